@@ -1,0 +1,1 @@
+"""The public functions, and the one place where names become objects."""

@@ -1,0 +1,48 @@
+"""The `dataworth` command, which loads only the subcommand that runs."""
+
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from dataworth.cli.output import warn
+from dataworth.model.errors import DataworthError, DataworthWarning
+
+# Each is a module of this package that has a `command`.
+COMMANDS = ("plan", "measure", "plugins")
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"dataworth.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", DataworthWarning)
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            try:
+                return super().invoke(ctx)
+            except DataworthError as refusal:
+                raise Refusal(str(refusal)) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dataworth")
+def main() -> None:
+    """Say how many more training examples are worth buying.
+
+    \b
+    Example:
+      dataworth plan data.csv --target label --example-cost 0.4 --error-cost 5 --predictions 100000
+    """

@@ -1,0 +1,1 @@
+"""Curve families, their fits, and the automatic forecast."""

@@ -1,0 +1,1 @@
+"""Learners, splits, metrics, and running the fits."""

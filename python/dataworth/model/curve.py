@@ -1,0 +1,204 @@
+"""A measured learning curve."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from os import PathLike
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dataworth.model import services
+from dataworth.model.arrays import Floats, Ints, as_amount, as_amounts, as_count, as_counts
+from dataworth.model.errors import InputError
+from dataworth.model.losses import RATES, loss_name
+from dataworth.model.notice import Notice
+from dataworth.model.value import ArrayValue
+
+PER_FIT = ("n", "error", "eval_rows", "fit_seconds", "split", "train_error")
+
+
+@dataclass(frozen=True)
+class FailedFit:
+    """A model that could not be trained or scored. It has no entry in the curve."""
+
+    n: int
+    split: int
+    cause: str
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Curve(ArrayValue):
+    """Losses measured at several training sizes: an entry per fit, so sizes may repeat.
+
+    Args:
+        n: Training examples of each fit.
+        error: Its loss. Lower is better, and a rate is a fraction.
+        eval_rows: Rows that scored it: one number, or one per fit.
+        fit_seconds: CPU time of training it, child processes included.
+        split: Fits of one split share their scoring rows. Without it, all fits count as sharing them.
+            Labels that are not whole numbers are numbered in sorted order.
+        owned: Examples that the curve was measured on; by default its largest size.
+        metric: The name of the loss. "error", "balanced-error", "1-f1" and "1-auc" are rates.
+        train_error: Each fit's loss on its own training rows.
+        baseline_error: The loss of ignoring the features, as by always naming the majority class.
+        class_counts: How many of the owned rows each class has.
+        unit: What `n` and `owned` count: "rows" or "groups".
+        learner: The name of what was trained.
+        warnings: What measuring found. Plans repeat them.
+        failures: The fits that were lost.
+    """
+
+    n: Ints
+    error: Floats
+    eval_rows: Ints | None
+    fit_seconds: Floats | None
+    split: Ints | None
+    owned: int
+    metric: str
+    train_error: Floats | None
+    baseline_error: float | None
+    class_counts: tuple[tuple[str, int], ...] | None
+    unit: Literal["rows", "groups"]
+    learner: str | None
+    warnings: tuple[Notice, ...]
+    failures: tuple[FailedFit, ...]
+
+    def __init__(
+        self,
+        n: ArrayLike,
+        error: ArrayLike,
+        *,
+        eval_rows: ArrayLike | None = None,
+        fit_seconds: ArrayLike | None = None,
+        split: ArrayLike | None = None,
+        owned: int | None = None,
+        metric: str = "error",
+        train_error: ArrayLike | None = None,
+        baseline_error: float | None = None,
+        class_counts: Mapping[Any, int] | Iterable[tuple[Any, int]] | None = None,
+        unit: Literal["rows", "groups"] = "rows",
+        learner: str | None = None,
+        warnings: Iterable[Notice] = (),
+        failures: Iterable[FailedFit] = (),
+    ) -> None:
+        sizes = as_counts("n", n)
+        if sizes.ndim != 1 or sizes.size == 0:
+            raise InputError(f"n must be a flat list with a size for each fit, but has shape {sizes.shape}.")
+        if unit not in ("rows", "groups"):
+            raise InputError(f"unit is {unit!r}. Give 'rows' or 'groups'.")
+        fits, metric = sizes.size, loss_name(metric)
+        if eval_rows is not None:
+            rows = as_counts("eval_rows", eval_rows)
+            eval_rows = _per_fit("eval_rows", np.full(fits, rows) if rows.ndim == 0 else rows, fits)
+        if fit_seconds is not None:
+            fit_seconds = _per_fit("fit_seconds", as_amounts("fit_seconds", fit_seconds), fits)
+        self._store(
+            n=sizes,
+            error=_losses("error", error, fits, metric),
+            eval_rows=eval_rows,
+            fit_seconds=fit_seconds,
+            split=None if split is None else _per_fit("split", _numbered(split), fits),
+            owned=_owned(owned, int(sizes.max())),
+            metric=metric,
+            train_error=None if train_error is None else _losses("train_error", train_error, fits, metric),
+            baseline_error=None if baseline_error is None else as_amount("baseline_error", baseline_error),
+            class_counts=None if class_counts is None else _class_counts(class_counts),
+            unit=unit,
+            learner=learner,
+            warnings=tuple(warnings),
+            failures=tuple(failures),
+        )
+
+    @property
+    def is_rate(self) -> bool:
+        """Whether the loss lies within [0, 1]."""
+        return self.metric in RATES
+
+    @property
+    def sizes(self) -> Ints:
+        """The distinct training sizes, rising."""
+        return np.unique(self.n)
+
+    @property
+    def mean_error(self) -> Floats:
+        """The mean loss at each of `sizes`."""
+        return mean_by_size(self.n, self.error)
+
+    @property
+    def mean_fit_seconds(self) -> Floats | None:
+        """The mean CPU time of one fit at each of `sizes`."""
+        return None if self.fit_seconds is None else mean_by_size(self.n, self.fit_seconds)
+
+    def replace(self, **changes: Any) -> "Curve":
+        """A copy with the given arguments changed."""
+        return Curve(**{each.name: getattr(self, each.name) for each in fields(self)} | changes)
+
+    def select(self, fits: ArrayLike, **changes: Any) -> "Curve":
+        """A copy with only the fits that a mask, or a list of positions, picks."""
+        columns = {name: getattr(self, name) for name in PER_FIT}
+        kept = {name: column[np.asarray(fits)] for name, column in columns.items() if column is not None}
+        return self.replace(**kept | changes)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the curve, whole, to a CSV file that `read_curve` opens."""
+        services.call("save_curve", self, path)
+
+    def __len__(self) -> int:
+        return self.n.size
+
+    def __repr__(self) -> str:
+        sizes = self.sizes
+        return (
+            f"Curve({len(self)} fits at {sizes.size} sizes from {sizes[0]:,} to {sizes[-1]:,}, "
+            f"owned={self.owned}, metric={self.metric!r})"
+        )
+
+
+def mean_by_size(n: Ints, values: Floats) -> Floats:
+    """The mean of `values` at each distinct size, summed in sorted order so that no bit depends on the fits'."""
+    order = np.lexsort((values, n))
+    _, starts, counts = np.unique(n[order], return_index=True, return_counts=True)
+    means: Floats = np.add.reduceat(values[order], starts) / counts
+    return means
+
+
+def _per_fit(name: str, values: NDArray[Any], fits: int) -> NDArray[Any]:
+    if values.shape != (fits,):
+        raise InputError(
+            f"n has {fits} entries, but {name} has shape {values.shape}. Give one entry per fit."
+        )
+    return values.copy()
+
+
+def _losses(name: str, values: ArrayLike, fits: int, metric: str) -> Floats:
+    losses = _per_fit(name, as_amounts(name, values), fits)
+    if metric in RATES and losses.max() > 1:
+        raise InputError(
+            f"{name} reaches {losses.max():g}, but {metric!r} is a rate, at most 1. Divide percentages by 100, "
+            "or name a loss that is no rate, such as metric='mse'."
+        )
+    return losses
+
+
+def _numbered(split: ArrayLike) -> Ints:
+    labels = np.asarray(split)
+    if labels.dtype.kind in "iu":
+        return labels.astype(np.int64)
+    return np.unique(labels.astype(str), return_inverse=True)[1].astype(np.int64)
+
+
+def _owned(owned: int | None, largest: int) -> int:
+    count = largest if owned is None else as_count("owned", owned)
+    if count < largest:
+        raise InputError(
+            f"owned is {count:,}, but the curve was trained on {largest:,} examples. Give at least that many."
+        )
+    return count
+
+
+def _class_counts(counts: Mapping[Any, int] | Iterable[tuple[Any, int]]) -> tuple[tuple[str, int], ...]:
+    pairs = dict(counts).items()
+    return tuple(
+        (str(label), as_count(f"The count of class {label!r}", rows, least=0)) for label, rows in pairs
+    )

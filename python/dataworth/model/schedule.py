@@ -1,0 +1,69 @@
+"""The protocol of schedules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol, runtime_checkable
+
+from dataworth.model.costs import Costs
+from dataworth.model.curve import Curve
+from dataworth.model.forecast import LEAST_SIZES, Forecast
+from dataworth.model.limits import Limits
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    """A loss to get down to, and the chance with which to get there."""
+
+    error: float
+    confidence: float = 0.9
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScheduleState:
+    """All that a buyer knows when it decides.
+
+    Attributes:
+        curve: What has been measured; None before anything has.
+        costs: The prices.
+        limits: What is owned, and what may still be bought.
+        orders: Examples that each past order brought, oldest first.
+        goal: The loss to reach, where that replaces a price per error.
+        make_forecast: Gives `forecast`, when a schedule first asks for it.
+    """
+
+    curve: Curve | None
+    costs: Costs
+    limits: Limits
+    orders: tuple[int, ...] = ()
+    goal: Goal | None = None
+    make_forecast: Callable[[Curve], Forecast] = field(repr=False, compare=False)
+
+    @property
+    def owned(self) -> int:
+        return self.limits.owned
+
+    @cached_property
+    def forecast(self) -> Forecast | None:
+        """The curve's forecast; None while it has fewer than three sizes."""
+        if self.curve is None or self.curve.sizes.size < LEAST_SIZES:
+            return None
+        return self.make_forecast(self.curve)
+
+    @property
+    def forecast_was_read(self) -> bool:
+        return "forecast" in self.__dict__
+
+
+@runtime_checkable
+class Schedule(Protocol):
+    """A rule for what to order next.
+
+    It may have a `family` attribute too: the forecast that it wants where the user names none.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    def next_size(self, state: ScheduleState) -> int | None:
+        """The total to own after the next order, or None to stop."""

@@ -1,0 +1,33 @@
+"""The base of immutable values that hold arrays."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+
+class ArrayValue:
+    """For frozen dataclasses with `eq=False`: compares by content, and stays read-only when unpickled."""
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        names = (each.name for each in fields(self) if each.compare)  # type: ignore[arg-type]
+        return all(_same(getattr(self, name), getattr(other, name)) for name in names)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._store(**state)
+
+    def _store(self, **values: Any) -> None:
+        for value in values.values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+        self.__dict__.update(values)
+
+
+def _same(left: Any, right: Any) -> bool:
+    if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
+        return np.array_equal(left, right, equal_nan=left.dtype.kind == "f")
+    if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
+        return False
+    return bool(left == right)

@@ -1,0 +1,1 @@
+"""Total cost and its minimum, for one price or many."""

@@ -1,0 +1,1 @@
+"""Hook specifications, discovery, and the entries of the built-ins."""
