@@ -1,6 +1,7 @@
 """Measure a learning curve, forecast it, and learn how much training data is worth buying."""
 
 from dataworth._core import __version__
+from dataworth.api.reading import read_curve
 from dataworth.model import services as _services
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve, FailedFit
@@ -40,4 +41,5 @@ __all__ = [
     "Schedule",
     "ScheduleState",
     "__version__",
+    "read_curve",
 ]
