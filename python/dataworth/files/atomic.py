@@ -1,0 +1,81 @@
+"""Writing a file so that it is either whole or untouched."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+from dataworth.model.errors import InputError
+
+_MENDS = {
+    errno.ENOSPC: "Free some space, or write to another disk.",
+    errno.EDQUOT: "Free some space, or write to another disk.",
+    errno.EACCES: "Close any program that has it open, or choose a place that you may write to.",
+}
+
+
+def check_writable(path: str | PathLike[str]) -> None:
+    """Refuse now what `write_atomically` would refuse after long work. Leaves nothing behind."""
+    with _refusing(path):
+        if target := _regular_target(path):
+            with _draft_beside(target) as draft:
+                draft.touch(exist_ok=False)
+
+
+def write_atomically(path: str | PathLike[str], content: str | bytes) -> None:
+    """Write `content`, text as UTF-8. After a failure or a crash, an older file is as it was."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    with _refusing(path):
+        target = _regular_target(path)
+        if target is None:
+            Path(path).write_bytes(data)
+            return
+        with _draft_beside(target) as draft:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+
+
+def _regular_target(path: str | PathLike[str]) -> Path | None:
+    """The file to replace, past any links. None for a pipe or a device, which must not be replaced."""
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"Give the path of the file to write, not {path!r:.60}.")
+    given = Path(path).expanduser()
+    if given.is_dir() or str(path).endswith(("/", os.sep)):
+        raise InputError(f"Cannot write {str(path)!r}: it is a folder. Give the name of a file.")
+    if given.exists() and not given.is_file():
+        return None
+    target = given.resolve()
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {str(path)!r}: there is no folder {given.parent}. Create it first.")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise InputError(f"Cannot write {str(path)!r}: it is read-only. Choose another name.")
+    return target
+
+
+@contextmanager
+def _draft_beside(target: Path) -> Iterator[Path]:
+    # In the same folder, because only a rename within one file system is atomic.
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
+    try:
+        yield draft
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+@contextmanager
+def _refusing(path: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as cause:
+        mend = _MENDS.get(cause.errno or 0, "Choose another place.")
+        raise InputError(f"Cannot write {str(path)!r}: {cause.strerror}. {mend}") from None
