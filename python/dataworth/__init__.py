@@ -2,6 +2,7 @@
 
 from dataworth._core import __version__
 from dataworth.api.reading import read_curve
+from dataworth.api.registering import register, unregister
 from dataworth.model import services as _services
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve, FailedFit
@@ -11,11 +12,14 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.learner import Learner
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
+from dataworth.model.plan import Plan
 from dataworth.model.runtime import RuntimeCurve
 from dataworth.model.schedule import Goal, Schedule, ScheduleState
+from dataworth.plugins.hooks import hookimpl
 
 _services.provide(
     {
+        "plan_text": "dataworth.report.plan_text:plan_text",
         "save_curve": "dataworth.files.curve_writer:save_curve",
     }
 )
@@ -35,11 +39,15 @@ __all__ = [
     "Limits",
     "LinearizedFamily",
     "Notice",
+    "Plan",
     "PluginError",
     "PluginWarning",
     "RuntimeCurve",
     "Schedule",
     "ScheduleState",
     "__version__",
+    "hookimpl",
     "read_curve",
+    "register",
+    "unregister",
 ]

@@ -38,6 +38,16 @@ class Forecast(ArrayValue, ABC):
         """Whether the expected loss has no feature narrower than 1% of n, so that a search may skip sizes."""
         return False
 
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The fitted parameters of a named family that tells them."""
+        return {}
+
+    @property
+    def r(self) -> float | None:
+        """Pearson's correlation of a linearised family; negative where the curve falls."""
+        return None
+
     @abstractmethod
     def _error(self, n: Floats) -> Floats:
         """The expected loss at a flat array of valid sizes."""

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+PLUGINS := $(wildcard examples/dataworth-*)
+IN_VENV := env -u CONDA_PREFIX VIRTUAL_ENV="$(abspath $(VENV))" PATH="$(BIN):$$PATH"
+
+.PHONY: demo test lint bench install clean
+
+demo: install
+	@mkdir -p build
+	"$(BIN)/python" examples/write_digits.py build/digits.csv
+	"$(BIN)/dataworth" plan build/digits.csv --target digit --example-cost 0.4 --error-cost 5 --predictions 100000
+
+test: install $(VENV)/.test $(VENV)/.plugins
+	cargo test --quiet -p dataworth-core
+	$(IN_VENV) pytest -n auto tests $(wildcard $(PLUGINS:%=%/tests))
+
+lint: install $(VENV)/.lint $(VENV)/.plugins
+	$(IN_VENV) ruff check .
+	$(IN_VENV) ruff format --check .
+	$(IN_VENV) mypy
+	$(IN_VENV) python -m mypy.stubtest --mypy-config-file pyproject.toml dataworth._core
+	$(IN_VENV) lint-imports
+	cargo fmt --all --check
+	$(IN_VENV) cargo clippy --quiet --workspace --all-targets -- -D warnings
+
+bench: install $(VENV)/.test $(VENV)/.bench
+	$(IN_VENV) pytest benches
+
+# Always runs, so the extension is never stale; cargo knows when there is nothing to do.
+install: $(VENV)/.build
+	$(IN_VENV) maturin develop --release --quiet
+
+$(VENV)/.build:
+	$(PYTHON) -m venv $(VENV)
+	"$(BIN)/pip" install --quiet "pip>=25.1" "maturin>=1.9.4,<2"
+	@touch $@
+
+$(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(VENV)/.build
+	"$(BIN)/pip" install --quiet --group $*
+	@touch $@
+
+# Without their dependency on dataworth, which pip would look for in a package index.
+$(VENV)/.plugins: $(PLUGINS:%=%/pyproject.toml) | $(VENV)/.build
+	"$(BIN)/pip" install --quiet --no-deps $(PLUGINS:%=--editable %)
+	@touch $@
+
+clean:
+	rm -rf $(VENV) target build dist python/dataworth/_core.abi3.so

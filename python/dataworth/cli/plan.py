@@ -1,0 +1,43 @@
+"""`dataworth plan`."""
+
+from typing import Any
+
+import click
+
+from dataworth.api.names import resolve_schedule
+from dataworth.api.planning import family_of, plan
+from dataworth.cli.curve_source import curves_from, source_options
+from dataworth.cli.forecast_options import forecast_options, forecaster_from
+from dataworth.cli.output import print_json, warn_of
+from dataworth.cli.price_options import costs_from, limit_options, price_options
+from dataworth.report.plan_text import advice_text
+
+
+@click.command("plan")
+@price_options
+@limit_options
+@click.option("--owned", type=click.IntRange(1), metavar="N", help="Examples in hand. [default: the curve's]")
+@click.option(
+    "--schedule", metavar="NAME", default="adaptive", show_default=True, help="The rule for the order."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@forecast_options
+@source_options
+def command(**options: Any) -> None:
+    """Say how many more examples to buy, from a table (DATA) or a curve file.
+
+    \b
+    Examples:
+      dataworth plan data.csv --target label --example-cost 0.4 --error-cost 5 --predictions 100000
+      dataworth plan --curve curve.csv --example-cost 0.4 --error-cost 5 --predictions 100000 --json
+    """
+    costs, schedule = costs_from(options), resolve_schedule(options["schedule"])
+    make_forecast = forecaster_from(options, family_of(schedule))
+    limits = {name: options[name] for name in ("owned", "available", "budget", "rounds")}
+    for curve in curves_from(options):
+        advice = plan(make_forecast(curve), costs, schedule=schedule, **limits)
+        if options["as_json"]:
+            print_json(advice.to_dict())
+        else:
+            click.echo(advice_text(advice))
+        warn_of(advice.warnings)

@@ -1,0 +1,98 @@
+"""The answer."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from dataworth.model import services
+from dataworth.model.costs import CostItems, Costs
+from dataworth.model.curve import Curve
+from dataworth.model.forecast import Forecast
+from dataworth.model.limits import Limits
+from dataworth.model.notice import Notice
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What to order now, and why. The fields from `forecast` on are None if the schedule does not forecast.
+
+    Attributes:
+        buy: The order to place now: a step towards `best_size`, the whole way, or a probe beyond it.
+        order_cost: What that order costs, with its fee.
+        schedule: The name of the rule that chose it.
+        warnings: What to know before acting.
+        best_size: The training size of lowest expected total cost, if one order is placed.
+        near_best: The lowest and highest size within 1% of that cost.
+        expected_error: The loss expected at `best_size`.
+        total_cost: Every example owned or bought, one final fit, the errors, and the fee if buying.
+        saving: Against buying nothing.
+        current_error: The loss expected at `owned`.
+        cost_items: `total_cost`, itemised.
+        current_cost_items: The same for buying nothing.
+    """
+
+    buy: int
+    order_cost: float
+    schedule: str
+    warnings: tuple[Notice, ...]
+    curve: Curve | None = field(repr=False)
+    costs: Costs = field(repr=False)
+    limits: Limits = field(repr=False)
+
+    forecast: Forecast | None = field(default=None, repr=False)
+    best_size: int | None = None
+    near_best: tuple[int, int] | None = None
+    expected_error: float | None = None
+    total_cost: float | None = None
+    saving: float | None = None
+    current_error: float | None = None
+    cost_items: CostItems | None = field(default=None, repr=False)
+    current_cost_items: CostItems | None = field(default=None, repr=False)
+
+    @property
+    def verdict(self) -> Literal["buy", "stop"]:
+        return "buy" if self.buy else "stop"
+
+    @property
+    def owned(self) -> int:
+        return self.limits.owned
+
+    @property
+    def confident(self) -> bool:
+        """False where the evidence can't carry the verdict; `warnings` then says what to do."""
+        return not any(warning.serious for warning in self.warnings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The plan in JSON's types, as `--json` prints it."""
+        return {name: _plain(getattr(self, name)) for name in _EXPORTED} | {
+            "family": self.forecast.family if self.forecast else None,
+            "metric": self.curve.metric if self.curve else None,
+            "unit": self.curve.unit if self.curve else None,
+        }
+
+    def __str__(self) -> str:
+        return str(services.call("plan_text", self))
+
+
+_EXPORTED = (
+    "verdict",
+    "buy",
+    "order_cost",
+    "owned",
+    "best_size",
+    "near_best",
+    "current_error",
+    "expected_error",
+    "total_cost",
+    "saving",
+    "cost_items",
+    "current_cost_items",
+    "confident",
+    "warnings",
+    "schedule",
+)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_plain(each) for each in value]
+    return asdict(value) if hasattr(value, "__dataclass_fields__") else value

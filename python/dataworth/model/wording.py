@@ -1,0 +1,32 @@
+"""How numbers are written in every message and report."""
+
+import math
+
+from dataworth.model.losses import RATES
+
+
+def money(amount: float) -> str:
+    """With no currency sign, and cents only where they matter."""
+    size = abs(amount)
+    if size >= 1e15 or 0 < size < 1:
+        return f"{amount:.3g}"
+    return f"{amount:,.0f}" if size >= 1000 or round(amount, 2).is_integer() else f"{amount:,.2f}"
+
+
+def loss(value: float, metric: str) -> str:
+    """A rate in percent, any other loss as it is."""
+    if metric not in RATES:
+        return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
+    if value <= 0 or value >= 0.1:
+        return f"{value:.1%}"
+    return f"{value:.{min(1 - math.floor(math.log10(100 * value)) + (value >= 0.01), 6)}%}"
+
+
+def chance(probability: float) -> str:
+    """Never 0% or 100%: no forecast is that sure."""
+    return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def counted(count: int, plural: str) -> str:
+    """ "1 row", "2,000 rows"."""
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"

@@ -1,0 +1,133 @@
+"""Who offers what. One plugin's fault never costs another plugin anything."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import pluggy
+
+from dataworth.model.errors import PluginError, PluginWarning
+from dataworth.plugins import hooks
+from dataworth.plugins.kinds import KINDS, Kind
+
+BUILT_IN = "dataworth"
+_HOOKS = [kind.hook for kind in KINDS]
+
+
+@dataclass(frozen=True)
+class Offer:
+    kind: Kind
+    item: Any
+    owner: str
+
+
+class Registry:
+    def __init__(self) -> None:
+        self._manager = pluggy.PluginManager(hooks.PROJECT)
+        self._manager.add_hookspecs(hooks)
+        self._offers: dict[tuple[str, str], Offer] = {}
+        self.problems: list[str] = []
+
+    def offers(self, kind: Kind) -> dict[str, Offer]:
+        return {name: offer for (_, name), offer in self._offers.items() if offer.kind is kind}
+
+    def add(self, plugin: object, owner: str, *, clashes_raise: bool) -> None:
+        """Take what `plugin` offers. A name that is taken either refuses all of it, or leaves that item out."""
+        if self._manager.is_registered(plugin):
+            return
+        owner = self._unused(owner)
+        try:
+            self._manager.register(plugin, owner)
+        except Exception as cause:
+            self._manager.unregister(name=owner)
+            self.report(f"Plugin {owner} was left out: {cause}")
+            return
+        self._report_stray_hooks(plugin, owner)
+        for offer in [offer for kind in KINDS for offer in self._collect(plugin, owner, kind)]:
+            clash = self._clash(offer)
+            if clash is None:
+                self._offers[offer.kind.noun, offer.item.name] = offer
+            elif clashes_raise:
+                self.remove(plugin)
+                raise PluginError(clash)
+            else:
+                self.report(clash)
+
+    def remove(self, plugin: object) -> None:
+        owner = self._manager.get_name(plugin)
+        if owner is None:
+            raise PluginError(
+                f"{plugin!r} is not registered. Pass the same object that was given to register."
+            )
+        self._manager.unregister(plugin)
+        self._offers = {key: offer for key, offer in self._offers.items() if offer.owner != owner}
+
+    def report(self, problem: str) -> None:
+        self.problems.append(problem)
+        warnings.warn(problem, PluginWarning, stacklevel=2)
+
+    def _unused(self, owner: str) -> str:
+        name, copies = owner, 1
+        while self._manager.has_plugin(name):
+            copies += 1
+            name = f"{owner} #{copies}"
+        return name
+
+    def _clash(self, offer: Offer) -> str | None:
+        name, kind = offer.item.name, offer.kind
+        earlier = self._offers.get((kind.noun, name))
+        if earlier is None and name not in kind.reserved:
+            return None
+        return (
+            f"The {kind.noun} {name!r} of {offer.owner} is refused: that name belongs to "
+            f"{earlier.owner if earlier else BUILT_IN}. Rename it."
+        )
+
+    def _report_stray_hooks(self, plugin: object, owner: str) -> None:
+        """pluggy passes over a misspelt or unmarked hook in silence."""
+        called = {caller.name for caller in self._manager.get_hookcallers(plugin) or []}
+        # A function may be marked under another name, with `specname`.
+        unmarked = [
+            name
+            for name in dir(plugin)
+            if name.startswith("dataworth_")
+            and callable(getattr(plugin, name, None))
+            and self._manager.parse_hookimpl_opts(plugin, name) is None
+        ]
+        for name in sorted(called.union(unmarked) - set(_HOOKS)):
+            nearest = get_close_matches(name, _HOOKS, n=1, cutoff=0)[0]
+            self.report(
+                f"Plugin {owner} has an unknown hook {name!r}, which is ignored. Did you mean {nearest!r}?"
+            )
+        for name in sorted(set(unmarked).intersection(_HOOKS)):
+            self.report(
+                f"Plugin {owner} has not marked {name}, which is ignored. Put @dataworth.hookimpl on it."
+            )
+        if not called and not unmarked:
+            self.report(f"Plugin {owner} offers nothing. Give it one of the hooks {', '.join(_HOOKS)}.")
+
+    def _collect(self, plugin: object, owner: str, kind: Kind) -> Iterator[Offer]:
+        others = [each for each in self._manager.get_plugins() if each is not plugin]
+        try:
+            answers = self._manager.subset_hook_caller(kind.hook, others)()
+        except Exception as cause:
+            self.report(f"Plugin {owner} failed in {kind.hook}, which is ignored: {cause!r}")
+            return
+        if not answers and any(
+            each.plugin is plugin for each in getattr(self._manager.hook, kind.hook).get_hookimpls()
+        ):
+            answers = [None]
+        for answer in answers:
+            if not isinstance(answer, list | tuple):
+                self.report(f"Plugin {owner} returned {answer!r:.80} from {kind.hook}. Return a list.")
+                continue
+            for item in answer:
+                if kind.accepts(item):
+                    yield Offer(kind, item, owner)
+                else:
+                    self.report(
+                        f"Plugin {owner} lists {item!r:.80} in {kind.hook}, which is ignored. "
+                        f"Each entry must be {kind.looks_like}."
+                    )

@@ -1,0 +1,15 @@
+"""Curves and prices that many tests start from."""
+
+import numpy as np
+
+import dataworth as dw
+
+SIZES = np.array([50, 71, 100, 141, 200, 283, 400, 566, 800])
+PRICES = dw.Costs(per_example=0.4, per_error=5, predictions=100_000)
+PRICE_FLAGS = ["--example-cost", "0.4", "--error-cost", "5", "--predictions", "100000"]
+
+
+def falling_curve(sizes=SIZES, **options):
+    """0.1 + 2 / sqrt(n), without noise."""
+    sizes = np.asarray(sizes)
+    return dw.Curve(sizes, 0.1 + 2 / np.sqrt(sizes), **options)
