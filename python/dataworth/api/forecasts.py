@@ -64,7 +64,7 @@ def check_families(family: FamilyLike, families: Sequence[FamilyLike] | None) ->
         resolve_family(family)
         if families is not None:
             raise InputError(
-                "Candidate families go with the family 'auto' or 'pearson'. Leave out one of the two."
+                "Candidates go with the family 'auto' or 'pearson'. Leave out one of the two."
             )
     elif families is not None:
         _linearized(families)

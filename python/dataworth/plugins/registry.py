@@ -34,7 +34,7 @@ class Registry:
         return {name: offer for (_, name), offer in self._offers.items() if offer.kind is kind}
 
     def add(self, plugin: object, owner: str, *, clashes_raise: bool) -> None:
-        """Take what `plugin` offers. A name that is taken either refuses all of it, or leaves that item out."""
+        """Take what `plugin` offers. A taken name either refuses all of it, or leaves that item out."""
         if self._manager.is_registered(plugin):
             return
         owner = self._unused(owner)

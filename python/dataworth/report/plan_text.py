@@ -22,7 +22,7 @@ def headline(plan: Plan) -> str:
     if plan.saving is None:
         return f"{order if plan.buy else f'Buy no more {unit}'}, says the {plan.schedule} schedule.{doubt}"
     if not plan.buy:
-        return f"Buy no more {unit}: beyond the {plan.owned:,} you own, they should cost more than they save.{doubt}"
+        return f"Buy no more {unit}: beyond your {plan.owned:,}, they should cost more than they save.{doubt}"
     return f"{order}: that should save {money(plan.saving)} after paying for them.{doubt}"
 
 

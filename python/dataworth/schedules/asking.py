@@ -22,7 +22,8 @@ def next_order(schedule: Schedule, state: ScheduleState) -> int:
         return 0
     if isinstance(wanted, bool) or not isinstance(wanted, numbers.Real) or not math.isfinite(wanted):
         raise PluginError(
-            f"Schedule {schedule.name!r} returned {wanted!r:.60}. It must return the next total size, or None to stop."
+            f"Schedule {schedule.name!r} returned {wanted!r:.60}. "
+            "It must return the next total size, or None to stop."
         )
     size = math.ceil(float(wanted))
     if size < state.owned:
