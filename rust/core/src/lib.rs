@@ -1,1 +1,10 @@
-//! The numerics of dataworth. It takes arrays, never callbacks, and knows nothing of Python.
+//! The numerics of dataworth. It takes arrays and knows nothing of Python.
+
+pub mod costs;
+pub mod curves;
+mod error;
+pub mod lines;
+pub mod simd;
+pub mod workers;
+
+pub use error::{Error, Result};

@@ -1,0 +1,47 @@
+//! Runs a kernel without the GIL, and turns its errors into Python's.
+
+use std::cell::Cell;
+use std::env;
+
+use dataworth_core::simd::Path;
+use dataworth_core::workers::Workers;
+use pyo3::prelude::*;
+
+pyo3::import_exception!(dataworth.model.errors, InputError);
+
+pub fn refusal(cause: impl ToString) -> PyErr {
+    InputError::new_err(cause.to_string())
+}
+
+/// The values that DATAWORTH_SIMD may take on this machine, slowest first.
+#[pyfunction]
+pub fn vector_paths() -> Vec<&'static str> {
+    Path::available().map(Path::name).collect()
+}
+
+pub fn detached<T: Send>(
+    py: Python<'_>,
+    n_jobs: Option<isize>,
+    kernel: impl FnOnce(&Workers) -> dataworth_core::Result<T> + Send,
+) -> PyResult<T> {
+    // The environment is read here, while the GIL keeps Python from changing it.
+    let jobs = n_jobs.or_else(thread_cap).unwrap_or(-1);
+    let path = match env::var("DATAWORTH_SIMD") {
+        Ok(name) if !name.is_empty() => Path::named(&name).map_err(|cause| {
+            refusal(format!("{cause} Unset DATAWORTH_SIMD, or choose from: {}.", vector_paths().join(", ")))
+        })?,
+        _ => Path::fastest(),
+    };
+    py.detach(|| {
+        let signal = Cell::new(None);
+        let interrupted =
+            || Python::attach(|py| py.check_signals()).map_err(|raised| signal.set(Some(raised))).is_err();
+        kernel(&Workers { jobs, path, interrupted: &interrupted })
+            .map_err(|cause| signal.take().unwrap_or_else(|| refusal(cause)))
+    })
+}
+
+/// joblib and Dask cap their workers' threads with this. It may list a count for each level of nesting.
+fn thread_cap() -> Option<isize> {
+    env::var("OMP_NUM_THREADS").ok()?.split(',').next()?.trim().parse().ok().filter(|&count| count > 0)
+}

@@ -1,0 +1,93 @@
+//! Minimising the total cost.
+
+use dataworth_core::costs::{self, Choices, Scenarios, Terms};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1};
+use pyo3::prelude::*;
+
+use crate::call::{detached, refusal};
+
+type Column<'py> = PyReadonlyArray1<'py, f64>;
+
+#[derive(FromPyObject)]
+pub struct TermArrays<'py>(Column<'py>, Column<'py>, Column<'py>);
+
+impl TermArrays<'_> {
+    fn terms(&self) -> PyResult<Terms<'_>> {
+        Ok(Terms { sizes: self.0.as_slice()?, seconds: self.1.as_slice()?, errors: self.2.as_slice()? })
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct PriceArrays<'py>(Column<'py>, Column<'py>, Column<'py>, Column<'py>);
+
+impl PriceArrays<'_> {
+    fn scenarios(&self) -> PyResult<Scenarios<'_>> {
+        Scenarios::new([&self.0, &self.1, &self.2, &self.3].map(|column| column.as_array())).map_err(refusal)
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct ChoiceArrays<'py>(PyReadwriteArray1<'py, i64>, PyReadwriteArray1<'py, f64>);
+
+impl ChoiceArrays<'_> {
+    fn choices(&mut self) -> PyResult<Choices<'_>> {
+        Ok(Choices { size: self.0.as_slice_mut()?, cost: self.1.as_slice_mut()? })
+    }
+}
+
+#[pyclass(frozen, module = "dataworth._core")]
+pub struct Grid(costs::Grid);
+
+#[pymethods]
+impl Grid {
+    #[new]
+    fn new(py: Python<'_>, terms: TermArrays<'_>, n_jobs: Option<isize>) -> PyResult<Self> {
+        let terms = terms.terms()?;
+        detached(py, n_jobs, |_| costs::Grid::new(terms)).map(Self)
+    }
+
+    fn improve(
+        &self,
+        py: Python<'_>,
+        prices: PriceArrays<'_>,
+        mut best: ChoiceArrays<'_>,
+        n_jobs: Option<isize>,
+    ) -> PyResult<()> {
+        let (scenarios, mut choices) = (prices.scenarios()?, best.choices()?);
+        detached(py, n_jobs, |workers| self.0.improve(&scenarios, &mut choices, workers))
+    }
+}
+
+#[pyclass(module = "dataworth._core")]
+pub struct GapSearch(costs::GapSearch);
+
+#[pymethods]
+impl GapSearch {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        terms: TermArrays<'_>,
+        prices: PriceArrays<'_>,
+        mut best: ChoiceArrays<'_>,
+        n_jobs: Option<isize>,
+    ) -> PyResult<Self> {
+        let (terms, scenarios, mut choices) = (terms.terms()?, prices.scenarios()?, best.choices()?);
+        detached(py, n_jobs, |workers| costs::GapSearch::start(terms, &scenarios, &mut choices, workers))
+            .map(Self)
+    }
+
+    fn wanted<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_slice(py, self.0.wanted())
+    }
+
+    fn tell(
+        &mut self,
+        py: Python<'_>,
+        terms: TermArrays<'_>,
+        mut best: ChoiceArrays<'_>,
+        n_jobs: Option<isize>,
+    ) -> PyResult<()> {
+        let (terms, mut choices) = (terms.terms()?, best.choices()?);
+        detached(py, n_jobs, |_| self.0.tell(terms.seconds, terms.errors, &mut choices))
+    }
+}

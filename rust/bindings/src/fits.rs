@@ -1,0 +1,69 @@
+//! Fitting many curves.
+
+use dataworth_core::curves::{Curves, Table};
+use dataworth_core::lines;
+use numpy::{PyReadonlyArray2, PyReadwriteArray1, PyReadwriteArray2};
+use pyo3::prelude::*;
+
+use crate::call::{detached, refusal};
+
+#[derive(FromPyObject)]
+pub enum Matrix<'py> {
+    Double(PyReadonlyArray2<'py, f64>),
+    Single(PyReadonlyArray2<'py, f32>),
+}
+
+impl Matrix<'_> {
+    fn table(&self) -> Table<'_> {
+        match self {
+            Self::Double(array) => Table::Double(array.as_array()),
+            Self::Single(array) => Table::Single(array.as_array()),
+        }
+    }
+}
+
+#[derive(FromPyObject)]
+pub enum Line<'py> {
+    Named(String),
+    Given(Matrix<'py>, Option<Matrix<'py>>),
+}
+
+impl Line<'_> {
+    fn family(&self) -> PyResult<lines::Family<'_>> {
+        match self {
+            Self::Named(name) => lines::Family::named(name).map_err(refusal),
+            Self::Given(x, y) => Ok(lines::Family::Given { x: x.table(), y: y.as_ref().map(Matrix::table) }),
+        }
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct Batch<'py>(Matrix<'py>, Matrix<'py>, Option<Matrix<'py>>);
+
+impl Batch<'_> {
+    fn curves(&self) -> PyResult<Curves<'_>> {
+        Curves::new(self.0.table(), self.1.table(), self.2.as_ref().map(Matrix::table)).map_err(refusal)
+    }
+}
+
+type Cells<'py> = PyReadwriteArray2<'py, f64>;
+
+#[pyfunction]
+pub fn fit_lines<'py>(
+    py: Python<'py>,
+    batch: Batch<'py>,
+    families: Vec<Line<'py>>,
+    out: (Cells<'py>, Cells<'py>, Cells<'py>, PyReadwriteArray1<'py, i64>),
+    n_jobs: Option<isize>,
+) -> PyResult<()> {
+    let curves = batch.curves()?;
+    let families = families.iter().map(Line::family).collect::<PyResult<Vec<_>>>()?;
+    let (mut r, mut a, mut b, mut best) = out;
+    let fits = lines::Fits {
+        r: r.as_slice_mut()?,
+        a: a.as_slice_mut()?,
+        b: b.as_slice_mut()?,
+        best: best.as_slice_mut()?,
+    };
+    detached(py, n_jobs, |workers| lines::fit(&curves, &families, fits, workers))
+}

@@ -1,0 +1,110 @@
+//! Two AVX2 registers side by side, so that one's latency hides behind the other's.
+//!
+//! SAFETY, for every block here: the type is private, and only `run` hands it to a kernel.
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
+
+use super::{Kernel, Lanes, Pack, WIDTH};
+
+#[derive(Clone, Copy)]
+struct Avx2([__m256d; 2]);
+
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn run<K: Kernel>(kernel: K) -> K::Output {
+    kernel.run::<Avx2>()
+}
+
+macro_rules! both {
+    ($intrinsic:expr, $($vector:expr),+) => {
+        unsafe { Avx2([$intrinsic($($vector.0[0]),+), $intrinsic($($vector.0[1]),+)]) }
+    };
+}
+
+macro_rules! both_as_integers {
+    ($intrinsic:expr, $($vector:expr),+) => {
+        unsafe {
+            Avx2([
+                _mm256_castsi256_pd($intrinsic($(_mm256_castpd_si256($vector.0[0])),+)),
+                _mm256_castsi256_pd($intrinsic($(_mm256_castpd_si256($vector.0[1])),+)),
+            ])
+        }
+    };
+}
+
+macro_rules! binary {
+    ($($method:ident = $intrinsic:expr),+) => {$(
+        #[inline(always)]
+        fn $method(self, other: Self) -> Self {
+            both!($intrinsic, self, other)
+        }
+    )+};
+}
+
+macro_rules! operators {
+    ($($operator:ident $method:ident = $intrinsic:expr),+) => {$(
+        impl $operator for Avx2 {
+            type Output = Self;
+            binary!($method = $intrinsic);
+        }
+    )+};
+}
+
+operators!(Add add = _mm256_add_pd, Sub sub = _mm256_sub_pd, Mul mul = _mm256_mul_pd);
+operators!(Div div = _mm256_div_pd, BitAnd bitand = _mm256_and_pd, BitOr bitor = _mm256_or_pd);
+
+impl Lanes for Avx2 {
+    binary!(min = _mm256_min_pd, max = _mm256_max_pd, eq = _mm256_cmp_pd::<_CMP_EQ_OQ>);
+    binary!(lt = _mm256_cmp_pd::<_CMP_LT_OQ>, le = _mm256_cmp_pd::<_CMP_LE_OQ>);
+
+    #[inline(always)]
+    fn splat(value: f64) -> Self {
+        unsafe { Self([_mm256_set1_pd(value); 2]) }
+    }
+
+    #[inline(always)]
+    fn from_array(values: &[f64; WIDTH]) -> Self {
+        unsafe { Self([_mm256_loadu_pd(values.as_ptr()), _mm256_loadu_pd(values.as_ptr().add(4))]) }
+    }
+
+    #[inline(always)]
+    fn pack(self) -> Pack {
+        unsafe { transmute(self.0) }
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, term: Self) -> Self {
+        both!(_mm256_fmadd_pd, self, factor, term)
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        both!(_mm256_sqrt_pd, self)
+    }
+
+    #[inline(always)]
+    fn select(self, if_set: Self, if_clear: Self) -> Self {
+        both!(_mm256_blendv_pd, if_clear, if_set, self)
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u8 {
+        unsafe { (_mm256_movemask_pd(self.0[0]) | _mm256_movemask_pd(self.0[1]) << 4) as u8 }
+    }
+
+    #[inline(always)]
+    fn add_as_integers(self, other: Self) -> Self {
+        both_as_integers!(_mm256_add_epi64, self, other)
+    }
+
+    #[inline(always)]
+    fn shift_into_exponent(self) -> Self {
+        both_as_integers!(_mm256_slli_epi64::<52>, self)
+    }
+
+    #[inline(always)]
+    fn shift_out_of_exponent(self) -> Self {
+        both_as_integers!(_mm256_srli_epi64::<52>, self)
+    }
+}

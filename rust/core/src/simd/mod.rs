@@ -1,0 +1,137 @@
+//! Eight floats at a time, on instructions chosen at run time.
+//!
+//! A kernel is written once, generic over [`Lanes`]. All that it calls with vectors must be
+//! `#[inline(always)]`, and no closure: only inlined code is compiled with the chosen instructions.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod math;
+mod portable;
+
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
+
+use crate::{Error, Result};
+
+pub(crate) const WIDTH: usize = 8;
+
+/// A vector at rest, on a cache line of its own.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[repr(align(64))]
+pub(crate) struct Pack(pub [f64; WIDTH]);
+
+/// Comparisons give masks: lanes with all bits set, or none.
+pub(crate) trait Lanes:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+{
+    fn splat(value: f64) -> Self;
+    fn from_array(values: &[f64; WIDTH]) -> Self;
+    fn pack(self) -> Pack;
+    /// `self * factor + term`, rounded once or twice.
+    fn mul_add(self, factor: Self, term: Self) -> Self;
+    fn sqrt(self) -> Self;
+    /// Gives `other` where either is NaN, as does `max`.
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn lt(self, other: Self) -> Self;
+    fn le(self, other: Self) -> Self;
+    fn eq(self, other: Self) -> Self;
+    fn select(self, if_set: Self, if_clear: Self) -> Self;
+    /// A bit for each lane of a mask.
+    fn bits(self) -> u8;
+    fn add_as_integers(self, other: Self) -> Self;
+    fn shift_into_exponent(self) -> Self;
+    fn shift_out_of_exponent(self) -> Self;
+
+    #[inline(always)]
+    fn load(pack: &Pack) -> Self {
+        Self::from_array(&pack.0)
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        self & Self::splat(f64::from_bits(u64::MAX >> 1))
+    }
+
+    #[inline(always)]
+    fn is_finite(self) -> Self {
+        self.abs().lt(Self::splat(f64::INFINITY))
+    }
+
+    /// Right for finite, normal, positive numbers only.
+    #[inline(always)]
+    fn ln(self) -> Self {
+        math::ln(self)
+    }
+
+    #[inline(always)]
+    fn exp(self) -> Self {
+        math::exp(self)
+    }
+}
+
+pub(crate) trait Kernel {
+    type Output;
+    fn run<V: Lanes>(self) -> Self::Output;
+}
+
+/// A set of instructions that this machine has.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Path(Instructions);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Instructions {
+    /// Lane by lane, with the system's `ln` and `exp`: what the others are tested against.
+    Scalar,
+    /// Plain arrays, which the compiler turns into NEON or SSE2.
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+}
+
+impl Path {
+    /// Slowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Self(Instructions::Scalar), Self(Instructions::Portable), Self::fastest()]
+            .into_iter()
+            .take(if Self::fastest().0 == Instructions::Portable { 2 } else { 3 })
+    }
+
+    pub fn fastest() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            return Self(Instructions::Avx2);
+        }
+        Self(Instructions::Portable)
+    }
+
+    pub fn named(name: &str) -> Result<Self> {
+        Self::available()
+            .find(|path| path.name() == name)
+            .ok_or_else(|| Error::Name { kind: "set of vector instructions", found: name.into() })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            Instructions::Scalar => "scalar",
+            Instructions::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 => "avx2",
+        }
+    }
+
+    pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        match self.0 {
+            Instructions::Scalar => kernel.run::<portable::Scalar>(),
+            Instructions::Portable => kernel.run::<portable::Portable>(),
+            // SAFETY: only `fastest` makes this path, after it has detected the instructions.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 => unsafe { avx2::run(kernel) },
+        }
+    }
+}
