@@ -2,27 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from dataworth.model.arrays import Floats
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
+from dataworth.model.sweep import Scenarios
 from dataworth.optimum.search import Best, Prices, Search, terms_at
 from dataworth.optimum.single import check_costs_are_finite
 
 _SCENARIOS_AT_ONCE = 2**15
-
-
-class Scenarios(NamedTuple):
-    """Arrays of prices that broadcast together."""
-
-    per_example: Floats
-    per_error: Floats
-    predictions: Floats
-    per_cpu_second: Floats
-    per_order: Floats
 
 
 def find_cheapest(

@@ -1,0 +1,107 @@
+"""`fit_curves`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dataworth.api.forecasts import FamilyLike
+from dataworth.api.names import resolve_family
+from dataworth.forecasting.families import LASTS_FAMILIES
+from dataworth.forecasting.lines import Table, axes_of, regress
+from dataworth.model.arrays import as_floats
+from dataworth.model.errors import InputError
+from dataworth.model.family import LinearizedFamily
+from dataworth.model.fits import CurveFits
+from dataworth.model.forecast import LEAST_SIZES
+from dataworth.model.machine import as_jobs, check_memory
+
+
+def fit_curves(
+    n: ArrayLike,
+    errors: ArrayLike,
+    *,
+    families: Sequence[FamilyLike] | None = None,
+    weights: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> CurveFits:
+    """Fit families to many learning curves at once, by least squares.
+
+    A curve with fewer than three points, or with an infinite error, gets a row of NaN, and spoils no
+    other. Where a family takes the logarithm, an error of 0 counts as half the curve's least positive one.
+
+    Args:
+        n: Training sizes: one list for all curves, or a row for each.
+        errors: A row for each curve, with NaN for a missing point. A flat list is one curve.
+        families: Families, or their names; by default Last's four.
+        weights: Each point's weight in the sum of squares, shaped like `n` or like `errors`.
+        n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
+    """
+    chosen = LASTS_FAMILIES if families is None else _resolved(families)
+    losses = _table("errors", errors)
+    curves, points = losses.shape
+    if points < LEAST_SIZES:
+        raise InputError(
+            f"errors has shape {losses.shape}, and a fit needs at least three points. "
+            "Give a row for each curve and a column for each size."
+        )
+    check_memory(
+        curves * 8 * (3 * len(chosen) + 1), f"The fits of {curves:,} curves", "Fit them in smaller batches."
+    )
+    sizes = _beside(losses, "n", n)
+    shares = None if weights is None else _beside(losses, "weights", weights)
+    _check_shared(sizes, shares)
+    axes = [axes_of(family, sizes, losses) for family in chosen]
+    r, a, b, best = regress((sizes, losses, shares), axes, as_jobs(n_jobs))
+    return CurveFits(families=tuple(family.name for family in chosen), r=r, a=a, b=b, best=best)
+
+
+def _resolved(families: Sequence[FamilyLike]) -> Sequence[LinearizedFamily]:
+    listed = families if isinstance(families, Sequence) and not isinstance(families, str) else [families]
+    chosen = []
+    for family in map(resolve_family, listed):
+        if not isinstance(family, LinearizedFamily):
+            raise InputError(
+                f"Family {family.name!r} fits one curve at a time. Use forecast(curve, family=...) for it."
+            )
+        chosen.append(family)
+    if not chosen:
+        raise InputError("families is empty. Name one family or more, or leave it out for Last's four.")
+    return chosen
+
+
+def _table(name: str, values: ArrayLike) -> Table:
+    """Two axes of float32 or float64, copied only if they are neither."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.where(np.ma.getmaskarray(values), np.nan, as_floats(name, values.data))
+    if isinstance(values, np.ndarray) and values.dtype in (np.float32, np.float64) and values.flags.aligned:
+        table = np.asarray(values)
+    else:
+        if isinstance(values, np.ndarray):
+            check_memory(8 * values.size, f"A copy of {name} as floats", "Fit the curves in smaller batches.")
+        table = np.require(as_floats(name, values), requirements="A")
+    if table.ndim not in (1, 2):
+        raise InputError(f"{name} has shape {table.shape}. Give a flat list, or a row for each curve.")
+    return np.atleast_2d(table)
+
+
+def _beside(errors: Table, name: str, values: ArrayLike) -> Table:
+    table = _table(name, values)
+    curves, points = errors.shape
+    if table.shape not in ((1, points), errors.shape):
+        raise InputError(
+            f"errors has shape {errors.shape}, as (curves, points), but {name} has {np.shape(values)}. "
+            f"Give {name} the shape ({points},) or ({curves}, {points})."
+        )
+    return table
+
+
+def _check_shared(n: Table, weights: Table | None) -> None:
+    """What all curves share would spoil them all, so it is refused."""
+    if len(n) == 1:
+        if (bad := (n <= 0) | np.isinf(n)).any():
+            raise InputError(f"n holds {n[bad][0]:g}. Give training sizes: finite numbers above 0.")
+        if len(set(n[~np.isnan(n)].tolist())) < LEAST_SIZES:
+            raise InputError("n has fewer than three distinct sizes. Measure at more sizes.")
+    if weights is not None and len(weights) == 1 and (bad := (weights < 0) | np.isinf(weights)).any():
+        raise InputError(f"weights holds {weights[bad][0]:g}. Give finite weights that are at least 0.")
