@@ -1,13 +1,16 @@
 """Measure a learning curve, forecast it, and learn how much training data is worth buying."""
 
 from dataworth._core import __version__
+from dataworth.api.fitting import fit_curves
 from dataworth.api.reading import read_curve
 from dataworth.api.registering import register, unregister
+from dataworth.api.sweeping import sweep
 from dataworth.model import services as _services
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.errors import DataworthError, DataworthWarning, InputError, PluginError, PluginWarning
 from dataworth.model.family import CurveFamily, LinearizedFamily
+from dataworth.model.fits import CurveFits
 from dataworth.model.forecast import Forecast
 from dataworth.model.learner import Learner
 from dataworth.model.limits import Limits
@@ -15,6 +18,7 @@ from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
 from dataworth.model.runtime import RuntimeCurve
 from dataworth.model.schedule import Goal, Schedule, ScheduleState
+from dataworth.model.sweep import Sweep
 from dataworth.plugins.hooks import hookimpl
 
 _services.provide(
@@ -29,6 +33,7 @@ __all__ = [
     "Costs",
     "Curve",
     "CurveFamily",
+    "CurveFits",
     "DataworthError",
     "DataworthWarning",
     "FailedFit",
@@ -45,9 +50,12 @@ __all__ = [
     "RuntimeCurve",
     "Schedule",
     "ScheduleState",
+    "Sweep",
     "__version__",
+    "fit_curves",
     "hookimpl",
     "read_curve",
     "register",
+    "sweep",
     "unregister",
 ]
