@@ -2,6 +2,8 @@
 
 from dataworth._core import __version__
 from dataworth.api.fitting import fit_curves
+from dataworth.api.forecasts import forecast
+from dataworth.api.planning import plan
 from dataworth.api.reading import read_curve
 from dataworth.api.registering import register, unregister
 from dataworth.api.sweeping import sweep
@@ -53,7 +55,9 @@ __all__ = [
     "Sweep",
     "__version__",
     "fit_curves",
+    "forecast",
     "hookimpl",
+    "plan",
     "read_curve",
     "register",
     "sweep",
