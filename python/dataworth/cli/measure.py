@@ -1,0 +1,49 @@
+"""`dataworth measure`"""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dataworth.cli.measure_options import measure_from, measure_options
+from dataworth.cli.output import tell, warn_of
+from dataworth.files.atomic import check_writable
+from dataworth.files.curve_writer import curve_csv
+from dataworth.model.errors import InputError
+
+
+@click.command("measure")
+@click.argument("data")
+@click.option("-o", "--output", metavar="FILE", help="Where to save the curve.  [default: standard output]")
+@measure_options
+def command(data: str, output: str | None, **options: Any) -> None:
+    """Measure a learning curve on the table DATA, for `plan --curve` to use at any prices.
+
+    Several learners are measured on the same splits, and saved as curve-forest.csv, curve-tree.csv and so on.
+
+    \b
+    Example:
+      dataworth measure data.csv --target label -o curve.csv
+    """
+    several = len(options["learner"]) > 1
+    if several and not output:
+        raise InputError("Each learner's curve goes to a file of its own. Give -o curve.csv to name them.")
+    if output:
+        check_writable(output)
+        for source in filter(None, (data, options["test"])):
+            if Path(output).exists() and Path(source).exists() and Path(output).samefile(source):
+                raise InputError(f"-o {output} would overwrite the table. Give another file name.")
+    curves = measure_from(data, options)
+    warn_of(dict.fromkeys(notice for curve in curves for notice in curve.warnings))
+    if not output:
+        click.echo(curve_csv(curves[0]), nl=False)
+        return
+    for curve in curves:
+        path = Path(output)
+        if several:
+            path = path.with_stem(
+                f"{path.stem}-{re.sub(r'[^A-Za-z0-9_.=-]+', '-', str(curve.learner)).strip('-')}"
+            )
+        curve.save(path)
+        tell(f"Saved {path}.")

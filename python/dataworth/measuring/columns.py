@@ -1,0 +1,140 @@
+"""Any table as plain arrays: numbers, coded categories and free text."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from dataworth.measuring.values import Values, as_values, factorize, is_frame
+from dataworth.model.arrays import Floats
+
+Kind = Literal["number", "category", "text"]
+Rows = NDArray[np.intp]
+
+# A column of strings is free text when its distinct values are many, and have several words each.
+LEAST_TEXTS = 20
+LEAST_MEAN_WORDS = 3
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table's features by kind. Nothing here was learned from labels, so all splits may share it.
+
+    `numbers` has NaN for a missing value, and may be sparse. `codes` index `levels`, which are sorted, and
+    have -1 for a missing value.
+    """
+
+    names: tuple[str, ...]
+    kinds: tuple[Kind, ...]
+    numbers: Any
+    codes: NDArray[np.int32]
+    levels: tuple[Values, ...]
+    texts: NDArray[np.object_]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.numbers.shape[0], len(self.kinds)
+
+    @property
+    def all_numbers(self) -> bool:
+        return not self.codes.shape[1] and not self.texts.shape[1]
+
+    @property
+    def has_missing_numbers(self) -> bool:
+        return bool(np.isnan(self.numbers.data if sparse.issparse(self.numbers) else self.numbers).any())
+
+    def names_of(self, kind: Kind) -> list[str]:
+        return [name for name, each in zip(self.names, self.kinds, strict=True) if each == kind]
+
+    def __getitem__(self, rows: Rows) -> "Columns":
+        return replace(self, numbers=self.numbers[rows], codes=self.codes[rows], texts=self.texts[rows])
+
+
+def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
+    """Sort a frame's or an array's columns by kind, or by the `kinds` that earlier rows had."""
+    if isinstance(features, Columns):
+        return features
+    if sparse.issparse(features):
+        return _only_numbers(sparse.csr_array(features, dtype=np.float64))
+    if not is_frame(features):
+        features = np.asarray(features)
+        features = features.reshape(len(features), -1)
+        if features.dtype.kind in "biuf":
+            return _only_numbers(_finite(features.astype(np.float64, copy=False)))
+    names, found, numbers, codes, levels, texts = [], [], [], [], [], []
+    for position, (name, column) in enumerate(_each_column(features)):
+        values = as_values(column)
+        kind = kinds[position] if kinds else None
+        if kind == "number" or (kind is None and values.dtype != object and not _is_categorical(column)):
+            kind = "number"
+            numbers.append(_as_numbers(values))
+        else:
+            distinct, coded = factorize(values)
+            distinct = np.array([str(level) for level in distinct], dtype=object)
+            kind = kind or ("text" if _is_text(distinct) and not _is_categorical(column) else "category")
+            if kind == "text":
+                texts.append(np.append(distinct, "")[coded])
+            else:
+                order = np.argsort(distinct)
+                codes.append(np.append(np.argsort(order), -1).astype(np.int32)[coded])
+                levels.append(distinct[order])
+        names.append(name)
+        found.append(kind)
+    rows = features.shape[0]
+    return Columns(
+        tuple(names),
+        tuple(found),
+        _finite(_side_by_side(numbers, rows, np.float64)),
+        _side_by_side(codes, rows, np.int32),
+        tuple(levels),
+        _side_by_side(texts, rows, object),
+    )
+
+
+def _only_numbers(numbers: Any) -> Columns:
+    rows, width = numbers.shape
+    names = tuple(str(position + 1) for position in range(width))
+    kinds: tuple[Kind, ...] = ("number",)
+    return Columns(
+        names, kinds * width, numbers, np.empty((rows, 0), np.int32), (), np.empty((rows, 0), object)
+    )
+
+
+def _each_column(features: Any) -> list[tuple[str, Any]]:
+    if hasattr(features, "iloc"):
+        return [(str(name), column) for name, column in features.items()]
+    if is_frame(features):
+        return [(column.name, column) for column in features.get_columns()]
+    return [(str(position + 1), column) for position, column in enumerate(features.T)]
+
+
+def _is_categorical(column: Any) -> bool:
+    return str(column.dtype).lower().startswith(("categor", "enum"))
+
+
+def _is_text(distinct: Values) -> bool:
+    sample = distinct[:: max(1, len(distinct) // 500)]
+    return len(distinct) >= LEAST_TEXTS and bool(
+        np.mean([len(text.split()) for text in sample]) >= LEAST_MEAN_WORDS
+        and len(distinct) ** 0.5 * np.mean([len(text) for text in sample]) >= 250
+    )
+
+
+def _as_numbers(values: Values) -> Floats:
+    if values.dtype.kind in "mM":
+        return np.where(
+            np.isnat(values), np.nan, values.astype(f"{values.dtype.char}8[ms]").astype(np.float64)
+        )
+    return values.astype(np.float64)
+
+
+def _finite(numbers: Floats) -> Floats:
+    """Infinities count as missing, since no learner takes them."""
+    infinite = np.isinf(numbers)
+    return np.where(infinite, np.nan, numbers) if infinite.any() else numbers
+
+
+def _side_by_side(columns: list[Any], rows: int, dtype: Any) -> NDArray[Any]:
+    return np.column_stack(columns) if columns else np.empty((rows, 0), dtype)

@@ -1,0 +1,194 @@
+"""Turns columns into the numbers that a model takes, learning only from the training rows."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+
+from dataworth.measuring.columns import Columns
+from dataworth.measuring.values import Values
+from dataworth.model.arrays import Floats
+
+# "ranks" suits trees, "indicators" models that measure distances, and "counts" those that take nothing below 0.
+Style = Literal["ranks", "indicators", "counts"]
+
+MOST_RANKED_LEVELS = 250
+MOST_DENSE_LEVELS = 100
+MOST_DENSE_WORDS = 500
+MOST_WORDS = 50_000
+BINS = 10
+
+
+class Encoder:
+    """Encodes numbers, categories and text side by side. With `dense`, wide parts keep their commonest columns."""
+
+    def __init__(self, train: Columns, targets: Any, style: Style, *, dense: bool) -> None:
+        """`targets` has a row for each training row: an indicator per class, or the one amount."""
+        self.numbers = _number_encoder(train.numbers, style, dense)
+        self.categories = [
+            _Ranks(codes, levels, targets) if style == "ranks" else _Indicators(codes, levels, dense)
+            for codes, levels in zip(train.codes.T, train.levels, strict=True)
+        ]
+        self.texts = [_Words(texts, style, dense) for texts in train.texts.T]
+        wide = bool(self.texts) or sparse.issparse(train.numbers)
+        indicators = sum(each.width for each in self.categories)
+        self.sparse = not dense and (wide or (style != "ranks" and indicators * train.shape[0] > 1e5))
+
+    def __call__(self, table: Columns) -> Any:
+        parts = [self.numbers(table.numbers)]
+        parts += [
+            each(*pair) for each, *pair in zip(self.categories, table.codes.T, table.levels, strict=True)
+        ]
+        parts += [each(texts) for each, texts in zip(self.texts, table.texts.T, strict=True)]
+        if not self.sparse:
+            return np.hstack([part.toarray() if sparse.issparse(part) else part for part in parts])
+        matrix = sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
+        # Trees take no NaN in a sparse matrix, and neither they nor libsvm take 64-bit indices.
+        return sparse.csr_matrix(
+            (np.nan_to_num(matrix.data), matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)),
+            shape=matrix.shape,
+        )
+
+
+def _number_encoder(numbers: Any, style: Style, dense: bool) -> Any:
+    if sparse.issparse(numbers):
+        return _SparseNumbers(numbers, style, dense)
+    return {"ranks": _Unscaled, "indicators": _Standardised, "counts": _Binned}[style](numbers)
+
+
+class _Unscaled:
+    """Trees split on missing values themselves, but need some value in each column, within float32's range."""
+
+    def __init__(self, numbers: Floats) -> None:
+        self.empty = np.isnan(numbers).all(axis=0)
+
+    def __call__(self, numbers: Floats) -> Floats:
+        return np.where(self.empty, 0.0, np.clip(numbers, -1e30, 1e30))
+
+
+class _Standardised:
+    """A missing value becomes the mean, and is marked in a column of its own."""
+
+    def __init__(self, numbers: Floats) -> None:
+        missing = np.isnan(numbers)
+        present = np.maximum(len(numbers) - missing.sum(axis=0), 1)
+        self.marked = missing.any(axis=0)
+        self.mean = np.nansum(numbers, axis=0) / present
+        spread = np.sqrt(np.nansum((numbers - self.mean) ** 2, axis=0) / present)
+        self.spread = np.where(spread > 1e-12 * np.abs(self.mean), spread, np.inf)
+
+    def __call__(self, numbers: Floats) -> Floats:
+        scaled = np.nan_to_num((numbers - self.mean) / self.spread)
+        return np.hstack([scaled, np.isnan(numbers[:, self.marked])])
+
+
+class _Binned:
+    """An indicator for each stretch between a column's quantiles, and one for missing."""
+
+    def __init__(self, numbers: Floats) -> None:
+        bins = int(np.clip(len(numbers) ** 0.5 / 2, 3, BINS))
+        shares = np.arange(1, bins) / bins
+        present = (column[~np.isnan(column)] for column in numbers.T)
+        self.edges = [np.unique(np.quantile(column, shares)) if column.size else column for column in present]
+
+    def __call__(self, numbers: Floats) -> Any:
+        parts = [
+            _one_hot(
+                np.where(np.isnan(column), len(edges) + 1, np.searchsorted(edges, column)), len(edges) + 2
+            )
+            for column, edges in zip(numbers.T, self.edges, strict=True)
+        ]
+        return sparse.hstack(parts) if parts else numbers
+
+
+class _SparseNumbers:
+    def __init__(self, numbers: Any, style: Style, dense: bool) -> None:
+        used = np.bincount(numbers.indices, minlength=numbers.shape[1])
+        self.kept = np.sort(np.argsort(-used, kind="stable")[:MOST_DENSE_WORDS]) if dense else None
+        largest = np.zeros(numbers.shape[1])
+        np.fmax.at(largest, numbers.indices, np.abs(numbers.data))
+        self.scale = np.where(largest > 0, largest, 1.0) if style == "indicators" else np.ones_like(largest)
+
+    def __call__(self, numbers: Any) -> Any:
+        data = np.nan_to_num(numbers.data / self.scale[numbers.indices], posinf=0, neginf=0)
+        scaled = sparse.csr_matrix((data, numbers.indices, numbers.indptr), shape=numbers.shape)
+        return scaled if self.kept is None else scaled[:, self.kept]
+
+
+class _Levels:
+    """The commonest levels of a category. Missing is one more level, and all the others are another."""
+
+    def __init__(self, codes: NDArray[np.int32], levels: Values, *, most: int, least_rows: int) -> None:
+        counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+        commonest = np.argsort(-counts, kind="stable")[:most]
+        self.kept = levels[np.sort(commonest[counts[commonest] >= least_rows])]
+        self.count = len(self.kept) + 2
+
+    def __call__(self, codes: NDArray[np.int32], levels: Values) -> NDArray[np.intp]:
+        slots = np.full(len(levels) + 1, self.count - 2)
+        places = np.searchsorted(levels, self.kept)
+        known = np.append(levels, np.array(None))[places] == self.kept
+        slots[places[known]] = np.flatnonzero(known)
+        slots[-1] = self.count - 1
+        return slots[codes]
+
+
+class _Indicators:
+    def __init__(self, codes: NDArray[np.int32], levels: Values, dense: bool) -> None:
+        most = MOST_DENSE_LEVELS if dense else MOST_WORDS
+        self.slots = _Levels(codes, levels, most=most, least_rows=1 if len(levels) <= most else 2)
+        self.width = self.slots.count
+
+    def __call__(self, codes: NDArray[np.int32], levels: Values) -> Any:
+        return _one_hot(self.slots(codes, levels), self.width)
+
+
+class _Ranks:
+    """Orders the levels by their mean target, so that one split can part any that differ.
+
+    With several classes the order follows the first principal component of the levels' class shares
+    (Coppersmith, Hong and Hosking, 1999).
+    """
+
+    width = 1
+
+    def __init__(self, codes: NDArray[np.int32], levels: Values, targets: Any) -> None:
+        # Among many levels, the order of the rare ones would only repeat their own labels.
+        seen = np.count_nonzero(np.bincount(codes + 1))
+        self.slots = _Levels(codes, levels, most=MOST_RANKED_LEVELS, least_rows=1 if seen <= 12 else 10)
+        slots = self.slots(codes, levels)
+        rows = np.bincount(slots, minlength=self.slots.count)[:, None]
+        sums = (_one_hot(slots, self.slots.count).T @ targets).toarray()
+        departures = (sums - rows * sums.sum(axis=0) / len(codes)) / (rows + 1)
+        direction = np.linalg.svd(departures * np.sqrt(rows), full_matrices=False)[2][0]
+        direction *= np.sign(direction[np.argmax(np.abs(direction).round(9))])
+        self.ranks = np.argsort(np.argsort((departures @ direction).round(12), kind="stable")).astype(
+            np.float64
+        )
+
+    def __call__(self, codes: NDArray[np.int32], levels: Values) -> Floats:
+        return self.ranks[self.slots(codes, levels)][:, None]
+
+
+class _Words:
+    def __init__(self, texts: Values, style: Style, dense: bool) -> None:
+        most = MOST_DENSE_WORDS if dense else MOST_WORDS
+        self.vectorizer = (
+            TfidfVectorizer(max_features=most, sublinear_tf=True)
+            if style == "indicators"
+            else CountVectorizer(max_features=most)
+        )
+        try:
+            self.vectorizer.fit(texts)
+        except ValueError:  # These rows hold no word.
+            self.vectorizer = None
+
+    def __call__(self, texts: Values) -> Any:
+        return np.zeros((len(texts), 1)) if self.vectorizer is None else self.vectorizer.transform(texts)
+
+
+def _one_hot(slots: NDArray[np.intp], width: int) -> Any:
+    rows = len(slots)
+    return sparse.csr_matrix((np.ones(rows), slots, np.arange(rows + 1)), shape=(rows, width))

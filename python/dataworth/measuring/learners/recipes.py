@@ -1,0 +1,103 @@
+"""What each built-in learner is made of."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.svm import SVC, SVR
+
+from dataworth.measuring.learners.encoded import Encoded
+from dataworth.measuring.learners.pruned_tree import PrunedTreeClassifier, PrunedTreeRegressor
+from dataworth.model.errors import InputError
+from dataworth.model.learner import Task
+
+
+def tree(task: Task, random_state: int) -> Encoded:
+    kind = PrunedTreeClassifier if task == "classification" else PrunedTreeRegressor
+    return Encoded(kind(random_state=random_state), task=task, style="ranks")
+
+
+def forest(task: Task, random_state: int) -> Encoded:
+    if task == "classification":
+        model = RandomForestClassifier(random_state=random_state)
+    else:
+        model = RandomForestRegressor(max_features=1 / 3, min_samples_leaf=3, random_state=random_state)
+    return Encoded(model, task=task, style="ranks")
+
+
+def boosting(task: Task, random_state: int) -> Encoded:
+    kind = _BoostedClassifier if task == "classification" else _BoostedRegressor
+    return Encoded(kind(random_state=random_state), task=task, style="ranks")
+
+
+def logistic(task: Task, random_state: int) -> Encoded:
+    model = LogisticRegression(max_iter=1000) if task == "classification" else Ridge()
+    return Encoded(model, task=task, style="indicators")
+
+
+def naive_bayes(task: Task, random_state: int) -> Encoded:
+    if task != "classification":
+        raise InputError("naive-bayes predicts classes, not amounts. Choose another learner, such as forest.")
+    return Encoded(MultinomialNB(), task=task, style="counts")
+
+
+def svm(task: Task, random_state: int) -> Encoded:
+    model = SVC(C=10) if task == "classification" else _StandardisedSVR()
+    return Encoded(model, task=task, style="indicators")
+
+
+class _Boosted(BaseEstimator):  # type: ignore[misc]
+    """Boosting whose curve has no steps of its own making.
+
+    scikit-learn's defaults cannot split fewer than 40 rows, and begin to stop early at 10,000.
+    """
+
+    model: Any
+
+    def __init__(self, random_state: int | None = None) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.fitted_ = clone(self.model).set_params(
+            min_samples_leaf=int(np.clip(len(y) ** 0.5 / 2, 1, 20)),
+            max_leaf_nodes=int(np.clip(len(y) ** 0.5 / 4, 4, 31)),
+            l2_regularization=1.0,
+            early_stopping=False,
+            random_state=self.random_state,
+        )
+        self.fitted_.fit(X, y, sample_weight=sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.fitted_.predict(X)
+
+
+class _BoostedClassifier(ClassifierMixin, _Boosted):  # type: ignore[misc]
+    model = HistGradientBoostingClassifier()
+
+    def predict_proba(self, X: Any) -> Any:
+        return self.fitted_.predict_proba(X)
+
+
+class _BoostedRegressor(RegressorMixin, _Boosted):  # type: ignore[misc]
+    model = HistGradientBoostingRegressor()
+
+
+class _StandardisedSVR(SVR):  # type: ignore[misc]
+    """Its margin and penalty are in the target's unit, so that is taken out."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.centre_, self.spread_ = np.mean(y), np.std(y) or 1.0
+        super().fit(X, (y - self.centre_) / self.spread_, sample_weight=sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return super().predict(X) * self.spread_ + self.centre_

@@ -1,0 +1,167 @@
+"""Measures the curves of several learners on the same subsets."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from dataworth.measuring.curves import assemble, baseline_error
+from dataworth.measuring.dataset import Dataset, prepare
+from dataworth.measuring.drift import find_drift
+from dataworth.measuring.estimators import task_of
+from dataworth.measuring.fitting import Fit, Outcome, Run, Workload
+from dataworth.measuring.labels import Labels
+from dataworth.measuring.leaks import find_leaks
+from dataworth.measuring.metric_choice import asked_metric, settled_metric
+from dataworth.measuring.metrics import Metric
+from dataworth.measuring.request import Request
+from dataworth.measuring.running import run_fits
+from dataworth.measuring.sizes import choose_sizes
+from dataworth.measuring.splits import make_splits
+from dataworth.measuring.subsets import draw_subsets
+from dataworth.measuring.trainers import LossFunction, make_trainer
+from dataworth.model.arrays import Ints
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.model.learner import Task
+from dataworth.model.notice import Notice
+
+# Beyond this share of the rows, leaving the classes of one row unscored flatters the curve.
+MOST_UNSCORED_SHARE = 0.02
+
+
+def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]:
+    """Each of `learners` is a `Learner`, an estimator or a `LossFunction`."""
+    started = time.monotonic()
+    self_scored = all(isinstance(learner, LossFunction) for learner in learners.values())
+    asked = asked_metric(request, self_scored=self_scored)
+    data = prepare(request, _task(learners, asked))
+    metric = settled_metric(asked, data.labels, request, self_scored=self_scored)
+    split_rng, subset_rng, seed_rng = np.random.default_rng(request.random_state).spawn(3)
+    runs = _make_runs(data, metric, request, split_rng, subset_rng)
+    sizes, notices = choose_sizes(
+        request.sizes,
+        least=max(run.subsets.least for run in runs),
+        largest=min(run.subsets.largest for run in runs),
+        unit=request.unit,
+    )
+    seeds = seed_rng.integers(2**31, size=len(runs)).tolist()
+    trainers = tuple(
+        learner if isinstance(learner, LossFunction) else make_trainer(name, learner, data, metric, seeds)
+        for name, learner in learners.items()
+    )
+    work = Workload(trainers, runs, data.labels, data.weights, data.positions, metric)
+    labels = data.labels
+    if labels is not None:
+        notices += _of_rare_classes(labels, runs)
+    # A function's X may be no more than a list of file names.
+    if labels is not None and not self_scored:
+        notices += find_leaks(data, labels, runs[0].subsets.order, runs[0].test)
+        if data.times is not None:
+            notices += find_drift(data, labels, runs[0].subsets.order, runs[0].test)
+
+    outcomes = _run(work, sizes, request, started)
+    if (finished := len({fit.run for fit in outcomes})) < len(runs):
+        message = (
+            f"The time budget allowed {finished} of {len(runs)} runs, so the curve is noisier than it could "
+            "be."
+        )
+        notices.append(Notice("time-budget", message))
+    shared = {
+        "owned": data.owned if data.groups is None or request.unit == "rows" else int(data.groups.max()) + 1,
+        "unit": request.unit,
+        "class_counts": None if labels is None else labels.first(data.owned).class_counts,
+        "baseline_error": None if labels is None else baseline_error(work, runs[:finished], labels),
+    }
+    return [
+        assemble(work, place, outcomes, [*data.notices, *notices], shared) for place in range(len(trainers))
+    ]
+
+
+def _task(learners: Mapping[str, Any], metric: Metric | None) -> Task | None:
+    """The task that the metric and the estimators agree on, if any of them says."""
+    claims = {task: name for name, learner in learners.items() if (task := task_of(learner))}
+    if metric is not None and metric.task is not None:
+        claims[metric.task] = f"the metric {metric.name}"
+    if len(claims) > 1:
+        raise InputError(
+            f"Classes are what {claims['classification']} is for, and amounts what {claims['regression']} is "
+            "for. Change one of them: mae, mse and rmse score amounts."
+        )
+    return next(iter(claims), None)
+
+
+def _make_runs(
+    data: Dataset, metric: Metric, request: Request, split_rng: np.random.Generator, rng: np.random.Generator
+) -> tuple[Run, ...]:
+    strata, most_folds = data.strata, data.owned
+    if metric.needs_every_class and data.has_classes:
+        most_folds = max(int(np.sort(np.bincount(strata))[-2]), 2)
+    numbers: dict[bytes, int] = {}
+    by_groups = request.unit == "groups"
+    return tuple(
+        Run(
+            numbers.setdefault(split.test.tobytes(), len(numbers)),
+            draw_subsets(
+                split.train,
+                strata,
+                data.groups,
+                has_classes=data.has_classes,
+                count_groups=by_groups,
+                rng=rng,
+            ),
+            split.test,
+        )
+        for split in make_splits(data, request, most_folds=most_folds, rng=split_rng)
+    )
+
+
+def _of_rare_classes(labels: Labels, runs: Sequence[Run]) -> Iterator[Notice]:
+    if labels.classes is None:
+        return
+    counts = np.bincount(labels.values)
+    if (lone := labels.classes[counts == 1]).size:
+        yield Notice(
+            "single-row-classes",
+            f"{_listed(lone)} only one row, which cannot both train and score a fit. The curve says nothing "
+            "of such a class: get more rows of it, or merge it with another.",
+            serious=len(lone) > MOST_UNSCORED_SHARE * counts.sum(),
+        )
+    unseen = np.any(
+        [np.bincount(labels.values[run.subsets.order], minlength=len(counts)) == 0 for run in runs], 0
+    )
+    if (absent := labels.classes[unseen & (counts > 1)]).size:
+        yield Notice(
+            "untrained-classes",
+            f"{_listed(absent)} no training row in some splits, so those fits cannot predict it. Get rows of "
+            "it from more groups, or earlier times.",
+        )
+
+
+def _listed(classes: Any) -> str:
+    shown = ", ".join(repr(str(each)) for each in classes[:5]) + (", ..." if len(classes) > 5 else "")
+    return f"The class {shown} has" if len(classes) == 1 else f"{len(classes):,} classes ({shown}) each have"
+
+
+def _run(work: Workload, sizes: Ints, request: Request, started: float) -> dict[Fit, Outcome]:
+    """Under a time budget, a run begins only if it is likely to end in time. The first always does."""
+    runs = [
+        # The largest go first, so that no worker is left alone with one at the end.
+        [Fit(trainer, run, int(n)) for n in sizes[::-1] for trainer in range(len(work.trainers))]
+        for run in range(len(work.runs))
+    ]
+    budget, total = request.time_budget, sum(map(len, runs))
+    outcomes: dict[Fit, Outcome] = {}
+    report = request.progress or (lambda done, total: None)
+    report(0, total)
+    for batch in [[fit for run in runs for fit in run]] if budget is None else runs:
+        batch_started = time.monotonic()
+        for fit, outcome in run_fits(work, batch, n_jobs=request.n_jobs):
+            outcomes[fit] = outcome
+            report(len(outcomes), total)
+        next_end = 2 * time.monotonic() - batch_started
+        if budget is not None and len(outcomes) < total and next_end - started > budget:
+            report(len(outcomes), len(outcomes))
+            break
+    return outcomes

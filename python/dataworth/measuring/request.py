@@ -1,0 +1,62 @@
+"""What a caller asked to have measured."""
+
+import numbers
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from dataworth.model.arrays import as_amount, as_count
+from dataworth.model.errors import InputError
+
+
+@dataclass(kw_only=True)
+class Request:
+    """The arguments of `measure`, which documents them. Those that need no data are checked here."""
+
+    X: Any
+    y: Any
+    groups: Any
+    time: Any
+    metric: Any
+    random_state: Any
+    n_jobs: int | None
+    sizes: Any
+    cv: Any
+    test_size: float | None
+    test: Any
+    repeats: int | None
+    unit: Literal["rows", "groups"]
+    sample_weight: Any
+    drop: Sequence[str]
+    positive: Any
+    fp_cost: float | None
+    fn_cost: float | None
+    cost_matrix: Any
+    time_budget: float | None
+    progress: Callable[[int, int], object] | None
+
+    def __post_init__(self) -> None:
+        self.drop = [self.drop] if isinstance(self.drop, str) else [str(name) for name in self.drop]
+        self.random_state = _seed(self.random_state)
+        if self.unit not in ("rows", "groups") or (self.unit == "groups" and self.groups is None):
+            raise InputError(f"unit is {self.unit!r}. Give 'rows', or 'groups' together with the groups.")
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, numbers.Integral) and self.n_jobs):
+            raise InputError(f"n_jobs is {self.n_jobs!r}. Give a number of workers, or -1 for all cores.")
+        if self.progress is not None and not callable(self.progress):
+            raise InputError(f"progress is {self.progress!r:.60}. Give a function of (fits done, all fits).")
+        if self.time_budget is not None:
+            self.time_budget = as_amount("time_budget", self.time_budget)
+
+    @property
+    def prices_mistakes(self) -> bool:
+        return any(each is not None for each in (self.fp_cost, self.fn_cost, self.cost_matrix))
+
+
+def _seed(random_state: Any) -> int:
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    return as_count("random_state", random_state, least=0)

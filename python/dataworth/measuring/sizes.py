@@ -1,0 +1,69 @@
+"""The training sizes of a curve."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from dataworth.model.arrays import Ints, as_counts
+from dataworth.model.errors import InputError
+from dataworth.model.notice import Notice
+
+USUAL_SMALLEST = 16
+LEAST_SIZES = 7
+MOST_SIZES = 14
+CLOSE_STEPS = 6
+
+
+def choose_sizes(sizes: Any, *, least: int, largest: int, unit: str) -> tuple[Ints, list[Notice]]:
+    """Rising sizes from `least`, the smallest subset with every class, to `largest`."""
+    if least > largest:
+        raise InputError(
+            f"It takes {least:,} {unit} to hold every class, and a split leaves only {largest:,} to train "
+            "on. Merge the rare classes, or get more rows."
+        )
+    if sizes is None:
+        return _default_sizes(max(least, min(2, largest) if unit == "rows" else 1), largest), []
+    counts = _as_counts(sizes, largest, unit)
+    if counts.min() >= least:
+        return np.unique(counts), []
+    message = f"The first size was raised from {counts.min():,} to {least:,} {unit}, to hold every class."
+    return np.unique(np.maximum(counts, least)), [Notice("size-raised", message)]
+
+
+def _default_sizes(least: int, largest: int) -> Ints:
+    """Steps of sqrt(2) near the top, where a forecast learns most, and of 2 below."""
+    steps = np.arange(MOST_SIZES)
+    sizes = largest / 2 ** np.where(steps <= CLOSE_STEPS, steps / 2, steps - CLOSE_STEPS / 2)
+    sizes = sizes[sizes >= max(USUAL_SMALLEST, 2 * least)]
+    if len(sizes) < LEAST_SIZES:
+        smallest = np.clip(largest / 8, min(2 * least, max(least, largest / 2)), None)
+        sizes = np.geomspace(smallest, largest, LEAST_SIZES)
+    return np.unique(np.round(sizes).astype(np.int64))
+
+
+def _as_counts(sizes: Any, largest: int, unit: str) -> Ints:
+    listed = list(sizes) if np.iterable(sizes) and not isinstance(sizes, str) else []
+    if not listed or not all(
+        isinstance(size, numbers.Real) and not isinstance(size, bool) for size in listed
+    ):
+        raise InputError(
+            f"sizes is {sizes!r:.60}. Give a list of counts, such as [100, 200, 400], or of shares, such as "
+            "[0.25, 0.5, 1.0]."
+        )
+    are_shares = [not isinstance(size, numbers.Integral) and 0 < size <= 1 for size in listed]
+    if all(are_shares):
+        return np.maximum(np.round(np.array(listed) * largest), 1).astype(np.int64)
+    if any(are_shares):
+        share, count = listed[are_shares.index(True)], listed[are_shares.index(False)]
+        raise InputError(
+            f"sizes mixes a share ({share}) with a count ({count}). Give only whole numbers, or only shares "
+            "up to 1.0, written with a decimal point."
+        )
+    counts = as_counts("sizes", listed)
+    if counts.max() > largest:
+        raise InputError(
+            f"sizes reaches {counts.max():,}, but only {largest:,} {unit} are left to train on once some are "
+            "held out for scoring. Give smaller counts, or shares such as 0.5 and 1.0."
+        )
+    return counts

@@ -1,0 +1,127 @@
+"""A learner made ready for one data set: its estimators, and the form of the features that they get."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+
+from dataworth.measuring.columns import Rows
+from dataworth.measuring.dataset import Dataset
+from dataworth.measuring.estimators import input_tags, is_familiar, parts_of, seeded, weight_keyword
+from dataworth.measuring.features import take_rows
+from dataworth.measuring.labels import Labels
+from dataworth.measuring.learners.encoded import Encoded
+from dataworth.measuring.metrics import Metric
+from dataworth.measuring.subsets import stratified_order
+from dataworth.model.errors import DataworthError, InputError, PluginError
+from dataworth.model.learner import Learner, Task
+
+TRIAL_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """`estimators` has an unfitted one for each run. A `familiar` one is cheap to score on its training rows."""
+
+    name: str
+    estimators: tuple[Any, ...]
+    features: Any
+    familiar: bool
+
+
+@dataclass(frozen=True)
+class LossFunction:
+    """A model outside scikit-learn: `loss(train_indices, test_indices)` trains and scores it."""
+
+    name: str
+    loss: Callable[[Rows, Rows], float]
+
+
+def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: Sequence[int]) -> Trainer:
+    """`learner` is a `Learner` or an estimator."""
+    if (labels := data.labels) is None:
+        raise InputError(f"{name} needs labels. Give y.")
+    estimators = [_estimator(learner, labels.task, seed) for seed in seeds]
+    first = estimators[0]
+    if isinstance(first, Encoded):
+        features, model = data.columns, first.estimator
+    elif _needs_encoding(first, data, labels):
+        estimators = [_encoded(each, labels.task) for each in estimators]
+        features, model = data.columns, first
+    else:
+        features, model = data.features, first
+    if metric.methods and not any(hasattr(model, method) for method in metric.methods):
+        raise InputError(
+            f"{metric.name} needs {' or '.join(metric.methods)}, which {name} lacks. Choose another metric "
+            "or learner, or wrap it in scikit-learn's CalibratedClassifierCV."
+        )
+    if data.weights is not None and weight_keyword(model) is None:
+        raise InputError(f"{name} takes no sample_weight. Choose another learner, or leave the weights out.")
+    return Trainer(name, tuple(estimators), features, is_familiar(first))
+
+
+def _estimator(learner: Any, task: Task, seed: int) -> Any:
+    if not isinstance(learner, Learner):
+        try:
+            return seeded(learner, seed)
+        except Exception as cause:
+            raise InputError(
+                f"{type(learner).__name__} cannot be copied for each fit ({cause}). Mend that, or give a "
+                "function (train_indices, test_indices) -> loss."
+            ) from cause
+    try:
+        estimator = learner.make(task, seed)
+    except DataworthError:
+        raise
+    except Exception as cause:
+        raise PluginError(f"The learner {learner.name!r} made no model for {task}: {cause}") from cause
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise PluginError(f"The learner {learner.name!r} made {estimator!r:.60}, which is no estimator.")
+    return _estimator(estimator, task, seed)
+
+
+def _encoded(estimator: Any, task: Task) -> Encoded:
+    return Encoded(
+        estimator, task=task, style="counts" if input_tags(estimator).positive_only else "indicators"
+    )
+
+
+def _needs_encoding(estimator: Any, data: Dataset, labels: Labels) -> bool:
+    """Whether it cannot take the features as they are. Where it does not say, a small trial fit decides."""
+    tags = input_tags(estimator)
+    if tags.string or any(isinstance(part, ColumnTransformer) for part in parts_of(estimator)):
+        return False
+    table = data.columns
+    if table.all_numbers and (tags.allow_nan or not table.has_missing_numbers):
+        return False
+    rows = _trial_rows(data)
+    if _fits(estimator, take_rows(data.features, rows), labels[rows]):
+        return False
+    return _fits(_encoded(estimator, labels.task), table[rows], labels[rows])
+
+
+def _trial_rows(data: Dataset) -> Rows:
+    """Some of every class, and of each column's missing values."""
+    table, rows = data.columns, np.arange(len(data.positions))
+    sample = stratified_order(rows, data.strata, np.random.default_rng(0))[:TRIAL_ROWS]
+    missing = np.c_[table.codes < 0, table.texts == ""]
+    if isinstance(table.numbers, np.ndarray):
+        missing = np.c_[missing, np.isnan(table.numbers)]
+    else:
+        missing = np.c_[missing, np.isnan(table.numbers.sum(axis=1))]
+    return np.union1d(sample, missing.argmax(axis=0))
+
+
+def _fits(estimator: Any, features: Any, labels: Any) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model = clone(estimator, safe=False)
+            model.fit(features, labels)
+            model.predict(features)
+    except Exception:
+        return False
+    return True
