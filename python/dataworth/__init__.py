@@ -3,6 +3,7 @@
 from dataworth._core import __version__
 from dataworth.api.fitting import fit_curves
 from dataworth.api.forecasts import forecast
+from dataworth.api.measuring import measure, measure_learners
 from dataworth.api.planning import plan
 from dataworth.api.reading import read_curve
 from dataworth.api.registering import register, unregister
@@ -57,6 +58,8 @@ __all__ = [
     "fit_curves",
     "forecast",
     "hookimpl",
+    "measure",
+    "measure_learners",
     "plan",
     "read_curve",
     "register",
