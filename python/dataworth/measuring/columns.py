@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from dataworth.measuring.values import Values, as_values, factorize, is_frame
+from dataworth.measuring.values import Values, as_values, factorize, is_frame, is_sparse
 from dataworth.model.arrays import Floats
 
 Kind = Literal["number", "category", "text"]
@@ -43,7 +43,7 @@ class Columns:
 
     @property
     def has_missing_numbers(self) -> bool:
-        return bool(np.isnan(self.numbers.data if sparse.issparse(self.numbers) else self.numbers).any())
+        return bool(np.isnan(self.numbers.data if is_sparse(self.numbers) else self.numbers).any())
 
     def names_of(self, kind: Kind) -> list[str]:
         return [name for name, each in zip(self.names, self.kinds, strict=True) if each == kind]
@@ -56,7 +56,7 @@ def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
     """Sort a frame's or an array's columns by kind, or by the `kinds` that earlier rows had."""
     if isinstance(features, Columns):
         return features
-    if sparse.issparse(features):
+    if is_sparse(features):
         return _only_numbers(sparse.csr_array(features, dtype=np.float64))
     if not is_frame(features):
         features = np.asarray(features)

@@ -35,7 +35,7 @@ def assemble(
     if len(failures) == len(fits):
         largest = max(failures, key=lambda failure: failure.n)
         raise InputError(
-            f"All {len(fits):,} fits of {name} failed, so there is no curve. At n = {largest.n:,} the cause "
+            f"Every fit of {name} failed, so there is no curve. At n = {largest.n:,} the cause "
             f"was {largest.cause.rstrip('.')}. Mend that, or choose another learner."
         )
     fits = [fit for fit in fits if outcomes[fit].cause is None]

@@ -33,9 +33,8 @@ def find_drift(data: Dataset, labels: Labels, early: Rows, late: Rows) -> list[N
 
     def losses(rows: Rows) -> Floats:
         predicted = model.predict(data.columns[rows])
-        return (
-            np.abs(predicted - labels[rows]) if labels.classes is None else 1.0 * (predicted != labels[rows])
-        )
+        missed = predicted - labels[rows] if labels.classes is None else predicted != labels[rows]
+        return np.abs(np.asarray(missed, dtype=np.float64))
 
     old, new = losses(before), losses(after)
     advice = (

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from dataworth.measuring.columns import Rows
-from dataworth.measuring.values import is_frame
+from dataworth.measuring.values import is_frame, is_sparse
 from dataworth.model.errors import InputError, unknown_name
 
 MOST_ROWS = 100_000_000
@@ -21,7 +21,7 @@ def as_features(name: str, features: Any) -> Any:
     """A container whose rows can be taken by position."""
     if hasattr(features, "collect"):
         features = features.collect()
-    if sparse.issparse(features):
+    if is_sparse(features):
         return _within_limits(name, features).tocsr()
     if not hasattr(features, "__len__") or isinstance(features, str | dict | set):
         raise InputError(f"{name} must be a table with a row for each example, but is {features!r:.60}.")
@@ -34,11 +34,10 @@ def as_features(name: str, features: Any) -> Any:
 
 def _within_limits(name: str, features: Any) -> Any:
     rows, width = features.shape[0], math.prod(features.shape[1:])
-    is_sparse = sparse.issparse(features)
     for count, most, unit in (
         (rows, MOST_ROWS, "rows"),
-        (width, MOST_SPARSE_COLUMNS if is_sparse else MOST_COLUMNS, "columns"),
-        (features.nnz if is_sparse else rows * width, MOST_CELLS, "values"),
+        (width, MOST_SPARSE_COLUMNS if is_sparse(features) else MOST_COLUMNS, "columns"),
+        (features.nnz if is_sparse(features) else rows * width, MOST_CELLS, "values"),
     ):
         if count > most:
             raise InputError(
@@ -71,7 +70,7 @@ def stacked(features: Any, test_features: Any) -> Any:
         raise InputError(
             "The test set's features differ from the others'. Give it the same type and columns."
         )
-    if sparse.issparse(features):
+    if is_sparse(features):
         return sparse.vstack([features, test_features], format="csr")
     if hasattr(features, "iloc"):
         import pandas

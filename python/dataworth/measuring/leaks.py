@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.stats import rankdata
 
 from dataworth.measuring.columns import Columns, Rows
 from dataworth.measuring.dataset import Dataset
 from dataworth.measuring.labels import Labels
-from dataworth.measuring.values import Values
+from dataworth.measuring.values import Values, is_sparse
 from dataworth.model.notice import Notice
 
 LEAST_ROWS = 20
@@ -42,7 +41,7 @@ def _twins(
     if share < NOTABLE_TWIN_SHARE or share * len(test) < 2:
         return
     # Where a few columns have a few values each, rows repeat by chance, and will in the future too.
-    coarse = not table.texts.size and len(np.unique(hashes)) < 0.9 * len(hashes)
+    coarse = not (table.texts.size or is_sparse(table.numbers)) and len(np.unique(hashes)) < 0.9 * len(hashes)
     if coarse and share_with_twin(_row_hashes(table, labels, rng)) > share / 2:
         return
     copies = len(hashes) - len(np.unique(hashes))
@@ -59,7 +58,7 @@ def _row_hashes(table: Columns, labels: Labels, shuffler: np.random.Generator | 
     """Equal for equal rows. With a `shuffler`, of a table whose columns are each shuffled alone."""
     columns: list[Any] = [labels.values, *table.codes.T]
     columns += [np.fromiter(map(hash, texts), np.int64) >> 12 for texts in table.texts.T]
-    if sparse.issparse(table.numbers):
+    if is_sparse(table.numbers):
         columns.append(table.numbers @ np.random.default_rng(0).uniform(1, 2, table.numbers.shape[1]))
     else:
         columns += list(table.numbers.T)
@@ -75,7 +74,7 @@ def _row_hashes(table: Columns, labels: Labels, shuffler: np.random.Generator | 
 
 def _identifiers(table: Columns) -> Iterator[Notice]:
     rows = table.shape[0]
-    if rows < LEAST_ROWS or sparse.issparse(table.numbers):
+    if rows < LEAST_ROWS or is_sparse(table.numbers):
         return
     names = [
         name
@@ -103,7 +102,7 @@ def _numbers_the_rows(name: str, column: Values) -> bool:
 
 def _giveaways(table: Columns, labels: Labels, rng: np.random.Generator) -> Iterator[Notice]:
     """Sorting by such a column leaves neighbouring rows with the same label."""
-    if sparse.issparse(table.numbers) or table.shape[1] < 2:
+    if is_sparse(table.numbers) or table.shape[1] < 2:
         return
     rows = rng.permutation(table.shape[0])[: int(np.clip(SAMPLED_CELLS / table.shape[1], 100, SAMPLED_ROWS))]
     sample, targets = table[rows], labels.values[rows]

@@ -124,7 +124,8 @@ def _from_callable(scorer: Any) -> Metric:
     if shown is None:
         return Metric("loss", None, partial(_score, scorer), methods=(), as_losses=_by_sign)
     if "greater_is_better=False" in repr(scorer):
-        return Metric(f"{shown[1]}-loss", None, partial(_score, scorer), methods=(), as_losses=_negated)
+        name = f"{shown[1].removesuffix('_loss')}-loss"
+        return Metric(name, None, partial(_score, scorer), methods=(), as_losses=_negated)
     return Metric(f"1-{shown[1]}", None, partial(_score, scorer), methods=(), as_losses=_short_of_one)
 
 

@@ -56,8 +56,8 @@ class Scoring(NamedTuple):
 class Metric:
     """`measure` gives a loss, or a score that `as_losses` turns into one once all fits are in.
 
-    `methods` are those of which a model needs one. With `needs_every_class`, so does each set of scoring rows.
-    A metric that makes its own decisions has a `decision_rule` in words, and `plain` scores the model's instead.
+    A model needs one of `methods`. With `needs_every_class`, each fold should have rows of the rare class.
+    A metric that makes its own decisions states its `decision_rule`, and `plain` scores the model's own.
     """
 
     name: str

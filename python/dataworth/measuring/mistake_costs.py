@@ -38,7 +38,7 @@ def cost_metric(labels: Labels, request: Request) -> Metric:
 def threshold_notices(
     learner: str, rule: str, *, n: Sequence[int], best: Sequence[float], plain: Sequence[float]
 ) -> list[Notice]:
-    """What deciding by cost is worth at the largest size, beside what the latest doubling of the data gained."""
+    """What deciding by cost is worth at the largest size, beside what the last doubling of data gained."""
     sizes, costs, plain_costs = np.array(n), np.array(best), np.array(plain)
     top = sizes == sizes.max()
     with_rule, without = costs[top].mean(), plain_costs[top].mean()

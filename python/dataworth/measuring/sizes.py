@@ -53,7 +53,7 @@ def _as_counts(sizes: Any, largest: int, unit: str) -> Ints:
         )
     are_shares = [not isinstance(size, numbers.Integral) and 0 < size <= 1 for size in listed]
     if all(are_shares):
-        return np.maximum(np.round(np.array(listed) * largest), 1).astype(np.int64)
+        return as_counts("sizes", np.maximum(np.round(np.array(listed) * largest), 1))
     if any(are_shares):
         share, count = listed[are_shares.index(True)], listed[are_shares.index(False)]
         raise InputError(

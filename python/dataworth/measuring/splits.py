@@ -89,7 +89,7 @@ def _folds(data: Dataset, folds: int, rng: np.random.Generator) -> Iterator[Spli
 
 
 def _group_folds(groups: Ints, strata: Ints, folds: int, rng: np.random.Generator) -> Ints:
-    """Each row's fold. Groups go, rarest stratum first and large before small, where they even out the folds."""
+    """Each row's fold. A group goes, large before small, where its rarest stratum has the fewest rows."""
     sizes = np.bincount(groups)
     if len(sizes) < 2:
         raise InputError("All rows are of one group, so none can be held out. Check the groups.")

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 
-from dataworth.measuring.columns import Rows
+from dataworth.measuring.columns import Columns, Rows
 from dataworth.measuring.dataset import Dataset
 from dataworth.measuring.estimators import input_tags, is_familiar, parts_of, seeded, weight_keyword
 from dataworth.measuring.features import take_rows
@@ -25,7 +25,7 @@ TRIAL_ROWS = 200
 
 @dataclass(frozen=True)
 class Trainer:
-    """`estimators` has an unfitted one for each run. A `familiar` one is cheap to score on its training rows."""
+    """`estimators` has an unfitted one for each run. A `familiar` one is also scored on training rows."""
 
     name: str
     estimators: tuple[Any, ...]
@@ -47,13 +47,10 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
         raise InputError(f"{name} needs labels. Give y.")
     estimators = [_estimator(learner, labels.task, seed) for seed in seeds]
     first = estimators[0]
-    if isinstance(first, Encoded):
-        features, model = data.columns, first.estimator
-    elif _needs_encoding(first, data, labels):
+    model = first.estimator if isinstance(first, Encoded) else first
+    features = _features_for(first, data, labels)
+    if isinstance(features, Columns) and model is first:
         estimators = [_encoded(each, labels.task) for each in estimators]
-        features, model = data.columns, first
-    else:
-        features, model = data.features, first
     if metric.methods and not any(hasattr(model, method) for method in metric.methods):
         raise InputError(
             f"{metric.name} needs {' or '.join(metric.methods)}, which {name} lacks. Choose another metric "
@@ -90,18 +87,25 @@ def _encoded(estimator: Any, task: Task) -> Encoded:
     )
 
 
-def _needs_encoding(estimator: Any, data: Dataset, labels: Labels) -> bool:
-    """Whether it cannot take the features as they are. Where it does not say, a small trial fit decides."""
+def _features_for(estimator: Any, data: Dataset, labels: Labels) -> Any:
+    """The caller's own features, or `Columns` to be encoded. Where it does not say, a trial fit decides."""
+    if isinstance(estimator, Encoded):
+        return data.columns
     tags = input_tags(estimator)
     if tags.string or any(isinstance(part, ColumnTransformer) for part in parts_of(estimator)):
-        return False
+        return data.features
     table = data.columns
-    if table.all_numbers and (tags.allow_nan or not table.has_missing_numbers):
-        return False
+    if not table.all_numbers or (table.has_missing_numbers and not tags.allow_nan):
+        other, other_estimator = table, _encoded(estimator, labels.task)
+    elif hasattr(data.features, "get_columns") and not is_familiar(estimator):
+        # The command line reads a polars frame, and much code knows only arrays.
+        other, other_estimator = table.numbers, estimator
+    else:
+        return data.features
     rows = _trial_rows(data)
     if _fits(estimator, take_rows(data.features, rows), labels[rows]):
-        return False
-    return _fits(_encoded(estimator, labels.task), table[rows], labels[rows])
+        return data.features
+    return other if _fits(other_estimator, other[rows], labels[rows]) else data.features
 
 
 def _trial_rows(data: Dataset) -> Rows:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from dataworth.model.arrays import Ints
 from dataworth.model.errors import InputError
@@ -18,8 +19,13 @@ def is_frame(features: Any) -> bool:
     return hasattr(features, "columns") and (hasattr(features, "iloc") or hasattr(features, "get_columns"))
 
 
+def is_sparse(features: Any) -> bool:
+    return sparse.issparse(features)
+
+
 def as_values(column: Any) -> Values:
     """Numbers (NaN where missing), dates (NaT), or else objects (None)."""
+    values: Values
     if hasattr(column, "iloc") and column.dtype.kind == "O":
         values = column.to_numpy(dtype=object, na_value=None)
     elif isinstance(column, list | tuple):

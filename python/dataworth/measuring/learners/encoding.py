@@ -8,10 +8,10 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from dataworth.measuring.columns import Columns
-from dataworth.measuring.values import Values
+from dataworth.measuring.values import Values, is_sparse
 from dataworth.model.arrays import Floats
 
-# "ranks" suits trees, "indicators" models that measure distances, and "counts" those that take nothing below 0.
+# "ranks" suits trees, "indicators" linear models and kernels, and "counts" those that take nothing below 0.
 Style = Literal["ranks", "indicators", "counts"]
 
 MOST_RANKED_LEVELS = 250
@@ -22,7 +22,7 @@ BINS = 10
 
 
 class Encoder:
-    """Encodes numbers, categories and text side by side. With `dense`, wide parts keep their commonest columns."""
+    """Numbers, categories and text side by side. With `dense`, wide parts keep their commonest columns."""
 
     def __init__(self, train: Columns, targets: Any, style: Style, *, dense: bool) -> None:
         """`targets` has a row for each training row: an indicator per class, or the one amount."""
@@ -32,7 +32,7 @@ class Encoder:
             for codes, levels in zip(train.codes.T, train.levels, strict=True)
         ]
         self.texts = [_Words(texts, style, dense) for texts in train.texts.T]
-        wide = bool(self.texts) or sparse.issparse(train.numbers)
+        wide = bool(self.texts) or is_sparse(train.numbers)
         indicators = sum(each.width for each in self.categories)
         self.sparse = not dense and (wide or (style != "ranks" and indicators * train.shape[0] > 1e5))
 
@@ -43,7 +43,7 @@ class Encoder:
         ]
         parts += [each(texts) for each, texts in zip(self.texts, table.texts.T, strict=True)]
         if not self.sparse:
-            return np.hstack([part.toarray() if sparse.issparse(part) else part for part in parts])
+            return np.hstack([part.toarray() if is_sparse(part) else part for part in parts])
         matrix = sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
         # Trees take no NaN in a sparse matrix, and neither they nor libsvm take 64-bit indices.
         return sparse.csr_matrix(
@@ -53,13 +53,13 @@ class Encoder:
 
 
 def _number_encoder(numbers: Any, style: Style, dense: bool) -> Any:
-    if sparse.issparse(numbers):
+    if is_sparse(numbers):
         return _SparseNumbers(numbers, style, dense)
     return {"ranks": _Unscaled, "indicators": _Standardised, "counts": _Binned}[style](numbers)
 
 
 class _Unscaled:
-    """Trees split on missing values themselves, but need some value in each column, within float32's range."""
+    """Trees split on missing values themselves, but need a value in each column, within float32's range."""
 
     def __init__(self, numbers: Floats) -> None:
         self.empty = np.isnan(numbers).all(axis=0)

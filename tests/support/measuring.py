@@ -1,0 +1,44 @@
+"""Small data sets for measuring, and a way to see what `measure` trains on."""
+
+import numpy as np
+import polars as pl
+
+import dataworth as dw
+
+QUICK = {"cv": 2, "repeats": 1, "sizes": [0.25, 0.5, 1.0]}
+
+
+def blobs(rows=120, *, seed=0):
+    """Two overlapping classes in three columns."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.arange(rows) % 2)
+    return rng.normal(size=(rows, 3)) + y[:, None], y
+
+
+def customers(rows=200, *, seed=0):
+    """A number and a category, both with gaps. Only the category tells who stays, and it errs on 10%."""
+    rng = np.random.default_rng(seed)
+    plan = rng.choice(["basic", "family", "gold", "trial", None], rows)
+    stays = np.isin(plan, ["basic", "gold"]) ^ (rng.uniform(size=rows) < 0.1)
+    age = [None if rng.uniform() < 0.1 else float(each) for each in rng.uniform(18, 80, rows)]
+    return pl.DataFrame({"age": age, "plan": plan.tolist(), "label": np.where(stays, "stays", "leaves")})
+
+
+def subsets_of(y, **options):
+    """The curve of a constant loss, and the (train, test) positions of each of its fits."""
+    seen = []
+
+    def record(train, test):
+        seen.append((train, test))
+        return 0.5
+
+    return dw.measure(record, np.zeros(len(y)), y, **options), seen
+
+
+def codes(result):
+    return [notice.code for notice in result.warnings]
+
+
+def notice(result, code):
+    (found,) = [each for each in result.warnings if each.code == code]
+    return found
