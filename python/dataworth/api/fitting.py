@@ -1,6 +1,6 @@
 """`fit_curves`."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -79,6 +79,10 @@ def _table(name: str, values: ArrayLike) -> Table:
     else:
         if isinstance(values, np.ndarray):
             check_memory(8 * values.size, f"A copy of {name} as floats", "Fit the curves in smaller batches.")
+        elif isinstance(values, Sequence) and len({len(row) for row in values if isinstance(row, Sized)}) > 1:
+            raise InputError(
+                f"The rows of {name} differ in length. Pad them with NaN for each missing point."
+            )
         table = np.require(as_floats(name, values), requirements="A")
     if table.ndim not in (1, 2):
         raise InputError(f"{name} has shape {table.shape}. Give a flat list, or a row for each curve.")

@@ -1,0 +1,118 @@
+"""Threads, vector instructions, forks, signals and absurd input."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from numpy.testing import assert_allclose
+
+import dataworth as dw
+from dataworth import _core
+from support.curves import falling_curve
+
+N = np.geomspace(16, 4096, 13)
+
+
+def fits_and_sweep(n_jobs=None):
+    rng = np.random.default_rng(0)
+    errors = N**-0.4 * rng.lognormal(0, 0.2, (30_001, N.size))
+    errors[rng.random(errors.shape) < 0.01] = np.nan
+    forecast = dw.forecast(falling_curve(), family="weiss-tian")
+    prices = {"per_example": 1, "per_error": rng.lognormal(9, 3, 9001), "predictions": 100}
+    return dw.fit_curves(N, errors, n_jobs=n_jobs), dw.sweep(forecast, **prices, n_jobs=n_jobs)
+
+
+def test_no_bit_depends_on_the_thread_count():
+    assert fits_and_sweep(1) == fits_and_sweep(2) == fits_and_sweep(5) == fits_and_sweep(-1)
+
+
+@pytest.mark.parametrize("path", _core.vector_paths()[1:])
+def test_every_vector_path_agrees_with_the_scalar_one(path, monkeypatch):
+    monkeypatch.setenv("DATAWORTH_SIMD", "scalar")
+    expected_fits, expected_sweep = fits_and_sweep()
+    monkeypatch.setenv("DATAWORTH_SIMD", path)
+    fits, sweep = fits_and_sweep()
+    for name in ("r", "a", "b", "best"):
+        assert_allclose(getattr(fits, name), getattr(expected_fits, name), rtol=1e-12)
+    assert sweep.best_size.tolist() == expected_sweep.best_size.tolist()
+
+
+def test_an_unknown_vector_path_is_refused(monkeypatch):
+    monkeypatch.setenv("DATAWORTH_SIMD", "quantum")
+    with pytest.raises(dw.InputError, match="choose from: scalar, portable"):
+        dw.fit_curves(N, N**-0.5)
+
+
+def run_script(script):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_can_use_threads_again():
+    script = """
+import os, signal, numpy as np, dataworth as dw
+errors = np.random.default_rng(0).random((200_000, 5))
+fit = lambda: dw.fit_curves([1, 2, 4, 8, 16], errors, n_jobs=2)
+before = fit()
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(7 if fit() == before else 1)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert run_script(script) == "7"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs POSIX signals")
+def test_ctrl_c_stops_a_call_that_would_take_many_minutes():
+    # Every size ties, so no bound rules any out. The signal comes from a thread, which needs the GIL.
+    script = """
+import os, signal, threading, numpy as np
+from dataworth import _core
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sizes, ones = np.arange(2.0**20), np.ones(10**6)
+grid = _core.Grid((sizes, sizes * 0, 2.0**20 - sizes), None)
+best = np.zeros(10**6, np.int64), ones * np.inf
+threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    grid.improve((ones, ones, ones, ones), best, 2)
+except KeyboardInterrupt:
+    print("stopped", np.isfinite(best[1][0]), np.isfinite(best[1][-1]))
+"""
+    assert run_script(script) == "stopped True False"
+
+
+ANY_FLOAT = st.floats() | st.sampled_from([0.0, 1.0, 2.0, 5e-324, 1e308])
+
+
+@given(st.data(), array_shapes(min_dims=2, max_dims=2, min_side=0, max_side=10))
+def test_no_table_makes_the_core_panic(data, shape):
+    n, errors, weights = (data.draw(arrays(float, shape, elements=ANY_FLOAT)) for _ in range(3))
+    with suppress(dw.InputError):
+        fits = dw.fit_curves(n, errors, weights=data.draw(st.sampled_from([None, weights])))
+        assert not (np.abs(fits.r) > 1).any()
+        assert ((fits.best >= 0) == (fits.r < 0).any(axis=1)).all()
+
+
+@given(st.data(), st.integers(0, 70), st.integers(0, 3))
+def test_no_grid_or_price_makes_the_core_panic(data, count, scenarios):
+    def column(length, elements=ANY_FLOAT):
+        return data.draw(arrays(float, length, elements=elements))
+
+    sound = ANY_FLOAT.filter(np.isfinite).map(abs)
+    elements = data.draw(st.sampled_from([sound, sound, ANY_FLOAT]))
+    terms = (1.0 + np.arange(count) ** 3, column(count, elements), column(count, elements))
+    prices = (*(column(scenarios, elements) for _ in range(3)), column(scenarios))
+    best = np.zeros(scenarios, np.int64), np.full(scenarios, np.inf)
+    with suppress(dw.InputError):
+        search = _core.GapSearch(terms, prices, best, None)
+        while (sizes := search.wanted()).size:
+            search.tell((sizes, column(sizes.size, elements), column(sizes.size, elements)), best, None)
+        assert ((best[0] >= 0) & (best[0] <= terms[0][-1])).all()
