@@ -5,7 +5,7 @@ from dataworth.api.fitting import fit_curves
 from dataworth.api.forecasts import forecast
 from dataworth.api.measuring import measure, measure_learners
 from dataworth.api.planning import plan
-from dataworth.api.reading import read_curve
+from dataworth.api.reading import Table, from_learning_curve, read_curve, read_table
 from dataworth.api.registering import register, unregister
 from dataworth.api.sweeping import sweep
 from dataworth.model import services as _services
@@ -54,14 +54,17 @@ __all__ = [
     "Schedule",
     "ScheduleState",
     "Sweep",
+    "Table",
     "__version__",
     "fit_curves",
     "forecast",
+    "from_learning_curve",
     "hookimpl",
     "measure",
     "measure_learners",
     "plan",
     "read_curve",
+    "read_table",
     "register",
     "sweep",
     "unregister",

@@ -1,25 +1,170 @@
-"""Reading a curve file."""
+"""Reading a curve file: one that dataworth saved, or any trainer's."""
 
+from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
-from dataworth.files import curve_format
-from dataworth.files.tables import read_cells
-from dataworth.model.curve import PER_FIT, Curve, FailedFit
+import numpy as np
+import polars as pl
+
+from dataworth.files import curve_columns, curve_names, missing
+from dataworth.files.cells import read_cells
+from dataworth.files.curve_columns import Measure
+from dataworth.files.curve_details import check_version, read_details
+from dataworth.files.curve_losses import Results, complement, hundredths
+from dataworth.files.grid import Cells
+from dataworth.files.number_text import Numbers, decimal_mark, shown_mark
+from dataworth.files.read_options import CurveOptions, checked, option
+from dataworth.files.reading import Reading, listed, quoted
+from dataworth.files.source import source_name
+from dataworth.model.arrays import Floats
+from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
-from dataworth.model.notice import Notice
+from dataworth.model.wording import counted
 
 
-def read_curve(path: str | PathLike[str], *, metric: str | None = None, owned: int | None = None) -> Curve:
-    cells = read_cells(path, infer_schema=False)
-    if not {"n", "error"} <= set(cells.columns):
-        raise InputError(f"{path} needs the columns n and error.")
-    fields: dict[str, Any] = {name: cells[name].cast(float).to_numpy() for name in PER_FIT if name in cells}
-    if "split" in fields:
-        fields["split"] = fields["split"].astype(int)
-    fields |= {name: float(cells[name][0]) for name in curve_format.NUMBERS if name in cells}
-    fields |= {name: curve_format.cell_text(cells[name][0]) for name in curve_format.TEXTS if name in cells}
-    fields |= {n: curve_format.cells_list(cells[n].drop_nulls()) for n in curve_format.LISTS if n in cells}
-    fields["warnings"] = [Notice(**each) for each in fields.get("warnings", ())]
-    fields["failures"] = [FailedFit(**each) for each in fields.get("failures", ())]
-    return Curve(**fields | {k: v for k, v in {"metric": metric, "owned": owned}.items() if v is not None})
+def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tuple[Curve, Reading]:
+    """The curve, and the record of how its file was read."""
+    given: CurveOptions = checked(options, CurveOptions)
+    reading = Reading(source_name(path), given)
+    cells = read_cells(path, reading)
+    cells = replace(cells, frame=cells.frame.cast(pl.String))
+    is_saved = check_version(cells.frame, reading)
+    cells = curve_columns.one_curve(cells, given.get("where") or {}, reading)
+    file = _CurveFile(cells, given, reading)
+    details = read_details(cells.frame, file.numbers, is_saved, reading)
+    metric = given.get("metric", details.get("metric"))
+    if "metric" in details and curve_names.named_metric(str(metric)) != curve_names.named_metric(
+        details["metric"]
+    ):
+        raise reading.refusal(
+            f"it was measured in {details['metric']!r}, and not {metric!r}. "
+            f"Leave out {option('metric')}, or measure again."
+        )
+    arguments = (
+        details | file.fits(metric, is_saved) | ({"owned": given["owned"]} if "owned" in given else {})
+    )
+    try:
+        return Curve(**arguments), reading
+    except InputError as refusal:
+        raise reading.refusal(str(refusal)) from None
+
+
+class _CurveFile:
+    def __init__(self, cells: Cells, options: CurveOptions, reading: Reading) -> None:
+        self.cells, self.options, self.reading = cells, options, reading
+        self.marks = list(map(str.lower, options.get("missing") or missing.AMONG_VALUES))
+        self.file_mark = shown_mark(Numbers(column.head(1000)) for column in cells.frame[:, :100])
+
+    def fits(self, metric: str | None, is_saved: bool) -> dict[str, Any]:
+        """The arguments of Curve that have an entry for each fit, and the metric."""
+        names = self.cells.frame.columns
+        size = curve_columns.size_column(names, self.options, self.reading)
+        rest = [name for name in names if name != size]
+        measure = curve_columns.measure(rest, self.options, metric, self.reading)
+        folds = len(measure.columns)
+        n = np.tile(self.numbers(size, counts=True), folds)
+        values = np.concatenate([self.numbers(name) for name in measure.columns])
+        kept = self._finished_fits(size, n, values)
+        self.reading.remarks.append(f"sizes from {quoted(size)}")
+        fits = {"n": n[kept]} | self._losses(measure, n[kept], values[kept], kept, is_saved)
+        for field, fits_name in (
+            ("eval_rows", curve_names.is_eval_rows),
+            ("fit_seconds", curve_names.is_fit_seconds),
+        ):
+            if name := curve_columns.only_column(rest, field, fits_name):
+                fits[field] = self._if_whole(
+                    name, np.tile(self.numbers(name, counts=field == "eval_rows"), folds)[kept]
+                )
+        if folds > 1:
+            fits["split"] = np.repeat(np.arange(folds), self.cells.frame.height)[kept]
+        elif name := curve_columns.only_column(rest, "split", curve_names.is_split):
+            labels = self.cells.frame[name].filter(kept)
+            numbered = labels.cast(pl.Int64, strict=False)
+            fits["split"] = (labels.fill_null("") if numbered.has_nulls() else numbered).to_numpy()
+        return fits
+
+    def numbers(self, name: str, *, counts: bool = False) -> Floats:
+        """A column's values, with NaN where one is missing."""
+        texts = self.cells.frame[name]
+        texts = texts.set(texts.str.to_lowercase().is_in(self.marks).fill_null(False), None)
+        column = Numbers(texts, counts=counts)
+        if (stray := texts.is_not_null() & ~column.readable).any():
+            at = stray.arg_true()[0]
+            raise self.reading.refusal(
+                f"line {self.cells.lines[at]:,} has {quoted(texts[at])} in column {quoted(name)}, "
+                "which is no number. Correct it, or remove the line."
+            )
+        ambiguous = column.ambiguous
+        if counts and ambiguous.len() and "decimal" not in self.options and shown_mark([column]) is None:
+            # A count has no decimals, unless all have .000 for decimals.
+            padded = (
+                ambiguous.len() == texts.count() and ambiguous.str.ends_with(f"{self.file_mark}000").all()
+            )
+            if not padded:
+                return np.fmax(column.under["."].to_numpy(), column.under[","].to_numpy())
+        return column.values(
+            decimal_mark(column, self.file_mark, self.cells.plain_numbers, self.reading)
+        ).to_numpy()
+
+    def _finished_fits(self, size: str, n: Floats, values: Floats) -> Any:
+        """Which entries have a result. Each of those must have a size."""
+        lines = np.resize(self.cells.lines, n.size)
+        if not (kept := np.isfinite(values)).any():
+            raise self.reading.refusal("no row has a result. Give the error at each size.")
+        if not kept.all():
+            self.reading.warn(
+                "skipped-rows",
+                f"left out {counted(int((~kept).sum()), 'fits')} with no finite result (line {listed(lines[~kept])}).",
+            )
+        is_share = self.cells.frame[size].str.ends_with("%").any() or curve_names.is_in_percent(size)
+        if (bad := np.flatnonzero(kept & (~(n >= 1) | (n != np.floor(n)) | is_share))).size:
+            cell = self.cells.frame[size][int(bad[0] % self.cells.frame.height)]
+            raise self.reading.refusal(
+                f"line {lines[bad[0]]:,} has {quoted(cell) if cell else 'nothing'} in column {quoted(size)}. "
+                "Give the count of training examples there: a whole number from 1, and not a share."
+            )
+        return kept
+
+    def _losses(
+        self, measure: Measure, n: Floats, values: Floats, kept: Any, is_saved: bool
+    ) -> dict[str, Any]:
+        quantity, name = measure.quantity, measure.columns[0]
+        results = Results(name, n, values, self._signed(measure.columns)[kept], self.reading)
+        if quantity.is_score and quantity.is_vague and not measure.direction_given:
+            results.check_rises()
+        # scikit-learn turns a loss into a score by negating it.
+        negated = values.max() <= 0 > values.min() and quantity.metric != "1-r2"
+        negated = negated and (quantity.is_score or "neg" in curve_names.words(name))
+        percent = self.options.get("percent")
+        if percent is None:
+            percent = not (is_saved or negated) and results.in_percent(
+                quantity, named_so=curve_names.is_in_percent(name)
+            )
+
+        def losses(column: Floats, signed: Any) -> Floats:
+            column = np.where(signed, column, hundredths(column)) if percent else column
+            return 0.0 - column if negated else complement(column) if quantity.is_score else column
+
+        metric = "loss" if negated and quantity.is_vague and quantity.is_score else quantity.metric
+        how = "minus " if negated else "1 - " if quantity.is_score else ""
+        self.reading.remarks.append(
+            f"{metric} from {how}{listed(map(quoted, measure.columns), 2)}{', in percent' if percent else ''}"
+        )
+        fields: dict[str, Any] = {"error": losses(values, results.signed), "metric": metric}
+        if (train := measure.train_column) and (
+            on_train := self._if_whole(train, self.numbers(train)[kept])
+        ) is not None:
+            fields["train_error"] = losses(on_train, self._signed([train])[kept])
+        return fields
+
+    def _signed(self, names: list[str]) -> Any:
+        return np.concatenate([self.cells.frame[name].str.ends_with("%").fill_null(False) for name in names])
+
+    def _if_whole(self, name: str, values: Floats) -> Floats | None:
+        if np.isfinite(values).all():
+            return values
+        self.reading.warn(
+            "skipped-column", f"left out column {quoted(name)}, since not every row has a value."
+        )
+        return None
