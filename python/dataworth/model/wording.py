@@ -10,7 +10,7 @@ def money(amount: float) -> str:
     size = abs(amount)
     if size >= 1e15 or 0 < size < 1:
         return f"{amount:.3g}"
-    return f"{amount:,.0f}" if size >= 1000 or round(amount, 2).is_integer() else f"{amount:,.2f}"
+    return f"{amount:,.0f}" if size >= 1000 or round(amount, 2) % 1 == 0 else f"{amount:,.2f}"
 
 
 def loss(value: float, metric: str) -> str:

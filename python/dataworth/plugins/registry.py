@@ -42,7 +42,7 @@ class Registry:
             self._manager.register(plugin, owner)
         except Exception as cause:
             self._manager.unregister(name=owner)
-            self.report(f"Plugin {owner} was left out: {cause}")
+            self.report(f"Plugin {owner} was left out: {' '.join(str(cause).split())}")
             return
         self._report_stray_hooks(plugin, owner)
         for offer in [offer for kind in KINDS for offer in self._collect(plugin, owner, kind)]:
@@ -109,17 +109,15 @@ class Registry:
             self.report(f"Plugin {owner} offers nothing. Give it one of the hooks {', '.join(_HOOKS)}.")
 
     def _collect(self, plugin: object, owner: str, kind: Kind) -> Iterator[Offer]:
-        others = [each for each in self._manager.get_plugins() if each is not plugin]
-        try:
-            answers = self._manager.subset_hook_caller(kind.hook, others)()
-        except Exception as cause:
-            self.report(f"Plugin {owner} failed in {kind.hook}, which is ignored: {cause!r}")
-            return
-        if not answers and any(
-            each.plugin is plugin for each in getattr(self._manager.hook, kind.hook).get_hookimpls()
-        ):
-            answers = [None]
-        for answer in answers:
+        # Called one by one: through pluggy's caller, one plugin's exception would lose all the answers.
+        for hook in getattr(self._manager.hook, kind.hook).get_hookimpls():
+            if hook.plugin is not plugin:
+                continue
+            try:
+                answer = hook.function()
+            except Exception as cause:
+                self.report(f"Plugin {owner} failed in {kind.hook}, which is ignored: {cause!r}")
+                continue
             if not isinstance(answer, list | tuple):
                 self.report(f"Plugin {owner} returned {answer!r:.80} from {kind.hook}. Return a list.")
                 continue
