@@ -62,6 +62,28 @@ def test_built_ins_read_free_text_and_sparse_matrices(name):
     assert dw.measure(name, CountVectorizer().fit_transform(texts), y, **ONCE).error < 0.1
 
 
+def test_short_texts_and_texts_without_spaces_are_text():
+    y = np.arange(60) % 2
+    short = [f"{'great' if good else 'awful'} thing{row}" for row, good in enumerate(y)]
+    unspaced = [f"这个产品{'好' if good else '差'}{chr(0x5000 + row)}" for row, good in enumerate(y)]
+    for texts in (short, unspaced):
+        assert dw.measure("logistic", texts, y, **ONCE).error == 0
+
+
+def test_a_column_of_vectors_is_as_many_columns():
+    X, y = blobs()
+    expected = dw.measure("logistic", X, y, **QUICK).error
+    vectors = pl.DataFrame({"embedding": X})
+    for table in (vectors, vectors.select(pl.all().arr.to_list()), vectors.to_pandas()):
+        assert np.array_equal(dw.measure("logistic", table, y, **QUICK).error, expected)
+
+
+def test_a_function_needs_only_the_length_of_its_examples():
+    tokens = [[0] * (1 + row % 5) for row in range(40)]
+    assert dw.measure(lambda train, test: 0.1, tokens, **QUICK).owned == 40
+    assert dw.measure(lambda train, test: 0.1, None, np.arange(40) % 2, **QUICK).owned == 40
+
+
 def test_every_kind_of_container_gives_the_same_errors():
     table = customers()
     X, y = table.drop("label"), table["label"]

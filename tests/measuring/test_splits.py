@@ -108,6 +108,20 @@ def test_a_splitter_gives_scikit_learns_own_errors():
         assert dw.measure(LogisticRegression(), X, y, cv=splits, sizes=[1.0]).error == pytest.approx(expected)
 
 
+def test_the_sizes_of_a_growing_history_reach_its_last_split():
+    curve, seen = subsets_of(Y, cv=TimeSeriesSplit(5))
+    assert curve.sizes[-1] == 250
+    assert sorted(curve.n) == sorted(len(train) for train, _ in seen)
+    assert all(train.max() < test.min() for train, test in seen)
+
+
+def test_a_test_set_whose_labels_are_spelt_otherwise_is_a_serious_warning():
+    X, y = blobs()
+    labels = np.where(y, "yes", "no")
+    curve = dw.measure("tree", X, labels, test=(X + 1, np.char.add(labels, ".")), repeats=1, sizes=[1.0])
+    assert notice(curve, "untrained-classes").serious
+
+
 def test_given_splits_count_the_unlabelled_rows():
     y = np.r_[[np.nan] * 5, np.arange(20) % 2]
     _, [(train, test)] = subsets_of(y, cv=[(range(15), range(15, 25))], sizes=[1.0])
@@ -129,6 +143,8 @@ def test_weights_reach_both_training_and_scoring_through_a_pipeline():
     curve = dw.measure(model, X, y, sample_weight=weights, cv=[(train, test)], sizes=[1.0])
     model.fit(X[train], y[train], logisticregression__sample_weight=weights[train])
     assert curve.error == pytest.approx(1 - model.score(X[test], y[test], sample_weight=weights[test]))
+    with pytest.raises(dw.InputError, match="at least 0"):
+        dw.measure(model, X, y, sample_weight=-weights)
     with pytest.raises(dw.InputError, match="takes no sample_weight"):
         dw.measure(KNeighborsClassifier(), X, y, sample_weight=weights, **QUICK)
 
@@ -152,7 +168,7 @@ def test_weights_reach_both_training_and_scoring_through_a_pipeline():
         ({"time": np.zeros(300)}, "the same time"),
         ({"time": np.where(DAYS, DAYS, np.nan)}, "have no time"),
         ({"time": ["may", "june"] * 150}, "cannot be put in order"),
-        ({"sample_weight": -np.ones(300)}, "at least 0"),
+        ({"sample_weight": np.ones(300)}, "inside the function"),
         ({"n_jobs": 0}, "-1 for all cores"),
         ({"random_state": -1}, "whole number"),
     ],

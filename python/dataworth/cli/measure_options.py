@@ -1,5 +1,6 @@
 """The options that say what to measure on a table, for every command that measures."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,17 @@ from dataworth.model.errors import InputError
 LEAST_PARALLEL_CELLS = 20_000
 # Each worker holds a training set of its own.
 MOST_DEFAULT_JOBS = 4
+_ARGUMENT = re.compile(
+    r"^(cv|sizes|repeats|unit|n_jobs|random_state)\b"
+    r"|(?<![^ ])(f[pn]_cost|cost_matrix|test_size|sample_weight|time_budget)\b"
+)
+_FLAGS = {
+    "cv": "--folds",
+    "sizes": "--train-sizes",
+    "n_jobs": "--jobs",
+    "random_state": "--seed",
+    "sample_weight": "--weight",
+}
 _NAMED_ALIKE = ("metric", "positive", "fp_cost", "fn_cost", "unit", "test_size", "repeats", "time_budget")
 
 
@@ -130,7 +142,7 @@ def measure_from(data_path: str, options: Mapping[str, Any]) -> list[Curve]:
         warn_of(test.warnings)
     worth_workers = table.frame.height * table.frame.width >= LEAST_PARALLEL_CELLS
     default_jobs = min(cpu_count(), MOST_DEFAULT_JOBS) if worth_workers else 1
-    with _progress_bar() as progress:
+    with _progress_bar() as progress, _naming_flags():
         curves = measure_learners(
             options["learner"] or [DEFAULT_LEARNER],
             table.frame,
@@ -160,6 +172,17 @@ def measure_from(data_path: str, options: Mapping[str, Any]) -> list[Curve]:
 def _read_cost_matrix(path: str) -> dict[Any, dict[str, Any]]:
     frame = read_table_from(path, {"header": True}).frame
     return {true: dict(zip(frame.columns[1:], costs, strict=True)) for true, *costs in frame.rows()}
+
+
+@contextmanager
+def _naming_flags() -> Iterator[None]:
+    """A refusal names Python's arguments, and the user typed flags."""
+    try:
+        yield
+    except InputError as refusal:
+        ours, mark, learners_own = str(refusal).partition("the cause was")
+        reworded = _ARGUMENT.sub(lambda found: _FLAGS.get(found[0], f"--{found[0]}".replace("_", "-")), ours)
+        raise InputError(reworded + mark + learners_own) from None
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Any table as plain arrays: numbers, coded categories and free text."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -13,9 +15,11 @@ from dataworth.model.arrays import Floats
 Kind = Literal["number", "category", "text"]
 Rows = NDArray[np.intp]
 
-# A column of strings is free text when its distinct values are many, and have several words each.
-LEAST_TEXTS = 20
-LEAST_MEAN_WORDS = 3
+# Scripts that put no spaces between words: Thai, kana and Chinese characters. Each sign counts as a word.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
+_WORD = re.compile(f"[{UNSPACED}]|[^\\s{UNSPACED}]+")
+LEAST_TEXTS = 10
+MOST_PHRASED_LEVELS = 100
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
         if features.dtype.kind in "biuf":
             return _only_numbers(_finite(features.astype(np.float64, copy=False)))
     names, found, numbers, codes, levels, texts = [], [], [], [], [], []
-    for position, (name, column) in enumerate(_each_column(features)):
+    for position, (name, column) in enumerate(_spread(_each_column(features))):
         values = as_values(column)
         kind = kinds[position] if kinds else None
         if kind == "number" or (kind is None and values.dtype != object and not _is_categorical(column)):
@@ -73,7 +77,9 @@ def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
         else:
             distinct, coded = factorize(values)
             distinct = np.array([str(level) for level in distinct], dtype=object)
-            kind = kind or ("text" if _is_text(distinct) and not _is_categorical(column) else "category")
+            kind = kind or (
+                "text" if _is_text(distinct, len(coded)) and not _is_categorical(column) else "category"
+            )
             if kind == "text":
                 texts.append(np.append(distinct, "")[coded])
             else:
@@ -110,15 +116,36 @@ def _each_column(features: Any) -> list[tuple[str, Any]]:
     return [(str(position + 1), column) for position, column in enumerate(features.T)]
 
 
+def _spread(columns: list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """A column of equally long vectors, such as embeddings, becomes a column for each of their entries."""
+    for name, column in columns:
+        if not isinstance(next(iter(column), None), list | np.ndarray) and not _is_nested(column):
+            yield name, column
+            continue
+        cells = column.tolist() if hasattr(column, "tolist") else column.to_list()
+        try:
+            vectors = np.array(cells, dtype=np.float64).reshape(len(cells), -1)
+        except (ValueError, TypeError):
+            yield name, np.array([None if cell is None else str(cell) for cell in cells], dtype=object)
+        else:
+            yield from ((f"{name}[{place}]", entries) for place, entries in enumerate(vectors.T))
+
+
+def _is_nested(column: Any) -> bool:
+    return hasattr(column.dtype, "is_nested") and column.dtype.is_nested()
+
+
 def _is_categorical(column: Any) -> bool:
     return str(column.dtype).lower().startswith(("categor", "enum"))
 
 
-def _is_text(distinct: Values) -> bool:
-    sample = distinct[:: max(1, len(distinct) // 500)]
-    return len(distinct) >= LEAST_TEXTS and bool(
-        np.mean([len(text.split()) for text in sample]) >= LEAST_MEAN_WORDS
-        and len(distinct) ** 0.5 * np.mean([len(text) for text in sample]) >= 250
+def _is_text(distinct: Values, rows: int) -> bool:
+    """Whether the values have several words, and are too many to be a category's levels."""
+    if len(distinct) < LEAST_TEXTS:
+        return False
+    words = np.mean([len(_WORD.findall(text)) for text in distinct[:: max(1, len(distinct) // 500)]])
+    return bool(
+        words >= 2 if len(distinct) > rows / 2 else words >= 3 and len(distinct) > MOST_PHRASED_LEVELS
     )
 
 

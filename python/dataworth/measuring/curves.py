@@ -11,6 +11,7 @@ from dataworth.measuring.fitting import Fit, Outcome, Run, Workload
 from dataworth.measuring.labels import Labels
 from dataworth.measuring.metrics import Metric, Scoring
 from dataworth.measuring.mistake_costs import threshold_notices
+from dataworth.measuring.trainers import LossFunction
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.errors import InputError
 from dataworth.model.losses import RATES
@@ -43,7 +44,8 @@ def assemble(
     values, own = [each.value for each in done], [each.train_value for each in done]
     if None not in own:
         values += [value for value in own if value is not None]
-    losses = work.metric.as_losses(np.array(values))
+    self_scored = isinstance(work.trainers[trainer], LossFunction)
+    losses = np.array(values) if self_scored else work.metric.as_losses(np.array(values))
     notices = [*found, *_of_failures(name, failures, fits), *_of_warnings(name, done)]
     metric = work.metric.name
     if metric in RATES and losses.max() > 1:

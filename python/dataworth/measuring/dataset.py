@@ -10,7 +10,15 @@ from dataworth.measuring.columns import Columns, Rows, as_columns
 from dataworth.measuring.features import as_features, stacked, take_rows, without_columns
 from dataworth.measuring.labels import Labels, as_labels, guess_task
 from dataworth.measuring.request import Request
-from dataworth.measuring.values import Values, as_values, factorize, is_frame, missing_in, one_per_row
+from dataworth.measuring.values import (
+    Values,
+    as_values,
+    factorize,
+    is_frame,
+    is_sparse,
+    missing_in,
+    one_per_row,
+)
 from dataworth.model.arrays import Floats, Ints, as_amounts
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.learner import Task
@@ -54,9 +62,10 @@ class Dataset:
         return np.arange(self.owned, len(self.positions))
 
 
-def prepare(request: Request, task: Task | None) -> Dataset:
+def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Dataset:
     """Without a `task`, the labels decide it. A column that an argument names is no feature."""
-    features, test = as_features("X", request.X), request.test
+    features = as_features("X", _stand_in(request) if self_scored else request.X)
+    test = request.test
     rows = features.shape[0]
     arguments = {name: getattr(request, name) for name in ("y", "groups", "time", "sample_weight")}
     given = {
@@ -102,6 +111,14 @@ def prepare(request: Request, task: Task | None) -> Dataset:
         weights=_weights(given["sample_weight"]) if "sample_weight" in given else None,
         notices=tuple(notices),
     )
+
+
+def _stand_in(request: Request) -> Any:
+    """Of a function's X, which may be a folder's file names or a data loader, only the length matters."""
+    given = request.y if request.X is None else request.X
+    if is_frame(given) or isinstance(given, str) or not hasattr(given, "__len__") or is_sparse(given):
+        return given
+    return np.broadcast_to(0, len(given))
 
 
 def _column(features: Any, value: Any) -> Any:

@@ -1,7 +1,8 @@
 """Measures the curves of several learners on the same subsets."""
 
+import numbers
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ from dataworth.measuring.dataset import Dataset, prepare
 from dataworth.measuring.drift import find_drift
 from dataworth.measuring.estimators import task_of
 from dataworth.measuring.fitting import Fit, Outcome, Run, Workload
-from dataworth.measuring.labels import Labels
 from dataworth.measuring.leaks import find_leaks
 from dataworth.measuring.metric_choice import asked_metric, settled_metric
 from dataworth.measuring.metrics import Metric
+from dataworth.measuring.rare_classes import find_rare_classes
 from dataworth.measuring.request import Request
 from dataworth.measuring.running import run_fits
 from dataworth.measuring.sizes import choose_sizes
@@ -27,23 +28,30 @@ from dataworth.model.errors import InputError
 from dataworth.model.learner import Task
 from dataworth.model.notice import Notice
 
-# Beyond this share of the rows, leaving the classes of one row unscored flatters the curve.
-MOST_UNSCORED_SHARE = 0.02
+NEARLY_ALL = 0.85
 
 
 def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]:
     """Each of `learners` is a `Learner`, an estimator or a `LossFunction`."""
     started = time.monotonic()
-    self_scored = all(isinstance(learner, LossFunction) for learner in learners.values())
+    are_functions = [isinstance(learner, LossFunction) for learner in learners.values()]
+    if any(are_functions) and (
+        request.test is not None or request.sample_weight is not None or request.prices_mistakes
+    ):
+        raise InputError(
+            "A function scores itself on positions in X, so test, sample_weight and costs of mistakes cannot "
+            "reach it. Apply them inside the function, and give a fixed split as cv=[(train, test)]."
+        )
+    self_scored = all(are_functions)
     asked = asked_metric(request, self_scored=self_scored)
-    data = prepare(request, _task(learners, asked))
+    data = prepare(request, _task(learners, asked), self_scored=self_scored)
     metric = settled_metric(asked, data.labels, request, self_scored=self_scored)
     split_rng, subset_rng, seed_rng = np.random.default_rng(request.random_state).spawn(3)
     runs = _make_runs(data, metric, request, split_rng, subset_rng)
     sizes, notices = choose_sizes(
         request.sizes,
         least=max(run.subsets.least for run in runs),
-        largest=min(run.subsets.largest for run in runs),
+        largest=_largest_size(runs, request),
         unit=request.unit,
     )
     seeds = seed_rng.integers(2**31, size=len(runs)).tolist()
@@ -54,7 +62,7 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
     work = Workload(trainers, runs, data.labels, data.weights, data.positions, metric)
     labels = data.labels
     if labels is not None:
-        notices += _of_rare_classes(labels, runs)
+        notices += find_rare_classes(labels, runs)
     # A function's X may be no more than a list of file names.
     if labels is not None and not self_scored:
         notices += find_leaks(data, labels, runs[0].subsets.order, runs[0].test)
@@ -62,7 +70,7 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
             notices += find_drift(data, labels, runs[0].subsets.order, runs[0].test)
 
     outcomes = _run(work, sizes, request, started)
-    if (finished := len({fit.run for fit in outcomes})) < len(runs):
+    if (finished := 1 + max(fit.run for fit in outcomes)) < len(runs) and request.time_budget is not None:
         message = (
             f"The time budget allowed {finished} of {len(runs)} runs, so the curve is noisier than it could "
             "be."
@@ -98,11 +106,11 @@ def _make_runs(
     strata, most_folds = data.strata, data.owned
     if metric.needs_every_class and data.has_classes:
         most_folds = max(int(np.sort(np.bincount(strata))[-2]), 2)
-    numbers: dict[bytes, int] = {}
+    split_numbers: dict[bytes, int] = {}
     by_groups = request.unit == "groups"
     return tuple(
         Run(
-            numbers.setdefault(split.test.tobytes(), len(numbers)),
+            split_numbers.setdefault(split.test.tobytes(), len(split_numbers)),
             draw_subsets(
                 split.train,
                 strata,
@@ -117,39 +125,24 @@ def _make_runs(
     )
 
 
-def _of_rare_classes(labels: Labels, runs: Sequence[Run]) -> Iterator[Notice]:
-    if labels.classes is None:
-        return
-    counts = np.bincount(labels.values)
-    if (lone := labels.classes[counts == 1]).size:
-        yield Notice(
-            "single-row-classes",
-            f"{_listed(lone)} only one row, which cannot both train and score a fit. The curve says nothing "
-            "of such a class: get more rows of it, or merge it with another.",
-            serious=len(lone) > MOST_UNSCORED_SHARE * counts.sum(),
-        )
-    unseen = np.any(
-        [np.bincount(labels.values[run.subsets.order], minlength=len(counts)) == 0 for run in runs], 0
-    )
-    if (absent := labels.classes[unseen & (counts > 1)]).size:
-        yield Notice(
-            "untrained-classes",
-            f"{_listed(absent)} no training row in some splits, so those fits cannot predict it. Get rows of "
-            "it from more groups, or earlier times.",
-        )
-
-
-def _listed(classes: Any) -> str:
-    shown = ", ".join(repr(str(each)) for each in classes[:5]) + (", ..." if len(classes) > 5 else "")
-    return f"The class {shown} has" if len(classes) == 1 else f"{len(classes):,} classes ({shown}) each have"
+def _largest_size(runs: Sequence[Run], request: Request) -> int:
+    """All runs share their sizes, unless a caller's splits differ widely, as in a growing history."""
+    limits = [run.subsets.largest for run in runs]
+    if request.cv is None or isinstance(request.cv, numbers.Number):
+        return min(limits)
+    return min(limit for limit in limits if limit >= NEARLY_ALL * max(limits))
 
 
 def _run(work: Workload, sizes: Ints, request: Request, started: float) -> dict[Fit, Outcome]:
     """Under a time budget, a run begins only if it is likely to end in time. The first always does."""
     runs = [
         # The largest go first, so that no worker is left alone with one at the end.
-        [Fit(trainer, run, int(n)) for n in sizes[::-1] for trainer in range(len(work.trainers))]
-        for run in range(len(work.runs))
+        [
+            Fit(trainer, place, int(n))
+            for n in sizes[sizes <= run.subsets.largest][::-1]
+            for trainer in range(len(work.trainers))
+        ]
+        for place, run in enumerate(work.runs)
     ]
     budget, total = request.time_budget, sum(map(len, runs))
     outcomes: dict[Fit, Outcome] = {}
@@ -161,7 +154,7 @@ def _run(work: Workload, sizes: Ints, request: Request, started: float) -> dict[
             outcomes[fit] = outcome
             report(len(outcomes), total)
         next_end = 2 * time.monotonic() - batch_started
-        if budget is not None and len(outcomes) < total and next_end - started > budget:
+        if budget is not None and 0 < len(outcomes) < total and next_end - started > budget:
             report(len(outcomes), len(outcomes))
             break
     return outcomes

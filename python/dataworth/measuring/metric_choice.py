@@ -47,10 +47,9 @@ _OF_AMOUNTS = re.compile("r2|variance|deviance|_error")
 def asked_metric(request: Request, *, self_scored: bool) -> Metric | None:
     """The metric as far as it is known before the labels are. `self_scored` learners may give it any name."""
     if request.prices_mistakes:
-        if request.metric not in (None, "error", mistake_costs.NAME) or self_scored:
+        if request.metric not in (None, "error", mistake_costs.NAME):
             raise InputError(
-                "With costs of mistakes, the loss is the mean cost of an estimator's predictions. Leave out "
-                "the costs, or the metric or function that scores otherwise."
+                "With costs of mistakes, the loss is their mean. Leave out the costs, or the metric."
             )
         return replace(METRICS["error"], name=mistake_costs.NAME)
     if request.metric is None:

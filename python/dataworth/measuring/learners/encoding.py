@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
-from dataworth.measuring.columns import Columns
+from dataworth.measuring.columns import UNSPACED, Columns
 from dataworth.measuring.values import Values, is_sparse
 from dataworth.model.arrays import Floats
 
@@ -16,9 +16,11 @@ Style = Literal["ranks", "indicators", "counts"]
 
 MOST_RANKED_LEVELS = 250
 MOST_DENSE_LEVELS = 100
+MOST_DENSE_INDICATORS = 150
 MOST_DENSE_WORDS = 500
 MOST_WORDS = 50_000
 BINS = 10
+_TOKEN = f"[{UNSPACED}]|[^\\W{UNSPACED}]{{2,}}"
 
 
 class Encoder:
@@ -33,8 +35,8 @@ class Encoder:
         ]
         self.texts = [_Words(texts, style, dense) for texts in train.texts.T]
         wide = bool(self.texts) or is_sparse(train.numbers)
-        indicators = sum(each.width for each in self.categories)
-        self.sparse = not dense and (wide or (style != "ranks" and indicators * train.shape[0] > 1e5))
+        many_indicators = style == "counts" or sum(map(len, train.levels)) > MOST_DENSE_INDICATORS
+        self.sparse = not dense and (wide or (style != "ranks" and many_indicators))
 
     def __call__(self, table: Columns) -> Any:
         parts = [self.numbers(table.numbers)]
@@ -139,10 +141,9 @@ class _Indicators:
     def __init__(self, codes: NDArray[np.int32], levels: Values, dense: bool) -> None:
         most = MOST_DENSE_LEVELS if dense else MOST_WORDS
         self.slots = _Levels(codes, levels, most=most, least_rows=1 if len(levels) <= most else 2)
-        self.width = self.slots.count
 
     def __call__(self, codes: NDArray[np.int32], levels: Values) -> Any:
-        return _one_hot(self.slots(codes, levels), self.width)
+        return _one_hot(self.slots(codes, levels), self.slots.count)
 
 
 class _Ranks:
@@ -151,8 +152,6 @@ class _Ranks:
     With several classes the order follows the first principal component of the levels' class shares
     (Coppersmith, Hong and Hosking, 1999).
     """
-
-    width = 1
 
     def __init__(self, codes: NDArray[np.int32], levels: Values, targets: Any) -> None:
         # Among many levels, the order of the rare ones would only repeat their own labels.
@@ -176,9 +175,9 @@ class _Words:
     def __init__(self, texts: Values, style: Style, dense: bool) -> None:
         most = MOST_DENSE_WORDS if dense else MOST_WORDS
         self.vectorizer = (
-            TfidfVectorizer(max_features=most, sublinear_tf=True)
+            TfidfVectorizer(token_pattern=_TOKEN, max_features=most, sublinear_tf=True)
             if style == "indicators"
-            else CountVectorizer(max_features=most)
+            else CountVectorizer(token_pattern=_TOKEN, max_features=most)
         )
         try:
             self.vectorizer.fit(texts)

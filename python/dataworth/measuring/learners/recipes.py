@@ -69,6 +69,7 @@ class _Boosted(BaseEstimator):  # type: ignore[misc]
         self.fitted_ = clone(self.model).set_params(
             min_samples_leaf=int(np.clip(len(y) ** 0.5 / 2, 1, 20)),
             max_leaf_nodes=int(np.clip(len(y) ** 0.5 / 4, 4, 31)),
+            max_features=0.3,
             l2_regularization=1.0,
             early_stopping=False,
             random_state=self.random_state,

@@ -1,0 +1,43 @@
+"""Classes that the splits could not put on both sides."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dataworth.measuring.fitting import Run
+from dataworth.measuring.labels import Labels
+from dataworth.measuring.values import Values
+from dataworth.model.notice import Notice
+
+# Beyond these shares of the rows, the curve no longer speaks for the data.
+MOST_UNSCORED_SHARE = 0.02
+MOST_UNTRAINED_SHARE = 0.1
+
+
+def find_rare_classes(labels: Labels, runs: Sequence[Run]) -> Iterator[Notice]:
+    if labels.classes is None:
+        return
+    counts = np.bincount(labels.values)
+    if (lone := labels.classes[counts == 1]).size:
+        yield Notice(
+            "single-row-classes",
+            f"{_listed(lone)} only one row, which cannot both train and score a fit. The curve says nothing "
+            "of such a class: get more rows of it, or merge it with another.",
+            serious=len(lone) > MOST_UNSCORED_SHARE * counts.sum(),
+        )
+    unseen = [np.bincount(labels.values[run.subsets.order], minlength=len(counts)) == 0 for run in runs]
+    if (absent := labels.classes[np.any(unseen, axis=0) & (counts > 1)]).size:
+        share = np.mean(
+            [each[labels.values[run.test]].mean() for each, run in zip(unseen, runs, strict=True)]
+        )
+        yield Notice(
+            "untrained-classes",
+            f"{_listed(absent)} no training row in some splits, so those fits cannot predict it. Check its "
+            "spelling, or get rows of it from more groups or earlier times.",
+            serious=bool(share > MOST_UNTRAINED_SHARE),
+        )
+
+
+def _listed(classes: Values) -> str:
+    shown = ", ".join(repr(str(each)) for each in classes[:5]) + (", ..." if len(classes) > 5 else "")
+    return f"The class {shown} has" if len(classes) == 1 else f"{len(classes):,} classes ({shown}) each have"
