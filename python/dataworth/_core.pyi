@@ -4,7 +4,7 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["GapSearch", "Grid", "__version__", "fit_lines", "vector_paths"]
+__all__ = ["GapSearch", "Grid", "__version__", "fit_floored", "fit_lines", "vector_paths"]
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Ints: TypeAlias = NDArray[np.int64]
@@ -17,6 +17,7 @@ _Best: TypeAlias = tuple[_Ints, _Floats]  # size and cost, improved in place
 __version__: str
 
 def vector_paths() -> list[str]: ...
+def fit_floored(batch: _Batch, family: str, bounded: bool, out: _Floats, n_jobs: int | None) -> None: ...
 def fit_lines(
     batch: _Batch,
     families: Sequence[str | tuple[_Table, _Table | None]],

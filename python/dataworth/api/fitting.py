@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from dataworth.api.forecasts import FamilyLike
 from dataworth.api.names import resolve_family
+from dataworth.forecasting.batches import BatchFamily, bytes_needed, fit_batch
 from dataworth.forecasting.families import LASTS_FAMILIES
-from dataworth.forecasting.lines import Table, axes_of, regress
+from dataworth.forecasting.lines import Table
 from dataworth.model.arrays import as_floats
 from dataworth.model.errors import InputError
-from dataworth.model.family import LinearizedFamily
 from dataworth.model.fits import CurveFits
 from dataworth.model.forecast import LEAST_SIZES
 from dataworth.model.machine import as_jobs, check_memory
@@ -23,6 +23,7 @@ def fit_curves(
     *,
     families: Sequence[FamilyLike] | None = None,
     weights: ArrayLike | None = None,
+    bounded: bool = True,
     n_jobs: int | None = None,
 ) -> CurveFits:
     """Fit families to many learning curves at once, by least squares.
@@ -33,34 +34,34 @@ def fit_curves(
     Args:
         n: Training sizes: one list for all curves, or a row for each.
         errors: A row for each curve, with NaN for a missing point. A flat list is one curve.
-        families: Families, or their names; by default Last's four.
+        families: Families, or their names; by default Last's four. Any linearised family will do, and
+            so will "floored-power", "general-weiss-tian" and "mmf".
         weights: Each point's weight in the sum of squares, shaped like `n` or like `errors`.
+        bounded: Whether a family with a floor must level off, at 0 or above, as it does in `forecast`.
         n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
     """
     chosen = LASTS_FAMILIES if families is None else _resolved(families)
     losses = _table("errors", errors)
-    curves, points = losses.shape
-    if points < LEAST_SIZES:
+    if losses.shape[1] < LEAST_SIZES:
         raise InputError(
             f"errors has shape {losses.shape}, and a fit needs at least three points. "
             "Give a row for each curve and a column for each size."
         )
-    check_memory(
-        curves * 8 * (3 * len(chosen) + 1), f"The fits of {curves:,} curves", "Fit them in smaller batches."
-    )
     sizes = _beside(losses, "n", n)
     shares = None if weights is None else _beside(losses, "weights", weights)
     _check_shared(sizes, shares)
-    axes = [axes_of(family, sizes, losses) for family in chosen]
-    r, a, b, best = regress((sizes, losses, shares), axes, as_jobs(n_jobs))
-    return CurveFits(families=tuple(family.name for family in chosen), r=r, a=a, b=b, best=best)
+    batch = sizes, losses, shares
+    check_memory(
+        bytes_needed(batch, chosen), f"Fitting {len(losses):,} curves", "Fit them in smaller batches."
+    )
+    return fit_batch(batch, chosen, bounded=bool(bounded), n_jobs=as_jobs(n_jobs))
 
 
-def _resolved(families: Sequence[FamilyLike]) -> Sequence[LinearizedFamily]:
+def _resolved(families: Sequence[FamilyLike]) -> Sequence[BatchFamily]:
     listed = families if isinstance(families, Sequence) and not isinstance(families, str) else [families]
     chosen = []
     for family in map(resolve_family, listed):
-        if not isinstance(family, LinearizedFamily):
+        if not isinstance(family, BatchFamily):
             raise InputError(
                 f"Family {family.name!r} fits one curve at a time. Use forecast(curve, family=...) for it."
             )

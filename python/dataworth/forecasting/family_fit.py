@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.forecasting.families.known_line import KnownLine
 from dataworth.forecasting.guarding import refuse_where, transform
+from dataworth.forecasting.known_line import KnownLine
 from dataworth.model.arrays import Floats
 from dataworth.model.family import LinearizedFamily, Transform
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataworth import _core
-from dataworth.forecasting.families.known_line import KnownLine
 from dataworth.forecasting.guarding import transform
+from dataworth.forecasting.known_line import KnownLine
 from dataworth.model.arrays import Floats, Ints
 from dataworth.model.family import LinearizedFamily
 

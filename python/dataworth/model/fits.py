@@ -19,9 +19,12 @@ class CurveFits(ArrayValue):
     Attributes:
         families: The columns' names.
         r: Pearson's r on the family's straightened axes: near -1 for a good fit to a falling curve, 0 for
-            a flat curve, and NaN, like the parameters, where the family cannot be fitted.
+            a flat curve, and NaN, like the parameters, where the family cannot be fitted. For a family
+            with a floor, r squared is the share of the errors' variance that it explains.
         a: The first parameter of the family's formula; a plugin's intercept.
         b: The second; a plugin's slope.
+        c: The third, or NaN for a family with two.
+        d: The fourth, or NaN for a family with fewer.
         best: For each curve, the column of lowest r, or -1 where no r is negative.
     """
 
@@ -29,6 +32,8 @@ class CurveFits(ArrayValue):
     r: Floats
     a: Floats
     b: Floats
+    c: Floats
+    d: Floats
     best: Ints
 
     def __post_init__(self) -> None:
@@ -40,7 +45,7 @@ class CurveFits(ArrayValue):
 
         curve, family = (index.ravel() for index in np.indices(self.r.shape))
         names = pl.Series(self.families, dtype=pl.String).gather(family)
-        values = {name: getattr(self, name).ravel() for name in ("r", "a", "b")}
+        values = {name: getattr(self, name).ravel() for name in "rabcd"}
         return pl.DataFrame({"curve": curve, "family": names, **values, "best": self.best[curve] == family})
 
     def __len__(self) -> int:

@@ -1,7 +1,7 @@
 //! Fitting many curves.
 
 use dataworth_core::curves::{Curves, Table};
-use dataworth_core::lines;
+use dataworth_core::{floored, lines};
 use numpy::{PyReadonlyArray2, PyReadwriteArray1, PyReadwriteArray2};
 use pyo3::prelude::*;
 
@@ -66,4 +66,18 @@ pub fn fit_lines<'py>(
         best: best.as_slice_mut()?,
     };
     detached(py, n_jobs, |workers| lines::fit(&curves, &families, fits, workers))
+}
+
+#[pyfunction]
+pub fn fit_floored(
+    py: Python<'_>,
+    batch: Batch<'_>,
+    family: &str,
+    bounded: bool,
+    mut out: Cells<'_>,
+    n_jobs: Option<isize>,
+) -> PyResult<()> {
+    let (curves, results) = (batch.curves()?, out.as_slice_mut()?);
+    let family = floored::Family::named(family).map_err(refusal)?;
+    detached(py, n_jobs, |workers| floored::fit(&curves, family, bounded, results, workers))
 }

@@ -3,6 +3,7 @@
 pub mod costs;
 pub mod curves;
 mod error;
+pub mod floored;
 pub mod lines;
 pub mod simd;
 pub mod workers;

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dataworth.forecasting.families.known_line import KnownLine
+from dataworth.forecasting.known_line import KnownLine
 
 
 def _parameters(intercept: float, slope: float) -> tuple[float, float]:

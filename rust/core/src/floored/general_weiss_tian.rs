@@ -1,0 +1,46 @@
+//! a + b n / (n + c). The knob is ln c, the half-way size, from the frame's middle.
+
+use super::{Decay, Frame};
+use crate::simd::Lanes;
+
+/// So far outside the measured sizes, in ln n, the curve is a hyperbola or a straight line.
+const FARTHEST: f64 = 14.0;
+const OUTSIDE: [f64; 4] = [FARTHEST, 4.0, 2.0, 1.0];
+const INSIDE: usize = 6;
+
+pub(super) struct GeneralWeissTian;
+
+impl Decay<1> for GeneralWeissTian {
+    const STARTS_PER_REGION: usize = OUTSIDE.len() + INSIDE;
+
+    fn regions(_: bool) -> usize {
+        2
+    }
+
+    #[inline(always)]
+    fn start<V: Lanes>(region: usize, index: usize, frame: &Frame<V>) -> [V; 1] {
+        let distance = match index.checked_sub(INSIDE) {
+            Some(outside) => frame.half_width + V::splat(OUTSIDE[outside]),
+            None => frame.half_width * V::splat((index as f64 + 0.5) / (INSIDE as f64 - 0.5)),
+        };
+        [distance * V::splat(if region == 0 { -1.0 } else { 1.0 })]
+    }
+
+    #[inline(always)]
+    fn range<V: Lanes>(frame: &Frame<V>) -> [(V, V); 1] {
+        let most = frame.half_width + V::splat(FARTHEST);
+        [(V::splat(0.0) - most, most)]
+    }
+
+    #[inline(always)]
+    fn at<V: Lanes>(ln_size: V, &[half_way]: &[V; 1], _: &Frame<V>) -> (V, [V; 1]) {
+        let odds = (ln_size - half_way).exp();
+        let decay = V::splat(1.0) / (V::splat(1.0) + odds);
+        (decay, [odds * decay * decay])
+    }
+
+    #[inline(always)]
+    fn parameters<V: Lanes>(floor: V, drop: V, &[half_way]: &[V; 1], frame: &Frame<V>) -> [V; 4] {
+        [floor + drop, V::splat(0.0) - drop, (frame.middle + half_way).exp(), V::splat(f64::NAN)]
+    }
+}

@@ -1,0 +1,111 @@
+//! Least squares for families that level off: error = floor + drop * decay(n).
+//!
+//! Given the decay's one or two knobs, floor and drop have a closed form. The knobs are scanned coarsely,
+//! then polished from the best start of each region. So there are no start values, and no fit diverges.
+
+mod general_weiss_tian;
+mod mmf;
+mod power;
+mod profile;
+mod solver;
+
+use crate::curves::{Curves, Tile};
+use crate::simd::{Kernel, Lanes, WIDTH};
+use crate::workers::{Workers, work};
+use crate::{Error, Result};
+use profile::{Frame, Profile};
+
+const POINTS_PER_TASK: usize = 1 << 10;
+
+/// Pearson's r between fit and curve, negative if the fit falls; then a, b, c and d.
+pub const RESULTS: usize = 5;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Family {
+    /// a + b n^-c
+    Power,
+    /// a + b n / (n + c)
+    GeneralWeissTian,
+    /// (a b + c n^d) / (b + n^d)
+    Mmf,
+}
+
+impl Family {
+    pub fn named(name: &str) -> Result<Self> {
+        match name {
+            "floored-power" => Ok(Self::Power),
+            "general-weiss-tian" => Ok(Self::GeneralWeissTian),
+            "mmf" => Ok(Self::Mmf),
+            _ => Err(Error::Name { kind: "family with a floor", found: name.into() }),
+        }
+    }
+}
+
+/// The part of a family that is not linear. It knows nothing of the solver.
+trait Decay<const KNOBS: usize> {
+    /// The starts fall into regions, each polished by itself: a curve may have a valley in each.
+    const STARTS_PER_REGION: usize;
+
+    fn regions(bounded: bool) -> usize;
+    fn start<V: Lanes>(region: usize, index: usize, frame: &Frame<V>) -> [V; KNOBS];
+    /// The least and the most of each knob.
+    fn range<V: Lanes>(frame: &Frame<V>) -> [(V, V); KNOBS];
+    /// The decay, within (0, 1], and its derivatives. `ln_size` is measured from the frame's middle.
+    fn at<V: Lanes>(ln_size: V, knobs: &[V; KNOBS], frame: &Frame<V>) -> (V, [V; KNOBS]);
+    fn parameters<V: Lanes>(floor: V, drop: V, knobs: &[V; KNOBS], frame: &Frame<V>) -> [V; 4];
+}
+
+/// Writes [`RESULTS`] numbers for each curve. A `bounded` fit levels off at 0 or above.
+pub fn fit(
+    curves: &Curves,
+    family: Family,
+    bounded: bool,
+    results: &mut [f64],
+    workers: &Workers,
+) -> Result<()> {
+    Error::unless_length("The results", results.len(), curves.count().saturating_mul(RESULTS))?;
+    let rows = (POINTS_PER_TASK / curves.points()).max(1).next_multiple_of(WIDTH);
+    let path = workers.path;
+    workers.run(
+        work(curves.count().saturating_mul(curves.points()), 100),
+        results.chunks_mut(rows * RESULTS).enumerate(),
+        || (Tile::new(curves.points()), Profile::new(curves.points())),
+        |(tile, profile), (task, results)| {
+            path.run(Task { curves, family, bounded, first: task * rows, tile, profile, results });
+        },
+    )
+}
+
+struct Task<'t, 'c> {
+    curves: &'t Curves<'c>,
+    family: Family,
+    bounded: bool,
+    first: usize,
+    tile: &'t mut Tile,
+    profile: &'t mut Profile,
+    results: &'t mut [f64],
+}
+
+impl Kernel for Task<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        for (index, rows) in self.results.chunks_mut(WIDTH * RESULTS).enumerate() {
+            self.tile.read::<V>(self.curves, self.first + index * WIDTH);
+            let frame = self.profile.read::<V>(self.tile, self.bounded);
+            let columns = match self.family {
+                Family::Power => solver::solve::<V, power::Power, 1>(self.profile, &frame),
+                Family::GeneralWeissTian => {
+                    solver::solve::<V, general_weiss_tian::GeneralWeissTian, 1>(self.profile, &frame)
+                }
+                Family::Mmf => solver::solve::<V, mmf::Mmf, 2>(self.profile, &frame),
+            };
+            for (column, values) in columns.into_iter().enumerate() {
+                for (row, value) in rows.chunks_mut(RESULTS).zip(values.pack().0) {
+                    row[column] = value;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! a + b n^-c. The knob is c, which may be negative only where the fit is not bounded.
+
+use super::{Decay, Frame};
+use crate::simd::Lanes;
+
+/// Beyond this, n^c overflows at the largest sizes.
+const STEEPEST: f64 = 20.0;
+const GENTLEST: f64 = 1e-4;
+const STARTS: [[f64; 8]; 2] =
+    [[0.01, 0.04, 0.1, 0.18, 0.3, 0.45, 0.65, 0.9], [1.2, 1.7, 2.4, 3.4, 5.0, 7.5, 12.0, STEEPEST]];
+
+pub(super) struct Power;
+
+/// The end of the curve where the decay is 1.
+#[inline(always)]
+fn anchor<V: Lanes>(exponent: V, frame: &Frame<V>) -> V {
+    exponent.lt(V::splat(0.0)).select(frame.half_width, V::splat(0.0) - frame.half_width)
+}
+
+impl Decay<1> for Power {
+    const STARTS_PER_REGION: usize = STARTS[0].len();
+
+    fn regions(bounded: bool) -> usize {
+        if bounded { STARTS.len() } else { 2 * STARTS.len() }
+    }
+
+    #[inline(always)]
+    fn start<V: Lanes>(region: usize, index: usize, _: &Frame<V>) -> [V; 1] {
+        let sign = if region < STARTS.len() { 1.0 } else { -1.0 };
+        [V::splat(sign * STARTS[region % STARTS.len()][index])]
+    }
+
+    #[inline(always)]
+    fn range<V: Lanes>(frame: &Frame<V>) -> [(V, V); 1] {
+        [(V::splat(if frame.bounded { GENTLEST } else { -STEEPEST }), V::splat(STEEPEST))]
+    }
+
+    #[inline(always)]
+    fn at<V: Lanes>(ln_size: V, &[exponent]: &[V; 1], frame: &Frame<V>) -> (V, [V; 1]) {
+        let distance = anchor(exponent, frame) - ln_size;
+        let decay = (exponent * distance).exp();
+        (decay, [decay * distance])
+    }
+
+    #[inline(always)]
+    fn parameters<V: Lanes>(floor: V, drop: V, &[exponent]: &[V; 1], frame: &Frame<V>) -> [V; 4] {
+        let scale = (exponent * (frame.middle + anchor(exponent, frame))).exp();
+        [floor, drop * scale, exponent, V::splat(f64::NAN)]
+    }
+}
