@@ -58,4 +58,4 @@ def read_table_from(path: str, options: Mapping[str, Any]) -> Table:
 
 def options_of(kind: type[FileOptions], options: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a command's options that a reader takes, and that were given."""
-    return {name: options[name] for name in kind.__optional_keys__ if options.get(name) not in (None, ())}
+    return {name: options[name] for name in kind.__annotations__ if options.get(name) not in (None, ())}

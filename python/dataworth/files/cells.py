@@ -1,18 +1,14 @@
 """From a file of any format to its cells. The format is told by content, never by the file's name."""
 
-import re
 from os import PathLike
 
-from dataworth.files.formats import arff
-from dataworth.files.formats.delimited import read_delimited
-from dataworth.files.formats.json_records import read_json
+from dataworth.files.formats import arff, delimited, json_records
 from dataworth.files.formats.parquet import read_parquet
 from dataworth.files.grid import Cells
 from dataworth.files.layout import find_table
 from dataworth.files.reading import Reading
 from dataworth.files.source import decode, read_bytes
 
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file, or one with a password",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
@@ -47,13 +43,15 @@ def _of_any_format(path: str | PathLike[str], reading: Reading) -> Cells:
 
         return find_table(read_workbook(data, reading), reading)
     text = decode(data, reading)
-    del data  # A large file is then held once less.
+    del data  # Each form of a large file is let go once the next exists.
     if not text or text.isspace():
         raise reading.refusal("it is empty. Give a file that has a header and rows of data.")
     if arff.START.match(text):
         return arff.read_arff(text, reading)
-    if _JSON_START.match(text):
-        return read_json(text, reading)
-    grid, delimiter = read_delimited(text, reading)
+    if json_records.START.match(text):
+        return json_records.read_json(text, reading)
+    table = delimited.regular_csv(text, reading)
     del text
-    return find_table(grid, reading, plain_numbers=delimiter != ";")
+    grid, plain_numbers = delimited.read_grid(table, reading), table.delimiter != ";"
+    del table
+    return find_table(grid, reading, plain_numbers=plain_numbers)

@@ -2,19 +2,21 @@
 
 from collections.abc import Collection
 
+import numpy as np
 import polars as pl
 
 from dataworth.files import missing
 from dataworth.files.date_text import Dates, date_order, shown_order
 from dataworth.files.grid import Cells
 from dataworth.files.number_text import Numbers, decimal_mark, shown_mark
-from dataworth.files.read_options import DateOrder, option
+from dataworth.files.read_options import DateOrder, Decimal, option
 from dataworth.files.reading import Reading, listed, quoted
 from dataworth.model.wording import counted
 
 _LEAST_READABLE = 0.8
 _MOST_LEVELS = 20
 _PROBED_CELLS = 500
+_POINT_ONLY = r"^-?0\.|\.([0-9]{1,2}$|[0-9]{4})"
 _LARGEST_EXACT = 2**53
 
 
@@ -26,18 +28,21 @@ def typed_frame(
     columns = {column.name: column for column in cells.frame}
     numbers: dict[str, Numbers] = {}
     dates: dict[str, Dates] = {}
+    has_points = False
     for name, column in columns.items():
         if name in as_text or column.dtype in (pl.Categorical, pl.Enum):
             columns[name] = column.cast(pl.String)
         elif column.dtype != pl.String:
             continue
-        elif (whole := _plain_integers(column)) is not None and not reading.options.get("missing"):
-            columns[name] = whole
+        elif (plain := _plain_numbers(column, reading)) is not None:
+            columns[name] = plain
+            has_points |= plain.dtype == pl.Float64
         elif isinstance(found := typist.values_of(column), Numbers):
             numbers[name] = found
         elif found is not None:
             dates[name] = found
-    file_mark, file_order = shown_mark(numbers.values()), shown_order(dates.values())
+    file_mark: Decimal | None = "." if has_points else shown_mark(numbers.values())
+    file_order = shown_order(dates.values())
     for name, each in numbers.items():
         mark = decimal_mark(each, file_mark, cells.plain_numbers, reading)
         columns[name] = typist.spread(columns[name], each.texts, _exact(each.texts, each.values(mark)))
@@ -63,7 +68,7 @@ class _Typist:
         """The distinct cells as numbers or as dates, where nearly all cells are such."""
         distinct = column.drop_nulls().unique(maintain_order=True)
         texts = distinct.filter(~self._is_mark(distinct, missing.AMONG_VALUES))
-        if not texts.str.contains(r"\d").any():
+        if not texts.str.contains(r"[0-9\uff10-\uff19]").any():
             return None
         probe = texts.gather_every(texts.len() // _PROBED_CELLS + 1)
         for kind in (Numbers, Dates):
@@ -83,10 +88,10 @@ class _Typist:
         if stray.any():
             self.reading.warn(
                 "unreadable-cells",
-                f"took {counted(int(stray.sum()), 'cells')} of column {quoted(column.name)} as missing, being "
-                f"no {'number' if values.dtype.is_numeric() else 'date'}: "
-                f"{listed(map(quoted, column.filter(stray).unique(maintain_order=True)), 3)} (first on line "
-                f"{self.lines[stray.arg_true()[0]]:,}). Correct them, or keep the column as text with "
+                f"took {counted(int(stray.sum()), 'cells')} of column {quoted(column.name)} as missing, "
+                f"being no {'number' if values.dtype.is_numeric() else 'date'}: "
+                f"{listed(map(quoted, column.filter(stray).unique(maintain_order=True)), 3)} "
+                f"(first on line {self.lines[stray.arg_true()[0]]:,}). Correct them, or keep it as text with "
                 f"{option('text-column')}.",
             )
         percents = texts.str.ends_with("%")
@@ -112,14 +117,16 @@ class _Typist:
         return self._finite(column.cast(pl.Float64))
 
     def _finite(self, numbers: pl.Series) -> pl.Series:
-        if infinite := int(numbers.is_infinite().sum()):
+        values = numbers.to_numpy()
+        if infinite := int(np.isinf(values).sum()):
             self.reading.warn(
                 "infinite-cells",
                 f"took {counted(infinite, 'infinite numbers')} of column {quoted(numbers.name)} as missing.",
             )
-        if not (finite := numbers.is_finite()).all():
-            numbers = numbers.set(~finite.fill_null(True), None)
-        whole = ((numbers == numbers.floor()) & (numbers.abs() <= _LARGEST_EXACT)).all()
+        finite = values[np.isfinite(values)]
+        if finite.size < numbers.count():
+            numbers = numbers.set(pl.Series(~np.isfinite(values)), None)
+        whole = ((finite == np.floor(finite)) & (np.abs(finite) <= _LARGEST_EXACT)).all()
         return numbers.cast(pl.Int64) if whole else numbers
 
     def _text(self, column: pl.Series) -> pl.Series:
@@ -164,11 +171,17 @@ class _Typist:
         return good >= _LEAST_READABLE * given and (values > _MOST_LEVELS or values > max(good / 2, 3))
 
 
-def _plain_integers(column: pl.Series) -> pl.Series | None:
-    """The quick way for the commonest column."""
+def _plain_numbers(column: pl.Series, reading: Reading) -> pl.Series | None:
+    """The quick way for the commonest columns: integers, and decimals that only a point explains."""
+    numbers = column.cast(pl.Float64, strict=False)
+    if reading.options.get("missing") or not numbers.null_count() == column.null_count() < column.len():
+        return None
     whole = column.cast(pl.Int64, strict=False)
-    plain = whole.null_count() == column.null_count() < column.len() and not column.str.contains("^0.").any()
-    return whole if plain else None
+    if whole.null_count() == column.null_count():
+        return None if column.str.contains("^0.").any() else whole
+    if reading.options.get("decimal") != "," and column.head(_PROBED_CELLS).str.contains(_POINT_ONLY).any():
+        return numbers
+    return None
 
 
 def _would_merge(found: Numbers | Dates) -> bool:

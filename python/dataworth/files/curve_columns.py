@@ -27,27 +27,41 @@ class Measure:
     direction_given: bool
 
 
-def one_curve(cells: Cells, where: Mapping[str, Any], reading: Reading) -> Cells:
-    """The rows that `where` picks. They must not mix several curves."""
+def picked_rows(cells: Cells, where: Mapping[str, Any], reading: Reading) -> Cells:
+    """The rows that `where` picks."""
     for wanted, value in where.items():
         column = cells.frame[find_column(cells.frame.columns, wanted)]
         kept = (column.str.to_lowercase() == str(value).strip().lower()).fill_null(False)
         if not kept.any():
             raise reading.refusal(f"no row has {column.name}={value}. Choose from: {_levels(column)}.")
         cells = replace(cells, frame=cells.frame.filter(kept), lines=cells.lines[kept.to_numpy()])
-    for column in cells.frame:
-        levels = column.drop_nulls().unique()
-        roles = (
-            levels.len() < 10
-            and any(map(curve_names.is_of_training, levels))
-            and any(map(curve_names.is_held_out, levels))
-        )
-        if levels.len() > 1 and (curve_names.tells_curves_apart(column.name) or roles):
+    return cells
+
+
+def check_one_curve(frame: pl.DataFrame, size: str, reading: Reading) -> None:
+    """Several models' results in one file would pass for one noisy curve."""
+    for column in frame.drop(size):
+        if _tells_curves_apart(column, frame[size]):
+            example = quoted(f"{column.name}={column.drop_nulls()[-1]}")
             raise reading.refusal(
                 f"it holds a curve for each {quoted(column.name)}: {_levels(column)}. Choose one with "
-                f"{option('where')}, as in {quoted(f'{column.name}={column.drop_nulls()[-1]}')}."
+                f"{option('where')}, as in {example}. If they are repeats of one, call that column split."
             )
-    return cells
+
+
+def _tells_curves_apart(column: pl.Series, sizes: pl.Series) -> bool:
+    levels = column.drop_nulls().unique()
+    if levels.len() < 2:
+        return False
+    some = levels.head(10)
+    if any(map(curve_names.is_of_training, some)) and any(map(curve_names.is_held_out, some)):
+        return True
+    pairs = pl.DataFrame({"level": column, "size": sizes}).drop_nulls().n_unique()
+    if curve_names.is_setting(column.name):
+        return not pairs == levels.len() == sizes.n_unique()
+    is_words = some.str.contains("^[A-Za-z]").all() and not curve_names.is_repeat(column.name)
+    at_every_size = pairs == levels.len() * sizes.n_unique() > levels.len()
+    return at_every_size and (is_words or curve_names.words(column.name) in (["epoch"], ["step"]))
 
 
 def size_column(names: list[str], options: CurveOptions, reading: Reading) -> str:
@@ -84,8 +98,9 @@ def only_column(names: list[str], exact: str, fits: Callable[[str], bool]) -> st
     return found[0] if len(found) == 1 else None
 
 
-def measure(names: list[str], options: CurveOptions, metric: str | None, reading: Reading) -> Measure:
-    """`names` are those that have no other part."""
+def measure(
+    names: list[str], size: str, options: CurveOptions, metric: str | None, reading: Reading
+) -> Measure:
     asked = None if metric is None else curve_names.named_metric(metric)
     if named := _named_measures(options):
         if len(named) > 1:
@@ -93,7 +108,7 @@ def measure(names: list[str], options: CurveOptions, metric: str | None, reading
         columns = [find_column(names, named[0])]
         said = _directed(curve_names.quantity(columns[0]), is_score=options.get("score_column") is not None)
     else:
-        columns = _found_measure(names, asked, reading)
+        columns = _found_measure([name for name in names if name != size], asked, reading)
         said = curve_names.quantity(columns[0]) or Quantity("error", is_vague=True)
     if asked is not None and not said.is_vague and not named and asked.metric != said.metric:
         raise reading.refusal(
@@ -124,7 +139,8 @@ def _found_measure(names: list[str], asked: Quantity | None, reading: Reading) -
     found = {name: each for name in names if (each := curve_names.quantity(name))}
     if not found:
         raise reading.refusal(
-            f"it is unclear whether lower or higher is better in {listed(map(quoted, names), 12) or 'any column'}. "
+            f"it is unclear whether lower or higher is better in "
+            f"{listed(map(quoted, names), 12) or 'any column'}. "
             f"Call the result error or accuracy, or name it with {_BY_DIRECTION}."
         )
     held_out = [name for name in found if not curve_names.is_of_training(name)]

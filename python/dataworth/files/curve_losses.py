@@ -11,6 +11,8 @@ from dataworth.files.reading import Reading, quoted
 from dataworth.model.arrays import Floats
 from dataworth.model.curve import mean_by_size
 
+Mask = NDArray[np.bool_]
+
 _FALL_THAT_IS_NO_NOISE = 0.02
 
 
@@ -26,9 +28,7 @@ def hundredths(percents: Floats) -> Floats:
 class Results:
     """One column's values, with the size of each. Those that bore a percent sign are fractions already."""
 
-    def __init__(
-        self, name: str, n: Floats, values: Floats, signed: NDArray[np.bool_], reading: Reading
-    ) -> None:
+    def __init__(self, name: str, n: Floats, values: Floats, signed: Mask, reading: Reading) -> None:
         self.name, self.n, self.values, self.signed, self.reading = quoted(name), n, values, signed, reading
 
     def in_percent(self, quantity: Quantity, *, named_so: bool) -> bool:
@@ -73,16 +73,16 @@ class Results:
         half = means.size // 2
         if half and means[:half].mean() - means[-half:].mean() > _FALL_THAT_IS_NO_NOISE * abs(means).max():
             raise self.reading.refusal(
-                f"column {self.name} falls as the size grows, so it is unclear whether higher is better. "
+                f"column {self.name} falls as the size grows, so higher may not be better. "
                 f"Name it with {option('error-column')} if lower is, or {option('score-column')} if higher is."
             )
 
     def _roughness(self, percents: Floats, quantity: Quantity) -> float:
-        """How far the curve travels on a log scale. A step the wrong way counts double."""
+        """How far the curve travels on a log scale. A step the wrong way counts thrice."""
         kept = percents > 0
         steps = np.diff(mean_by_size(self.n[kept].astype(np.int64), logs := np.log(percents[kept])))
         wrong = np.maximum(-steps if quantity.is_score else steps, 0)
-        return float(np.abs(steps).sum() + wrong.sum() + np.ptp(logs))
+        return float(np.abs(steps).sum() + 2 * wrong.sum() + np.ptp(logs))
 
     def _mixture(self, percent: str, fraction: float) -> Exception:
         return self.reading.refusal(

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dataworth.model.losses import RATES, loss_name
 
@@ -54,9 +54,10 @@ _SPREADS = frozenset(
 )
 _SECONDS = frozenset({"time", "second", "sec", "s", "traintime", "fittime"})
 _SPLITS = frozenset({"split", "fold", "cv fold", "split id", "fold id", "outer seed"})
-_SERIES = frozenset(
+_REPEATS = frozenset({"split", "fold", "run", "seed", "rep", "repeat", "trial", "cv"})
+_SETTINGS = frozenset(
     {"model", "learner", "algorithm", "algo", "classifier", "estimator", "method", "dataset", "data set"}
-    | {"metric", "task", "experiment", "config", "architecture", "strategy", "epoch", "model name"}
+    | {"metric", "task", "experiment", "config", "architecture", "strategy", "model name"}
 )
 
 
@@ -77,9 +78,7 @@ class Quantity:
 
 # The first match holds, so longer names come first.
 _QUANTITIES = {
-    r"1 f1": Quantity("1-f1"),
-    r"1 (roc )?auc": Quantity("1-auc"),
-    r"1 acc(uracy)?|zero one|0 1 loss|misclassification|error rate|wer|cer": Quantity("error"),
+    r"zero one|0 1 loss|misclassification|error rate|wer|cer": Quantity("error"),
     r"balanced err(or)?": Quantity("balanced-error"),
     r"balanced acc(uracy)?": Quantity("balanced-error", is_score=True),
     r"rmse|root mean squared? error": Quantity("rmse"),
@@ -111,7 +110,9 @@ def quantity(name: str) -> Quantity | None:
     if not _SPREADS.isdisjoint(said := words(name)):
         return None
     text = " ".join(said).replace("accuracie", "accuracy")
-    return next((each for form, each in _QUANTITIES.items() if re.search(rf"\b({form})\b", text)), None)
+    found = next((each for form, each in _QUANTITIES.items() if re.search(rf"\b({form})\b", text)), None)
+    is_complement = re.search(r"(^|[\s_(])1\s*[-\u2212]|one.?minus", name, re.IGNORECASE)
+    return replace(found, is_score=not found.is_score) if found and is_complement else found
 
 
 def named_metric(metric: str) -> Quantity:
@@ -150,8 +151,12 @@ def is_split(name: str) -> bool:
     return " ".join(words(name)) in _SPLITS
 
 
-def tells_curves_apart(name: str) -> bool:
-    return " ".join(words(name)) in _SERIES
+def is_repeat(name: str) -> bool:
+    return not _REPEATS.isdisjoint(re.findall("[a-z]+", " ".join(words(name))))
+
+
+def is_setting(name: str) -> bool:
+    return " ".join(words(name)) in _SETTINGS
 
 
 def is_in_percent(name: str) -> bool:
@@ -160,9 +165,7 @@ def is_in_percent(name: str) -> bool:
 
 def without_fold(name: str) -> str:
     """The same for the columns of one measure on several folds, as split0_score and split1_score are."""
-    return re.sub(
-        r"\b(split|fold|run|seed|rep|repeat|trial|cv) ?\d+\b|(?<!top) \d+$", "#", " ".join(words(name))
-    )
+    return re.sub(rf"\b({'|'.join(sorted(_REPEATS))}) ?\d+\b|(?<!top) \d+$", "#", " ".join(words(name)))
 
 
 def _is_amount(name: str, roles: frozenset[str]) -> bool:

@@ -1,6 +1,7 @@
 """Reading a curve file: one that dataworth saved, or any trainer's."""
 
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from typing import Any, Unpack
 
@@ -11,10 +12,10 @@ from dataworth.files import curve_columns, curve_names, missing
 from dataworth.files.cells import read_cells
 from dataworth.files.curve_columns import Measure
 from dataworth.files.curve_details import check_version, read_details
-from dataworth.files.curve_losses import Results, complement, hundredths
+from dataworth.files.curve_losses import Mask, Results, complement, hundredths
 from dataworth.files.grid import Cells
 from dataworth.files.number_text import Numbers, decimal_mark, shown_mark
-from dataworth.files.read_options import CurveOptions, checked, option
+from dataworth.files.read_options import CurveOptions, Decimal, checked, option
 from dataworth.files.reading import Reading, listed, quoted
 from dataworth.files.source import source_name
 from dataworth.model.arrays import Floats
@@ -30,38 +31,47 @@ def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tu
     cells = read_cells(path, reading)
     cells = replace(cells, frame=cells.frame.cast(pl.String))
     is_saved = check_version(cells.frame, reading)
-    cells = curve_columns.one_curve(cells, given.get("where") or {}, reading)
+    cells = curve_columns.picked_rows(cells, given.get("where") or {}, reading)
     file = _CurveFile(cells, given, reading)
     details = read_details(cells.frame, file.numbers, is_saved, reading)
-    metric = given.get("metric", details.get("metric"))
-    if "metric" in details and curve_names.named_metric(str(metric)) != curve_names.named_metric(
-        details["metric"]
-    ):
-        raise reading.refusal(
-            f"it was measured in {details['metric']!r}, and not {metric!r}. "
-            f"Leave out {option('metric')}, or measure again."
-        )
-    arguments = (
-        details | file.fits(metric, is_saved) | ({"owned": given["owned"]} if "owned" in given else {})
-    )
+    arguments = details | file.fits(_metric(given, details.get("metric"), reading), is_saved)
+    if is_saved:
+        # Rows may have been added by hand.
+        arguments["owned"] = max(details.get("owned", 0), arguments["n"].max())
+        arguments["metric"] = details.get("metric", arguments["metric"])
+    arguments["owned"] = given.get("owned", arguments.get("owned"))
     try:
         return Curve(**arguments), reading
     except InputError as refusal:
         raise reading.refusal(str(refusal)) from None
 
 
+def _metric(options: CurveOptions, of_file: str | None, reading: Reading) -> str | None:
+    asked = options.get("metric")
+    if asked is None or of_file is None:
+        return of_file if asked is None else asked
+    if curve_names.named_metric(asked).metric != curve_names.named_metric(of_file).metric:
+        raise reading.refusal(
+            f"it was measured in {of_file!r}, and not {asked!r}. Leave out {option('metric')}, or measure again."
+        )
+    return of_file
+
+
 class _CurveFile:
     def __init__(self, cells: Cells, options: CurveOptions, reading: Reading) -> None:
         self.cells, self.options, self.reading = cells, options, reading
         self.marks = list(map(str.lower, options.get("missing") or missing.AMONG_VALUES))
-        self.file_mark = shown_mark(Numbers(column.head(1000)) for column in cells.frame[:, :100])
+
+    @cached_property
+    def file_mark(self) -> Decimal | None:
+        return shown_mark([Numbers(pl.concat(self.cells.frame[:1000, :100].get_columns()))])
 
     def fits(self, metric: str | None, is_saved: bool) -> dict[str, Any]:
         """The arguments of Curve that have an entry for each fit, and the metric."""
         names = self.cells.frame.columns
         size = curve_columns.size_column(names, self.options, self.reading)
-        rest = [name for name in names if name != size]
-        measure = curve_columns.measure(rest, self.options, metric, self.reading)
+        curve_columns.check_one_curve(self.cells.frame, size, self.reading)
+        measure = curve_columns.measure(names, size, self.options, metric, self.reading)
         folds = len(measure.columns)
         n = np.tile(self.numbers(size, counts=True), folds)
         values = np.concatenate([self.numbers(name) for name in measure.columns])
@@ -72,13 +82,13 @@ class _CurveFile:
             ("eval_rows", curve_names.is_eval_rows),
             ("fit_seconds", curve_names.is_fit_seconds),
         ):
-            if name := curve_columns.only_column(rest, field, fits_name):
+            if name := curve_columns.only_column(names, field, fits_name):
                 fits[field] = self._if_whole(
                     name, np.tile(self.numbers(name, counts=field == "eval_rows"), folds)[kept]
                 )
         if folds > 1:
             fits["split"] = np.repeat(np.arange(folds), self.cells.frame.height)[kept]
-        elif name := curve_columns.only_column(rest, "split", curve_names.is_split):
+        elif name := curve_columns.only_column(names, "split", curve_names.is_split):
             labels = self.cells.frame[name].filter(kept)
             numbered = labels.cast(pl.Int64, strict=False)
             fits["split"] = (labels.fill_null("") if numbered.has_nulls() else numbered).to_numpy()
@@ -96,18 +106,15 @@ class _CurveFile:
                 "which is no number. Correct it, or remove the line."
             )
         ambiguous = column.ambiguous
+        of_file = self.file_mark if ambiguous.len() else None
         if counts and ambiguous.len() and "decimal" not in self.options and shown_mark([column]) is None:
             # A count has no decimals, unless all have .000 for decimals.
-            padded = (
-                ambiguous.len() == texts.count() and ambiguous.str.ends_with(f"{self.file_mark}000").all()
-            )
+            padded = ambiguous.len() == texts.count() and ambiguous.str.ends_with(f"{of_file}000").all()
             if not padded:
-                return np.fmax(column.under["."].to_numpy(), column.under[","].to_numpy())
-        return column.values(
-            decimal_mark(column, self.file_mark, self.cells.plain_numbers, self.reading)
-        ).to_numpy()
+                return np.asarray(np.fmax(column.under["."].to_numpy(), column.under[","].to_numpy()))
+        return column.values(decimal_mark(column, of_file, self.cells.plain_numbers, self.reading)).to_numpy()
 
-    def _finished_fits(self, size: str, n: Floats, values: Floats) -> Any:
+    def _finished_fits(self, size: str, n: Floats, values: Floats) -> Mask:
         """Which entries have a result. Each of those must have a size."""
         lines = np.resize(self.cells.lines, n.size)
         if not (kept := np.isfinite(values)).any():
@@ -115,7 +122,8 @@ class _CurveFile:
         if not kept.all():
             self.reading.warn(
                 "skipped-rows",
-                f"left out {counted(int((~kept).sum()), 'fits')} with no finite result (line {listed(lines[~kept])}).",
+                f"left out {counted(int((~kept).sum()), 'fits')} with no finite result "
+                f"(line {listed(lines[~kept])}).",
             )
         is_share = self.cells.frame[size].str.ends_with("%").any() or curve_names.is_in_percent(size)
         if (bad := np.flatnonzero(kept & (~(n >= 1) | (n != np.floor(n)) | is_share))).size:
@@ -127,7 +135,7 @@ class _CurveFile:
         return kept
 
     def _losses(
-        self, measure: Measure, n: Floats, values: Floats, kept: Any, is_saved: bool
+        self, measure: Measure, n: Floats, values: Floats, kept: Mask, is_saved: bool
     ) -> dict[str, Any]:
         quantity, name = measure.quantity, measure.columns[0]
         results = Results(name, n, values, self._signed(measure.columns)[kept], self.reading)
@@ -142,7 +150,7 @@ class _CurveFile:
                 quantity, named_so=curve_names.is_in_percent(name)
             )
 
-        def losses(column: Floats, signed: Any) -> Floats:
+        def losses(column: Floats, signed: Mask) -> Floats:
             column = np.where(signed, column, hundredths(column)) if percent else column
             return 0.0 - column if negated else complement(column) if quantity.is_score else column
 
@@ -158,7 +166,7 @@ class _CurveFile:
             fields["train_error"] = losses(on_train, self._signed([train])[kept])
         return fields
 
-    def _signed(self, names: list[str]) -> Any:
+    def _signed(self, names: list[str]) -> Mask:
         return np.concatenate([self.cells.frame[name].str.ends_with("%").fill_null(False) for name in names])
 
     def _if_whole(self, name: str, values: Floats) -> Floats | None:

@@ -17,7 +17,8 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY, _NAME, _YEAR = r"(?<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?<month>[a-z]{3,9})\.?", r"(?<year>\d{4}|\d\d)"
 _TIME = (
     r"(?:(?:t|,? +|_| at )(?<hour>\d\d?)[:.](?<minute>\d\d)(?:[:.](?<second>\d\d)(?:[.,](?<fraction>\d+))?)?"
-    r" ?(?<half>[ap])?(?:\.?m\.?)? ?(?:z|utc|gmt)?(?:(?<east>[-+])(?<zone>\d\d)(?::?(?<zone_minute>\d\d))?)?)?"
+    r" ?(?<half>[ap])?(?:\.?m\.?)? ?(?:z|utc|gmt)?"
+    r"(?:(?<east>[-+])(?<zone>\d\d)(?::?(?<zone_minute>\d\d))?)?)?"
 )
 # "day" and "month" change places in the first of these when the month comes first.
 _EITHER_ORDER = r"(?:(?<day>\d\d?)[/-](?<month>\d\d?)[/-])" + _YEAR
@@ -43,7 +44,7 @@ class Dates:
         empty = pl.Series(texts.name, dtype=pl.Datetime("us")).extend_constant(None, texts.len())
         self.under = dict.fromkeys(ORDERS, empty)
         for form in _FORMS:
-            pattern = f"^{_WEEKDAY}{form}{_TIME}$"
+            pattern = f"^{_WEEKDAY}{form}{_TIME}$".replace(r"\d", "[0-9]")  # Far quicker to compile.
             if not lower.str.contains(pattern).any():
                 continue
             parts = lower.str.extract_groups(pattern).struct.unnest()

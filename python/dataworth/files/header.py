@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from statistics import median_high
 
@@ -13,7 +13,8 @@ Row = Sequence[str | None]
 _DEEPEST_HEADER = 50
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _VALUE = re.compile(
-    rf"[-+\u2212($€£¥ ]*[.,]?\d[\d\s.,'/:+\-]*(e[-+]?\d+|t[\d:.+\-]+)?\s*([%km$€£z)]|[ap]m|utc)?|[-+]?inf(inity)?"
+    rf"[-+\u2212($€£¥ ]*[.,]?\d[\d\s.,'/:+\-]*(e[-+]?\d+|t[\d:.+\-]+)?\s*([%km$€£z)]|[ap]m|utc)?"
+    r"|[-+]?inf(inity)?"
     rf"|(\d\d?[ \-/.]+)?{_MONTH}[ \-/.,]+\d[\d\s,:apm]*",
     re.IGNORECASE,
 )
@@ -23,8 +24,8 @@ _UNIT = re.compile(r"[(\[].*[)\]]|.*:|[%#$€£-]|units?|percent|count|fraction"
 class Head:
     """The first rows of a table, none empty, and what each of its columns usually holds."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self.rows = rows
+    def __init__(self, rows: Sequence[Row], above_gaps: Collection[int]) -> None:
+        self.rows, self.above_gaps = rows, above_gaps
         body = rows[min(len(rows) // 2, _DEEPEST_HEADER) :]
         self.usual_fill = median_high(_fill(row) for row in body)
         self.of_values: list[int] = []
@@ -38,7 +39,7 @@ class Head:
 
     def header(self, *, certain: bool = False) -> int | None:
         """The place of the header, if there is one or it is `certain` that there is."""
-        found = []
+        found: list[int] = []
         for place, row in enumerate(self.rows[:_DEEPEST_HEADER]):
             if self._could_name(place) and (self.of_values or not found):
                 found.append(place)
@@ -57,11 +58,11 @@ class Head:
         return not comment and _fill(row) >= min(self.usual_fill, max(3, self.usual_fill // 2 + 1))
 
     def is_caption(self, row: Row) -> bool:
-        """Whether a row has words, and nothing else, where the others have numbers or dates."""
+        """Whether a row has only words or dashes where the others have numbers or dates, as units are."""
         words = self._words_among_values(row)
-        return (
-            bool(words) and not self._has_values(row) and not any(re.search(r"\d\d", each) for each in words)
-        )
+        if self._has_values(row) or any(re.search(r"\d\d", each) for each in words):
+            return False
+        return bool(words) or set(row) <= {None, "-"}
 
     def is_doubtful(self, place: int) -> bool:
         """Whether a header has values where most of its columns do."""
@@ -79,14 +80,17 @@ class Head:
         words = len(self._words_among_values(row))
         return 2 * words > len(self.of_values) or (words > 0 and not familiar)
 
-    def _merit(self, place: int) -> tuple[int, bool]:
-        """Names differ from each other, and are neither units nor values. The first of equals wins."""
+    def _merit(self, place: int) -> tuple[int, bool, bool, int]:
+        """Names differ from each other and are neither units nor values. Titles stand apart, or are wordy."""
         row = self.rows[place]
-        numbered = self._is_numbered(place)
-        names = {
-            cell for cell in row if cell and (numbered or not (_UNIT.fullmatch(cell) or _is_value(cell)))
-        }
-        return len(names), not (row[0] or "").startswith("#")
+        cells = {cell for cell in row if cell}
+        names = (
+            cells
+            if self._is_numbered(place)
+            else {c for c in cells if not (_UNIT.fullmatch(c) or _is_value(c))}
+        )
+        is_comment = (row[0] or "").startswith("#")
+        return len(names), not is_comment, place not in self.above_gaps, -sum(c.count(" ") > 1 for c in cells)
 
     def _is_numbered(self, place: int) -> bool:
         """Whether a row counts its columns, as 0, 1, 2 or 2021, 2022, 2023, and the next does not."""

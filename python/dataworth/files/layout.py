@@ -55,7 +55,7 @@ class _Sheet:
         rows = self.rows[:_HEAD_ROWS]
         columns = np.flatnonzero(self.filled[rows].any(axis=0))
         columns = np.union1d(columns[: _HEAD_COLUMNS // 2], columns[-_HEAD_COLUMNS // 2 :])
-        head = Head(self.frame[rows, columns.tolist()].rows())
+        head = Head(self.frame[rows, columns.tolist()].rows(), np.flatnonzero(np.diff(rows) > 1).tolist())
         wanted, skipped = self.reading.options.get("header"), "skip_rows" in self.reading.options
         place = None if wanted is False else head.header(certain=bool(wanted))
         if skipped and (wanted or place is not None):
@@ -119,14 +119,15 @@ class _Sheet:
         if (long := self.rows[self.filled[self.rows, allowed:].any(axis=1)]).size:
             raise self.reading.refusal(
                 f"line {self.lines[long[0]]:,} has {self.widths[long[0]]:,} cells, but the table has "
-                f"{counted(allowed, 'columns')}. Put quotes around cells that hold the delimiter, as a decimal "
-                f"comma may, or name the right one with {option('delimiter')}."
+                f"{counted(allowed, 'columns')}. Put quotes around cells that hold the delimiter, as a "
+                f"decimal comma may, or name the right one with {option('delimiter')}."
             )
         if (short := self.rows[widths < width]).size:
             self.reading.warn(
                 "short-rows",
-                f"{counted(short.size, 'rows')} had fewer than {width:,} cells (line {listed(self.lines[short])}). "
-                "Their last cells were taken as missing; check that the file is whole.",
+                f"{counted(short.size, 'rows')} had fewer than {width:,} cells "
+                f"(line {listed(self.lines[short])}). Their last cells were taken as missing; "
+                "check that the file is whole.",
             )
 
     def _aligned(self, at: int, below: Ints) -> list[str | None]:

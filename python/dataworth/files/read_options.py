@@ -42,8 +42,8 @@ class CurveOptions(FileOptions, total=False):
 
 def checked(options: Mapping[str, Any], kind: type[FileOptions]) -> Any:
     """The options that are set, each in its one spelling."""
-    for name in options.keys() - kind.__optional_keys__:
-        raise unknown_name("option", name, sorted(kind.__optional_keys__))
+    for name in options.keys() - kind.__annotations__:
+        raise unknown_name("option", name, kind.__annotations__)
     given = {name: value for name, value in options.items() if value is not None}
     for name, choices in _CHOICES.items():
         if given.get(name, choices[0]) not in choices:

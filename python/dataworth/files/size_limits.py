@@ -13,7 +13,8 @@ _FEWER_ROWS = "Give a random sample of the rows."
 def check_bytes(source: str, count: int) -> None:
     if count > MOST_BYTES:
         raise InputError(
-            f"{source} holds more than {MOST_BYTES / 1024**3:g} GiB, unpacked, which is the limit. {_FEWER_ROWS}"
+            f"{source} holds more than {MOST_BYTES / 1024**3:g} GiB, unpacked, which is the limit. "
+            + _FEWER_ROWS
         )
 
 

@@ -40,6 +40,7 @@ _PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
+_BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1e]")
 
 
@@ -73,6 +74,8 @@ def chunks(stream: IO[bytes], source: str) -> Iterator[bytes]:
 
 def decode(data: bytes, reading: Reading) -> str:
     """The text, with plain line ends."""
+    if not data.strip(_BYTE_ORDER_MARKS):
+        return ""
     if encoding := reading.options.get("encoding"):
         try:
             text = data.decode(encoding).removeprefix("\ufeff")

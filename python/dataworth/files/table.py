@@ -34,7 +34,7 @@ class Table:
     warnings: tuple[Notice, ...] = ()
 
     def column(self, name_or_number: str | int) -> str:
-        """The exact name of a column, from its name in any letter case, or its number from 1 (-1 is the last)."""
+        """A column's exact name, from its name in any letter case or its number from 1 (-1 is the last)."""
         return find_column(self.frame.columns, name_or_number)
 
     def describe(self, target: str | int | None = None) -> str:

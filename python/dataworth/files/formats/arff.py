@@ -46,7 +46,8 @@ def read_arff(text: str, reading: Reading) -> Cells:
 
 def _attributes(content: Iterator[tuple[int, str]], reading: Reading) -> tuple[list[str | None], list[str]]:
     """Names and declared kinds. Takes the lines up to @data."""
-    names, kinds = [], []
+    names: list[str | None] = []
+    kinds: list[str] = []
     for number, line in content:
         if line.lower().startswith("@data") and names:
             return names, kinds
@@ -57,8 +58,8 @@ def _attributes(content: Iterator[tuple[int, str]], reading: Reading) -> tuple[l
             kinds[-1] += line
         elif not line.lower().startswith("@relation"):
             raise reading.refusal(
-                f"line {number:,} ({quoted(line)}) is no ARFF attribute of numbers, categories, text or dates. "
-                "Correct it, or save the table as CSV."
+                f"line {number:,} ({quoted(line)}) is no ARFF attribute of numbers, categories, text or "
+                "dates. Correct it, or save the table as CSV."
             )
     raise reading.refusal("it has no @data line. Copy the ARFF file again, whole.")
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from dataworth.files import size_limits
 from dataworth.files.grid import Grid
 from dataworth.files.read_options import DELIMITER_NAMES, option
 from dataworth.files.reading import Reading
+from dataworth.model.arrays import Ints
 
 _SAMPLE = 1 << 20
 _LEAST_AGREEMENT = 0.5
@@ -22,8 +24,17 @@ _ONE_COLUMN = "\x1f"
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
 
 
-def read_delimited(text: str, reading: Reading) -> tuple[Grid, str]:
-    """The grid, and the delimiter that was found."""
+@dataclass(frozen=True)
+class RegularCsv:
+    """UTF-8 with regular quotes. It starts with an empty line, which stands for line `first_line`."""
+
+    data: bytes
+    delimiter: str
+    first_line: int
+
+
+def regular_csv(text: str, reading: Reading) -> RegularCsv:
+    """Find the delimiter, and mend what polars cannot read."""
     size_limits.check_shape(reading.source, text.count("\n"), 1)
     *skipped, text = text.split("\n", min(reading.options.get("skip_rows") or 0, len(text)))
     delimiter = reading.options.get("delimiter")
@@ -39,7 +50,7 @@ def read_delimited(text: str, reading: Reading) -> tuple[Grid, str]:
     text = "\n" + text + ("" if text.endswith("\n") else "\n")
     if delimiter == " " or not _is_regular(text, delimiter):
         text = _made_regular(text, delimiter, len(skipped), reading)
-    return _grid(text, delimiter, len(skipped), reading), delimiter
+    return RegularCsv(text.encode(errors="replace"), delimiter, len(skipped))
 
 
 def _found_delimiter(text: str, reading: Reading) -> str:
@@ -66,7 +77,7 @@ def _found_delimiter(text: str, reading: Reading) -> str:
 
 
 def _agreement(counts: list[int]) -> float:
-    """The share of lines that have the commonest count. Lines count for more the further they are from a title."""
+    """The share of lines that have the commonest count. The first, which may be titles, weigh less."""
     weights: Counter[int] = Counter()
     for place, count in enumerate(counts, 1):
         weights[count] += min(place, 20)
@@ -94,8 +105,8 @@ def _made_regular(text: str, delimiter: str, first_line: int, reading: Reading) 
         counts = Counter(line.count(delimiter) for line in text.split("\n") if line.strip())
         if delimiter != "\t" and len(counts) > 1:
             raise reading.refusal(
-                f"a quote opens on line {(runs_on or 1) + first_line - 1:,} or below and does not close where its "
-                'cell ends. Close it, and double any quote inside a quoted cell ("").'
+                f"a quote opens on line {(runs_on or 1) + first_line - 1:,} or below and does not close "
+                'where its cell ends. Close it, and double any quote inside a quoted cell ("").'
             )
         reading.remarks.append("quotes taken as plain text")
         rows = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=csv.QUOTE_NONE)
@@ -132,21 +143,20 @@ def _cells_of_any_length() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def _grid(text: str, delimiter: str, first_line: int, reading: Reading) -> Grid:
-    data = text.encode(errors="replace")
-    lines, widths = _row_shapes(data, delimiter)
+def read_grid(table: RegularCsv, reading: Reading) -> Grid:
+    lines, widths = _row_shapes(table.data, table.delimiter)
     size_limits.check_shape(reading.source, lines.size, width := int(widths.max()))
     frame = pl.read_csv(
-        data,
+        table.data,
         has_header=False,
-        separator=delimiter,
+        separator=table.delimiter,
         schema=dict.fromkeys(map(str, range(width)), pl.String),
         missing_columns="insert",
     )
-    return Grid(frame, lines + first_line, widths)
+    return Grid(frame, lines + table.first_line, widths)
 
 
-def _row_shapes(data: bytes, delimiter: str) -> tuple[Any, Any]:
+def _row_shapes(data: bytes, delimiter: str) -> tuple[Ints, Ints]:
     """The line on which each row starts, and its count of cells, neither of which polars tells."""
     codes = np.frombuffer(data, np.uint8)
     line_ends = np.flatnonzero(codes == ord("\n"))

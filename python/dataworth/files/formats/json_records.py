@@ -1,6 +1,7 @@
 """JSON Lines and JSON, from text to cells."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,10 @@ import polars as pl
 from dataworth.files import size_limits
 from dataworth.files.grid import Cells, distinct_names, stripped
 from dataworth.files.reading import Reading
+
+# Between values may stand comments, and the fences of a code block.
+_GAP = re.compile(r"(?:\s|(?://|#|```)[^\n]*+)*+")
+START = re.compile(_GAP.pattern + r'(?:(?:\[\s*+)?\{\s*+["}]|\[\s*+\]\s*+$)')
 
 
 class _Number(str):
@@ -59,8 +64,8 @@ def _values(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
     """Each value at the top level, with its line."""
     start, end, line = 0, 0, 1
     while True:
-        while end < len(text) and text[end].isspace():
-            end += 1
+        if gap := _GAP.match(text, end):
+            end = gap.end()
         if end == len(text):
             return
         line, start = line + text.count("\n", start, end), end
@@ -68,7 +73,8 @@ def _values(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as cause:
             raise reading.refusal(
-                f"line {cause.lineno:,} is not valid JSON ({cause.msg}, column {cause.colno:,}). Correct or remove it."
+                f"line {cause.lineno:,} is not valid JSON ({cause.msg}, column {cause.colno:,}). "
+                "Correct or remove it."
             ) from None
         yield line, value
 
