@@ -74,7 +74,8 @@ class Results:
         if half and means[:half].mean() - means[-half:].mean() > _FALL_THAT_IS_NO_NOISE * abs(means).max():
             raise self.reading.refusal(
                 f"column {self.name} falls as the size grows, so higher may not be better. "
-                f"Name it with {option('error-column')} if lower is, or {option('score-column')} if higher is."
+                f"Name it with {option('error-column')} if lower is, "
+                f"or {option('score-column')} if higher is."
             )
 
     def _roughness(self, percents: Floats, quantity: Quantity) -> float:

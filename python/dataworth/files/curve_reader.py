@@ -52,7 +52,8 @@ def _metric(options: CurveOptions, of_file: str | None, reading: Reading) -> str
         return of_file if asked is None else asked
     if curve_names.named_metric(asked).metric != curve_names.named_metric(of_file).metric:
         raise reading.refusal(
-            f"it was measured in {of_file!r}, and not {asked!r}. Leave out {option('metric')}, or measure again."
+            f"it was measured in {of_file!r}, and not {asked!r}. "
+            f"Leave out {option('metric')}, or measure again."
         )
     return of_file
 

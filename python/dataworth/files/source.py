@@ -56,7 +56,7 @@ def read_bytes(path: str | PathLike[str], reading: Reading) -> bytes:
     try:
         for signature, unpack in _PACKINGS.items():
             if re.match(signature, data):
-                return _unpacked(lambda: unpack(io.BytesIO(data)), reading)  # noqa: B023
+                return _unpacked(data, unpack, reading)
         return _only_member(data, reading) if data.startswith(b"PK\x03\x04") else data
     except InputError:
         raise
@@ -128,18 +128,21 @@ def _mend_for_missing(file: Path) -> str:
     return f"Did you mean {file.with_name(nearest[0])}?" if nearest else "Check its path."
 
 
-def _unpacked(open_stream: Callable[[], IO[bytes]], reading: Reading) -> bytes:
+def _unpacked(data: bytes, unpack: Callable[[IO[bytes]], IO[bytes]], reading: Reading) -> bytes:
     """A large stream is measured before it is kept, so one that swells past the limit takes little memory."""
     kept, total = [], 0
-    with open_stream() as stream:
+    with unpack(packed := io.BytesIO(data)) as stream:
         for chunk in chunks(stream, reading.source):
             total += len(chunk)
             if total <= _KEPT_WHILE_COUNTING:
                 kept.append(chunk)
+            else:
+                # At this rate the whole is well past the limit, so the rest need not be unpacked.
+                size_limits.check_bytes(reading.source, int(0.8 * total * len(data) / packed.tell()))
     if total <= _KEPT_WHILE_COUNTING:
         return b"".join(kept)
     kept.clear()
-    with open_stream() as stream:
+    with unpack(io.BytesIO(data)) as stream:
         return stream.read(total)
 
 
@@ -156,4 +159,4 @@ def _only_member(data: bytes, reading: Reading) -> bytes:
             raise reading.refusal(
                 f"it is an archive of {listed(names) or 'nothing'}. Unpack the table first."
             )
-        return _unpacked(lambda: archive.open(names[0]), reading)
+        return _unpacked(data, lambda packed: zipfile.ZipFile(packed).open(names[0]), reading)
