@@ -28,6 +28,7 @@ class ScheduleState:
         costs: The prices.
         limits: What is owned, and what may still be bought.
         orders: Examples that each past order brought, oldest first.
+        previous_curve: What had been measured when the last of those orders was placed.
         goal: The loss to reach, where that replaces a price per error.
         make_forecast: Gives `forecast`, when a schedule first asks for it.
     """
@@ -36,6 +37,7 @@ class ScheduleState:
     costs: Costs
     limits: Limits
     orders: tuple[int, ...] = ()
+    previous_curve: Curve | None = None
     goal: Goal | None = None
     make_forecast: Callable[[Curve], Forecast] = field(repr=False, compare=False)
 
