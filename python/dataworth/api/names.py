@@ -8,6 +8,7 @@ from dataworth.model.learner import Learner
 from dataworth.model.schedule import Schedule
 from dataworth.plugins.discovery import registry
 from dataworth.plugins.kinds import FAMILY, LEARNER, SCHEDULE, Kind
+from dataworth.schedules.options import with_options
 
 
 def resolve_learner(learner: str | Learner) -> Learner:
@@ -19,6 +20,8 @@ def resolve_family(family: str | LinearizedFamily | CurveFamily) -> LinearizedFa
 
 
 def resolve_schedule(schedule: str | Schedule) -> Schedule:
+    if isinstance(schedule, str) and "(" in schedule and schedule not in registry().offers(SCHEDULE):
+        return with_options(resolve_schedule(schedule.partition("(")[0].strip()), schedule)
     return cast(Schedule, _resolve(SCHEDULE, schedule))
 
 

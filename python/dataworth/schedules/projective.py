@@ -3,20 +3,52 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from dataworth.model.forecast import LEAST_SIZES, Forecast
 from dataworth.model.schedule import ScheduleState
 from dataworth.optimum.single import cheapest
+from dataworth.schedules.options import spelt_out
+from dataworth.schedules.steps import as_step, nearest_on_sale, step_in_examples
+
+USUAL_SHARE = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
 class Projective:
-    """Buy an increment at a time until a family's r is negative, then buy up to that family's optimum."""
+    """Buy an increment at a time until a family's r is negative, then buy up to its optimum, once.
 
-    name: ClassVar[str] = "projective"
+    Args:
+        increment: A count, or a share of what is available. By default a hundredth of that; where it is
+            not known, as many as were first owned.
+    """
+
     family: ClassVar[str] = "pearson"
+    stepwise: ClassVar[bool] = True
+    increment: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "increment", as_step("increment", self.increment))
+
+    @property
+    def name(self) -> str:
+        return spelt_out("projective", self)
 
     def next_size(self, state: ScheduleState) -> int | None:
+        if _has_projected(state):
+            return None
         forecast = state.forecast
-        if forecast is None or (forecast.r is not None and forecast.r >= 0):
-            return state.owned + max(1, (state.limits.available or 100 * state.owned) // 100)
-        best = cheapest(forecast, state.costs, state.limits).best_size
+        if forecast is None or not _falls(forecast):
+            return nearest_on_sale(state.owned + step_in_examples(self.increment, USUAL_SHARE, state), state)
+        if state.goal is not None:
+            best = forecast.size_for(state.goal.error, confidence=state.goal.confidence) or 0
+        else:
+            best = cheapest(forecast, state.costs, state.limits).best_size
         return best if best > state.owned else None
+
+
+def _falls(forecast: Forecast) -> bool:
+    return forecast.r is None or forecast.r < 0
+
+
+def _has_projected(state: ScheduleState) -> bool:
+    before = state.previous_curve
+    return before is not None and before.sizes.size >= LEAST_SIZES and _falls(state.make_forecast(before))

@@ -1,0 +1,76 @@
+"""Weiss and Tian's stopping rule, which the uniform and geometric schedules share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from dataworth.model.arrays import as_probability
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.model.schedule import ScheduleState
+from dataworth.schedules.steps import nearest_on_sale
+from dataworth.schedules.t_test import t_test_filter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progressive(ABC):
+    """Takes fixed steps until the measured total cost first rises, or the measured loss meets the goal."""
+
+    stepwise: ClassVar[bool] = True
+    t_test: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.t_test is not None:
+            object.__setattr__(self, "t_test", as_probability("t_test", self.t_test))
+
+    @abstractmethod
+    def _after(self, state: ScheduleState) -> float:
+        """The total one step on."""
+
+    @abstractmethod
+    def _before(self, state: ScheduleState) -> float:
+        """The total one step back."""
+
+    def next_size(self, state: ScheduleState) -> int | None:
+        if state.curve is not None and self._is_done(state, state.curve):
+            return None
+        return nearest_on_sale(self._after(state), state)
+
+    def _is_done(self, state: ScheduleState, curve: Curve) -> bool:
+        sizes, errors = curve.sizes, curve.mean_error
+        if state.goal is not None:
+            return bool(errors[-1] <= state.goal.error)
+        stake, last_step = state.costs.stake, self._start_of_last_step(state, curve)
+        if last_step is None:
+            return False
+        start, saved = last_step, errors[last_step] - errors[-1]
+        if self.t_test is not None:
+            kept = t_test_filter(curve, confidence=self.t_test).kept
+            start = int(np.flatnonzero(kept[: last_step + 1])[-1])
+            # A dropped point shows no rise, until even a loss of zero would not have paid for it.
+            saved = errors[start] - errors[-1] if kept[last_step + 1 :].any() else errors[start]
+        spent = float(state.costs.order_cost(sizes[-1] - sizes[start])) + _cpu_cost(state, curve)
+        return bool(spent > stake * saved)
+
+    def _start_of_last_step(self, state: ScheduleState, curve: Curve) -> int | None:
+        """Its place among the sizes. With no past order, the curve counts as bought by this schedule."""
+        sizes = curve.sizes
+        before = state.owned - state.orders[-1] if state.orders else self._before(state)
+        if sizes.size < 2 or (state.orders and not before):
+            return None
+        # Cross-validation trains on a share of what is owned.
+        return int(np.abs(sizes[:-1] - before * sizes[-1] / state.owned).argmin())
+
+
+def _cpu_cost(state: ScheduleState, curve: Curve) -> float:
+    """Of the latest model. The earlier ones are in the total both before the step and after it."""
+    if not state.costs.per_cpu_second:
+        return 0.0
+    if curve.mean_fit_seconds is None:
+        raise InputError(
+            "CPU time has a price, but the curve has no fit times. "
+            "Add fit_seconds to the curve, or leave the CPU price at 0."
+        )
+    return state.costs.per_cpu_second * float(curve.mean_fit_seconds[-1])

@@ -1,0 +1,54 @@
+"""The fixed steps that the papers' schedules take."""
+
+import numbers
+
+import numpy as np
+
+from dataworth.model.arrays import as_amount
+from dataworth.model.errors import InputError
+from dataworth.model.schedule import Schedule, ScheduleState
+
+# The first order, where nothing is owned and nothing says how much there is.
+FIRST_ORDER = 100
+
+
+def is_stepwise(schedule: Schedule) -> bool:
+    """Whether it builds its curve from nothing, one model an order. Any other needs a pilot."""
+    return bool(getattr(schedule, "stepwise", False))
+
+
+def as_step(name: str, value: float | None) -> float | None:
+    """A count of examples, or a share of those available."""
+    if value is None:
+        return None
+    step = as_amount(name, value)
+    if step == 1 and not isinstance(value, numbers.Integral):
+        raise InputError(f"{name} is 1.0, which may be one example or all. Give 1, or a share below 1.")
+    if not step or (step > 1 and not step.is_integer()):
+        raise InputError(f"{name} is {step:g}. Give a count, such as 500, or a share, such as 0.01.")
+    return step if step < 1 else int(step)
+
+
+def step_in_examples(step: float | None, usual_share: float, state: ScheduleState) -> int:
+    """With no `step` and no end to the supply, every step is as large as the first holding."""
+    limits = state.limits
+    if step is not None and step >= 1:
+        return int(step)
+    if not limits.open_ended:
+        pool = limits.available or limits.largest
+        return max(round((step or usual_share) * pool), 1)
+    if step is not None:
+        raise InputError(
+            f"A step of {step:g} is a share of the examples available, which is not known. "
+            "Say how many are available, or give the step as a count."
+        )
+    return state.owned - sum(state.orders) or next(iter(state.orders), FIRST_ORDER)
+
+
+def nearest_on_sale(wanted: float, state: ScheduleState) -> int:
+    """Where sizes are listed, the nearest one ahead: rounding up would skip sizes of an even grid."""
+    ahead = () if state.limits.sizes is None else state.limits.sizes[1:]
+    wanted = min(wanted, state.limits.largest)
+    if len(ahead):
+        return int(ahead[np.abs(np.subtract(ahead, wanted)).argmin()])
+    return max(round(wanted), state.owned + 1)

@@ -1,0 +1,52 @@
+"""Weiss and Tian's filter, which drops the points of a curve that may be noise."""
+
+import math
+
+import numpy as np
+
+from dataworth.model.arrays import as_probability, read_only
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.model.t_test import TTestFilter
+
+# Means that differ by less than this share differ by rounding alone.
+_ROUNDING = 1e-12
+
+
+def t_test_filter(curve: Curve, *, confidence: float = 0.9) -> TTestFilter:
+    """Drop each size whose losses do not differ from those at the last size kept, by Student's t-test.
+
+    Args:
+        curve: With two fits or more at every size.
+        confidence: The confidence that a difference needs.
+    """
+    from scipy.special import stdtr
+
+    confidence = as_probability("confidence", confidence)
+    if not isinstance(curve, Curve):
+        raise InputError(f"Expected a Curve, but got {type(curve).__name__}. Make one with measure.")
+    sizes, place, runs = np.unique(curve.n, return_inverse=True, return_counts=True)
+    if runs.min() < 2:
+        raise InputError(
+            f"The t-test needs two fits or more at every size, and the curve has one at "
+            f"{sizes[runs.argmin()]:,}. Measure with repeats, or do without the test."
+        )
+    means = curve.mean_error
+    squares = np.bincount(place, (curve.error - means[place]) ** 2)
+    p_value, kept, last = np.full(sizes.size, np.nan), np.ones(sizes.size, dtype=bool), 0
+    for this in range(1, sizes.size):
+        freedom = runs[last] + runs[this] - 2
+        spread = math.sqrt((squares[last] + squares[this]) / freedom * (1 / runs[last] + 1 / runs[this]))
+        gap = abs(means[this] - means[last])
+        t = 0.0 if gap <= _ROUNDING * means[last] else gap / spread if spread else math.inf
+        p_value[this] = 2 * stdtr(freedom, -t)
+        kept[this] = p_value[this] < 1 - confidence
+        last = this if kept[this] else last
+    return TTestFilter(
+        curve=curve.select(kept[place]),
+        confidence=confidence,
+        sizes=read_only(sizes),
+        mean_error=read_only(means),
+        p_value=read_only(p_value),
+        kept=read_only(kept),
+    )
