@@ -9,7 +9,11 @@ from dataworth.model.learner import Learner
 from dataworth.model.schedule import Schedule
 from dataworth.plugins.hooks import hookimpl
 from dataworth.schedules.adaptive import Adaptive
+from dataworth.schedules.geometric import Geometric
+from dataworth.schedules.optimal import Optimal
 from dataworth.schedules.projective import Projective
+from dataworth.schedules.straw_man import StrawMan
+from dataworth.schedules.uniform import Uniform
 
 
 @hookimpl
@@ -24,4 +28,4 @@ def dataworth_curve_families() -> Sequence[LinearizedFamily | CurveFamily]:
 
 @hookimpl
 def dataworth_schedules() -> Sequence[Schedule]:
-    return [Adaptive(), Projective()]
+    return [Adaptive(), Uniform(), Geometric(), StrawMan(), Projective(), Optimal()]
