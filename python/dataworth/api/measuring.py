@@ -17,6 +17,7 @@ def measure(
     metric: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
+    protocol: Literal["weiss-tian", "last"] | None = None,
     sizes: Any = None,
     cv: Any = None,
     test_size: float | None = None,
@@ -47,6 +48,8 @@ def measure(
             scikit-learn scorer. By default "error" for classes, and "mae" for amounts.
         random_state: The same seed gives the same errors, whatever `n_jobs`.
         n_jobs: Fits at a time, as joblib counts them.
+        protocol: Measure as a paper did, "weiss-tian" or "last": with its held-out share, sizes and runs,
+            where those are not given, and on subsets that are not stratified.
         sizes: Counts (whole numbers), or shares of the largest training set (floats up to 1.0).
         cv: A number of folds (5 by default), a scikit-learn splitter, or (train, test) pairs of positions.
         test_size: Hold out this share, without folds: at random, or with `time` the latest.

@@ -90,6 +90,11 @@ measure_options = stacked(
     ),
     click.option("--test", metavar="FILE", help="A fixed test set, with the same columns."),
     click.option(
+        "--protocol",
+        type=click.Choice(["weiss-tian", "last"]),
+        help="Measure as that paper did: its held-out share, sizes and runs, where those are not given.",
+    ),
+    click.option(
         "--train-sizes",
         metavar="LIST",
         callback=_sizes,
@@ -152,6 +157,7 @@ def measure_from(data_path: str, options: Mapping[str, Any]) -> list[Curve]:
             sample_weight=roles.get("weight"),
             drop=dropped,
             test=None if test is None else (test.frame, target),
+            protocol=options["protocol"],
             sizes=options["train_sizes"],
             cv=options["folds"],
             random_state=options["seed"],

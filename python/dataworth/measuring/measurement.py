@@ -15,6 +15,7 @@ from dataworth.measuring.fitting import Fit, Outcome, Run, Workload
 from dataworth.measuring.leaks import find_leaks
 from dataworth.measuring.metric_choice import asked_metric, settled_metric
 from dataworth.measuring.metrics import Metric
+from dataworth.measuring.protocols import preset_of
 from dataworth.measuring.rare_classes import find_rare_classes
 from dataworth.measuring.request import Request
 from dataworth.measuring.running import run_fits
@@ -48,10 +49,11 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
     metric = settled_metric(asked, data.labels, request, self_scored=self_scored)
     split_rng, subset_rng, seed_rng = np.random.default_rng(request.random_state).spawn(3)
     runs = _make_runs(data, metric, request, split_rng, subset_rng)
+    preset, largest = preset_of(request), _largest_size(runs, request)
     sizes, notices = choose_sizes(
-        request.sizes,
+        preset.sizes(largest) if preset and request.sizes is None else request.sizes,
         least=max(run.subsets.least for run in runs),
-        largest=_largest_size(runs, request),
+        largest=largest,
         unit=request.unit,
     )
     seeds = seed_rng.integers(2**31, size=len(runs)).tolist()
@@ -107,21 +109,22 @@ def _make_runs(
     if metric.needs_every_class and data.has_classes:
         most_folds = max(int(np.sort(np.bincount(strata))[-2]), 2)
     split_numbers: dict[bytes, int] = {}
-    by_groups = request.unit == "groups"
+    by_groups, preset = request.unit == "groups", preset_of(request)
+    splitter = preset.splits if preset else make_splits
     return tuple(
         Run(
             split_numbers.setdefault(split.test.tobytes(), len(split_numbers)),
             draw_subsets(
                 split.train,
-                strata,
+                np.zeros_like(strata) if preset else strata,
                 data.groups,
-                has_classes=data.has_classes,
+                has_classes=data.has_classes and not preset,
                 count_groups=by_groups,
                 rng=rng,
             ),
             split.test,
         )
-        for split in make_splits(data, request, most_folds=most_folds, rng=split_rng)
+        for split in splitter(data, request, most_folds=most_folds, rng=split_rng)
     )
 
 

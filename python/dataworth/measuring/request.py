@@ -22,6 +22,7 @@ class Request:
     metric: Any
     random_state: Any
     n_jobs: int | None
+    protocol: str | None
     sizes: Any
     cv: Any
     test_size: float | None
