@@ -1,0 +1,21 @@
+"""Weka's J48, a C4.5 decision tree, as the dataworth learner `j48`."""
+
+from typing import Any
+
+import dataworth as dw
+
+
+@dw.hookimpl
+def dataworth_learners() -> list[dw.Learner]:
+    return [dw.Learner("j48", make_j48)]
+
+
+def make_j48(task: str, random_state: int) -> Any:
+    # Every command loads this module, and only those that train should wait for scikit-learn.
+    from dataworth_weka.installation import server_command
+    from dataworth_weka.j48 import J48
+
+    if task != "classification":
+        raise dw.InputError("j48 predicts classes, and the target holds amounts. Choose another learner.")
+    server_command()  # Refuses now, and not once for each fit.
+    return J48()
