@@ -78,6 +78,9 @@ class Database:
         with self.reading() as sql:
             if (finding := sql.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise self.damaged(finding)
+            # SQLite reads the missing end of a last page as zeros.
+            if self.path.stat().st_size % sql.execute("PRAGMA page_size").fetchone()[0]:
+                raise self.damaged("its end is missing")
 
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
