@@ -39,6 +39,7 @@ def test_rows_that_repeat_because_the_columns_have_few_values_are_no_duplicates(
         pl.int_range(1000, 1200).alias("number"),
         pl.format("C-{}", pl.int_range(200)).alias("customer"),
         (pl.int_range(200) * 7919 % 100_003).alias("order_id"),
+        (1_000_000 + pl.int_range(200) ** 2).alias("sample"),
     ],
 )
 def test_an_identifier_is_warned_of_and_can_be_dropped(column):
@@ -91,6 +92,7 @@ def test_real_tables_get_the_warnings_that_they_deserve(reference_data, name, ex
         (np.empty((10, 0)), "at least one feature"),
         ([[1, 2], [3]] * 5, "differ in length"),
         ("table.csv", "must be a table"),
+        (np.full((10, 1), 1j), "complex numbers"),
         (None, "must be a table"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",

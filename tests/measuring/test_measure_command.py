@@ -95,6 +95,15 @@ def test_bad_input_is_refused(data, arguments, cause):
     assert cause in refusal("measure", "data.csv", *arguments)
 
 
+def test_what_measuring_found_reaches_the_plan_through_the_file(data):
+    lone = pl.when(pl.int_range(200) < 9).then(pl.int_range(200).cast(pl.String)).otherwise("label")
+    customers().with_columns(label=lone).write_csv("data.csv")
+    assert "9 classes" in measured(*data, *FEW)[1]
+    plan = run_json("plan", "--curve", "curve.csv", *PRICES)
+    assert "single-row-classes" in [warning["code"] for warning in plan["warnings"]]
+    assert plan["confident"] is False
+
+
 def test_a_learner_that_always_fails_gives_no_advice(data):
     result = run("plan", *data[:3], "--learner", "sklearn.svm.SVC(C=-1)", *FEW, *PRICES)
     assert (result.exit_code, result.stdout) == (2, "")

@@ -82,6 +82,8 @@ def test_the_labels_decide_the_task_and_a_doubtful_guess_is_reported():
         (Y + 0.5, "error", []),
         (AMOUNTS, "mae", ["task-guessed"]),
         (rng.poisson(60, 240), "mae", ["task-guessed"]),
+        (rng.poisson(8, 240), "mae", ["task-guessed"]),
+        (rng.integers(15, size=240), "error", []),
         (np.arange(240) % 24, "error", ["task-guessed"]),
     ]:
         curve = dw.measure("tree", X, y, cv=2, repeats=1, sizes=[1.0])

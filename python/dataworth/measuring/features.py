@@ -22,7 +22,7 @@ def as_features(name: str, features: Any) -> Any:
     if hasattr(features, "collect"):
         features = features.collect()
     if is_sparse(features):
-        return _within_limits(name, features).tocsr()
+        return _within_limits(name, features if features.ndim == 2 else features.reshape(-1, 1)).tocsr()
     if not hasattr(features, "__len__") or isinstance(features, str | dict | set):
         raise InputError(f"{name} must be a table with a row for each example, but is {features!r:.60}.")
     if not (is_frame(features) or hasattr(features, "iloc")):

@@ -75,9 +75,9 @@ def guess_task(values: Values) -> tuple[Task, list[Notice]]:
     if values.dtype.kind not in "iuf":
         return "classification", []
     distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) <= 2 or (_are_whole(distinct) and len(distinct) <= MOST_PLAIN_CLASSES):
-        return "classification", []
-    if _are_whole(distinct) and np.mean(counts < 3) < 0.1:
+    if len(distinct) <= 2 or (_are_whole(distinct) and not _look_like_amounts(counts)):
+        if len(distinct) <= MOST_PLAIN_CLASSES:
+            return "classification", []
         message = (
             f"The label's {len(distinct):,} whole numbers were taken as classes. "
             "If they are amounts, give the metric mae, mse or rmse."
@@ -122,6 +122,16 @@ def as_labels(values: Values, task: Task) -> Labels:
         order = np.argsort(classes)
         classes, codes = classes[order], np.argsort(order)[codes]
     return Labels(codes, classes)
+
+
+def _look_like_amounts(counts: Ints) -> bool:
+    """Whether whole numbers, counted in rising order, are many and scarce, or form a hill with thin ends."""
+    if len(counts) > MOST_PLAIN_CLASSES and np.mean(counts < 3) >= 0.25:
+        return True
+    if len(counts) <= 10:
+        return False
+    end = len(counts) // 6
+    return bool(max(counts[:end].mean(), counts[-end:].mean()) <= counts[end:-end].mean() / 3)
 
 
 def _are_whole(numbers: Values) -> bool:

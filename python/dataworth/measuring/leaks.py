@@ -97,7 +97,11 @@ def _identifiers(table: Columns) -> Iterator[Notice]:
 def _numbers_the_rows(name: str, column: Values) -> bool:
     if _ID_NAME.search(name):
         return len(np.unique(column)) >= 0.5 * len(column)
-    return bool(np.ptp(column) < 2 * len(column)) and len(np.unique(column)) == len(column)
+    distinct = len(np.unique(column)) / len(column)
+    counts_up = distinct == 1 and np.ptp(column) < 2 * len(column)
+    # Long serial numbers rise down the file, with a repeat or a new batch here and there.
+    serial = distinct >= 0.9 and column.min() >= 10_000 and np.mean(np.diff(column) > 0) >= 0.75
+    return bool(counts_up or serial)
 
 
 def _giveaways(table: Columns, labels: Labels, rng: np.random.Generator) -> Iterator[Notice]:

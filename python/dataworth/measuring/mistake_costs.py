@@ -51,7 +51,7 @@ def threshold_notices(
             f"own decisions only {before}. The curve shows the former. Calibrate it, or choose another "
             "learner."
         )
-        return [Notice("poor-probabilities", message, serious=with_rule > 1.25 * without)]
+        return [Notice("poor-probabilities", message, serious=bool(with_rule > 1.25 * without))]
     half = sizes == sizes[np.argmin(np.abs(np.log(2 * sizes / sizes.max())))]
     gained = costs[half].mean() - with_rule
     beside = (

@@ -23,7 +23,7 @@ def find_rare_classes(labels: Labels, runs: Sequence[Run]) -> Iterator[Notice]:
             "single-row-classes",
             f"{_listed(lone)} only one row, which cannot both train and score a fit. The curve says nothing "
             "of such a class: get more rows of it, or merge it with another.",
-            serious=len(lone) > MOST_UNSCORED_SHARE * counts.sum(),
+            serious=len(lone) > MOST_UNSCORED_SHARE * len(labels.values),
         )
     unseen = [np.bincount(labels.values[run.subsets.order], minlength=len(counts)) == 0 for run in runs]
     if (absent := labels.classes[np.any(unseen, axis=0) & (counts > 1)]).size:

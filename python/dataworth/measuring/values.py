@@ -35,6 +35,10 @@ def as_values(column: Any) -> Values:
         values = np.asarray(column.to_numpy() if hasattr(column, "to_numpy") else column)
     if values.dtype.kind in "biufmM":
         return values
+    if values.dtype.kind == "c":
+        raise InputError(
+            "A column holds complex numbers. Give their real and imaginary parts as two columns."
+        )
     values = values.astype(object, copy=False)
     types = set(map(type, values))
     if types <= {str, type(None)} and str in types:
