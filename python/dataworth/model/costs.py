@@ -1,40 +1,89 @@
 """Prices."""
 
 import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.model.arrays import Floats, as_amount
-from dataworth.model.errors import InputError
+from dataworth.model.arrays import Floats, as_amount, as_count
+from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.pack_list import PackList
+from dataworth.model.price_checks import as_steps, as_tiering, check_price_list
+from dataworth.model.price_list import OrderItem, PriceLine, PriceList, Steps, Tiering, TierList
+
+StepsLike = Mapping[int, float] | Iterable[tuple[int, float]]
+# A price list's sums are rounded to so many digits, so that three packs at 0.10 fit a budget of 0.30.
+_DIGITS = 12
+_UNSET: dict[str, Any] = {"tiers": (), "tiering": None, "packs": (), "min_order": 1, "min_charge": 0.0}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, init=False, repr=False)
 class Costs:
     """What things cost, all in one currency.
 
     Args:
-        per_example: One more labelled example.
+        per_example: One more labelled example. Beside `tiers`, the price below the first of them; beside
+            `packs`, the price of single examples, which are otherwise not on sale.
         per_error: One wrong prediction; for a loss that is no rate, one unit of it on one prediction.
         predictions: How many predictions the model will make in its life.
         per_cpu_second: One second of training.
         per_order: The fixed fee, or trouble, of placing an order.
+        tiers: The price per example from each count on, within one order: {1: 0.5, 1000: 0.4}.
+        tiering: "graduated" if each example costs the price of its own tier; "all-units" if the whole
+            order costs the price of the tier that it reaches.
+        packs: The price of a pack of each size: {1000: 600, 5000: 2500}. An order holds any number of each.
+        min_order: The fewest examples that an order may hold.
+        min_charge: The least that an order's examples are billed at, before `per_order`.
 
     A plan for a `goal_error` needs neither `per_error` nor `predictions`.
     """
 
-    per_example: float
-    per_error: float | None = None
-    predictions: float | None = None
-    per_cpu_second: float = 0.0
-    per_order: float = 0.0
+    per_example: float | None
+    per_error: float | None
+    predictions: float | None
+    per_cpu_second: float
+    per_order: float
+    tiers: Steps
+    tiering: Tiering | None
+    packs: Steps
+    min_order: int
+    min_charge: float
 
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            value = getattr(self, each.name)
-            if value is not None or each.default is not None:
-                object.__setattr__(self, each.name, as_amount(each.name, value))
+    def __init__(
+        self,
+        *,
+        per_example: float | None = None,
+        per_error: float | None = None,
+        predictions: float | None = None,
+        per_cpu_second: float = 0.0,
+        per_order: float = 0.0,
+        tiers: StepsLike | None = None,
+        tiering: Tiering | None = None,
+        packs: StepsLike | None = None,
+        min_order: int = 1,
+        min_charge: float = 0.0,
+    ) -> None:
+        self.__dict__.update(
+            per_example=None if per_example is None else as_amount("per_example", per_example),
+            per_error=None if per_error is None else as_amount("per_error", per_error),
+            predictions=None if predictions is None else as_amount("predictions", predictions),
+            per_cpu_second=as_amount("per_cpu_second", per_cpu_second),
+            per_order=as_amount("per_order", per_order),
+            tiers=as_steps("tier", tiers),
+            tiering=as_tiering(tiering),
+            packs=as_steps("pack", packs),
+            min_order=as_count("min_order", min_order, least=0) or 1,
+            min_charge=as_amount("min_charge", min_charge),
+        )
+        check_price_list(self.per_example, self.tiers, tiering, self.packs, self.min_order)
+        if self.packs:
+            _price_list(
+                self.per_example, self.tiers, tiering, self.packs
+            )  # Refuses those that it can't price.
         if self.prices_errors and math.isinf(self.stake):
             raise InputError("per_error times predictions is too large to compute with. Use a larger unit.")
 
@@ -52,10 +101,101 @@ class Costs:
             )
         return self.per_error * self.predictions
 
+    @cached_property
+    def stepped(self) -> bool:
+        """Whether there is more to an order's price than one price per example and a fee."""
+        return any(getattr(self, name) != unset for name, unset in _UNSET.items())
+
+    @property
+    def base_price(self) -> float:
+        """The price per example before any discount, at which those already owned are counted."""
+        if self.per_example is not None:
+            return self.per_example
+        return self.tiers[0][1] if self.tiers else self.packs[0][1] / self.packs[0][0]
+
     def order_cost(self, examples: ArrayLike) -> Floats:
-        """What one order of so many examples costs, with its fee. Ordering none is free."""
+        """What one order of exactly so many examples costs, with its fee.
+
+        Ordering none is free, and an order that is not on sale costs infinity.
+        """
         count = np.asarray(examples, dtype=np.float64)
-        return np.where(count > 0, count * self.per_example + self.per_order, 0.0)
+        if not self.stepped:
+            return np.where(count > 0, count * self.base_price + self.per_order, 0.0)
+        billed = np.maximum(self._list.price(np.maximum(count, 1)), self.min_charge) + self.per_order
+        return np.where(count > 0, np.where(count < self.min_order, np.inf, _rounded(billed)), 0.0)
+
+    def order_items(self, examples: int) -> tuple[OrderItem, ...]:
+        """What to put in an order of so many examples: the packs, or the count at each price."""
+        count = as_count("examples", examples, least=0)
+        if math.isinf(self.order_cost(count)):
+            raise InputError(
+                f"No order holds exactly {count:,} examples. See the packs and the minimum order."
+            )
+        return tuple(self._list.items(count)) if count else ()
+
+    def replace(self, **changes: Any) -> "Costs":
+        """A copy with the given arguments changed."""
+        return Costs.from_dict(self.to_dict() | changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The prices in JSON's types. `from_dict` reads them back without loss."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return values | {name: [list(step) for step in values[name]] for name in ("tiers", "packs")}
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> "Costs":
+        known = [each.name for each in fields(cls)]
+        for name in values.keys() - known:
+            raise unknown_name("price", str(name), known)
+        return cls(**values)
+
+    def __repr__(self) -> str:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        shown = (
+            f"{name}={dict(value) if isinstance(value, tuple) else value!r}"
+            for name, value in values.items()
+            if value is not None and value != _UNSET.get(name)
+        )
+        return f"Costs({', '.join(shown)})"
+
+    @property
+    def _list(self) -> PriceList:
+        return _price_list(self.per_example, self.tiers, self.tiering, self.packs)
+
+
+def order_step(costs: Costs) -> int:
+    """Every order on sale is a multiple of this."""
+    return costs._list.step
+
+
+def order_lines(costs: Costs) -> Iterator[PriceLine]:
+    """Rising lines that bound `order_cost`, from the minimum order on."""
+    for line in costs._list.lines:
+        low, short = max(line.low, costs.min_order), costs.min_charge - line.fixed
+        if line.unit * low < short:
+            last = line.high if line.unit * line.high < short else math.floor(short / line.unit)
+            if low <= last:
+                yield PriceLine(low, last, 0.0, costs.min_charge + costs.per_order, line.slack)
+                low = last + 1
+        if low <= line.high:
+            yield line._replace(low=low, fixed=line.fixed + costs.per_order)
+
+
+@lru_cache(maxsize=8)
+def _price_list(per_example: float | None, tiers: Steps, tiering: Tiering | None, packs: Steps) -> PriceList:
+    if packs:
+        return PackList(packs, per_example)
+    first = (1, tiers[0][1] if per_example is None else per_example)
+    later = tiers[1:] if per_example is None else [tier for tier in tiers if tier[0] > 1]
+    return TierList((first, *later), tiering)
+
+
+def _rounded(amounts: Floats) -> Floats:
+    # Powers of ten are exact up to 22, so the quotient is the float nearest to the decimal.
+    places = _DIGITS - np.ceil(np.log10(np.clip(amounts, 1e-10, 10.0**_DIGITS)))
+    scale = 10.0**places
+    rounded: Floats = np.where(amounts < 1e-10, amounts, np.rint(amounts * scale) / scale)
+    return rounded
 
 
 @dataclass(frozen=True, kw_only=True)
