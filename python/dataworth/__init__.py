@@ -5,6 +5,7 @@ from dataworth.api.fitting import fit_curves
 from dataworth.api.forecasts import forecast
 from dataworth.api.measuring import measure, measure_learners
 from dataworth.api.planning import plan
+from dataworth.api.prices import read_prices
 from dataworth.api.reading import Table, from_learning_curve, read_curve, read_table
 from dataworth.api.registering import register, unregister
 from dataworth.api.sweeping import sweep
@@ -19,6 +20,8 @@ from dataworth.model.learner import Learner
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
+from dataworth.model.price_list import OrderItem
+from dataworth.model.prices import Prices
 from dataworth.model.runtime import RuntimeCurve
 from dataworth.model.schedule import Goal, Schedule, ScheduleState
 from dataworth.model.sweep import Sweep
@@ -47,9 +50,11 @@ __all__ = [
     "Limits",
     "LinearizedFamily",
     "Notice",
+    "OrderItem",
     "Plan",
     "PluginError",
     "PluginWarning",
+    "Prices",
     "RuntimeCurve",
     "Schedule",
     "ScheduleState",
@@ -64,6 +69,7 @@ __all__ = [
     "measure_learners",
     "plan",
     "read_curve",
+    "read_prices",
     "read_table",
     "register",
     "sweep",
