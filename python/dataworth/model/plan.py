@@ -9,6 +9,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
+from dataworth.model.price_list import OrderItem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,11 @@ class Plan:
         return "buy" if self.buy else "stop"
 
     @property
+    def order_items(self) -> tuple[OrderItem, ...]:
+        """What to put in the order: the packs, or the count at each price."""
+        return self.costs.order_items(self.buy)
+
+    @property
     def owned(self) -> int:
         return self.limits.owned
 
@@ -77,6 +83,7 @@ _EXPORTED = (
     "verdict",
     "buy",
     "order_cost",
+    "order_items",
     "owned",
     "best_size",
     "near_best",
