@@ -3,6 +3,7 @@
 from dataworth.model.plan import Plan
 from dataworth.model.wording import counted, loss, money
 from dataworth.report.columns import aligned
+from dataworth.report.order_text import order_text
 
 
 def plan_text(plan: Plan) -> str:
@@ -11,7 +12,11 @@ def plan_text(plan: Plan) -> str:
 
 
 def advice_text(plan: Plan) -> str:
-    return "\n\n".join(part for part in (headline(plan), _cost_table(plan), _case(plan)) if part)
+    return "\n\n".join(
+        part
+        for part in (headline(plan), order_text(plan.costs, plan.buy), _cost_table(plan), _case(plan))
+        if part
+    )
 
 
 def headline(plan: Plan) -> str:
