@@ -31,11 +31,12 @@ def command(**options: Any) -> None:
       dataworth plan data.csv --target label --example-cost 0.4 --error-cost 5 --predictions 100000
       dataworth plan --curve curve.csv --example-cost 0.4 --error-cost 5 --predictions 100000 --json
     """
-    costs, schedule = costs_from(options), resolve_schedule(options["schedule"])
+    costs_from(options)  # Refuses bad prices before any training.
+    schedule = resolve_schedule(options["schedule"])
     make_forecast = forecaster_from(options, family_of(schedule))
     limits = {name: options[name] for name in ("owned", "available", "budget", "rounds")}
     for curve in curves_from(options):
-        advice = plan(make_forecast(curve), costs, schedule=schedule, **limits)
+        advice = plan(make_forecast(curve), costs_from(options, curve), schedule=schedule, **limits)
         if options["as_json"]:
             print_json(advice.to_dict())
         else:
