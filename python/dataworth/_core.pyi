@@ -4,7 +4,19 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["GapSearch", "Grid", "__version__", "fit_floored", "fit_lines", "vector_paths"]
+__all__ = [
+    "GapSearch",
+    "__version__",
+    "first_order_values",
+    "fit_floored",
+    "fit_lines",
+    "losses_at_scores",
+    "network_output",
+    "scores_of_loss",
+    "search_grid",
+    "splines_at",
+    "vector_paths",
+]
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Ints: TypeAlias = NDArray[np.int64]
@@ -17,6 +29,15 @@ _Best: TypeAlias = tuple[_Ints, _Floats]  # size and cost, improved in place
 __version__: str
 
 def vector_paths() -> list[str]: ...
+def network_output(
+    widths: Sequence[int], weights: NDArray[np.float32], features: NDArray[np.float32]
+) -> _Floats: ...
+def splines_at(first_knot: float, coefficients: _Floats, sizes: _Floats) -> _Floats: ...
+def losses_at_scores(quantiles: _Floats, scores: _Floats) -> _Floats: ...
+def scores_of_loss(quantiles: _Floats, loss: float) -> _Floats: ...
+def first_order_values(
+    error_costs: _Floats, revision: _Floats, moves: _Floats, later_orders: int | None
+) -> _Floats: ...
 def fit_floored(batch: _Batch, family: str, bounded: bool, out: _Floats, n_jobs: int | None) -> None: ...
 def fit_lines(
     batch: _Batch,
@@ -24,11 +45,7 @@ def fit_lines(
     out: tuple[_Floats, _Floats, _Floats, _Ints],
     n_jobs: int | None,
 ) -> None: ...
-
-@final
-class Grid:
-    def __new__(cls, terms: _Terms, n_jobs: int | None) -> Self: ...
-    def improve(self, prices: _Prices, best: _Best, n_jobs: int | None) -> None: ...
+def search_grid(terms: _Terms, prices: _Prices, best: _Best, n_jobs: int | None) -> None: ...
 
 @final
 class GapSearch:

@@ -4,6 +4,7 @@ pub mod costs;
 pub mod curves;
 mod error;
 pub mod floored;
+pub mod forecast;
 pub mod lines;
 pub mod simd;
 pub mod workers;

@@ -1,0 +1,111 @@
+//! What each possible first order is worth, when what it reveals may change the orders after it.
+//!
+//! Measuring at a larger size multiplies the gain that is still expected by a log-normal factor of mean 1.
+//! Backward induction over (size, factor) then values every way of buying on, or stopping.
+
+use crate::{Error, Result};
+
+const FACTORS: usize = 25;
+const LOG_FACTOR_STEP: f64 = 0.4;
+const UNREVISED: usize = 14;
+/// Gauss-Hermite nodes and weights for a standard normal.
+const NODES: [(f64, f64); 5] = [
+    (-2.856_970_013_872_805_6, 0.011_257_411_327_720_69),
+    (-1.355_626_179_974_266, 0.222_075_922_005_612_6),
+    (0.0, 0.533_333_333_333_333_3),
+    (1.355_626_179_974_266, 0.222_075_922_005_612_6),
+    (2.856_970_013_872_805_6, 0.011_257_411_327_720_69),
+];
+
+type ByFactor = [f64; FACTORS];
+
+/// Rising sizes that one may stop at, the one owned first.
+pub struct Stages<'a> {
+    /// What the errors are expected to cost at each size.
+    pub error_costs: &'a [f64],
+    /// The variance of the log factor that has built up on reaching each size.
+    pub revision: &'a [f64],
+    /// Row i, column j: what it costs to go from size i to size j. Infinite where one can't.
+    pub moves: &'a [f64],
+}
+
+impl Stages<'_> {
+    /// The expected change in total cost from going to each size now, and acting at best afterwards with
+    /// `later_orders` more orders at most. Staying changes nothing.
+    pub fn first_order_values(&self, later_orders: Option<usize>) -> Result<Vec<f64>> {
+        let count = self.error_costs.len();
+        Error::unless_length("revision", self.revision.len(), count)?;
+        Error::unless_length("moves", self.moves.len(), count.saturating_mul(count))?;
+        let factors = std::array::from_fn(|at| ((at as f64 - UNREVISED as f64) * LOG_FACTOR_STEP).exp());
+        let mut values = vec![[0.0; FACTORS]; count];
+        match later_orders.filter(|orders| *orders < count) {
+            // From the largest size down, each sees values that already allow any number of orders.
+            None => (1..count).rev().for_each(|from| values[from] = self.best_from(from, &factors, &values)),
+            // From the smallest up, each sees values that allow one order fewer.
+            Some(orders) => (0..orders)
+                .flat_map(|_| 1..count)
+                .for_each(|from| values[from] = self.best_from(from, &factors, &values)),
+        }
+        let first = |to| if to == 0 { 0.0 } else { self.going(0, to, &factors, &values[to])[UNREVISED] };
+        Ok((0..count).map(first).collect())
+    }
+
+    fn best_from(&self, from: usize, factors: &ByFactor, values: &[ByFactor]) -> ByFactor {
+        let mut best: ByFactor = [0.0; FACTORS];
+        for (to, after) in values.iter().enumerate().skip(from + 1) {
+            let going = self.going(from, to, factors, after);
+            best.iter_mut().zip(going).for_each(|(best, going)| *best = best.min(going));
+        }
+        best
+    }
+
+    fn going(&self, from: usize, to: usize, factors: &ByFactor, after: &ByFactor) -> ByFactor {
+        let price = self.moves[from * self.error_costs.len() + to];
+        let gain = self.error_costs[from] - self.error_costs[to];
+        let mut value = factors.map(|factor| price - factor * gain);
+        let variance = (self.revision[to] - self.revision[from]).clamp(0.0, 4.0);
+        for (node, weight) in NODES {
+            let shift = node * variance.sqrt() - variance / 2.0;
+            let (whole, revised) = ((shift / LOG_FACTOR_STEP).floor() as isize, shift.exp());
+            for (at, value) in value.iter_mut().enumerate() {
+                // Linear in the factor, also past the grid's ends, which keeps the factor's mean at 1.
+                let below = (at as isize + whole).clamp(0, FACTORS as isize - 2) as usize;
+                let part = (factors[at] * revised - factors[below]) / (factors[below + 1] - factors[below]);
+                *value += weight * (after[below] + part * (after[below + 1] - after[below])).min(0.0);
+            }
+        }
+        value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NEVER: f64 = f64::INFINITY;
+
+    fn values(revision: f64, later_orders: Option<usize>) -> Vec<f64> {
+        let moves = [NEVER, 2.0, 102.0, NEVER, NEVER, 100.0, NEVER, NEVER, NEVER];
+        let stages = Stages {
+            error_costs: &[200.0, 199.0, 99.0],
+            revision: &[0.0, revision, revision],
+            moves: &moves,
+        };
+        stages.first_order_values(later_orders).unwrap()
+    }
+
+    #[test]
+    fn with_nothing_to_learn_or_no_later_order_a_step_is_worth_its_own_gain() {
+        for found in [values(0.0, None), values(1.0, Some(0))] {
+            assert!((found[1] - 1.0).abs() < 1e-9 && (found[2] - 1.0).abs() < 1e-9);
+        }
+    }
+
+    #[test]
+    fn a_probe_is_worth_an_option_on_the_rest() {
+        // Black's formula at the money: 100 (2 Phi(sd / 2) - 1), for an sd of 1.
+        for later_orders in [None, Some(1)] {
+            assert!((values(1.0, later_orders)[1] - (1.0 - 38.29)).abs() < 4.0);
+        }
+    }
+}
