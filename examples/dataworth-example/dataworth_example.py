@@ -1,8 +1,80 @@
-"""An example plugin for dataworth."""
+"""An example plugin for dataworth: a learner, a curve family and a schedule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 import dataworth as dw
 
 
+def make_extra_trees(task: str, random_state: int) -> Any:
+    # Imported here, because every dataworth command loads this module.
+    from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+
+    kind = ExtraTreesClassifier if task == "classification" else ExtraTreesRegressor
+    return kind(n_estimators=50, random_state=random_state)
+
+
+def plateau(floor: float, drop: float, scale: float, n: np.ndarray) -> np.ndarray:
+    return floor + drop * np.exp(-n / scale)
+
+
+class Plateau:
+    """floor + drop * exp(-n / scale). No change of axes makes that a straight line, so it fits itself."""
+
+    name = "plateau"
+
+    def fit(self, curve: dw.Curve) -> Callable[[np.ndarray], np.ndarray]:
+        from scipy.optimize import nnls
+
+        sizes, errors = curve.sizes, curve.mean_error
+
+        # At a given scale, the floor and the drop are linear, and neither may be negative.
+        def solve(scale: float) -> tuple[np.ndarray, float]:
+            return nnls(np.column_stack([np.ones(sizes.size), np.exp(-sizes / scale)]), errors)
+
+        scale = min(np.geomspace(sizes[0] / 4, sizes[-1] * 20, 400), key=lambda each: solve(each)[1])
+        # Unlike a lambda, a partial can be pickled with the forecast that holds it.
+        return partial(plateau, *solve(scale)[0], scale)
+
+
+@dataclass(frozen=True)
+class Lookahead:
+    """Multiply the data by `ratio` for as long as the forecast says that this one step pays."""
+
+    ratio: float = 2.0
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.ratio, int | float) and self.ratio > 1):
+            raise dw.InputError(f"ratio is {self.ratio!r}. Give a number above 1.")
+
+    @property
+    def name(self) -> str:
+        return "lookahead" if self.ratio == 2 else f"lookahead(ratio={self.ratio:g})"
+
+    def next_size(self, state: dw.ScheduleState) -> int | None:
+        if state.forecast is None:
+            return None
+        size = round(min(state.owned * self.ratio, state.limits.largest))
+        now, then = state.forecast.error(state.owned), state.forecast.error(size)
+        if state.goal is not None:
+            return size if now > max(state.goal.error, then) else None
+        return size if (now - then) * state.costs.stake > state.costs.order_cost(size - state.owned) else None
+
+
 @dw.hookimpl
-def dataworth_curve_families() -> list[dw.LinearizedFamily]:
-    return [dw.LinearizedFamily("inverse-root", x=lambda n: n**-0.5)]
+def dataworth_learners() -> list[dw.Learner]:
+    return [dw.Learner("extra-trees", make_extra_trees)]
+
+
+@dw.hookimpl
+def dataworth_curve_families() -> list[dw.CurveFamily]:
+    return [Plateau()]
+
+
+@dw.hookimpl
+def dataworth_schedules() -> list[dw.Schedule]:
+    return [Lookahead()]

@@ -1,0 +1,119 @@
+"""Checks of a curve family."""
+
+import pickle
+
+import numpy as np
+
+from dataworth.api.forecasts import forecast
+from dataworth.api.names import resolve_family
+from dataworth.forecasting.fitting import fit_family
+from dataworth.model.family import CurveFamily, LinearizedFamily
+from dataworth.testing.checking import CheckFailed, require, run_checks
+from dataworth.testing.situations import SIZES, falling, may_refuse, odd_curves
+
+Family = LinearizedFamily | CurveFamily
+
+_FAR_AND_WIDE = np.geomspace(1, 1e9, 28)
+_NEARBY = np.geomspace(SIZES[0], 10 * SIZES[-1], 9)
+# Loose enough for an iterative solver.
+_TOLERANCE = 1e-3
+
+
+def check_family(family: str | Family) -> None:
+    """Raise `CheckFailed` unless forecasts and plans can rest on this family."""
+    subject = resolve_family(family)
+    run_checks(f"The family {subject.name!r}", subject, CHECKS)
+
+
+def gives_a_loss_at_every_size(family: Family) -> None:
+    fit_family(family, falling())(_FAR_AND_WIDE)
+
+
+def follows_a_falling_curve(family: Family) -> None:
+    curve = falling()
+    misses = fit_family(family, curve)(curve.sizes) - curve.mean_error
+    require(
+        np.mean(misses**2) < np.var(curve.mean_error),
+        "Its fit is further from the points than their mean is. Check that it gives the loss, not a score.",
+    )
+
+
+def inverts_its_y(family: Family) -> None:
+    if isinstance(family, LinearizedFamily) and family.y and family.y_inverse:
+        losses = np.linspace(0.05, 0.5, 10)
+        require(np.allclose(family.y_inverse(family.y(losses.copy())), losses), "y_inverse does not undo y.")
+
+
+def copes_with_odd_curves(family: Family) -> None:
+    for situation, curve in odd_curves().items():
+        with may_refuse(situation):
+            fit_family(family, curve)(_FAR_AND_WIDE)
+
+
+def treats_each_size_alone(family: Family) -> None:
+    fit = fit_family(family, falling())
+    require(
+        np.allclose(fit(_NEARBY), [fit(n) for n in _NEARBY]),
+        "The loss at a size depends on which other sizes are asked for. Take any scale from the curve.",
+    )
+
+
+def keeps_fits_apart(family: Family) -> None:
+    fit = fit_family(family, falling())
+    before = fit(_NEARBY)
+    fit_family(family, falling(SIZES * 4))
+    require(
+        np.array_equal(fit(_NEARBY), before),
+        "A later fit changed an earlier one. Keep the parameters in the function that fit returns.",
+    )
+
+
+def is_repeatable(family: Family) -> None:
+    first, second = (fit_family(family, falling())(_NEARBY) for _ in range(2))
+    require(np.array_equal(first, second), "The same curve gave two fits. Seed any random start.")
+
+
+def ignores_the_order_of_fits(family: Family) -> None:
+    curve = falling()
+    backwards = curve.select(np.arange(len(curve))[::-1])
+    first, second = (fit_family(family, each)(_NEARBY) for each in (curve, backwards))
+    require(
+        np.allclose(first, second, rtol=_TOLERANCE),
+        "The fit depends on the order of the curve's entries. Use curve.sizes and curve.mean_error.",
+    )
+
+
+def ignores_the_unit_of_loss(family: Family) -> None:
+    curve = falling().replace(metric="mse")
+    with may_refuse("a loss that is no rate"):
+        small, large = (fit_family(family, curve.replace(error=curve.error * k))(_NEARBY) for k in (1, 1000))
+        require(
+            np.allclose(1000 * small, large, rtol=_TOLERANCE),
+            "A loss 1,000 times as large did not give a fit 1,000 times as large. If the family is for "
+            "rates only, raise InputError on any other loss.",
+        )
+
+
+def survives_pickling(family: Family) -> None:
+    made = forecast(falling(), family=family)
+    try:
+        pickle.loads(pickle.dumps(made))
+    except (pickle.PickleError, AttributeError, TypeError) as cause:
+        raise CheckFailed(
+            f"Its forecasts cannot be pickled ({cause}). In place of a lambda or an inner function, use one "
+            "at the top of a module, or functools.partial of one."
+        ) from cause
+
+
+CHECKS = (
+    gives_a_loss_at_every_size,
+    follows_a_falling_curve,
+    inverts_its_y,
+    copes_with_odd_curves,
+    treats_each_size_alone,
+    keeps_fits_apart,
+    is_repeatable,
+    ignores_the_order_of_fits,
+    ignores_the_unit_of_loss,
+    survives_pickling,
+)

@@ -1,0 +1,116 @@
+"""Checks of a schedule."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from dataworth.api.forecasts import forecast
+from dataworth.api.names import resolve_schedule
+from dataworth.api.planning import family_of
+from dataworth.model.costs import Costs
+from dataworth.model.limits import Limits
+from dataworth.model.schedule import Goal, Schedule, ScheduleState
+from dataworth.schedules.asking import next_order
+from dataworth.testing.checking import CheckFailed, require, run_checks
+from dataworth.testing.situations import SIZES, falling, may_refuse, odd_curves
+
+_OWNED = int(SIZES[-1])
+_AVAILABLE = 20_000
+_MOST_ORDERS = 200
+# At these prices the best size is near 10,000.
+_COSTS = Costs(per_example=1, per_error=10, predictions=100_000)
+
+
+def check_schedule(schedule: str | Schedule) -> None:
+    """Raise `CheckFailed` unless plans, campaigns and replays can follow this schedule."""
+    subject = resolve_schedule(schedule)
+    run_checks(f"The schedule {subject.name!r}", subject, CHECKS)
+
+
+def buys_where_it_clearly_pays(schedule: Schedule) -> None:
+    require(
+        next_order(schedule, _state(schedule)) > 0,
+        "It stopped, though the next example saves fifteen times its price. Return the next total size.",
+    )
+
+
+def answers_without_a_forecast(schedule: Schedule) -> None:
+    for situation, curve in {"no curve yet": None, "a curve of one size": falling(SIZES[:1])}.items():
+        limits = Limits(owned=curve.owned if curve else 0, available=_AVAILABLE)
+        with may_refuse(f"{situation}, where state.forecast is None"):
+            next_order(schedule, _state(schedule, curve=curve, limits=limits))
+
+
+def copes_with_odd_curves(schedule: Schedule) -> None:
+    for situation, curve in odd_curves().items():
+        limits = Limits(owned=curve.owned, available=10 * curve.owned)
+        with may_refuse(situation):
+            next_order(schedule, _state(schedule, curve=curve, limits=limits))
+
+
+def copes_with_any_limits(schedule: Schedule) -> None:
+    for situation, limits in {
+        "no limit, where limits.available is None": Limits(owned=_OWNED),
+        "nothing left to buy": Limits(owned=_OWNED, available=_OWNED),
+        "a list of sizes": Limits(owned=_OWNED, sizes=[2500, 9000]),
+        "a budget of 0": Limits(owned=_OWNED, available=_AVAILABLE, budget=0),
+        "one round left": Limits(owned=_OWNED, available=_AVAILABLE, rounds=1),
+    }.items():
+        with may_refuse(situation):
+            next_order(schedule, _state(schedule, limits=limits))
+
+
+def copes_with_any_prices(schedule: Schedule) -> None:
+    situations: dict[str, dict[str, Any]] = {
+        "free examples": {"costs": replace(_COSTS, per_example=0)},
+        "free errors": {"costs": replace(_COSTS, per_error=0)},
+        "a goal, and no price of an error": {"costs": Costs(per_example=1), "goal": Goal(error=0.13)},
+    }
+    for situation, changes in situations.items():
+        with may_refuse(situation):
+            next_order(schedule, _state(schedule, **changes))
+
+
+def keeps_no_memory(schedule: Schedule) -> None:
+    require(
+        len({next_order(schedule, _state(schedule)) for _ in range(3)}) == 1,
+        "The same state gave different answers. A campaign asks in a new process each time, so take the "
+        "past from state.orders, and seed any chance.",
+    )
+
+
+def ends_a_campaign(schedule: Schedule) -> None:
+    state, sizes = _state(schedule), list(SIZES)
+    for _ in range(_MOST_ORDERS):
+        if not (order := next_order(schedule, state)):
+            return
+        sizes.append(state.owned + order)
+        state = replace(
+            state,
+            curve=falling(sizes),
+            previous_curve=state.curve,
+            limits=Limits(owned=sizes[-1], available=_AVAILABLE),
+            orders=(*state.orders, order),
+        )
+    raise CheckFailed(f"It was still buying after {_MOST_ORDERS} orders. Take larger steps, or stop sooner.")
+
+
+def _state(schedule: Schedule, **changes: Any) -> ScheduleState:
+    plain = ScheduleState(
+        curve=falling(),
+        costs=_COSTS,
+        limits=Limits(owned=_OWNED, available=_AVAILABLE),
+        make_forecast=partial(forecast, family=family_of(schedule)),
+    )
+    return replace(plain, **changes)
+
+
+CHECKS = (
+    buys_where_it_clearly_pays,
+    answers_without_a_forecast,
+    copes_with_odd_curves,
+    copes_with_any_limits,
+    copes_with_any_prices,
+    keeps_no_memory,
+    ends_a_campaign,
+)
