@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from inspect import signature
+from os import PathLike
 from typing import Any, Literal
 
 from dataworth.model.curve import Curve
@@ -32,6 +33,8 @@ def measure(
     cost_matrix: Any = None,
     time_budget: float | None = None,
     progress: Callable[[int, int], object] | None = None,
+    keep_fits: str | PathLike[str] | None = None,
+    scheduler: Any = None,
 ) -> Curve:
     """Train on nested subsets of the rows at hand, and score each fit on rows that it never saw.
 
@@ -64,7 +67,10 @@ def measure(
         cost_matrix: The cost of each mistake, as `{true: {predicted: cost}}`, or as a square array with a
             row for each true class, in sorted order.
         time_budget: Seconds after which no further run should still be going.
-        progress: Called with the number of fits done, and of all fits.
+        progress: Called with the number of fits done, and of all fits. Reused fits are done from the start.
+        keep_fits: A file that keeps each fit as it ends. A later call reuses those whose data, learner,
+            split and libraries are unchanged.
+        scheduler: The address of a Dask scheduler, or a Dask client, whose workers are to run the fits.
     """
     options = dict(locals())
     return _measure([options.pop("learner")], options)[0]
@@ -85,7 +91,10 @@ def measure_learners(
 def _measure(learners: Any, options: dict[str, Any]) -> list[Curve]:
     # These load scikit-learn.
     from dataworth.api.learner_specs import named_learners
+    from dataworth.files.kept_fits import KeptFitsFile
     from dataworth.measuring.measurement import measure_curves
     from dataworth.measuring.request import Request
 
+    if options["keep_fits"] is not None:
+        options["keep_fits"] = KeptFitsFile(options["keep_fits"])
     return measure_curves(named_learners(learners), Request(**options))

@@ -8,8 +8,10 @@ import click
 
 from dataworth.cli.measure_options import measure_from, measure_options
 from dataworth.cli.output import tell, warn_of
+from dataworth.cli.resumable import resumable
 from dataworth.files.atomic import check_writable
 from dataworth.files.curve_writer import curve_csv
+from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 
 
@@ -21,6 +23,7 @@ def command(data: str, output: str | None, **options: Any) -> None:
     """Measure a learning curve on the table DATA, for `plan --curve` to use at any prices.
 
     Several learners are measured on the same splits, and saved as curve-forest.csv, curve-tree.csv and so on.
+    With -o, an interrupted measurement goes on where it stopped when you run the same command again.
 
     \b
     Example:
@@ -34,14 +37,19 @@ def command(data: str, output: str | None, **options: Any) -> None:
         for source in filter(None, (data, options["test"])):
             if Path(output).exists() and Path(source).exists() and Path(output).samefile(source):
                 raise InputError(f"-o {output} would overwrite the table. Give another file name.")
-    curves = measure_from(data, options)
-    warn_of(dict.fromkeys(notice for curve in curves for notice in curve.warnings))
+    with resumable(output, options["keep_fits"]) as kept:
+        curves = measure_from(data, options | {"keep_fits": kept})
+        warn_of(dict.fromkeys(notice for curve in curves for notice in curve.warnings))
+        _save(curves, output)
+
+
+def _save(curves: list[Curve], output: str | None) -> None:
     if not output:
         click.echo(curve_csv(curves[0]), nl=False)
         return
     for curve in curves:
         path = Path(output)
-        if several:
+        if len(curves) > 1:
             path = path.with_stem(
                 f"{path.stem}-{re.sub(r'[^A-Za-z0-9_.=-]+', '-', str(curve.learner)).strip('-')}"
             )

@@ -20,7 +20,7 @@ LEAST_PARALLEL_CELLS = 20_000
 # Each worker holds a training set of its own.
 MOST_DEFAULT_JOBS = 4
 _ARGUMENT = re.compile(
-    r"^(cv|sizes|repeats|unit|n_jobs|random_state)\b"
+    r"^(cv|scheduler|sizes|repeats|unit|n_jobs|random_state)\b"
     r"|(?<![^ ])(f[pn]_cost|cost_matrix|test_size|sample_weight|time_budget)\b"
 )
 _FLAGS = {
@@ -117,6 +117,14 @@ measure_options = stacked(
         metavar="N",
         help=f"Fits at a time; -1 for all cores.  [default: up to {MOST_DEFAULT_JOBS}]",
     ),
+    click.option(
+        "--keep-fits",
+        metavar="FILE",
+        help="Keep each fit in this file as it ends, and reuse those whose data and learner are unchanged.",
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Train on the workers of a Dask scheduler: tcp://host:8786."
+    ),
     table_options,
 )
 
@@ -164,6 +172,8 @@ def measure_from(data_path: str, options: Mapping[str, Any]) -> list[Curve]:
             n_jobs=default_jobs if options["jobs"] is None else options["jobs"],
             cost_matrix=None if options["cost_matrix"] is None else _read_cost_matrix(options["cost_matrix"]),
             progress=progress,
+            keep_fits=options["keep_fits"],
+            scheduler=options["scheduler"],
             **{name: options[name] for name in _NAMED_ALIKE},
         )
     for curve in curves:
@@ -192,7 +202,7 @@ def _naming_flags() -> Iterator[None]:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
     """The bar appears with the first report, which says how many fits there are."""
     with ExitStack() as stack:
         bar = None
@@ -200,10 +210,18 @@ def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
         def report(done: int, total: int) -> None:
             nonlocal bar
             if bar is None:
+                if done:
+                    tell(f"Reusing {done:,} of {total:,} fits, which an earlier measurement kept.")
                 bar = stack.enter_context(
-                    click.progressbar(length=total, label="Training", file=sys.stderr, show_pos=True)
+                    click.progressbar(
+                        length=total,
+                        label="Training",
+                        file=sys.stderr,
+                        show_pos=True,
+                        hidden=not sys.stderr.isatty(),
+                    )
                 )
             bar.length = total
             bar.update(done - bar.pos)
 
-        yield report if sys.stderr.isatty() else None
+        yield report

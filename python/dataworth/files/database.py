@@ -79,7 +79,7 @@ class Database:
             if (finding := sql.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise self.damaged(finding)
             # SQLite reads the missing end of a last page as zeros.
-            if self.path.stat().st_size % sql.execute("PRAGMA page_size").fetchone()[0]:
+            if self._size() % sql.execute("PRAGMA page_size").fetchone()[0]:
                 raise self.damaged("its end is missing")
 
     @contextmanager
@@ -103,13 +103,19 @@ class Database:
         uri = f"{self.path.as_uri()}?{options}"
         return sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None)
 
+    def _size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except FileNotFoundError:  # Another process has just deleted it.
+            return 0
+
     def _is_laid_out(self, sql: sqlite3.Connection) -> bool:
         owner, version, changes = (
             sql.execute(f"PRAGMA {field}").fetchone()[0]
             for field in ("application_id", "user_version", "schema_version")
         )
         # SQLite takes a file of one byte for an empty one.
-        if owner == version == changes == 0 and self.path.stat().st_size != 1:
+        if owner == version == changes == 0 and self._size() != 1:
             return False
         if owner != self._kind.application_id:
             raise self._foreign()

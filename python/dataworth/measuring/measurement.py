@@ -11,7 +11,7 @@ from dataworth.measuring.curves import assemble, baseline_error
 from dataworth.measuring.dataset import Dataset, prepare
 from dataworth.measuring.drift import find_drift
 from dataworth.measuring.estimators import task_of
-from dataworth.measuring.fitting import Fit, Outcome, Run, Workload
+from dataworth.measuring.fitting import Run, Workload
 from dataworth.measuring.leaks import find_leaks
 from dataworth.measuring.metric_choice import asked_metric, settled_metric
 from dataworth.measuring.metrics import Metric
@@ -23,7 +23,6 @@ from dataworth.measuring.sizes import choose_sizes
 from dataworth.measuring.splits import make_splits
 from dataworth.measuring.subsets import draw_subsets
 from dataworth.measuring.trainers import LossFunction, make_trainer
-from dataworth.model.arrays import Ints
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.learner import Task
@@ -71,7 +70,7 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
         if data.times is not None:
             notices += find_drift(data, labels, runs[0].subsets.order, runs[0].test)
 
-    outcomes = _run(work, sizes, request, started)
+    outcomes = run_fits(work, sizes, request, started)
     if (finished := 1 + max(fit.run for fit in outcomes)) < len(runs) and request.time_budget is not None:
         message = (
             f"The time budget allowed {finished} of {len(runs)} runs, so the curve is noisier than it could "
@@ -134,30 +133,3 @@ def _largest_size(runs: Sequence[Run], request: Request) -> int:
     if request.cv is None or isinstance(request.cv, numbers.Number):
         return min(limits)
     return min(limit for limit in limits if limit >= NEARLY_ALL * max(limits))
-
-
-def _run(work: Workload, sizes: Ints, request: Request, started: float) -> dict[Fit, Outcome]:
-    """Under a time budget, a run begins only if it is likely to end in time. The first always does."""
-    runs = [
-        # The largest go first, so that no worker is left alone with one at the end.
-        [
-            Fit(trainer, place, int(n))
-            for n in sizes[sizes <= run.subsets.largest][::-1]
-            for trainer in range(len(work.trainers))
-        ]
-        for place, run in enumerate(work.runs)
-    ]
-    budget, total = request.time_budget, sum(map(len, runs))
-    outcomes: dict[Fit, Outcome] = {}
-    report = request.progress or (lambda done, total: None)
-    report(0, total)
-    for batch in [[fit for run in runs for fit in run]] if budget is None else runs:
-        batch_started = time.monotonic()
-        for fit, outcome in run_fits(work, batch, n_jobs=request.n_jobs):
-            outcomes[fit] = outcome
-            report(len(outcomes), total)
-        next_end = 2 * time.monotonic() - batch_started
-        if budget is not None and 0 < len(outcomes) < total and next_end - started > budget:
-            report(len(outcomes), len(outcomes))
-            break
-    return outcomes

@@ -9,6 +9,7 @@ import numpy as np
 
 from dataworth.model.arrays import as_amount, as_count
 from dataworth.model.errors import InputError
+from dataworth.model.kept_fit import FitStore
 
 
 @dataclass(kw_only=True)
@@ -37,6 +38,8 @@ class Request:
     cost_matrix: Any
     time_budget: float | None
     progress: Callable[[int, int], object] | None
+    keep_fits: FitStore | None
+    scheduler: Any
 
     def __post_init__(self) -> None:
         self.drop = [self.drop] if isinstance(self.drop, str) else [str(name) for name in self.drop]

@@ -1,0 +1,122 @@
+"""Runs fits on a Dask cluster.
+
+joblib's backend for Dask would send the workload with every batch, or scatter it, and what was scattered is
+lost with the workers that hold it. Here the workload is a task's result: each worker fetches it once, and the
+scheduler makes it anew if they all die.
+"""
+
+import operator
+import pickle
+import queue
+import time
+import uuid
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+from dataworth.measuring.fitting import Fit, Outcome, Workload
+from dataworth.measuring.shipment import pack
+from dataworth.model.errors import DataworthError, InputError
+from dataworth.model.extras import import_extra
+
+CONNECT_SECONDS = 4.0
+WORKER_WAIT_SECONDS = 30.0
+POLL_SECONDS = 0.5
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A client for an address. A caller's own client is left open."""
+    distributed = import_extra("distributed", extra="dask", purpose="Running fits on a cluster")
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    # Given no address, Dask would start a cluster of its own.
+    if not (isinstance(scheduler, str) and scheduler.strip()):
+        raise InputError(
+            f"scheduler is {scheduler!r:.60}. Give an address, such as tcp://host:8786, or a Dask client."
+        )
+    try:
+        client = distributed.Client(scheduler.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as cause:
+        reason = "nothing answered" if isinstance(cause, OSError) else cause
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler!r} ({reason}). Give the address that `dask "
+            "scheduler` printed, such as tcp://host:8786, and check that it still runs."
+        ) from None
+    with client:
+        yield client
+
+
+class Cluster:
+    """Without any worker it waits for `patience` seconds, or with 0 for ever. `options` go to each task."""
+
+    def __init__(self, client: Any, work: Workload, *, patience: float, options: Mapping[str, Any]) -> None:
+        self._client, self._work, self._patience, self._options = client, work, patience, options
+        self._name = f"the Dask scheduler at {getattr(client.scheduler, 'address', 'a closed client')}"
+        self._shipment: Any = None
+
+    def run(self, fits: Sequence[Fit]) -> Iterator[tuple[Fit, Outcome]]:
+        from distributed import KilledWorker
+
+        ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        pending = {}
+        try:
+            for fit in fits:
+                future = self._submit("fit", operator.call, self._shipped(), fit.trainer, fit.run, fit.n)
+                pending[future.key] = fit, future
+                future.add_done_callback(ended.put)
+            while pending:
+                fit, future = pending.pop(self._next(ended).key)
+                yield fit, future.result()
+        except KilledWorker:
+            raise DataworthError(
+                "One fit killed several Dask workers in turn, most likely by taking too much memory. Give "
+                "the workers more, or measure smaller sizes."
+            ) from None
+        except ImportError as cause:
+            raise InputError(
+                f"A Dask worker cannot load dataworth ({cause}). Install it on every worker."
+            ) from None
+        except (CancelledError, OSError) as cause:
+            raise self._lost() from cause
+        finally:
+            for _, future in pending.values():
+                future.release()
+
+    def close(self) -> None:
+        if self._shipment is not None:
+            self._shipment.release()
+
+    def _shipped(self) -> Any:
+        if self._shipment is None:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                self._shipment = self._submit("workload", pickle.loads, pack(self._work))
+        return self._shipment
+
+    def _submit(self, kind: str, *call: Any) -> Any:
+        if self._client.status != "running":
+            raise self._lost()
+        return self._client.submit(*call, key=f"dataworth_{kind}-{uuid.uuid4().hex}", **self._options)
+
+    def _next(self, ended: queue.SimpleQueue[Any]) -> Any:
+        last_staffed = time.monotonic()
+        while True:
+            try:
+                return ended.get(timeout=POLL_SECONDS)
+            except queue.Empty:
+                if self._client.status != "running":
+                    raise self._lost() from None
+                if self._client.nthreads():
+                    last_staffed = time.monotonic()
+                elif 0 < self._patience < time.monotonic() - last_staffed:
+                    raise InputError(
+                        f"There has been no worker for {self._patience:g} seconds on {self._name}. Start "
+                        "some with `dask worker ADDRESS`, and measure again."
+                    ) from None
+
+    def _lost(self) -> DataworthError:
+        return DataworthError(f"The connection to {self._name} is lost. Measure again when it is back.")

@@ -1,0 +1,246 @@
+"""A digest of objects by what they hold and do, which is the same in every process.
+
+A pickle's hash will not do. It names a function without its code, and varies with the order of sets.
+A library's class or function counts by its name and release; the caller's own by its code, and by all
+that the code reaches.
+"""
+
+import abc
+import copyreg
+import hashlib
+import os
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property, reduce
+from importlib import import_module
+from pathlib import Path, PurePath
+from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType, ModuleType
+from types import MappingProxyType as ReadOnlyDict
+from typing import Any
+
+import numpy as np
+
+from dataworth.measuring import code_reach
+from dataworth.measuring.libraries import is_library
+from dataworth.measuring.table_contents import array_chunks, table_parts
+
+VOUCHER = "dataworth_fingerprint"
+
+_MADE_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE
+_PLAIN = (type(None), type(...), bool, int, float, complex)
+_INERT = (
+    *(GetSetDescriptorType, MemberDescriptorType, type(vars(abc.ABC)["_abc_impl"])),
+    *(type(threading.Lock()), type(threading.RLock())),
+)
+# Python adds these to a class or a module, some only once it has been used. They change no result.
+_BOOKKEEPING = frozenset(
+    f"__{name}__"
+    for name in (
+        *("annotations", "builtins", "cached", "dataclass_fields", "dataclass_params", "doc", "file"),
+        *("firstlineno", "loader", "orig_bases", "parameters", "path", "slotnames", "spec"),
+        "warningregistry",
+    )
+)
+
+
+class Unreadable(Exception):
+    """Something decides the result, and cannot be looked into. The message says what."""
+
+
+class Fingerprint:
+    """Of all that was added so far. `libraries` collects the modules that counted by name.
+
+    With `on_trust`, what cannot be looked into is passed over.
+    """
+
+    def __init__(self, *, on_trust: bool = False) -> None:
+        self.libraries: set[str] = set()
+        self._on_trust = on_trust
+        self._running = hashlib.sha256()
+        # The object is held so that no other takes its id.
+        self._seen: dict[int, tuple[Any, bytes]] = {}
+        self._depth = 0
+
+    def add(self, *things: Any) -> str:
+        try:
+            self._running.update(self._digest(things))
+        except RecursionError:
+            raise Unreadable("it holds objects that are nested too deeply") from None
+        return self._running.hexdigest()[:32]
+
+    def _digest(self, thing: Any) -> bytes:
+        if type(thing) in _PLAIN:
+            return hashlib.sha256(f"{type(thing).__name__} {thing!r}".encode()).digest()
+        if id(thing) not in self._seen:
+            self._depth += 1
+            self._seen[id(thing)] = thing, b"cycle %26d" % self._depth
+            digest = hashlib.sha256(type(thing).__name__.encode())
+            try:
+                for part in self._parts(thing):
+                    digest.update(part if isinstance(part, memoryview) else self._digest(part))
+            except Unreadable:
+                if not self._on_trust:
+                    raise
+            self._depth -= 1
+            self._seen[id(thing)] = thing, digest.digest()
+        return self._seen[id(thing)][1]
+
+    def _parts(self, thing: Any) -> Iterable[Any]:
+        """What stands for a thing: other things, and raw bytes as a memoryview."""
+        kind = type(thing)
+        if kind is str:
+            return [memoryview(repr(thing).encode()), _named_file(thing), _named_setting(thing)]
+        if kind in (bytes, bytearray):
+            return [len(thing), memoryview(thing)]
+        if kind in (tuple, list):
+            return list(thing)
+        if kind in (dict, ReadOnlyDict):
+            return list(thing.items())
+        if kind in (set, frozenset):
+            # In a fixed order, since the order of visits decides how a cycle is marked.
+            return [memoryview(each) for each in sorted(map(self._digest, sorted(thing, key=repr)))]
+        if kind in (np.ndarray, np.memmap):
+            return self._array(thing)
+        if isinstance(thing, _INERT):
+            return []
+        if isinstance(thing, PurePath):
+            return [str(thing)]
+        if (table := table_parts(thing)) is not None:
+            return table
+        return self._code(thing)
+
+    def _array(self, array: Any) -> Iterator[Any]:
+        yield from (str(array.dtype), array.shape)
+        for chunk in array_chunks(array):
+            if isinstance(chunk, memoryview):
+                yield chunk
+            elif all(type(cell) is str or type(cell) in _PLAIN for cell in chunk):
+                yield memoryview(repr(chunk).encode())
+            else:
+                yield from chunk
+        # The rows may be the names of images or documents.
+        if array.size and array.dtype.kind in "OU":
+            for column in array.reshape(len(array) if array.ndim else 1, -1).T:
+                if _named_file(column[0]):
+                    yield memoryview(repr([_named_file(cell) for cell in column]).encode())
+
+    def _code(self, thing: Any) -> Iterable[Any]:
+        if isinstance(thing, ModuleType):
+            return self._module(thing)
+        if isinstance(thing, CodeType):
+            shape = (thing.co_argcount, thing.co_kwonlyargcount, thing.co_flags, thing.co_exceptiontable)
+            return [thing.co_code, thing.co_consts, thing.co_names, thing.co_varnames, shape]
+        if isinstance(thing, MethodType):
+            return [thing.__func__, thing.__self__]
+        if isinstance(thing, staticmethod | classmethod):
+            return [thing.__func__]
+        if isinstance(thing, property):
+            return [thing.fget, thing.fset]
+        if isinstance(thing, cached_property):
+            return [thing.func]
+        if (home := _home(thing)) and self._counts_by_name(home):
+            return [home, thing.__qualname__, getattr(thing, VOUCHER, None)]
+        if isinstance(thing, FunctionType):
+            return self._function(thing)
+        if isinstance(thing, type):
+            return self._class(thing)
+        return self._instance(thing)
+
+    def _counts_by_name(self, module: str) -> bool:
+        if library := is_library(module):
+            self.libraries.add(module)
+        return library
+
+    def _module(self, module: ModuleType) -> list[Any]:
+        if self._counts_by_name(module.__name__):
+            return [module.__name__]
+        return [_source_if_compiled(module), _members(vars(module))]
+
+    def _class(self, kind: type) -> list[Any]:
+        if self._counts_by_name(kind.__module__) and not kind.__flags__ & _MADE_AT_RUN_TIME:
+            return [kind.__module__, kind.__qualname__]
+        return [
+            kind.__qualname__,
+            kind.__bases__,
+            _members(vars(kind)),
+            _source_if_compiled(_module_of(kind)),
+        ]
+
+    def _function(self, function: FunctionType) -> Iterator[Any]:
+        yield from (function.__code__, function.__defaults__, function.__kwdefaults__, vars(function))
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # The variable has no value yet.
+                yield cell.cell_contents
+        scope = function.__globals__
+        if self._counts_by_name(str(scope.get("__name__"))):
+            return
+        yield [(name, scope[name]) for name in code_reach.global_names(function) if name in scope]
+        for name in code_reach.imported_modules(function):
+            if not self._counts_by_name(name):
+                with suppress(ImportError):
+                    yield import_module(name)
+        if call := code_reach.opaque_call(function):
+            raise Unreadable(f"{function.__qualname__} calls {call}")
+
+    def _instance(self, thing: Any) -> Iterator[Any]:
+        yield type(thing)
+        attributes = getattr(thing, "__dict__", {})
+        if "__wrapped__" in attributes:  # A function behind a cache or a compiler.
+            yield attributes["__wrapped__"]
+            return
+        try:
+            reducer = copyreg.dispatch_table.get(type(thing))
+            recipe = reducer(thing) if reducer else thing.__reduce_ex__(4)
+            # An estimator is rebuilt from its parameters, even those that it leaves out of a pickle.
+            parameters = thing.get_params(deep=False) if hasattr(type(thing), "get_params") else None
+        except Exception:
+            yield dict(attributes)
+            raise Unreadable(f"it holds a {type(thing).__name__}, which cannot be read") from None
+        if isinstance(recipe, str):  # It goes by a name, in some module.
+            self._counts_by_name(str(getattr(thing, "__module__", None)))
+            yield from (recipe, dict(attributes), _source_if_compiled(_module_of(thing)))
+        else:
+            yield from (recipe[:3], [list(items or ()) for items in recipe[3:5]], parameters)
+
+
+def _module_of(thing: Any) -> ModuleType | None:
+    name = getattr(thing, "__module__", None)
+    return sys.modules.get(name) if isinstance(name, str) else None
+
+
+def _home(thing: Any) -> str | None:
+    """The module in which a class or a function is found under its own name."""
+    module = _module_of(thing) if callable(thing) else None
+    with suppress(AttributeError):
+        if module is not None and reduce(getattr, thing.__qualname__.split("."), module) is thing:
+            return module.__name__
+    return None
+
+
+def _members(namespace: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    return [(name, namespace[name]) for name in sorted(namespace, key=str) if name not in _BOOKKEEPING]
+
+
+def _source_if_compiled(module: ModuleType | None) -> bytes | None:
+    """The caller's own extension module has no code to walk, so its file stands for it."""
+    file = Path(getattr(module, "__file__", None) or "")
+    is_own_extension = (
+        module is not None and file.suffix in (".so", ".pyd") and not is_library(module.__name__)
+    )
+    return file.read_bytes() if is_own_extension else None
+
+
+def _named_file(text: Any) -> tuple[int, int] | None:
+    """A learner that holds a file's name is likely to read it."""
+    with suppress(OSError, ValueError):
+        if isinstance(text, str | PurePath) and len(str(text)) < 1024 and Path(text).is_file():
+            status = Path(text).stat()
+            return status.st_size, status.st_mtime_ns
+    return None
+
+
+def _named_setting(text: str) -> bytes | None:
+    is_set = text.isascii() and text.isupper() and text in os.environ
+    return os.fsencode(os.environ[text]) if is_set else None
