@@ -1,5 +1,6 @@
 """Measure a learning curve, forecast it, and learn how much training data is worth buying."""
 
+from dataworth import analyses
 from dataworth._core import __version__
 from dataworth.api.fitting import fit_curves
 from dataworth.api.forecasts import forecast
@@ -10,6 +11,7 @@ from dataworth.api.reading import Table, from_learning_curve, read_curve, read_t
 from dataworth.api.registering import register, unregister
 from dataworth.api.sweeping import sweep
 from dataworth.model import services as _services
+from dataworth.model.analysis import Analysis
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.errors import DataworthError, DataworthWarning, InputError, PluginError, PluginWarning
@@ -29,12 +31,19 @@ from dataworth.plugins.hooks import hookimpl
 
 _services.provide(
     {
+        "analysis_text": "dataworth.report.analysis_text:analysis_text",
+        "plot_analysis": "dataworth.report.plots.analyses:plot_analysis",
+        "plot_curve": "dataworth.report.plots.curves:plot_curve",
+        "plot_forecast": "dataworth.report.plots.curves:plot_forecast",
+        "plot_plan": "dataworth.report.plots.plans:plot_plan",
+        "plot_sweep": "dataworth.report.plots.sweeps:plot_sweep",
         "plan_text": "dataworth.report.plan_text:plan_text",
         "save_curve": "dataworth.files.curve_writer:save_curve",
     }
 )
 
 __all__ = [
+    "Analysis",
     "CostItems",
     "Costs",
     "Curve",
@@ -61,6 +70,7 @@ __all__ = [
     "Sweep",
     "Table",
     "__version__",
+    "analyses",
     "fit_curves",
     "forecast",
     "from_learning_curve",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from os import PathLike
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,9 @@ from dataworth.model.errors import InputError
 from dataworth.model.losses import RATES, loss_name
 from dataworth.model.notice import Notice
 from dataworth.model.value import ArrayValue
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 PER_FIT = ("n", "error", "eval_rows", "fit_seconds", "split", "train_error")
 
@@ -143,6 +146,11 @@ class Curve(ArrayValue):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the curve, whole, to a CSV file that `read_curve` opens."""
         services.call("save_curve", self, path)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the mean loss at each size, and every fit, on `ax` or on new axes."""
+        axes: Axes = services.call("plot_curve", self, ax)
+        return axes
 
     def __len__(self) -> int:
         return self.n.size

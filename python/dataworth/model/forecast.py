@@ -2,17 +2,21 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dataworth.model import services
 from dataworth.model.arrays import Floats, as_floats
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
 from dataworth.model.runtime import RuntimeCurve
 from dataworth.model.value import ArrayValue
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 LEAST_SIZES = 3
 
@@ -60,6 +64,11 @@ class Forecast(ArrayValue, ABC):
         """The expected loss at `n`, a number or an array."""
         sizes = _checked(n)
         return _shaped(self._error(sizes.ravel()), sizes)
+
+    def plot(self, ax: "Axes | None" = None, *, up_to: int | None = None) -> "Axes":
+        """Draw the forecast and its 90% interval, by default up to 16 times what is owned."""
+        axes: Axes = services.call("plot_forecast", self, ax, up_to=up_to)
+        return axes
 
     def cpu_seconds(self, n: ArrayLike) -> Floats:
         """The CPU time of one fit at `n`."""

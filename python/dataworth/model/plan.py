@@ -1,7 +1,7 @@
 """The answer."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from dataworth.model import services
 from dataworth.model.costs import CostItems, Costs
@@ -9,6 +9,9 @@ from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 from dataworth.model.price_list import OrderItem
 
 
@@ -74,6 +77,11 @@ class Plan:
             "metric": self.curve.metric if self.curve else None,
             "unit": self.curve.unit if self.curve else None,
         }
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the total cost of each size, and the order, on `ax` or on new axes."""
+        axes: Axes = services.call("plot_plan", self, ax)
+        return axes
 
     def __str__(self) -> str:
         return str(services.call("plan_text", self))

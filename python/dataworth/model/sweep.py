@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dataworth.model import services
 from dataworth.model.arrays import Floats, Ints, read_only
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
@@ -14,6 +15,7 @@ from dataworth.model.value import ArrayValue
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
 
 class Scenarios(NamedTuple):
@@ -80,6 +82,11 @@ class Sweep(ArrayValue):
             columns = {"curve": np.arange(self.owned.size).reshape(self.owned.shape)} | columns
         shape = self.best_size.shape
         return pl.DataFrame({name: np.broadcast_to(each, shape).ravel() for name, each in columns.items()})
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the best size against the price that has the most values, on `ax` or on new axes."""
+        axes: Axes = services.call("plot_sweep", self, ax)
+        return axes
 
     def __repr__(self) -> str:
         sizes = self.best_size

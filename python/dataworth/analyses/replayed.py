@@ -1,0 +1,47 @@
+"""Analyses of schedules, replayed on a measured curve."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from numpy.typing import ArrayLike
+
+from dataworth.analyses.frame import Curves, Part, analysed
+from dataworth.analyses.priced import PREDICTIONS
+from dataworth.model.analysis import Analysis
+from dataworth.model.curve import Curve
+from dataworth.model.schedule import Schedule
+
+
+def schedule_paths(
+    curves: Curves,
+    *,
+    schedules: Sequence[str | Schedule] | None = None,
+    cost_ratios: ArrayLike = 1_000,
+    cpu_factors: ArrayLike = 0,
+    predictions: float = PREDICTIONS,
+) -> Analysis:
+    """Each size that each schedule buys up to, and what stopping there would cost.
+
+    Args:
+        schedules: As in `compare`.
+    """
+
+    def parts(curve: Curve) -> Iterator[Part]:
+        compared = compare(
+            curve,
+            schedules=schedules,
+            cost_ratios=cost_ratios,
+            cpu_factors=cpu_factors,
+            predictions=predictions,
+        )
+        prices = product(compared.cost_ratios.tolist(), compared.cpu_factors.tolist())
+        for (ratio, factor), name in product(prices, compared.schedules):
+            replay = compared.replay(name, ratio, factor)
+            which = {"cost_ratio": ratio, "cpu_factor": factor, "schedule": name}
+            rows = [
+                which | {"n": step.size, "error": step.error, "total_cost": step.total_cost}
+                for step in replay.steps
+            ]
+            yield rows, rows[-1] | {"orders": replay.orders}
+
+    return analysed("schedule-paths", curves, parts)

@@ -1,0 +1,32 @@
+"""`--plot FILE`, for every command that can draw its result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from dataworth.cli.output import tell
+from dataworth.report.plots.saving import Panel, check_plot_file, save_plot
+
+
+def _checked(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
+    if path is not None:
+        check_plot_file(path)
+    return path
+
+
+plot_option = click.option(
+    "--plot", metavar="FILE", callback=_checked, help="Draw the result too, to a .png, .svg or .pdf file."
+)
+
+
+def write_plot(path: str | None, *panels: Panel) -> None:
+    """Each panel draws on axes of its own. Does nothing without --plot."""
+    if path is not None:
+        save_plot(panels, path)
+        tell(f"Saved {path}.")
+
+
+def together(results: Sequence[Any], draw: Callable[..., object] | None = None) -> Panel:
+    """One panel for several results, each drawn by `draw` or by its own `plot`."""
+    return lambda ax: [each.plot(ax) if draw is None else draw(each, ax) for each in results]

@@ -1,0 +1,67 @@
+"""Measured curves and their forecasts."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from dataworth.model.arrays import as_count
+from dataworth.model.curve import Curve
+from dataworth.model.forecast import Forecast
+from dataworth.report.plots.style import (
+    GREY,
+    axes_or_new,
+    finish,
+    label_losses,
+    label_sizes,
+    next_look,
+    plain,
+)
+
+USUAL_REACH = 16
+LEVEL = 0.9
+MOST_DOTS = 2_000
+NO_SKILL = {"linestyle": ":", "linewidth": 1}
+
+
+def plot_curve(curve: Curve, ax: Axes | None = None) -> Axes:
+    ax = axes_or_new(ax)
+    look, keys = next_look(ax, curve.sizes.size), []
+    ax.plot(curve.sizes, curve.mean_error, **look, label=plain(curve.learner or "mean"))
+    if len(curve) > curve.sizes.size:
+        shown = np.random.default_rng(0).permutation(len(curve))[:MOST_DOTS]
+        dots = {
+            "marker": look["marker"],
+            "markersize": 2.5,
+            "linestyle": "",
+            "alpha": 0.3,
+            "markeredgewidth": 0,
+        }
+        ax.plot(curve.n[shown], curve.error[shown], color=look["color"], zorder=1, **dots)
+        keys.append(("one fit", dots | {"marker": "o", "alpha": 0.6}))
+    # A baseline far above the curve would squash it.
+    if curve.baseline_error is not None and curve.baseline_error <= 1.5 * curve.error.max():
+        ax.axhline(curve.baseline_error, color=GREY, **NO_SKILL)
+        keys.append(("ignoring the features", NO_SKILL))
+    label_sizes(ax.xaxis, curve.unit, log_of=curve.sizes)
+    label_losses(ax, curve.metric)
+    return finish(ax, "Learning curve", keys=keys)
+
+
+def plot_forecast(forecast: Forecast, ax: Axes | None = None, *, up_to: int | None = None) -> Axes:
+    curve = forecast.curve
+    end = USUAL_REACH * curve.owned if up_to is None else as_count("up_to", up_to)
+    sizes = np.geomspace(curve.sizes[0], max(end, curve.sizes[-1]), 120)
+    ax = axes_or_new(ax)
+    look = next_look(ax, sizes.size)
+    colour, marker = look["color"], look["marker"]
+    points = {"marker": marker, "markersize": 4.5 if curve.sizes.size < 30 else 3, "linestyle": ""}
+    name = plain(curve.learner or "forecast")
+    label = name if forecast.family == "auto" else f"{name} ({plain(forecast.family)})"
+    ax.plot(sizes, forecast.error(sizes), **look | {"markevery": []}, label=label)
+    ax.plot(curve.sizes, curve.mean_error, color=colour, **points)
+    low, high = forecast.interval(sizes, level=LEVEL)
+    ax.fill_between(sizes, low, high, color=colour, alpha=0.15, linewidth=0)
+    label_sizes(ax.xaxis, curve.unit, log_of=sizes)
+    label_losses(ax, curve.metric)
+    band = {"linewidth": 8, "alpha": 0.25, "solid_capstyle": "butt"}
+    keys = [("measured", points | {"marker": "o"}), (f"{LEVEL:.0%} interval", band)]
+    return finish(ax, "Forecast", keys=keys)

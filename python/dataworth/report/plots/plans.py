@@ -1,0 +1,85 @@
+"""A plan: the total cost of each size that could be bought."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from dataworth.model.arrays import Ints
+from dataworth.model.errors import InputError
+from dataworth.model.plan import Plan
+from dataworth.optimum.orderable import most_affordable
+from dataworth.optimum.single import NEAR, total_cost
+from dataworth.report.plots.curves import plot_curve, plot_forecast
+from dataworth.report.plots.style import (
+    BEST,
+    GREY,
+    axes_or_new,
+    finish,
+    label_axis,
+    label_sizes,
+    next_look,
+    plain,
+)
+
+POINTS = 400
+OWNED = {"marker": "o", "markersize": 7, "markerfacecolor": "white", "linestyle": "", "zorder": 5}
+ORDER = {"linestyle": "--", "linewidth": 1}
+
+
+def plot_plan(plan: Plan, ax: Axes | None = None) -> Axes:
+    """A plan without a total cost shows what it rests on instead."""
+    forecast, best = plan.forecast, plan.best_size
+    if forecast is None or best is None or not plan.costs.prices_errors:
+        return plot_evidence(plan, ax)
+    ax, sizes = axes_or_new(ax), _sizes(plan)
+    costs = total_cost(forecast, plan.costs, plan.owned, sizes)
+    look = next_look(ax, sizes.size)
+    colour = look["color"]
+    look |= {"markevery": [] if plan.limits.sizes is None else 1}
+    ax.plot(sizes, costs, **look, label=plain(forecast.curve.learner or "expected"))
+    ax.plot(sizes[0], costs[0], color=colour, **OWNED)
+    ax.plot(best, costs[sizes == best], color=colour, **BEST)
+    keys = [("buying nothing", OWNED), ("best size", BEST)]
+    if plan.near_best is not None and plan.near_best[0] < plan.near_best[1]:
+        near = (sizes >= plan.near_best[0]) & (sizes <= plan.near_best[1])
+        band = {"linewidth": 8, "alpha": 0.25, "solid_capstyle": "butt"}
+        ax.plot(sizes[near], costs[near], color=colour, **band)
+        keys.append((f"within {NEAR:.0%} of the best", band))
+    if plan.buy:
+        ax.axvline(plan.owned + plan.buy, color=colour, **ORDER)
+        keys.append(("after this order", ORDER))
+    label_sizes(ax.xaxis, forecast.curve.unit, log_of=sizes)
+    label_axis(ax.yaxis, "Expected total cost")
+    return finish(ax, _title("Total cost", plan), keys=keys)
+
+
+def plot_evidence(plan: Plan, ax: Axes | None = None) -> Axes:
+    """The forecast as far as the plan looks, or else the curve, with the order marked."""
+    if plan.forecast is not None:
+        title, ax = "Forecast", plot_forecast(plan.forecast, ax, up_to=_reach(plan))
+    elif plan.curve is not None:
+        title, ax = "Learning curve", plot_curve(plan.curve, ax)
+    else:
+        raise InputError("Nothing was measured for this plan, so there is nothing to plot. Measure a curve.")
+    if plan.buy:
+        ax.axvline(plan.owned + plan.buy, color=GREY, **ORDER)
+    return finish(ax, _title(title, plan), keys=[("after this order", ORDER)] if plan.buy else [])
+
+
+def _title(subject: str, plan: Plan) -> str:
+    return subject if plan.confident else f"{subject} (not confident: see the warnings)"
+
+
+def _reach(plan: Plan) -> int:
+    """Far enough to show the cost rising again."""
+    return max(4 * plan.owned, 2 * (plan.owned + plan.buy), 3 * (plan.best_size or 0))
+
+
+def _sizes(plan: Plan) -> Ints:
+    owned, listed = plan.owned, plan.limits.sizes
+    end = min(_reach(plan), most_affordable(plan.costs, plan.limits))
+    sizes = np.geomspace(max(owned, 1), max(end, 1), POINTS).round().astype(np.int64)
+    # The first example beyond those owned brings the order's fee.
+    sizes = np.append(sizes, min(owned + 1, end))
+    if listed is not None:
+        sizes = listed[np.minimum(np.searchsorted(listed, sizes), np.searchsorted(listed, end))]
+    return np.unique([*sizes, owned, plan.best_size or owned, *(plan.near_best or ())])

@@ -1,0 +1,50 @@
+"""Writes plots to a file, without pyplot and so without a display."""
+
+import io
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dataworth.files.atomic import check_writable, write_atomically
+from dataworth.model.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Panel = Callable[["Axes"], object]
+# Without a date, the same plot gives the same bytes.
+_METADATA: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def check_plot_file(path: str | PathLike[str]) -> None:
+    """Refuse now what `save_plot` would refuse after long work."""
+    _format(path)
+    check_writable(path)
+
+
+def save_plot(panels: Sequence[Panel], path: str | PathLike[str]) -> None:
+    write_atomically(path, rendered(panels, _format(path)))
+
+
+def rendered(panels: Sequence[Panel], image_format: str) -> bytes:
+    """A figure with axes for each panel to draw on, two to a row."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    from dataworth.report.plots.style import PANEL_INCHES
+
+    columns, rows = min(len(panels), 2), -(-len(panels) // 2)
+    with rc_context({"svg.hashsalt": "dataworth", "text.usetex": False}):
+        figure = Figure(figsize=(PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows), layout="constrained")
+        for place, draw in enumerate(panels, start=1):
+            draw(figure.add_subplot(rows, columns, place))
+        figure.savefig(image := io.BytesIO(), format=image_format, dpi=130, metadata=_METADATA[image_format])
+    return image.getvalue()
+
+
+def _format(path: str | PathLike[str]) -> str:
+    image_format = Path(path).suffix.lower().removeprefix(".")
+    if image_format not in _METADATA:
+        raise InputError(f"Cannot draw to {str(path)!r}. End the name in .png, .svg or .pdf.")
+    return image_format

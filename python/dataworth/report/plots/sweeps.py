@@ -1,0 +1,99 @@
+"""A sweep: the best size against a price."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from dataworth.model.arrays import Floats, Ints
+from dataworth.model.errors import InputError
+from dataworth.model.sweep import Scenarios, Sweep
+from dataworth.report.plots.style import (
+    axes_or_new,
+    finish,
+    label_axis,
+    label_sizes,
+    next_look,
+    number,
+    plain,
+)
+
+MOST_LINES = 6
+MOST_POINTS = 500
+MOST_DOTS = 3_000
+TITLES = {
+    "per_example": "price of an example",
+    "per_error": "price of an error",
+    "predictions": "predictions",
+    "per_cpu_second": "price of a CPU second",
+    "per_order": "price of an order",
+}
+EDGE = {"marker": "x", "markersize": 5, "linestyle": "", "color": "black", "zorder": 4}
+
+
+def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
+    """On a grid of prices, lines along its longest side. Any other scenarios are dots, by what is at stake."""
+    shape = sweep.best_size.shape
+    if not sweep.best_size.size:
+        raise InputError("The sweep has no scenarios, so there is nothing to plot. Give some prices.")
+    ax = axes_or_new(ax)
+    prices = {name: getattr(sweep, name) for name in Scenarios._fields}
+    sides = {name: _varies_along(price, len(shape)) for name, price in prices.items()}
+    prices = {name: np.broadcast_to(price, shape) for name, price in prices.items()}
+    taken = [side for each in sides.values() for side in each]
+    alone = [name for name, each in sides.items() if len(each) == 1 and taken.count(each[0]) == 1]
+    if alone:
+        against = max(alone, key=lambda name: shape[sides[name][0]])
+        others = {name: price for name, price in prices.items() if sides[name] and name != against}
+        picks, title = _lines(sweep, prices[against], sides[against][0], others, ax)
+        x_title, x = TITLES[against].capitalize(), prices[against].flat[picks]
+    else:
+        picks, title = _spread(sweep.best_size.size, MOST_DOTS), "Best size"
+        x_title, x = "Cost of all-wrong predictions, in examples", _stakes(prices, picks)
+        ax.plot(x, sweep.best_size.flat[picks], **next_look(ax, 1) | {"linestyle": "", "markersize": 3.5})
+    sizes, edge = sweep.best_size.flat[picks], np.flatnonzero(sweep.at_edge.flat[picks])
+    marked = edge[_spread(edge.size, 30)]
+    ax.plot(x[marked], sizes[marked], **EDGE)
+    label_axis(ax.xaxis, x_title, log_of=x[np.isfinite(x)])
+    label_sizes(ax.yaxis, sweep.forecasts[0].curve.unit, log_of=sizes, what="Best")
+    return finish(ax, title, keys=[("at the limit of the search", EDGE)] if edge.size else [])
+
+
+def _lines(sweep: Sweep, x: Floats, side: int, others: dict[str, Floats], ax: Axes) -> tuple[Ints, str]:
+    """Gives the flat positions of what it drew, and a title."""
+    shape = x.shape
+    across = (*shape[:side], 1, *shape[side + 1 :])
+    count, stride = math.prod(across), math.prod(shape[side + 1 :])
+    drawn = []
+    for line in _spread(count, MOST_LINES):
+        start = np.ravel_multi_index(np.unravel_index(line, across), shape)
+        picks = start + stride * _spread(shape[side], MOST_POINTS)
+        picks = picks[np.argsort(x.flat[picks], kind="stable")]
+        words = [f"{TITLES[name]} {number(price.flat[start])}" for name, price in others.items()]
+        if len(sweep.forecasts) > 1:
+            place = int(start // math.prod(shape[1:]))
+            words.insert(0, plain(sweep.forecasts[place].curve.learner or f"curve {place}"))
+        ax.plot(
+            x.flat[picks], sweep.best_size.flat[picks], **next_look(ax, picks.size), label=", ".join(words)
+        )
+        drawn.append(picks)
+    shown = f" ({MOST_LINES} of {count:,} lines)" if count > MOST_LINES else ""
+    return np.concatenate(drawn), f"Best size{shown}"
+
+
+def _stakes(prices: dict[str, Floats], picks: Ints) -> Floats:
+    example, error, predictions = (prices[name].flat[picks] for name in Scenarios._fields[:3])
+    with np.errstate(all="ignore"):
+        return error * predictions / example
+
+
+def _varies_along(price: NDArray[Any], sides: int) -> list[int]:
+    first = sides - price.ndim
+    return [first + side for side in range(price.ndim) if (price != price.take([0], axis=side)).any()]
+
+
+def _spread(count: int, most: int) -> Ints:
+    """At most so many positions, evenly spread."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
