@@ -1,5 +1,6 @@
 """Any table as Weka's attributes: numbers, or the positions of nominal values, with NaN for missing."""
 
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
@@ -30,7 +31,7 @@ def columns_of(table: Any) -> list[pl.Series]:
 def attribute_of(column: pl.Series) -> Attribute:
     if (column.dtype.is_numeric() or column.dtype.is_temporal()) and column.null_count() < len(column):
         return None
-    return column.cast(pl.String).drop_nulls().unique().sort().to_list()
+    return sorted(set(_texts(column)) - {None})
 
 
 def encoded(columns: list[pl.Series], attributes: list[Attribute]) -> NDArray[np.float64]:
@@ -41,10 +42,16 @@ def encoded(columns: list[pl.Series], attributes: list[Attribute]) -> NDArray[np
 
 def _encoded(column: pl.Series, values: Attribute) -> NDArray[np.float64]:
     if values is not None:
-        column = column.cast(pl.String).cast(pl.Enum(values), strict=False).to_physical()
-    elif column.dtype.is_temporal():
+        places = {value: place for place, value in enumerate(values)}
+        return np.fromiter(map(places.get, _texts(column), repeat(np.nan)), np.float64, len(column))
+    if column.dtype.is_temporal():
         column = column.to_physical()
     return column.cast(pl.Float64, strict=False).to_numpy()
+
+
+def _texts(column: pl.Series) -> list[Any]:
+    # On the small subsets of a curve, a call to polars costs more than Python's own sets and dicts.
+    return (column if column.dtype == pl.String else column.cast(pl.String)).to_list()
 
 
 def _from_pandas(column: Any) -> pl.Series:

@@ -1,5 +1,6 @@
 """Finds Java and Weka, or says what to install."""
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -21,10 +22,19 @@ class WekaError(dw.DataworthError):
 def server_command() -> list[str]:
     """The command that starts the bridge to Weka."""
     java = _java(os.environ.get("JAVA_HOME"), os.environ.get("PATH"))
-    jar = _jar(os.environ.get("WEKA_JAR") or DEBIAN_JAR)
+    jar = _jar(_jar_path())
     # The JVM's own warnings would otherwise go to standard output, among the answers.
     quiet = ["-Xlog:disable", "-XX:+DisplayVMOutputToStderr"]
     return [java, *quiet, "-XX:+UseSerialGC", "-Xss256m", "-Djava.awt.headless=true", "-cp", jar, str(SERVER)]
+
+
+def code_digest() -> str:
+    """Changes with Weka and with the bridge."""
+    return hashlib.sha256(Path(_jar(_jar_path())).read_bytes() + SERVER.read_bytes()).hexdigest()
+
+
+def _jar_path() -> str:
+    return os.environ.get("WEKA_JAR") or DEBIAN_JAR
 
 
 @cache

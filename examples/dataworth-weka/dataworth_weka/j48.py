@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dataworth_weka import jvm
 from dataworth_weka.attributes import attribute_of, columns_of, encoded
+from dataworth_weka.installation import code_digest
 
 
 class J48(ClassifierMixin, BaseEstimator):
@@ -44,6 +45,11 @@ class J48(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    @property
+    def dataworth_fingerprint(self) -> str:
+        """dataworth cannot see into Java, and must not reuse the kept fits of another Weka."""
+        return code_digest()
 
     @property
     def _levels(self) -> list[int]:

@@ -13,6 +13,7 @@ from dataworth_weka.installation import WekaError
 from dataworth_weka.j48 import J48
 
 import dataworth as dw
+from dataworth.testing import check_learner
 
 pytestmark = pytest.mark.usefixtures("weka")
 COLOURS = ["blue", "green", "red, dark"]
@@ -63,6 +64,16 @@ def test_every_container_gives_the_same_tree(convert):
     assert J48().fit(convert(frame), pd.Series(labels)).predict_proba(convert(frame)) == pytest.approx(
         expected
     )
+
+
+def test_it_passes_the_checks_for_plugin_authors():
+    check_learner("j48")
+
+
+def test_kept_fits_are_reused(tmp_path):
+    options = {"sizes": [20, 40], "test_size": 0.5, "repeats": 1, "keep_fits": tmp_path / "fits"}
+    first, again = (dw.measure("j48", *mixed_table(100), **options) for _ in range(2))
+    assert again.fit_seconds.tolist() == first.fit_seconds.tolist()
 
 
 def test_a_new_category_counts_as_missing():
