@@ -131,9 +131,23 @@ measure_options = stacked(
 
 def measure_from(data_path: str, options: Mapping[str, Any]) -> list[Curve]:
     """A curve for each --learner. Their warnings are the caller's to print, since a plan repeats them."""
-    from joblib import cpu_count
-
     from dataworth.api.measuring import measure_learners
+
+    request = request_from(data_path, options)
+    with training_shown() as progress:
+        curves = measure_learners(options["learner"] or [DEFAULT_LEARNER], **request, progress=progress)
+    for curve in curves:
+        sizes = curve.sizes
+        tell(
+            f"Measured the {curve.metric} of {curve.learner} in {len(curve):,} fits, at {len(sizes)} sizes "
+            f"from {sizes[0]:,} to {sizes[-1]:,} {curve.unit}."
+        )
+    return curves
+
+
+def request_from(data_path: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of `measure`, but for the learner. Reads the tables, and says what they hold."""
+    from joblib import cpu_count
 
     table = read_table_from(data_path, options)
     if options["target"] is None:
@@ -155,34 +169,27 @@ def measure_from(data_path: str, options: Mapping[str, Any]) -> list[Curve]:
         warn_of(test.warnings)
     worth_workers = table.frame.height * table.frame.width >= LEAST_PARALLEL_CELLS
     default_jobs = min(cpu_count(), MOST_DEFAULT_JOBS) if worth_workers else 1
+    return {
+        "X": table.frame,
+        "y": target,
+        "groups": roles.get("group"),
+        "time": roles.get("time"),
+        "sample_weight": roles.get("weight"),
+        "drop": dropped,
+        "test": None if test is None else (test.frame, target),
+        "sizes": options["train_sizes"],
+        "cv": options["folds"],
+        "random_state": options["seed"],
+        "n_jobs": default_jobs if options["jobs"] is None else options["jobs"],
+        "cost_matrix": None if options["cost_matrix"] is None else _read_cost_matrix(options["cost_matrix"]),
+    } | {name: options[name] for name in (*_NAMED_ALIKE, "protocol", "keep_fits", "scheduler")}
+
+
+@contextmanager
+def training_shown() -> Iterator[Callable[[int, int], None] | None]:
+    """Gives `measure` its `progress`, and words its refusals for the command line."""
     with _progress_bar() as progress, _naming_flags():
-        curves = measure_learners(
-            options["learner"] or [DEFAULT_LEARNER],
-            table.frame,
-            target,
-            groups=roles.get("group"),
-            time=roles.get("time"),
-            sample_weight=roles.get("weight"),
-            drop=dropped,
-            test=None if test is None else (test.frame, target),
-            protocol=options["protocol"],
-            sizes=options["train_sizes"],
-            cv=options["folds"],
-            random_state=options["seed"],
-            n_jobs=default_jobs if options["jobs"] is None else options["jobs"],
-            cost_matrix=None if options["cost_matrix"] is None else _read_cost_matrix(options["cost_matrix"]),
-            progress=progress,
-            keep_fits=options["keep_fits"],
-            scheduler=options["scheduler"],
-            **{name: options[name] for name in _NAMED_ALIKE},
-        )
-    for curve in curves:
-        sizes = curve.sizes
-        tell(
-            f"Measured the {curve.metric} of {curve.learner} in {len(curve):,} fits, at {len(sizes)} sizes "
-            f"from {sizes[0]:,} to {sizes[-1]:,} {curve.unit}."
-        )
-    return curves
+        yield progress
 
 
 def _read_cost_matrix(path: str) -> dict[Any, dict[str, Any]]:

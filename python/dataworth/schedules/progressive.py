@@ -6,10 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from dataworth.model.arrays import as_probability
+from dataworth.model.arrays import LARGEST_SIZE, as_probability
+from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
+from dataworth.model.limits import Limits
 from dataworth.model.schedule import ScheduleState
+from dataworth.optimum.orderable import nearest_orderable
 from dataworth.schedules.steps import nearest_on_sale
 from dataworth.schedules.t_test import t_test_filter
 
@@ -51,7 +54,7 @@ class Progressive(ABC):
             start = int(np.flatnonzero(kept[: last_step + 1])[-1])
             # A dropped point shows no rise, until even a loss of zero would not have paid for it.
             saved = errors[start] - errors[-1] if kept[last_step + 1 :].any() else errors[start]
-        spent = float(state.costs.order_cost(sizes[-1] - sizes[start])) + _cpu_cost(state, curve)
+        spent = _going_price(state.costs, int(sizes[-1] - sizes[start])) + _cpu_cost(state, curve)
         return bool(spent > stake * saved)
 
     def _start_of_last_step(self, state: ScheduleState, curve: Curve) -> int | None:
@@ -74,3 +77,9 @@ def _cpu_cost(state: ScheduleState, curve: Curve) -> float:
             "Add fit_seconds to the curve, or leave the CPU price at 0."
         )
     return state.costs.per_cpu_second * float(curve.mean_fit_seconds[-1])
+
+
+def _going_price(costs: Costs, examples: int) -> float:
+    """An order of so many, with its fee; where none is on sale, their share of the next that is."""
+    on_sale = nearest_orderable(examples, costs, Limits(owned=0, available=LARGEST_SIZE))
+    return costs.per_order + (float(costs.order_cost(on_sale)) - costs.per_order) * (examples / on_sale)

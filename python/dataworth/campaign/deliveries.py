@@ -1,0 +1,88 @@
+"""Which order a delivery is for, and what it costs."""
+
+from dataclasses import dataclass
+
+from dataworth.campaign.books import Books, due_for
+from dataworth.campaign.entries import Closing, Entry
+from dataworth.model.campaign_records import Delivery, Order
+from dataworth.model.errors import InputError
+from dataworth.model.notice import Notice
+from dataworth.model.wording import counted, money
+from dataworth.optimum.orderable import cost_of_at_least
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arrival:
+    """What came, less anything that came before."""
+
+    examples: int
+    warnings: tuple[Notice, ...] = ()
+    rows: bytes | None = None
+
+
+def repeated(what: str) -> Arrival:
+    return Arrival(examples=0, warnings=(Notice("repeated-delivery", f"{what} Nothing was counted again."),))
+
+
+def delivery_entries(
+    books: Books, arrival: Arrival, *, number: int | None, paid: float | None, final: bool
+) -> tuple[Delivery, list[Entry]]:
+    """The delivery, and what to write down of it: nothing, if it brings nothing."""
+    order = _order_awaited(books) if number is None else books.order(number)
+    examples = arrival.examples
+    if not examples:
+        return Delivery(number=None, order=None, examples=0, paid=0.0, warnings=arrival.warnings), []
+    if paid is None:
+        paid = (
+            cost_of_at_least(examples, books.terms[-1].costs) if order is None else due_for(order, examples)
+        )
+    delivery = Delivery(
+        number=1 + sum(1 for each in books.deliveries if each.number),
+        order=None if order is None else order.number,
+        examples=examples,
+        paid=paid,
+        warnings=(*arrival.warnings, *_against_order(order, examples, paid), *_against_budget(books, paid)),
+        rows=arrival.rows,
+    )
+    if final and order is not None and order.is_open and examples < order.outstanding:
+        return delivery, [delivery, Closing(order=order.number, paid=0.0)]
+    return delivery, [delivery]
+
+
+def closing_entry(books: Books, number: int | None, paid: float) -> tuple[int, list[Entry]]:
+    """The order's number, and what to write down: nothing, if it was closed before."""
+    order = books.open_order if number is None else books.order(number)
+    if order is None:
+        raise InputError("No order is open, so there is none to close. See the campaign's status.")
+    return order.number, [Closing(order=order.number, paid=paid)] if order.is_open else []
+
+
+def _order_awaited(books: Books) -> Order | None:
+    """The open order; else the latest that fell short."""
+    return next((order for order in reversed(books.orders) if order.outstanding), None)
+
+
+def _against_order(order: Order | None, examples: int, paid: float) -> list[Notice]:
+    if order is None:
+        message = f"No order was waiting for this delivery. It was counted at {money(paid)}."
+        return [Notice("unordered-delivery", message)]
+    notices = []
+    if not order.is_open and order.outstanding:
+        message = f"Order {order.number} had been closed. This late delivery was counted towards it."
+        notices.append(Notice("late-delivery", message))
+    if examples > order.outstanding:
+        message = (
+            f"The delivery has {counted(examples - order.outstanding, 'examples')} more than order "
+            f"{order.number} was waiting for. They are kept, and counted as free unless you said what was "
+            "paid."
+        )
+        notices.append(Notice("surplus", message))
+    return notices
+
+
+def _against_budget(books: Books, paid: float) -> list[Notice]:
+    left = books.budget_left
+    # Shares of an order's cost may add up to a hair more than it.
+    if left is None or not paid or paid - left <= 1e-9 * paid:
+        return []
+    return [Notice("over-budget", f"The campaign has now spent {money(paid - left)} more than its budget.")]

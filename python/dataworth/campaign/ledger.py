@@ -1,0 +1,83 @@
+"""Where a campaign's entries are kept. They are only ever added to, and only by one who has read them all."""
+
+import hashlib
+from collections.abc import Sequence
+from os import PathLike
+from typing import Protocol
+
+from dataworth.campaign.entries import Entry
+from dataworth.campaign.ledger_format import FORMAT, decode, encode
+from dataworth.files.database import Database
+from dataworth.model.errors import InputError
+
+
+class Ledger(Protocol):
+    def read(self, after: int) -> list[Entry]:
+        """The entries beyond the first so many, which were read before."""
+
+    def append(self, entries: Sequence[Entry], after: int) -> bool:
+        """Add all of them; or none, and say False, if the ledger no longer has just so many."""
+
+
+class MemoryLedger:
+    def __init__(self) -> None:
+        self._entries: list[Entry] = []
+
+    def read(self, after: int) -> list[Entry]:
+        return self._entries[after:]
+
+    def append(self, entries: Sequence[Entry], after: int) -> bool:
+        if is_current := len(self._entries) == after:
+            self._entries += entries
+        return is_current
+
+
+class FileLedger:
+    """SQLite does not notice a changed digit, so each entry has a checksum that covers all before it."""
+
+    def __init__(self, path: str | PathLike[str], *, create: bool = False) -> None:
+        self._database = Database(path, FORMAT, create=create)
+        self._checksums = [""]
+
+    def read(self, after: int) -> list[Entry]:
+        with self._database.reading() as sql:
+            last_known = sql.execute("SELECT checksum FROM entries WHERE position = ?", [after]).fetchone()
+            found = sql.execute(
+                "SELECT checksum, at, kind, body, rows FROM entries WHERE position > ? ORDER BY position",
+                [after],
+            ).fetchall()
+        if after and last_known != (self._checksums[after],):
+            raise InputError(f"The ledger {self._database.name!r} was replaced while open. Open it again.")
+        if not (after or found):
+            raise self._database.damaged("it has no entries")
+        checksums, entries = self._checksums[: after + 1], []
+        for position, (checksum, *cells) in enumerate(found, after + 1):
+            try:
+                if checksum != _checksum(checksums[-1], *cells):
+                    raise ValueError("it does not match its checksum")
+                entries.append(decode(*cells))
+            except (ValueError, TypeError, KeyError, AttributeError) as cause:
+                raise self._database.damaged(f"entry {position}: {cause}") from None
+            checksums.append(checksum)
+        self._checksums = checksums
+        return entries
+
+    def append(self, entries: Sequence[Entry], after: int) -> bool:
+        records, checksum = [], self._checksums[after]
+        for position, cells in enumerate(map(encode, entries), after + 1):
+            checksum = _checksum(checksum, *cells)
+            records.append((position, checksum, *cells))
+        with self._database.writing() as sql:
+            last = sql.execute("SELECT checksum FROM entries ORDER BY position DESC LIMIT 1").fetchone()
+            if is_current := (last[0] if last else "") == self._checksums[after]:
+                sql.executemany(
+                    "INSERT INTO entries (position, checksum, at, kind, body, rows) VALUES (?,?,?,?,?,?)",
+                    records,
+                )
+        return is_current
+
+
+def _checksum(previous: str, at: str, kind: str, body: str, rows: bytes | None) -> str:
+    digest = hashlib.sha256("\n".join([previous, at, kind, body, ""]).encode())
+    digest.update(rows or b"")
+    return digest.hexdigest()

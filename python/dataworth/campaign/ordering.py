@@ -1,0 +1,77 @@
+"""From the books to a schedule's state, and from its plan to an order."""
+
+from dataclasses import replace
+
+from dataworth.campaign.books import Books
+from dataworth.campaign.entries import Entry
+from dataworth.campaign.outlook import outlook_of
+from dataworth.campaign.setup import forecaster_of
+from dataworth.model import services
+from dataworth.model.campaign_records import Expectation, Order, RecordedPlan
+from dataworth.model.notice import Notice
+from dataworth.model.plan import Plan
+from dataworth.model.schedule import Schedule, ScheduleState
+from dataworth.schedules.advice import advise
+from dataworth.schedules.asking import next_order
+from dataworth.schedules.pilot import schedule_in_charge
+
+
+def state_of(books: Books, schedule: Schedule) -> ScheduleState:
+    return ScheduleState(
+        curve=books.curve,
+        costs=books.terms[-1].costs,
+        limits=books.limits(),
+        orders=tuple(order.delivered for order in books.filled_orders),
+        previous_curve=books.previous_curve,
+        goal=books.terms[-1].goal,
+        make_forecast=forecaster_of(books.setup, schedule),
+    )
+
+
+def preview(books: Books, schedule: Schedule) -> Plan:
+    state = state_of(books, schedule)
+    plan = advise(schedule_in_charge(schedule, state), state)
+    if (order := books.open_order) is None:
+        return plan
+    message = (
+        f"Order {order.number} is still open, for {order.outstanding:,} examples. This plan leaves them out: "
+        "it is what to do in place of that order, not on top of it."
+    )
+    return replace(plan, warnings=(*plan.warnings, Notice("open-order", message)))
+
+
+def argued_order(books: Books, schedule: Schedule) -> list[Entry]:
+    """The plan, and the order that it calls for, with what is forecast of it."""
+    state = state_of(books, schedule)
+    plan = advise(schedule_in_charge(schedule, state), state)
+    record = RecordedPlan(fields=plan.to_dict(), text=services.call("advice_text", plan))
+    if not plan.buy:
+        said_before = books.plan_is_current and books.plans[-1].text == record.text
+        return [] if said_before else [record]
+    outlook = () if state.forecast is None else outlook_of(state.forecast, state.owned + plan.buy)
+    return [record, _order(books, plan.buy, outlook)]
+
+
+def bare_order(books: Books, schedule: Schedule) -> list[Entry]:
+    """The same order without the case for it, which takes far longer and which no replay reads."""
+    state = state_of(books, schedule)
+    size = next_order(schedule_in_charge(schedule, state), state)
+    return [_order(books, size, ())] if size else []
+
+
+def new_order_in(entries: list[Entry]) -> Order | None:
+    if not entries or not isinstance(order := entries[-1], Order):
+        return None
+    return replace(order, plan=entries[0] if isinstance(entries[0], RecordedPlan) else None, is_new=True)
+
+
+def _order(books: Books, size: int, outlook: tuple[Expectation, ...]) -> Order:
+    costs = books.terms[-1].costs
+    return Order(
+        number=len(books.orders) + 1,
+        size=size,
+        cost=float(costs.order_cost(size)),
+        fee=costs.per_order,
+        owned=books.owned,
+        outlook=outlook,
+    )

@@ -1,0 +1,134 @@
+"""How a campaign measures and forecasts: written down once, and made again whenever it is opened."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from inspect import signature
+from pkgutil import resolve_name
+from typing import Any
+
+from dataworth.api.forecasts import check_families, forecast
+from dataworth.api.measuring import measure
+from dataworth.api.planning import family_of
+from dataworth.campaign.entries import Setup
+from dataworth.campaign.ledger_format import as_json
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.forecast import Forecast
+from dataworth.model.learner import Learner
+from dataworth.model.schedule import Schedule
+from dataworth.plugins.discovery import registry
+from dataworth.plugins.kinds import LEARNER
+
+# These belong to one run of the program, so a ledger does not keep them.
+RUNNING_OPTIONS = ("n_jobs", "progress", "keep_fits", "scheduler")
+COLUMN_OPTIONS = ("groups", "time", "sample_weight")
+_FORECASTING_OPTIONS = ("family", "families", "runtime")
+_SCIKIT_LEARN_PATH = re.compile(r"(sklearn\.[\w.]+)(\([^()]*\))?")
+
+
+def make_setup(
+    learner: Any,
+    measuring: Mapping[str, Any],
+    forecasting: Mapping[str, Any],
+    reading: Mapping[str, Any],
+    *,
+    for_file: bool,
+) -> Setup:
+    known = [name for name in signature(measure).parameters if name not in ("learner", "X", "y")]
+    check_names("measuring", measuring, known)
+    check_names("forecasting", forecasting, _FORECASTING_OPTIONS)
+    check_families(forecasting.get("family", "auto"), forecasting.get("families"))
+    for name in COLUMN_OPTIONS:
+        if not isinstance(measuring.get(name), str | None):
+            raise InputError(f"Every delivery brings its own {name}. Give the name of a data frame's column.")
+    kept = {name: value for name, value in measuring.items() if name not in (*RUNNING_OPTIONS, "test")}
+    if isinstance(matrix := kept.get("cost_matrix"), Mapping) and for_file:
+        kept["cost_matrix"] = {str(true): {str(k): v for k, v in row.items()} for true, row in matrix.items()}
+    for name, value in (kept | dict(forecasting) | dict(reading)).items() if for_file else ():
+        _check_storable(name, value)
+    return Setup(
+        learner=_described(learner),
+        learner_is_named=isinstance(learner, str),
+        measuring=kept,
+        forecasting=dict(forecasting),
+        reading=dict(reading),
+        rows=_test_rows(measuring.get("test")),
+    )
+
+
+def check_learner(learner: Any) -> None:
+    from dataworth.api.learner_specs import named_learners
+    from dataworth.measuring.trainers import LossFunction
+
+    if any(isinstance(each, LossFunction) for each in named_learners([learner]).values()):
+        raise InputError(
+            "A function that scores itself cannot train on a campaign's rows. Measure with it yourself, and "
+            "tell the campaign the curve."
+        )
+
+
+def learner_of(setup: Setup, given: Any) -> Any:
+    """A path can call any function, and a ledger may be a stranger's, so it is not followed unasked."""
+    if given is not None:
+        return given
+    if setup.learner_is_named and _is_harmless(setup.learner):
+        return setup.learner
+    raise InputError(
+        f"The campaign trains {setup.learner:.200}, which a ledger does not make by itself. Give that "
+        "learner again: learner= in Campaign.open, or --learner."
+    )
+
+
+def check_same_learner(setup: Setup, given: Any) -> None:
+    if given is not None and _described(given) != setup.learner:
+        raise InputError(
+            f"The campaign trains {setup.learner:.200}, not {_described(given):.200}. Give that one, so that "
+            "its measurements stay comparable."
+        )
+
+
+def forecaster_of(setup: Setup, schedule: Schedule) -> Callable[[Curve], Forecast]:
+    return partial(forecast, **{"family": family_of(schedule)} | setup.forecasting)
+
+
+def check_names(argument: str, options: Mapping[str, Any], known: Sequence[str]) -> None:
+    for name in options.keys() - known:
+        raise unknown_name(f"{argument} option", str(name), known)
+
+
+def _check_storable(name: str, value: Any) -> None:
+    try:
+        as_json(value)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{name} is {value!r:.60}, which a ledger cannot keep. Give a name, a number or a list."
+        ) from None
+
+
+def _test_rows(test: Any) -> bytes | None:
+    if test is None:
+        return None
+    from dataworth.campaign.rows import as_rows
+
+    if not (isinstance(test, tuple | list) and len(test) == 2):
+        raise InputError("test must be a pair, (X_test, y_test). For a share, give test_size.")
+    return as_rows(*test).to_parquet()
+
+
+def _described(learner: Any) -> str:
+    if isinstance(learner, str | Learner):
+        return learner if isinstance(learner, str) else learner.name
+    return " ".join(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(learner)).split())
+
+
+def _is_harmless(learner: str) -> bool:
+    if learner in registry().offers(LEARNER) or not set(learner) & set(".:("):
+        return True
+    if not (path := _SCIKIT_LEARN_PATH.fullmatch(learner)) or re.search(r"[A-Za-z_]\w*\s*\.", path[2] or ""):
+        return False
+    try:
+        maker = resolve_name(path[1])
+    except (ImportError, AttributeError, ValueError):
+        return False
+    return isinstance(maker, type) and hasattr(maker, "fit") and maker.__module__.startswith("sklearn.")

@@ -1,0 +1,82 @@
+"""Checking a campaign's prices and limits before they go into its ledger."""
+
+from typing import Any
+
+from dataworth.api.names import resolve_schedule
+from dataworth.model.arrays import as_amount, as_probability
+from dataworth.model.campaign_records import Terms
+from dataworth.model.costs import Costs
+from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.limits import Limits
+from dataworth.model.schedule import Goal, Schedule
+from dataworth.schedules.optimal import ONLY_IN_REPLAYS, Optimal
+
+_LIMITS = ("budget", "available", "sizes", "rounds")
+
+
+def make_terms(owned: int, *, schedule: str | Schedule, **terms: Any) -> Terms:
+    return _checked(owned, *_in_words(schedule), **terms)
+
+
+def _checked(
+    owned: int,
+    schedule: str,
+    schedule_is_named: bool,
+    *,
+    costs: Costs,
+    goal_error: float | None,
+    confidence: float,
+    **limits: Any,
+) -> Terms:
+    if not isinstance(costs, Costs):
+        raise InputError(f"Expected Costs, but got {type(costs).__name__}. Give the prices as Costs(...).")
+    confidence = as_probability("confidence", confidence)
+    if goal_error is None and not costs.prices_errors:
+        raise InputError(
+            "A campaign needs a reason to stop. Give per_error and predictions, or a goal_error."
+        )
+    checked = Limits(owned=owned, **limits)
+    return Terms(
+        costs=costs,
+        schedule=schedule,
+        schedule_is_named=schedule_is_named,
+        budget=checked.budget,
+        available=checked.available,
+        sizes=None if checked.sizes is None else tuple(checked.sizes[1:].tolist()),
+        rounds=checked.rounds,
+        goal=None
+        if goal_error is None
+        else Goal(error=as_amount("goal_error", goal_error), confidence=confidence),
+    )
+
+
+def changed_terms(terms: Terms, owned: int, changes: dict[str, Any]) -> Terms:
+    current = {name: getattr(terms, name) for name in ("costs", "schedule", *_LIMITS)} | {
+        "goal_error": terms.goal.error if terms.goal else None,
+        "confidence": (terms.goal or Goal).confidence,
+    }
+    for name in changes.keys() - current:
+        raise unknown_name("term", name, current)
+    if terms.available is not None:
+        current["available"] = max(terms.available, owned)
+    current |= changes
+    schedule = current.pop("schedule")
+    words = _in_words(schedule) if "schedule" in changes else (schedule, terms.schedule_is_named)
+    return _checked(owned, *words, **current)
+
+
+def usable_schedule(schedule: str | Schedule) -> Schedule:
+    if isinstance(rule := resolve_schedule(schedule), Optimal):
+        raise InputError(ONLY_IN_REPLAYS)
+    return rule
+
+
+def _in_words(schedule: str | Schedule) -> tuple[str, bool]:
+    """Its name, and whether that is all it takes to make it again."""
+    rule = usable_schedule(schedule)
+    if isinstance(schedule, str):
+        return schedule, True
+    try:
+        return rule.name, resolve_schedule(rule.name) == rule
+    except InputError:
+        return rule.name, False

@@ -1,0 +1,138 @@
+"""A campaign in words."""
+
+from datetime import datetime
+
+from dataworth.model.campaign_records import Delivery, Order, Record, Terms
+from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
+from dataworth.model.wording import counted, loss, money
+from dataworth.report.columns import aligned
+
+_STAGES = {
+    "unmeasured": "The examples in hand have not all been measured yet.",
+    "stopped": "The last plan was to stop.",
+    "ready": "Ready for the next order.",
+}
+
+
+def placed_order_text(order: Order) -> str:
+    what = f"Order {order.number}: {counted(order.size, 'examples')} for {money(order.cost)}"
+    if order.is_new:
+        return f"{what}."
+    if not order.is_open:
+        return f"{what}, of {_day(order.at)}, is closed: {order.delivered:,} came, for {money(order.spent)}."
+    came = (
+        f"{order.delivered:,} have come, and {order.outstanding:,} not"
+        if order.delivered
+        else "none have come"
+    )
+    return f"{what}, of {_day(order.at)}, is still open: {came}."
+
+
+def delivery_text(delivery: Delivery) -> str:
+    if delivery.number is None:
+        return "No examples were added."
+    towards = "" if delivery.order is None else f" towards order {delivery.order}"
+    what = f"{counted(delivery.examples, 'examples')}{towards}"
+    return f"Delivery {delivery.number}: {what}, for {money(delivery.paid)}."
+
+
+def status_text(status: CampaignStatus) -> str:
+    order, curve, terms = status.open_order, status.curve, status.terms
+    rows = [
+        ("Examples in hand", f"{status.owned:,}"),
+        ("Bought", f"{status.bought:,} in {counted(status.orders, 'orders')}"),
+        ("Spent", money(status.spent)),
+    ]
+    if order is not None:
+        rows.append(("Still due", money(status.committed)))
+    if status.budget_left is not None and terms.budget is not None:
+        rows.append(("Budget left", f"{money(status.budget_left)} of {money(terms.budget)}"))
+    if curve is not None:
+        latest = loss(float(curve.mean_error[-1]), curve.metric)
+        rows.append((f"Measured {curve.metric}", f"{latest}, trained on {curve.sizes[-1]:,}"))
+    rows += _term_rows(terms, curve.metric if curve else "error")
+    headline = _STAGES[status.stage] if order is None else placed_order_text(order)
+    return f"{headline}\n\n{aligned(rows, '<<', indent=2)}"
+
+
+def history_text(history: CampaignHistory) -> str:
+    metric = history.measurements[-1].curve.metric if history.measurements else "error"
+    events = [(each.at, event) for each, event in _events(history, metric)]
+    lines = [(f"{at.astimezone():%Y-%m-%d %H:%M}", event) for at, event in sorted(events, key=lambda e: e[0])]
+    return "\n\n".join([_orders_table(history.orders, metric), aligned(lines, "<<")])
+
+
+def terms_text(terms: Terms, metric: str = "error") -> str:
+    return "; ".join(
+        f"{name.lower()}: {value}" for name, value in _term_rows(terms, metric, with_budget=True)
+    )
+
+
+def _orders_table(orders: tuple[Order, ...], metric: str) -> str:
+    if not orders:
+        return "No order has been placed."
+    rows = [("order", "placed", "ordered", "came", "spent", "trained on", "forecast (90%)", "measured", "")]
+    for order in orders:
+        figures = (f"{order.size:,}", f"{order.delivered:,}", money(order.spent))
+        state = "open" if order.is_open else "closed short" if order.outstanding else ""
+        rows.append((str(order.number), _day(order.at), *figures, *_outcome_cells(order, metric), state))
+    return aligned(rows, "><>>>>>><")
+
+
+def _outcome_cells(order: Order, metric: str) -> tuple[str, str, str]:
+    if (outcome := order.outcome) is None:
+        return "", "", ""
+    forecast = ""
+    if outcome.expected is not None and outcome.interval is not None:
+        low, high = (loss(each, metric) for each in outcome.interval)
+        forecast = f"{loss(outcome.expected, metric)} ({low} to {high})"
+    return f"{outcome.size:,}", forecast, loss(outcome.measured, metric)
+
+
+def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
+    events: list[tuple[Record, str]] = [
+        (each, f"Terms: {terms_text(each, metric)}.") for each in history.terms
+    ]
+    for delivery in history.deliveries:
+        began = f"Began with {counted(delivery.examples, 'examples')}."
+        events.append((delivery, delivery_text(delivery) if delivery.number else began))
+        events += [(delivery, f"Warning: {each.message}") for each in delivery.warnings]
+    for measurement in history.measurements:
+        curve = measurement.curve
+        result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {curve.sizes[-1]:,}"
+        events.append((measurement, f"Measured{' elsewhere' * measurement.elsewhere}: {result}."))
+    events += [(plan, f"Plan: {plan.text.splitlines()[0]}") for plan in history.plans]
+    return events + [
+        (each, f"Order {each.number}: {counted(each.size, 'examples')} for {money(each.cost)}.")
+        for each in history.orders
+    ]
+
+
+def _term_rows(terms: Terms, metric: str, *, with_budget: bool = False) -> list[tuple[str, str]]:
+    costs, goal = terms.costs, terms.goal
+    prices = [f"{money(costs.per_example)} an example"] if costs.per_example is not None else []
+    prices += [f"{money(price)} from {count:,} on ({costs.tiering})" for count, price in costs.tiers]
+    prices += [f"{money(price)} a pack of {count:,}" for count, price in costs.packs]
+    amounts = {
+        "an order": costs.per_order,
+        "at least": costs.min_charge,
+        "a CPU second": costs.per_cpu_second,
+    }
+    prices += [f"{money(amount)} {what}" for what, amount in amounts.items() if amount]
+    if costs.min_order > 1:
+        prices.append(f"no order below {costs.min_order:,}")
+    if costs.per_error is not None and costs.predictions is not None:
+        prices.append(f"{money(costs.per_error)} an error in {money(costs.predictions)} predictions")
+    rows = {
+        "Prices": ", ".join(prices),
+        "Goal": goal and f"{loss(goal.error, metric)} at {goal.confidence:.0%} confidence",
+        "Budget": money(terms.budget) if with_budget and terms.budget is not None else None,
+        "Available": None if terms.available is None else f"{terms.available:,}",
+        "Rounds": None if terms.rounds is None else f"at most {terms.rounds:,}",
+        "Schedule": terms.schedule,
+    }
+    return [(name, value) for name, value in rows.items() if value]
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d}"
