@@ -10,8 +10,14 @@ from dataworth.api.prices import read_prices
 from dataworth.api.reading import Table, from_learning_curve, read_curve, read_table
 from dataworth.api.registering import register, unregister
 from dataworth.api.sweeping import sweep
+from dataworth.campaign.campaign import Campaign
+from dataworth.campaign.comparing import compare
+from dataworth.campaign.replaying import replay
 from dataworth.model import services as _services
 from dataworth.model.analysis import Analysis
+from dataworth.model.campaign_records import Delivery, Measurement, Order, Outcome, RecordedPlan, Terms
+from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
+from dataworth.model.comparison import Comparison
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.errors import DataworthError, DataworthWarning, InputError, PluginError, PluginWarning
@@ -24,10 +30,17 @@ from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
 from dataworth.model.price_list import OrderItem
 from dataworth.model.prices import Prices
+from dataworth.model.replay import Replay, ReplayStep
 from dataworth.model.runtime import RuntimeCurve
 from dataworth.model.schedule import Goal, Schedule, ScheduleState
 from dataworth.model.sweep import Sweep
+from dataworth.model.t_test import TTestFilter
 from dataworth.plugins.hooks import hookimpl
+from dataworth.schedules.geometric import Geometric
+from dataworth.schedules.projective import Projective
+from dataworth.schedules.straw_man import StrawMan
+from dataworth.schedules.t_test import t_test_filter
+from dataworth.schedules.uniform import Uniform
 
 _services.provide(
     {
@@ -37,6 +50,13 @@ _services.provide(
         "plot_forecast": "dataworth.report.plots.curves:plot_forecast",
         "plot_plan": "dataworth.report.plots.plans:plot_plan",
         "plot_sweep": "dataworth.report.plots.sweeps:plot_sweep",
+        "advice_text": "dataworth.report.plan_text:advice_text",
+        "comparison_text": "dataworth.report.comparison_text:comparison_text",
+        "delivery_text": "dataworth.report.campaign_text:delivery_text",
+        "history_text": "dataworth.report.campaign_text:history_text",
+        "placed_order_text": "dataworth.report.campaign_text:placed_order_text",
+        "replay_text": "dataworth.report.comparison_text:replay_text",
+        "status_text": "dataworth.report.campaign_text:status_text",
         "plan_text": "dataworth.report.plan_text:plan_text",
         "save_curve": "dataworth.files.curve_writer:save_curve",
     }
@@ -44,6 +64,10 @@ _services.provide(
 
 __all__ = [
     "Analysis",
+    "Campaign",
+    "CampaignHistory",
+    "CampaignStatus",
+    "Comparison",
     "CostItems",
     "Costs",
     "Curve",
@@ -51,26 +75,40 @@ __all__ = [
     "CurveFits",
     "DataworthError",
     "DataworthWarning",
+    "Delivery",
     "FailedFit",
     "Forecast",
+    "Geometric",
     "Goal",
     "InputError",
     "Learner",
     "Limits",
     "LinearizedFamily",
+    "Measurement",
     "Notice",
+    "Order",
     "OrderItem",
+    "Outcome",
     "Plan",
     "PluginError",
     "PluginWarning",
     "Prices",
+    "Projective",
+    "RecordedPlan",
+    "Replay",
+    "ReplayStep",
     "RuntimeCurve",
     "Schedule",
     "ScheduleState",
+    "StrawMan",
     "Sweep",
+    "TTestFilter",
     "Table",
+    "Terms",
+    "Uniform",
     "__version__",
     "analyses",
+    "compare",
     "fit_curves",
     "forecast",
     "from_learning_curve",
@@ -82,6 +120,8 @@ __all__ = [
     "read_prices",
     "read_table",
     "register",
+    "replay",
     "sweep",
+    "t_test_filter",
     "unregister",
 ]
