@@ -16,10 +16,10 @@ SIZES = [125, 500, 2000]
 MOST_ROWS = 5000
 
 
-def main():
+def on_samples(folder):
     excess, seconds = [], []
     print(f"{'error, %, at the largest size':30}", *(f"{name:>11}" for name in LEARNERS))
-    for path in sorted(Path(os.environ["DATAWORTH_DATA"], "datasets").glob("*.csv.gz")):
+    for path in sorted(folder.glob("*.csv.gz")):
         if path.name.startswith("abalone"):
             continue
         table = pl.read_csv(path, infer_schema_length=10_000)
@@ -40,5 +40,14 @@ def main():
         print(f"{title:30}", *(f"{each:11.1f}" for each in row))
 
 
+def on_all_of_adult(folder):
+    table = pl.read_csv(folder / "adult.csv.gz")
+    curves = dw.measure_learners(LEARNERS, table, "class", sizes=[1.0], test_size=0.25, repeats=1)
+    print(f"{'adult at 24,421 rows: error':30}", *(f"{100 * curve.error[0]:11.1f}" for curve in curves))
+    print(f"{'CPU seconds of that fit':30}", *(f"{curve.fit_seconds[0]:11.2f}" for curve in curves))
+
+
 if __name__ == "__main__":
-    main()
+    datasets = Path(os.environ["DATAWORTH_DATA"], "datasets")
+    on_samples(datasets)
+    on_all_of_adult(datasets)

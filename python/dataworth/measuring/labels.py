@@ -128,10 +128,10 @@ def _look_like_amounts(counts: Ints) -> bool:
     """Whether whole numbers, counted in rising order, are many and scarce, or form a hill with thin ends."""
     if len(counts) > MOST_PLAIN_CLASSES and np.mean(counts < 3) >= 0.25:
         return True
-    if len(counts) <= 10:
+    if len(counts) <= 10 or counts.argmax() == 0 or counts.max() > counts.sum() / 3:
         return False
-    end = len(counts) // 6
-    return bool(max(counts[:end].mean(), counts[-end:].mean()) <= counts[end:-end].mean() / 3)
+    places = np.arange(len(counts))
+    return bool(np.cov(places, fweights=counts) < 0.6 * places.var())
 
 
 def _are_whole(numbers: Values) -> bool:

@@ -1,0 +1,85 @@
+"""A comparison of learners in words: the choice, a row for each, the crossings, and the leading plan."""
+
+from collections import Counter
+
+from dataworth.model.learner_comparison import Crossing, LearnerComparison
+from dataworth.model.notice import Notice
+from dataworth.model.plan import Plan
+from dataworth.model.wording import loss, money
+from dataworth.report.columns import aligned
+from dataworth.report.plan_text import advice_text
+
+
+def learners_text(comparison: LearnerComparison) -> str:
+    """The comparison with its warnings."""
+    warnings = (f"Warning: {each.message}" for each in learners_warnings(comparison))
+    return "\n\n".join([learners_advice_text(comparison), *warnings])
+
+
+def learners_advice_text(comparison: LearnerComparison) -> str:
+    name, leading = next(iter(comparison.plans.items()))
+    crossings = "\n".join(map(_crossing, comparison.crossings))
+    parts = [_choice(comparison), _table(comparison), crossings, f"With {name}: {advice_text(leading)}"]
+    return "\n\n".join(part for part in parts if part)
+
+
+def learners_warnings(comparison: LearnerComparison) -> list[Notice]:
+    """Each once. One that not all learners share says whose it is."""
+    counts = Counter(notice for plan in comparison.plans.values() for notice in set(plan.warnings))
+    notices = (
+        each
+        if counts[each] == len(comparison.plans)
+        else Notice(each.code, f"With {name}: {each.message}", serious=each.serious)
+        for name, plan in comparison.plans.items()
+        for each in plan.warnings
+    )
+    return list(dict.fromkeys(notices))
+
+
+def _choice(comparison: LearnerComparison) -> str:
+    cheapest = comparison.cheapest
+    if cheapest is None:
+        if any(plan.goal for plan in comparison.plans.values()):
+            return "No learner reaches the goal at the confidence asked. The likeliest is listed first."
+        return "No learner's plan has a total cost, so none is named the cheapest."
+    if comparison.too_close_to_call:
+        return (
+            f"It is too close to call: {cheapest} looks cheapest, but {' or '.join(comparison.rivals)} may "
+            "cost as little."
+        )
+    (_, leader), (runner_up, second), *_ = comparison.plans.items()
+    if second.goal and second.goal.status not in ("met", "reachable"):
+        return f"Use {cheapest}: no other learner reaches the goal at the confidence asked."
+    margin = money((second.total_cost or 0) - (leader.total_cost or 0))
+    return (
+        f"Use {cheapest}: at its best size it should cost {margin} less in all than {runner_up} at its own."
+    )
+
+
+def _table(comparison: LearnerComparison) -> str:
+    head = ("learner", "loss now", "buy now", "best size", "loss there", "total cost", "")
+    rows = [(name, *_cells(plan)) for name, plan in comparison.plans.items()]
+    return aligned([head, *rows], "<>>>>><", indent=2)
+
+
+def _cells(plan: Plan) -> tuple[str, ...]:
+    def shown(value: float | None) -> str:
+        return "-" if value is None or plan.curve is None else loss(value, plan.curve.metric)
+
+    remarks = [
+        f"goal {plan.goal.status.replace('-', ' ')}" if plan.goal else "",
+        "" if plan.confident else "uncertain",
+    ]
+    return (
+        shown(plan.current_error),
+        f"{plan.buy:,}",
+        "-" if plan.best_size is None else f"{plan.best_size:,}",
+        shown(plan.expected_error),
+        "-" if plan.total_cost is None else money(plan.total_cost),
+        ", ".join(filter(None, remarks)),
+    )
+
+
+def _crossing(crossing: Crossing) -> str:
+    verb = "overtakes" if crossing.measured else "is forecast to overtake"
+    return f"The curves cross near n = {int(float(f'{crossing.n:.2g}')):,}: {crossing.above} {verb} {crossing.below}."
