@@ -4,9 +4,11 @@ from dataworth import analyses
 from dataworth._core import __version__
 from dataworth.api.fitting import fit_curves
 from dataworth.api.forecasts import forecast
+from dataworth.api.learner_comparing import compare_learners
 from dataworth.api.measuring import measure, measure_learners
 from dataworth.api.planning import plan
 from dataworth.api.prices import read_prices
+from dataworth.api.proving import labels_to_prove
 from dataworth.api.reading import Table, from_learning_curve, read_curve, read_table
 from dataworth.api.registering import register, unregister
 from dataworth.api.sweeping import sweep
@@ -24,7 +26,9 @@ from dataworth.model.errors import DataworthError, DataworthWarning, InputError,
 from dataworth.model.family import CurveFamily, LinearizedFamily
 from dataworth.model.fits import CurveFits
 from dataworth.model.forecast import Forecast
+from dataworth.model.goal_outlook import GoalOutlook, Proof
 from dataworth.model.learner import Learner
+from dataworth.model.learner_comparison import Crossing, LearnerComparison
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
@@ -46,6 +50,7 @@ _services.provide(
     {
         "analysis_text": "dataworth.report.analysis_text:analysis_text",
         "plot_analysis": "dataworth.report.plots.analyses:plot_analysis",
+        "plot_comparison": "dataworth.report.plots.comparisons:plot_comparison",
         "plot_curve": "dataworth.report.plots.curves:plot_curve",
         "plot_forecast": "dataworth.report.plots.curves:plot_forecast",
         "plot_plan": "dataworth.report.plots.plans:plot_plan",
@@ -57,6 +62,7 @@ _services.provide(
         "placed_order_text": "dataworth.report.campaign_text:placed_order_text",
         "replay_text": "dataworth.report.comparison_text:replay_text",
         "status_text": "dataworth.report.campaign_text:status_text",
+        "learners_text": "dataworth.report.learners_text:learners_text",
         "plan_text": "dataworth.report.plan_text:plan_text",
         "save_curve": "dataworth.files.curve_writer:save_curve",
     }
@@ -70,6 +76,7 @@ __all__ = [
     "Comparison",
     "CostItems",
     "Costs",
+    "Crossing",
     "Curve",
     "CurveFamily",
     "CurveFits",
@@ -80,8 +87,10 @@ __all__ = [
     "Forecast",
     "Geometric",
     "Goal",
+    "GoalOutlook",
     "InputError",
     "Learner",
+    "LearnerComparison",
     "Limits",
     "LinearizedFamily",
     "Measurement",
@@ -94,6 +103,7 @@ __all__ = [
     "PluginWarning",
     "Prices",
     "Projective",
+    "Proof",
     "RecordedPlan",
     "Replay",
     "ReplayStep",
@@ -109,10 +119,12 @@ __all__ = [
     "__version__",
     "analyses",
     "compare",
+    "compare_learners",
     "fit_curves",
     "forecast",
     "from_learning_curve",
     "hookimpl",
+    "labels_to_prove",
     "measure",
     "measure_learners",
     "plan",
