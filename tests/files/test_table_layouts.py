@@ -49,6 +49,7 @@ SAME = {
     "semicolons with decimal commas": GERMAN,
     "tabs with decimal commas": GERMAN.replace(";", "\t"),
     "spaces": ALL_QUOTED.replace('","', '"   "'),
+    "aligned": CLEAN.replace(",,", ",?,").replace(",", "   "),
     "space after commas": CLEAN.replace(",", ", "),
     "space around quoted cells": ALL_QUOTED.replace('","', '" , "'),
     "all quoted": ALL_QUOTED,
@@ -118,6 +119,18 @@ def test_a_first_row_with_gaps_is_data(table_of):
     assert table_of("?,,3,,a\n" + "1,2,3,4,b\n2,1,5,4,a\n" * 3).frame.row(0) == (None, None, 3, None, "a")
 
 
+def test_an_empty_column_keeps_the_numbers_of_the_others(table_of):
+    assert table_of("1,,a\n2,,b\n").frame.row(0) == (1, None, "a")
+
+
+def test_a_title_as_wide_as_a_table_of_words_is_no_header(table_of):
+    body = "".join(f"a short message {n},{'spam' if n % 3 else 'ham'}\n" for n in range(12))
+    table = table_of("Export of data, 2024\ntext,class\n" + body)
+    assert (table.frame.columns, table.frame.height) == (["text", "class"], 12)
+    table = table_of("text,class\nthe one of its kind,rare\n" + body)
+    assert (table.frame.columns, table.frame.height) == (["text", "class"], 13)
+
+
 def test_a_header_is_told_among_categories_alone(table_of):
     body = "red,round,apple\nred,long,pepper\ngreen,round,apple\ngreen,long,pepper\n" * 3
     assert table_of(body).frame.height == 12
@@ -134,6 +147,7 @@ def test_a_header_may_hold_numbers(table_of, header):
 
 def test_options_overrule_the_search_for_a_header(table_of):
     assert table_of("7,3\n1,2\n4,5\n", header=True).frame.columns == ["7", "3"]
+    assert table_of(",0,1\n0,0,1\n1,5,0\n", header=True).frame.columns == ["column_1", "0", "1"]
     assert table_of(CLEAN, header=False).frame.height == 7
     table = table_of("a,b,c,d,e\nf,g,h,i,j\n" + CLEAN, skip_rows=2)
     assert_frame_equal(table.frame, EXPECTED)

@@ -11,6 +11,8 @@ from dataworth.files import missing
 Row = Sequence[str | None]
 
 _DEEPEST_HEADER = 50
+# Among words alone, any row of rare categories could be names.
+_MOST_CANDIDATES = 2
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _VALUE = re.compile(
     rf"[-+\u2212($€£¥ ]*[.,]?\d[\d\s.,'/:+\-]*(e[-+]?\d+|t[\d:.+\-]+)?\s*([%km$€£z)]|[ap]m|utc)?"
@@ -41,10 +43,9 @@ class Head:
         """The place of the header, if there is one or it is `certain` that there is."""
         found: list[int] = []
         for place, row in enumerate(self.rows[:_DEEPEST_HEADER]):
-            if self._could_name(place) and (self.of_values or not found):
+            if self._could_name(place) and (self.of_values or len(found) < _MOST_CANDIDATES):
                 found.append(place)
             elif self.is_full(row) and (not found or self._has_values(row) or not self.of_values):
-                # A numbered row below a title is the header; below a row of names, it is data.
                 if certain and not found:
                     return place
                 break
@@ -55,7 +56,9 @@ class Head:
     def is_full(self, row: Row) -> bool:
         """Whether a row has too many cells to be a title, a comment, or a name with its value."""
         comment = (row[0] or "").startswith("# ")
-        return not comment and _fill(row) >= min(self.usual_fill, max(3, self.usual_fill // 2 + 1))
+        # The corner of a table whose rows have names is often blank.
+        corner = row[0] is None and None not in row[1:]
+        return not comment and _fill(row) + corner >= min(self.usual_fill, max(3, self.usual_fill // 2 + 1))
 
     def is_caption(self, row: Row) -> bool:
         """Whether a row has only words or dashes where the others have numbers or dates, as units are."""
@@ -76,7 +79,10 @@ class Head:
             return True
         familiar = self._familiar_categories(place)
         if not self.of_values:
-            return self.is_full(row) and 2 * familiar < max(len(self.of_categories), 1)
+            distinct = len(set(row) - {None}) == _fill(row)
+            return self.is_full(row) and (
+                not familiar or (distinct and 2 * familiar < len(self.of_categories))
+            )
         words = len(self._words_among_values(row))
         return 2 * words > len(self.of_values) or (words > 0 and not familiar)
 

@@ -97,7 +97,10 @@ class _Sheet:
     def fit_to(self, header: list[str | None] | None) -> dict[int, str]:
         """The name of each column that has a name or a value, by its place."""
         used = self.filled[self.rows].any(axis=0)
-        if header is not None:
+        if header is None:
+            # Such columns go by number, so an empty one keeps its place.
+            used = np.logical_or.accumulate(used[::-1])[::-1]
+        else:
             used |= np.array([name is not None for name in header])
         if self.rows.size:
             self._check_widths(int(np.flatnonzero(used)[-1]) + 1, header)
@@ -139,6 +142,9 @@ class _Sheet:
                 str(n + 1) for n in range(below.size)
             ]:
                 self.header_width += 1
+                self.reading.warn(
+                    "row-names", "took the first column, which the header omits, for row numbers."
+                )
                 return [None, *names[:-1]]
         return names
 

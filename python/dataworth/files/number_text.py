@@ -43,7 +43,7 @@ def parse_numbers(texts: pl.Series, mark: Decimal, *, counts: bool = False) -> p
         ((digits != "") | (part != ""))
         & (signs <= 1)
         & (pl.col("open").is_not_null() == pl.col("close").eq_missing(")"))
-        & (unit.is_null() | (unit == "%") | counts)
+        & (unit.is_null() | (unit == "%") | ((digits == pl.col("whole")) & counts))
     )
     # The unit moves the exponent, so 82.3% is the very float that 0.823 is.
     power = pl.col("power").cast(pl.Int64).fill_null(0) + unit.replace_strict(_POWERS, default=0)

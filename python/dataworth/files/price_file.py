@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import fields
 from os import PathLike
@@ -17,13 +18,16 @@ from dataworth.model.price_checks import as_steps, as_tiering
 KEYS = (*(each.name for each in fields(Costs)), "budget")
 _COUNT_KEYS = {"tiers": "from", "packs": "size"}
 _COUNT = re.compile(r"\d{1,16}|\d{1,3}([_, ']\d{3}){1,5}")
+# In quotes, "2.500" may be two and a half thousand.
+_CLEAR_NUMBER = re.compile(r"\d+(\.\d\d?)?|0\.\d+")
 _PLAIN_NUMBERS = "Write numbers bare, with a decimal point and no currency sign or commas, as in 12_500.50"
 
 
 def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
     """The keys that the file gives, each checked alone: other sources may complete them."""
     reading = Reading(source_name(path), {})
-    text = decode(read_bytes(path, reading), reading)
+    # Text pasted from a page has spaces and letters that only look like the plain ones.
+    text = unicodedata.normalize("NFKC", decode(read_bytes(path, reading), reading))
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as cause:
@@ -58,13 +62,15 @@ def _checked(key: str, value: Any) -> Any:
             key.removesuffix("s"), [(count, _bare(key, price)) for count, price in _pairs(key, value)]
         )
     if key == "tiering":
-        return as_tiering(value)
+        return as_tiering(re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value)
     return (
         as_count(key, _bare(key, value), least=0) if key == "min_order" else as_amount(key, _bare(key, value))
     )
 
 
 def _bare(key: str, value: Any) -> Any:
+    if isinstance(value, str) and _CLEAR_NUMBER.fullmatch(value.strip()):
+        return float(value)
     if isinstance(value, str):
         raise InputError(f"{key} holds the text {quoted(value)}. {_PLAIN_NUMBERS}.")
     return value

@@ -19,6 +19,7 @@ from dataworth.files.reading import Reading
 from dataworth.model.arrays import Ints
 
 _SAMPLE = 1 << 20
+_SAMPLED_LINES = 500
 _LEAST_AGREEMENT = 0.5
 _ONE_COLUMN = "\x1f"
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
@@ -46,6 +47,8 @@ def regular_csv(text: str, reading: Reading) -> RegularCsv:
     if delimiter == " ":
         # NumPy writes its header as a comment.
         text = re.sub(r"(?m)^[ \t]*(# +)?|(?<![ \t])[ \t]+$", "", text).replace("\t", " ")
+        if _is_aligned(text):
+            text, delimiter = re.sub("  +", "\t", text), "\t"
     # The empty first line keeps polars from taking the text's first bytes for a compressed stream.
     text = "\n" + text + ("" if text.endswith("\n") else "\n")
     if delimiter == " " or not _is_regular(text, delimiter):
@@ -56,7 +59,7 @@ def regular_csv(text: str, reading: Reading) -> RegularCsv:
 def _found_delimiter(text: str, reading: Reading) -> str:
     """The mark on whose count most lines agree. Ties go to the rarer mark, as in `1,5;2,5`."""
     lines = _QUOTED.sub("x", text[:_SAMPLE]).split("\n")
-    lines = [line for line in lines if line.strip() and not line.startswith("```")][:500]
+    lines = [line for line in lines if line.strip() and not line.startswith("```")][:_SAMPLED_LINES]
     lines = [line for line in lines if not line.startswith("#")] or lines
     scores = {mark: _agreement([line.count(mark) for line in lines]) for mark in DELIMITER_NAMES}
     spaced = [0 if re.search(r"[,;|\t] | [,;|]", line) else len(line.split()) - 1 for line in lines]
@@ -74,6 +77,13 @@ def _found_delimiter(text: str, reading: Reading) -> str:
         "it does not look like a table, since its lines have differing numbers of cells. If it is one, name "
         f"its delimiter with {option('delimiter')}, or skip the text above it with {option('skip-rows')}."
     )
+
+
+def _is_aligned(text: str) -> bool:
+    """Whether wider gaps part the columns, and single spaces lie within names and cells."""
+    lines = [line for line in text[:_SAMPLE].split("\n")[:_SAMPLED_LINES] if line]
+    wide, any_gap = (_agreement([len(re.findall(gap, line)) for line in lines]) for gap in ("  +", " +"))
+    return wide > any_gap
 
 
 def _agreement(counts: list[int]) -> float:
