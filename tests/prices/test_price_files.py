@@ -41,6 +41,7 @@ def test_the_example_reads_however_it_is_saved(written, encoding, line_end):
         '[packs]\n"5,000" = 2500\n1000 = 600',
         "packs = { 1000 = 600, 5_000 = 2500.0 }",
         "packs = [[1000, 600], [5000, 2500]]",
+        '[packs]\n1000 =\N{NO-BREAK SPACE}600\n5000 = "2500.00"',
         "[[packs]]\nsize = 1000\nprice = 600\n[[packs]]\nprice = 2500\nsize = 5000",
     ],
 )
@@ -49,7 +50,7 @@ def test_each_way_that_toml_pairs_counts_with_prices(written, text):
 
 
 def test_arguments_complete_and_override_the_file(written):
-    file = written('tiering = "all-units"\nbudget = 5\n[[tiers]]\nfrom = 1000\nprice = 0.4')
+    file = written('tiering = "All units"\nbudget = 5\n[[tiers]]\nfrom = 1000\nprice = 0.4')
     prices = dw.read_prices(file, per_example=0.5, budget=7)
     assert (prices.costs.order_cost([10, 1000]).tolist(), prices.budget) == ([5, 400], 7)
 
@@ -61,7 +62,7 @@ def test_arguments_complete_and_override_the_file(written):
         ("per_example = 0,40\nbudget = 1", r"line 1.*'per_example = 0,40'.*decimal point"),
         ("budget = 1\nper_example = $1", r"line 2.*currency sign"),
         ("tiering = graduated", "straight quotes"),
-        ('per_example = "0.40"', "per_example holds the text '0.40'"),
+        ('budget = "2.500"', "budget holds the text '2.500'"),
         ("per_example = true", "one number"),
         ("per_example = nan", "finite"),
         ("budget = -1", "budget is -1"),

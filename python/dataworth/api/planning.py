@@ -13,7 +13,7 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.plan import Plan
-from dataworth.model.schedule import Schedule, ScheduleState
+from dataworth.model.schedule import Goal, Schedule, ScheduleState
 from dataworth.schedules.advice import advise
 
 
@@ -27,6 +27,8 @@ def plan(
     budget: float | None = None,
     rounds: int | None = None,
     schedule: str | Schedule = "adaptive",
+    goal_error: float | None = None,
+    confidence: float = 0.9,
 ) -> Plan:
     """Say how many examples to order now.
 
@@ -40,6 +42,8 @@ def plan(
         budget: The most to spend on new examples and order fees.
         rounds: How many orders may still be placed; None for as many as pay.
         schedule: The rule that chooses the order, or its name.
+        goal_error: A loss to reach at the least cost. It sets the size, and errors then need no price.
+        confidence: The chance with which to reach it.
     """
     rule = resolve_schedule(schedule)
     make_forecast: Callable[[Curve], Forecast] = partial(forecast, family=family_of(rule))
@@ -56,7 +60,10 @@ def plan(
         budget=budget,
         rounds=rounds,
     )
-    return advise(rule, ScheduleState(curve=curve, costs=costs, limits=limits, make_forecast=make_forecast))
+    goal = None if goal_error is None else Goal(error=goal_error, confidence=confidence)
+    return advise(
+        rule, ScheduleState(curve=curve, costs=costs, limits=limits, goal=goal, make_forecast=make_forecast)
+    )
 
 
 def family_of(schedule: Schedule) -> str:

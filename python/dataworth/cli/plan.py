@@ -9,18 +9,21 @@ from dataworth.api.planning import family_of, plan
 from dataworth.cli.curve_source import curves_from, source_options
 from dataworth.cli.forecast_options import forecast_options, forecaster_from
 from dataworth.cli.output import print_json, warn_of
-from dataworth.cli.price_options import costs_from, limit_options, price_options
+from dataworth.cli.plot_option import plot_option, write_plans_plot
+from dataworth.cli.price_options import costs_from, goal_from, goal_options, limit_options, price_options
 from dataworth.report.plan_text import advice_text
 
 
 @click.command("plan")
 @price_options
+@goal_options
 @limit_options
 @click.option("--owned", type=click.IntRange(1), metavar="N", help="Examples in hand. [default: the curve's]")
 @click.option(
     "--schedule", metavar="NAME", default="adaptive", show_default=True, help="The rule for the order."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@plot_option
 @forecast_options
 @source_options
 def command(**options: Any) -> None:
@@ -30,15 +33,20 @@ def command(**options: Any) -> None:
     Examples:
       dataworth plan data.csv --target label --example-cost 0.4 --error-cost 5 --predictions 100000
       dataworth plan --curve curve.csv --example-cost 0.4 --error-cost 5 --predictions 100000 --json
+      dataworth plan --curve curve.csv --prices prices.toml --goal-error 7%
     """
     costs_from(options)  # Refuses bad prices before any training.
     schedule = resolve_schedule(options["schedule"])
     make_forecast = forecaster_from(options, family_of(schedule))
-    limits = {name: options[name] for name in ("owned", "available", "budget", "rounds")}
-    for curve in curves_from(options):
-        advice = plan(make_forecast(curve), costs_from(options, curve), schedule=schedule, **limits)
+    limits = {name: options[name] for name in ("owned", "available", "budget", "rounds")} | goal_from(options)
+    plans = [
+        plan(make_forecast(curve), costs_from(options, curve), schedule=schedule, **limits)
+        for curve in curves_from(options)
+    ]
+    for advice in plans:
         if options["as_json"]:
             print_json(advice.to_dict())
         else:
             click.echo(advice_text(advice))
         warn_of(advice.warnings)
+    write_plans_plot(options["plot"], plans)

@@ -97,7 +97,7 @@ class Costs:
         if self.per_error is None or self.predictions is None:
             raise InputError(
                 "Weighing errors against examples takes both per_error and predictions. "
-                "Give both, or plan for a goal_error instead."
+                "Give both, or plan for a goal_error with a schedule that takes one."
             )
         return self.per_error * self.predictions
 
@@ -151,10 +151,15 @@ class Costs:
 
     def __repr__(self) -> str:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
+        defaults = (
+            _UNSET
+            | dict.fromkeys(["per_example", "per_error", "predictions"])
+            | {"per_cpu_second": 0, "per_order": 0}
+        )
         shown = (
             f"{name}={dict(value) if isinstance(value, tuple) else value!r}"
             for name, value in values.items()
-            if value is not None and value != _UNSET.get(name)
+            if value != defaults[name]
         )
         return f"Costs({', '.join(shown)})"
 

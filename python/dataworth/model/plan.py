@@ -7,12 +7,13 @@ from dataworth.model import services
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
+from dataworth.model.goal_outlook import GoalOutlook
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
+from dataworth.model.price_list import OrderItem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-from dataworth.model.price_list import OrderItem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,8 @@ class Plan:
         current_error: The loss expected at `owned`.
         cost_items: `total_cost`, itemised.
         current_cost_items: The same for buying nothing.
+        goal: The prospects of a `goal_error`. With one, `best_size` is where a single order for it would go,
+            and errors count in the costs, and `saving` exists, only if errors have a price.
     """
 
     buy: int
@@ -51,6 +54,7 @@ class Plan:
     current_error: float | None = None
     cost_items: CostItems | None = field(default=None, repr=False)
     current_cost_items: CostItems | None = field(default=None, repr=False)
+    goal: GoalOutlook | None = field(default=None, repr=False)
 
     @property
     def verdict(self) -> Literal["buy", "stop"]:
@@ -101,6 +105,7 @@ _EXPORTED = (
     "saving",
     "cost_items",
     "current_cost_items",
+    "goal",
     "confident",
     "warnings",
     "schedule",

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol, runtime_checkable
 
+from dataworth.model.arrays import as_amount, as_probability
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
 from dataworth.model.forecast import LEAST_SIZES, Forecast
 from dataworth.model.limits import Limits
 
@@ -17,6 +19,10 @@ class Goal:
 
     error: float
     confidence: float = 0.9
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "error", as_amount("goal_error", self.error))
+        object.__setattr__(self, "confidence", as_probability("confidence", self.confidence))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +46,12 @@ class ScheduleState:
     previous_curve: Curve | None = None
     goal: Goal | None = None
     make_forecast: Callable[[Curve], Forecast] = field(repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.goal and self.curve is not None and self.curve.is_rate and (error := self.goal.error) >= 1:
+            raise InputError(
+                f"The goal is {error:g}, but a rate is a fraction. Give {error / 100:g} for {error:g}%."
+            )
 
     @property
     def owned(self) -> int:

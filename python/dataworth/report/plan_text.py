@@ -3,6 +3,7 @@
 from dataworth.model.plan import Plan
 from dataworth.model.wording import counted, loss, money
 from dataworth.report.columns import aligned
+from dataworth.report.goal_text import goal_case, goal_headline
 from dataworth.report.order_text import order_text
 
 
@@ -23,6 +24,8 @@ def headline(plan: Plan) -> str:
     """The verdict, for a budget holder."""
     unit = _unit(plan)
     doubt = "" if plan.confident else " This is uncertain: read the warnings first."
+    if plan.goal:
+        return goal_headline(plan, plan.goal, unit) + doubt
     order = f"Buy {counted(plan.buy, f'more {unit}')} for {money(plan.order_cost)}"
     if plan.saving is None:
         return f"{order if plan.buy else f'Buy no more {unit}'}, says the {plan.schedule} schedule.{doubt}"
@@ -41,7 +44,7 @@ def _cost_table(plan: Plan) -> str:
         return ""
     unit = _unit(plan)
     rows = [
-        ("", "buying nothing", "at the best size"),
+        ("", "buying nothing", "in one order" if plan.goal else "at the best size"),
         (f"Training {unit}", f"{plan.owned:,}", f"{plan.best_size:,}"),
         (
             f"Expected {curve.metric}",
@@ -65,6 +68,8 @@ def _cost_table(plan: Plan) -> str:
 
 
 def _case(plan: Plan) -> str:
+    if plan.goal:
+        return goal_case(plan, plan.goal)
     if plan.near_best is None:
         return ""
     low, high = plan.near_best

@@ -8,6 +8,7 @@ from dataworth.model.plan import Plan
 from dataworth.model.schedule import Schedule, ScheduleState
 from dataworth.optimum.single import cheapest, itemise
 from dataworth.schedules.asking import next_order
+from dataworth.schedules.goal import with_goal_case
 
 
 def advise(schedule: Schedule, state: ScheduleState) -> Plan:
@@ -21,6 +22,8 @@ def advise(schedule: Schedule, state: ScheduleState) -> Plan:
         costs=state.costs,
         limits=state.limits,
     )
+    if state.goal is not None and state.forecast_was_read and state.forecast:
+        return with_goal_case(plan, state, state.forecast, state.goal)
     return _with_case(plan, state.forecast) if state.forecast_was_read and state.forecast else plan
 
 

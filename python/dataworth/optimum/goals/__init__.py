@@ -1,0 +1,1 @@
+"""Reaching a given loss at the least cost, and proving it."""

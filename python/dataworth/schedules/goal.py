@@ -1,0 +1,113 @@
+"""The default schedule's rule for a goal, and the case that any plan for a goal makes."""
+
+from dataclasses import replace
+
+from dataworth.model.forecast import Forecast
+from dataworth.model.goal_outlook import GoalOutlook
+from dataworth.model.limits import Limits
+from dataworth.model.notice import Notice
+from dataworth.model.plan import Plan
+from dataworth.model.schedule import Goal, ScheduleState
+from dataworth.model.wording import chance, loss
+from dataworth.optimum.goals.proof import proof_for
+from dataworth.optimum.goals.prospect import Prospect, prospect_of
+from dataworth.optimum.goals.route import Route, route_to
+from dataworth.optimum.goals.stages import Ending
+from dataworth.optimum.orderable import cost_of_at_least, most_affordable
+from dataworth.optimum.single import NEAR, cheapest, itemise
+
+# The proof is sized for the model that this order should give. Where that is unsure to meet the goal, or too
+# close to it for any test, it is sized for one at this share of the goal, about where stages end.
+_JUST_UNDER = 0.9
+_TOO_CLOSE = 0.99
+
+
+def next_size_for_goal(state: ScheduleState, forecast: Forecast, goal: Goal) -> int | None:
+    size = _way(state, forecast, goal)[1].size
+    return size if size > state.owned else None
+
+
+def with_goal_case(plan: Plan, state: ScheduleState, forecast: Forecast, goal: Goal) -> Plan:
+    """`best_size` is where a single order would go. Errors count in the costs only if they have a price."""
+    prospect, route = _way(state, forecast, goal)
+    owned, best, priced = plan.owned, prospect.one_order, plan.costs.prices_errors
+    costs = plan.costs if priced else plan.costs.replace(per_error=0, predictions=0)
+    current, items = (itemise(forecast, costs, owned, size) for size in (owned, best))
+    ending = route.ending if route.size == owned + plan.buy else None
+    return replace(
+        plan,
+        warnings=forecast.warnings + _doubts(plan, forecast, goal, prospect),
+        forecast=forecast,
+        best_size=best,
+        near_best=(best, _last_near(plan, best, items.total)),
+        expected_error=forecast.error(max(best, 1)),
+        total_cost=items.total,
+        saving=current.total - items.total if priced else None,
+        current_error=forecast.error(max(owned, 1)),
+        cost_items=items,
+        current_cost_items=current,
+        goal=_outlook(plan, forecast, goal, prospect, ending),
+    )
+
+
+def _way(state: ScheduleState, forecast: Forecast, goal: Goal) -> tuple[Prospect, Route]:
+    problem = forecast, goal, state.costs, state.limits
+    prospect = prospect_of(*problem)
+    return prospect, route_to(*problem, prospect, topping_up=bool(state.orders))
+
+
+def _outlook(
+    plan: Plan, forecast: Forecast, goal: Goal, prospect: Prospect, ending: Ending | None
+) -> GoalOutlook:
+    needed = prospect.size_needed
+    after_order = float(forecast.chance_of(goal.error, max(plan.owned + plan.buy, 1)))
+    at_the_end = forecast.quantile(max(plan.owned + plan.buy, 1), 0.5)
+    if after_order < goal.confidence or at_the_end > _TOO_CLOSE * goal.error:
+        at_the_end = _JUST_UNDER * goal.error
+    return GoalOutlook(
+        error=goal.error,
+        confidence=goal.confidence,
+        status=prospect.status,
+        chance=prospect.chance,
+        chance_now=float(forecast.chance_of(goal.error, max(plan.owned, 1))),
+        chance_after_order=after_order,
+        size_needed=needed,
+        cost_needed=None if needed is None else cost_of_at_least(max(needed - plan.owned, 0), plan.costs),
+        likely_size=ending.size if ending else None,
+        likely_cost=ending.cost if ending else None,
+        likely_orders=ending.orders if ending else None,
+        proof=proof_for(forecast.curve, goal, at_the_end),
+    )
+
+
+def _last_near(plan: Plan, best: int, total: float) -> int:
+    """The largest total that adds at most 1% to the cost."""
+    limits, spend = plan.limits, float(plan.costs.order_cost(best - plan.owned)) + NEAR * total
+    within = Limits(
+        owned=plan.owned,
+        available=max(limits.largest, 1),
+        sizes=limits.sizes,
+        budget=spend if limits.budget is None else min(spend, limits.budget),
+        rounds=limits.rounds,
+    )
+    return most_affordable(plan.costs, within)
+
+
+def _doubts(plan: Plan, forecast: Forecast, goal: Goal, prospect: Prospect) -> tuple[Notice, ...]:
+    notices, aim = [], loss(goal.error, forecast.curve.metric)
+    if prospect.status == "doubtful":
+        mend = "Raise the limits" if prospect.size_needed else "Try another learner or better features"
+        message = (
+            f"The best chance of reaching {aim} is {chance(prospect.chance)}, short of the "
+            f"{100 * goal.confidence:g}% asked for. {mend}, or ease the goal or the confidence."
+        )
+        notices.append(Notice("goal-doubtful", message, serious=True))
+    if plan.costs.prices_errors:
+        by_price = cheapest(forecast, plan.costs, plan.limits)
+        if by_price.near_best[0] > max(prospect.one_order, plan.owned + plan.buy):
+            message = (
+                f"The goal sets this plan. At the price given for errors, a total of {by_price.best_size:,} "
+                "would cost less in all: plan without the goal to see that."
+            )
+            notices.append(Notice("price-beyond-goal", message))
+    return tuple(notices)
