@@ -53,15 +53,15 @@ def test_with_exact_measurements_the_stages_cost_what_a_plain_recursion_finds(ro
     """Three kinds of future, alike at the first size. From the second on, a measurement tells them apart."""
     sizes, fee = np.array([100, 150, 200, 400, 800]), 30
     kinds = {200: [3, 2, 0.5, 0.4, 0.3], 400: [3, 3, 2, 0.5, 0.4], 800: [3, 4, 3, 2, 0.5]}
-    needs = np.repeat(list(kinds), [120, 96, 40])
+    needs = np.repeat(list(kinds), [120, 80, 40])
     bills = np.where(sizes > sizes[:, None], sizes - sizes[:, None] + fee, np.inf)
     np.fill_diagonal(bills, 0)
-    futures = np.array([kinds[need] for need in needs])
+    futures = np.array([kinds[need] for need in needs]) + np.linspace(0, 0.01, 240)[:, None]
     ladder = Ladder(
         goal=dw.Goal(error=1, confidence=0.9),
         sizes=sizes,
         futures=futures,
-        possible=np.ones(256),
+        possible=np.ones(240),
         noise=np.array([1e3, 1e-6, 1e-6, 1e-6, 1e-6]),
         bills=bills,
         trouble=np.zeros(5),

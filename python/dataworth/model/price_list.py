@@ -69,7 +69,8 @@ class TierList:
 
     def price(self, examples: Floats) -> Floats:
         tier = np.searchsorted(self._starts, examples, side="right") - 1
-        return examples * self._units[tier] + self._fixed[tier]
+        prices: Floats = examples * self._units[tier] + self._fixed[tier]
+        return prices
 
     def items(self, examples: int) -> Iterator[OrderItem]:
         for line in self.lines:

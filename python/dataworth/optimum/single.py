@@ -64,7 +64,7 @@ def total_cost(forecast: Forecast, costs: Costs, owned: int, sizes: ArrayLike) -
     if costs.stepped:
         unit, fixed = 0.0, owned * costs.base_price + costs.order_cost(terms.sizes - owned)
     else:
-        unit, fixed = costs.base_price, (terms.sizes > owned) * costs.per_order
+        unit, fixed = costs.base_price, np.where(terms.sizes > owned, costs.per_order, 0.0)
     return priced(terms, unit, costs.per_cpu_second, costs.stake, fixed).reshape(totals.shape)
 
 
