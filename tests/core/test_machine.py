@@ -78,11 +78,11 @@ import os, signal, threading, numpy as np
 from dataworth import _core
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sizes, ones = np.arange(2.0**20), np.ones(10**6)
-grid = _core.Grid((sizes, sizes * 0, 2.0**20 - sizes), None)
+terms = sizes, sizes * 0, 2.0**20 - sizes
 best = np.zeros(10**6, np.int64), ones * np.inf
 threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
-    grid.improve((ones, ones, ones, ones), best, 2)
+    _core.search_grid(terms, (ones, ones, ones, ones), best, 2)
 except KeyboardInterrupt:
     print("stopped", np.isfinite(best[1][0]), np.isfinite(best[1][-1]))
 """

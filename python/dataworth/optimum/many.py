@@ -11,7 +11,7 @@ from dataworth.model.sweep import Scenarios
 from dataworth.optimum.search import Best, Prices, Search, terms_at
 from dataworth.optimum.single import check_costs_are_finite
 
-_SCENARIOS_AT_ONCE = 2**15
+_SCENARIOS_AT_ONCE = 2**16
 
 
 def find_cheapest(

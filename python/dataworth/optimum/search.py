@@ -74,12 +74,11 @@ class Search:
             if count and not any(_may_gain(stretch.low, *block) for block in blocks()):
                 return
             terms = terms_at(self.forecast, stretch.sizes(), timed=self.timed)
-            grid = _core.Grid(terms, self.n_jobs) if stretch.step is None else None
             for prices, best in blocks():
-                if grid is None:
-                    self._search_gaps(terms, prices, best)
+                if stretch.step is None:
+                    _core.search_grid(terms, prices, best, self.n_jobs)
                 else:
-                    grid.improve(prices, best, self.n_jobs)
+                    self._search_gaps(terms, prices, best)
 
     def _search_gaps(self, terms: Terms, prices: Prices, best: Best) -> None:
         search = _core.GapSearch(terms, prices, best, self.n_jobs)

@@ -35,27 +35,16 @@ impl ChoiceArrays<'_> {
     }
 }
 
-#[pyclass(frozen, module = "dataworth._core")]
-pub struct Grid(costs::Grid);
-
-#[pymethods]
-impl Grid {
-    #[new]
-    fn new(py: Python<'_>, terms: TermArrays<'_>, n_jobs: Option<isize>) -> PyResult<Self> {
-        let terms = terms.terms()?;
-        detached(py, n_jobs, |_| costs::Grid::new(terms)).map(Self)
-    }
-
-    fn improve(
-        &self,
-        py: Python<'_>,
-        prices: PriceArrays<'_>,
-        mut best: ChoiceArrays<'_>,
-        n_jobs: Option<isize>,
-    ) -> PyResult<()> {
-        let (scenarios, mut choices) = (prices.scenarios()?, best.choices()?);
-        detached(py, n_jobs, |workers| self.0.improve(&scenarios, &mut choices, workers))
-    }
+#[pyfunction]
+pub fn search_grid(
+    py: Python<'_>,
+    terms: TermArrays<'_>,
+    prices: PriceArrays<'_>,
+    mut best: ChoiceArrays<'_>,
+    n_jobs: Option<isize>,
+) -> PyResult<()> {
+    let (terms, scenarios, mut choices) = (terms.terms()?, prices.scenarios()?, best.choices()?);
+    detached(py, n_jobs, |workers| costs::search_grid(terms, &scenarios, &mut choices, workers))
 }
 
 #[pyclass(module = "dataworth._core")]
@@ -88,6 +77,6 @@ impl GapSearch {
         n_jobs: Option<isize>,
     ) -> PyResult<()> {
         let (terms, mut choices) = (terms.terms()?, best.choices()?);
-        detached(py, n_jobs, |_| self.0.tell(terms.seconds, terms.errors, &mut choices))
+        detached(py, n_jobs, |workers| self.0.tell(terms.seconds, terms.errors, &mut choices, workers))
     }
 }

@@ -29,16 +29,44 @@ impl Table<'_> {
 
     /// Reads the rows from `first` on. Lanes past the end repeat the last row.
     #[inline(always)]
-    pub(crate) fn read(&self, first: usize, into: &mut [Pack]) {
+    pub(crate) fn read<V: Lanes>(&self, first: usize, into: &mut [Pack]) {
         match self {
-            Self::Double(view) => transpose(view, first, into),
-            Self::Single(view) => transpose(view, first, into),
+            Self::Double(view) => match view.as_slice() {
+                Some(cells) if first + WIDTH <= view.nrows() && into.len() >= 2 => {
+                    transpose::<V>(&cells[first * into.len()..], into);
+                }
+                _ => gather(view, first, into),
+            },
+            Self::Single(view) => gather(view, first, into),
+        }
+    }
+}
+
+/// For eight whole rows that lie one after another.
+#[inline(always)]
+fn transpose<V: Lanes>(cells: &[f64], into: &mut [Pack]) {
+    let points = into.len();
+    let rows: [&[f64]; WIDTH] = std::array::from_fn(|lane| &cells[lane * points..][..points]);
+    for pair in 0..points.div_ceil(2) {
+        let point = (2 * pair).min(points - 2);
+        let columns = V::transpose::<2>(std::array::from_fn(|lane| {
+            rows[lane][point..].first_chunk().unwrap_or(&[0.0; 2])
+        }));
+        for (offset, column) in columns.into_iter().enumerate() {
+            into[point + offset] = column.pack();
+            V::prefetch(cells.as_ptr().wrapping_add((points + point + offset) * WIDTH));
         }
     }
 }
 
 #[inline(always)]
-fn transpose<T: Copy + Into<f64>>(view: &ArrayView2<T>, first: usize, into: &mut [Pack]) {
+fn gather<T: Copy + Into<f64>>(view: &ArrayView2<T>, first: usize, into: &mut [Pack]) {
+    if view.nrows() == 1 {
+        for (pack, &cell) in into.iter_mut().zip(view.row(0)) {
+            *pack = Pack([cell.into(); WIDTH]);
+        }
+        return;
+    }
     for lane in 0..WIDTH {
         let row = view.row((first + lane).min(view.nrows() - 1));
         for (point, pack) in into.iter_mut().enumerate() {
@@ -90,7 +118,10 @@ pub(crate) struct Tile {
     pub weights: Vec<Pack>,
     /// Whether sizes and weights are just what they were in the last tile.
     pub same_grid: bool,
+    /// Whether no point is missing.
     pub complete: bool,
+    pub weighted: bool,
+    pub least_error: Pack,
     holds_shared_grid: bool,
 }
 
@@ -103,18 +134,16 @@ impl Tile {
             weights: column,
             same_grid: false,
             complete: false,
+            weighted: false,
+            least_error: Pack::default(),
             holds_shared_grid: false,
         }
     }
 
     #[inline(always)]
     pub fn read<V: Lanes>(&mut self, curves: &Curves, first: usize) {
-        curves.errors.read(first, &mut self.errors);
-        let mut finite = V::splat(0.0).eq(V::splat(0.0));
-        for error in &self.errors {
-            finite = finite & V::load(error).is_finite();
-        }
-        let all_finite = finite.bits() == u8::MAX;
+        curves.errors.read::<V>(first, &mut self.errors);
+        let all_finite = self.survey_errors::<V>();
         self.same_grid = all_finite && self.holds_shared_grid;
         if !self.same_grid {
             self.read_grid::<V>(curves, first);
@@ -123,14 +152,27 @@ impl Tile {
         }
         if !self.complete {
             fill_missing::<V>(&mut self.errors, &self.weights);
+            self.survey_errors::<V>();
         }
+    }
+
+    /// Finds each curve's least error, and says whether all are finite.
+    #[inline(always)]
+    fn survey_errors<V: Lanes>(&mut self) -> bool {
+        let (mut least, mut sum) = (V::splat(f64::INFINITY), V::splat(0.0));
+        for error in &self.errors {
+            (least, sum) = (least.min(V::load(error)), sum + V::load(error));
+        }
+        self.least_error = least.pack();
+        sum.is_finite().bits() == u8::MAX
     }
 
     #[inline(always)]
     fn read_grid<V: Lanes>(&mut self, curves: &Curves, first: usize) {
-        curves.sizes.read(first, &mut self.sizes);
+        curves.sizes.read::<V>(first, &mut self.sizes);
+        self.weighted = curves.weights.is_some();
         match &curves.weights {
-            Some(weights) => weights.read(first, &mut self.weights),
+            Some(weights) => weights.read::<V>(first, &mut self.weights),
             None => self.weights.fill(Pack([1.0; WIDTH])),
         }
         let (zero, one) = (V::splat(0.0), V::splat(1.0));

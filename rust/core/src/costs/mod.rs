@@ -1,11 +1,15 @@
 //! The training size of lowest total cost, for many price scenarios.
 
+mod bounds;
 mod gaps;
 mod grid;
+mod terms;
 mod tree;
+mod valleys;
 
 pub use gaps::GapSearch;
-pub use grid::Grid;
+pub use grid::search_grid;
+pub use terms::Terms;
 
 use ndarray::ArrayView1;
 
@@ -47,7 +51,7 @@ impl<'a> Scenarios<'a> {
             Error::unless_length("A price", column.len(), columns[0].len())?;
         }
         for column in &columns[..3] {
-            if let Some(&found) = column.iter().find(|price| !(0.0..f64::INFINITY).contains(*price)) {
+            if let Some(&found) = column.iter().find(|&&price| !terms::is_amount(price)) {
                 return Err(Error::Value { name: "A price", found, wanted: "finite numbers from 0" });
             }
         }
@@ -111,34 +115,5 @@ impl Choice {
     #[inline(always)]
     fn beats(self, other: Self) -> bool {
         self.cost < other.cost || (self.cost == other.cost && self.size < other.size)
-    }
-}
-
-/// What the total cost is made of, at rising sizes.
-#[derive(Clone, Copy)]
-pub struct Terms<'a> {
-    pub sizes: &'a [f64],
-    pub seconds: &'a [f64],
-    pub errors: &'a [f64],
-}
-
-impl Terms<'_> {
-    fn check(&self) -> Result<()> {
-        for (name, values) in [("The CPU time", self.seconds), ("The forecast loss", self.errors)] {
-            Error::unless_length(name, values.len(), self.sizes.len())?;
-            // The fold has no early exit, so it runs on vectors.
-            let sound = |value: &f64| (0.0..f64::INFINITY).contains(value);
-            if !values.iter().fold(true, |all, value| all & sound(value)) {
-                let found = values.iter().copied().find(|value| !sound(value)).unwrap_or(f64::NAN);
-                return Err(Error::Value { name, found, wanted: "a curve that stays finite and at least 0" });
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn choice(&self, index: usize, prices: &Prices) -> Choice {
-        let size = self.sizes[index];
-        Choice { size, cost: prices.cost(size, self.seconds[index], self.errors[index]) }
     }
 }

@@ -69,7 +69,7 @@ pub fn fit(
     workers.run(
         work(curves.count().saturating_mul(curves.points()), 100),
         results.chunks_mut(rows * RESULTS).enumerate(),
-        || (Tile::new(curves.points()), Profile::new(curves.points())),
+        || (Tile::new(curves.points()), Profile::default()),
         |(tile, profile), (task, results)| {
             path.run(Task { curves, family, bounded, first: task * rows, tile, profile, results });
         },

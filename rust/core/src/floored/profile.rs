@@ -26,6 +26,8 @@ struct Point {
     slopes: [Pack; 2],
 }
 
+/// The points that at least one of eight curves has.
+#[derive(Default)]
 pub(super) struct Profile(Vec<Point>);
 
 #[derive(Clone, Copy)]
@@ -57,24 +59,29 @@ impl<V: Lanes, const KNOBS: usize> Trial<V, KNOBS> {
 }
 
 impl Profile {
-    pub fn new(points: usize) -> Self {
-        Self(vec![Point::default(); points])
-    }
-
     #[inline(always)]
     pub fn read<V: Lanes>(&mut self, tile: &Tile, bounded: bool) -> Frame<V> {
         let (mut least, mut most) = (V::splat(f64::INFINITY), V::splat(f64::NEG_INFINITY));
         let (origin, mut offset) = (V::load(&tile.errors[0]), V::splat(0.0));
-        for (index, point) in self.0.iter_mut().enumerate() {
-            let ln_size = V::load(&tile.sizes[index]).ln();
+        self.0.clear();
+        for ((size, error), &weight) in tile.sizes.iter().zip(&tile.errors).zip(&tile.weights) {
+            if weight == Pack::default() {
+                continue;
+            }
+            let (ln_size, shifted) = (V::load(size).ln(), V::load(error) - origin);
             (least, most) = (least.min(ln_size), most.max(ln_size));
-            offset = (V::load(&tile.errors[index]) - origin).mul_add(V::load(&tile.weights[index]), offset);
-            (point.ln_size, point.weight) = (ln_size.pack(), tile.weights[index]);
+            offset = shifted.mul_add(V::load(&weight), offset);
+            self.0.push(Point {
+                ln_size: ln_size.pack(),
+                centred_error: shifted.pack(),
+                weight,
+                ..Point::default()
+            });
         }
         let (middle, half_width) = ((most + least) * V::splat(0.5), (most - least) * V::splat(0.5));
         let mut error_variance = V::splat(0.0);
-        for (point, error) in self.0.iter_mut().zip(&tile.errors) {
-            let centred = V::load(error) - origin - offset;
+        for point in &mut self.0 {
+            let centred = V::load(&point.centred_error) - offset;
             error_variance = (centred * V::load(&point.weight)).mul_add(centred, error_variance);
             (point.ln_size, point.centred_error) =
                 ((V::load(&point.ln_size) - middle).pack(), centred.pack());

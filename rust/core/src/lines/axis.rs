@@ -14,36 +14,42 @@ pub(super) enum Axis<'a> {
     Error,
     /// An error of 0 counts as half the curve's least positive error, so that the unit is immaterial.
     LnError,
-    Given(Table<'a>),
+    GivenX(Table<'a>),
+    GivenY(Table<'a>),
 }
 
 impl Axis<'_> {
     pub fn is_same(&self, other: &Self) -> bool {
-        discriminant(self) == discriminant(other) && !matches!(self, Self::Given(_))
+        discriminant(self) == discriminant(other) && !matches!(self, Self::GivenX(_) | Self::GivenY(_))
+    }
+
+    fn is_x(&self) -> bool {
+        !matches!(self, Self::Error | Self::LnError | Self::GivenY(_))
     }
 
     fn follows_grid(&self) -> bool {
-        match self {
-            Self::Size | Self::LnSize | Self::SaturationLessOne => true,
-            Self::Error | Self::LnError => false,
-            Self::Given(table) => table.is_shared(),
-        }
+        if let Self::GivenX(table) = self { table.is_shared() } else { self.is_x() }
     }
 }
 
 /// Eight curves' values on one axis.
 pub(super) struct Column<'a> {
     pub axis: Axis<'a>,
-    centred: Vec<Pack>,
-    weighted: Vec<Pack>,
+    /// An x is centred and weighted. So a y need only be near its mean, which saves a pass.
+    values: Vec<Pack>,
     mean: Pack,
-    variance: Pack,
+    /// One over the standard deviation: 0 for a flat y, and NaN where no line can be fitted.
+    sharpness: Pack,
 }
 
 impl<'a> Column<'a> {
     pub fn new(axis: Axis<'a>, points: usize) -> Self {
-        let centred = vec![Pack::default(); points];
-        Self { axis, weighted: centred.clone(), centred, mean: Pack::default(), variance: Pack::default() }
+        Self {
+            axis,
+            values: vec![Pack::default(); points],
+            mean: Pack::default(),
+            sharpness: Pack::default(),
+        }
     }
 
     #[inline(always)]
@@ -51,7 +57,7 @@ impl<'a> Column<'a> {
         if tile.same_grid && self.axis.follows_grid() {
             return;
         }
-        let values = &mut self.centred;
+        let values = &mut self.values;
         match &self.axis {
             Axis::Size => values.copy_from_slice(&tile.sizes),
             Axis::LnSize => {
@@ -65,63 +71,87 @@ impl<'a> Column<'a> {
                 }
             }
             Axis::Error => values.copy_from_slice(&tile.errors),
-            Axis::LnError => ln_errors::<V>(&tile.errors, values),
-            Axis::Given(table) => {
-                table.read(first, values);
+            Axis::LnError => ln_errors::<V>(tile, values),
+            Axis::GivenX(table) | Axis::GivenY(table) => {
+                table.read::<V>(first, values);
                 if !tile.complete {
                     fill_missing::<V>(values, &tile.weights);
                 }
             }
         }
-        self.centre::<V>(&tile.weights);
+        self.summarise::<V>(tile);
     }
 
     #[inline(always)]
-    fn centre<V: Lanes>(&mut self, weights: &[Pack]) {
-        // Measured from one of its own points, a flat curve is exactly 0.
-        let origin = V::load(&self.centred[0]);
-        let mut offset = V::splat(0.0);
-        for (value, weight) in self.centred.iter().zip(weights) {
-            offset = (V::load(value) - origin).mul_add(V::load(weight), offset);
+    fn summarise<V: Lanes>(&mut self, tile: &Tile) {
+        let zero = V::splat(0.0);
+        // Measured from one of its own points, a flat curve is exactly 0, and few digits cancel: at most
+        // as many as that point's weight has leading zeros. Uneven weights call for a second pass.
+        let mut origin = V::load(&self.values[0]);
+        let (mut offset, mut square) = self.shift(origin, &tile.weights);
+        if self.axis.is_x() || tile.weighted {
+            origin = origin + offset;
+            (offset, square) = self.shift(offset, &tile.weights);
         }
-        let mut variance = V::splat(0.0);
-        for ((value, weighted), weight) in self.centred.iter_mut().zip(&mut self.weighted).zip(weights) {
-            let centred = V::load(value) - origin - offset;
-            let product = centred * V::load(weight);
-            variance = product.mul_add(centred, variance);
-            (*value, *weighted) = (centred.pack(), product.pack());
+        if self.axis.is_x() {
+            for (value, weight) in self.values.iter_mut().zip(&tile.weights) {
+                *value = ((V::load(value) - offset) * V::load(weight)).pack();
+            }
         }
-        (self.mean, self.variance) = ((origin + offset).pack(), variance.pack());
+        let variance = square - offset * offset;
+        let if_flat = V::splat(if self.axis.is_x() { f64::NAN } else { 0.0 });
+        let sharpness = zero.lt(variance).select(V::splat(1.0) / variance.sqrt(), if_flat);
+        self.mean = (origin + offset).pack();
+        self.sharpness = variance.is_finite().select(sharpness, V::splat(f64::NAN)).pack();
+    }
+
+    /// Subtracts `origin`, and gives the mean and the mean square of what is left.
+    #[inline(always)]
+    fn shift<V: Lanes>(&mut self, origin: V, weights: &[Pack]) -> (V, V) {
+        let (mut mean, mut square) = (V::splat(0.0), V::splat(0.0));
+        for (value, weight) in self.values.iter_mut().zip(weights) {
+            let shifted = V::load(value) - origin;
+            let weighted = shifted * V::load(weight);
+            (mean, square) = (mean + weighted, weighted.mul_add(shifted, square));
+            *value = shifted.pack();
+        }
+        (mean, square)
     }
 }
 
 #[inline(always)]
-fn ln_errors<V: Lanes>(errors: &[Pack], into: &mut [Pack]) {
-    let (zero, infinity, tiny) = (V::splat(0.0), V::splat(f64::INFINITY), V::splat(f64::MIN_POSITIVE));
-    let (mut least_positive, mut negative) = (infinity, zero);
-    for error in errors {
-        let error = V::load(error);
-        least_positive = least_positive.min(zero.lt(error).select(error, infinity));
-        negative = negative | error.lt(zero);
+fn ln_errors<V: Lanes>(tile: &Tile, into: &mut [Pack]) {
+    let (zero, infinity) = (V::splat(0.0), V::splat(f64::INFINITY));
+    let (least, mut floor) = (V::load(&tile.least_error), V::splat(f64::MIN_POSITIVE));
+    if least.le(zero).bits() != 0 {
+        let mut least_positive = infinity;
+        for error in &tile.errors {
+            least_positive = least_positive.min(zero.lt(V::load(error)).select(V::load(error), infinity));
+        }
+        floor = ((least_positive * V::splat(0.5)) & least_positive.lt(infinity)).max(floor);
     }
-    let floor = ((least_positive * V::splat(0.5)) & least_positive.lt(infinity)).max(tiny);
-    for (value, error) in into.iter_mut().zip(errors) {
+    for (value, error) in into.iter_mut().zip(&tile.errors) {
         *value = V::load(error).max(floor).ln().pack();
     }
-    into[0] = negative.select(V::splat(f64::NAN), V::load(&into[0])).pack();
+    into[0] = least.lt(zero).select(V::splat(f64::NAN), V::load(&into[0])).pack();
 }
 
 /// Pearson's r, the intercept and the slope.
 #[inline(always)]
 pub(super) fn regress<V: Lanes>(x: &Column, y: &Column) -> (V, V, V) {
-    let (zero, one) = (V::splat(0.0), V::splat(1.0));
-    let mut covariance = zero;
-    for (x, y) in x.weighted.iter().zip(&y.centred) {
-        covariance = V::load(x).mul_add(V::load(y), covariance);
+    let ((x_pairs, x_rest), (y_pairs, y_rest)) = (x.values.as_chunks::<2>(), y.values.as_chunks::<2>());
+    // Two sums, so that neither waits for the other.
+    let (mut even, mut odd) = (V::splat(0.0), V::splat(0.0));
+    for (x, y) in x_pairs.iter().zip(y_pairs) {
+        even = V::load(&x[0]).mul_add(V::load(&y[0]), even);
+        odd = V::load(&x[1]).mul_add(V::load(&y[1]), odd);
     }
-    let (x_variance, y_variance) = (V::load(&x.variance), V::load(&y.variance));
-    let fitted = zero.lt(x_variance) & x_variance.is_finite() & y_variance.is_finite();
-    let slope = fitted.select(covariance / x_variance, V::splat(f64::NAN));
-    let r = y_variance.eq(zero).select(slope * zero, slope * (x_variance / y_variance).sqrt());
-    (V::splat(-1.0).max(one.min(r)), V::load(&y.mean) - slope * V::load(&x.mean), slope)
+    for (x, y) in x_rest.iter().zip(y_rest) {
+        even = V::load(x).mul_add(V::load(y), even);
+    }
+    let (x_sharpness, y_sharpness) = (V::load(&x.sharpness), V::load(&y.sharpness));
+    let scaled = (even + odd) * x_sharpness;
+    let r = V::splat(-1.0).max(V::splat(1.0).min(scaled * y_sharpness));
+    let slope = r.is_finite().select(scaled * x_sharpness, r);
+    (r, V::load(&y.mean) - slope * V::load(&x.mean), slope)
 }

@@ -42,7 +42,7 @@ impl<'a> Family<'a> {
             Self::WeissTian => [Axis::SaturationLessOne, Axis::Error],
             Self::Power => [Axis::LnSize, Axis::LnError],
             Self::Exponential => [Axis::Size, Axis::LnError],
-            Self::Given { x, y } => [Axis::Given(x), y.map_or(Axis::Error, Axis::Given)],
+            Self::Given { x, y } => [Axis::GivenX(x), y.map_or(Axis::Error, Axis::GivenY)],
         }
     }
 
@@ -89,7 +89,7 @@ fn check(curves: &Curves, families: &[Family], fits: &Fits) -> Result<()> {
         return Err(Error::Value { name: "The count of families", found: 0.0, wanted: "one or more" });
     }
     for axis in families.iter().flat_map(Family::axes) {
-        if let Axis::Given(table) = axis {
+        if let Axis::GivenX(table) | Axis::GivenY(table) = axis {
             curves.check_shape("A transformed axis", &table)?;
         }
     }

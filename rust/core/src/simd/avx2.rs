@@ -79,6 +79,37 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn least(self) -> Self {
+        unsafe {
+            let four = _mm256_min_pd(self.0[0], self.0[1]);
+            let two = _mm256_min_pd(four, _mm256_permute2f128_pd::<1>(four, four));
+            Self([_mm256_min_pd(two, _mm256_permute_pd::<0b0101>(two)); 2])
+        }
+    }
+
+    #[inline(always)]
+    fn transpose<const COLUMNS: usize>(rows: [&[f64; COLUMNS]; WIDTH]) -> [Self; COLUMNS] {
+        const { assert!(COLUMNS.is_multiple_of(2)) };
+        let mut columns = [Self::splat(0.0); COLUMNS];
+        for pair in 0..COLUMNS / 2 {
+            for (half, rows) in rows.chunks_exact(4).enumerate() {
+                let at = |row: usize| rows[row][2 * pair..][..2].as_ptr();
+                unsafe {
+                    let (even, odd) = (_mm256_loadu2_m128d(at(2), at(0)), _mm256_loadu2_m128d(at(3), at(1)));
+                    columns[2 * pair].0[half] = _mm256_unpacklo_pd(even, odd);
+                    columns[2 * pair + 1].0[half] = _mm256_unpackhi_pd(even, odd);
+                }
+            }
+        }
+        columns
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(address: *const T) {
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+
+    #[inline(always)]
     fn sqrt(self) -> Self {
         both!(_mm256_sqrt_pd, self)
     }

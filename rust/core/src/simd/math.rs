@@ -11,37 +11,43 @@ const MANTISSA: u64 = (1 << 52) - 1;
 const LN_2_HEAD: f64 = 0.693_145_751_953_125;
 const LN_2_TAIL: f64 = 1.428_606_820_309_417_3e-6;
 
-/// Of (ln((1 + s) / (1 - s))) / s, in s squared.
-const LN_SERIES: [f64; 10] = {
-    let mut terms = [0.0; 10];
-    let mut power = 0;
-    while power < terms.len() {
-        terms[power] = 2.0 / (2 * power + 1) as f64;
-        power += 1;
-    }
-    terms
-};
+/// Interpolates ln((1 + s) / (1 - s)) / s, in s squared, at the Chebyshev nodes of [0, 0.0295].
+const LN_TERMS: [f64; 7] = [
+    2.0,
+    0.6666666666655292,
+    0.40000000061741614,
+    0.2857141602110767,
+    0.22223434547517906,
+    0.18121934431215214,
+    0.16837659970680485,
+];
 
-const EXP_SERIES: [f64; 13] = {
-    let mut terms = [1.0; 13];
-    let mut power = 1;
-    while power < terms.len() {
-        terms[power] = terms[power - 1] / power as f64;
-        power += 1;
-    }
-    terms
-};
+/// Interpolates exp at the Chebyshev nodes of [-0.3466, 0.3466].
+const EXP_TERMS: [f64; 11] = [
+    1.0,
+    1.0000000000000067,
+    0.5000000000000006,
+    0.16666666666554336,
+    0.041666666666573086,
+    0.00833333338569173,
+    0.0013888888932508548,
+    0.00019841170240059446,
+    2.4801504321690158e-05,
+    2.7640193442207173e-06,
+    2.7626367775723217e-07,
+];
 
 #[inline(always)]
 fn from_bits<V: Lanes>(bits: u64) -> V {
     V::splat(f64::from_bits(bits))
 }
 
+/// Takes the terms in pairs, which halves the chain of dependent steps. Their count is odd.
 #[inline(always)]
 fn polynomial<V: Lanes, const TERMS: usize>(x: V, terms: &[f64; TERMS]) -> V {
-    let mut sum = V::splat(terms[TERMS - 1]);
-    for power in (0..TERMS - 1).rev() {
-        sum = sum.mul_add(x, V::splat(terms[power]));
+    let (square, mut sum) = (x * x, V::splat(terms[TERMS - 1]));
+    for pair in terms.chunks_exact(2).rev() {
+        sum = sum.mul_add(square, x.mul_add(V::splat(pair[1]), V::splat(pair[0])));
     }
     sum
 }
@@ -54,7 +60,7 @@ pub(super) fn ln<V: Lanes>(x: V) -> V {
         (shifted.shift_out_of_exponent() | V::splat(TWO_TO_52)) - V::splat(TWO_TO_52 + EXPONENT_BIAS);
     let mantissa = (shifted & from_bits(MANTISSA)).add_as_integers(V::splat(FRAC_1_SQRT_2));
     let s = (mantissa - V::splat(1.0)) / (mantissa + V::splat(1.0));
-    s.mul_add(polynomial(s * s, &LN_SERIES), exponent * V::splat(LN_2))
+    s.mul_add(polynomial(s * s, &LN_TERMS), exponent * V::splat(LN_2))
 }
 
 /// Gives 0 below about 1e-307, and infinity above about 1e308.
@@ -65,7 +71,7 @@ pub(super) fn exp<V: Lanes>(x: V) -> V {
     let rounded = x.mul_add(V::splat(LOG2_E), rounder);
     let exponent = rounded - rounder;
     let rest = exponent.mul_add(V::splat(-LN_2_TAIL), exponent.mul_add(V::splat(-LN_2_HEAD), x));
-    let power = polynomial(rest, &EXP_SERIES) * rounded.shift_into_exponent();
+    let power = polynomial(rest, &EXP_TERMS) * rounded.shift_into_exponent();
     let power = x.lt(V::splat(-707.0)).select(V::splat(0.0), power);
     V::splat(709.4).lt(x).select(V::splat(f64::INFINITY), power)
 }

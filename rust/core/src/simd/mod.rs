@@ -38,6 +38,8 @@ pub(crate) trait Lanes:
     /// Gives `other` where either is NaN, as does `max`.
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
+    /// The least lane, in every lane.
+    fn least(self) -> Self;
     fn lt(self, other: Self) -> Self;
     fn le(self, other: Self) -> Self;
     fn eq(self, other: Self) -> Self;
@@ -51,6 +53,29 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn load(pack: &Pack) -> Self {
         Self::from_array(&pack.0)
+    }
+
+    /// 0 to 7.
+    #[inline(always)]
+    fn positions() -> Self {
+        Self::from_array(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])
+    }
+
+    /// A vector for each column of eight rows.
+    #[inline(always)]
+    fn transpose<const COLUMNS: usize>(rows: [&[f64; COLUMNS]; WIDTH]) -> [Self; COLUMNS] {
+        std::array::from_fn(|column| Self::from_array(&rows.map(|row| row[column])))
+    }
+
+    /// Hints that this memory will soon be read. It need not exist.
+    #[inline(always)]
+    fn prefetch<T>(_address: *const T) {}
+
+    /// The first lowest lane among those of a mask, which has at least one, and no NaN under it.
+    #[inline(always)]
+    fn lowest_lane(self, among: Self) -> usize {
+        let lowest = among.select(self, Self::splat(f64::INFINITY)).least();
+        (self.eq(lowest) & among).bits().trailing_zeros() as usize % WIDTH
     }
 
     #[inline(always)]

@@ -73,6 +73,11 @@ impl<const SYSTEM_MATH: bool> Lanes for Array<SYSTEM_MATH> {
     }
 
     #[inline(always)]
+    fn least(self) -> Self {
+        Self::splat(self.0.into_iter().fold(f64::INFINITY, f64::min))
+    }
+
+    #[inline(always)]
     fn sqrt(self) -> Self {
         Self(self.0.map(f64::sqrt))
     }

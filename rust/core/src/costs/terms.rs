@@ -1,0 +1,120 @@
+//! What the total cost is made of.
+
+use super::{Choice, Prices};
+use crate::simd::{Kernel, Lanes, Path};
+use crate::{Error, Result};
+
+/// Even where no bound rules anything out, a task of this many sizes ends in time for an interrupt.
+const MOST_SIZES_PER_TASK: usize = 1 << 26;
+const MOST_SCENARIOS_PER_TASK: usize = 256;
+const LARGEST_EXACT_SIZE: f64 = (1u64 << 52) as f64;
+
+/// CPU time and expected loss at some sizes.
+#[derive(Clone, Copy)]
+pub struct Terms<'a> {
+    pub sizes: &'a [f64],
+    pub seconds: &'a [f64],
+    pub errors: &'a [f64],
+}
+
+impl Terms<'_> {
+    pub(super) fn check(&self, path: Path) -> Result<()> {
+        for (name, values) in [("The CPU time", self.seconds), ("The forecast loss", self.errors)] {
+            Error::unless_length(name, values.len(), self.sizes.len())?;
+            if !path.run(AllAmounts(values)) {
+                let found = values.iter().copied().find(|&value| !is_amount(value)).unwrap_or(f64::NAN);
+                return Err(Error::Value { name, found, wanted: "a curve that stays finite and at least 0" });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_grid(&self, path: Path) -> Result<()> {
+        let first = self.sizes.first().copied().unwrap_or(f64::NAN);
+        if first >= 0.0 && self.sizes.last() <= Some(&LARGEST_EXACT_SIZE) && path.run(Rising(self.sizes)) {
+            return self.check(path);
+        }
+        Err(Error::Value {
+            name: "The start of sizes",
+            found: first,
+            wanted: "one or more rising whole numbers",
+        })
+    }
+
+    pub(super) fn scenarios_per_task(&self) -> usize {
+        (MOST_SIZES_PER_TASK / self.sizes.len()).clamp(1, MOST_SCENARIOS_PER_TASK)
+    }
+
+    #[inline(always)]
+    pub(super) fn cost(&self, position: usize, prices: &Prices) -> f64 {
+        prices.cost(self.sizes[position], self.seconds[position], self.errors[position])
+    }
+
+    /// The costs of eight sizes from position `first`. Lanes past the end repeat the last.
+    #[inline(always)]
+    pub(super) fn costs<V: Lanes>(&self, first: usize, prices: &Prices) -> V {
+        prices.costs(eight(&self.sizes[first..]), eight(&self.seconds[first..]), eight(&self.errors[first..]))
+    }
+
+    /// The first cheapest of those eight, if it beats `best`; and then its position.
+    #[inline(always)]
+    pub(super) fn improve<V: Lanes>(
+        &self,
+        first: usize,
+        prices: &Prices,
+        best: &mut Choice,
+    ) -> Option<usize> {
+        let costs = self.costs::<V>(first, prices);
+        let contenders = costs.le(V::splat(best.cost));
+        if contenders.bits() == 0 {
+            return None;
+        }
+        let lane = costs.lowest_lane(contenders);
+        let found = Choice { size: self.sizes[first + lane], cost: costs.pack().0[lane] };
+        found.beats(*best).then(|| {
+            *best = found;
+            first + lane
+        })
+    }
+}
+
+#[inline(always)]
+fn eight<V: Lanes>(values: &[f64]) -> V {
+    match values.first_chunk() {
+        Some(values) => V::from_array(values),
+        None => V::from_array(&padded(values)),
+    }
+}
+
+/// The end of a grid, with its last value repeated.
+#[cold]
+pub(super) fn padded<const LENGTH: usize>(values: &[f64]) -> [f64; LENGTH] {
+    std::array::from_fn(|index| values[index.min(values.len() - 1)])
+}
+
+#[inline(always)]
+pub(super) fn is_amount(value: f64) -> bool {
+    (0.0..f64::INFINITY).contains(&value)
+}
+
+// These folds have no early exit, so the compiler runs them on vectors.
+struct AllAmounts<'a>(&'a [f64]);
+struct Rising<'a>(&'a [f64]);
+
+impl Kernel for AllAmounts<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) -> bool {
+        self.0.iter().fold(true, |all, &value| all & is_amount(value))
+    }
+}
+
+impl Kernel for Rising<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) -> bool {
+        self.0.iter().zip(&self.0[1..]).fold(true, |all, (size, next)| all & (size + 1.0 <= *next))
+    }
+}

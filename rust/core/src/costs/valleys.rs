@@ -1,0 +1,129 @@
+//! On a grid that skips sizes, finds each valley of the cost that might hide a better size than the grid's.
+
+use std::sync::Mutex;
+
+use super::tree::{Trail, Tree, Visitor};
+use super::{Choice, Choices, Prices, Scenarios, Terms};
+use crate::Result;
+use crate::simd::{Kernel, Lanes};
+use crate::workers::{Workers, work};
+
+/// One scenario in one valley.
+#[derive(Clone, Copy)]
+pub(super) struct Valley {
+    pub scenario: usize,
+    pub prices: Prices,
+    /// Of the valley's cheapest size so far.
+    pub position: usize,
+    /// That size and its cost; until the search begins, the least that the valley might cost.
+    pub bottom: Choice,
+}
+
+/// Also improves the choices by the grid's own sizes.
+pub(super) fn find(
+    terms: Terms,
+    scenarios: &Scenarios,
+    choices: &mut Choices,
+    workers: &Workers,
+) -> Result<Vec<Valley>> {
+    terms.check_grid(workers.path)?;
+    choices.check(scenarios.count())?;
+    let (seconds, errors) = (lower(terms.sizes, terms.seconds), lower(terms.sizes, terms.errors));
+    let lowered = Terms { seconds: &seconds, errors: &errors, ..terms };
+    let (tree, path) = (&Tree::new(lowered, workers.path), workers.path);
+    let found = Mutex::new(Vec::with_capacity(scenarios.count()));
+    workers.run(
+        work(scenarios.count(), 200),
+        choices.chunks(terms.scenarios_per_task()),
+        Trail::default,
+        |trail, (first, choices)| {
+            let valleys = path.run(Task { tree, terms, lowered, scenarios, first, choices, trail });
+            if let Ok(mut found) = found.lock() {
+                found.extend(valleys);
+            }
+        },
+    )?;
+    Ok(found.into_inner().unwrap_or_default())
+}
+
+/// Each value, less the most by which a valley that is lowest there can be deeper between its neighbours.
+fn lower(sizes: &[f64], values: &[f64]) -> Vec<f64> {
+    if values.len() < 3 {
+        return vec![0.0; values.len()];
+    }
+    let mut depths = Vec::with_capacity(values.len());
+    depths.push(0.0);
+    depths.extend(sizes.windows(3).zip(values.windows(3)).map(|(size, value)| {
+        let (left, right) = (size[1] - size[0], size[2] - size[1]);
+        // A convex valley is no deeper than its bend times its step. Twice that allows for one that is not.
+        2.0 * ((value[2] - value[1]) * left - (value[1] - value[0]) * right).abs() / left.min(right)
+    }));
+    depths[0] = depths[1];
+    depths.push(depths[depths.len() - 1]);
+    depths.into_iter().zip(values).map(|(depth, value)| (value - depth).max(0.0)).collect()
+}
+
+struct Task<'t, 'a> {
+    tree: &'t Tree,
+    terms: Terms<'t>,
+    lowered: Terms<'t>,
+    scenarios: &'t Scenarios<'a>,
+    first: usize,
+    choices: Choices<'t>,
+    trail: &'t mut Trail,
+}
+
+impl Kernel for Task<'_, '_> {
+    type Output = Vec<Valley>;
+
+    #[inline(always)]
+    fn run<V: Lanes>(mut self) -> Vec<Valley> {
+        let (mut found, mut met) = (Vec::with_capacity(self.choices.size.len()), Vec::new());
+        for index in 0..self.choices.size.len() {
+            let (scenario, best) = (self.first + index, self.choices.get(index));
+            let mut survey =
+                Survey { terms: self.terms, lowered: self.lowered, scenario, best, met: &mut met };
+            self.tree.walk::<V>(&self.scenarios.get(scenario), self.trail, &mut survey);
+            let rival = survey.rival();
+            self.choices.offer(index, survey.best);
+            found.extend(met.drain(..).filter(|valley| valley.bottom.beats(rival)));
+        }
+        found
+    }
+}
+
+struct Survey<'t> {
+    terms: Terms<'t>,
+    lowered: Terms<'t>,
+    scenario: usize,
+    best: Choice,
+    met: &'t mut Vec<Valley>,
+}
+
+impl Visitor for Survey<'_> {
+    /// Half an example more than the best size, so that its own valley counts as promising.
+    #[inline(always)]
+    fn rival(&self) -> Choice {
+        Choice { size: self.best.size + 0.5, ..self.best }
+    }
+
+    #[inline(always)]
+    fn visit<V: Lanes>(&mut self, first: usize, prices: &Prices) {
+        let terms = self.terms;
+        terms.improve::<V>(first, prices, &mut self.best);
+        let least = self.lowered.costs::<V>(first, prices);
+        let (count, mut lanes) = (terms.sizes.len(), least.le(V::splat(self.best.cost)).bits());
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize;
+            lanes &= lanes - 1;
+            let (position, cost) = (first + lane, |at| terms.cost(at, prices));
+            if position < count
+                && (position == 0 || cost(position) < cost(position - 1))
+                && (position + 1 == count || cost(position) <= cost(position + 1))
+            {
+                let bottom = Choice { size: terms.sizes[position], cost: least.pack().0[lane] };
+                self.met.push(Valley { scenario: self.scenario, prices: *prices, position, bottom });
+            }
+        }
+    }
+}
