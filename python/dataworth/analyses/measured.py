@@ -11,6 +11,7 @@ from dataworth.model.analysis import Analysis
 from dataworth.model.arrays import Floats, as_counts
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
+from dataworth.model.wording import counted
 from dataworth.schedules.t_test import t_test_filter
 
 
@@ -40,7 +41,7 @@ def effect_of_runs(curves: Curves, *, runs: ArrayLike | None = None) -> Analysis
         _, place, fits = np.unique(curve.n, return_inverse=True, return_counts=True)
         most = fits.max()
         if asked is not None and not (asked.size and asked[-1] <= most):
-            raise InputError(f"The curve has {most:,} runs. Give numbers of runs from 1 to {most:,}.")
+            raise InputError(f"The curve has {counted(most, 'runs')}. Give runs from 1 to {most:,}.")
         run = np.argsort(np.argsort(curve.n, kind="stable")) - (np.cumsum(fits) - fits)[place]
         for count in (np.unique([1, max(most // 5, 1), most]) if asked is None else asked).tolist():
             means = curve.select(run < count).mean_error

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth.analyses.frame import Curves, Part, analysed, prices_of, rows_of
-from dataworth.analyses.priced import MANY_RATIOS, PREDICTIONS, cheapest_measured
+from dataworth.analyses.priced import MANY_RATIOS, cheapest_measured
 from dataworth.api.forecasts import FamilyLike, check_curve, forecast
 from dataworth.api.sweeping import sweep
+from dataworth.campaign.comparing import PREDICTIONS
 from dataworth.model.analysis import Analysis, Row
 from dataworth.model.arrays import as_count
 from dataworth.model.curve import Curve

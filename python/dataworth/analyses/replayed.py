@@ -6,7 +6,7 @@ from itertools import product
 from numpy.typing import ArrayLike
 
 from dataworth.analyses.frame import Curves, Part, analysed
-from dataworth.analyses.priced import PREDICTIONS
+from dataworth.campaign.comparing import PREDICTIONS, SCHEDULES, compare
 from dataworth.model.analysis import Analysis
 from dataworth.model.curve import Curve
 from dataworth.model.schedule import Schedule
@@ -15,7 +15,7 @@ from dataworth.model.schedule import Schedule
 def schedule_paths(
     curves: Curves,
     *,
-    schedules: Sequence[str | Schedule] | None = None,
+    schedules: Sequence[str | Schedule] = SCHEDULES,
     cost_ratios: ArrayLike = 1_000,
     cpu_factors: ArrayLike = 0,
     predictions: float = PREDICTIONS,
@@ -34,7 +34,7 @@ def schedule_paths(
             cpu_factors=cpu_factors,
             predictions=predictions,
         )
-        prices = product(compared.cost_ratios.tolist(), compared.cpu_factors.tolist())
+        prices = product(compared.cost_ratios, compared.cpu_factors)
         for (ratio, factor), name in product(prices, compared.schedules):
             replay = compared.replay(name, ratio, factor)
             which = {"cost_ratio": ratio, "cpu_factor": factor, "schedule": name}

@@ -8,18 +8,21 @@ import click
 
 from dataworth.cli.measure_options import measure_from, measure_options
 from dataworth.cli.output import tell, warn_of
+from dataworth.cli.plot_option import plot_option, write_plot
 from dataworth.cli.resumable import resumable
 from dataworth.files.atomic import check_writable
 from dataworth.files.curve_writer import curve_csv
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
+from dataworth.report.plots.saving import together
 
 
 @click.command("measure")
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Where to save the curve.  [default: standard output]")
+@plot_option
 @measure_options
-def command(data: str, output: str | None, **options: Any) -> None:
+def command(data: str, output: str | None, plot: str | None, **options: Any) -> None:
     """Measure a learning curve on the table DATA, for `plan --curve` to use at any prices.
 
     Several learners are measured on the same splits, and saved as curve-forest.csv, curve-tree.csv and so on.
@@ -41,6 +44,7 @@ def command(data: str, output: str | None, **options: Any) -> None:
         curves = measure_from(data, options | {"keep_fits": kept})
         warn_of(dict.fromkeys(notice for curve in curves for notice in curve.warnings))
         _save(curves, output)
+    write_plot(plot, together(curves))
 
 
 def _save(curves: list[Curve], output: str | None) -> None:

@@ -1,11 +1,11 @@
 """`--plot FILE`, for every command that can draw its result."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import click
 
 from dataworth.cli.output import tell
+from dataworth.model.plan import Plan
 from dataworth.report.plots.saving import Panel, check_plot_file, save_plot
 
 
@@ -27,6 +27,8 @@ def write_plot(path: str | None, *panels: Panel) -> None:
         tell(f"Saved {path}.")
 
 
-def together(results: Sequence[Any], draw: Callable[..., object] | None = None) -> Panel:
-    """One panel for several results, each drawn by `draw` or by its own `plot`."""
-    return lambda ax: [each.plot(ax) if draw is None else draw(each, ax) for each in results]
+def write_plans_plot(path: str | None, plans: Sequence[Plan]) -> None:
+    if path is not None:
+        from dataworth.report.plots.plans import plan_panels  # This loads matplotlib.
+
+        write_plot(path, *plan_panels(plans))

@@ -16,6 +16,7 @@ from dataworth.model.replay import Replay
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
 _COLUMNS = ("size", "error", "total_cost", "excess", "orders")
 
@@ -87,6 +88,11 @@ class Comparison:
             "per_order": self.per_order,
             "replays": [key | each.to_dict() for key, each in self._keyed()],
         }
+
+    def plot(self, ax: "Axes | None" = None, *, cpu_factor: float | None = None) -> "Axes":
+        """Draw each schedule's excess against the cost ratio. `cpu_factor` is by default the first."""
+        axes: Axes = services.call("plot_comparison", self, ax, cpu_factor=cpu_factor)
+        return axes
 
     def __str__(self) -> str:
         return str(services.call("comparison_text", self))

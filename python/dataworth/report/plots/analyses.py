@@ -10,6 +10,7 @@ from dataworth.report.plots.series import series_of, titled
 from dataworth.report.plots.style import (
     BEST,
     PRICE_TITLES,
+    Look,
     axes_or_new,
     finish,
     label_axis,
@@ -18,7 +19,7 @@ from dataworth.report.plots.style import (
 )
 
 PRICES = ("curve", "cost_ratio", "cpu_factor")
-FITTED = {"linestyle": "--", "linewidth": 1.2}
+FITTED: Look = {"linestyle": "--", "linewidth": 1.2}
 
 
 def plot_analysis(analysis: Analysis, ax: Axes | None = None) -> Axes:
@@ -33,7 +34,13 @@ def _learning_curves(analysis: Analysis, ax: Axes, *, title: str, keys: tuple[st
 
 
 def _t_test(analysis: Analysis, ax: Axes) -> Axes:
-    dropped = {"markerfacecolor": "white", "markersize": 4, "linestyle": ":", "linewidth": 0.8, "zorder": 1}
+    dropped: Look = {
+        "markerfacecolor": "white",
+        "markersize": 4,
+        "linestyle": ":",
+        "linewidth": 0.8,
+        "zorder": 1,
+    }
     everything = series_of(analysis.rows, "curve")
     kept = series_of([row for row in analysis.rows if row["kept"]], "curve")
     for whole, filtered in zip(everything, kept, strict=True):
@@ -45,7 +52,7 @@ def _t_test(analysis: Analysis, ax: Axes) -> Axes:
 
 
 def _projection(analysis: Analysis, ax: Axes) -> Axes:
-    used = {"markersize": 8, "markerfacecolor": "none", "markeredgecolor": "black", "linestyle": ""}
+    used: Look = {"markersize": 8, "markerfacecolor": "none", "markeredgecolor": "black", "linestyle": ""}
     for series, fit in zip(series_of(analysis.rows, "curve"), analysis.summary, strict=True):
         look = series.draw(ax, "n", "error", linestyle="-", label=series.label or "measured")
         ax.plot(series["n"], series["projected_error"], **look, **FITTED, markevery=[-1], fillstyle="none")
@@ -102,16 +109,16 @@ def _derived_optimum(analysis: Analysis, ax: Axes) -> Axes:
 
 def _schedule_paths(analysis: Analysis, ax: Axes) -> Axes:
     keys = (*PRICES, "schedule")
+    stop: Look = {"marker": "o", "markersize": 10, "fillstyle": "none", "linestyle": ""}
     for place, series in enumerate(series_of(analysis.rows, *keys)):
         look = series.draw(ax, "n", "total_cost")
-        # Schedules often end at one size, so each end is a little larger than the last.
-        end = {"markersize": 9 + 2.5 * (place % 6), "fillstyle": "none", "markeredgewidth": 1.3, "zorder": 4}
-        ax.plot(series["n"][-1], series["total_cost"][-1], **look, **end)
+        # Schedules often end at one size, so each ring is a little larger than the last.
+        ring: Look = stop | {"markersize": 10 + 2.5 * (place % 6), "color": look["color"]}
+        ax.plot(series["n"][-1], series["total_cost"][-1], **ring)
     label_sizes(ax.xaxis, analysis.unit, log_of=[row["n"] for row in analysis.rows])
     costs = [row["total_cost"] for row in analysis.rows]
     label_axis(ax.yaxis, "Total cost on stopping there (in examples)", log_of=costs)
     ax.margins(0.07)
-    stop = {"marker": "o", "markersize": 9, "fillstyle": "none", "linestyle": ""}
     return finish(ax, titled("Schedules' paths", analysis.rows, *keys), keys=[("where it stops", stop)])
 
 

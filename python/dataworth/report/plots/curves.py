@@ -7,7 +7,9 @@ from dataworth.model.arrays import as_count
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.report.plots.style import (
+    BAND,
     GREY,
+    Look,
     axes_or_new,
     finish,
     label_losses,
@@ -19,7 +21,7 @@ from dataworth.report.plots.style import (
 USUAL_REACH = 16
 LEVEL = 0.9
 MOST_DOTS = 2_000
-NO_SKILL = {"linestyle": ":", "linewidth": 1}
+NO_SKILL: Look = {"linestyle": ":", "linewidth": 1}
 
 
 def plot_curve(curve: Curve, ax: Axes | None = None) -> Axes:
@@ -28,7 +30,7 @@ def plot_curve(curve: Curve, ax: Axes | None = None) -> Axes:
     ax.plot(curve.sizes, curve.mean_error, **look, label=plain(curve.learner or "mean"))
     if len(curve) > curve.sizes.size:
         shown = np.random.default_rng(0).permutation(len(curve))[:MOST_DOTS]
-        dots = {
+        dots: Look = {
             "marker": look["marker"],
             "markersize": 2.5,
             "linestyle": "",
@@ -52,16 +54,16 @@ def plot_forecast(forecast: Forecast, ax: Axes | None = None, *, up_to: int | No
     sizes = np.geomspace(curve.sizes[0], max(end, curve.sizes[-1]), 120)
     ax = axes_or_new(ax)
     look = next_look(ax, sizes.size)
+    look["markevery"] = []
     colour, marker = look["color"], look["marker"]
-    points = {"marker": marker, "markersize": 4.5 if curve.sizes.size < 30 else 3, "linestyle": ""}
+    points: Look = {"marker": marker, "markersize": 4.5 if curve.sizes.size < 30 else 3, "linestyle": ""}
     name = plain(curve.learner or "forecast")
     label = name if forecast.family == "auto" else f"{name} ({plain(forecast.family)})"
-    ax.plot(sizes, forecast.error(sizes), **look | {"markevery": []}, label=label)
+    ax.plot(sizes, forecast.error(sizes), **look, label=label)
     ax.plot(curve.sizes, curve.mean_error, color=colour, **points)
     low, high = forecast.interval(sizes, level=LEVEL)
     ax.fill_between(sizes, low, high, color=colour, alpha=0.15, linewidth=0)
     label_sizes(ax.xaxis, curve.unit, log_of=sizes)
     label_losses(ax, curve.metric)
-    band = {"linewidth": 8, "alpha": 0.25, "solid_capstyle": "butt"}
-    keys = [("measured", points | {"marker": "o"}), (f"{LEVEL:.0%} interval", band)]
+    keys = [("measured", points | {"marker": "o"}), (f"{LEVEL:.0%} interval", BAND)]
     return finish(ax, "Forecast", keys=keys)

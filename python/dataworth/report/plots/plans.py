@@ -1,17 +1,23 @@
 """A plan: the total cost of each size that could be bought."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from dataworth.model.arrays import Ints
 from dataworth.model.errors import InputError
 from dataworth.model.plan import Plan
-from dataworth.optimum.orderable import most_affordable
+from dataworth.optimum.orderable import most_affordable, orderable_totals
 from dataworth.optimum.single import NEAR, total_cost
 from dataworth.report.plots.curves import plot_curve, plot_forecast
+from dataworth.report.plots.saving import Panel, together
 from dataworth.report.plots.style import (
+    BAND,
     BEST,
     GREY,
+    MOST_MARKERS,
+    Look,
     axes_or_new,
     finish,
     label_axis,
@@ -21,29 +27,31 @@ from dataworth.report.plots.style import (
 )
 
 POINTS = 400
-OWNED = {"marker": "o", "markersize": 7, "markerfacecolor": "white", "linestyle": "", "zorder": 5}
-ORDER = {"linestyle": "--", "linewidth": 1}
+OWNED: Look = {"marker": "o", "markersize": 7, "markerfacecolor": "white", "linestyle": "", "zorder": 5}
+ORDER: Look = {"linestyle": "--", "linewidth": 1}
+GOAL: Look = {"linestyle": "-.", "linewidth": 1}
 
 
 def plot_plan(plan: Plan, ax: Axes | None = None) -> Axes:
     """A plan without a total cost shows what it rests on instead."""
-    forecast, best = plan.forecast, plan.best_size
-    if forecast is None or best is None or not plan.costs.prices_errors:
+    if not _weighs_costs(plan):
         return plot_evidence(plan, ax)
+    forecast, best = plan.forecast, plan.best_size
+    assert forecast is not None
+    assert best is not None
     ax, sizes = axes_or_new(ax), _sizes(plan)
     costs = total_cost(forecast, plan.costs, plan.owned, sizes)
     look = next_look(ax, sizes.size)
     colour = look["color"]
-    look |= {"markevery": [] if plan.limits.sizes is None else 1}
+    look |= {"markevery": 1 if sizes.size <= MOST_MARKERS else []}
     ax.plot(sizes, costs, **look, label=plain(forecast.curve.learner or "expected"))
     ax.plot(sizes[0], costs[0], color=colour, **OWNED)
     ax.plot(best, costs[sizes == best], color=colour, **BEST)
     keys = [("buying nothing", OWNED), ("best size", BEST)]
     if plan.near_best is not None and plan.near_best[0] < plan.near_best[1]:
         near = (sizes >= plan.near_best[0]) & (sizes <= plan.near_best[1])
-        band = {"linewidth": 8, "alpha": 0.25, "solid_capstyle": "butt"}
-        ax.plot(sizes[near], costs[near], color=colour, **band)
-        keys.append((f"within {NEAR:.0%} of the best", band))
+        ax.plot(sizes[near], costs[near], color=colour, **BAND)
+        keys.append((f"within {NEAR:.0%} of the best", BAND))
     if plan.buy:
         ax.axvline(plan.owned + plan.buy, color=colour, **ORDER)
         keys.append(("after this order", ORDER))
@@ -60,9 +68,24 @@ def plot_evidence(plan: Plan, ax: Axes | None = None) -> Axes:
         title, ax = "Learning curve", plot_curve(plan.curve, ax)
     else:
         raise InputError("Nothing was measured for this plan, so there is nothing to plot. Measure a curve.")
+    keys, colour = [], [line for line in ax.lines if line.get_gid()][-1].get_color()
     if plan.buy:
-        ax.axvline(plan.owned + plan.buy, color=GREY, **ORDER)
-    return finish(ax, _title(title, plan), keys=[("after this order", ORDER)] if plan.buy else [])
+        ax.axvline(plan.owned + plan.buy, color=colour, **ORDER)
+        keys.append(("after this order", ORDER))
+    if plan.goal is not None:
+        ax.axhline(plan.goal.error, color=GREY, **GOAL)
+        keys.append(("goal", GOAL))
+    return finish(ax, _title(title, plan), keys=keys)
+
+
+def plan_panels(plans: Sequence[Plan]) -> list[Panel]:
+    """What `plan --plot` draws: the forecasts, and beside them the total costs."""
+    costed = [plan for plan in plans if _weighs_costs(plan)]
+    return [together(plans, plot_evidence), *([together(costed)] if costed else [])]
+
+
+def _weighs_costs(plan: Plan) -> bool:
+    return plan.best_size is not None and plan.goal is None
 
 
 def _title(subject: str, plan: Plan) -> str:
@@ -75,11 +98,10 @@ def _reach(plan: Plan) -> int:
 
 
 def _sizes(plan: Plan) -> Ints:
-    owned, listed = plan.owned, plan.limits.sizes
+    owned = plan.owned
     end = min(_reach(plan), most_affordable(plan.costs, plan.limits))
     sizes = np.geomspace(max(owned, 1), max(end, 1), POINTS).round().astype(np.int64)
     # The first example beyond those owned brings the order's fee.
     sizes = np.append(sizes, min(owned + 1, end))
-    if listed is not None:
-        sizes = listed[np.minimum(np.searchsorted(listed, sizes), np.searchsorted(listed, end))]
-    return np.unique([*sizes, owned, plan.best_size or owned, *(plan.near_best or ())])
+    on_sale = orderable_totals(plan.costs, plan.limits, sizes)
+    return np.unique([*on_sale, owned, plan.best_size or owned, *(plan.near_best or ())])

@@ -17,6 +17,11 @@ Panel = Callable[["Axes"], object]
 _METADATA: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
+def together(results: Sequence[Any], draw: Callable[..., object] | None = None) -> Panel:
+    """One panel for several results, each drawn by `draw` or by its own `plot`."""
+    return lambda ax: [each.plot(ax) if draw is None else draw(each, ax) for each in results]
+
+
 def check_plot_file(path: str | PathLike[str]) -> None:
     """Refuse now what `save_plot` would refuse after long work."""
     _format(path)

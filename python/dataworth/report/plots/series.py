@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dataworth.model.analysis import Row
 from dataworth.model.wording import counted
-from dataworth.report.plots.style import next_look, number, plain
+from dataworth.report.plots.style import Look, next_look, number, plain
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Series:
     def __getitem__(self, column: str) -> NDArray[Any]:
         return np.array([np.nan if row[column] is None else row[column] for row in self.rows])
 
-    def draw(self, ax: Axes, x: str, y: str, **changes: Any) -> dict[str, Any]:
+    def draw(self, ax: Axes, x: str, y: str, **changes: Any) -> Look:
         """Draws the line, and gives its colour and marker for whatever belongs with it."""
-        look = next_look(ax, len(self.rows)) | {"label": self.label} | changes
+        look: Look = next_look(ax, len(self.rows)) | {"label": self.label} | changes
         ax.plot(self[x], self[y], **look)
         return {name: look[name] for name in ("color", "marker")}
 

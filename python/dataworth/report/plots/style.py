@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike
 from dataworth.model.errors import InputError
 from dataworth.model.losses import RATES
 
+Look = dict[str, Any]
+Kind = Literal["number", "share"]
+
 PANEL_INCHES = (7.0, 4.5)
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -20,22 +23,21 @@ MARKERS = ("o", "s", "^", "v", "P", "X", "<", ">", "*")
 GREY = "#666666"
 MOST_MARKERS = 20
 MOST_LEGEND_ROWS = 16
-MOST_INSIDE_LEGEND = 6
+MOST_INSIDE_LEGEND = 7
 LONGEST_LABEL = 60
 # The papers mark a minimum with a large diamond.
-BEST: dict[str, Any] = {
+BEST: Look = {
     "marker": "D",
     "markersize": 8,
     "markeredgecolor": "black",
     "linestyle": "",
     "zorder": 4,
 }
+BAND: Look = {"linewidth": 8, "alpha": 0.25, "solid_capstyle": "butt"}
 PRICE_TITLES = {
     "cost_ratio": "Cost ratio (price of an error, in examples)",
     "cpu_factor": "CPU factor (price of a CPU second, in examples)",
 }
-
-Kind = Literal["number", "share"]
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -48,7 +50,7 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return ax
 
 
-def next_look(ax: Axes, points: int) -> dict[str, Any]:
+def next_look(ax: Axes, points: int) -> Look:
     """The look of one more line of so many points, unlike those that earlier plots left on these axes."""
     place = sum(line.get_gid() is not None for line in ax.lines)
     return {
@@ -107,7 +109,7 @@ def label_losses(ax: Axes, metric: str) -> None:
     label_axis(ax.yaxis, title, kind="share" if metric in RATES else "number")
 
 
-def finish(ax: Axes, title: str, *, keys: Iterable[tuple[str, dict[str, Any]]] = ()) -> Axes:
+def finish(ax: Axes, title: str, *, keys: Iterable[tuple[str, Look]] = ()) -> Axes:
     """`keys` are entries of the legend that explain a look which several lines share."""
     ax.set_title(title, loc="left")
     ax.grid(color="#dddddd", linewidth=0.6)
@@ -116,10 +118,12 @@ def finish(ax: Axes, title: str, *, keys: Iterable[tuple[str, dict[str, Any]]] =
     for label, look in keys:
         if label not in ax.get_legend_handles_labels()[1]:
             ax.plot([], [], label=label, **{"color": GREY, **look})
-    entries = len(ax.get_legend_handles_labels()[1])
-    if entries:
-        beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+    # The lines come first, also those that were added to these axes after a key.
+    handles = sorted(ax.get_legend_handles_labels()[0], key=lambda handle: handle.get_gid() is None)
+    if entries := len(handles):
+        beside: Look = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
         ax.legend(
+            handles=handles,
             fontsize="small",
             handlelength=3,
             edgecolor="#dddddd",

@@ -11,6 +11,8 @@ from dataworth.model.arrays import Floats, Ints
 from dataworth.model.errors import InputError
 from dataworth.model.sweep import Scenarios, Sweep
 from dataworth.report.plots.style import (
+    GREY,
+    Look,
     axes_or_new,
     finish,
     label_axis,
@@ -30,11 +32,11 @@ TITLES = {
     "per_cpu_second": "price of a CPU second",
     "per_order": "price of an order",
 }
-EDGE = {"marker": "x", "markersize": 5, "linestyle": "", "color": "black", "zorder": 4}
+EDGE: Look = {"linestyle": ":", "linewidth": 1, "color": GREY, "zorder": 1}
 
 
 def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
-    """On a grid of prices, lines along its longest side. Any other scenarios are dots, by what is at stake."""
+    """A grid of prices gives lines along its longest side. Other scenarios are dots, by what is at stake."""
     shape = sweep.best_size.shape
     if not sweep.best_size.size:
         raise InputError("The sweep has no scenarios, so there is nothing to plot. Give some prices.")
@@ -51,14 +53,19 @@ def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
         x_title, x = TITLES[against].capitalize(), prices[against].flat[picks]
     else:
         picks, title = _spread(sweep.best_size.size, MOST_DOTS), "Best size"
-        x_title, x = "Cost of all-wrong predictions, in examples", _stakes(prices, picks)
-        ax.plot(x, sweep.best_size.flat[picks], **next_look(ax, 1) | {"linestyle": "", "markersize": 3.5})
-    sizes, edge = sweep.best_size.flat[picks], np.flatnonzero(sweep.at_edge.flat[picks])
-    marked = edge[_spread(edge.size, 30)]
-    ax.plot(x[marked], sizes[marked], **EDGE)
+        x_title, x = (
+            "Price of an error times predictions, over the price of an example",
+            _stakes(prices, picks),
+        )
+        dots: Look = next_look(ax, 1) | {"linestyle": "", "markersize": 3.5}
+        ax.plot(x, sweep.best_size.flat[picks], **dots)
+    sizes = sweep.best_size.flat[picks]
+    edges = np.unique(sizes[sweep.at_edge.flat[picks]])
+    for edge in edges:
+        ax.axhline(edge, **EDGE)
     label_axis(ax.xaxis, x_title, log_of=x[np.isfinite(x)])
     label_sizes(ax.yaxis, sweep.forecasts[0].curve.unit, log_of=sizes, what="Best")
-    return finish(ax, title, keys=[("at the limit of the search", EDGE)] if edge.size else [])
+    return finish(ax, title, keys=[("where the search ends", EDGE)] if edges.size else [])
 
 
 def _lines(sweep: Sweep, x: Floats, side: int, others: dict[str, Floats], ax: Axes) -> tuple[Ints, str]:
