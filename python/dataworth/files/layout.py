@@ -96,7 +96,7 @@ class _Sheet:
 
     def fit_to(self, header: list[str | None] | None) -> dict[int, str]:
         """The name of each column that has a name or a value, by its place."""
-        used = self.filled[self.rows].any(axis=0)
+        used = np.asarray(self.filled[self.rows].any(axis=0))
         if header is None:
             # Such columns go by number, so an empty one keeps its place.
             used = np.logical_or.accumulate(used[::-1])[::-1]
