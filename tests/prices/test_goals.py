@@ -115,6 +115,8 @@ def test_the_four_packs_are_staged_within_their_budget():
         ({"budget": 2200, "rounds": 1}, "doubtful", True, "a chance of 68%"),
         ({"forecast": fan(doubt=0.5)}, "doubtful", True, "No training size"),
         ({"forecast": fan(doubt=0.5), "rounds": 1}, "doubtful", False, "No training size"),
+        ({"forecast": fan(doubt=0.5), "rounds": 1, "budget": 1e9}, "doubtful", False, "No training size"),
+        ({"owned": 0, "sizes": [20_000]}, "reachable", True, "Buy 20,000"),
     ],
 )
 def test_each_outcome_is_named_and_only_doubt_lacks_confidence(options, status, buys, words):

@@ -86,7 +86,7 @@ def _last_near(plan: Plan, best: int, total: float) -> int:
     within = Limits(
         owned=plan.owned,
         available=max(limits.largest, 1),
-        sizes=limits.sizes,
+        sizes=None if limits.sizes is None else limits.sizes[1:],
         budget=spend if limits.budget is None else min(spend, limits.budget),
         rounds=limits.rounds,
     )

@@ -9,7 +9,7 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.goal_outlook import GoalStatus
 from dataworth.model.limits import Limits
 from dataworth.model.schedule import Goal
-from dataworth.optimum.orderable import cheapest_from, most_affordable, orderable_totals
+from dataworth.optimum.orderable import cheapest_from, cost_of_at_least, most_affordable, orderable_totals
 
 # Short of the confidence asked, the limits are used up only for a goal that is more likely than not.
 WORTH_TRYING = 0.5
@@ -58,8 +58,15 @@ def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) ->
         status, one_order, target = "out-of-reach", owned, owned
     else:
         status, target = "doubtful", int(totals[np.argmax(chances >= goal.confidence * chance)])
-        # The horizon of the search is no limit of the buyer's, and so nothing to buy up to.
-        bounded = not limits.open_ended or limits.budget is not None
         best = int(totals[np.argmax(chances >= chance - _SAME_CHANCE)])
-        one_order = best if bounded and chance >= WORTH_TRYING else owned
+        one_order = best if chance >= WORTH_TRYING and _has_own_limit(costs, limits) else owned
     return Prospect(status=status, chance=chance, size_needed=needed, one_order=one_order, target=target)
+
+
+def _has_own_limit(costs: Costs, limits: Limits) -> bool:
+    """The horizon of the search is no limit of the buyer's, and so nothing to buy up to."""
+    if not limits.open_ended:
+        return True
+    return limits.budget is not None and limits.budget < cost_of_at_least(
+        limits.largest - limits.owned, costs
+    )
