@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataworth import _core
+from dataworth._core import fit_floored
 from dataworth.forecasting.family_fit import FamilyFit
 from dataworth.forecasting.lines import Batch
 from dataworth.model.arrays import Floats
@@ -31,7 +31,7 @@ class FlooredFamily:
     def fit_many(self, batch: Batch, *, bounded: bool = True, n_jobs: int | None = None) -> Floats:
         """r, a, b, c and d, a row for each curve. A parameter that the family lacks is NaN."""
         results = np.empty((len(batch[1]), 5))
-        _core.fit_floored(batch, self.name, bounded, results, n_jobs)
+        fit_floored(batch, self.name, bounded, results, n_jobs)
         return results
 
     def fit(self, curve: Curve) -> "FlooredFit":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dataworth import _core
+from dataworth._core import fit_lines
 from dataworth.forecasting.guarding import transform
 from dataworth.forecasting.known_line import KnownLine
 from dataworth.model.arrays import Floats, Ints
@@ -25,7 +25,7 @@ def regress(
     """r, a and b for each curve and family; and for each curve the family of lowest negative r."""
     shape = len(batch[1]), len(axes)
     results = np.empty(shape), np.empty(shape), np.empty(shape), np.empty(shape[0], np.int64)
-    _core.fit_lines(batch, axes, results, n_jobs)
+    fit_lines(batch, axes, results, n_jobs)
     return results
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dataworth import _core
+from dataworth._core import GapSearch, search_grid
 from dataworth.model.arrays import Floats, Ints
 from dataworth.model.forecast import Forecast
 from dataworth.optimum.stretches import stretches
@@ -76,12 +76,12 @@ class Search:
             terms = terms_at(self.forecast, stretch.sizes(), timed=self.timed)
             for prices, best in blocks():
                 if stretch.step is None:
-                    _core.search_grid(terms, prices, best, self.n_jobs)
+                    search_grid(terms, prices, best, self.n_jobs)
                 else:
                     self._search_gaps(terms, prices, best)
 
     def _search_gaps(self, terms: Terms, prices: Prices, best: Best) -> None:
-        search = _core.GapSearch(terms, prices, best, self.n_jobs)
+        search = GapSearch(terms, prices, best, self.n_jobs)
         while (sizes := search.wanted()).size:
             search.tell(terms_at(self.forecast, sizes, timed=self.timed), best, self.n_jobs)
 
