@@ -1,37 +1,20 @@
 import pickle
-import subprocess
-import sys
-import time
 import tracemalloc
 
 import numpy as np
 import polars as pl
 import pytest
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.compose import make_column_transformer
-from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB, MultinomialNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
+from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import dataworth as dw
 from dataworth.measuring.learners import BUILTIN_LEARNERS
-from support.measuring import QUICK, blobs, codes, customers, notice
+from support.measuring import ONCE, QUICK, blobs, customers, messages
 
 BUILTINS = {learner.name: learner for learner in BUILTIN_LEARNERS}
-ONCE = {"test_size": 0.5, "repeats": 1, "sizes": [1.0]}
-
-
-def messages(rows=200):
-    rng = np.random.default_rng(0)
-    y = np.arange(rows) % 2
-    filler = [f"word{each}" for each in range(50)]
-    return [" ".join([*rng.choice(filler, 6), "prize" if spam else "lunch"]) for spam in y], y
 
 
 @pytest.mark.parametrize("name", BUILTINS)
@@ -140,174 +123,3 @@ def test_a_category_of_100000_levels_builds_no_dense_matrix(learner):
     tracemalloc.stop()
     assert curve.failures == ()
     assert peak < 100e6
-
-
-@pytest.mark.parametrize("frame", [pl.DataFrame.clone, pl.DataFrame.to_pandas])
-def test_a_pipeline_selects_its_columns_by_name(frame):
-    model = make_pipeline(make_column_transformer((OneHotEncoder(), ["plan"])), LogisticRegression())
-    assert dw.measure(model, frame(customers()), "label", **ONCE).error < 0.2
-
-
-def test_a_pipeline_that_reads_text_gets_it_whole():
-    texts, y = messages()
-    assert dw.measure(make_pipeline(CountVectorizer(), MultinomialNB()), texts, y, **ONCE).error < 0.1
-
-
-@pytest.mark.parametrize(
-    "model",
-    [
-        LogisticRegression(),
-        DecisionTreeClassifier(max_depth=3),
-        MultinomialNB(),
-        GaussianNB(),
-        make_pipeline(StandardScaler(), SVC()),
-    ],
-)
-def test_an_estimator_that_takes_only_numbers_gets_the_table_encoded(model):
-    assert dw.measure(model, customers(400), "label", **ONCE).error < 0.22
-
-
-def test_encoded_columns_stay_dense_for_a_pipeline_that_centres_them():
-    texts, y = messages()
-    assert dw.measure(make_pipeline(StandardScaler(), SVC()), texts, y, **ONCE).error < 0.2
-
-
-def test_an_estimator_that_declares_strings_gets_the_rows_untouched():
-    table, seen = customers(), []
-
-    class Nominal(ClassifierMixin, BaseEstimator):
-        def fit(self, X, y):
-            seen.append(X.with_columns(label=y))
-            self.fit_seconds_ = 42.0
-
-        def predict(self, X):
-            return ["stays"] * len(X)
-
-        def __sklearn_tags__(self):
-            tags = super().__sklearn_tags__()
-            tags.input_tags.string = True
-            return tags
-
-    curve = dw.measure(dw.Learner("nominal", lambda task, seed: Nominal()), table, "label", **ONCE)
-    (rows,) = seen
-    assert len(rows) == 100
-    assert set(rows.rows()) <= set(table.rows())
-    assert rows["plan"].has_nulls()
-    assert curve.fit_seconds == 42
-    assert curve.train_error is None
-
-
-def test_a_plain_object_with_fit_and_predict_gets_arrays_where_a_frame_would_break_it():
-    class NearestMean:
-        def fit(self, X, y):
-            self.means = np.array([X[y == each].mean(axis=0) for each in (0, 1)])
-
-        def predict(self, X):
-            return np.linalg.norm(X[:, None] - self.means, axis=2).argmin(axis=1)
-
-    X, y = blobs()
-    assert dw.measure(NearestMean(), pl.DataFrame(X), y, **ONCE).error < 0.3
-
-
-def test_training_error_is_the_loss_on_a_fits_own_rows():
-    X, y = blobs()
-    curve = dw.measure(GaussianNB(), X, y, cv=[(range(80), range(80, 120))], sizes=[1.0])
-    assert curve.train_error == pytest.approx(1 - GaussianNB().fit(X[:80], y[:80]).score(X[:80], y[:80]))
-
-
-def test_the_callers_estimator_stays_as_it_was():
-    model = DecisionTreeClassifier()
-    dw.measure(model, *blobs(), **QUICK)
-    assert model.random_state is None
-    assert not hasattr(model, "tree_")
-
-
-def test_fit_time_counts_a_child_process_and_not_waiting():
-    busy = "import time\nwhile time.process_time() < 0.15: pass"
-
-    def in_a_child(train, test):
-        return subprocess.run([sys.executable, "-S", "-c", busy], check=True).returncode
-
-    def asleep(train, test):
-        time.sleep(0.2)
-        return 0
-
-    working, waiting = dw.measure_learners([in_a_child, asleep], range(20), **ONCE)
-    assert waiting.fit_seconds < 0.1 < working.fit_seconds
-
-
-@pytest.mark.parametrize(
-    ("path", "model"),
-    [
-        ("sklearn.svm.SVC(C=10, kernel='poly')", SVC(C=10, kernel="poly")),
-        ("sklearn.svm:SVC(kernel=poly, class_weight={0: 9})", SVC(kernel="poly", class_weight={0: 9})),
-        (
-            "sklearn.pipeline.make_pipeline(sklearn.preprocessing.StandardScaler(), "
-            "sklearn.svm.SVC(gamma=9))",
-            make_pipeline(StandardScaler(), SVC(gamma=9)),
-        ),
-    ],
-)
-def test_an_import_path_with_parameters_is_that_estimator(path, model):
-    by_path, by_object = dw.measure_learners([path, model], *blobs(), **QUICK)
-    assert np.array_equal(by_path.error, by_object.error)
-    assert by_path.learner == path
-
-
-@pytest.mark.parametrize(
-    ("learner", "cause"),
-    [
-        ("forrest", "Did you mean 'forest'"),
-        ("sklearn.svm.SVD", "cannot be imported"),
-        ("sklearn.svm.SVC(see=1)", "Check its parameters"),
-        ("sklearn.svm.SVC(C=", "cannot be read"),
-        ("sklearn.svm.SVC(C=1+x)", "no plain value"),
-        ("sklearn.svm.SVC(C=-1)", "Every fit .* failed.*'C' parameter"),
-        ("sklearn.svm", "is no learner"),
-        (StandardScaler(), "needs predict"),
-        (3, "is no learner"),
-    ],
-)
-def test_what_is_no_learner_is_refused(learner, cause):
-    with pytest.raises(dw.InputError, match=cause):
-        dw.measure(learner, *blobs(), **QUICK)
-
-
-def test_a_plugin_learner_that_makes_no_model_is_named():
-    for make in (lambda task, seed: 1 / 0, lambda task, seed: None):
-        with pytest.raises(dw.PluginError, match="'odd'"):
-            dw.measure(dw.Learner("odd", make), *blobs())
-
-
-class NeedsThirty(DummyClassifier):
-    def fit(self, X, y):
-        if len(y) < 30:
-            raise RuntimeError("too few rows")
-        return super().fit(X, y)
-
-
-def test_a_learner_that_fails_below_30_rows_loses_only_those_fits():
-    curve = dw.measure(NeedsThirty(), *blobs(), sizes=[10, 20, 30, 60], cv=2, repeats=1)
-    assert curve.n.tolist() == [30, 60] * 2
-    assert curve.failures == tuple(
-        dw.FailedFit(n, split, "RuntimeError: too few rows") for split in (0, 1) for n in (10, 20)
-    )
-    assert "4 of 8 fits" in notice(curve, "failed-fits").message
-    assert not curve.warnings[0].serious
-
-
-def test_a_loss_that_is_no_number_is_a_failure_and_one_at_the_top_is_serious():
-    curve = dw.measure(lambda train, test: np.nan if len(train) == 50 else 0.3, range(100), **QUICK)
-    assert curve.sizes.tolist() == [12, 25]
-    assert notice(curve, "failed-fits").serious
-
-
-def test_a_functions_loss_keeps_the_name_given_unless_it_cannot_be_a_rate():
-    assert dw.measure(lambda train, test: 7.0, range(40), metric="perplexity", **QUICK).metric == "perplexity"
-    unnamed = dw.measure(lambda train, test: 7.0, range(40), **QUICK)
-    assert (unnamed.metric, codes(unnamed)) == ("loss", ["not-a-rate"])
-
-
-def test_a_learners_warnings_become_one_notice():
-    curve = dw.measure(LogisticRegression(max_iter=1), *blobs(), **QUICK)
-    assert "6 of 6 fits. ConvergenceWarning" in notice(curve, "learner-warned").message

@@ -6,6 +6,7 @@ import polars as pl
 import dataworth as dw
 
 QUICK = {"cv": 2, "repeats": 1, "sizes": [0.25, 0.5, 1.0]}
+ONCE = {"test_size": 0.5, "repeats": 1, "sizes": [1.0]}
 
 
 def blobs(rows=120, *, seed=0):
@@ -22,6 +23,13 @@ def customers(rows=200, *, seed=0):
     stays = np.isin(plan, ["basic", "gold"]) ^ (rng.uniform(size=rows) < 0.1)
     age = [None if rng.uniform() < 0.1 else float(each) for each in rng.uniform(18, 80, rows)]
     return pl.DataFrame({"age": age, "plan": plan.tolist(), "label": np.where(stays, "stays", "leaves")})
+
+
+def messages(rows=200):
+    rng = np.random.default_rng(0)
+    y = np.arange(rows) % 2
+    filler = [f"word{each}" for each in range(50)]
+    return [" ".join([*rng.choice(filler, 6), "prize" if spam else "lunch"]) for spam in y], y
 
 
 def subsets_of(y, **options):

@@ -60,7 +60,7 @@ def _resolved(name: str, learner: Any) -> Any:
 
 
 def _imported(text: str) -> Any:
-    """What a path such as `sklearn.svm.SVC(C=10)` stands for. Nothing in it is evaluated as code."""
+    """What a path such as `sklearn.svm.SVC(C=10)` stands for. It imports and calls what it names."""
     head, bracket, rest = text.strip().partition("(")
     try:
         tree = ast.parse(head.replace(":", ".") + bracket + rest, mode="eval")

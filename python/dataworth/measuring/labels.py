@@ -126,7 +126,7 @@ def as_labels(values: Values, task: Task) -> Labels:
 
 def _look_like_amounts(counts: Ints) -> bool:
     """Whether whole numbers, counted in rising order, are many and scarce, or form a hill with thin ends."""
-    if len(counts) > MOST_PLAIN_CLASSES and np.mean(counts < 3) >= 0.25:
+    if len(counts) > MOST_PLAIN_CLASSES and np.mean(counts < 3) >= 0.5:
         return True
     if len(counts) <= 10 or counts.argmax() == 0 or counts.max() > counts.sum() / 3:
         return False

@@ -82,4 +82,5 @@ def _cells(plan: Plan) -> tuple[str, ...]:
 
 def _crossing(crossing: Crossing) -> str:
     verb = "overtakes" if crossing.measured else "is forecast to overtake"
-    return f"The curves cross near n = {int(float(f'{crossing.n:.2g}')):,}: {crossing.above} {verb} {crossing.below}."
+    rounded = round(crossing.n, 2 - len(str(crossing.n)))
+    return f"The curves cross near n = {rounded:,}: {crossing.above} {verb} {crossing.below}."
