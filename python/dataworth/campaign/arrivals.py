@@ -11,6 +11,7 @@ from dataworth.campaign.deliveries import Arrival
 from dataworth.campaign.entries import Entry, Setup
 from dataworth.campaign.setup import check_learner
 from dataworth.campaign.terms import make_terms
+from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.arrays import as_count
 from dataworth.model.campaign_records import Delivery, Measurement
 from dataworth.model.curve import Curve
@@ -21,13 +22,13 @@ def begin(
     setup: Setup, learner: Any, data: Any, y: Any, owned: int | None, terms: dict[str, Any]
 ) -> list[Entry]:
     """The first entries. What is in hand is delivery 0, and costs the campaign nothing."""
+    if learner is not DEFAULT_LEARNER:
+        check_learner(learner)
     if data is None and y is None and not owned:
         return [setup, make_terms(0, **terms)]
     books = Books()
     books.enter(setup)
     arrival, measurements = arrival_of(books, data, y, owned)
-    if arrival.rows is not None:
-        check_learner(learner)
     holding = Delivery(
         number=0,
         order=None,

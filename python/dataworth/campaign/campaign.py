@@ -33,7 +33,7 @@ class Campaign:
 
     Args:
         costs: The prices.
-        data: What is in hand: rows (X), or a Curve that was measured elsewhere. Without it, nothing is.
+        data: What is in hand: rows (X), which are measured now, or a Curve that was measured elsewhere.
         y: The rows' labels, or the name of their column.
         ledger: A new file to keep the campaign in, which `Campaign.open` takes up again. Else memory.
         learner: What to train on the rows, as in `measure`.
@@ -74,16 +74,26 @@ class Campaign:
     ) -> None:
         measuring = measuring or {}
         setup = make_setup(learner, measuring, forecasting or {}, reading or {}, for_file=ledger is not None)
-        terms = {"costs": costs, "schedule": schedule, "goal_error": goal_error, "confidence": confidence}
+        terms: dict[str, Any] = {
+            "costs": costs,
+            "schedule": schedule,
+            "goal_error": goal_error,
+            "confidence": confidence,
+        }
         terms |= {"available": available, "sizes": sizes, "budget": budget, "rounds": rounds}
-        kept_in = MemoryLedger() if ledger is None else FileLedger(ledger, create=True)
-        if not kept_in.append(begin(setup, learner, data, y, owned, terms), 0):
-            raise InputError(
-                f"{str(ledger)!r} already holds a campaign, and was left as it is. Carry on with it, or "
-                "give another file name."
-            )
+        file = None if ledger is None else FileLedger(ledger, create=True)
+        if file is not None and not file.is_empty():
+            raise _taken(ledger)
         running = {name: measuring[name] for name in RUNNING_OPTIONS if name in measuring}
-        self._session = Session(kept_in, learner, running)
+        # The file comes last, so that options which measuring refuses leave none behind.
+        self._session = Session(draft := MemoryLedger(), learner, running)
+        draft.append(begin(setup, learner, data, y, owned, terms), 0)
+        if data is not None:
+            self.measure()
+        if file is not None:
+            if not file.append(draft.read(0), 0):
+                raise _taken(ledger)
+            self._session = Session(file, learner, running)
         self._session.offer(schedule)
 
     @classmethod
@@ -202,7 +212,8 @@ class Campaign:
             retry: An order that is already open may have reached the supplier, so it is refused. With this,
                 `acquire` is called for what it still lacks.
         """
-        run_loop(self, acquire, retry=retry)
+        with self._session.ledger.sole_buyer():
+            run_loop(self, acquire, retry=retry)
         return self.status()
 
     def status(self) -> CampaignStatus:
@@ -218,3 +229,10 @@ class Campaign:
         return (
             f"Campaign({status.stage}, owned={status.owned}, orders={status.orders}, spent={status.spent:g})"
         )
+
+
+def _taken(ledger: object) -> InputError:
+    return InputError(
+        f"{str(ledger)!r} already holds a campaign, and was left as it is. Carry on with it, or give another "
+        "file name."
+    )

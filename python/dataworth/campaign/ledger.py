@@ -1,7 +1,9 @@
 """Where a campaign's entries are kept. They are only ever added to, and only by one who has read them all."""
 
 import hashlib
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from typing import Protocol
 
@@ -9,6 +11,8 @@ from dataworth.campaign.entries import Entry
 from dataworth.campaign.ledger_format import FORMAT, decode, encode
 from dataworth.files.database import Database
 from dataworth.model.errors import InputError
+
+_ALREADY_BUYING = "This campaign is being run elsewhere right now. Let that run end, or stop it."
 
 
 class Ledger(Protocol):
@@ -18,10 +22,14 @@ class Ledger(Protocol):
     def append(self, entries: Sequence[Entry], after: int) -> bool:
         """Add all of them; or none, and say False, if the ledger no longer has just so many."""
 
+    def sole_buyer(self) -> AbstractContextManager[None]:
+        """Held while an automatic loop runs. Refuses a second one."""
+
 
 class MemoryLedger:
     def __init__(self) -> None:
         self._entries: list[Entry] = []
+        self._buying = threading.Lock()
 
     def read(self, after: int) -> list[Entry]:
         return self._entries[after:]
@@ -30,6 +38,15 @@ class MemoryLedger:
         if is_current := len(self._entries) == after:
             self._entries += entries
         return is_current
+
+    @contextmanager
+    def sole_buyer(self) -> Iterator[None]:
+        if not self._buying.acquire(blocking=False):
+            raise InputError(_ALREADY_BUYING)
+        try:
+            yield
+        finally:
+            self._buying.release()
 
 
 class FileLedger:
@@ -75,6 +92,28 @@ class FileLedger:
                     records,
                 )
         return is_current
+
+    def is_empty(self) -> bool:
+        with self._database.reading() as sql:
+            return sql.execute("SELECT 1 FROM entries LIMIT 1").fetchone() is None
+
+    @contextmanager
+    def sole_buyer(self) -> Iterator[None]:
+        """The system frees this lock when its process dies. Deliveries can be told meanwhile."""
+        from filelock import FileLock, Timeout
+
+        path = self._database.path.resolve()
+        try:
+            held = FileLock(path.with_name(f".{path.name}.lock")).acquire(timeout=0)
+        except Timeout:
+            raise InputError(_ALREADY_BUYING) from None
+        except OSError as cause:
+            raise InputError(
+                f"Cannot lock the ledger {self._database.name!r}: {cause.strerror}. Check that you may write "
+                "to its folder."
+            ) from None
+        with held:
+            yield
 
 
 def _checksum(previous: str, at: str, kind: str, body: str, rows: bytes | None) -> str:

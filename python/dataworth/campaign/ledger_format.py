@@ -58,7 +58,9 @@ def decode(at: str, kind: str, body: str, rows: bytes | None) -> Entry:
         name: _READERS[name](value) if name in _READERS and value is not None else value
         for name, value in json.loads(body).items()
     }
-    return _KINDS[kind][0](at=datetime.fromisoformat(at), **values | ({"rows": rows} if rows else {}))
+    if rows is not None:
+        values["rows"] = rows
+    return _KINDS[kind][0](at=datetime.fromisoformat(at), **values)
 
 
 def _plain(value: Any) -> Any:
@@ -78,8 +80,8 @@ def _notices(items: list[dict[str, Any]]) -> tuple[Notice, ...]:
 
 
 def _curve(values: dict[str, Any]) -> Curve:
-    failures = [FailedFit(**each) for each in values["failures"]]
-    return Curve(**values | {"warnings": _notices(values["warnings"]), "failures": failures})
+    failures = [FailedFit(**each) for each in values.pop("failures")]
+    return Curve(warnings=_notices(values.pop("warnings")), failures=failures, **values)
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {

@@ -20,7 +20,7 @@ def run_loop(buyer: Buyer, acquire: Callable[[int], Any], *, retry: bool) -> Non
         if not (order.is_new or retry):
             raise InputError(
                 f"Order {order.number} is still open, for {order.outstanding:,} examples, and may have "
-                "reached the supplier: another process may be buying them, or acquire failed midway. Find "
+                "reached the supplier: someone asked for it, or acquire failed midway. Find "
                 "out, and then tell() what came, close_order(), or run with retry=True to buy them."
             )
         retry, bought = False, acquire(order.outstanding)

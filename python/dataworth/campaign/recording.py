@@ -37,7 +37,7 @@ class Recording:
             return np.arange(last if stepwise else first, last + 1)
         logs = np.log2(self.sizes[first : last + 1])
         ladder = logs[-1] - np.arange(math.floor(2 * (logs[-1] - logs[0])) + 1) / 2
-        return first + np.unique(np.abs(logs - ladder[:, None]).argmin(axis=1))
+        return np.unique(first + np.abs(logs - ladder[:, None]).argmin(axis=1))
 
     def fits_at(self, places: Ints, owned: int) -> Curve:
         """A copy, without what measuring found in the whole pool."""

@@ -79,7 +79,7 @@ def _labelled(rows: Rows) -> tuple[Rows, list[Notice]]:
 def _count(held: Rows | None, rows: Rows, options: dict[str, Any]) -> int:
     if options.get("unit") != "groups" or not options.get("groups"):
         return len(rows)
-    groups = rows.frame[options["groups"]]
+    groups: pl.Series = rows.frame[options["groups"]]
     known = set() if held is None else set(held.frame[options["groups"]])
     # A row with no group is one of its own.
     if not (count := len(set(groups.drop_nulls()) - known) + groups.null_count()):

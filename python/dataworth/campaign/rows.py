@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from dataworth.files.reading import quoted
 from dataworth.measuring.features import as_features
 from dataworth.measuring.values import Values, as_values, is_frame, is_sparse, one_per_row
 from dataworth.model.errors import InputError, unknown_name
@@ -55,7 +56,7 @@ class Rows:
                 values, columns = (
                     features[name].explode(empty_as_null=False).to_numpy() for name in ("values", "columns")
                 )
-                return sparse.csr_matrix((values, columns, ends), shape=(len(self), *self.shape)), labels
+                return sparse.csr_matrix((values, columns, ends), shape=(len(self), self.shape[0])), labels
             case "cells":
                 return np.array(features.rows(), dtype=object), labels
         return features.to_series().to_numpy().reshape(len(self), *self.shape), labels
@@ -68,6 +69,11 @@ def as_rows(X: Any, y: Any, *, target: str | None = None) -> Rows:
     shape = () if is_frame(features) else tuple(features.shape[1:])
     name = target if y is None else y
     if isinstance(name, str) and is_frame(features) and (y is not None or name != LABEL):
+        if name not in frame.columns and y is None:
+            raise InputError(
+                f"The new rows lack the column {quoted(name)}, which had the labels. Give them the header of "
+                "the earlier rows, or name their column of labels. Nothing was added."
+            )
         if name not in frame.columns:
             raise unknown_name("column", name, frame.columns)
         return Rows(frame, name, container)

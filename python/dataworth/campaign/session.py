@@ -20,14 +20,14 @@ LEAST_ROWS = 6
 
 class Session:
     def __init__(self, ledger: Ledger, learner: Any, running: dict[str, Any]) -> None:
-        self._ledger, self._books, self._lock = ledger, Books(), threading.RLock()
+        self.ledger, self._books, self._lock = ledger, Books(), threading.RLock()
         self._learner, self._running = learner, running
         self._measured: Measurement | None = None
         self._schedules: dict[str, Schedule] = {}
 
     def read(self, look: Callable[[Books], Result]) -> Result:
         with self._lock:
-            for entry in self._ledger.read(self._books.count):
+            for entry in self.ledger.read(self._books.count):
                 self._books.enter(entry)
             return look(self._books)
 
@@ -36,7 +36,7 @@ class Session:
         with self._lock:
             while True:
                 result, entries = self.read(decide)
-                if not entries or self._ledger.append(entries, self._books.count):
+                if not entries or self.ledger.append(entries, self._books.count):
                     return result
 
     def write_when_measured(self, decide: Callable[[Books], tuple[Result, Sequence[Entry]]]) -> Result:

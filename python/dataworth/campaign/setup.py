@@ -7,6 +7,8 @@ from inspect import signature
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 from dataworth.api.forecasts import check_families, forecast
 from dataworth.api.measuring import measure
 from dataworth.api.planning import family_of
@@ -42,6 +44,7 @@ def make_setup(
     for name in COLUMN_OPTIONS:
         if not isinstance(measuring.get(name), str | None):
             raise InputError(f"Every delivery brings its own {name}. Give the name of a data frame's column.")
+    _check_growing(measuring.get("sizes"), measuring.get("cv"))
     kept = {name: value for name, value in measuring.items() if name not in (*RUNNING_OPTIONS, "test")}
     if isinstance(matrix := kept.get("cost_matrix"), Mapping) and for_file:
         kept["cost_matrix"] = {str(true): {str(k): v for k, v in row.items()} for true, row in matrix.items()}
@@ -89,12 +92,20 @@ def check_same_learner(setup: Setup, given: Any) -> None:
 
 
 def forecaster_of(setup: Setup, schedule: Schedule) -> Callable[[Curve], Forecast]:
-    return partial(forecast, **{"family": family_of(schedule)} | setup.forecasting)
+    options: dict[str, Any] = {"family": family_of(schedule), **setup.forecasting}
+    return partial(forecast, **options)
 
 
 def check_names(argument: str, options: Mapping[str, Any], known: Sequence[str]) -> None:
     for name in options.keys() - known:
         raise unknown_name(f"{argument} option", str(name), known)
+
+
+def _check_growing(sizes: Any, cv: Any) -> None:
+    if np.iterable(sizes) and not all(isinstance(size, float | np.floating) and size <= 1 for size in sizes):
+        raise InputError("sizes must grow with every delivery. Give shares, such as 0.25, 0.5 and 1.0.")
+    if np.iterable(cv):
+        raise InputError("cv must split every delivery too. Give a number of folds, or a splitter.")
 
 
 def _check_storable(name: str, value: Any) -> None:

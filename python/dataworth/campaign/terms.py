@@ -51,7 +51,7 @@ def _checked(
 
 
 def changed_terms(terms: Terms, owned: int, changes: dict[str, Any]) -> Terms:
-    current = {name: getattr(terms, name) for name in ("costs", "schedule", *_LIMITS)} | {
+    current: dict[str, Any] = {name: getattr(terms, name) for name in ("costs", "schedule", *_LIMITS)} | {
         "goal_error": terms.goal.error if terms.goal else None,
         "confidence": (terms.goal or Goal).confidence,
     }

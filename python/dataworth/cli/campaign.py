@@ -7,13 +7,16 @@ import click
 from dataworth.campaign.campaign import Campaign
 from dataworth.cli.campaign_terms import change, start
 from dataworth.cli.curve_options import curve_options, read_curve_from
-from dataworth.cli.measure_options import training_shown
+from dataworth.cli.measure_options import MOST_DEFAULT_JOBS, training_shown
 from dataworth.cli.output import print_json, tell, warn, warn_of
 from dataworth.cli.price_options import stacked
 from dataworth.cli.table_options import read_table_from, table_options
 from dataworth.model.campaign_status import plain
 from dataworth.model.errors import InputError
 from dataworth.report.plan_text import advice_text
+
+# Below this, starting workers takes longer than they save.
+LEAST_PARALLEL_ROWS = 2_000
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _ledger = stacked(click.argument("ledger"), _json_option)
@@ -40,7 +43,12 @@ def command() -> None:
 @_ledger
 @click.option("--dry-run", is_flag=True, help="Show the plan, and order nothing.")
 @click.option("--learner", metavar="PATH", help="The campaign's learner again, if it is your own code.")
-@click.option("--jobs", type=int, metavar="N", help="Fits at a time; -1 for all cores.  [default: 1]")
+@click.option(
+    "--jobs",
+    type=int,
+    metavar="N",
+    help=f"Fits at a time; -1 for all cores.  [default: up to {MOST_DEFAULT_JOBS}]",
+)
 @click.option("--keep-fits", metavar="FILE", help="Keep finished fits there, to resume after a break.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
 def next_order(ledger: str, as_json: bool, dry_run: bool, learner: str | None, **options: Any) -> None:
@@ -50,7 +58,8 @@ def next_order(ledger: str, as_json: bool, dry_run: bool, learner: str | None, *
     Example:
       dataworth campaign next labels.db
     """
-    running = {"n_jobs": options.pop("jobs"), **options}
+    jobs = options.pop("jobs")
+    running = {"n_jobs": _usual_jobs(ledger) if jobs is None else jobs, **options}
     with training_shown() as progress:
         campaign = Campaign.open(ledger, learner=learner, measuring=running | {"progress": progress})
         preview, order = (campaign.plan(), None) if dry_run else (None, campaign.ask())
@@ -69,6 +78,15 @@ def next_order(ledger: str, as_json: bool, dry_run: bool, learner: str | None, *
     warn_of(warnings)
     if is_old:
         warn("Do not place it again. When it comes, use 'campaign add'; if it never will, 'campaign close'.")
+
+
+def _usual_jobs(ledger: str) -> int | None:
+    status = Campaign.open(ledger).status()
+    if status.stage != "unmeasured" or status.owned < LEAST_PARALLEL_ROWS:
+        return None
+    from joblib import cpu_count
+
+    return int(min(cpu_count(), MOST_DEFAULT_JOBS))
 
 
 @command.command("add")
@@ -108,6 +126,8 @@ def add(ledger: str, data: str | None, as_json: bool, **options: Any) -> None:
     terms = {name: options[name] for name in ("owned", "order", "paid", "final", "dry_run")}
     delivery = campaign.tell(*came, **terms)
     order = campaign.status().open_order
+    if options["curve"] is not None and not (options["dry_run"] or delivery.number or delivery.warnings):
+        tell("Added these errors, as a new measurement of the examples in hand.")
     if as_json:
         print_json(plain(delivery) | {"open_order": plain(order)})
     elif options["dry_run"]:

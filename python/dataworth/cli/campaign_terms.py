@@ -70,7 +70,7 @@ def start(ledger: str, data: str | None, **options: Any) -> None:
         "families": options["candidates"],
         "runtime": options["runtime"],
     }
-    terms = {name: options[name] for name in (*_LIMITS, "owned")} | goal
+    terms: dict[str, Any] = {name: options[name] for name in (*_LIMITS, "owned")} | goal
     terms |= {"schedule": options["schedule"] or "adaptive", "forecasting": _given(forecasting)}
     with training_shown() as progress:
         if data is None:
@@ -126,9 +126,7 @@ def change(ledger: str, lift: tuple[str, ...], **options: Any) -> None:
         changes["costs"] = _repriced(campaign.status().terms.costs, options)
     terms, status = campaign.change(**changes, **lifted), campaign.status()
     metric = status.curve.metric if status.curve else "error"
-    print_json(plain(terms)) if options["as_json"] else click.echo(
-        f"From now on, {terms_text(terms, metric)}."
-    )
+    print_json(plain(terms)) if options["as_json"] else click.echo(f"{terms_text(terms, metric)}.")
     if status.open_order is not None:
         tell(f"Order {status.open_order.number} is open, and keeps its price.")
 

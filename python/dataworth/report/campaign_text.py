@@ -62,10 +62,8 @@ def history_text(history: CampaignHistory) -> str:
     return "\n\n".join([_orders_table(history.orders, metric), aligned(lines, "<<")])
 
 
-def terms_text(terms: Terms, metric: str = "error") -> str:
-    return "; ".join(
-        f"{name.lower()}: {value}" for name, value in _term_rows(terms, metric, with_budget=True)
-    )
+def terms_text(terms: Terms, metric: str) -> str:
+    return ". ".join(f"{name}: {value}" for name, value in _term_rows(terms, metric, with_budget=True))
 
 
 def _orders_table(orders: tuple[Order, ...], metric: str) -> str:
@@ -74,7 +72,8 @@ def _orders_table(orders: tuple[Order, ...], metric: str) -> str:
     rows = [("order", "placed", "ordered", "came", "spent", "trained on", "forecast (90%)", "measured", "")]
     for order in orders:
         figures = (f"{order.size:,}", f"{order.delivered:,}", money(order.spent))
-        state = "open" if order.is_open else "closed short" if order.outstanding else ""
+        state = "" if not order.outstanding else "closed short" if order.delivered else "cancelled"
+        state = "open" if order.is_open else state
         rows.append((str(order.number), _day(order.at), *figures, *_outcome_cells(order, metric), state))
     return aligned(rows, "><>>>>>><")
 
@@ -85,14 +84,12 @@ def _outcome_cells(order: Order, metric: str) -> tuple[str, str, str]:
     forecast = ""
     if outcome.expected is not None and outcome.interval is not None:
         low, high = (loss(each, metric) for each in outcome.interval)
-        forecast = f"{loss(outcome.expected, metric)} ({low} to {high})"
+        forecast = loss(outcome.expected, metric) + (f" ({low} to {high})" if low != high else "")
     return f"{outcome.size:,}", forecast, loss(outcome.measured, metric)
 
 
 def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
-    events: list[tuple[Record, str]] = [
-        (each, f"Terms: {terms_text(each, metric)}.") for each in history.terms
-    ]
+    events: list[tuple[Record, str]] = [(each, f"{terms_text(each, metric)}.") for each in history.terms]
     for delivery in history.deliveries:
         began = f"Began with {counted(delivery.examples, 'examples')}."
         events.append((delivery, delivery_text(delivery) if delivery.number else began))

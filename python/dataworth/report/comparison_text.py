@@ -26,7 +26,9 @@ def replay_text(replay: Replay) -> str:
 def comparison_text(comparison: Comparison) -> str:
     """A block of schedules for each price, and then each one's mean."""
     metric = comparison.curve.metric
-    rows = [("cost ratio", "CPU factor", "schedule", "size", metric, "total cost", "excess", "orders")]
+    rows: list[tuple[str, ...]] = [
+        ("cost ratio", "CPU factor", "schedule", "size", metric, "total cost", "excess", "orders")
+    ]
     for factor, ratio in product(comparison.cpu_factors, comparison.cost_ratios):
         rows.append(("",) * len(rows[0]))
         for place, name in enumerate(comparison.schedules):

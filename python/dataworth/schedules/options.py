@@ -21,7 +21,7 @@ def spelt_out(name: str, schedule: Any) -> str:
 def with_options(schedule: Schedule, text: str) -> Schedule:
     """A copy of `schedule` with the options that `text` has in brackets. Nothing in it is run."""
     options = _read(text)
-    known = [each.name for each in fields(schedule) if each.init] if is_dataclass(schedule) else []
+    known: list[str] = [each.name for each in fields(schedule) if each.init] if is_dataclass(schedule) else []
     if not known:
         raise InputError(f"The {schedule.name} schedule has no options. Give its name alone.")
     for name in options:
