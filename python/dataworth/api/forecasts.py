@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from dataworth.api.names import resolve_family
+from dataworth.api.names import outside_families, resolve_family
+from dataworth.forecasting.auto.forecast import auto_forecast
+from dataworth.forecasting.auto.prior import shipped_prior
 from dataworth.forecasting.families import LASTS_FAMILIES
-from dataworth.forecasting.family_forecast import FamilyForecast
+from dataworth.forecasting.family_forecast import family_forecast
 from dataworth.forecasting.fitting import fit_family, pearson_choice
 from dataworth.forecasting.runtime import RuntimeKind, fit_runtime
 from dataworth.model.curve import Curve
@@ -28,18 +30,21 @@ def forecast(
     Args:
         curve: Measurements at three sizes or more.
         family: "auto"; a family, or its name; or "pearson" for Last's choice, the family of lowest r.
-        families: Those that "pearson" chooses among, in place of Last's four.
+        families: Those that "pearson" chooses among, in place of Last's four; or those that may join
+            "auto" by predicting held-back sizes well, in place of the installed plugins' families.
         runtime: How CPU time grows with size: "linear" or "power".
     """
     check_curve(curve)
     check_families(family, families)
-    if family in ("auto", "pearson"):
+    seconds = fit_runtime(curve, runtime)
+    if family == "auto":
+        candidates = outside_families() if families is None else _resolved(families)
+        return auto_forecast(curve, shipped_prior(), runtime=seconds, candidates=candidates)
+    if family == "pearson":
         fit = pearson_choice(LASTS_FAMILIES if families is None else _linearized(families), curve)
     else:
         fit = fit_family(resolve_family(family), curve)
-    return FamilyForecast(
-        curve=curve, family=fit.name, fit=fit, runtime=fit_runtime(curve, runtime), warnings=curve.warnings
-    )
+    return family_forecast(curve, fit, runtime=seconds)
 
 
 def as_forecast(source: Curve | Forecast) -> Forecast:
@@ -54,8 +59,8 @@ def check_curve(curve: object) -> None:
         )
     if curve.sizes.size < LEAST_SIZES:
         raise InputError(
-            f"The curve has {counted(curve.sizes.size, 'distinct sizes')}, and a forecast needs at least three. "
-            "Measure at more sizes, such as a half and a quarter of the largest."
+            f"The curve has {counted(curve.sizes.size, 'distinct sizes')}, and a forecast needs at "
+            "least three. Measure at more sizes, such as a half and a quarter of the largest."
         )
 
 
@@ -63,15 +68,18 @@ def check_families(family: FamilyLike, families: Sequence[FamilyLike] | None) ->
     if family not in ("auto", "pearson"):
         resolve_family(family)
         if families is not None:
-            raise InputError(
-                "Candidates go with the family 'auto' or 'pearson'. Leave out one of the two."
-            )
+            raise InputError("Candidates go with the family 'auto' or 'pearson'. Leave out one of the two.")
     elif families is not None:
-        _linearized(families)
+        _resolved(families) if family == "auto" else _linearized(families)
+
+
+def _resolved(families: Sequence[FamilyLike]) -> list[LinearizedFamily | CurveFamily]:
+    listed = families if isinstance(families, list | tuple) else [families]
+    return [resolve_family(each) for each in listed]
 
 
 def _linearized(families: Sequence[FamilyLike]) -> list[LinearizedFamily]:
-    resolved = [resolve_family(each) for each in ([families] if isinstance(families, str) else families)]
+    resolved = _resolved(families)
     lines = [each for each in resolved if isinstance(each, LinearizedFamily)]
     if not lines or len(lines) < len(resolved):
         raise InputError("Pearson's r compares straight lines: give families= one linearised family or more.")

@@ -8,6 +8,7 @@ from dataworth.model.learner import Learner
 from dataworth.model.schedule import Schedule
 from dataworth.plugins.discovery import registry
 from dataworth.plugins.kinds import FAMILY, LEARNER, SCHEDULE, Kind
+from dataworth.plugins.registry import BUILT_IN
 from dataworth.schedules.options import with_options
 
 
@@ -23,6 +24,11 @@ def resolve_schedule(schedule: str | Schedule) -> Schedule:
     if isinstance(schedule, str) and "(" in schedule and schedule not in registry().offers(SCHEDULE):
         return with_options(resolve_schedule(schedule.partition("(")[0].strip()), schedule)
     return cast(Schedule, _resolve(SCHEDULE, schedule))
+
+
+def outside_families() -> list[LinearizedFamily | CurveFamily]:
+    """Those that plugins brought."""
+    return [offer.item for offer in registry().offers(FAMILY).values() if offer.owner != BUILT_IN]
 
 
 def _resolve(kind: Kind, wanted: Any) -> Any:

@@ -8,6 +8,7 @@ from dataworth.api.names import resolve_schedule
 from dataworth.api.planning import family_of, plan
 from dataworth.cli.curve_source import curves_from, source_options
 from dataworth.cli.forecast_options import forecast_options, forecaster_from
+from dataworth.cli.learner_comparison import print_learners
 from dataworth.cli.output import print_json, warn_of
 from dataworth.cli.plot_option import plot_option, write_plans_plot
 from dataworth.cli.price_options import costs_from, goal_from, goal_options, limit_options, price_options
@@ -43,10 +44,9 @@ def command(**options: Any) -> None:
         plan(make_forecast(curve), costs_from(options, curve), schedule=schedule, **limits)
         for curve in curves_from(options)
     ]
-    for advice in plans:
-        if options["as_json"]:
-            print_json(advice.to_dict())
-        else:
-            click.echo(advice_text(advice))
-        warn_of(advice.warnings)
+    if len(plans) > 1:
+        print_learners(plans, as_json=options["as_json"])
+    else:
+        print_json(plans[0].to_dict()) if options["as_json"] else click.echo(advice_text(plans[0]))
+        warn_of(plans[0].warnings)
     write_plans_plot(options["plot"], plans)

@@ -2,15 +2,19 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, overload
+from statistics import NormalDist
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dataworth._core import losses_at_scores, scores_of_loss
 from dataworth.model import services
-from dataworth.model.arrays import Floats, as_floats
+from dataworth.model.arrays import Floats, as_amount, as_floats, as_probability
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
+from dataworth.model.futures import future_scores
+from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.runtime import RuntimeCurve
 from dataworth.model.value import ArrayValue
@@ -19,6 +23,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LEAST_SIZES = 3
+# The normal scores at which a forecast tabulates its quantiles.
+SCORES = np.linspace(-2.5, 2.5, 11)
+_SEARCH_POINTS = 512
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -56,6 +63,10 @@ class Forecast(ArrayValue, ABC):
     def _error(self, n: Floats) -> Floats:
         """The expected loss at a flat array of valid sizes."""
 
+    def _quantiles(self, n: Floats) -> Floats:
+        """The true loss at each of `SCORES`, a row per size. Unless overridden, it is known for certain."""
+        return np.repeat(self._error(n)[:, None], SCORES.size, axis=1)
+
     @overload
     def error(self, n: float) -> float: ...
     @overload
@@ -69,6 +80,72 @@ class Forecast(ArrayValue, ABC):
         """Draw the forecast and its 90% interval, by default up to 16 times what is owned."""
         axes: Axes = services.call("plot_forecast", self, ax, up_to=up_to)
         return axes
+
+    @overload
+    def quantile(self, n: float, q: float) -> float: ...
+    @overload
+    def quantile(self, n: ArrayLike, q: float) -> Floats: ...
+    def quantile(self, n: ArrayLike, q: float) -> float | Floats:
+        """The loss that the true one at `n` stays under with chance `q`."""
+        sizes, score = _checked(n), NormalDist().inv_cdf(as_probability("q", q))
+        return _shaped(
+            self._at_scores(self._quantiles(sizes.ravel()), np.full((sizes.size, 1), score)), sizes
+        )
+
+    @overload
+    def interval(self, n: float, level: float = ...) -> tuple[float, float]: ...
+    @overload
+    def interval(self, n: ArrayLike, level: float = ...) -> tuple[Floats, Floats]: ...
+    def interval(self, n: ArrayLike, level: float = 0.9) -> tuple[float | Floats, float | Floats]:
+        """The (low, high) range that holds the true loss at `n` with chance `level`."""
+        tail = max((1 - as_probability("level", level)) / 2, 1e-15)
+        return self.quantile(n, tail), self.quantile(n, 1 - tail)
+
+    @overload
+    def chance_of(self, error: float, n: float) -> float: ...
+    @overload
+    def chance_of(self, error: float, n: ArrayLike) -> Floats: ...
+    def chance_of(self, error: float, n: ArrayLike) -> float | Floats:
+        """The chance that the true loss at `n` is at most `error`."""
+        sizes = _checked(n)
+        scores = scores_of_loss(self._quantiles(sizes.ravel()), self._as_loss(error))
+        return _shaped(np.array([NormalDist().cdf(score) for score in scores.tolist()]), sizes)
+
+    def size_for(self, error: float, confidence: float = 0.9) -> int | None:
+        """The smallest size whose loss is at most `error` with chance `confidence`; None if out of reach.
+
+        The search runs from the smallest size measured to the horizon of `plan`.
+        """
+        goal, confidence = self._as_loss(error), as_probability("confidence", confidence)
+        low, high = int(self.curve.n.min()), Limits(owned=self.curve.owned).largest
+        while True:
+            sizes = np.unique(np.geomspace(low, high, _SEARCH_POINTS).round())
+            (reached,) = np.nonzero(self.quantile(sizes, confidence) <= goal)
+            if not reached.size:
+                return None
+            high = int(sizes[reached[0]])
+            if not reached[0] or high - (low := int(sizes[reached[0] - 1])) == 1:
+                return high
+
+    def futures(self, n: ArrayLike) -> Floats:
+        """256 equally likely true curves, a row each, at the sizes `n`. They are the same on every call."""
+        sizes, largest = _checked(n).ravel(), float(self.curve.n.max())
+        table = self._quantiles(np.append(sizes, largest))
+        # On a square-root scale, the noise of a rate hardly depends on its level.
+        spread = np.sqrt(table[:, -3]) - np.sqrt(table[:, 2])
+        scores = future_scores(np.log2(sizes / largest), spread[:-1], spread[-1])
+        return self._at_scores(table[:-1], scores).reshape(scores.shape).T
+
+    def _at_scores(self, table: Floats, scores: Floats) -> Floats:
+        return np.clip(losses_at_scores(table, scores), 0.0, 1.0 if self.curve.is_rate else np.inf)
+
+    def _as_loss(self, error: float) -> float:
+        loss = as_amount("The goal", error)
+        if self.curve.is_rate and loss > 1:
+            raise InputError(
+                f"The goal is {loss:g}, but a rate is a fraction. Give {loss / 100:g} for {loss:g}%."
+            )
+        return loss
 
     def cpu_seconds(self, n: ArrayLike) -> Floats:
         """The CPU time of one fit at `n`."""
@@ -87,5 +164,5 @@ def _checked(n: ArrayLike) -> Floats:
     return sizes
 
 
-def _shaped(values: Floats, like: Floats) -> Any:
+def _shaped(values: Floats, like: Floats) -> float | Floats:
     return float(values[0]) if like.ndim == 0 else values.reshape(like.shape)

@@ -30,6 +30,9 @@ class Plan:
         expected_error: The loss expected at `best_size`.
         total_cost: Every example owned or bought, one final fit, the errors, and the fee if buying.
         saving: Against buying nothing.
+        saving_interval: The range that holds the true saving with a chance of 90%.
+        loss_chance: The chance that buying up to `best_size` costs more than it saves.
+        break_even_price: The price per example above which no order pays.
         current_error: The loss expected at `owned`.
         cost_items: `total_cost`, itemised.
         current_cost_items: The same for buying nothing.
@@ -51,6 +54,9 @@ class Plan:
     expected_error: float | None = None
     total_cost: float | None = None
     saving: float | None = None
+    saving_interval: tuple[float, float] | None = None
+    loss_chance: float | None = None
+    break_even_price: float | None = None
     current_error: float | None = None
     cost_items: CostItems | None = field(default=None, repr=False)
     current_cost_items: CostItems | None = field(default=None, repr=False)
@@ -68,6 +74,11 @@ class Plan:
     @property
     def owned(self) -> int:
         return self.limits.owned
+
+    @property
+    def extrapolation(self) -> float | None:
+        """`best_size` as a multiple of the largest size measured."""
+        return self.best_size / int(self.curve.n.max()) if self.best_size and self.curve else None
 
     @property
     def confident(self) -> bool:
@@ -103,6 +114,10 @@ _EXPORTED = (
     "expected_error",
     "total_cost",
     "saving",
+    "saving_interval",
+    "loss_chance",
+    "break_even_price",
+    "extrapolation",
     "cost_items",
     "current_cost_items",
     "goal",

@@ -1,7 +1,8 @@
 """A plan in words: one sentence, then the itemised cost."""
 
 from dataworth.model.plan import Plan
-from dataworth.model.wording import counted, loss, money
+from dataworth.model.wording import chance, counted, loss, money
+from dataworth.optimum.orderable import most_affordable
 from dataworth.report.columns import aligned
 from dataworth.report.goal_text import goal_case, goal_headline
 from dataworth.report.order_text import order_text
@@ -30,8 +31,24 @@ def headline(plan: Plan) -> str:
     if plan.saving is None:
         return f"{order if plan.buy else f'Buy no more {unit}'}, says the {plan.schedule} schedule.{doubt}"
     if not plan.buy:
-        return f"Buy no more {unit}: beyond your {plan.owned:,}, they should cost more than they save.{doubt}"
-    return f"{order}: that should save {money(plan.saving)} after paying for them.{doubt}"
+        return f"Buy no more {unit}: {_why_stop(plan)}.{doubt}"
+    total, saving = plan.owned + plan.buy, money(plan.saving)
+    if total == plan.best_size:
+        return f"{order}: that should save {saving} after paying for them.{doubt}"
+    if plan.best_size == plan.owned:
+        return f"{order}, as a test of whether more would pay.{doubt}"
+    towards = "a step towards" if total < (plan.best_size or 0) else "a look just beyond"
+    return f"{order}, then measure again: {towards} a total of {plan.best_size:,}, which should save {saving}.{doubt}"
+
+
+def _why_stop(plan: Plan) -> str:
+    if most_affordable(plan.costs, plan.limits) == plan.owned:
+        return "your limits allow no order"
+    if plan.best_size != plan.owned:
+        return (
+            f"so says the {plan.schedule} schedule, though the forecast favours a total of {plan.best_size:,}"
+        )
+    return f"beyond your {plan.owned:,}, they should cost more than they save"
 
 
 def _unit(plan: Plan) -> str:
@@ -72,5 +89,16 @@ def _case(plan: Plan) -> str:
         return goal_case(plan, plan.goal)
     if plan.near_best is None:
         return ""
+    lines = []
+    if plan.saving_interval and plan.loss_chance is not None and plan.best_size != plan.owned:
+        least, most = map(money, plan.saving_interval)
+        lines += [
+            f"At the best size, the saving lies between {least} and {most} (90% interval).",
+            f"The chance of losing money is {chance(plan.loss_chance)}.",
+            f"The forecast reaches {plan.extrapolation:,.1f} times beyond the largest size measured.",
+        ]
     low, high = plan.near_best
-    return f"Totals from {low:,} to {high:,} cost within 1% of the best."
+    lines.append(f"Totals from {low:,} to {high:,} cost within 1% of the best.")
+    if plan.break_even_price:
+        lines.append(f"Buying pays at any price below {money(plan.break_even_price)} each.")
+    return "\n".join(lines)

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from dataworth.model.forecast import Forecast
-from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
 from dataworth.model.schedule import Schedule, ScheduleState
+from dataworth.optimum.risk import break_even_price, risk_of
 from dataworth.optimum.single import cheapest, itemise
 from dataworth.schedules.asking import next_order
+from dataworth.schedules.doubts import doubts
 from dataworth.schedules.goal import with_goal_case
 
 
@@ -28,30 +29,24 @@ def advise(schedule: Schedule, state: ScheduleState) -> Plan:
 
 
 def _with_case(plan: Plan, forecast: Forecast) -> Plan:
-    optimum = cheapest(forecast, plan.costs, plan.limits)
-    current = itemise(forecast, plan.costs, plan.owned, plan.owned)
-    warnings = forecast.warnings
-    if plan.limits.open_ended and plan.owned < optimum.best_size == plan.limits.largest:
-        warnings += (_horizon(optimum.best_size),)
-    return replace(
+    costs, owned = plan.costs, plan.owned
+    optimum = cheapest(forecast, costs, plan.limits)
+    best, current = optimum.best_size, itemise(forecast, costs, owned, owned)
+    saving = max(current.total - optimum.total_cost, 0.0) if best > owned else 0.0
+    risk = risk_of(forecast, costs, owned, best, saving)
+    plan = replace(
         plan,
-        warnings=warnings,
         forecast=forecast,
-        best_size=optimum.best_size,
+        best_size=best,
         near_best=optimum.near_best,
-        expected_error=forecast.error(optimum.best_size),
+        expected_error=forecast.error(best),
         total_cost=optimum.total_cost,
-        saving=max(current.total - optimum.total_cost, 0.0) if optimum.best_size > plan.owned else 0.0,
-        current_error=forecast.error(plan.owned),
-        cost_items=itemise(forecast, plan.costs, plan.owned, optimum.best_size),
+        saving=saving,
+        saving_interval=risk.saving_interval,
+        loss_chance=risk.loss_chance,
+        break_even_price=break_even_price(forecast, costs, plan.limits),
+        current_error=forecast.error(max(owned, 1)),
+        cost_items=itemise(forecast, costs, owned, best),
         current_cost_items=current,
     )
-
-
-def _horizon(size: int) -> Notice:
-    return Notice(
-        "horizon",
-        f"The cost was still falling where the search ended, at {size:,} examples. "
-        "Check the prices, and say how many examples exist (available) or what you can spend (budget).",
-        serious=True,
-    )
+    return replace(plan, warnings=doubts(plan, forecast))

@@ -1,0 +1,26 @@
+"""Fit the prior that ships, on DATAWORTH_DATA/curves/lcdb.parquet. About two minutes."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+from pilots import draw_examples, load_bank
+from training import fit_prior
+
+from dataworth.forecasting.auto.prior import SHIPPED
+
+EXAMPLES = 800_000
+NETWORKS = 8
+
+
+def data_folder() -> Path:
+    if not os.environ.get("DATAWORTH_DATA"):
+        sys.exit("Set DATAWORTH_DATA to the folder that holds curves/lcdb.parquet.")
+    return Path(os.environ["DATAWORTH_DATA"])
+
+
+if __name__ == "__main__":
+    bank = load_bank(data_folder() / "curves/lcdb.parquet")
+    fit_prior(draw_examples(bank, EXAMPLES, np.random.default_rng(0)), NETWORKS).save(SHIPPED)
+    print(f"Wrote {SHIPPED.stat().st_size:,} bytes, fitted on {len(bank.truth):,} curves.")

@@ -1,0 +1,156 @@
+"""Makes training examples from LCDB: a pilot as a user might bring it, and the truth that followed."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dataworth.forecasting.auto.profile import NODES, Profiles, features
+from dataworth.model.arrays import Floats, Ints
+
+GRID = 36  # LCDB's sizes are 16 * sqrt(2) ** k
+SMALLEST = 16
+# Doublings from a pilot's largest size at which the truth is kept.
+HORIZONS = np.array([-1, 0, 0.5, 1, 2, 3, 4, 5, 6, 7, 8])
+# Each curve is seen as single runs, and as means of several.
+RUNS = np.array([1] * 25 + [2, 2, 3, 3, 3, 4, 4, 5, 5, 5, 5, 8, 10, 15, 25])
+PLAIN_SHARE = 0.45
+
+
+@dataclass(frozen=True)
+class Bank:
+    """Real curves on the grid, NaN where a size is missing. `seen` and `train` are (curves, RUNS, GRID)."""
+
+    family: NDArray[np.str_]
+    valid_rows: Ints
+    truth: Floats
+    seen: Floats
+    train: Floats
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`truth` is at HORIZONS, relative to `reference`. `curve` indexes the bank."""
+
+    features: NDArray[np.float32]
+    reference: Floats
+    truth: Floats
+    curve: Ints
+
+    def where(self, chosen: NDArray[np.bool_]) -> "Examples":
+        return Examples(*(getattr(self, each.name)[chosen] for each in fields(self)))
+
+
+def load_bank(path: Path) -> Bank:
+    place = (pl.col("n") / SMALLEST).log(2) * 2
+    table = pl.read_parquet(path).filter(place > -0.1, (place - place.round()).abs() < 0.1)
+    table = table.with_columns(place=place.round().cast(int)).sort("dataset", "learner")
+    rng, curves = np.random.default_rng(0), []
+    for fits in table.partition_by("dataset", "learner"):
+        run = fits.select(pl.struct("outer_seed", "inner_seed").rank("dense") - 1).to_series().to_numpy()
+        errors = np.full((3, run.max() + 1, GRID), np.nan)
+        errors[:, run, fits["place"].to_numpy()] = (
+            fits["valid_error", "train_error", "test_error"].to_numpy().T
+        )
+        truth = np.where(np.isfinite(errors[2]).sum(axis=0) >= 5, _mean(errors[2]), np.nan)
+        if np.isfinite(truth).sum() >= 6:
+            picks = [rng.permutation(run.max() + 1)[:count] for count in RUNS]
+            seen, train = ([_mean(kind[pick]) for pick in picks] for kind in errors[:2])
+            curves.append((fits["family"][0], fits["valid_rows"][0], truth, seen, train))
+    return Bank(*map(np.array, zip(*curves, strict=True)))
+
+
+def _mean(runs: Floats) -> Floats:
+    count = np.isfinite(runs).sum(axis=0)
+    return np.nansum(runs, axis=0) / np.where(count, count, np.nan)
+
+
+def draw_examples(bank: Bank, count: int, rng: np.random.Generator) -> Examples:
+    """Some pilots are plain single runs. The others vary as users' do: folds, few rows, gaps, any scale."""
+    curve, end = _draw_ends(bank, count, rng)
+    varied = rng.random(count) >= PLAIN_SHARE
+
+    def some(share: float) -> NDArray[np.bool_]:
+        return varied & (rng.random(count) < share)
+
+    view = np.where(some(0.75), rng.integers(25, RUNS.size, count), rng.integers(0, 25, count))
+    error, train = (
+        _at(kind[curve, view], end[:, None] - np.arange(NODES)) for kind in (bank.seen, bank.train)
+    )
+    truth = _at(bank.truth[curve], end[:, None] + (2 * HORIZONS).astype(int))
+
+    # Blurring the level, the size and the row count leaves nothing to know a particular curve by.
+    scale = np.where(some(0.12), np.exp(-3.5 * rng.random(count)), np.exp(rng.normal(0, 0.12, count)))
+    scale = np.minimum(
+        scale, 1 / np.nan_to_num(np.concatenate([error, truth], axis=1)).max(axis=1, initial=1e-3)
+    )
+    error, train, truth = (each * scale[:, None] for each in (error, train, truth))
+    largest = SMALLEST * 2 ** (end / 2 + rng.normal(0, 0.25, count) + some(0.12) * 10 * rng.random(count))
+    runs, rows = RUNS[view], bank.valid_rows[curve] * RUNS[view] / scale
+
+    cross_validated = 1.25 * largest * 2 ** rng.normal(0, 0.3, count)
+    fewer = np.where(rng.random(count) < 0.6, cross_validated, 2 ** rng.uniform(5.5, 14.5, count))
+    fewer = np.where(some(0.85), np.minimum(np.maximum(fewer, 20), rows), rows)
+    error = _scored_on_fewer(error, rows, fewer, runs, rng)
+
+    unmeasured = _gaps(some(0.45), some(0.25), some(0.12), rng)
+    error[unmeasured] = train[unmeasured] = train[~some(0.6)] = np.nan
+    usable = np.isfinite(error[:, 0])
+    profiles = Profiles(
+        error=error[usable],
+        train_error=train[usable],
+        largest=largest[usable],
+        scoring_rows=np.where(some(0.2), np.nan, fewer * 2 ** rng.normal(0, 0.3, count))[usable],
+        # Folds overlap, so that a user's fits are worth fewer runs than they number.
+        runs=(runs * 2 ** (1.5 * rng.random(count) * (runs > 1)))[usable],
+        is_rate=~(some(0.2) & (error[:, 0] > 0.005))[usable],
+    )
+    inputs, reference = features(profiles)
+    return Examples(inputs, reference, truth[usable] / reference[:, None], curve[usable])
+
+
+def _draw_ends(bank: Bank, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Where pilots end. Families with many data sets are damped, and so are ends with little future."""
+    _, family, members = np.unique(bank.family, return_inverse=True, return_counts=True)
+    known, place = np.isfinite(bank.truth), np.arange(GRID)
+    last = (known * place).max(axis=1, keepdims=True)
+    usual_pilot = np.select([place < 2, place < 5, place == 6, place > 16], [0, 0.35, 2, 0.6], 1)
+    weight = (
+        members[family, None] ** -0.5 * known * usual_pilot * np.clip((last - place + 0.5) / 8, 0, 1) ** 0.5
+    )
+    return np.divmod(rng.choice(weight.size, count, p=(weight / weight.sum()).ravel()), GRID)
+
+
+def _at(curves: Floats, places: Ints) -> Floats:
+    inside = (places >= 0) & (places < GRID)
+    return np.where(inside, np.take_along_axis(curves, places.clip(0, GRID - 1), axis=1), np.nan)
+
+
+def _scored_on_fewer(
+    error: Floats, rows: Floats, fewer: Floats, runs: Ints, rng: np.random.Generator
+) -> Floats:
+    """Adds the binomial noise of a smaller scoring set. Most of it is shared by all sizes."""
+    own = rng.normal(size=error.shape)
+    for node in range(1, NODES):
+        own[:, node] = 0.6 * own[:, node - 1] + 0.8 * own[:, node]
+    shared = rng.uniform(0.55, 0.95, (len(error), 1))
+    noise = np.sqrt(shared) * rng.normal(size=shared.shape) + np.sqrt(1 - shared) * own
+    angle = np.arcsin(np.sqrt(error.clip(0, 1))) + noise * np.sqrt(1 / fewer - 1 / rows)[:, None] / 2
+    grain = (fewer * np.minimum(runs, 2))[:, None]
+    noisy = np.round(np.sin(angle.clip(0, np.pi / 2)) ** 2 * grain) / grain
+    return np.where((fewer < rows)[:, None], noisy, error)
+
+
+def _gaps(
+    short: NDArray[np.bool_], strided: NDArray[np.bool_], holed: NDArray[np.bool_], rng: np.random.Generator
+) -> NDArray[np.bool_]:
+    node, count = np.arange(NODES), short.size
+    span = np.where(short, rng.integers(1, NODES, count), NODES)[:, None]
+    stride = np.where(strided, rng.choice([2, 2, 2, 3, 4, 6], count), 1)[:, None]
+    return (
+        (node >= span)
+        | (node % stride > 0)
+        | (holed[:, None] & (rng.random((count, NODES)) < 0.3) & (node > 0))
+    )

@@ -1,0 +1,130 @@
+"""Fits the networks: pinball loss for the quantiles, a Poisson likelihood for the gains, and AdamW."""
+
+from itertools import pairwise
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+from pilots import HORIZONS, Examples
+
+from dataworth._core import splines_at
+from dataworth.forecasting.auto import outputs
+from dataworth.forecasting.auto.prior import Prior
+from dataworth.forecasting.auto.profile import OFFSET
+from dataworth.model.forecast import SCORES
+
+Singles = NDArray[np.float32]
+
+HIDDEN = (64, 64, 64)
+BATCH = 256
+LEARNING_RATE = 5e-3
+WEIGHT_DECAY = 0.2
+SMOOTHING = 0.3
+GAIN_WEIGHT = 8
+# Missing a fall to a low error costs more, in proportion, than missing any other; so such futures weigh more.
+LOW_ERROR_TILT = 0.6
+
+
+class Objective:
+    """The gradient of the loss with respect to the network's outputs."""
+
+    def __init__(self, examples: Examples) -> None:
+        ahead = HORIZONS >= 0
+        truth = examples.truth[:, ahead]
+        # Between absolute errors, which would ignore good models, and relative ones, which would see only them.
+        weight = (
+            np.isfinite(truth)
+            * np.sqrt(examples.reference + 0.01)[:, None]
+            * np.where(HORIZONS[ahead] < 1, 0.5, 1)
+        )
+        self.truth, self.weight = _singles(np.nan_to_num(truth)), _singles(weight / weight.mean())
+
+        # The same curve at both ends of each doubling, and never worse than before: one need not use every row.
+        levels = np.minimum.accumulate(np.minimum(examples.truth[:, HORIZONS % 1 == 0], 4), axis=1)
+        gains = -np.diff(levels, axis=1)
+        weight = np.isfinite(gains) * (np.nan_to_num(levels[:, 1:]) + 0.1) ** -LOW_ERROR_TILT
+        self.gains, self.gain_weight = (
+            _singles(np.nan_to_num(gains)),
+            _singles(GAIN_WEIGHT * weight / weight.mean()),
+        )
+
+        knots = np.eye(outputs.KNOTS)
+        with_one_before = np.concatenate([2 * knots[:, :1] - knots[:, 1:2], knots], axis=1)
+        self.basis = _singles(
+            splines_at(-1, with_one_before, np.exp2(HORIZONS[ahead])).reshape(-1, outputs.KNOTS)
+        )
+        self.roughness = _singles(SMOOTHING * np.diff(knots, 3) @ np.diff(knots, 3).T)
+        self.chances = _singles(np.array([[NormalDist().cdf(score)] for score in SCORES]))
+        tails = np.exp(SCORES**2 / 4)
+        self.tail_weight = _singles(tails / tails.mean())[:, None]
+
+    def gradient(self, output: Singles, batch: slice) -> Singles:
+        heights, gaps, gains = outputs.decode(output)
+        heights = heights.reshape(-1, outputs.KNOTS)
+        losses = np.exp(np.minimum(heights, 5))
+        quantiles = ((losses - OFFSET) @ self.basis.T).reshape(len(output), SCORES.size, -1)
+        pull = (
+            ((quantiles > self.truth[batch, None]) - self.chances)
+            * self.tail_weight
+            * self.weight[batch, None]
+        )
+        by_height = (pull.reshape(len(heights), -1) @ self.basis) * np.minimum(
+            losses, 3
+        ) + heights @ self.roughness
+        by_output = by_height.reshape(len(output), -1) @ outputs.HEIGHTS.matrix.T
+        by_output[:, outputs.KNOTS :] *= outputs.GAP_SCALE * gaps
+        by_gain = ((gains - self.gains[batch]) * self.gain_weight[batch]) @ outputs.LOG_GAINS.matrix.T
+        return np.concatenate([by_output, by_gain], axis=1)
+
+
+def fit_prior(examples: Examples, networks: int) -> Prior:
+    objective = Objective(examples)
+    widths = (examples.features.shape[1], *HIDDEN, outputs.WIDTH)
+    fitted = [
+        _fit_network(widths, examples.features, objective, np.random.default_rng(seed))
+        for seed in range(networks)
+    ]
+    return Prior(widths, np.concatenate([part.ravel() for network in fitted for part in network]))
+
+
+def _fit_network(
+    widths: tuple[int, ...], features: Singles, objective: Objective, rng: np.random.Generator
+) -> list[Singles]:
+    """One pass over the examples, so that none is seen twice."""
+    parts: list[Singles] = []
+    for depth, (before, after) in enumerate(pairwise(widths), start=2):
+        scale = (0.1 if depth == len(widths) else 1.2) / before**0.5
+        parts += [_singles(rng.normal(0, scale, (before, after))), np.zeros(after, dtype=np.float32)]
+    means, squares = [0 * part for part in parts], [0 * part for part in parts]
+    starts = rng.permutation(len(features) // BATCH) * BATCH
+    for step, start in enumerate(starts, start=1):
+        batch = slice(start, start + BATCH)
+        rate = float(LEARNING_RATE * min(1, step / 100) * (1 + np.cos(np.pi * step / starts.size)) / 2)
+        gradients = _gradients(parts, features[batch], objective, batch)
+        for part, gradient, mean, square in zip(parts, gradients, means, squares, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 - square)
+            decay = WEIGHT_DECAY * part if part.ndim > 1 else 0
+            part -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + decay)
+    return parts
+
+
+def _gradients(parts: list[Singles], features: Singles, objective: Objective, batch: slice) -> list[Singles]:
+    matrices, biases = parts[::2], parts[1::2]
+    signals, slopes = [features], []
+    for matrix, bias in zip(matrices[:-1], biases[:-1], strict=True):
+        summed = signals[-1] @ matrix + bias
+        gate = 0.5 + 0.5 * np.tanh(summed / 2)
+        signals.append(summed * gate)
+        slopes.append(gate + signals[-1] * (1 - gate))
+    pull = objective.gradient(signals[-1] @ matrices[-1] + biases[-1], batch)
+    gradients: list[Singles] = []
+    for matrix, signal in zip(reversed(matrices), reversed(signals), strict=True):
+        gradients = [signal.T @ pull, pull.sum(axis=0), *gradients]
+        if slopes:
+            pull = (pull @ matrix.T) * slopes.pop()
+    return gradients
+
+
+def _singles(values: NDArray[np.floating]) -> Singles:
+    return values.astype(np.float32)

@@ -1,0 +1,86 @@
+"""The expected loss and its quantiles, as splines with a knot at each doubling of n."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataworth._core import splines_at
+from dataworth.forecasting.auto.outputs import decode
+from dataworth.forecasting.auto.prior import Prior
+from dataworth.forecasting.auto.profile import OFFSET, features, profile_of
+from dataworth.forecasting.evidence import Evidence
+from dataworth.model.arrays import Floats
+from dataworth.model.forecast import SCORES
+from dataworth.model.value import ArrayValue
+
+# Few real curves go on for 256 times their pilot. Past that, each doubling gains this share of the last.
+_FADE = 0.82
+_FAR = _FADE ** np.arange(1, 41)
+# On families that they have not seen, the networks' own intervals are this much too narrow.
+_WIDENING = 1.08
+_SCORE_WEIGHTS = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
+_STIFFNESS = 0.05
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Bands(ArrayValue):
+    """Spline coefficients, from the knot at log2 n = `first_knot` on. `quantiles` has a row per score."""
+
+    first_knot: float
+    expected: Floats
+    quantiles: Floats
+
+    @property
+    def knot_sizes(self) -> Floats:
+        return np.exp2(self.first_knot + np.arange(self.expected.size))
+
+    def expected_at(self, n: Floats) -> Floats:
+        return splines_at(self.first_knot, self.expected[None], np.ascontiguousarray(n))
+
+    def quantiles_at(self, n: Floats) -> Floats:
+        return splines_at(self.first_knot, self.quantiles, np.ascontiguousarray(n)).reshape(-1, SCORES.size)
+
+
+def bands_of(evidence: Evidence, prior: Prior) -> Bands:
+    inputs, (reference,) = features(profile_of(evidence))
+    (heights,), _, (gains,) = decode(prior.outputs(inputs[0])[None])
+    ceiling = 1.0 if evidence.is_rate else np.inf
+    ahead = np.clip(reference * (np.exp(_continued(heights)) - OFFSET), 0, ceiling)
+    expected = _expected(float(ahead[:, 0] @ _SCORE_WEIGHTS), reference * gains, ceiling)
+
+    top = np.log2(evidence.largest)
+    expected = np.concatenate([_behind(evidence, top, expected, ceiling), expected])
+    measured = expected.size - ahead.shape[1]
+    # The measured part is as unsure as its last point: most of the noise is shared.
+    spread = np.sqrt(ahead[:, :1]) - np.sqrt(expected[measured])
+    behind = np.minimum(np.maximum(np.sqrt(expected[:measured]) + spread, 0) ** 2, ceiling)
+    return Bands(
+        first_knot=top - measured, expected=expected, quantiles=np.concatenate([behind, ahead], axis=1)
+    )
+
+
+def _continued(heights: Floats) -> Floats:
+    """Widened, and with many knots after the network's last."""
+    median = heights[SCORES.size // 2]
+    heights = median + _WIDENING * (heights - median)
+    last_step = np.minimum((heights[:, -1:] - heights[:, -3:-2]) / 2, 0)
+    return np.sort(np.concatenate([heights, heights[:, -1:] + last_step * _FAR.cumsum()], axis=1), axis=0)
+
+
+def _expected(level: float, gains: Floats, ceiling: float) -> Floats:
+    """The level less the gains so far, which bend smoothly so as never to use it all up."""
+    later = np.concatenate([gains[1:], gains[-1] * _FAR, [0]]).cumsum()
+    share = later / max(level, float(later[-1]) * 1e-3, 1e-300)
+    falling = level * (1 - share / (1 + share**6) ** (1 / 6))
+    return np.concatenate([[min(level + gains[0], ceiling), level], falling])
+
+
+def _behind(evidence: Evidence, top: float, expected: Floats, ceiling: float) -> Floats:
+    """The knots before those of `expected`, fitted to the measurements by penalised least squares."""
+    count = int(np.ceil(top - evidence.log_n[0])) + 1
+    basis = np.eye(count + 4)
+    design = splines_at(top - 1 - count, basis, np.exp2(evidence.log_n)).reshape(-1, count + 4)
+    rows = np.concatenate([design, _STIFFNESS**0.5 * np.diff(basis, 3, axis=0)])
+    wanted = np.concatenate([evidence.error, np.zeros(count + 1)]) - rows[:, count:] @ expected[:4]
+    free = rows[:, :count]
+    return np.clip(np.linalg.solve(free.T @ free, free.T @ wanted), 0, ceiling)

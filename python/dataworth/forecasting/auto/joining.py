@@ -1,0 +1,80 @@
+"""Lets other families into the automatic forecast, where they predict held-back sizes much better."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dataworth.forecasting.auto.bands import Bands, bands_of
+from dataworth.forecasting.auto.prior import Prior
+from dataworth.forecasting.evidence import Evidence, pool
+from dataworth.forecasting.fitting import fit_family
+from dataworth.model.arrays import Floats
+from dataworth.model.curve import Curve
+from dataworth.model.errors import DataworthError, PluginWarning
+from dataworth.model.family import CurveFamily, LinearizedFamily
+from dataworth.model.notice import Notice
+
+_LEAST_KEPT = 4
+_LEAST_HELD = 2
+# The prior's mean squared miss must be this many times a family's, so that luck lets few in.
+_ADVANTAGE = 4
+
+
+def joined(
+    bands: Bands,
+    curve: Curve,
+    evidence: Evidence,
+    prior: Prior,
+    families: Sequence[LinearizedFamily | CurveFamily],
+) -> tuple[Bands, tuple[Notice, ...]]:
+    """The bands, moved towards each family that earns it, and a notice of each."""
+    held = max(_LEAST_HELD, evidence.log_n.size // 3)
+    if not families or evidence.log_n.size - held < _LEAST_KEPT:
+        return bands, ()
+    early = curve.select(curve.n < 2 ** evidence.log_n[-held - 1 : -held + 1].mean())
+    sizes, ceiling = np.exp2(evidence.log_n[-held:]), 1.0 if curve.is_rate else np.inf
+
+    def miss(predicted: Floats) -> float:
+        # Noise counts too: no family can be shown to beat it.
+        return float(np.mean(((predicted - evidence.error[-held:]) / evidence.noise[-held:]) ** 2)) + 1
+
+    own_miss = miss(bands_of(pool(early), prior).expected_at(sizes))
+    if own_miss < _ADVANTAGE:
+        return bands, ()
+    members: dict[str, tuple[float, Floats]] = {}
+    for family in families:
+        try:
+            advantage = own_miss / miss(np.clip(fit_family(family, early)(sizes), 0, ceiling))
+            if advantage >= _ADVANTAGE:
+                at_knots = fit_family(family, curve)(np.clip(bands.knot_sizes, curve.n.min() / 2, 1e15))
+                members[family.name] = advantage, _coefficients(np.clip(at_knots, 0, ceiling), ceiling)
+        except DataworthError as fault:
+            warnings.warn(f"{fault} It was left out of the automatic forecast.", PluginWarning, stacklevel=2)
+    total = 1 + sum(advantage for advantage, _ in members.values())
+    shift = sum((each - bands.expected) * advantage / total for advantage, each in members.values())
+    notices = tuple(
+        Notice(
+            "family-joined",
+            f"Family {name!r} predicted the largest sizes from the others far better than the prior did, and "
+            f"makes up {advantage / total:.0%} of the forecast.",
+        )
+        for name, (advantage, _) in members.items()
+    )
+    moved = replace(
+        bands, expected=bands.expected + shift, quantiles=np.clip(bands.quantiles + shift, 0, ceiling)
+    )
+    return moved, notices
+
+
+def _coefficients(at_knots: Floats, ceiling: float) -> Floats:
+    """Sharpened, because a B-spline rounds off its coefficients; but not past a neighbour, which would ring."""
+    before, here, after = (
+        np.pad(at_knots, 1, mode="edge")[:-2],
+        at_knots,
+        np.pad(at_knots, 1, mode="edge")[2:],
+    )
+    sharp = here - (before - 2 * here + after) / 6
+    around = np.array([(before + here) / 2, here, (here + after) / 2])
+    return np.clip(np.clip(sharp, around.min(axis=0), around.max(axis=0)), 0, ceiling)

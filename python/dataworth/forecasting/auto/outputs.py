@@ -1,0 +1,62 @@
+"""What the network's outputs mean. Its training goes through the same function.
+
+They describe the true loss at each doubling from the largest measured size on, relative to the reference:
+a median, the gaps from it to each other quantile, and the gain expected from each doubling.
+"""
+
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataworth.model.forecast import SCORES
+
+Real = TypeVar("Real", np.float32, np.float64)
+
+KNOTS = 10
+_SIDE = SCORES.size // 2
+_GAPS = 2 * _SIDE * KNOTS
+_GAIN_TERMS = 4
+WIDTH = KNOTS + _GAPS + _GAIN_TERMS
+# A gain is the fall from one knot to the next, starting with the one that ends at the largest size.
+GAINS = KNOTS - 1
+
+
+class Linear(NamedTuple):
+    matrix: NDArray[np.float32]
+    offset: NDArray[np.float32]
+
+
+def _heights() -> Linear:
+    """From [median's steps, gaps] to log heights: steps add up along the knots, gaps away from the median."""
+    matrix = np.zeros((1 + 2 * _SIDE, KNOTS, SCORES.size, KNOTS), dtype=np.float32)
+    steps = np.triu(np.full((KNOTS, KNOTS), 0.08))
+    steps[0] = 0.15
+    matrix[0] = steps[:, None, :]
+    for gap in range(1, _SIDE + 1):
+        matrix[gap, :, _SIDE + gap :] = np.eye(KNOTS)[:, None, :]
+        matrix[_SIDE + gap, :, : _SIDE - gap + 1] = -np.eye(KNOTS)[:, None, :]
+    usual = np.tile(-0.06 * np.arange(KNOTS), SCORES.size)
+    return Linear(matrix.reshape(KNOTS + _GAPS, -1), usual.astype(np.float32))
+
+
+def _log_gains() -> Linear:
+    """Four smooth terms, because the best size follows the gains, and would follow their wiggles too."""
+    along = np.linspace(0, 1, GAINS)
+    terms = [np.ones(GAINS), 2 * along - 1, 0.7 * np.cos(2 * np.pi * along), 0.4 * np.cos(3 * np.pi * along)]
+    return Linear(0.6 * np.array(terms, dtype=np.float32), (-2.3 - 0.2 * np.arange(GAINS)).astype(np.float32))
+
+
+# The offsets are a usual curve, so that training starts near it.
+HEIGHTS = _heights()
+LOG_GAINS = _log_gains()
+GAP_SCALE = 0.5
+_USUAL_LOG_GAPS = np.tile(np.log(0.035 + 0.02 * np.arange(KNOTS)), 2 * _SIDE).astype(np.float32)
+
+
+def decode(outputs: NDArray[Real]) -> tuple[NDArray[Real], NDArray[Real], NDArray[Real]]:
+    """Heights, ln(loss / reference + OFFSET), as (curves, scores, knots); the gaps in them; and the gains."""
+    gaps = np.exp(np.minimum(GAP_SCALE * outputs[:, KNOTS:-_GAIN_TERMS] + _USUAL_LOG_GAPS, 1))
+    heights = np.concatenate([outputs[:, :KNOTS], gaps], axis=1) @ HEIGHTS.matrix + HEIGHTS.offset
+    gains = np.exp(np.minimum(outputs[:, -_GAIN_TERMS:] @ LOG_GAINS.matrix + LOG_GAINS.offset, 1))
+    return heights.reshape(-1, SCORES.size, KNOTS), gaps, gains

@@ -1,0 +1,83 @@
+"""What a curve shows at each size, and how noisy that is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dataworth.model.arrays import Floats, Ints
+from dataworth.model.curve import Curve, mean_by_size
+
+# Sizes are pooled in bins of half a doubling, counted back from the largest.
+BINS_PER_DOUBLING = 2
+# Neighbouring sizes share most of their training rows, so many of them are worth little more than two.
+_MOST_SIZES_PER_BIN = 2
+_ASSUMED_ROWS = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """A curve pooled into bins, smallest sizes first.
+
+    Attributes:
+        log_n: The mean log2 of the sizes in each bin.
+        error: Its mean loss.
+        train_error: Its mean loss on the training rows, if known.
+        runs: How many independent fits that is worth.
+        largest: The largest size measured.
+        scoring_rows: How many different rows did the scoring, if known.
+    """
+
+    log_n: Floats
+    error: Floats
+    train_error: Floats | None
+    runs: Floats
+    largest: int
+    scoring_rows: int | None
+    is_rate: bool
+
+    @cached_property
+    def noise(self) -> Floats:
+        """The standard deviation of each bin's loss, without the part that all sizes share."""
+        rows = self.scoring_rows or _ASSUMED_ROWS
+        level = np.maximum(self.error, 1 / rows if self.is_rate else 1e-6 * self.error.max() + 1e-150)
+        scoring = level * np.sqrt((np.maximum(1 / level - 1, 1 / rows) if self.is_rate else 2) / rows / 2)
+        # From run to run, a real learner's loss varies by about 12% at 16 rows, and less with more.
+        training = level * 0.12 * 2 ** (1 - self.log_n / 4) / np.sqrt(np.minimum(self.runs, 4))
+        return np.hypot(scoring, np.maximum(training, 0.005 * level))
+
+
+def pool(curve: Curve) -> Evidence:
+    sizes, repeats = np.unique(curve.n, return_counts=True)
+    log_n = np.log2(sizes)
+    bins = np.round((log_n - log_n[-1]) * BINS_PER_DOUBLING)
+    _, starts, members = np.unique(bins, return_index=True, return_counts=True)
+    fits = np.add.reduceat(repeats, starts)
+
+    def pooled(per_size: Floats) -> Floats:
+        means: Floats = np.add.reduceat(per_size * repeats, starts) / fits
+        return means
+
+    return Evidence(
+        log_n=pooled(log_n),
+        error=pooled(curve.mean_error),
+        train_error=None if curve.train_error is None else pooled(mean_by_size(curve.n, curve.train_error)),
+        runs=fits / members * np.minimum(members, _MOST_SIZES_PER_BIN),
+        largest=int(sizes[-1]),
+        scoring_rows=None if curve.eval_rows is None else _scoring_rows(curve, curve.eval_rows),
+        is_rate=curve.is_rate,
+    )
+
+
+def _scoring_rows(curve: Curve, eval_rows: Ints) -> int:
+    """Splits add up, but repeated cross-validation only scores the owned rows again."""
+    top = curve.n == curve.n.max()
+    most = int(eval_rows[top].max())
+    if curve.split is None:
+        return most
+    splits, place = np.unique(curve.split[top], return_inverse=True)
+    by_split = np.zeros(splits.size)
+    np.maximum.at(by_split, place, eval_rows[top])
+    # Where n counts groups, the share that one split holds out tells how many rows there are.
+    rows = curve.owned if curve.unit == "rows" else most * curve.owned / max(curve.owned - curve.n.max(), 1)
+    return int(min(by_split.sum(), max(rows, most)))

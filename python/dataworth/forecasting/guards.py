@@ -1,0 +1,178 @@
+"""Reasons not to trust a forecast. Each says what to do."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from dataworth.forecasting.evidence import Evidence
+from dataworth.model.arrays import Floats
+from dataworth.model.curve import Curve
+from dataworth.model.notice import Notice
+from dataworth.model.wording import counted, loss
+
+ENOUGH_ROWS = 100
+ENOUGH_OF_A_CLASS = 20
+# In standard deviations. High, because a curve offers many pairs of sizes to compare.
+_SIGNIFICANT = 3.0
+_FIT_DOUBLINGS = 4
+
+
+def guards(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Floats]) -> tuple[Notice, ...]:
+    """`fitted` is the forecast's expected loss."""
+    shape = (
+        _no_skill(curve, evidence)
+        or _rise(curve, evidence)
+        or _no_errors(curve, evidence)
+        or _flat(curve, evidence)
+    )
+    found = (
+        _few_rows(curve, evidence),
+        _few_of_a_class(curve, evidence),
+        _narrow(curve, evidence),
+        shape,
+        _poor_fit(curve, evidence, fitted),
+    )
+    return tuple(notice for notice in found if notice)
+
+
+def _few_rows(curve: Curve, evidence: Evidence) -> Notice | None:
+    # A group brings many rows, so fewer of them will do.
+    enough = ENOUGH_ROWS if curve.unit == "rows" else ENOUGH_OF_A_CLASS
+    if curve.owned < enough:
+        message = (
+            f"The curve rests on {counted(curve.owned, curve.unit)}, too few to tell a trend from luck. "
+            f"Get at least {enough - curve.owned:,} more, and measure again."
+        )
+    elif evidence.scoring_rows is not None and evidence.scoring_rows < ENOUGH_ROWS:
+        message = (
+            f"Only {counted(evidence.scoring_rows, 'rows')} scored the fits, too few to tell a trend from luck. "
+            f"Score on at least {ENOUGH_ROWS - evidence.scoring_rows:,} more."
+        )
+    else:
+        return None
+    return Notice("few-rows", message, serious=True)
+
+
+def _few_of_a_class(curve: Curve, evidence: Evidence) -> Notice | None:
+    counts = curve.class_counts or ()
+    rare = [(count, label) for label, count in counts if 0 < count < ENOUGH_OF_A_CLASS]
+    if not rare:
+        return None
+    rows = sum(count for _, count in counts)
+    # Among many classes, a few rare ones can't move a plain error rate far.
+    if (
+        len(counts) > 2
+        and curve.metric == "error"
+        and sum(count for count, _ in rare) < rows * evidence.error[-1] / 2
+    ):
+        return None
+    count, label = min(rare)
+    others = f", and {counted(len(rare) - 1, 'others')} too" if len(rare) > 1 else ""
+    return Notice(
+        "few-of-a-class",
+        f"Class {label!r} has only {counted(count, 'rows')}: it is too rare to measure{others}. Get "
+        f"{ENOUGH_OF_A_CLASS - count} more of it (about {math.ceil(rows * (ENOUGH_OF_A_CLASS / count - 1)):,} "
+        "rows, if they come at random), and measure again.",
+        serious=True,
+    )
+
+
+def _narrow(curve: Curve, evidence: Evidence) -> Notice | None:
+    smallest = int(curve.n.min())
+    if evidence.largest >= 2 * smallest:
+        return None
+    return Notice(
+        "narrow-range",
+        f"The sizes run only from {smallest:,} to {evidence.largest:,}, too close together to show a slope. "
+        "Measure at a half, a quarter and an eighth of the largest too.",
+        serious=True,
+    )
+
+
+def _baseline(curve: Curve) -> float | None:
+    if curve.baseline_error is None and curve.metric == "error" and curve.class_counts:
+        counts = [count for _, count in curve.class_counts]
+        return 1 - max(counts) / max(sum(counts), 1)
+    return curve.baseline_error
+
+
+def _no_skill(curve: Curve, evidence: Evidence) -> Notice | None:
+    baseline, level = _baseline(curve), float(evidence.error[-1])
+    if not baseline or level < baseline - min(max(evidence.noise[-1], 0.02 * baseline), baseline / 2):
+        return None
+    guess = "always naming the majority class" if curve.class_counts else "ignoring the features"
+    return Notice(
+        "no-skill",
+        f"The model ({curve.metric} {loss(level, curve.metric)}) is no better than {guess} "
+        f"({loss(baseline, curve.metric)}), so its curve can't tell when learning will start. Try another "
+        "learner or better features; if one class is rare, price its errors or use balanced-error.",
+        serious=True,
+    )
+
+
+def _rise(curve: Curve, evidence: Evidence) -> Notice | None:
+    """Whether the last sizes lie above some earlier ones. A bump that has passed is no rise."""
+    error, noise = evidence.error, _scattered(evidence)
+    if error.size > 5:
+        error, noise = (error[1:] + error[:-1]) / 2, np.hypot(noise[1:], noise[:-1]) / 2
+    excess = (error[-1] - error) / np.hypot(noise[-1], noise)
+    if excess.max() < _SIGNIFICANT:
+        return None
+    low = int(evidence.error[:-1].argmin())
+    return Notice(
+        "rising",
+        f"The {curve.metric} rises, from {loss(evidence.error[low], curve.metric)} at about "
+        f"{2 ** evidence.log_n[low]:,.0f} to {loss(evidence.error[-1], curve.metric)} at {evidence.largest:,}, "
+        "by more than noise explains. Before buying much, check that it is a loss and no score, and look for "
+        "drift, bad labels or a learner that needs tuning.",
+        serious=True,
+    )
+
+
+def _scattered(evidence: Evidence) -> Floats:
+    """The noise, raised to what the curve's own zigzag shows."""
+    error, noise, log_n = evidence.error, evidence.noise, evidence.log_n
+    if error.size < 5:
+        return noise
+    between = error[:-2] + (error[2:] - error[:-2]) * (log_n[1:-1] - log_n[:-2]) / (log_n[2:] - log_n[:-2])
+    zigzag = np.sort(np.abs(error[1:-1] - between) / noise[1:-1])
+    return noise * max(1.0, 1.2 * float(zigzag[(zigzag.size - 1) // 2]))
+
+
+def _no_errors(curve: Curve, evidence: Evidence) -> Notice | None:
+    if not curve.is_rate or evidence.error[-1] > 0:
+        return None
+    rows = evidence.scoring_rows
+    bound = f" on {rows:,} rows: the true rate may still be {loss(min(3 / rows, 1), 'error')}" if rows else ""
+    return Notice(
+        "no-errors",
+        f"No errors were seen{bound}. That is no proof of none. Score on more rows, and check that no column "
+        "gives the label away.",
+    )
+
+
+def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
+    """A model that beats a known baseline has learnt and levelled off. Without one, it may not have begun."""
+    error, noise = evidence.error, evidence.noise
+    if _baseline(curve) or (error - error[-1] > 2 * np.hypot(noise, noise[-1])).any():
+        return None
+    return Notice(
+        "flat",
+        f"The {curve.metric} does not fall at any measured size. The model may have levelled off, or not begun "
+        "to learn. Compare it with always naming the majority class, and measure smaller or larger sizes.",
+    )
+
+
+def _poor_fit(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Floats]) -> Notice | None:
+    recent = evidence.log_n >= evidence.log_n[-1] - _FIT_DOUBLINGS
+    misses = (fitted(np.exp2(evidence.log_n[recent])) - evidence.error[recent]) / evidence.noise[recent]
+    typical = float(np.sqrt(np.mean(np.minimum(np.abs(misses), 1e6) ** 2)))
+    if typical < _SIGNIFICANT:
+        return None
+    return Notice(
+        "poor-fit",
+        f"The forecast misses the measured points by {typical:.1f} times their noise. Plot the curve; average "
+        "more runs if it is erratic, or try another family.",
+        serious=True,
+    )

@@ -1,0 +1,47 @@
+"""How a purchase may turn out, and at what price it stops paying."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataworth.model.costs import Costs
+from dataworth.model.forecast import Forecast
+from dataworth.model.limits import Limits
+from dataworth.optimum.search import terms_at
+
+_LEVEL = 0.9
+_SIZES_TRIED = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class Risk:
+    saving_interval: tuple[float, float]
+    loss_chance: float
+
+
+def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: float) -> Risk:
+    """Of going from `owned` to `size`, which is expected to save `saving`."""
+    if size == owned:
+        return Risk(saving_interval=(0.0, 0.0), loss_chance=0.0)
+    ends = [max(owned, 1), size]
+    futures, expected = forecast.futures(ends), forecast.error(ends)
+    savings = np.sort(saving + costs.stake * ((futures[:, 0] - futures[:, 1]) - (expected[0] - expected[1])))
+    tail = round(savings.size * (1 - _LEVEL) / 2)
+    return Risk(
+        saving_interval=(float(savings[tail]), float(savings[-1 - tail])),
+        loss_chance=float((savings < 0).mean()),
+    )
+
+
+def break_even_price(forecast: Forecast, costs: Costs, limits: Limits) -> float | None:
+    """The price per example above which no order pays, whatever the budget. None if nothing is on sale."""
+    owned = limits.owned
+    if limits.largest == owned:
+        return None
+    if limits.sizes is None:
+        sizes = owned + np.round((limits.largest - owned) ** np.linspace(0, 1, _SIZES_TRIED))
+    else:
+        sizes = limits.sizes[1:].astype(np.float64)
+    terms = terms_at(forecast, np.append(float(owned), sizes), timed=costs.per_cpu_second > 0)
+    running = terms.errors * costs.stake + terms.seconds * costs.per_cpu_second
+    return max(float(((running[0] - running[1:] - costs.per_order) / (sizes - owned)).max()), 0.0)

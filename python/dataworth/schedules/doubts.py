@@ -1,0 +1,68 @@
+"""Warnings that depend on the prices and the order, and not on the curve alone."""
+
+from dataclasses import replace
+
+from dataworth.model.forecast import Forecast
+from dataworth.model.notice import Notice
+from dataworth.model.plan import Plan
+from dataworth.model.wording import chance
+
+# Real curves were scored this far ahead; few go on for much longer.
+FAR = 32
+
+
+def doubts(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
+    """The forecast's warnings, weighed by what is at stake, and the plan's own."""
+    own = (_horizon(plan), _far(plan, forecast), _long_shot(plan))
+    return (*(_weighed(each, plan, forecast) for each in forecast.warnings), *(each for each in own if each))
+
+
+def _weighed(notice: Notice, plan: Plan, forecast: Forecast) -> Notice:
+    """A curve that shows nothing is serious only if what it may hide would pay for doubling the data."""
+    if notice.code not in ("flat", "no-errors"):
+        return notice
+    at_stake = plan.costs.stake * forecast.quantile(max(plan.owned, 1), 0.95)
+    return replace(notice, serious=bool(plan.buy) or at_stake > plan.owned * plan.costs.base_price)
+
+
+def _horizon(plan: Plan) -> Notice | None:
+    if not (plan.limits.open_ended and plan.owned < plan.limits.largest == plan.best_size):
+        return None
+    return Notice(
+        "horizon",
+        f"The cost was still falling where the search ended, at {plan.best_size:,} examples. "
+        "Check the prices, and say how many examples exist (available) or what you can spend (budget).",
+        serious=True,
+    )
+
+
+def _far(plan: Plan, forecast: Forecast) -> Notice | None:
+    times = (plan.owned + plan.buy) / int(forecast.curve.n.max())
+    if times <= FAR:
+        return None
+    mend = "Buy in rounds if you can, and measure after each." if plan.buy else "Measure on all that you own."
+    return Notice(
+        "far-extrapolation",
+        f"This advice is for {times:,.0f} times the largest size measured. {mend}",
+        serious=True,
+    )
+
+
+def _long_shot(plan: Plan) -> Notice | None:
+    if not plan.buy or plan.loss_chance is None:
+        return None
+    if plan.best_size == plan.owned:
+        return Notice(
+            "probe",
+            "This order is not expected to pay for itself. It is to find out whether a larger one would, so "
+            "measure again when it arrives.",
+            serious=True,
+        )
+    if plan.loss_chance <= 0.5:
+        return None
+    return Notice(
+        "long-shot",
+        f"Buying is more likely to lose money ({chance(plan.loss_chance)}) than to save it; it pays on average "
+        "because a win would be large. Skip it if you can't bear the loss.",
+        serious=True,
+    )
