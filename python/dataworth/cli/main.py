@@ -10,7 +10,7 @@ from dataworth.cli.output import warn
 from dataworth.model.errors import DataworthError, DataworthWarning
 
 # Each is a module of this package that has a `command`.
-COMMANDS = ("plan", "measure", "compare", "analyse", "campaign", "plugins")
+COMMANDS = ("plan", "measure", "sweep", "compare", "analyse", "campaign", "plugins")
 
 
 class Refusal(click.ClickException):

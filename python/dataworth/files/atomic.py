@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import BinaryIO
 
 from dataworth.model.errors import InputError
 
@@ -29,16 +30,24 @@ def check_writable(path: str | PathLike[str]) -> None:
 def write_atomically(path: str | PathLike[str], content: str | bytes) -> None:
     """Write `content`, text as UTF-8. After a failure or a crash, an older file is as it was."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    with atomic_stream(path) as stream:
+        stream.write(data)
+
+
+@contextmanager
+def atomic_stream(path: str | PathLike[str]) -> Iterator[BinaryIO]:
+    """A stream that becomes the file only if the block ends well."""
     with _refusing(path):
         target = _regular_target(path)
         if target is None:
-            Path(path).write_bytes(data)
+            with Path(path).open("wb") as device:
+                yield device
             return
         with _draft_beside(target) as draft:
             with draft.open("xb") as stream:
                 if target.exists():
                     shutil.copymode(target, draft)
-                stream.write(data)
+                yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(target)

@@ -1,0 +1,65 @@
+"""Flags that take a number, a list or a range."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import click
+import numpy as np
+
+from dataworth.files.reading import quoted
+from dataworth.model.arrays import Floats, as_amounts, as_count
+from dataworth.model.errors import InputError
+from dataworth.model.machine import check_memory
+
+_GROUPED_DIGITS = re.compile(r",0\d\d(?![\d.])")
+
+
+def range_option(flag: str, name: str, help: str) -> Callable[[Any], Any]:
+    def parsed(_context: click.Context, _option: click.Parameter, text: str | None) -> Floats | None:
+        return None if text is None else parse_values(flag, text)
+
+    return click.option(flag, name, metavar="VALUES", callback=parsed, help=help)
+
+
+def parse_values(flag: str, text: str) -> Floats:
+    """Numbers and ranges between commas. A range is FROM:TO:COUNT, or FROM:TO:COUNT:log."""
+    if _GROUPED_DIGITS.search(text):
+        raise InputError(
+            f"{flag} is {quoted(text)}, but commas separate values. Write numbers as 100000 or 1e5."
+        )
+    return np.concatenate([_values(flag, item) for item in text.split(",")])
+
+
+def _values(flag: str, item: str) -> Floats:
+    parts = item.strip().removesuffix(":log").split(":")
+    logarithmic = item.strip().endswith(":log")
+    try:
+        numbers = [float(part) for part in parts]
+    except ValueError:
+        numbers = []
+    if len(numbers) == 1 and not logarithmic:
+        return as_amounts(flag, numbers)
+    if len(numbers) != 3:
+        raise InputError(
+            f"{flag} holds {quoted(item)}. Give a number (5), a list (1,5,20), or a range FROM:TO:COUNT "
+            "(1:100:50, or 1:100:50:log for equal ratios)."
+        )
+    (first, last), count = (
+        as_amounts(flag, numbers[:2]),
+        as_count(f"The count of {flag}", numbers[2], least=2),
+    )
+    if logarithmic and not (first and last):
+        raise InputError(
+            f"{flag} is a log range, which cannot reach 0. Put it before, as in 0,0.01:10:4:log."
+        )
+    check_memory(40 * count, f"{count:,} values of {flag}", "Give a smaller count.")
+    return _tidy((np.geomspace if logarithmic else np.linspace)(first, last, count))
+
+
+def _tidy(values: Floats) -> Floats:
+    """Twelve digits, so that a range holds 0.3 and not 0.30000000000000004."""
+    with np.errstate(divide="ignore"):
+        scale = 10.0 ** np.clip(11 - np.floor(np.log10(values)), 0, 22)
+    tidied: Floats = np.where(values > 1e-10, np.round(values * scale) / scale, values)
+    return tidied
