@@ -70,11 +70,12 @@ class Database:
     def _check(self) -> None:
         if not self.path.exists():
             raise InputError(f"There is no {self._kind.noun} {self.name!r}. Check the path.")
-        # An ordinary connection would apply another program's journal to that program's file.
-        with self._refusing(), closing(self._connect("mode=ro&immutable=1")) as sql:
-            # Read the header even if the file is shorter than it says, as it is in the middle of a write.
-            sql.execute("PRAGMA writable_schema = ON")
-            self._is_laid_out(sql)
+        if self._size():
+            # An ordinary connection would apply another program's journal to that program's file.
+            with self._refusing(), closing(self._connect("mode=ro&immutable=1")) as sql:
+                # Read the header even if the file is shorter than it says, as in the middle of a write.
+                sql.execute("PRAGMA writable_schema = ON")
+                self._is_laid_out(sql)
         with self.reading() as sql:
             if (finding := sql.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise self.damaged(finding)
@@ -88,6 +89,8 @@ class Database:
             if write or not self._create or self.path.exists():
                 with closing(self._connect("mode=rwc" if write and self._create else "mode=rw")) as sql:
                     sql.execute("PRAGMA foreign_keys = ON")
+                    # Else a crash in a large first write leaves pages without the header that claims them.
+                    sql.execute("PRAGMA cache_spill = OFF")
                     sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                     laid_out = self._is_laid_out(sql)
                     if not (laid_out or self._create):
@@ -110,12 +113,9 @@ class Database:
             return 0
 
     def _is_laid_out(self, sql: sqlite3.Connection) -> bool:
-        owner, version, changes = (
-            sql.execute(f"PRAGMA {field}").fetchone()[0]
-            for field in ("application_id", "user_version", "schema_version")
-        )
-        # SQLite takes a file of one byte for an empty one.
-        if owner == version == changes == 0 and self._size() != 1:
+        owner = sql.execute("PRAGMA application_id").fetchone()[0]
+        version = sql.execute("PRAGMA user_version").fetchone()[0]
+        if not self._size():
             return False
         if owner != self._kind.application_id:
             raise self._foreign()

@@ -38,8 +38,19 @@ def connected(scheduler: Any) -> Iterator[Any]:
         raise InputError(
             f"scheduler is {scheduler!r:.60}. Give an address, such as tcp://host:8786, or a Dask client."
         )
+
+    class Impatient(distributed.Client):  # type: ignore[name-defined,misc]
+        """Dask's own timeout misses a port that accepts and stays silent, such as a dead tunnel."""
+
+        def start(self, **options: Any) -> None:
+            try:
+                super().start(callback_timeout=2 * CONNECT_SECONDS, **options)
+            except Exception:
+                self.close()
+                raise
+
     try:
-        client = distributed.Client(scheduler.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Impatient(scheduler.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as cause:
         reason = "nothing answered" if isinstance(cause, OSError) else cause
         raise InputError(
