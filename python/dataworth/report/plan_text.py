@@ -16,14 +16,14 @@ def plan_text(plan: Plan) -> str:
 def advice_text(plan: Plan) -> str:
     return "\n\n".join(
         part
-        for part in (headline(plan), order_text(plan.costs, plan.buy), _cost_table(plan), _case(plan))
+        for part in (headline(plan), order_text(plan.costs, plan.buy), _cost_table(plan), case_text(plan))
         if part
     )
 
 
 def headline(plan: Plan) -> str:
     """The verdict, for a budget holder."""
-    unit = _unit(plan)
+    unit = unit_of(plan)
     doubt = "" if plan.confident else " This is uncertain: read the warnings first."
     if plan.goal:
         return goal_headline(plan, plan.goal, unit) + doubt
@@ -51,15 +51,21 @@ def _why_stop(plan: Plan) -> str:
     return f"beyond your {plan.owned:,}, they should cost more than they save"
 
 
-def _unit(plan: Plan) -> str:
+def unit_of(plan: Plan) -> str:
     return "groups" if plan.curve and plan.curve.unit == "groups" else "examples"
 
 
 def _cost_table(plan: Plan) -> str:
+    rows = cost_rows(plan)
+    return aligned(rows, "<>>"[: len(rows[0])], indent=2) if rows else ""
+
+
+def cost_rows(plan: Plan) -> list[tuple[str, ...]]:
+    """The headings, then the itemised cost; no rows if nothing was forecast."""
     now, best, curve = plan.current_cost_items, plan.cost_items, plan.curve
     if not (now and best and curve) or plan.current_error is None or plan.expected_error is None:
-        return ""
-    unit = _unit(plan)
+        return []
+    unit = unit_of(plan)
     rows = [
         ("", "buying nothing", "in one order" if plan.goal else "at the best size"),
         (f"Training {unit}", f"{plan.owned:,}", f"{plan.best_size:,}"),
@@ -81,10 +87,11 @@ def _cost_table(plan: Plan) -> str:
         if any(amounts) or item == "total":
             rows.append((label, money(amounts[0]), money(amounts[1])))
     columns = 2 if plan.best_size == plan.owned else 3
-    return aligned([row[:columns] for row in rows], "<>>"[:columns], indent=2)
+    return [row[:columns] for row in rows]
 
 
-def _case(plan: Plan) -> str:
+def case_text(plan: Plan) -> str:
+    """The risks and margins, a sentence to a line."""
     if plan.goal:
         return goal_case(plan, plan.goal)
     if plan.near_best is None:
