@@ -18,8 +18,9 @@ def learners_text(comparison: LearnerComparison) -> str:
 
 def learners_advice_text(comparison: LearnerComparison) -> str:
     name, leading = next(iter(comparison.plans.items()))
-    crossings = "\n".join(map(_crossing, comparison.crossings))
-    parts = [_choice(comparison), _table(comparison), crossings, f"With {name}: {advice_text(leading)}"]
+    crossings = "\n".join(map(crossing_text, comparison.crossings))
+    table = aligned(learner_rows(comparison), "<>>>>><", indent=2)
+    parts = [choice_text(comparison), table, crossings, f"With {name}: {advice_text(leading)}"]
     return "\n\n".join(part for part in parts if part)
 
 
@@ -36,7 +37,7 @@ def learners_warnings(comparison: LearnerComparison) -> list[Notice]:
     return list(dict.fromkeys(notices))
 
 
-def _choice(comparison: LearnerComparison) -> str:
+def choice_text(comparison: LearnerComparison) -> str:
     cheapest = comparison.cheapest
     if cheapest is None:
         if any(plan.goal for plan in comparison.plans.values()):
@@ -56,10 +57,10 @@ def _choice(comparison: LearnerComparison) -> str:
     )
 
 
-def _table(comparison: LearnerComparison) -> str:
+def learner_rows(comparison: LearnerComparison) -> list[tuple[str, ...]]:
     head = ("learner", "loss now", "buy now", "best size", "loss there", "total cost", "")
     rows = [(name, *_cells(plan)) for name, plan in comparison.plans.items()]
-    return aligned([head, *rows], "<>>>>><", indent=2)
+    return [head, *rows]
 
 
 def _cells(plan: Plan) -> tuple[str, ...]:
@@ -80,7 +81,7 @@ def _cells(plan: Plan) -> tuple[str, ...]:
     )
 
 
-def _crossing(crossing: Crossing) -> str:
+def crossing_text(crossing: Crossing) -> str:
     verb = "overtakes" if crossing.measured else "is forecast to overtake"
     rounded = round(crossing.n, 2 - len(str(crossing.n)))
     return f"The curves cross near n = {rounded:,}: {crossing.above} {verb} {crossing.below}."
