@@ -1,5 +1,6 @@
 """A campaign in words."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from dataworth.model.campaign_records import Delivery, Order, Record, Terms
@@ -37,6 +38,15 @@ def delivery_text(delivery: Delivery) -> str:
 
 
 def status_text(status: CampaignStatus) -> str:
+    rows = status_rows(status) + _term_rows(status.terms, status.curve.metric if status.curve else "error")
+    return f"{stage_text(status)}\n\n{aligned(rows, '<<', indent=2)}"
+
+
+def stage_text(status: CampaignStatus) -> str:
+    return _STAGES[status.stage] if status.open_order is None else placed_order_text(status.open_order)
+
+
+def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
     order, curve, terms = status.open_order, status.curve, status.terms
     rows = [
         ("Examples in hand", f"{status.owned:,}"),
@@ -50,32 +60,38 @@ def status_text(status: CampaignStatus) -> str:
     if curve is not None:
         latest = loss(float(curve.mean_error[-1]), curve.metric)
         rows.append((f"Measured {curve.metric}", f"{latest}, trained on {curve.sizes[-1]:,}"))
-    rows += _term_rows(terms, curve.metric if curve else "error")
-    headline = _STAGES[status.stage] if order is None else placed_order_text(order)
-    return f"{headline}\n\n{aligned(rows, '<<', indent=2)}"
+    return rows
 
 
 def history_text(history: CampaignHistory) -> str:
     metric = history.measurements[-1].curve.metric if history.measurements else "error"
-    events = [(each.at, event) for each, event in _events(history, metric)]
-    lines = [(f"{at.astimezone():%Y-%m-%d %H:%M}", event) for at, event in sorted(events, key=lambda e: e[0])]
-    return "\n\n".join([_orders_table(history.orders, metric), aligned(lines, "<<")])
+    orders = (
+        aligned(order_rows(history.orders, metric), "><>>>>>><")
+        if history.orders
+        else "No order has been placed."
+    )
+    return f"{orders}\n\n{aligned(event_rows(history, metric), '<<')}"
+
+
+def event_rows(history: CampaignHistory, metric: str) -> list[tuple[str, str]]:
+    """When, and what happened; the oldest first."""
+    events = sorted(_events(history, metric), key=lambda each: each[0].at)
+    return [(f"{record.at.astimezone():%Y-%m-%d %H:%M}", event) for record, event in events]
 
 
 def terms_text(terms: Terms, metric: str) -> str:
     return ". ".join(f"{name}: {value}" for name, value in _term_rows(terms, metric, with_budget=True))
 
 
-def _orders_table(orders: tuple[Order, ...], metric: str) -> str:
-    if not orders:
-        return "No order has been placed."
+def order_rows(orders: tuple[Order, ...], metric: str) -> Sequence[tuple[str, ...]]:
+    """The headings, then a row for each order."""
     rows = [("order", "placed", "ordered", "came", "spent", "trained on", "forecast (90%)", "measured", "")]
     for order in orders:
         figures = (f"{order.size:,}", f"{order.delivered:,}", money(order.spent))
         state = "" if not order.outstanding else "closed short" if order.delivered else "cancelled"
         state = "open" if order.is_open else state
         rows.append((str(order.number), _day(order.at), *figures, *_outcome_cells(order, metric), state))
-    return aligned(rows, "><>>>>>><")
+    return rows
 
 
 def _outcome_cells(order: Order, metric: str) -> tuple[str, str, str]:
