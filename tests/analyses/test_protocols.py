@@ -49,10 +49,11 @@ def test_an_unknown_protocol_is_refused():
         measured(protocol="weiss")
 
 
-def test_the_command_takes_a_protocol(tmp_path):
+def test_the_command_takes_a_protocol_and_draws_the_curve(tmp_path):
     table, saved = tmp_path / "table.csv", tmp_path / "curve.csv"
     table.write_text("x,label\n" + "".join(f"{row % 7},{'ab'[row % 2]}\n" for row in range(24)))
     flags = ["measure", table, "--target", "label", "--learner", "sklearn.dummy.DummyClassifier", "-o", saved]
-    assert run(*flags, "--protocol", "last", "--repeats", 1).exit_code == 0
+    assert run(*flags, "--protocol", "last", "--repeats", 1, "--plot", tmp_path / "c.svg").exit_code == 0
+    assert "Learning curve" in (tmp_path / "c.svg").read_text()
     assert dw.read_curve(saved).sizes.tolist() == list(range(1, 19))
     assert "weiss-tian" in refusal(*flags, "--protocol", "first")
