@@ -13,8 +13,9 @@ from dataworth.model.learner_comparison import Crossing, LearnerComparison
 from dataworth.model.plan import Plan
 from dataworth.optimum.single import NEAR
 
-LEVEL = 0.9
-_DEVIATIONS = NormalDist().inv_cdf((1 + LEVEL) / 2)
+# A learner is called cheaper than another where that is at least this likely.
+CONFIDENCE = 0.9
+_DEVIATIONS = NormalDist().inv_cdf(CONFIDENCE)
 LEAST_PAIRS = 3
 # Crossings are sought up to this many times what is owned, or to the largest best size.
 REACH = 16
@@ -84,7 +85,7 @@ def _doubt(one: Plan, other: Plan) -> float:
 
 
 def _variance(forecast: Forecast, n: int) -> float:
-    low, high = forecast.interval(n, level=LEVEL)
+    low, high = forecast.interval(n, level=2 * CONFIDENCE - 1)
     return float((high - low) / (2 * _DEVIATIONS)) ** 2
 
 
