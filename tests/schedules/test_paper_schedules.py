@@ -122,3 +122,18 @@ def test_options_reach_the_command_line(tmp_path):
     arguments = ["plan", "--curve", path, *PRICE_FLAGS, "--schedule"]
     assert run_json(*arguments, "geometric(ratio=3)")["buy"] == 1600
     assert "only in replay" in refusal(*arguments, "optimal")
+
+
+@pytest.mark.parametrize("schedule", ["uniform", "geometric", "projective"])
+def test_a_goal_is_bought_towards_until_it_is_met(schedule):
+    def buy(goal_error):
+        return dw.plan(falling_curve(), dw.Costs(per_example=1), schedule=schedule, goal_error=goal_error).buy
+
+    assert (buy(0.15) > 0, buy(0.2)) == (True, 0)
+    with pytest.raises(dw.InputError, match="7"):
+        buy(7)
+
+
+def test_projective_does_not_buy_towards_a_goal_that_it_cannot_pay_for():
+    plan = dw.plan(falling_curve(), dw.Costs(per_example=1), schedule="projective", goal_error=0.1, budget=50)
+    assert plan.buy == 0

@@ -13,7 +13,7 @@ from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import closing_entry, delivery_entries
 from dataworth.campaign.entries import Entry
 from dataworth.campaign.ledger import FileLedger, MemoryLedger
-from dataworth.campaign.loop import run_loop
+from dataworth.campaign.loop import check_has_an_end, run_loop
 from dataworth.campaign.session import Session
 from dataworth.campaign.setup import RUNNING_OPTIONS, check_names, check_same_learner, make_setup
 from dataworth.campaign.terms import changed_terms, usable_schedule
@@ -212,6 +212,7 @@ class Campaign:
             retry: An order that is already open may have reached the supplier, so it is refused. With this,
                 `acquire` is called for what it still lacks.
         """
+        self._session.read(lambda books: check_has_an_end(books, self._session.schedule(books)))
         with self._session.ledger.sole_buyer():
             run_loop(self, acquire, retry=retry)
         return self.status()

@@ -3,14 +3,27 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from dataworth.campaign.books import Books
 from dataworth.model.campaign_records import Delivery, Order
 from dataworth.model.errors import InputError
+from dataworth.model.schedule import Schedule
+from dataworth.schedules.progressive import Progressive
 
 
 class Buyer(Protocol):
     def ask(self) -> Order | None: ...
     def tell(self, data: Any, y: Any, *, order: int, final: bool) -> Delivery: ...
     def close_order(self, order: int) -> Order: ...
+
+
+def check_has_an_end(books: Books, schedule: Schedule) -> None:
+    terms = books.terms[-1]
+    limits = (terms.budget, terms.available, terms.sizes, terms.rounds)
+    if terms.goal is not None and isinstance(schedule, Progressive) and limits == (None,) * len(limits):
+        raise InputError(
+            f"The {schedule.name} schedule cannot tell that a goal is out of reach, and would buy without "
+            "end. Set a budget, rounds or available."
+        )
 
 
 def run_loop(buyer: Buyer, acquire: Callable[[int], Any], *, retry: bool) -> None:

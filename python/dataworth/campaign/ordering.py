@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dataworth.api.forecasts import check_curve
 from dataworth.campaign.books import Books
 from dataworth.campaign.entries import Entry
 from dataworth.campaign.outlook import outlook_of
@@ -13,7 +14,7 @@ from dataworth.model.plan import Plan
 from dataworth.model.schedule import Schedule, ScheduleState
 from dataworth.schedules.advice import advise
 from dataworth.schedules.asking import next_order
-from dataworth.schedules.pilot import schedule_in_charge
+from dataworth.schedules.pilot import Pilot, needs_pilot
 
 
 def state_of(books: Books, schedule: Schedule) -> ScheduleState:
@@ -30,7 +31,7 @@ def state_of(books: Books, schedule: Schedule) -> ScheduleState:
 
 def preview(books: Books, schedule: Schedule) -> Plan:
     state = state_of(books, schedule)
-    plan = advise(schedule_in_charge(schedule, state), state)
+    plan = _plan(schedule, state)
     if (order := books.open_order) is None:
         return plan
     message = (
@@ -43,7 +44,7 @@ def preview(books: Books, schedule: Schedule) -> Plan:
 def argued_order(books: Books, schedule: Schedule) -> list[Entry]:
     """The plan, and the order that it calls for, with what is forecast of it."""
     state = state_of(books, schedule)
-    plan = advise(schedule_in_charge(schedule, state), state)
+    plan = _plan(schedule, state)
     record = RecordedPlan(fields=plan.to_dict(), text=services.call("advice_text", plan))
     if not plan.buy:
         said_before = books.plan_is_current and books.plans[-1].text == record.text
@@ -55,7 +56,7 @@ def argued_order(books: Books, schedule: Schedule) -> list[Entry]:
 def bare_order(books: Books, schedule: Schedule) -> list[Entry]:
     """The same order without the case for it, which takes far longer and which no replay reads."""
     state = state_of(books, schedule)
-    size = next_order(schedule_in_charge(schedule, state), state)
+    size = next_order(Pilot(recorded=True) if needs_pilot(schedule, state) else schedule, state)
     return [_order(books, size, ())] if size else []
 
 
@@ -63,6 +64,14 @@ def new_order_in(entries: list[Entry]) -> Order | None:
     if not entries or not isinstance(order := entries[-1], Order):
         return None
     return replace(order, plan=entries[0] if isinstance(entries[0], RecordedPlan) else None, is_new=True)
+
+
+def _plan(schedule: Schedule, state: ScheduleState) -> Plan:
+    if not needs_pilot(schedule, state):
+        return advise(schedule, state)
+    if state.curve is not None:
+        check_curve(state.curve)  # More sizes can be measured on what is in hand, without buying.
+    return advise(Pilot(), state)
 
 
 def _order(books: Books, size: int, outlook: tuple[Expectation, ...]) -> Order:

@@ -27,8 +27,7 @@ class Session:
 
     def read(self, look: Callable[[Books], Result]) -> Result:
         with self._lock:
-            for entry in self.ledger.read(self._books.count):
-                self._books.enter(entry)
+            self._catch_up()
             return look(self._books)
 
     def write(self, decide: Callable[[Books], tuple[Result, Sequence[Entry]]]) -> Result:
@@ -36,7 +35,10 @@ class Session:
         with self._lock:
             while True:
                 result, entries = self.read(decide)
-                if not entries or self.ledger.append(entries, self._books.count):
+                if not entries:
+                    return result
+                if self.ledger.append(entries, self._books.count):
+                    self._catch_up()
                     return result
 
     def write_when_measured(self, decide: Callable[[Books], tuple[Result, Sequence[Entry]]]) -> Result:
@@ -82,3 +84,7 @@ class Session:
 
             self._measured = measure_rows(books, learner_of(books.setup, self._learner), self._running)
         return [self._measured]
+
+    def _catch_up(self) -> None:
+        for entry in self.ledger.read(self._books.count):
+            self._books.enter(entry)

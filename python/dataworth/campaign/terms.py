@@ -3,7 +3,6 @@
 from typing import Any
 
 from dataworth.api.names import resolve_schedule
-from dataworth.model.arrays import as_amount, as_probability
 from dataworth.model.campaign_records import Terms
 from dataworth.model.costs import Costs
 from dataworth.model.errors import InputError, unknown_name
@@ -30,7 +29,6 @@ def _checked(
 ) -> Terms:
     if not isinstance(costs, Costs):
         raise InputError(f"Expected Costs, but got {type(costs).__name__}. Give the prices as Costs(...).")
-    confidence = as_probability("confidence", confidence)
     if goal_error is None and not costs.prices_errors:
         raise InputError(
             "A campaign needs a reason to stop. Give per_error and predictions, or a goal_error."
@@ -44,9 +42,7 @@ def _checked(
         available=checked.available,
         sizes=None if checked.sizes is None else tuple(checked.sizes[1:].tolist()),
         rounds=checked.rounds,
-        goal=None
-        if goal_error is None
-        else Goal(error=as_amount("goal_error", goal_error), confidence=confidence),
+        goal=None if goal_error is None else Goal(error=goal_error, confidence=confidence),
     )
 
 

@@ -44,6 +44,8 @@ class Progressive(ABC):
     def _is_done(self, state: ScheduleState, curve: Curve) -> bool:
         sizes, errors = curve.sizes, curve.mean_error
         if state.goal is not None:
+            if curve.is_rate and state.goal.error > 1:
+                raise InputError(f"goal_error is {state.goal.error:g}. Give a fraction, such as 0.07 for 7%.")
             return bool(errors[-1] <= state.goal.error)
         stake, last_step = state.costs.stake, self._start_of_last_step(state, curve)
         if last_step is None:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from dataworth.model.forecast import LEAST_SIZES, Forecast
 from dataworth.model.schedule import ScheduleState
+from dataworth.optimum.orderable import most_affordable
 from dataworth.optimum.single import cheapest
 from dataworth.schedules.options import spelt_out
 from dataworth.schedules.steps import as_step, nearest_on_sale, step_in_examples
@@ -40,6 +41,8 @@ class Projective:
             return nearest_on_sale(state.owned + step_in_examples(self.increment, USUAL_SHARE, state), state)
         if state.goal is not None:
             best = forecast.size_for(state.goal.error, confidence=state.goal.confidence) or 0
+            if best > most_affordable(state.costs, state.limits):
+                return None
         else:
             best = cheapest(forecast, state.costs, state.limits).best_size
         return best if best > state.owned else None
