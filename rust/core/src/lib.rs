@@ -7,6 +7,8 @@ pub mod floored;
 pub mod forecast;
 pub mod lines;
 pub mod simd;
+#[cfg(test)]
+mod testing;
 pub mod workers;
 
 pub use error::{Error, Result};

@@ -81,3 +81,25 @@ impl Workers<'_> {
 pub(crate) fn work(steps: usize, nanoseconds: u64) -> Duration {
     Duration::from_nanos((steps as u64).saturating_mul(nanoseconds))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LONG: Duration = Duration::from_secs(1);
+
+    #[test]
+    fn threads_follow_jobs_and_small_work_gets_none() {
+        let threads = |jobs, work| Workers::new(jobs, Path::fastest()).threads_for(work);
+        assert_eq!([threads(1, LONG), threads(3, LONG), threads(-9999, LONG)], [1, 3, 1]);
+        assert_eq!(threads(-1, LONG), thread::available_parallelism().unwrap().get());
+        assert_eq!(threads(3, Duration::from_micros(100)), 1);
+    }
+
+    #[test]
+    fn an_interrupt_ends_endless_work() {
+        let workers = Workers { jobs: 2, path: Path::fastest(), interrupted: &|| true };
+        let outcome = workers.run(LONG, std::iter::repeat(()), || (), |(), ()| thread::yield_now());
+        assert_eq!(outcome, Err(Error::Interrupted));
+    }
+}

@@ -1,21 +1,31 @@
 //! Lower bounds on the total cost over blocks of sizes. They assume nothing of the curves' shapes.
 //!
-//! A block keeps, for each term, a line that lies under it: its chord, less its deepest dip. The priced
-//! sum of those lines is a line under the cost, and is lowest at one of the block's ends.
+//! A block keeps, for each term, a parabola that lies under it: its chord, sagging as the term does at the
+//! middle, and lowered until no point is below it. The priced sum of those parabolas lies under the cost.
 
 use super::terms::padded;
 use super::{Prices, Terms};
 use crate::simd::{Lanes, Pack, WIDTH};
 
-/// More than the rounding of a line's construction and of a priced sum, relative to the largest term.
-const ROUNDING: f64 = 16.0 * f64::EPSILON;
+/// More than the rounding of a parabola's construction and of a priced sum, relative to the largest term.
+const ROUNDING: f64 = 32.0 * f64::EPSILON;
 
 /// One term under each of eight blocks.
 #[derive(Clone, Copy)]
 struct Underside {
     start: Pack,
     end: Pack,
+    /// How far the middle hangs below the chord; never negative.
+    sag: Pack,
     least: Pack,
+}
+
+/// The same for eight parts of each block.
+struct PartUndersides<'a, V> {
+    /// Sizes and values at the parts' starts, and at their ends unless the parts are points.
+    corners: &'a [(&'a Parts<V>, &'a Parts<V>)],
+    sags: Option<&'a Parts<V>>,
+    leasts: &'a Parts<V>,
 }
 
 /// Eight blocks side by side. Where there are fewer, the last is repeated with a first size of NaN.
@@ -45,25 +55,32 @@ impl Node {
         Self {
             first_size: first_sizes(sizes[0], (terms.sizes.len() - first).div_ceil(WIDTH)),
             last_size: sizes[WIDTH - 1].pack(),
-            seconds: Underside::under(&[(&sizes, &seconds)], &seconds),
-            errors: Underside::under(&[(&sizes, &errors)], &errors),
+            seconds: PartUndersides { corners: &[(&sizes, &seconds)], sags: None, leasts: &seconds }.join(),
+            errors: PartUndersides { corners: &[(&sizes, &errors)], sags: None, leasts: &errors }.join(),
         }
     }
 
     #[inline(always)]
     pub fn over_nodes<V: Lanes>(children: &[Self]) -> Self {
         let (first, last) = (parts!(children, first_size), parts!(children, last_size));
+        macro_rules! joined {
+            ($term:ident) => {
+                PartUndersides {
+                    corners: &[
+                        (&first, &parts!(children, $term.start)),
+                        (&last, &parts!(children, $term.end)),
+                    ],
+                    sags: Some(&parts!(children, $term.sag)),
+                    leasts: &parts!(children, $term.least),
+                }
+                .join()
+            };
+        }
         Self {
             first_size: first_sizes(first[0], children.len()),
             last_size: last[WIDTH - 1].pack(),
-            seconds: Underside::under(
-                &[(&first, &parts!(children, seconds.start)), (&last, &parts!(children, seconds.end))],
-                &parts!(children, seconds.least),
-            ),
-            errors: Underside::under(
-                &[(&first, &parts!(children, errors.start)), (&last, &parts!(children, errors.end))],
-                &parts!(children, errors.least),
-            ),
+            seconds: joined!(seconds),
+            errors: joined!(errors),
         }
     }
 
@@ -71,34 +88,58 @@ impl Node {
     #[inline(always)]
     pub fn bounds<V: Lanes>(&self, prices: &Prices) -> V {
         let Self { first_size, last_size, seconds, errors } = self;
-        let (first_size, last_size, shrink) =
-            (V::load(first_size), V::load(last_size), V::splat(1.0 - ROUNDING));
-        let start = prices.costs(first_size * shrink, V::load(&seconds.start), V::load(&errors.start));
-        let end = prices.costs(last_size * shrink, V::load(&seconds.end), V::load(&errors.end));
+        let (zero, per_example) = (V::splat(0.0), V::splat(prices.per_example * (1.0 - ROUNDING)));
+        let start = priced(prices, V::load(first_size) * per_example, &seconds.start, &errors.start);
+        let end = priced(prices, V::load(last_size) * per_example, &seconds.end, &errors.end);
+        let sag = priced(prices, zero, &seconds.sag, &errors.sag);
+        // A parabola dips below its lower end only if it sags by over a quarter of its rise.
+        let dip = zero.max((end - start).abs().mul_add(V::splat(-0.25), sag));
+        // After an overflow the parabola means nothing. This makes it NaN, which `max` passes over.
+        let fixed = (start + end).mul_add(zero, V::splat(prices.fixed));
         // Rounding is monotonic, so this one needs no margin. It is what rules out a plateau of ties.
-        let corner = prices.costs(first_size, V::load(&seconds.least), V::load(&errors.least));
-        // After an overflow the line means nothing, and `max` passes over the NaN that this makes of it.
-        (start + end).mul_add(V::splat(0.0), start.min(end)).max(corner)
+        let corner = prices.costs(V::load(first_size), V::load(&seconds.least), V::load(&errors.least));
+        (start.min(end) - dip + fixed).max(corner)
     }
 }
 
-impl Underside {
-    /// A line under all the corners, which are pairs of sizes and values.
+#[inline(always)]
+fn priced<V: Lanes>(prices: &Prices, examples: V, seconds: &Pack, errors: &Pack) -> V {
+    let cpu = V::load(seconds).mul_add(V::splat(prices.per_cpu_second), examples);
+    V::load(errors).mul_add(V::splat(prices.stake), cpu)
+}
+
+impl<V: Lanes> PartUndersides<'_, V> {
     #[inline(always)]
-    fn under<V: Lanes>(corners: &[(&Parts<V>, &Parts<V>)], leasts: &Parts<V>) -> Self {
-        let ((first_sizes, starts), (last_sizes, ends)) = (corners[0], corners[corners.len() - 1]);
-        let (origin, start, end, zero) = (first_sizes[0], starts[0], ends[WIDTH - 1], V::splat(0.0));
-        let slope = (end - start) / (last_sizes[WIDTH - 1] - origin).max(V::splat(1.0));
-        let (mut dip, mut largest, mut least) = (zero, zero, V::splat(f64::INFINITY));
+    fn join(self) -> Underside {
+        let (zero, one) = (V::splat(0.0), V::splat(1.0));
+        let ((first_sizes, starts), (last_sizes, ends)) =
+            (self.corners[0], self.corners[self.corners.len() - 1]);
+        let (origin, start, rise) = (first_sizes[0], starts[0], ends[WIDTH - 1] - starts[0]);
+        let per_size = one / (last_sizes[WIDTH - 1] - origin).max(one);
+        // Any sag would be safe, since `drop` makes up for it.
+        let middle = (first_sizes[WIDTH / 2] - origin) * per_size;
+        let below_chord = rise.mul_add(middle, start) - starts[WIDTH / 2];
+        let bend = (below_chord / (middle * (one - middle)).max(V::splat(0.125))).max(zero);
+        let sag = bend * V::splat(0.25);
+        let (mut drop, mut largest, mut least) = (zero, bend, V::splat(f64::INFINITY));
         for part in 0..WIDTH {
-            for (sizes, values) in corners {
-                dip = (slope.mul_add(sizes[part] - origin, start) - values[part]).max(dip);
+            let mut deeper_sag = zero;
+            if let Some(sags) = self.sags {
+                let share = (last_sizes[part] - first_sizes[part]) * per_size;
+                deeper_sag = (sags[part] - sag * share * share).max(zero);
+                largest = sags[part].max(largest);
+            }
+            for (sizes, values) in self.corners {
+                let along = (sizes[part] - origin) * per_size;
+                let height = bend.mul_add(along - one, rise).mul_add(along, start);
+                drop = (height - values[part] + deeper_sag).max(drop);
                 largest = values[part].abs().max(largest);
             }
-            least = leasts[part].min(least);
+            least = self.leasts[part].min(least);
         }
-        let drop = dip + largest * V::splat(ROUNDING) + (V::splat(f64::MIN_POSITIVE) & zero.lt(largest));
-        Self { start: (start - drop).pack(), end: (end - drop).pack(), least: least.pack() }
+        let start =
+            start - drop - largest * V::splat(ROUNDING) - (V::splat(f64::MIN_POSITIVE) & zero.lt(largest));
+        Underside { start: start.pack(), end: (start + rise).pack(), sag: sag.pack(), least: least.pack() }
     }
 }
 

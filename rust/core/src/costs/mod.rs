@@ -117,3 +117,6 @@ impl Choice {
         self.cost < other.cost || (self.cost == other.cost && self.size < other.size)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -109,3 +109,6 @@ impl Kernel for Task<'_, '_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -166,3 +166,6 @@ impl Task<'_, '_, '_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -160,3 +160,6 @@ impl Path {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
