@@ -6,11 +6,12 @@ from typing import Any
 
 import click
 
+from dataworth.cli.completion import with_completion
 from dataworth.cli.output import warn
 from dataworth.model.errors import DataworthError, DataworthWarning
 
 # Each is a module of this package that has a `command`.
-COMMANDS = ("plan", "measure", "sweep", "compare", "analyse", "campaign", "plugins")
+COMMANDS = ("plan", "measure", "forecast", "sweep", "compare", "analyse", "campaign", "plugins")
 
 
 class Refusal(click.ClickException):
@@ -24,8 +25,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"dataworth.cli.{cmd_name}").command
-        return command
+        return with_completion(import_module(f"dataworth.cli.{cmd_name}").command)
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():

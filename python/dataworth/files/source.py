@@ -14,8 +14,6 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-from bs4.dammit import UnicodeDammit
-
 from dataworth.files import size_limits
 from dataworth.files.read_options import option
 from dataworth.files.reading import Reading, listed
@@ -84,6 +82,8 @@ def decode(data: bytes, reading: Reading) -> str:
                 f"it cannot be read as {encoding} ({cause}). Name another encoding."
             ) from None
     else:
+        from bs4.dammit import UnicodeDammit
+
         # A byte-order mark decides, else the first of these that fits. Nothing is guessed from statistics.
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
         text = decoded.unicode_markup or ""
