@@ -3,6 +3,7 @@ import importlib
 import os
 import subprocess
 import sys
+import types
 import uuid
 
 import numpy as np
@@ -157,6 +158,23 @@ def test_it_is_the_same_in_another_process(model_with):
 def test_what_cannot_be_looked_into_is_not_trusted(model_with, new, cause):
     with pytest.raises(Unreadable, match=cause):
         model_with("np.tanh", new)
+
+
+@pytest.mark.parametrize("on_trust", [False, True])
+@pytest.mark.parametrize("whole_module", [False, True])
+def test_a_functions_working_state_is_passed_over_only_on_trust(on_trust, whole_module):
+    module = types.ModuleType("own_counter")
+    exec("CALLS, RATE = 0, 1\ndef fit():\n    global CALLS\n    CALLS += RATE", vars(module))
+
+    def now():
+        return Fingerprint(on_trust=on_trust).add(module if whole_module else module.fit)
+
+    before = now()
+    module.fit()
+    used = now()
+    module.RATE = 2
+    assert (used == before) == on_trust
+    assert now() != used
 
 
 def distinct_values():

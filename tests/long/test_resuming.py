@@ -144,8 +144,9 @@ def test_nothing_is_reused_under_another_release_of_a_library(measure, trained, 
     measure("tree")
     release = libraries._release
     monkeypatch.setattr(libraries, "_release", lambda each: release(each) + "+" * (each.name == library))
-    with pytest.warns(dw.DataworthWarning, match="a change in the version of a library"):
+    with pytest.warns(dw.DataworthWarning, match="a change in the version of a library") as warned:
         measure("tree")
+    assert warned[0].filename == __file__
     assert len(trained) == FITS
 
 

@@ -15,6 +15,12 @@ def global_names(function: FunctionType) -> list[str]:
     return sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
 
 
+def working_state(function: FunctionType) -> set[str]:
+    """The globals that it both reads and sets, such as a count, or a connection made on first use."""
+    stored = {step.argval for step in _instructions(function.__code__) if step.opname == "STORE_GLOBAL"}
+    return stored.intersection(global_names(function))
+
+
 def imported_modules(function: FunctionType) -> list[str]:
     """What the import statements in its body may load. Some of these are names within a module."""
     modules, constants = [], []

@@ -52,7 +52,7 @@ class Unreadable(Exception):
 class Fingerprint:
     """Of all that was added so far. `libraries` collects the modules that counted by name.
 
-    With `on_trust`, what cannot be looked into is passed over.
+    With `on_trust`, what cannot be looked into is passed over, and so is the code's own working state.
     """
 
     def __init__(self, *, on_trust: bool = False) -> None:
@@ -156,7 +156,12 @@ class Fingerprint:
     def _module(self, module: ModuleType) -> list[Any]:
         if self._counts_by_name(module.__name__):
             return [module.__name__]
-        return [_source_if_compiled(module), _members(vars(module))]
+        scope = vars(module)
+        state = self._state_of(each for each in scope.values() if isinstance(each, FunctionType))
+        return [_source_if_compiled(module), [pair for pair in _members(scope) if pair[0] not in state]]
+
+    def _state_of(self, functions: Iterable[FunctionType]) -> set[str]:
+        return set().union(*map(code_reach.working_state, functions)) if self._on_trust else set()
 
     def _class(self, kind: type) -> list[Any]:
         if self._counts_by_name(kind.__module__) and not kind.__flags__ & _MADE_AT_RUN_TIME:
@@ -176,7 +181,8 @@ class Fingerprint:
         scope = function.__globals__
         if self._counts_by_name(str(scope.get("__name__"))):
             return
-        yield [(name, scope[name]) for name in code_reach.global_names(function) if name in scope]
+        counted = scope.keys() - self._state_of([function])
+        yield [(name, scope[name]) for name in code_reach.global_names(function) if name in counted]
         for name in code_reach.imported_modules(function):
             if not self._counts_by_name(name):
                 with suppress(ImportError):

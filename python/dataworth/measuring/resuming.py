@@ -1,7 +1,10 @@
 """Keeps each fit as it ends, and finds those that need not be run again."""
 
+import inspect
+import traceback
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import sklearn
@@ -118,4 +121,6 @@ def _vouchers(parts: Iterable[Any]) -> list[Any]:
 
 def _warn(message: str) -> None:
     # At once, not with the curve: the caller may prefer to stop now.
-    warnings.warn(message, DataworthWarning, stacklevel=2)
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    ours = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("dataworth."), frames)
+    warnings.warn(message, DataworthWarning, stacklevel=1 + len(list(ours)))
