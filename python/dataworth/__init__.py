@@ -17,7 +17,15 @@ from dataworth.campaign.comparing import compare
 from dataworth.campaign.replaying import replay
 from dataworth.model import services as _services
 from dataworth.model.analysis import Analysis
-from dataworth.model.campaign_records import Delivery, Measurement, Order, Outcome, RecordedPlan, Terms
+from dataworth.model.campaign_records import (
+    Delivery,
+    Measurement,
+    Order,
+    Outcome,
+    RecordedPlan,
+    Terms,
+    Withdrawal,
+)
 from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
 from dataworth.model.comparison import Comparison
 from dataworth.model.costs import CostItems, Costs
@@ -116,6 +124,7 @@ __all__ = [
     "Table",
     "Terms",
     "Uniform",
+    "Withdrawal",
     "__version__",
     "analyses",
     "compare",

@@ -105,6 +105,23 @@ def test_a_stop_is_recorded_once_and_new_prices_can_undo_it(campaign):
     assert [terms.budget for terms in campaign.history().terms] == [5000, 5000, None]
 
 
+def test_a_withdrawn_delivery_leaves_things_as_they_were(campaign):
+    campaign.ask()
+    before = campaign.status()
+    wrong = campaign.tell(curve_up_to(1000), paid=9999, final=True)
+    assert campaign.ask() is None
+    assert campaign.withdraw(wrong.number) == campaign.withdraw(wrong.number)
+    assert campaign.status() == before
+    assert "Delivery 1 was withdrawn" in str(campaign.history())
+
+    right = campaign.tell(curve_up_to(1000), final=True)
+    campaign.withdraw(wrong.number)
+    assert (right.number, campaign.status().spent) == (2, 100)
+    campaign.ask()
+    with pytest.raises(dw.InputError, match="rests on it"):
+        campaign.withdraw(right.number)
+
+
 def test_previews_write_nothing(campaign):
     assert campaign.plan().buy == 800
     campaign.ask()
@@ -141,6 +158,7 @@ def test_its_values_survive_pickling(campaign):
         (lambda c: c.tell(curve_up_to(1600), paid=-1), "at least 0"),
         (lambda c: c.tell(np.ones((9, 2)), np.ones(9)), "has no rows to add these to"),
         (lambda c: c.tell(), "Give rows"),
+        (lambda c: c.withdraw(1), "not the latest"),
         (lambda c: c.close_order(), "No order is open"),
         (lambda c: c.change(budjet=1), "Did you mean 'budget'"),
         (lambda c: c.change(available=5), "below the 800"),

@@ -28,7 +28,7 @@ def test_a_campaign_of_rows_from_start_to_history():
     assert campaign("next", "--dry-run")["plan"]["buy"] == 200
     assert campaign("status")["orders"] == 0
     assert [campaign("next")["buy"] for _ in range(2)] == [200, 0]
-    assert "Do not place it again" in run("campaign", "next", "ledger.db").stderr
+    assert "place it only once" in run("campaign", "next", "ledger.db").stderr
 
     assert campaign("add", "first.csv")["open_order"]["delivered"] == 100
     again = run("campaign", "add", "ledger.db", "first.csv")
@@ -59,6 +59,8 @@ def test_a_campaign_of_curves_towards_a_goal():
         "start", "--curve", "pilot.csv", "--pack", "400=100", "--goal-error", "13%", "--schedule", "geometric"
     )
     assert campaign("next")["order"]["cost"] == 200
+    assert campaign("add", "--curve", "later.csv", "--owned", 16000)["number"] == 1
+    assert campaign("withdraw", "--delivery", 1)["examples"] == 15_200
     assert campaign("add", "--curve", "later.csv", "--owned", 1600)["examples"] == 800
     assert campaign("next")["buy"] == 1600
     assert campaign("close", "--paid", 10)["is_open"] is False

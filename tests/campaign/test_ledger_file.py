@@ -52,15 +52,15 @@ def test_the_documented_format_can_be_read_with_sqlite_json_and_parquet_alone(ve
     for _, at, kind, body, stored, rows in execute(version_1, "SELECT * FROM entries ORDER BY position"):
         checksum = hashlib.sha256(f"{checksum}\n{at}\n{kind}\n{body}\n".encode() + (rows or b"")).hexdigest()
         assert checksum == stored
-        paid += json.loads(body).get("paid", 0)
+        paid += json.loads(body).get("paid", 0) * (-1 if kind == "withdrawal" else 1)
         rows_held += pl.read_parquet(io.BytesIO(rows)).height if kind == "delivery" else 0
-    assert (rows_held, paid) == (200, 56.5)
+    assert (rows_held, paid) == (200 + 30, 56.5)
 
 
 def test_a_new_file_has_the_entries_of_version_1(version_1, tmp_path):
     campaign = doubling(path := tmp_path / "new.db")
     campaign.ask()
-    campaign.close_order()
+    campaign.withdraw(campaign.tell(curve_up_to(1000), final=True).number)
 
     def layout(file):
         return {(kind, *json.loads(body)) for kind, body in execute(file, "SELECT kind, body FROM entries")}

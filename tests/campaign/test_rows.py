@@ -156,6 +156,16 @@ def test_a_delivery_that_differs_makes_the_next_plan_uncertain():
     assert not plan.fields["confident"]
 
 
+def test_withdrawn_rows_are_no_longer_measured():
+    campaign = holding()
+    campaign.tell(ROWS[300:600])
+    campaign.measure()
+    campaign.withdraw(1)
+    campaign.tell(ROWS[600:])
+    direct = dw.measure("naive-bayes", pl.concat([ROWS[:300], ROWS[600:]]), "label", **QUICK["measuring"])
+    assert campaign.measure().error.tolist() == direct.error.tolist()
+
+
 def test_where_groups_are_bought_groups_are_counted():
     rows = ROWS.with_columns(patient=pl.int_range(900) // 10)
     campaign = holding(rows[:300], groups="patient", unit="groups")

@@ -1,5 +1,6 @@
 import io
 import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -98,3 +99,27 @@ def test_a_pool_is_trained_on_once_for_all_prices(tmp_path):
 )
 def test_the_command_refuses_slips(curve_file, flags, message):
     assert message in refusal("compare", "--curve", curve_file, *flags)
+
+
+def test_a_plugin_s_schedule_is_compared_with_itself_at_other_options():
+    @dataclass(frozen=True)
+    class UpTo:
+        size: int = 1000
+        name = "up-to"
+
+        def next_size(self, state):
+            return max(self.size, state.owned)
+
+        @dw.hookimpl
+        def dataworth_schedules(self):
+            return [self]
+
+    dw.register(plugin := UpTo())
+    try:
+        result = dw.compare(CURVE, schedules=["up-to", "up-to(size=2000)"], cost_ratios=10)
+    finally:
+        dw.unregister(plugin)
+    assert result.to_frame().select("schedule", "size").rows() == [
+        ("up-to", 1000),
+        ("up-to(size=2000)", 2000),
+    ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from dataworth.campaign.entries import Closing, Entry, Setup
 from dataworth.campaign.outlook import outcome_of
-from dataworth.model.campaign_records import Delivery, Measurement, Order, RecordedPlan, Terms
+from dataworth.model.campaign_records import Delivery, Measurement, Order, RecordedPlan, Terms, Withdrawal
 from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
 from dataworth.model.curve import PER_FIT, Curve
 from dataworth.model.errors import InputError
@@ -22,6 +22,11 @@ class Books:
 
     def __init__(self) -> None:
         self.count = 0
+        self.withdrawals: list[Withdrawal] = []
+        self._clear()
+
+    def _clear(self) -> None:
+        self._standing: list[Entry] = []
         self.terms: list[Terms] = []
         self.plans: list[RecordedPlan] = []
         self.orders: list[Order] = []
@@ -34,6 +39,18 @@ class Books:
         self._curves_at_orders: list[Curve | None] = []
 
     def enter(self, entry: Entry) -> None:
+        self.count += 1
+        if not isinstance(entry, Withdrawal):
+            self._apply(entry)
+            return
+        self.withdrawals.append(entry)
+        standing = _without_last_delivery(self._standing)
+        self._clear()
+        for each in standing:
+            self._apply(each)
+
+    def _apply(self, entry: Entry) -> None:
+        self._standing.append(entry)
         match entry:
             case Setup():
                 self.setup = entry
@@ -53,13 +70,16 @@ class Books:
             case Measurement():
                 self._measure(entry)
         self.plan_is_current = isinstance(entry, RecordedPlan)
-        self.count += 1
 
     def order(self, number: int) -> Order:
         if not 1 <= number <= len(self.orders):
             known = f"The last is order {len(self.orders)}." if self.orders else "None has been placed."
             raise InputError(f"There is no order {number}. {known} Check the history.")
         return self.orders[number - 1]
+
+    @property
+    def ordered_since_last_delivery(self) -> bool:
+        return isinstance(next(e for e in reversed(self._standing) if isinstance(e, Order | Delivery)), Order)
 
     @property
     def open_order(self) -> Order | None:
@@ -128,6 +148,7 @@ class Books:
             measurements=tuple(self.measurements),
             plans=tuple(self.plans),
             terms=tuple(self.terms),
+            withdrawals=tuple(self.withdrawals),
         )
 
     def _stage(self) -> Literal["waiting", "unmeasured", "stopped", "ready"]:
@@ -166,6 +187,19 @@ def due_for(order: Order, examples: int) -> float:
     fee = 0.0 if order.delivered else order.fee
     due = order.cost if share == 1 else fee + (order.cost - order.fee) * share
     return min(due, max(order.cost - order.spent, 0.0))
+
+
+def _without_last_delivery(entries: list[Entry]) -> list[Entry]:
+    """Nor what rests on it: measurements, plans, and the closing of its order, unless that cost money."""
+    last = max(place for place, each in enumerate(entries) if isinstance(each, Delivery))
+    delivery, later = entries[last], entries[last + 1 :]
+    assert isinstance(delivery, Delivery)
+    return entries[:last] + [
+        each
+        for each in later
+        if isinstance(each, Terms)
+        or (isinstance(each, Closing) and (each.paid or each.order != delivery.order))
+    ]
 
 
 def _joined(earlier: Curve | None, new: Curve) -> Curve:

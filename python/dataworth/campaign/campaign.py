@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from dataworth.campaign import ordering
 from dataworth.campaign.arrivals import arrival_of, begin
 from dataworth.campaign.books import Books
-from dataworth.campaign.deliveries import closing_entry, delivery_entries
+from dataworth.campaign.deliveries import closing_entry, delivery_entries, withdrawal_entry
 from dataworth.campaign.entries import Entry
 from dataworth.campaign.ledger import FileLedger, MemoryLedger
 from dataworth.campaign.loop import check_has_an_end, run_loop
@@ -19,7 +19,7 @@ from dataworth.campaign.setup import RUNNING_OPTIONS, check_names, check_same_le
 from dataworth.campaign.terms import changed_terms, usable_schedule
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.arrays import as_amount, as_count
-from dataworth.model.campaign_records import Delivery, Order, Terms
+from dataworth.model.campaign_records import Delivery, Order, Terms, Withdrawal
 from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
@@ -170,6 +170,11 @@ class Campaign:
             return delivery, [] if dry_run else [*entries, *measurements]
 
         return self._session.write(decide)
+
+    def withdraw(self, delivery: int) -> Withdrawal:
+        """Take back the latest delivery, by its number, unless an order has followed it."""
+        number = as_count("delivery", delivery)
+        return self._session.write(lambda books: withdrawal_entry(books, number))
 
     def close_order(self, order: int | None = None, *, paid: float = 0.0) -> Order:
         """Stop waiting for the open order, which may be named by its number. `paid` is any further charge."""

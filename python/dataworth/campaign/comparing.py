@@ -1,6 +1,7 @@
 """`compare`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -55,27 +56,29 @@ def compare(
     ]
     return Comparison(
         curve=curve,
-        schedules=tuple(rule.name for rule in rules),
+        schedules=tuple(rules),
         cost_ratios=ratios,
         cpu_factors=factors,
         predictions=predictions,
         per_order=per_order,
         replays=tuple(
-            replay_recording(recording, costs, rule, owned, forecasting)
-            for rule, costs in product(rules, prices)
+            replace(replay_recording(recording, costs, rule, owned, forecasting), schedule=name)
+            for (name, rule), costs in product(rules.items(), prices)
         ),
     )
 
 
-def distinct_schedules(schedules: Sequence[str | Schedule]) -> list[Schedule]:
-    listed = schedules if isinstance(schedules, list | tuple) else [schedules]
-    rules = [resolve_schedule(each) for each in listed]  # type: ignore[arg-type]
-    names = [rule.name for rule in rules]
-    if not names:
-        raise InputError("No schedule was given. Name one or more, such as 'geometric'.")
-    for name in names:
-        if names.count(name) > 1:
+def distinct_schedules(schedules: Sequence[str | Schedule]) -> dict[str, Schedule]:
+    """By name. A plugin's name need not tell its options, so there the text that gave them stands in."""
+    rules: dict[str, Schedule] = {}
+    for given in schedules if isinstance(schedules, list | tuple) else [schedules]:
+        rule = resolve_schedule(given)  # type: ignore[arg-type]
+        name = given if isinstance(given, str) and "(" not in rule.name else rule.name
+        if name in rules:
             raise InputError(f"Two schedules are named {name!r}. Leave one out, or give it another name.")
+        rules[name] = rule
+    if not rules:
+        raise InputError("No schedule was given. Name one or more, such as 'geometric'.")
     return rules
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dataworth.campaign.books import Books, due_for
 from dataworth.campaign.entries import Closing, Entry
-from dataworth.model.campaign_records import Delivery, Order
+from dataworth.model.campaign_records import Delivery, Order, Withdrawal
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, money
@@ -37,7 +37,7 @@ def delivery_entries(
             cost_of_at_least(examples, books.terms[-1].costs) if order is None else due_for(order, examples)
         )
     delivery = Delivery(
-        number=1 + sum(1 for each in books.deliveries if each.number),
+        number=1 + sum(1 for each in books.deliveries if each.number) + len(books.withdrawals),
         order=None if order is None else order.number,
         examples=examples,
         paid=paid,
@@ -55,6 +55,23 @@ def closing_entry(books: Books, number: int | None, paid: float) -> tuple[int, l
     if order is None:
         raise InputError("No order is open, so there is none to close. See the campaign's status.")
     return order.number, [Closing(order=order.number, paid=paid)] if order.is_open else []
+
+
+def withdrawal_entry(books: Books, number: int) -> tuple[Withdrawal, list[Entry]]:
+    for earlier in books.withdrawals:
+        if earlier.delivery == number:
+            return earlier, []
+    if not books.deliveries or (last := books.deliveries[-1]).number != number:
+        raise InputError(
+            f"Delivery {number} is not the latest, and only that can be withdrawn. Check the history."
+        )
+    if books.ordered_since_last_delivery:
+        raise InputError(
+            f"Order {len(books.orders)} was made after delivery {number}, and rests on it, so it cannot be "
+            "withdrawn. To do without it, begin a new campaign from the rows that you trust."
+        )
+    withdrawal = Withdrawal(delivery=number, examples=last.examples, paid=last.paid)
+    return withdrawal, [withdrawal]
 
 
 def _order_awaited(books: Books) -> Order | None:

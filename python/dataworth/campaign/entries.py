@@ -3,7 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from dataworth.model.campaign_records import Delivery, Measurement, Order, Record, RecordedPlan, Terms
+from dataworth.model.campaign_records import (
+    Delivery,
+    Measurement,
+    Order,
+    Record,
+    RecordedPlan,
+    Terms,
+    Withdrawal,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,4 +43,4 @@ class Closing(Record):
     paid: float
 
 
-Entry = Setup | Terms | RecordedPlan | Order | Delivery | Closing | Measurement
+Entry = Setup | Terms | RecordedPlan | Order | Delivery | Closing | Measurement | Withdrawal

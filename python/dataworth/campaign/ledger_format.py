@@ -10,7 +10,15 @@ import numpy as np
 
 from dataworth.campaign.entries import Closing, Entry, Setup
 from dataworth.files.database import Format
-from dataworth.model.campaign_records import Delivery, Expectation, Measurement, Order, RecordedPlan, Terms
+from dataworth.model.campaign_records import (
+    Delivery,
+    Expectation,
+    Measurement,
+    Order,
+    RecordedPlan,
+    Terms,
+    Withdrawal,
+)
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.notice import Notice
@@ -38,6 +46,7 @@ _KINDS: dict[str, tuple[type[Entry], tuple[str, ...]]] = {
     "delivery": (Delivery, ("number", "order", "examples", "paid", "warnings")),
     "closing": (Closing, ("order", "paid")),
     "measurement": (Measurement, ("curve", "owned", "elsewhere")),
+    "withdrawal": (Withdrawal, ("delivery", "examples", "paid")),
 }
 
 

@@ -9,7 +9,7 @@ from dataworth.campaign.entries import Entry
 from dataworth.campaign.ledger import Ledger
 from dataworth.campaign.setup import learner_of
 from dataworth.campaign.terms import usable_schedule
-from dataworth.model.campaign_records import Measurement
+from dataworth.model.campaign_records import Delivery, Measurement
 from dataworth.model.errors import InputError
 from dataworth.model.schedule import Schedule
 
@@ -22,7 +22,7 @@ class Session:
     def __init__(self, ledger: Ledger, learner: Any, running: dict[str, Any]) -> None:
         self.ledger, self._books, self._lock = ledger, Books(), threading.RLock()
         self._learner, self._running = learner, running
-        self._measured: Measurement | None = None
+        self._measured: tuple[Delivery, Measurement] | None = None
         self._schedules: dict[str, Schedule] = {}
 
     def read(self, look: Callable[[Books], Result]) -> Result:
@@ -79,11 +79,12 @@ class Session:
                 f"The campaign has {books.owned:,} examples, and no errors measured since the last of them "
                 "came. Measure on all of them, and add that curve."
             )
-        if self._measured is None or self._measured.owned != books.owned:
+        if self._measured is None or self._measured[0] is not books.deliveries[-1]:
             from dataworth.campaign.row_arrival import measure_rows
 
-            self._measured = measure_rows(books, learner_of(books.setup, self._learner), self._running)
-        return [self._measured]
+            learner = learner_of(books.setup, self._learner)
+            self._measured = books.deliveries[-1], measure_rows(books, learner, self._running)
+        return [self._measured[1]]
 
     def _catch_up(self) -> None:
         for entry in self.ledger.read(self._books.count):

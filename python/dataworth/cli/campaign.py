@@ -13,6 +13,7 @@ from dataworth.cli.price_options import stacked
 from dataworth.cli.table_options import read_table_from, table_options
 from dataworth.model.campaign_status import plain
 from dataworth.model.errors import InputError
+from dataworth.report.campaign_text import withdrawal_text
 from dataworth.report.plan_text import advice_text
 
 # Below this, starting workers takes longer than they save.
@@ -77,7 +78,9 @@ def next_order(ledger: str, as_json: bool, dry_run: bool, learner: str | None, *
         click.echo(str(order) if is_old else text if order is None else f"{order}\n\n{text}")
     warn_of(warnings)
     if is_old:
-        warn("Do not place it again. When it comes, use 'campaign add'; if it never will, 'campaign close'.")
+        warn(
+            "This is no new order: place it only once. When it comes, 'add' it; if it never will, 'close' it."
+        )
 
 
 def _usual_jobs(ledger: str) -> int | None:
@@ -135,6 +138,20 @@ def add(ledger: str, data: str | None, as_json: bool, **options: Any) -> None:
     else:
         click.echo(delivery if order is None else f"{delivery}\n{order}")
     warn_of(delivery.warnings)
+
+
+@command.command("withdraw")
+@_ledger
+@click.option("--delivery", type=click.IntRange(1), required=True, metavar="N", help="Its number.")
+def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
+    """Take back the latest delivery, which was added by mistake.
+
+    \b
+    Example:
+      dataworth campaign withdraw labels.db --delivery 3
+    """
+    withdrawal = Campaign.open(ledger).withdraw(delivery)
+    print_json(plain(withdrawal)) if as_json else click.echo(withdrawal_text(withdrawal))
 
 
 @command.command("close")

@@ -64,7 +64,8 @@ def command(**options: Any) -> None:
       dataworth compare data.csv --target label --learner tree --cpu-factors 0,1000
       dataworth compare --curve curve.csv --schedule 'geometric(ratio=3)' --schedule projective --csv
     """
-    schedules = distinct_schedules(options["schedules"] or SCHEDULES)
+    schedules = options["schedules"] or SCHEDULES
+    distinct_schedules(schedules)  # A slip shows before any training.
     if len(options["learner"]) > 1:
         raise InputError("Schedules are compared on one learner's curve. Give --learner once.")
     check_outputs(options)

@@ -148,3 +148,12 @@ class Measurement(Record):
     curve: Curve
     owned: int
     elsewhere: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Withdrawal(Record):
+    """A delivery that was added by mistake, and taken back with its `examples` and what was `paid`."""
+
+    delivery: int
+    examples: int
+    paid: float

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from dataworth.model import services
-from dataworth.model.campaign_records import Delivery, Measurement, Order, RecordedPlan, Terms
+from dataworth.model.campaign_records import Delivery, Measurement, Order, RecordedPlan, Terms, Withdrawal
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 
@@ -52,13 +52,14 @@ class CampaignStatus:
 
 @dataclass(frozen=True, kw_only=True)
 class CampaignHistory:
-    """What `Campaign.history` gives: every record, oldest first."""
+    """What `Campaign.history` gives: every record that stands, oldest first."""
 
     orders: tuple[Order, ...]
     deliveries: tuple[Delivery, ...]
     measurements: tuple[Measurement, ...]
     plans: tuple[RecordedPlan, ...]
     terms: tuple[Terms, ...]
+    withdrawals: tuple[Withdrawal, ...]
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types, as `--json` prints it. A curve has the mean loss at each size."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from dataworth.model.campaign_records import Delivery, Order, Record, Terms
+from dataworth.model.campaign_records import Delivery, Order, Record, Terms, Withdrawal
 from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
 from dataworth.model.wording import counted, loss, money
 from dataworth.report.columns import aligned
@@ -35,6 +35,11 @@ def delivery_text(delivery: Delivery) -> str:
     towards = "" if delivery.order is None else f" towards order {delivery.order}"
     what = f"{counted(delivery.examples, 'examples')}{towards}"
     return f"Delivery {delivery.number}: {what}, for {money(delivery.paid)}."
+
+
+def withdrawal_text(withdrawal: Withdrawal) -> str:
+    what = f"{counted(withdrawal.examples, 'examples')} and {money(withdrawal.paid)}"
+    return f"Delivery {withdrawal.delivery} was withdrawn: its {what} no longer count."
 
 
 def status_text(status: CampaignStatus) -> str:
@@ -114,6 +119,7 @@ def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
         curve = measurement.curve
         result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {curve.sizes[-1]:,}"
         events.append((measurement, f"Measured{' elsewhere' * measurement.elsewhere}: {result}."))
+    events += [(each, withdrawal_text(each)) for each in history.withdrawals]
     events += [(plan, f"Plan: {plan.text.splitlines()[0]}") for plan in history.plans]
     return events + [
         (each, f"Order {each.number}: {counted(each.size, 'examples')} for {money(each.cost)}.")
