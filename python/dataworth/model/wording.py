@@ -1,8 +1,12 @@
 """How numbers are written in every message and report."""
 
 import math
+import re
 
 from dataworth.model.losses import RATES
+
+# Control characters but the line feed, lone surrogates, and those that turn the direction of writing.
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
 def money(amount: float) -> str:
@@ -25,6 +29,11 @@ def loss(value: float, metric: str) -> str:
 def chance(probability: float) -> str:
     """Never 0% or 100%: no forecast is that sure."""
     return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def printable(text: str) -> str:
+    """With whatever would steer a terminal spelt out, as Python spells it."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def counted(count: int, plural: str) -> str:
