@@ -1,0 +1,61 @@
+"""Curves, forecasts and plans as polars tables."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from dataworth.model.arrays import as_counts
+from dataworth.model.curve import PER_FIT, Curve
+from dataworth.model.forecast import Forecast
+from dataworth.model.plan import Plan
+
+# Fixed, so that the frames of any plans can be stacked.
+_PLAN_COLUMNS = {
+    "learner": str,
+    "schedule": str,
+    "verdict": str,
+    "buy": int,
+    "order_cost": float,
+    "owned": int,
+    "best_size": int,
+    "near_best_low": int,
+    "near_best_high": int,
+    "current_error": float,
+    "expected_error": float,
+    "total_cost": float,
+    "saving": float,
+    "saving_low": float,
+    "saving_high": float,
+    "loss_chance": float,
+    "break_even_price": float,
+    "goal_error": float,
+    "goal_status": str,
+    "goal_chance": float,
+    "confident": bool,
+    "warnings": str,
+}
+
+
+def curve_frame(curve: Curve) -> pl.DataFrame:
+    return pl.DataFrame({name: column for name in PER_FIT if (column := getattr(curve, name)) is not None})
+
+
+def forecast_frame(forecast: Forecast, n: ArrayLike | None, level: float) -> pl.DataFrame:
+    sizes = forecast.usual_sizes if n is None else np.ravel(as_counts("n", n))
+    low, high = forecast.interval(sizes, level)
+    columns = {"n": sizes, "error": forecast.error(sizes), "low": low, "high": high}
+    seconds = {} if forecast.runtime is None else {"fit_seconds": forecast.runtime(sizes)}
+    return pl.DataFrame(columns | seconds)
+
+
+def plan_frame(plan: Plan) -> pl.DataFrame:
+    row: dict[str, Any] = plan.to_dict() | {
+        "learner": plan.curve.learner if plan.curve else None,
+        "warnings": ", ".join(each.code for each in plan.warnings),
+    }
+    for name, ends in [("near_best", plan.near_best), ("saving", plan.saving_interval)]:
+        row[f"{name}_low"], row[f"{name}_high"] = ends or (None, None)
+    row |= {f"goal_{name}": value for name, value in (row["goal"] or {}).items()}
+    return pl.DataFrame({name: [row.get(name)] for name in _PLAN_COLUMNS}, schema=_PLAN_COLUMNS)

@@ -1,0 +1,127 @@
+"""What a plan takes for granted, and how to get it again."""
+
+import platform
+from base64 import b64encode
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+
+from dataworth.files.curve_writer import curve_csv
+from dataworth.model.costs import Costs
+from dataworth.model.curve import Curve
+from dataworth.model.forecast import Forecast
+from dataworth.model.plan import Plan
+from dataworth.model.wording import counted, loss, money
+from dataworth.report.page.controls import error_price_label
+from dataworth.report.plan_text import unit_of
+
+Rows = list[tuple[str, str]]
+_MOST_CLASSES = 12
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """The command that made a page, and the SHA-256 of each file that it read."""
+
+    command: str
+    checksums: dict[str, str]
+
+
+def assumption_rows(plan: Plan) -> Rows:
+    rows = _prices(plan) | _limits(plan) | (_evidence(plan.curve) if plan.curve else {})
+    rows |= {"Forecast": plan.forecast and _forecast(plan.forecast), "Schedule": plan.schedule}
+    return [(name, value) for name, value in rows.items() if value]
+
+
+def software() -> str:
+    parts = []
+    for name in ("dataworth", "numpy", "scikit-learn"):
+        with suppress(PackageNotFoundError):
+            parts.append(f"{name} {version(name)}")
+    return ", ".join([*parts, f"Python {platform.python_version()}"])
+
+
+def curve_links(curves: Sequence[Curve]) -> Rows:
+    """A file name for each curve, and an address that holds the file."""
+    names = ["curve.csv"] if len(curves) == 1 else [f"curve-{k}.csv" for k in range(1, len(curves) + 1)]
+    texts = (b64encode(curve_csv(curve).encode()).decode() for curve in curves)
+    return [(name, f"data:text/csv;base64,{text}") for name, text in zip(names, texts, strict=True)]
+
+
+def python_code(plan: Plan, curve_file: str) -> str:
+    """A program that makes the plan again from its saved curve."""
+    limits, forecast, source = plan.limits, plan.forecast, f"dw.read_curve({curve_file!r})"
+    if forecast is not None:
+        runtime = ", runtime='power'" * (forecast.runtime is not None and forecast.runtime.kind == "power")
+        source = f"dw.forecast({source}, family={forecast.family!r}{runtime})"
+    options = {
+        "owned": limits.owned,
+        "available": limits.available,
+        "sizes": None if limits.sizes is None else limits.sizes[limits.sizes > 0].tolist(),
+        "budget": limits.budget,
+        "rounds": limits.rounds,
+        "schedule": plan.schedule,
+        "goal_error": plan.goal and plan.goal.error,
+        "confidence": plan.goal and plan.goal.confidence,
+    }
+    given = ", ".join(f"{name}={value!r}" for name, value in options.items() if value is not None)
+    lines = ["import dataworth as dw", f"evidence = {source}", f"costs = dw.{plan.costs!r}"]
+    return "\n".join([*lines, f"plan = dw.plan(evidence, costs, {given})", "print(plan)"])
+
+
+def _prices(plan: Plan) -> dict[str, str | None]:
+    costs = plan.costs
+    amounts = {
+        f"Price of one {unit_of(plan).removesuffix('s')}": costs.per_example,
+        error_price_label(plan): costs.per_error,
+        "Predictions to be made": costs.predictions,
+        "Fee for an order": costs.per_order or None,
+        "Minimum charge": costs.min_charge or None,
+        "Price of a CPU second": costs.per_cpu_second or None,
+    }
+    return _price_list(costs) | {name: money(each) for name, each in amounts.items() if each is not None}
+
+
+def _price_list(costs: Costs) -> dict[str, str | None]:
+    return {
+        f"Tiers ({costs.tiering})": "; ".join(f"{money(price)} from {n:,} on" for n, price in costs.tiers),
+        "Packs": "; ".join(f"{n:,} for {money(price)}" for n, price in costs.packs),
+        "Smallest order": f"{costs.min_order:,}" if costs.min_order > 1 else None,
+    }
+
+
+def _limits(plan: Plan) -> dict[str, str | None]:
+    limits, goal, metric = plan.limits, plan.goal, plan.curve.metric if plan.curve else "error"
+    horizon = f"no limit given; the search ends at {limits.largest:,}" if limits.rounds != 0 else None
+    return {
+        "Goal": goal and f"{loss(goal.error, metric)} {metric}, at {100 * goal.confidence:g}% confidence",
+        "In hand": counted(limits.owned, unit_of(plan)),
+        "Most that can be owned": horizon if limits.open_ended else f"{limits.largest:,}",
+        "Allowed totals": None if limits.sizes is None else f"{limits.sizes.size:,} listed sizes",
+        "Budget": "none given" if limits.budget is None else money(limits.budget),
+        "Orders allowed": "as many as pay" if limits.rounds is None else f"{limits.rounds:,}",
+    }
+
+
+def _evidence(curve: Curve) -> dict[str, str | None]:
+    sizes, classes = curve.sizes, curve.class_counts or ()
+    listed = [f"{name} ({count:,})" for name, count in classes[:_MOST_CLASSES]]
+    listed += [f"{len(classes) - _MOST_CLASSES:,} more"] * (len(classes) > _MOST_CLASSES)
+    return {
+        "Learner": curve.learner,
+        "Measured": f"{counted(len(curve), 'fits')} at {counted(sizes.size, 'sizes')}, "
+        f"from {sizes[0]:,} to {sizes[-1]:,}",
+        "Failed fits": f"{len(curve.failures):,}" if curve.failures else None,
+        "Classes": ", ".join(listed),
+        "Loss without the features": None
+        if curve.baseline_error is None
+        else loss(curve.baseline_error, curve.metric),
+    }
+
+
+def _forecast(forecast: Forecast) -> str:
+    if forecast.family == "auto":
+        return "auto: what became of real learning curves that began like this one"
+    fitted = ", ".join(f"{name} = {value:.6g}" for name, value in forecast.parameters.items())
+    return f"the {forecast.family} family{f': {fitted}' if fitted else ''}"

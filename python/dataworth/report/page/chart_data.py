@@ -1,0 +1,54 @@
+"""The numbers behind the page's charts, in JSON's types. charts.js draws them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dataworth.model.campaign_records import Order
+from dataworth.model.curve import Curve
+from dataworth.model.plan import Plan
+from dataworth.report.page.offers import offers_of
+
+_POINTS = 120
+
+
+def learner_data(name: str, curve: Curve, plan: Plan | None, reach: int) -> dict[str, Any]:
+    data: dict[str, Any] = {
+        "name": name,
+        "sizes": curve.sizes.tolist(),
+        "measured": curve.mean_error.tolist(),
+    }
+    if plan is None or (forecast := plan.forecast) is None:
+        return data
+    sizes = np.geomspace(curve.sizes[0], max(reach, curve.sizes[-1]), _POINTS)
+    low, high = forecast.interval(sizes)
+    lines = {"sizes": sizes, "expected": forecast.error(sizes), "low": low, "high": high}
+    if plan.goal is not None:
+        lines["chance"] = forecast.chance_of(plan.goal.error, sizes)
+    return data | {
+        "forecast": {key: line.tolist() for key, line in lines.items()},
+        "offers": offers_of(plan, forecast),
+    }
+
+
+def plan_data(plan: Plan) -> dict[str, Any]:
+    return {
+        "owned": plan.owned,
+        "buy": plan.buy,
+        "goal": plan.goal and {"loss": plan.goal.error, "confidence": plan.goal.confidence},
+    }
+
+
+def outcome_data(orders: Sequence[Order]) -> list[dict[str, Any]]:
+    """Of the orders that have been measured."""
+    return [
+        {
+            "number": order.number,
+            "measured": each.measured,
+            "expected": each.expected,
+            "interval": each.interval,
+        }
+        for order in orders
+        if (each := order.outcome) is not None
+    ]

@@ -1,0 +1,14 @@
+"""Where a page may be written."""
+
+from os import PathLike
+from pathlib import Path
+
+from dataworth.files.atomic import check_writable
+from dataworth.model.errors import InputError
+
+
+def check_page_file(path: str | PathLike[str]) -> None:
+    """Refuse before any long work. The ending also keeps a slip from overwriting the data."""
+    check_writable(path)
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write a report to {str(path)!r}. End the name in .html.")

@@ -1,0 +1,99 @@
+"""The table from which the page's script finds the best size at any prices.
+
+Where every size is on sale, the table holds enough of them that the script can interpolate the rest.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dataworth.model.arrays import Floats, Ints
+from dataworth.model.costs import Costs, order_lines, order_step
+from dataworth.model.forecast import Forecast
+from dataworth.model.limits import Limits
+from dataworth.model.plan import Plan
+from dataworth.optimum.orderable import can_order
+
+_STEP = 0.005
+# Near its minimum the cost is flat, so only a loss this exact gives the same whole number as `sweep`.
+_TOLERANCE = 1e-12
+MOST_OFFERS = 20_000
+_CUBIC = 4
+
+
+def offers_of(plan: Plan, forecast: Forecast) -> dict[str, Any]:
+    """The totals that one order could reach but for the budget, each with its bill, loss and CPU time.
+
+    A bill leaves out the fee. Without a price list it counts examples, and the script multiplies it by their
+    price. Under a goal, the loss is the one that is not exceeded at the confidence asked.
+    """
+    owned, goal = plan.owned, plan.goal
+    costs = plan.costs.replace(per_order=0) if plan.costs.stepped else Costs(per_example=1)
+
+    def loss_at(sizes: Ints) -> Floats:
+        sizes = np.maximum(sizes, 1)
+        return forecast.error(sizes) if goal is None else forecast.quantile(sizes, goal.confidence)
+
+    limits = Limits(owned=owned, available=max(plan.limits.largest, 1), sizes=_listed(plan.limits))
+    unbroken = limits.sizes is None and not costs.packs
+    sizes = np.unique(np.append(_candidates(costs, limits), [plan.best_size or 0, *(plan.near_best or ())]))
+    sizes = sizes[(sizes > owned) & (sizes <= plan.limits.largest) & can_order(sizes, costs, limits)]
+    if unbroken:
+        sizes = _refined(sizes, loss_at)
+    sizes = np.append(owned, sizes)
+    timed = plan.costs.per_cpu_second > 0 and goal is None
+    return {
+        "sizes": sizes.tolist(),
+        "bills": costs.order_cost(sizes - owned).tolist(),
+        "losses": loss_at(sizes).tolist(),
+        "ownedBill": owned * costs.base_price,
+        "runtime": [forecast.runtime.scale, forecast.runtime.exponent]
+        if timed and forecast.runtime
+        else [0, 1],
+        "unbroken": unbroken,
+        "openEnded": plan.limits.open_ended,
+    }
+
+
+def _listed(limits: Limits) -> Ints | None:
+    return None if limits.sizes is None else limits.sizes[limits.sizes > 0]
+
+
+def _candidates(costs: Costs, limits: Limits) -> Ints:
+    owned, most = limits.owned, limits.largest
+    if limits.sizes is not None:
+        return limits.sizes[:: -(-limits.sizes.size // MOST_OFFERS)]
+    first = max(owned, 1)
+    spaced = np.geomspace(first, most, int(np.log(most / first) / _STEP) + _CUBIC).round().astype(np.int64)
+    if not costs.packs:
+        ends = [owned + min(end, most) for line in order_lines(costs) for end in (line.low, line.high)]
+        return np.concatenate([spaced, ends, [most]])
+    steps = [order_step(costs), *(size for size, _ in costs.packs)]
+    first_orders = (step * np.arange(MOST_OFFERS // len(steps)) for step in steps)
+    return owned + np.concatenate([*first_orders, *((spaced - owned) // step * step for step in steps)])
+
+
+def _refined(sizes: Ints, loss_at: Callable[[Ints], Floats]) -> Ints:
+    """Halves each gap whose middle the cubic misses, as it does around a corner of the forecast."""
+    while sizes.size and sizes.size < MOST_OFFERS:
+        (gaps,) = np.nonzero(np.diff(sizes) > 1)
+        middles, losses = (sizes[gaps] + sizes[gaps + 1]) // 2, loss_at(sizes)
+        if sizes.size >= _CUBIC:
+            miss = np.abs(_cubic(sizes, losses, gaps, middles) - loss_at(middles))
+            middles = middles[miss > _TOLERANCE * losses.max()]
+        if not middles.size:
+            break
+        sizes = np.union1d(sizes, middles)
+    return sizes
+
+
+def _cubic(sizes: Ints, losses: Floats, gaps: Ints, wanted: Ints) -> Floats:
+    """Through the four entries around each gap, over ln n. `lossAt` in offers.js does the same."""
+    around = np.clip(gaps - 1, 0, sizes.size - _CUBIC)[:, None] + np.arange(_CUBIC)
+    x = np.log1p((sizes[around] - wanted[:, None]) / wanted[:, None])
+    total = np.zeros(wanted.size)
+    for one in range(_CUBIC):
+        others = np.delete(x, one, axis=1)
+        total += losses[around[:, one]] * np.prod(others / (others - x[:, [one]]), axis=1)
+    return total

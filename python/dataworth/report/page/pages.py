@@ -1,0 +1,122 @@
+"""What each kind of result puts on its page."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from dataworth.files.atomic import write_atomically
+from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
+from dataworth.model.curve import Curve
+from dataworth.model.learner_comparison import LearnerComparison
+from dataworth.model.plan import Plan
+from dataworth.report.campaign_text import event_rows, order_rows, stage_text, status_rows
+from dataworth.report.evidence_text import curve_rows
+from dataworth.report.learners_text import choice_text, crossing_text, learner_rows, learners_warnings
+from dataworth.report.markup import render
+from dataworth.report.order_text import order_text
+from dataworth.report.page.assumptions import Invocation, assumption_rows, curve_links, python_code, software
+from dataworth.report.page.chart_data import learner_data, outcome_data, plan_data
+from dataworth.report.page.controls import controls_of
+from dataworth.report.page.destination import check_page_file
+from dataworth.report.page.tiles import loss_title, tiles_of
+from dataworth.report.plan_text import advice_text, case_text, cost_rows, headline, unit_of
+from dataworth.report.reach import reach_of
+
+Context = dict[str, Any]
+
+
+def write_plan_page(plan: Plan, path: str | PathLike[str], invocation: Invocation | None = None) -> None:
+    _write(path, _plans({_name(plan.curve): plan}) | {"invocation": invocation})
+
+
+def write_learners_page(
+    comparison: LearnerComparison, path: str | PathLike[str], invocation: Invocation | None = None
+) -> None:
+    context = _plans(comparison.plans)
+    context |= {
+        "subject": f"Buying plan, with {next(iter(comparison.plans))}",
+        "remarks": [choice_text(comparison), *context["remarks"]],
+        "learners": learner_rows(comparison),
+        "crossings": list(map(crossing_text, comparison.crossings)),
+        "warnings": learners_warnings(comparison),
+        "invocation": invocation,
+    }
+    _write(path, context)
+
+
+def write_campaign_page(
+    status: CampaignStatus, history: CampaignHistory, plan: Plan | None, path: str | PathLike[str]
+) -> None:
+    """`plan` is today's, which leaves an open order out; None while examples wait to be measured."""
+    curve, order = status.curve, status.open_order
+    metric = curve.metric if curve else "error"
+    is_the_order = bool(plan and order and order.plan and order.plan.text == advice_text(plan))
+    if plan is None:
+        context = _evidence({_name(curve): (curve, None)} if curve else {})
+    else:
+        kept = tuple(each for each in plan.warnings if not (is_the_order and each.code == "open-order"))
+        context = _plans({_name(curve): replace(plan, warnings=kept)})
+    if order is not None and is_the_order:
+        context["remarks"] += [f"This is order {order.number} in the ledger. Place it only once."]
+    elif order is not None or plan is None:
+        # Today's verdict would read as a second order.
+        reason = order and order.plan and f"The advice behind it: {order.plan.text.splitlines()[0]}"
+        context |= {"headline": stage_text(status), "tiles": [], "remarks": [reason] if reason else []}
+        context["data"]["plan"] = context["data"].get("plan") and context["data"]["plan"] | {"buy": 0}
+    context["data"]["outcomes"] = outcome_data(history.orders)
+    context["campaign"] = {
+        "accounts": status_rows(status),
+        "orders": order_rows(history.orders, metric) if history.orders else [],
+        "events": event_rows(history, metric),
+    }
+    delivered = [notice for delivery in history.deliveries for notice in delivery.warnings]
+    warnings = list(dict.fromkeys([*context["warnings"], *delivered]))
+    _write(path, context | {"subject": "Buying campaign", "warnings": warnings})
+
+
+def _plans(plans: Mapping[str, Plan]) -> Context:
+    """The first plan leads."""
+    plan = next(iter(plans.values()))
+    context = _evidence({name: (each.curve, each) for name, each in plans.items() if each.curve})
+    context["data"] |= {"plan": plan_data(plan), "unit": unit_of(plan)}
+    return context | {
+        "headline": headline(plan),
+        "tiles": tiles_of(plan),
+        "remarks": list(filter(None, [order_text(plan.costs, plan.buy)])),
+        "warnings": plan.warnings,
+        "doubts": [each for each in plan.warnings if each.serious],
+        "costs": cost_rows(plan),
+        "case": case_text(plan).splitlines(),
+        "controls": controls_of(plan) if plan.forecast else [],
+        "assumptions": assumption_rows(plan),
+        "code": plan.curve and python_code(plan, context["curve_links"][0][0]),
+    }
+
+
+def _evidence(learners: Mapping[str, tuple[Curve, Plan | None]]) -> Context:
+    curves = [curve for curve, _ in learners.values()]
+    reach = max((reach_of(plan) for _, plan in learners.values() if plan), default=0)
+    data: Context = {"learners": [learner_data(name, *each, reach) for name, each in learners.items()]}
+    if curves:
+        unit = "groups" if curves[0].unit == "groups" else "examples"
+        data |= {"isRate": curves[0].is_rate, "lossTitle": loss_title(curves[0].metric), "unit": unit}
+    return {
+        "subject": "Buying plan",
+        "data": data,
+        "warnings": list(dict.fromkeys(notice for curve in curves for notice in curve.warnings)),
+        "measurements": {name: curve_rows(curve) for name, (curve, _) in learners.items()},
+        "curve_links": curve_links(curves),
+    }
+
+
+def _name(curve: Curve | None) -> str:
+    return (curve and curve.learner) or "learner"
+
+
+def _write(path: str | PathLike[str], context: Context) -> None:
+    from plotly.offline import get_plotlyjs
+
+    check_page_file(path)
+
+    write_atomically(path, render("page.html", **context, software=software(), plotly=get_plotlyjs()))

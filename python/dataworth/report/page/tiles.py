@@ -1,0 +1,83 @@
+"""The few figures that stand under the verdict."""
+
+from typing import NamedTuple
+
+from dataworth.model.goal_outlook import GoalOutlook
+from dataworth.model.plan import Plan
+from dataworth.model.wording import chance, counted, loss, money
+from dataworth.report.plan_text import unit_of
+
+
+class Tile(NamedTuple):
+    label: str
+    figure: str
+    note: str = ""
+
+
+def loss_title(metric: str) -> str:
+    return "Error rate" if metric == "error" else f"Loss ({metric})"
+
+
+def tiles_of(plan: Plan) -> list[Tile]:
+    prospects = _prices(plan) if plan.goal is None else _goal(plan, plan.goal)
+    return [_order(plan), *prospects, *_loss(plan)]
+
+
+def _order(plan: Plan) -> Tile:
+    if not plan.buy:
+        return Tile("Spend now", "Nothing", f"Keep to the {counted(plan.owned, unit_of(plan))} in hand.")
+    what = f"On {counted(plan.buy, unit_of(plan))}, added to the {plan.owned:,} in hand."
+    return Tile("Spend now", money(plan.order_cost), what)
+
+
+def _prices(plan: Plan) -> list[Tile]:
+    if plan.saving is None or plan.best_size is None:
+        return [Tile("Saving and risk", "Unknown", f"The {plan.schedule} schedule makes no forecast.")]
+    if plan.best_size == plan.owned:
+        if not plan.break_even_price:
+            return []
+        note = f"For each of the {unit_of(plan)}. The price given is {money(plan.costs.base_price)}."
+        return [Tile("Break-even price", money(plan.break_even_price), note)]
+    whole = plan.best_size - plan.owned
+    outlay = f"{money(float(plan.costs.order_cost(whole)))} on {counted(whole, unit_of(plan))}"
+    basis = "After paying for this order." if whole == plan.buy else f"After spending {outlay} in all."
+    tiles = [Tile("Expected saving", money(plan.saving), basis)]
+    if plan.saving_interval is not None and plan.loss_chance is not None:
+        least, most = (
+            f"a {'loss' if end < 0 else 'saving'} of {money(abs(end))}" for end in plan.saving_interval
+        )
+        spread = f"Nine times in ten, between {least} and {most}."
+        tiles.append(Tile("Chance of losing money", chance(plan.loss_chance), spread))
+    return tiles
+
+
+def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:
+    asked = f"The confidence asked for is {100 * goal.confidence:g}%."
+    if not plan.buy:
+        tiles = [Tile("Chance that the goal is met", chance(goal.chance_now), asked)]
+    else:
+        best = f"With further orders, up to {chance(goal.chance)}. " * (
+            goal.chance_after_order < goal.confidence
+        )
+        tiles = [Tile("Chance after this order", chance(goal.chance_after_order), best + asked)]
+    if goal.likely_cost is not None and goal.likely_orders is not None:
+        stages = f"In about {counted(goal.likely_orders, 'orders')}, this one included."
+        tiles.append(Tile("Likely to be spent in all", money(goal.likely_cost), stages))
+    elif goal.cost_needed and goal.size_needed != plan.owned + plan.buy:
+        tiles.append(
+            Tile("The goal would take", money(goal.cost_needed), f"For a total of {goal.size_needed:,}.")
+        )
+    return tiles
+
+
+def _loss(plan: Plan) -> list[Tile]:
+    if (curve := plan.curve) is None:
+        return []
+    title = loss_title(curve.metric)
+    if plan.current_error is None or plan.expected_error is None:
+        measured = loss(float(curve.mean_error[-1]), curve.metric)
+        return [Tile(title, measured, f"Measured after training on {curve.sizes[-1]:,}.")]
+    now, then = (loss(each, curve.metric) for each in (plan.current_error, plan.expected_error))
+    if plan.best_size == plan.owned:
+        return [Tile(title, now, "Expected with what is in hand.")]
+    return [Tile(title, f"{now} → {then}", f"Now, and expected at a total of {plan.best_size:,}.")]

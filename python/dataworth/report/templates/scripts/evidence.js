@@ -1,0 +1,72 @@
+// The charts that no price changes.
+
+const atSize = (n, text) => `${count(n)} ${data.unit}: ${text}`;
+
+function orderRules() {
+  const { owned, buy } = data.plan ?? {};
+  return [
+    ...(owned ? [rule("in hand", "x", owned, "dot")] : []),
+    ...(buy ? [rule("after this order", "x", owned + buy, "dash")] : []),
+  ];
+}
+
+function learnerTraces({ name, sizes, measured, forecast }, place) {
+  const texts = sizes.map((n, k) => atSize(n, `measured ${loss(measured[k])}`));
+  const marker = { symbol: symbol(place), size: sizes.length > 30 ? 4 : 7, color: colour(place) };
+  if (!forecast) return [line(place, "measured", sizes, measured, texts, { mode: "lines+markers", marker })];
+  const { sizes: x, expected, low, high } = forecast;
+  const forecasts = x.map((n, k) => atSize(n, `${loss(expected[k])} (${loss(low[k])} to ${loss(high[k])})`));
+  const band = { x: [...x, ...[...x].reverse()], y: [...low, ...[...high].reverse()], mode: "none", fill: "toself" };
+  return [
+    { ...band, name: "90% band", fillcolor: `${colour(place)}${several ? "1f" : "30"}`, showlegend: !several, legendrank: 1001 },
+    line(place, "forecast", x, expected, forecasts, { showlegend: !several }),
+    marks("measured", sizes, measured, texts, marker, { showlegend: !several, legendrank: 1 }),
+    // One entry for both the line and its marks.
+    ...(several ? [line(place, name, [null], [null], null, { mode: "lines+markers", marker })] : []),
+  ];
+}
+
+chart("curve", (most) => {
+  const [shapes, goal] = [orderRules(), data.plan?.goal];
+  const sizes = data.learners.flatMap((each) => (each.forecast ?? each).sizes);
+  return {
+    traces: data.learners.flatMap(learnerTraces),
+    x: sizeAxis([...sizes, ...shapes.map((each) => each.x0)], most),
+    y: { ...lossAxis(), rangemode: "nonnegative" },
+    shapes: [...shapes, ...(goal ? [rule("goal", "y", goal.loss, "dashdot")] : [])],
+  };
+});
+
+chart("chance", (most) => ({
+  traces: data.learners.map(({ forecast: { sizes, chance: chances } }, place) =>
+    line(place, "chance", sizes, chances, sizes.map((n, k) => atSize(n, chance(chances[k])))),
+  ),
+  x: sizeAxis(data.learners[0].forecast.sizes, most),
+  y: { title: "Chance", tickformat: ".0%", range: [-0.02, 1.02] },
+  shapes: [...orderRules(), rule("confidence asked for", "y", data.plan.goal.confidence, "dashdot")],
+}));
+
+chart("outcome", (most) => {
+  const [all, foreseen] = [data.outcomes, data.outcomes.filter((each) => each.interval)];
+  const bars = {
+    array: foreseen.map((each) => each.interval[1] - each.expected),
+    arrayminus: foreseen.map((each) => each.expected - each.interval[0]),
+    ...{ symmetric: false, color: colour(0), width: 6 },
+  };
+  const points = (name, orders, field, shift, marker, more) => {
+    const losses = orders.map((each) => each[field]);
+    return marks(name, orders.map((each) => each.number + shift), losses, losses.map(loss), marker, more);
+  };
+  const open = { size: 10, color: "#fff", line: { color: colour(0), width: 2 } };
+  return {
+    traces: [
+      points("forecast, with its 90% interval", foreseen, "expected", -0.06, open, { error_y: bars }),
+      points("measured", all, "measured", 0.06, { symbol: "square", size: 10, color: INK }),
+    ],
+    x: {
+      title: "Order",
+      ...{ dtick: Math.ceil(all.length / (2 * most)), showgrid: false, range: [all[0].number - 0.5, all.at(-1).number + 0.5] },
+    },
+    y: lossAxis(),
+  };
+});

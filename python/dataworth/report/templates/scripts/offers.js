@@ -1,0 +1,100 @@
+// The best single order at the reader's prices, from the table that page/offers.py makes.
+// Entry 0 of the table is what is owned. If it is `unbroken`, every size from entry 1 on is on sale.
+
+const NEAR = 0.01;
+
+// The first whole number from `low` to `high` that passes a test which, once passed, stays so; else `high`.
+function first(low, high, passes) {
+  while (low < high) {
+    const middle = low + Math.floor((high - low) / 2);
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return high;
+}
+
+class Offers {
+  constructor(table, prices) {
+    Object.assign(this, table, { prices, owned: table.sizes[0], last: table.sizes.length - 1 });
+  }
+
+  // The last entry at or below the size `n`.
+  place(n) {
+    return first(0, this.last, (place) => this.sizes[place + 1] > n);
+  }
+
+  // Between entries, a cubic over ln n through the four around it.
+  lossAt(n, place = this.place(n)) {
+    if (n === this.sizes[place]) return this.losses[place];
+    const start = Math.max(1, Math.min(place - 1, this.last - 3));
+    const x = this.sizes.slice(start, start + 4).map((size) => Math.log1p((size - n) / n));
+    const weight = (one) => x.reduce((all, each, other) => (other === one ? all : (all * each) / (each - x[one])), 1);
+    return x.reduce((sum, _, one) => sum + this.losses[start + one] * weight(one), 0);
+  }
+
+  // What the order up to `n` costs; infinite beyond the budget.
+  spendAt(n, place = this.place(n)) {
+    if (n === this.owned) return 0;
+    const { sizes, bills, prices } = this;
+    const slope = n === sizes[place] ? 0 : (bills[place + 1] - bills[place]) / (sizes[place + 1] - sizes[place]);
+    const spend = prices.factor * (bills[place] + slope * (n - sizes[place])) + prices.fee;
+    return spend > prices.budget * (1 + 1e-12) ? Infinity : spend;
+  }
+
+  costAt(n, place = this.place(n)) {
+    const { factor, cpu, stake } = this.prices;
+    const seconds = this.runtime[0] * n ** this.runtime[1];
+    return factor * this.ownedBill + this.spendAt(n, place) + cpu * seconds + stake * this.lossAt(n, place);
+  }
+
+  // The sizes on sale from the entry before `place` to the one after, as two ranges.
+  around(place) {
+    const [here, filled] = [this.sizes[place], this.unbroken && place > 0];
+    return [
+      [filled && place > 1 ? this.sizes[place - 1] : here, here],
+      [here, filled && place < this.last ? this.sizes[place + 1] : here],
+    ];
+  }
+
+  // The size of lowest total cost. Ties go to the smaller.
+  cheapest() {
+    const costs = this.sizes.map((n, place) => this.costAt(n, place));
+    let [best, least] = [this.owned, costs[0]];
+    for (let place = 1; place <= this.last; place++) {
+      if ((place > 1 && costs[place - 1] <= costs[place]) || costs[place + 1] < costs[place]) continue;
+      for (const [low, high] of this.around(place)) {
+        const size = first(low, high, (n) => this.costAt(n + 1) >= this.costAt(n));
+        if (this.costAt(size) < least) [best, least] = [size, this.costAt(size)];
+      }
+    }
+    return best;
+  }
+
+  // The ends of the unbroken run around `best` that costs within 1% of it.
+  nearBest(best) {
+    const ceiling = this.costAt(best) * (1 + NEAR);
+    const over = (n) => this.costAt(n) > ceiling;
+    let below = this.place(best);
+    while (below >= 0 && !over(this.sizes[below])) below--;
+    let above = this.place(best) + 1;
+    while (above <= this.last && !over(this.sizes[above])) above++;
+    const [inLow, inHigh] = [Math.min(this.sizes[below + 1] ?? best, best), Math.max(this.sizes[above - 1], best)];
+    return [
+      this.unbroken && below > 0 ? first(this.sizes[below], inLow, (n) => !over(n)) : inLow,
+      this.unbroken && above > 1 && above <= this.last ? first(inHigh, this.sizes[above], over) - 1 : inHigh,
+    ];
+  }
+
+  // The size that reaches `goal` for the least spending; null if none does within the limits.
+  cheapestFor(goal) {
+    if (this.losses[0] <= goal) return this.owned;
+    let [best, least] = [null, Infinity];
+    for (let place = 1; place <= this.last; place++) {
+      if (this.losses[place] > goal) continue;
+      const [low, high] = this.around(place)[0];
+      const size = this.losses[place - 1] > goal ? first(low, high, (n) => this.lossAt(n) <= goal) : high;
+      if (this.spendAt(size) < least) [best, least] = [size, this.spendAt(size)];
+    }
+    return best;
+  }
+}

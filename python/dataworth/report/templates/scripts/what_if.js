@@ -1,0 +1,176 @@
+// The reader's prices: the controls, the answers and the charts that follow them.
+
+const form = document.getElementById("controls");
+const SLIDER_END = 100;
+const MOST_MARKS = 25;
+const field = (name) => document.getElementById(name);
+const given = (name, otherwise) => (field(name)?.value ? field(name).valueAsNumber : otherwise);
+
+function readPrices() {
+  return {
+    factor: field("list_percent") ? given("list_percent") / 100 : given("per_example"),
+    stake: given("per_error", 0) * given("predictions", 0),
+    fee: given("per_order"),
+    cpu: given("per_cpu_second", 0),
+    budget: given("budget", Infinity),
+  };
+}
+
+// A slider is logarithmic. Its left end is 0 and a budget's right end is none, unless it sets a goal.
+function connect(control) {
+  const [number, slider] = control.querySelectorAll("input");
+  const [centre, reach] = [Number(control.dataset.centre), Number(control.dataset.reach)];
+  const follow = () => {
+    const place = number.value ? (SLIDER_END * Math.log(number.valueAsNumber / centre)) / Math.log(reach) : SLIDER_END;
+    slider.value = Math.max(place, -SLIDER_END);
+  };
+  slider.addEventListener("input", () => {
+    const place = slider.valueAsNumber;
+    if (place === SLIDER_END && !number.required) number.value = "";
+    else if (place === -SLIDER_END && number.id === "per_order") number.value = 0;
+    else number.value = place ? significant(centre * reach ** (place / SLIDER_END), reach < 10 ? 3 : 2) : centre;
+  });
+  number.addEventListener("input", follow);
+  follow();
+  slider.defaultValue = slider.value;
+}
+
+function say(answers) {
+  for (const each of document.querySelectorAll("#answers [id]")) {
+    each.textContent = answers[each.id] ?? (each.matches(".figure") ? "–" : "");
+  }
+}
+
+function purchase(offers, size) {
+  const buy = size - offers.owned;
+  const note = buy ? `On ${count(buy)} more.` : "Buying does not pay.";
+  return { "best-size": count(size), spend: buy ? money(offers.spendAt(size)) : "Nothing", "spend-note": note };
+}
+
+const lowest = (items, key) => items.reduce((best, each) => (key(each) < key(best) ? each : best));
+
+function showPrices(prices) {
+  const results = data.learners.map(({ name, offers: table }) => {
+    const offers = new Offers(table, prices);
+    const best = offers.cheapest();
+    return { name, offers, best, cost: offers.costAt(best), near: offers.nearBest(best) };
+  });
+  const { name, offers, best, cost, near } = lowest(results, (each) => each.cost);
+  if (!Number.isFinite(cost)) return say({ "size-note": "These prices are too large to compute with." });
+  const atHorizon = offers.openEnded && best > offers.owned && best === offers.sizes.at(-1);
+  say({
+    ...purchase(offers, best),
+    ...(offers.sizes.every((n, place) => !place || offers.spendAt(n, place) === Infinity) && {
+      "spend-note": "The limits allow no order.",
+    }),
+    learner: name,
+    "size-note": atHorizon
+      ? "The search ends here, and the cost is still falling."
+      : `From ${count(near[0])} to ${count(near[1])} is within 1% of its cost.`,
+    saving: money(offers.costAt(offers.owned) - cost),
+    "total-cost": money(cost),
+    "cost-note": `${data.lossTitle}: ${loss(offers.lossAt(best))}.`,
+  });
+  chart("cost", (most) => costChart(results, most));
+  chart("price", (most) => priceChart(results, prices, most));
+}
+
+function costChart(results, most) {
+  const end = Math.max(...results.map(({ offers, best, near }) => Math.max(4 * offers.owned, 3 * best, 1.2 * near[1])));
+  const traces = results.flatMap(({ offers, best, near }, place) => {
+    const costs = (sizes) => sizes.map((n) => offers.costAt(n));
+    const series = (sizes) => [sizes, costs(sizes), sizes.map((n) => atSize(n, money(offers.costAt(n))))];
+    const onSale = offers.sizes.filter((n, k) => n > 0 && n <= end && offers.spendAt(n, k) < Infinity);
+    const every = Math.ceil(onSale.length / 400);
+    const sizes = [...new Set([...onSale.filter((_, k) => k < 2 || k % every === 0), best, ...near])].sort((a, b) => a - b);
+    const nearSizes = sizes.filter((n) => n >= near[0] && n <= near[1]);
+    const keyed = { showlegend: place === 0, legendrank: 1001 };
+    const dotted = sizes.length <= MOST_MARKS && { mode: "lines+markers", marker: { symbol: symbol(place), size: 6 } };
+    const hollow = { size: 10, color: "#fff", line: { color: colour(place), width: 2 } };
+    return [
+      { name: "within 1% of the best", x: nearSizes, y: costs(nearSizes), mode: "lines", line: { color: `${colour(place)}48`, width: 12 }, ...keyed },
+      line(place, "total cost", ...series(sizes), dotted || {}),
+      marks("buying nothing", ...series([offers.owned]), hollow, keyed),
+      marks("best", ...series([best]), diamond(place), keyed),
+    ];
+  });
+  const sizes = traces.flatMap((each) => each.x).filter((n) => n > 0);
+  return { traces, x: sizeAxis(sizes, most), y: moneyAxis("Expected total cost") };
+}
+
+function priceChart(results, prices, most) {
+  const input = field("list_percent") ?? field("per_example");
+  const [now, perUnit] = [input.valueAsNumber, input.id === "list_percent" ? 0.01 : 1];
+  const centre = now || Number(input.parentNode.dataset.centre);
+  const x = spaced(centre / 20, centre * 50, 61);
+  const sizes = results.map((_, place) =>
+    x.map((price) => new Offers(data.learners[place].offers, { ...prices, factor: price * perUnit }).cheapest()),
+  );
+  const text = (price, size) => `At ${money(significant(price, 3))}: ${count(size)} ${data.unit}`;
+  const traces = results.flatMap(({ best }, place) => [
+    line(place, "best total", x, sizes[place], x.map((price, k) => text(price, sizes[place][k]))),
+    marks("at this price", [now], [best], [text(now, best)], diamond(place), { showlegend: place === 0, legendrank: 1001 }),
+  ]);
+  const { owned } = results[0].offers;
+  return {
+    traces,
+    x: wideAxis(input.labels[0].textContent, x, most),
+    y: wideAxis(`Best total of ${data.unit}`, [...sizes.flat(), owned], 7),
+    shapes: [rule("in hand", "y", owned, "dot")],
+  };
+}
+
+function showGoal(prices) {
+  const goal = significant(given("goal") / (data.isRate ? 100 : 1), 15);
+  const results = data.learners.map(({ name, offers: table }) => {
+    const offers = new Offers(table, prices);
+    const size = offers.cheapestFor(goal);
+    return { name, offers, size, spend: size === null ? Infinity : offers.spendAt(size) };
+  });
+  const { name, offers, size } = lowest(results, (each) => each.spend);
+  if (size === null) say({ "best-size": "Out of reach", "size-note": "Within the limits, and at this confidence." });
+  else say({ ...purchase(offers, size), learner: name, ...(size === offers.owned && { "spend-note": "The goal is met." }) });
+  chart("goal", (most) => goalChart(results, goal, most));
+}
+
+function goalChart(results, goal, most) {
+  const text = (aim, spend) => `${loss(aim)} for ${money(spend)}`;
+  const traces = results.flatMap(({ offers, size, spend }, place) => {
+    const end = Math.max(30 * offers.owned, 3 * size);
+    const within = offers.losses.filter((_, k) => offers.sizes[k] <= end);
+    const aims = [...new Set(within.filter((_, k) => k % Math.ceil(within.length / 80) === 0))].sort((a, b) => a - b);
+    const spends = aims.map((aim) => offers.cheapestFor(aim)).map((n) => (n === null ? null : offers.spendAt(n)));
+    const texts = aims.map((aim, k) => text(aim, spends[k] ?? 0));
+    const here = marks("this goal", [goal], [spend], [text(goal, spend)], diamond(place), { showlegend: place === 0 });
+    return [line(place, "spending", aims, spends, texts), ...(size === null ? [] : [here])];
+  });
+  return {
+    traces,
+    x: { ...lossAxis("Goal"), nticks: most, autorange: "reversed" },
+    y: { ...moneyAxis("Spending"), rangemode: "tozero" },
+  };
+}
+
+function update() {
+  const numbers = [...form.querySelectorAll("[type=number]")];
+  const moved = numbers.some((each) => each.value !== each.defaultValue);
+  const wrong = numbers.find((each) => !each.validity.valid);
+  form.querySelector("button").disabled = !moved;
+  field("remark").textContent = wrong
+    ? `${wrong.labels[0].textContent}: give a number, 0 or more.`
+    : moved
+      ? "Changed: the figures below are not the plan’s."
+      : "These are the plan’s own terms.";
+  if (wrong) say({});
+  else (data.plan.goal ? showGoal : showPrices)(readPrices());
+}
+
+if (form) {
+  field("what-if").hidden = false;
+  form.querySelectorAll(".control").forEach(connect);
+  form.addEventListener("input", update);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  // The fields have their old values only once the event is over.
+  form.addEventListener("reset", () => setTimeout(update));
+  update();
+}
