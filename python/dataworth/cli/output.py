@@ -7,15 +7,16 @@ from typing import Any
 import click
 
 from dataworth.model.notice import Notice
+from dataworth.model.wording import printable
 
 
 def tell(message: str) -> None:
     """Say what is going on."""
-    click.echo(message, err=True)
+    click.echo(printable(message), err=True)
 
 
 def warn(message: str) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    tell(f"Warning: {message}")
 
 
 def warn_of(notices: Iterable[Notice]) -> None:
