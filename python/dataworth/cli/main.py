@@ -9,6 +9,7 @@ import click
 from dataworth.cli.completion import with_completion
 from dataworth.cli.output import warn
 from dataworth.model.errors import DataworthError, DataworthWarning
+from dataworth.model.wording import printable
 
 # Each is a module of this package that has a `command`.
 COMMANDS = ("plan", "measure", "forecast", "sweep", "compare", "analyse", "campaign", "plugins")
@@ -27,6 +28,10 @@ class Commands(click.Group):
             return None
         return with_completion(import_module(f"dataworth.cli.{cmd_name}").command)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["dataworth.arguments"] = tuple(args)  # A report quotes them.
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
             warnings.simplefilter("default", DataworthWarning)
@@ -34,7 +39,7 @@ class Commands(click.Group):
             try:
                 return super().invoke(ctx)
             except DataworthError as refusal:
-                raise Refusal(str(refusal)) from None
+                raise Refusal(printable(str(refusal))) from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
