@@ -25,6 +25,7 @@ from dataworth.report.plots.style import (
     next_look,
     plain,
 )
+from dataworth.report.reach import reach_of
 
 POINTS = 400
 OWNED: Look = {"marker": "o", "markersize": 7, "markerfacecolor": "white", "linestyle": "", "zorder": 5}
@@ -63,7 +64,7 @@ def plot_plan(plan: Plan, ax: Axes | None = None) -> Axes:
 def plot_evidence(plan: Plan, ax: Axes | None = None) -> Axes:
     """The forecast as far as the plan looks, or else the curve, with the order marked."""
     if plan.forecast is not None:
-        title, ax = "Forecast", plot_forecast(plan.forecast, ax, up_to=_reach(plan))
+        title, ax = "Forecast", plot_forecast(plan.forecast, ax, up_to=reach_of(plan))
     elif plan.curve is not None:
         title, ax = "Learning curve", plot_curve(plan.curve, ax)
     else:
@@ -92,14 +93,9 @@ def _title(subject: str, plan: Plan) -> str:
     return subject if plan.confident else f"{subject} (not confident: see the warnings)"
 
 
-def _reach(plan: Plan) -> int:
-    """Far enough to show the cost rising again."""
-    return max(4 * plan.owned, 2 * (plan.owned + plan.buy), 3 * (plan.best_size or 0))
-
-
 def _sizes(plan: Plan) -> Ints:
     owned = plan.owned
-    end = min(_reach(plan), most_affordable(plan.costs, plan.limits))
+    end = min(reach_of(plan), most_affordable(plan.costs, plan.limits))
     sizes = np.geomspace(max(owned, 1), max(end, 1), POINTS).round().astype(np.int64)
     # The first example beyond those owned brings the order's fee.
     sizes = np.append(sizes, min(owned + 1, end))
