@@ -72,6 +72,16 @@ _services.provide(
         "status_text": "dataworth.report.campaign_text:status_text",
         "learners_text": "dataworth.report.learners_text:learners_text",
         "plan_text": "dataworth.report.plan_text:plan_text",
+        "curve_summary": "dataworth.report.evidence_text:curve_summary",
+        "forecast_summary": "dataworth.report.evidence_text:forecast_summary",
+        "plan_summary": "dataworth.report.plan_text:plan_summary",
+        "sweep_summary": "dataworth.report.evidence_text:sweep_summary",
+        "curve_frame": "dataworth.report.frames:curve_frame",
+        "forecast_frame": "dataworth.report.frames:forecast_frame",
+        "plan_frame": "dataworth.report.frames:plan_frame",
+        "campaign_page": "dataworth.report.page.pages:write_campaign_page",
+        "learners_page": "dataworth.report.page.pages:write_learners_page",
+        "plan_page": "dataworth.report.page.pages:write_plan_page",
         "save_curve": "dataworth.files.curve_writer:save_curve",
     }
 )
