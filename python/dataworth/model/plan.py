@@ -1,6 +1,7 @@
 """The answer."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
 from dataworth.model import services
@@ -11,13 +12,15 @@ from dataworth.model.goal_outlook import GoalOutlook
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.price_list import OrderItem
+from dataworth.model.shown import Shown
 
 if TYPE_CHECKING:
+    import polars as pl
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True, kw_only=True)
-class Plan:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Plan(Shown):
     """What to order now, and why. The fields from `forecast` on are None if the schedule does not forecast.
 
     Attributes:
@@ -40,15 +43,17 @@ class Plan:
             and errors count in the costs, and `saving` exists, only if errors have a price.
     """
 
+    _summary_job = "plan_summary"
+
     buy: int
     order_cost: float
     schedule: str
     warnings: tuple[Notice, ...]
-    curve: Curve | None = field(repr=False)
-    costs: Costs = field(repr=False)
-    limits: Limits = field(repr=False)
+    curve: Curve | None
+    costs: Costs
+    limits: Limits
 
-    forecast: Forecast | None = field(default=None, repr=False)
+    forecast: Forecast | None = None
     best_size: int | None = None
     near_best: tuple[int, int] | None = None
     expected_error: float | None = None
@@ -58,9 +63,9 @@ class Plan:
     loss_chance: float | None = None
     break_even_price: float | None = None
     current_error: float | None = None
-    cost_items: CostItems | None = field(default=None, repr=False)
-    current_cost_items: CostItems | None = field(default=None, repr=False)
-    goal: GoalOutlook | None = field(default=None, repr=False)
+    cost_items: CostItems | None = None
+    current_cost_items: CostItems | None = None
+    goal: GoalOutlook | None = None
 
     @property
     def verdict(self) -> Literal["buy", "stop"]:
@@ -98,8 +103,20 @@ class Plan:
         axes: Axes = services.call("plot_plan", self, ax)
         return axes
 
-    def __str__(self) -> str:
-        return str(services.call("plan_text", self))
+    def to_frame(self) -> "pl.DataFrame":
+        """A polars table of one row. Every plan's has the same columns, so they can be stacked."""
+        frame: pl.DataFrame = services.call("plan_frame", self)
+        return frame
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the plan for a budget holder, as one .html file that opens with no network."""
+        services.call("plan_page", self, path)
+
+    def __repr__(self) -> str:
+        fields = {name: getattr(self, name) for name in ("verdict", "buy", "owned", "best_size")}
+        fields |= {"saving": self.saving and round(self.saving, 2), "confident": self.confident}
+        fields |= {"warnings": [each.code for each in self.warnings] or None}
+        return f"Plan({', '.join(f'{name}={each!r}' for name, each in fields.items() if each is not None)})"
 
 
 _EXPORTED = (
