@@ -1,24 +1,23 @@
 """A plan in words: one sentence, then the itemised cost."""
 
+from dataclasses import replace
+
 from dataworth.model.plan import Plan
 from dataworth.model.wording import chance, counted, loss, money
 from dataworth.optimum.orderable import most_affordable
-from dataworth.report.columns import aligned
 from dataworth.report.goal_text import goal_case, goal_headline
 from dataworth.report.order_text import order_text
+from dataworth.report.summary import Summary
 
 
-def plan_text(plan: Plan) -> str:
-    """The plan with its warnings."""
-    return "\n\n".join([advice_text(plan), *(f"Warning: {each.message}" for each in plan.warnings)])
+def plan_summary(plan: Plan) -> Summary:
+    said, case = [headline(plan), order_text(plan.costs, plan.buy)], case_text(plan).splitlines()
+    return Summary(said, cost_rows(plan), labelled=True, notes=case, warnings=plan.warnings)
 
 
 def advice_text(plan: Plan) -> str:
-    return "\n\n".join(
-        part
-        for part in (headline(plan), order_text(plan.costs, plan.buy), _cost_table(plan), case_text(plan))
-        if part
-    )
+    """The plan without its warnings."""
+    return replace(plan_summary(plan), warnings=()).text()
 
 
 def headline(plan: Plan) -> str:
@@ -53,11 +52,6 @@ def _why_stop(plan: Plan) -> str:
 
 def unit_of(plan: Plan) -> str:
     return "groups" if plan.curve and plan.curve.unit == "groups" else "examples"
-
-
-def _cost_table(plan: Plan) -> str:
-    rows = cost_rows(plan)
-    return aligned(rows, "<>>"[: len(rows[0])], indent=2) if rows else ""
 
 
 def cost_rows(plan: Plan) -> list[tuple[str, ...]]:
