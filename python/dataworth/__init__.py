@@ -71,7 +71,6 @@ _services.provide(
         "replay_text": "dataworth.report.comparison_text:replay_text",
         "status_text": "dataworth.report.campaign_text:status_text",
         "learners_text": "dataworth.report.learners_text:learners_text",
-        "plan_text": "dataworth.report.plan_text:plan_text",
         "curve_summary": "dataworth.report.evidence_text:curve_summary",
         "forecast_summary": "dataworth.report.evidence_text:forecast_summary",
         "plan_summary": "dataworth.report.plan_text:plan_summary",
