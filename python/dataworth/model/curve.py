@@ -13,9 +13,11 @@ from dataworth.model.arrays import Floats, Ints, as_amount, as_amounts, as_count
 from dataworth.model.errors import InputError
 from dataworth.model.losses import RATES, loss_name
 from dataworth.model.notice import Notice
+from dataworth.model.shown import Shown
 from dataworth.model.value import ArrayValue
 
 if TYPE_CHECKING:
+    import polars as pl
     from matplotlib.axes import Axes
 
 PER_FIT = ("n", "error", "eval_rows", "fit_seconds", "split", "train_error")
@@ -31,7 +33,7 @@ class FailedFit:
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Curve(ArrayValue):
+class Curve(ArrayValue, Shown):
     """Losses measured at several training sizes: an entry per fit, so sizes may repeat.
 
     Args:
@@ -51,6 +53,8 @@ class Curve(ArrayValue):
         warnings: What measuring found. Plans repeat them.
         failures: The fits that were lost.
     """
+
+    _summary_job = "curve_summary"
 
     n: Ints
     error: Floats
@@ -151,6 +155,11 @@ class Curve(ArrayValue):
         """Draw the mean loss at each size, and every fit, on `ax` or on new axes."""
         axes: Axes = services.call("plot_curve", self, ax)
         return axes
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A polars table with a row for each fit."""
+        frame: pl.DataFrame = services.call("curve_frame", self)
+        return frame
 
     def __len__(self) -> int:
         return self.n.size
