@@ -11,6 +11,7 @@ from dataworth.model import services
 from dataworth.model.arrays import Floats, Ints, read_only
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
+from dataworth.model.shown import Shown
 from dataworth.model.value import ArrayValue
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Scenarios(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Sweep(ArrayValue):
+class Sweep(ArrayValue, Shown):
     """What `sweep` found. Results take the prices' joint shape; a list of curves adds a first axis.
 
     Attributes:
@@ -42,6 +43,8 @@ class Sweep(ArrayValue):
 
     The prices are kept as they were given, and broadcast with the results.
     """
+
+    _summary_job = "sweep_summary"
 
     best_size: Ints
     total_cost: Floats
