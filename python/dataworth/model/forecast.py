@@ -10,16 +10,18 @@ from numpy.typing import ArrayLike
 
 from dataworth._core import losses_at_scores, scores_of_loss
 from dataworth.model import services
-from dataworth.model.arrays import Floats, as_amount, as_floats, as_probability
+from dataworth.model.arrays import Floats, Ints, as_amount, as_floats, as_probability
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.futures import future_scores
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.runtime import RuntimeCurve
+from dataworth.model.shown import Shown
 from dataworth.model.value import ArrayValue
 
 if TYPE_CHECKING:
+    import polars as pl
     from matplotlib.axes import Axes
 
 LEAST_SIZES = 3
@@ -29,7 +31,7 @@ _SEARCH_POINTS = 512
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Forecast(ArrayValue, ABC):
+class Forecast(ArrayValue, Shown, ABC):
     """The loss to expect at any training size. `dataworth.forecast` makes one.
 
     Attributes:
@@ -38,6 +40,8 @@ class Forecast(ArrayValue, ABC):
         runtime: CPU time against size; None where the curve has no fit times.
         warnings: Reasons to doubt it.
     """
+
+    _summary_job = "forecast_summary"
 
     curve: Curve
     family: str
@@ -58,6 +62,11 @@ class Forecast(ArrayValue, ABC):
     def r(self) -> float | None:
         """Pearson's correlation of a linearised family; negative where the curve falls."""
         return None
+
+    @property
+    def usual_sizes(self) -> Ints:
+        """What is owned, and each doubling up to 32 times that."""
+        return self.curve.owned * 2 ** np.arange(6, dtype=np.int64)
 
     @abstractmethod
     def _error(self, n: Floats) -> Floats:
@@ -135,6 +144,15 @@ class Forecast(ArrayValue, ABC):
         spread = np.sqrt(table[:, -3]) - np.sqrt(table[:, 2])
         scores = future_scores(np.log2(sizes / largest), spread[:-1], spread[-1])
         return self._at_scores(table[:-1], scores).reshape(scores.shape).T
+
+    def to_frame(self, n: ArrayLike | None = None, *, level: float = 0.9) -> "pl.DataFrame":
+        """A polars table of the expected loss and its interval, at the sizes `n` or at `usual_sizes`."""
+        frame: pl.DataFrame = services.call("forecast_frame", self, n, level)
+        return frame
+
+    def __repr__(self) -> str:
+        losses = ", ".join(f"{self.error(n):.4g} at {n:,}" for n in self.usual_sizes[::2].tolist())
+        return f"Forecast({self.family!r}, {self.curve.metric!r} {losses})"
 
     def _at_scores(self, table: Floats, scores: Floats) -> Floats:
         return np.clip(losses_at_scores(table, scores), 0.0, 1.0 if self.curve.is_rate else np.inf)
