@@ -1,6 +1,7 @@
 """Several learners' plans, side by side."""
 
 from dataclasses import asdict, dataclass
+from os import PathLike
 from typing import Any
 
 from dataworth.model import services
@@ -47,6 +48,10 @@ class LearnerComparison:
             "crossings": [asdict(crossing) for crossing in self.crossings],
             "plans": plans,
         }
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the comparison and the leading plan, as one .html file that opens with no network."""
+        services.call("learners_page", self, path)
 
     def __str__(self) -> str:
         return str(services.call("learners_text", self))
