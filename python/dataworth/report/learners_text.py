@@ -5,14 +5,14 @@ from collections import Counter
 from dataworth.model.learner_comparison import Crossing, LearnerComparison
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
-from dataworth.model.wording import loss, money
+from dataworth.model.wording import loss, money, printable
 from dataworth.report.columns import aligned
 from dataworth.report.plan_text import advice_text
 
 
 def learners_text(comparison: LearnerComparison) -> str:
     """The comparison with its warnings."""
-    warnings = (f"Warning: {each.message}" for each in learners_warnings(comparison))
+    warnings = (f"Warning: {printable(each.message)}" for each in learners_warnings(comparison))
     return "\n\n".join([learners_advice_text(comparison), *warnings])
 
 
@@ -21,7 +21,7 @@ def learners_advice_text(comparison: LearnerComparison) -> str:
     crossings = "\n".join(map(crossing_text, comparison.crossings))
     table = aligned(learner_rows(comparison), "<>>>>><", indent=2)
     parts = [choice_text(comparison), table, crossings, f"With {name}: {advice_text(leading)}"]
-    return "\n\n".join(part for part in parts if part)
+    return printable("\n\n".join(part for part in parts if part))
 
 
 def learners_warnings(comparison: LearnerComparison) -> list[Notice]:
