@@ -12,6 +12,7 @@ from dataworth.cli.learner_comparison import print_learners
 from dataworth.cli.output import print_json, warn_of
 from dataworth.cli.plot_option import plot_option, write_plans_plot
 from dataworth.cli.price_options import costs_from, goal_from, goal_options, limit_options, price_options
+from dataworth.cli.report_option import report_option, write_plans_report
 from dataworth.report.plan_text import advice_text
 
 
@@ -24,6 +25,7 @@ from dataworth.report.plan_text import advice_text
     "--schedule", metavar="NAME", default="adaptive", show_default=True, help="The rule for the order."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@report_option
 @plot_option
 @forecast_options
 @source_options
@@ -34,7 +36,7 @@ def command(**options: Any) -> None:
     Examples:
       dataworth plan data.csv --target label --example-cost 0.4 --error-cost 5 --predictions 100000
       dataworth plan --curve curve.csv --example-cost 0.4 --error-cost 5 --predictions 100000 --json
-      dataworth plan --curve curve.csv --prices prices.toml --goal-error 7%
+      dataworth plan --curve curve.csv --prices prices.toml --goal-error 7% --report plan.html
     """
     costs_from(options)  # Refuses bad prices before any training.
     schedule = resolve_schedule(options["schedule"])
@@ -50,3 +52,4 @@ def command(**options: Any) -> None:
         print_json(plans[0].to_dict()) if options["as_json"] else click.echo(advice_text(plans[0]))
         warn_of(plans[0].warnings)
     write_plans_plot(options["plot"], plans)
+    write_plans_report(options, plans)
