@@ -18,6 +18,7 @@ from dataworth.campaign.session import Session
 from dataworth.campaign.setup import RUNNING_OPTIONS, check_names, check_same_learner, make_setup
 from dataworth.campaign.terms import changed_terms, usable_schedule
 from dataworth.measuring.learners import DEFAULT_LEARNER
+from dataworth.model import services
 from dataworth.model.arrays import as_amount, as_count
 from dataworth.model.campaign_records import Delivery, Order, Terms, Withdrawal
 from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
@@ -229,6 +230,16 @@ class Campaign:
     def history(self) -> CampaignHistory:
         """Every order, delivery, measurement, plan and change of terms."""
         return self._session.read(Books.history)
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the plan, the orders and their outcomes, as one .html file. Trains and orders nothing."""
+
+        def contents(books: Books) -> tuple[CampaignStatus, CampaignHistory, Plan | None]:
+            is_measured = books.measured_owned == books.owned
+            plan = ordering.preview(books, self._session.schedule(books)) if is_measured else None
+            return books.status(), books.history(), plan
+
+        services.call("campaign_page", *self._session.read(contents), path)
 
     def __repr__(self) -> str:
         status = self.status()
