@@ -82,16 +82,17 @@ def draw_examples(bank: Bank, count: int, rng: np.random.Generator) -> Examples:
     truth = _at(bank.truth[curve], end[:, None] + (2 * HORIZONS).astype(int))
 
     # Blurring the level, the size and the row count leaves nothing to know a particular curve by.
-    scale = np.where(some(0.12), np.exp(-3.5 * rng.random(count)), np.exp(rng.normal(0, 0.12, count)))
+    scale = np.where(some(0.25), np.exp(-5 * rng.random(count)), np.exp(rng.normal(0, 0.25, count)))
     scale = np.minimum(
         scale, 1 / np.nan_to_num(np.concatenate([error, truth], axis=1)).max(axis=1, initial=1e-3)
     )
     error, train, truth = (each * scale[:, None] for each in (error, train, truth))
-    largest = SMALLEST * 2 ** (end / 2 + rng.normal(0, 0.25, count) + some(0.12) * 10 * rng.random(count))
+    largest = SMALLEST * 2 ** (end / 2 + rng.normal(0, 0.45, count) + some(0.12) * 10 * rng.random(count))
     runs, rows = RUNS[view], bank.valid_rows[curve] * RUNS[view] / scale
 
     cross_validated = 1.25 * largest * 2 ** rng.normal(0, 0.3, count)
     fewer = np.where(rng.random(count) < 0.6, cross_validated, 2 ** rng.uniform(5.5, 14.5, count))
+    fewer /= np.where(some(0.6), np.minimum(scale, 1), 1)  # Who has few errors tends to score on many rows.
     fewer = np.where(some(0.85), np.minimum(np.maximum(fewer, 20), rows), rows)
     error = _scored_on_fewer(error, rows, fewer, runs, rng)
 
@@ -102,7 +103,7 @@ def draw_examples(bank: Bank, count: int, rng: np.random.Generator) -> Examples:
         error=error[usable],
         train_error=train[usable],
         largest=largest[usable],
-        scoring_rows=np.where(some(0.2), np.nan, fewer * 2 ** rng.normal(0, 0.3, count))[usable],
+        scoring_rows=np.where(some(0.2), np.nan, fewer * 2 ** rng.normal(0, 0.6, count))[usable],
         # Folds overlap, so that a user's fits are worth fewer runs than they number.
         runs=(runs * 2 ** (1.5 * rng.random(count) * (runs > 1)))[usable],
         is_rate=~(some(0.2) & (error[:, 0] > 0.005))[usable],

@@ -21,6 +21,7 @@ LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.2
 SMOOTHING = 0.3
 GAIN_WEIGHT = 8
+SMALL_GAIN_POWER = 0.5
 # Missing a fall to a low error costs more, in proportion, than missing any other; so such futures weigh more.
 LOW_ERROR_TILT = 0.6
 
@@ -73,7 +74,10 @@ class Objective:
         ) + heights @ self.roughness
         by_output = by_height.reshape(len(output), -1) @ outputs.HEIGHTS.matrix.T
         by_output[:, outputs.KNOTS :] *= outputs.GAP_SCALE * gaps
-        by_gain = ((gains - self.gains[batch]) * self.gain_weight[batch]) @ outputs.LOG_GAINS.matrix.T
+        # The best size follows a gain's logarithm, so small gains must be right too.
+        small_gain_weight = (0.05 / (gains + 0.002)) ** SMALL_GAIN_POWER
+        pull = (gains - self.gains[batch]) * self.gain_weight[batch] * small_gain_weight
+        by_gain = pull @ outputs.LOG_GAINS.matrix.T
         return np.concatenate([by_output, by_gain], axis=1)
 
 

@@ -113,7 +113,7 @@ def _no_skill(curve: Curve, evidence: Evidence) -> Notice | None:
 
 def _rise(curve: Curve, evidence: Evidence) -> Notice | None:
     """Whether the last sizes lie above some earlier ones. A bump that has passed is no rise."""
-    error, noise = evidence.error, _scattered(evidence)
+    error, noise = evidence.error, evidence.noise * max(_zigzag(evidence), 1)
     if error.size > 5:
         error, noise = (error[1:] + error[:-1]) / 2, np.hypot(noise[1:], noise[:-1]) / 2
     excess = (error[-1] - error) / np.hypot(noise[-1], noise)
@@ -130,14 +130,14 @@ def _rise(curve: Curve, evidence: Evidence) -> Notice | None:
     )
 
 
-def _scattered(evidence: Evidence) -> Floats:
-    """The noise, raised to what the curve's own zigzag shows."""
-    error, noise, log_n = evidence.error, evidence.noise, evidence.log_n
+def _zigzag(evidence: Evidence) -> float:
+    """How far sizes lie off the line between their neighbours, as a multiple of the assumed noise."""
+    error, log_n = evidence.error, evidence.log_n
     if error.size < 5:
-        return noise
+        return 1.0
     between = error[:-2] + (error[2:] - error[:-2]) * (log_n[1:-1] - log_n[:-2]) / (log_n[2:] - log_n[:-2])
-    zigzag = np.sort(np.abs(error[1:-1] - between) / noise[1:-1])
-    return noise * max(1.0, 1.2 * float(zigzag[(zigzag.size - 1) // 2]))
+    off = np.sort(np.abs(error[1:-1] - between) / evidence.noise[1:-1])
+    return 1.2 * float(off[(off.size - 1) // 2])
 
 
 def _no_errors(curve: Curve, evidence: Evidence) -> Notice | None:
@@ -167,6 +167,8 @@ def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
 def _poor_fit(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Floats]) -> Notice | None:
     recent = evidence.log_n >= evidence.log_n[-1] - _FIT_DOUBLINGS
     misses = (fitted(np.exp2(evidence.log_n[recent])) - evidence.error[recent]) / evidence.noise[recent]
+    # A smooth curve is held to a closer fit, but an erratic one is not excused.
+    misses /= min(max(_zigzag(evidence), 0.5), 1)
     typical = float(np.sqrt(np.mean(np.minimum(np.abs(misses), 1e6) ** 2)))
     if typical < _SIGNIFICANT:
         return None

@@ -1,0 +1,108 @@
+"""Own 300 or 1,000 rows of a real table, take the default advice, and judge it on the rest of the table.
+
+    DATAWORTH_DATA=folder python benches/live_pilots.py [--pilots 3]
+
+Measured curves are kept in build/live-pilots, so a later run resumes, and rescoring takes seconds.
+"""
+
+import argparse
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import dataworth as dw
+from dataworth.measuring.learners import DEFAULT_LEARNER
+
+LOW_ERROR = ["hypothyroid", "kr-vs-kp", "mushroom"]
+TABLES = [*LOW_ERROR, "abalone", "adult", "bank-marketing", "census-income", "covertype-50k-sample"]
+TABLES += ["sms-spam", "letter"]
+OWNED = [300, 1000]
+TIMES = np.array([1, 2, 4, 8, 16])
+STAKES = np.array([1, 4, 16, 64, 256])
+LEAST_REST, MOST_REST = 700, 10_000
+TRUTH_RUNS = 3
+KEPT = Path(__file__).parents[1] / "build/live-pilots"
+RULES = {
+    "dataworth": {},
+    "Last's rule": {"family": "pearson"},
+    "power law": {"family": "power"},
+    "power law with a floor": {"family": "floored-power"},
+}
+
+
+@cache
+def table(name):
+    frame = dw.read_table(Path(os.environ["DATAWORTH_DATA"], "datasets", f"{name}.csv.gz")).frame
+    return frame.sample(min(frame.height, 50_000), seed=0, shuffle=True)
+
+
+def kept(name, rows, **options):
+    """`measure` with its defaults. Only abalone's ring counts need to be named as amounts."""
+    path = KEPT / f"{name}.csv"
+    if not path.exists():
+        frame, metric = rows(), "mae" if name.startswith("abalone") else None
+        dw.measure(DEFAULT_LEARNER, frame, frame.columns[-1], metric=metric, **options).save(path)
+    return dw.read_curve(path)
+
+
+def truth(name, size):
+    """The mean loss of training on `size` random rows, scored on the rest."""
+    orders = [np.random.default_rng([size, run]).permutation(table(name).height) for run in range(TRUTH_RUNS)]
+    splits = [(order[:size], order[size : size + MOST_REST]) for order in orders]
+    return kept(f"{name}-truth-{size}", lambda: table(name), cv=splits, sizes=[1.0]).error.mean()
+
+
+def judge(name, owned, seed):
+    sizes = owned * TIMES[owned * TIMES + LEAST_REST <= table(name).height]
+    if sizes.size < 3:
+        return [], []
+    curve = kept(f"{name}-{owned}-{seed}", lambda: table(name).sample(owned, seed=owned + seed, shuffle=True))
+    true = np.array([truth(name, int(size)) for size in sizes])
+    intervals, purchases = [], []
+    for rule, options in RULES.items():
+        forecast = dw.forecast(curve, **options)
+        for size, error in zip(sizes, true, strict=True):
+            if size in (4 * owned, 16 * owned):
+                low, high = forecast.interval(size)
+                intervals.append((rule, name, size // owned, low <= error <= high, error < low))
+        # A loss that is no rate is priced as if it were one that starts at a half.
+        for stake in STAKES * sizes[-1] * (1 if curve.is_rate else 0.5 / curve.baseline_error):
+            costs = dw.Costs(per_example=1, per_error=1, predictions=stake)
+            cost = sizes + stake * true
+            best = dw.plan(forecast, costs, sizes=sizes).best_size
+            purchases.append((rule, np.log(cost[sizes == best][0] / cost.min())))
+    return intervals, purchases
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pilots", type=int, default=3, help="for each table and size")
+    KEPT.mkdir(parents=True, exist_ok=True)
+    os.environ["DATAWORTH_NO_PLUGINS"] = "1"
+    seeds = range(parser.parse_args().pilots)
+    judged = [judge(name, owned, seed) for seed in seeds for name in TABLES for owned in OWNED]
+    intervals, purchases = ([row for rows in part for row in rows] for part in zip(*judged, strict=True))
+
+    held = pl.DataFrame(intervals, schema=["rule", "table", "times", "held", "below"], orient="row")
+    ours = held.filter(rule="dataworth")
+    groups = {
+        "all": ours,
+        "at 4x": ours.filter(times=4),
+        "at 16x": ours.filter(times=16),
+        "low-error tables": ours.filter(pl.col("table").is_in(LOW_ERROR)),
+        **{name: ours.filter(table=name) for name in TABLES},
+        **{f"all, {rule}": held.filter(rule=rule) for rule in list(RULES)[1:]},
+    }
+    print("90% intervals that held the truth")
+    for label, rows in groups.items():
+        print(f"  {label:30}{rows['held'].mean():5.0%} of {rows.height:3}; {rows['below'].sum()} fell below")
+    print("Cost above the lowest possible, with one order")
+    for rule in RULES:
+        print(f"  {rule:30}{np.expm1(np.mean([over for each, over in purchases if each == rule])):6.1%}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+import dataworth as dw
+from support.curves import PRICES, SIZES, falling_curve
+
+
+def warnings_of(curve, costs=PRICES, family="auto", **limits):
+    plan = dw.plan(dw.forecast(curve, family=family), costs, **limits)
+    assert plan.confident == (not any(each.serious for each in plan.warnings))
+    return {each.code: each for each in plan.warnings}
+
+
+def test_a_sound_curve_has_no_warning():
+    assert warnings_of(falling_curve(eval_rows=1000, class_counts={0: 400, 1: 400})) == {}
+
+
+def test_too_few_rows_says_how_many_to_get():
+    warning = warnings_of(falling_curve([10, 20, 32], owned=40))["few-rows"]
+    assert warning.serious
+    assert "60 more" in warning.message
+    assert "70 more" in warnings_of(falling_curve(eval_rows=30))["few-rows"].message
+
+
+def test_too_few_of_a_class_says_how_many_to_get():
+    warning = warnings_of(falling_curve(class_counts={"fine": 795, "fraud": 5}))["few-of-a-class"]
+    assert warning.serious
+    assert "15 more of it (about 2,400 rows" in warning.message
+
+
+def test_one_stray_label_among_many_classes_is_no_cause_for_doubt():
+    assert warnings_of(falling_curve(class_counts={"a": 300, "b": 300, "c": 199, "typo": 1})) == {}
+
+
+@pytest.mark.parametrize("rows", [None, 400])
+def test_a_dip_within_noise_is_no_rise(rows):
+    assert warnings_of(dw.Curve([100, 200, 400, 800], [0.30, 0.24, 0.21, 0.22], eval_rows=rows)) == {}
+
+
+def test_a_fall_and_then_a_real_rise_is_one():
+    curve = dw.Curve([100, 200, 400, 800, 1600], [0.30, 0.24, 0.21, 0.26, 0.31], eval_rows=2000)
+    assert warnings_of(curve)["rising"].serious
+
+
+def test_noise_alone_seldom_trips_a_guard():
+    rng = np.random.default_rng(0)
+    curves = [
+        dw.Curve(SIZES, rng.binomial(500, 0.1 + 2 / SIZES**0.5) / 500, eval_rows=500) for _ in range(100)
+    ]
+    assert sum(bool(dw.forecast(curve, families=[]).warnings) for curve in curves) <= 3
+
+
+def test_a_poor_fit_is_warned_of():
+    erratic = dw.Curve(SIZES, [0.6, 0.2, 0.5, 0.1, 0.45, 0.12, 0.4, 0.08, 0.2], eval_rows=2000)
+    assert warnings_of(erratic)["poor-fit"].serious
+    smooth = falling_curve(np.geomspace(200, 3200, 9).round(), eval_rows=50_000)
+    assert "poor-fit" in warnings_of(smooth, family="exponential")
+    assert "poor-fit" not in warnings_of(smooth, family="floored-power")
+
+
+def test_sizes_too_close_together():
+    assert warnings_of(falling_curve([1000, 1010, 1020]))["narrow-range"].serious
+
+
+def test_zero_errors_on_200_rows_are_no_proof_of_zero_error():
+    curve = dw.Curve(SIZES, [0.05, 0.02, 0.01, 0.005, 0, 0, 0, 0, 0], eval_rows=200)
+    forecast = dw.forecast(curve)
+    assert forecast.error(800) > 0
+    assert forecast.quantile(800, 0.95) > 0.5 / 200
+    warning = warnings_of(curve)["no-errors"]
+    assert warning.serious
+    assert "1.50%" in warning.message
+
+
+def test_a_flat_curve_is_serious_only_where_something_is_at_stake():
+    flat = dw.Curve(SIZES, np.full(9, 0.2), eval_rows=1000)
+    assert warnings_of(flat)["flat"].serious
+    assert not warnings_of(flat, dw.Costs(per_example=1, per_error=1, predictions=100))["flat"].serious
+
+
+def test_a_plateau_well_below_the_baseline_is_not_called_flat():
+    assert "flat" not in warnings_of(dw.Curve(SIZES, np.full(9, 0.05), eval_rows=1000, baseline_error=0.5))
+
+
+def test_one_huge_order_is_not_confident():
+    rich = dw.Costs(per_example=0.01, per_error=100, predictions=100_000)
+    assert warnings_of(falling_curve(eval_rows=1000), rich, rounds=1, available=10**8)[
+        "far-extrapolation"
+    ].serious
