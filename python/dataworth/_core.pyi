@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Self, TypeAlias, final
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,7 @@ def search_grid(terms: _Terms, prices: _Prices, best: _Best, n_jobs: int | None)
 
 @final
 class GapSearch:
-    def __new__(cls, terms: _Terms, prices: _Prices, best: _Best, n_jobs: int | None) -> Self: ...
+    @staticmethod
+    def start(terms: _Terms, prices: _Prices, best: _Best, n_jobs: int | None) -> GapSearch | None: ...
     def wanted(self) -> _Floats: ...
     def tell(self, terms: _Terms, best: _Best, n_jobs: int | None) -> None: ...

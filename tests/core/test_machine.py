@@ -3,7 +3,10 @@
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,8 +18,10 @@ from numpy.testing import assert_allclose
 import dataworth as dw
 from dataworth import _core
 from support.curves import falling_curve
+from support.twins import AXES
 
 N = np.geomspace(16, 4096, 13)
+FLOORED = ["floored-power", "general-weiss-tian", "mmf"]
 
 
 def fits_and_sweep(n_jobs=None):
@@ -25,7 +30,12 @@ def fits_and_sweep(n_jobs=None):
     errors[rng.random(errors.shape) < 0.01] = np.nan
     forecast = dw.forecast(falling_curve(), family="weiss-tian")
     prices = {"per_example": 1, "per_error": rng.lognormal(9, 3, 9001), "predictions": 100}
-    return dw.fit_curves(N, errors, n_jobs=n_jobs), dw.sweep(forecast, **prices, n_jobs=n_jobs)
+    return (
+        dw.fit_curves(N, errors, n_jobs=n_jobs),
+        dw.fit_curves(N, errors[:300], families=FLOORED, n_jobs=n_jobs),
+        dw.sweep(forecast, **prices, n_jobs=n_jobs),
+        dw.sweep(forecast, **prices, sizes=np.arange(1, 50_000), n_jobs=n_jobs),
+    )
 
 
 def test_no_bit_depends_on_the_thread_count():
@@ -35,12 +45,30 @@ def test_no_bit_depends_on_the_thread_count():
 @pytest.mark.parametrize("path", _core.vector_paths()[1:])
 def test_every_vector_path_agrees_with_the_scalar_one(path, monkeypatch):
     monkeypatch.setenv("DATAWORTH_SIMD", "scalar")
-    expected_fits, expected_sweep = fits_and_sweep()
+    expected_fits, expected_floored, *expected_sweeps = fits_and_sweep()
     monkeypatch.setenv("DATAWORTH_SIMD", path)
-    fits, sweep = fits_and_sweep()
+    fits, floored, *sweeps = fits_and_sweep()
     for name in ("r", "a", "b", "best"):
         assert_allclose(getattr(fits, name), getattr(expected_fits, name), rtol=1e-12)
-    assert sweep.best_size.tolist() == expected_sweep.best_size.tolist()
+    assert_allclose(floored.r, expected_floored.r, rtol=1e-6)
+    assert sweeps == expected_sweeps
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="counts threads through Linux's /proc")
+@pytest.mark.parametrize(
+    ("omp", "n_jobs", "helpers"), [("1", None, 0), ("3,1", None, 2), ("3", 1, 0), ("1", 2, 1)]
+)
+def test_threads_follow_n_jobs_and_else_omp_num_threads(omp, n_jobs, helpers, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", omp)
+    errors, seen = np.random.default_rng(0).random((3000, N.size)), set()
+    with ThreadPoolExecutor(1) as caller:
+        caller.submit(int).result()
+        before = set(Path("/proc/self/task").iterdir())
+        call = caller.submit(dw.fit_curves, N, errors, families=["mmf"], n_jobs=n_jobs)
+        while not call.done():
+            seen |= set(Path("/proc/self/task").iterdir()) - before
+            time.sleep(0.001)
+    assert (len(call.result()), len(seen)) == (3000, helpers)
 
 
 def test_an_unknown_vector_path_is_refused(monkeypatch):
@@ -96,7 +124,9 @@ ANY_FLOAT = st.floats() | st.sampled_from([0.0, 1.0, 2.0, 5e-324, 1e308])
 def test_no_table_makes_the_core_panic(data, shape):
     n, errors, weights = (data.draw(arrays(float, shape, elements=ANY_FLOAT)) for _ in range(3))
     with suppress(dw.InputError):
-        fits = dw.fit_curves(n, errors, weights=data.draw(st.sampled_from([None, weights])))
+        fits = dw.fit_curves(
+            n, errors, families=[*AXES, *FLOORED], weights=data.draw(st.sampled_from([None, weights]))
+        )
         assert not (np.abs(fits.r) > 1).any()
         assert ((fits.best >= 0) == (fits.r < 0).any(axis=1)).all()
 
@@ -112,7 +142,7 @@ def test_no_grid_or_price_makes_the_core_panic(data, count, scenarios):
     prices = (*(column(scenarios, elements) for _ in range(3)), column(scenarios))
     best = np.zeros(scenarios, np.int64), np.full(scenarios, np.inf)
     with suppress(dw.InputError):
-        search = _core.GapSearch(terms, prices, best, None)
+        search = _core.GapSearch.start(terms, prices, best, None)
         while (sizes := search.wanted()).size:
             search.tell((sizes, column(sizes.size, elements), column(sizes.size, elements)), best, None)
         assert ((best[0] >= 0) & (best[0] <= terms[0][-1])).all()

@@ -85,6 +85,15 @@ def test_a_plugin_is_tried_at_every_size_however_far():
     assert result.best_size.tolist() == [10, 777_777]
 
 
+def test_scenarios_with_too_many_valleys_for_one_search_get_the_answers_that_they_get_alone():
+    forecast = shaped(lambda n: n**-0.001 * (2 + np.sin(n)), owned=10**8)
+    prices = {"per_example": 1e-9, "predictions": 1, "available": 2 * 10**8}
+    stakes = np.geomspace(1, 1e4, 300)
+    result = dw.sweep(forecast, per_error=stakes, **prices)
+    for index in (0, 149, 299):
+        assert result.best_size[index] == dw.sweep(forecast, per_error=stakes[index], **prices).best_size
+
+
 @pytest.mark.parametrize("available", [10**9, 10**15])
 def test_a_huge_pool_needs_no_grid_of_its_size(available):
     asked = []

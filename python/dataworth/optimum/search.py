@@ -81,7 +81,12 @@ class Search:
                     self._search_gaps(terms, prices, best)
 
     def _search_gaps(self, terms: Terms, prices: Prices, best: Best) -> None:
-        search = GapSearch(terms, prices, best, self.n_jobs)
+        search = GapSearch.start(terms, prices, best, self.n_jobs)
+        if search is None:  # So many scenarios have more valleys than fit in memory.
+            for half in slice(best.size.size // 2), slice(best.size.size // 2, None):
+                part = Prices(*(column[half] for column in prices))
+                self._search_gaps(terms, part, Best(best.size[half], best.cost[half]))
+            return
         while (sizes := search.wanted()).size:
             search.tell(terms_at(self.forecast, sizes, timed=self.timed), best, self.n_jobs)
 

@@ -52,17 +52,17 @@ pub struct GapSearch(costs::GapSearch);
 
 #[pymethods]
 impl GapSearch {
-    #[new]
-    fn new(
+    #[staticmethod]
+    fn start(
         py: Python<'_>,
         terms: TermArrays<'_>,
         prices: PriceArrays<'_>,
         mut best: ChoiceArrays<'_>,
         n_jobs: Option<isize>,
-    ) -> PyResult<Self> {
+    ) -> PyResult<Option<Self>> {
         let (terms, scenarios, mut choices) = (terms.terms()?, prices.scenarios()?, best.choices()?);
         detached(py, n_jobs, |workers| costs::GapSearch::start(terms, &scenarios, &mut choices, workers))
-            .map(Self)
+            .map(|search| search.map(Self))
     }
 
     fn wanted<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {

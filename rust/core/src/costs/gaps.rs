@@ -23,17 +23,20 @@ pub struct GapSearch {
 }
 
 impl GapSearch {
-    /// Improves the choices on the grid itself, and finds the valleys.
+    /// Improves the choices on the grid itself, and finds the valleys. None if they would take too much
+    /// memory: start again with fewer scenarios. One scenario always starts.
     pub fn start(
         terms: Terms,
         scenarios: &Scenarios,
         choices: &mut Choices,
         workers: &Workers,
-    ) -> Result<Self> {
-        let valleys = valleys::find(terms, scenarios, choices, workers)?;
+    ) -> Result<Option<Self>> {
+        let Some(valleys) = valleys::find(terms, scenarios, choices, workers)? else {
+            return Ok(None);
+        };
         let mut search = Self { scenarios: scenarios.count(), valleys, wanted: Vec::new() };
         search.bracket(terms.sizes, |position| (position > 0, position + 1 < terms.sizes.len()));
-        Ok(search)
+        Ok(Some(search))
     }
 
     /// The sizes whose terms the next round needs; none once the search is over.

@@ -82,7 +82,7 @@ fn the_gap_search_finds_the_whole_number_between_sizes() {
         let mut choices = Choices { size: &mut size, cost: &mut cost };
         let terms = Terms { sizes: &sizes, seconds: &[0.0; 40], errors: &loss(&sizes) };
         let mut search =
-            GapSearch::start(terms, &scenarios(&prices).unwrap(), &mut choices, &workers).unwrap();
+            GapSearch::start(terms, &scenarios(&prices).unwrap(), &mut choices, &workers).unwrap().unwrap();
         while !search.wanted().is_empty() {
             let errors = loss(search.wanted());
             search.tell(&vec![0.0; errors.len()], &errors, &mut choices, &workers).unwrap();

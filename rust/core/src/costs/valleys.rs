@@ -1,12 +1,16 @@
 //! On a grid that skips sizes, finds each valley of the cost that might hide a better size than the grid's.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::tree::{Trail, Tree, Visitor};
 use super::{Choice, Choices, Prices, Scenarios, Terms};
 use crate::Result;
 use crate::simd::{Kernel, Lanes};
 use crate::workers::{Workers, work};
+
+/// A noisy curve has thousands of valleys for each scenario. This many take about 100 MB to search.
+const MOST_VALLEYS: usize = 1 << 17;
 
 /// One scenario in one valley.
 #[derive(Clone, Copy)]
@@ -19,31 +23,32 @@ pub(super) struct Valley {
     pub bottom: Choice,
 }
 
-/// Also improves the choices by the grid's own sizes.
+/// Also improves the choices by the grid's own sizes. None if several scenarios have too many valleys.
 pub(super) fn find(
     terms: Terms,
     scenarios: &Scenarios,
     choices: &mut Choices,
     workers: &Workers,
-) -> Result<Vec<Valley>> {
+) -> Result<Option<Vec<Valley>>> {
     terms.check_grid(workers.path)?;
     choices.check(scenarios.count())?;
     let (seconds, errors) = (lower(terms.sizes, terms.seconds), lower(terms.sizes, terms.errors));
     let lowered = Terms { seconds: &seconds, errors: &errors, ..terms };
     let (tree, path) = (&Tree::new(lowered, workers.path), workers.path);
     let found = Mutex::new(Vec::with_capacity(scenarios.count()));
+    let count = &AtomicUsize::new(0);
     workers.run(
         work(scenarios.count(), 200),
         choices.chunks(terms.scenarios_per_task()),
         Trail::default,
         |trail, (first, choices)| {
-            let valleys = path.run(Task { tree, terms, lowered, scenarios, first, choices, trail });
+            let valleys = path.run(Task { tree, terms, lowered, scenarios, first, choices, trail, count });
             if let Ok(mut found) = found.lock() {
                 found.extend(valleys);
             }
         },
     )?;
-    Ok(found.into_inner().unwrap_or_default())
+    Ok(found.into_inner().ok().filter(|found| found.len() <= MOST_VALLEYS || scenarios.count() == 1))
 }
 
 /// Each value, less the most by which a valley that is lowest there can be deeper between its neighbours.
@@ -71,6 +76,8 @@ struct Task<'t, 'a> {
     first: usize,
     choices: Choices<'t>,
     trail: &'t mut Trail,
+    /// Of the valleys that finished tasks have found.
+    count: &'t AtomicUsize,
 }
 
 impl Kernel for Task<'_, '_> {
@@ -80,6 +87,9 @@ impl Kernel for Task<'_, '_> {
     fn run<V: Lanes>(mut self) -> Vec<Valley> {
         let (mut found, mut met) = (Vec::with_capacity(self.choices.size.len()), Vec::new());
         for index in 0..self.choices.size.len() {
+            if found.len() + self.count.load(Ordering::Relaxed) > MOST_VALLEYS {
+                break;
+            }
             let (scenario, best) = (self.first + index, self.choices.get(index));
             let mut survey =
                 Survey { terms: self.terms, lowered: self.lowered, scenario, best, met: &mut met };
@@ -88,6 +98,7 @@ impl Kernel for Task<'_, '_> {
             self.choices.offer(index, survey.best);
             found.extend(met.drain(..).filter(|valley| valley.bottom.beats(rival)));
         }
+        self.count.fetch_add(found.len(), Ordering::Relaxed);
         found
     }
 }
