@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -42,6 +43,27 @@ def test_stages_start_short_of_the_median_need_and_end_well_below_one_order():
 def test_a_dearer_order_means_a_larger_first_one_and_at_last_the_only_one():
     orders = [plan_for(costs=COSTS.replace(per_order=fee)).buy for fee in (0, 1000, 20_000)]
     assert orders[0] < orders[1] < orders[2] == plan_for(rounds=1).buy
+
+
+def test_a_long_shot_is_given_up_without_confidence():
+    plan = plan_for(budget=1100)
+    assert 0.1 < fan().true_chance(0.07, OWNED + 2750) < 0.25
+    assert (plan.goal.status, plan.buy, plan.confident) == ("out-of-reach", 0, False)
+    assert "probably out of reach" in str(plan)
+    assert plan_for(budget=1100, confidence=0.1).buy > 0
+
+
+def test_a_forecast_in_doubt_is_tested_before_a_large_order():
+    sure = fan(doubt=0)
+    doubted = replace(sure, warnings=(dw.Notice("poor-fit", "It misses.", serious=True),))
+    assert OWNED < OWNED + plan_for(doubted).buy <= 4 * OWNED < OWNED + plan_for(sure).buy
+    assert plan_for(doubted, COSTS.replace(per_order=9000)).buy == plan_for(sure).buy
+
+
+def test_a_flat_pilot_never_rules_a_goal_out_with_confidence():
+    flat = dw.Curve([100, 200, 400, 800], [0.3] * 4, eval_rows=2000)
+    assert not plan_for(flat, goal_error=0.01).confident
+    assert plan_for(flat, goal_error=0.4).confident
 
 
 def test_a_sure_forecast_is_not_staged():
@@ -113,9 +135,10 @@ def test_the_four_packs_are_staged_within_their_budget():
         ({"budget": 1300}, "doubtful", True, "to learn whether"),
         ({"budget": 1300, "rounds": 1}, "doubtful", False, "can't be reached with 90% confidence"),
         ({"budget": 2200, "rounds": 1}, "doubtful", True, "a chance of 68%"),
-        ({"forecast": fan(doubt=0.5)}, "doubtful", True, "No training size"),
-        ({"forecast": fan(doubt=0.5), "rounds": 1}, "doubtful", False, "No training size"),
-        ({"forecast": fan(doubt=0.5), "rounds": 1, "budget": 1e9}, "doubtful", False, "No training size"),
+        ({"forecast": fan(doubt=0.5)}, "doubtful", True, "No single order"),
+        ({"forecast": fan(doubt=0.5), "rounds": 1}, "doubtful", False, "No single order"),
+        ({"forecast": fan(doubt=0.5), "rounds": 1, "budget": 1e9}, "doubtful", False, "No single order"),
+        ({"forecast": fan(doubt=0.5), "rounds": 1, "available": 10**6}, "doubtful", True, "a chance of 67%"),
         ({"owned": 0, "sizes": [20_000]}, "reachable", True, "Buy 20,000"),
     ],
 )

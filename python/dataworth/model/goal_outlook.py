@@ -35,7 +35,7 @@ class GoalOutlook:
         error: The goal.
         confidence: The chance that was asked for.
         status: "met" by what is owned, or "reachable" within the limits, each at that confidence;
-            "out-of-reach" where failing is as sure; else "doubtful".
+            "out-of-reach" where the best chance is under one in four; else "doubtful".
         chance: The best chance of success within the budget and the other limits.
         chance_now: That the goal is met already.
         chance_after_order: That it is met once the order placed now has come.

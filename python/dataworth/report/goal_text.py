@@ -15,13 +15,17 @@ def goal_headline(plan: Plan, goal: GoalOutlook, unit: str) -> str:
             return f"{order}: that gives {aim} a chance of {chance(goal.chance_after_order)}."
         if goal.status == "doubtful":
             return f"{order}, then measure again, to learn whether {aim} can be reached."
-        return f"{order}, then measure again: that is the cheapest way to {aim}."
+        return f"{order}, then measure again: that should be the cheapest way to {aim}."
     stop = f"Buy no more {unit}"
     if goal.status == "met":
         return f"{stop}: your {plan.owned:,} already meet {aim}, with a chance of {chance(goal.chance_now)}."
     if goal.status == "reachable":
         return f"{stop}, says the {plan.schedule} schedule, though {aim} is not yet sure."
-    verdict = "is out of reach" if goal.status == "out-of-reach" else f"can't be reached with {_asked(goal)}"
+    verdict = (
+        f"is {'probably ' * (goal.chance > 1 - goal.confidence)}out of reach"
+        if goal.status == "out-of-reach"
+        else f"can't be reached with {_asked(goal)}"
+    )
     return f"{stop}: {aim} {verdict}{_within(plan) if goal.size_needed else ''}."
 
 
@@ -44,7 +48,7 @@ def _one_order(plan: Plan, goal: GoalOutlook) -> str:
     if goal.status == "met" or (goal.status == "reachable" and plan.owned + plan.buy == plan.best_size):
         return ""
     if goal.size_needed is None or goal.cost_needed is None:
-        return f"No training size reaches the goal with {_asked(goal)}."
+        return f"No single order, however large, gives {_asked(goal)}."
     return (
         f"For {_asked(goal)}, a single order must bring the total to {goal.size_needed:,}, "
         f"for {money(goal.cost_needed)}."

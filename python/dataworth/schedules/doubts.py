@@ -21,6 +21,8 @@ def _weighed(notice: Notice, plan: Plan, forecast: Forecast) -> Notice:
     """A curve that shows nothing is serious only if what it may hide would pay for doubling the data."""
     if notice.code not in ("flat", "no-errors"):
         return notice
+    if plan.goal is not None:
+        return replace(notice, serious=plan.goal.status != "met")
     at_stake = plan.costs.stake * forecast.quantile(max(plan.owned, 1), 0.95)
     return replace(notice, serious=bool(plan.buy) or at_stake > plan.owned * plan.costs.base_price)
 

@@ -15,6 +15,7 @@ from dataworth.optimum.goals.route import Route, route_to
 from dataworth.optimum.goals.stages import Ending
 from dataworth.optimum.orderable import cost_of_at_least, most_affordable
 from dataworth.optimum.single import NEAR, cheapest, itemise
+from dataworth.schedules.doubts import doubts
 
 # The proof is sized for the model that this order should give. Where that is unsure to meet the goal, or too
 # close to it for any test, it is sized for one at this share of the goal, about where stages end.
@@ -34,9 +35,8 @@ def with_goal_case(plan: Plan, state: ScheduleState, forecast: Forecast, goal: G
     costs = plan.costs if priced else plan.costs.replace(per_error=0, predictions=0)
     current, items = (itemise(forecast, costs, owned, size) for size in (owned, best))
     ending = route.ending if route.size == owned + plan.buy else None
-    return replace(
+    plan = replace(
         plan,
-        warnings=forecast.warnings + _doubts(plan, forecast, goal, prospect),
         forecast=forecast,
         best_size=best,
         near_best=(best, _last_near(plan, best, items.total)),
@@ -48,6 +48,7 @@ def with_goal_case(plan: Plan, state: ScheduleState, forecast: Forecast, goal: G
         current_cost_items=current,
         goal=_outlook(plan, forecast, goal, prospect, ending),
     )
+    return replace(plan, warnings=doubts(plan, forecast) + _own_doubts(plan, forecast, goal, prospect))
 
 
 def _way(state: ScheduleState, forecast: Forecast, goal: Goal) -> tuple[Prospect, Route]:
@@ -93,9 +94,10 @@ def _last_near(plan: Plan, best: int, total: float) -> int:
     return most_affordable(plan.costs, within)
 
 
-def _doubts(plan: Plan, forecast: Forecast, goal: Goal, prospect: Prospect) -> tuple[Notice, ...]:
+def _own_doubts(plan: Plan, forecast: Forecast, goal: Goal, prospect: Prospect) -> tuple[Notice, ...]:
     notices, aim = [], loss(goal.error, forecast.curve.metric)
-    if prospect.status == "doubtful":
+    unsure_to_fail = prospect.status == "out-of-reach" and prospect.chance > 1 - goal.confidence
+    if prospect.status == "doubtful" or unsure_to_fail:
         mend = "Raise the limits" if prospect.size_needed else "Try another learner or better features"
         message = (
             f"The best chance of reaching {aim} is {chance(prospect.chance)}, short of the "

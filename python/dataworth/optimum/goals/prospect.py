@@ -13,6 +13,7 @@ from dataworth.optimum.orderable import cheapest_from, cost_of_at_least, most_af
 
 # Short of the confidence asked, the limits are used up only for a goal that is more likely than not.
 WORTH_TRYING = 0.5
+LONG_SHOT = 0.25
 _SIZES_TRIED = 48
 _SAME_CHANCE = 0.005
 
@@ -37,8 +38,8 @@ class Prospect:
 
 
 def hopeless_below(goal: Goal) -> float:
-    """The chance under which failing is as sure as success was asked to be."""
-    return min(goal.confidence, 1 - goal.confidence)
+    """The chance under which a goal is given up."""
+    return min(goal.confidence, LONG_SHOT)
 
 
 def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) -> Prospect:
@@ -58,15 +59,12 @@ def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) ->
         status, one_order, target = "out-of-reach", owned, owned
     else:
         status, target = "doubtful", int(totals[np.argmax(chances >= goal.confidence * chance)])
-        best = int(totals[np.argmax(chances >= chance - _SAME_CHANCE)])
-        one_order = best if chance >= WORTH_TRYING and _has_own_limit(costs, limits) else owned
+        if chance < WORTH_TRYING:
+            one_order = owned
+        elif limits.budget is not None and limits.budget < cost_of_at_least(limits.largest - owned, costs):
+            one_order = int(totals[np.argmax(chances >= chance - _SAME_CHANCE)])
+        else:
+            # With no budget to say what it is worth, the last of the chance is too dear; and the horizon
+            # of the search is no limit of the buyer's to buy towards.
+            one_order = owned if limits.open_ended else target
     return Prospect(status=status, chance=chance, size_needed=needed, one_order=one_order, target=target)
-
-
-def _has_own_limit(costs: Costs, limits: Limits) -> bool:
-    """The horizon of the search is no limit of the buyer's, and so nothing to buy up to."""
-    if not limits.open_ended:
-        return True
-    return limits.budget is not None and limits.budget < cost_of_at_least(
-        limits.largest - limits.owned, costs
-    )

@@ -11,15 +11,15 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.schedule import Goal
 from dataworth.optimum.goals.prospect import Prospect
-from dataworth.optimum.goals.stages import Ending, Ladder, Stages
+from dataworth.optimum.goals.stages import LEAST_STEP, Ending, Ladder, Stages
 from dataworth.optimum.orderable import cheapest_from, most_affordable, orderable_totals
+from dataworth.optimum.single import NEAR
 
 # An order takes time and a new measurement. It is held to cost at least this share of the examples then
 # owned; were it free, the cheapest way would be a row at a time.
-TROUBLE = 0.1
-# No stage adds less than this share of what is owned: a measurement could not tell it from nothing.
-LEAST_STEP = 0.2
-# A goal that one order is not worth trying for earns probes, of up to so many times what is owned.
+TROUBLE = 0.2
+# Where one order is not worth trying, or the forecast is a guess,
+# a stage at most multiplies the data by this.
 LARGEST_PROBE = 4
 _BEYOND_TARGET = 4
 _RUNGS_PER_DOUBLING = 6
@@ -49,7 +49,9 @@ def route_to(
     sizes, bills = ladder.sizes, ladder.bills
     # A first stage must leave the money to reach the target after all.
     kept = bills[:, sizes >= prospect.target].min(axis=1) < np.inf
-    largest = whole_way - 1 if whole_way > owned else max(LARGEST_PROBE * owned, sizes[:2].max())
+    probe = max(LARGEST_PROBE * owned, sizes[:2].max())
+    wary = whole_way == owned or (whole_way > probe and any(each.serious for each in forecast.warnings))
+    largest = probe if wary else whole_way - 1
     firsts = np.flatnonzero(
         kept & (sizes > owned) & (sizes >= least) & (sizes <= largest) & (sizes < sizes[-1])
     )
@@ -59,9 +61,12 @@ def route_to(
     stages = Stages(ladder, None if limits.rounds is None else limits.rounds - 1)
     now = bills[0] + ladder.trouble
     expected = (now + stages.cost_after())[firsts]
-    if whole_way > owned and now[np.searchsorted(sizes, whole_way)] <= expected.min():
+    # The cost is flat around its minimum, and the largest of the orders there saves the most time.
+    first = int(firsts[expected <= expected.min() * (1 + NEAR)][-1])
+    single = now[np.searchsorted(sizes, whole_way)]
+    # A guess is tested first unless the probe, with a second fee, would cost as much as the whole way.
+    if whole_way > owned and single <= (now[first] + costs.per_order if wary else expected.min()):
         return Route(whole_way)
-    first = int(firsts[expected.argmin()])
     return Route(int(sizes[first]), stages.ending(first))
 
 

@@ -15,6 +15,8 @@ from dataworth.model.arrays import Floats, Ints
 from dataworth.model.schedule import Goal
 from dataworth.optimum.goals.prospect import hopeless_below
 
+# No stage adds less than this share of what is owned: a measurement could not tell it from nothing.
+LEAST_STEP = 0.2
 _QUANTILES = np.linspace(0, 1, 13)[1:-1]
 # Readings are told apart finely around the goal, in standard deviations of the noise.
 _AROUND_GOAL = np.array([-3, -2, -1.5, -1, -0.5, 0, 1])
@@ -107,11 +109,15 @@ class Stages:
             readings, prices = self._readings[place], ladder.bills[place] + ladder.trouble
             prices[place] = 0
             weights = (readings / readings.sum(axis=0)).T
-            ends = self._last_orders(place, weights, prices)
-            paid = np.broadcast_to(prices[ends], readings.shape)
+            largest = int(np.flatnonzero(np.isfinite(prices))[-1])
+            hopeless = weights @ ladder.possible < hopeless_below(ladder.goal)
+            ends = np.where(hopeless, place, self._last_orders(weights, prices, largest))
+            # Giving up on a goal that was possible is no saving.
+            paid = np.where(hopeless, ladder.possible[:, None] * prices[largest], prices[ends])
             choices.place[place], choices.last[place] = ends, True
 
-            onward = place + 1 + np.flatnonzero(np.isfinite(prices + self._to_come[0])[place + 1 :])
+            a_stage_on = ladder.sizes > ladder.sizes[place] * (1 + LEAST_STEP)
+            onward = np.flatnonzero(a_stage_on & np.isfinite(prices + self._to_come[0]))
             if onward.size:
                 outcomes = prices[onward] + self._to_come[:, onward]
                 expected = weights @ outcomes
@@ -122,7 +128,7 @@ class Stages:
         self._to_come = to_come
         self._by_rounds.append(choices)
 
-    def _last_orders(self, place: int, weights: Floats, prices: Floats) -> Ints:
+    def _last_orders(self, weights: Floats, prices: Floats, largest: int) -> Ints:
         """For each reading, the cheapest size at which the goal has its confidence.
 
         Where none has, it is the largest, so that running out of rounds never looks like a saving.
@@ -130,9 +136,7 @@ class Stages:
         ladder = self._ladder
         sure = weights @ (ladder.futures <= ladder.goal.error) >= ladder.goal.confidence
         offers = np.where(sure, prices, np.inf)
-        largest = np.flatnonzero(np.isfinite(prices))[-1]
-        ends = np.where(np.isfinite(offers.min(axis=1)), offers.argmin(axis=1), largest)
-        return np.where(weights @ ladder.possible < hopeless_below(ladder.goal), place, ends)
+        return np.where(np.isfinite(offers.min(axis=1)), offers.argmin(axis=1), largest)
 
 
 def _chances_of_readings(ladder: Ladder, place: int) -> Floats:
