@@ -39,7 +39,7 @@ def _with_case(plan: Plan, forecast: Forecast) -> Plan:
         forecast=forecast,
         best_size=best,
         near_best=optimum.near_best,
-        expected_error=forecast.error(best),
+        expected_error=forecast.error(max(best, 1)),
         total_cost=optimum.total_cost,
         saving=saving,
         saving_interval=risk.saving_interval,
