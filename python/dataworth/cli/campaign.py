@@ -10,6 +10,7 @@ from dataworth.cli.curve_options import curve_options, read_curve_from
 from dataworth.cli.measure_options import MOST_DEFAULT_JOBS, training_shown
 from dataworth.cli.output import print_json, tell, warn, warn_of
 from dataworth.cli.price_options import stacked
+from dataworth.cli.report_option import report_option, write_report
 from dataworth.cli.table_options import read_table_from, table_options
 from dataworth.model.campaign_status import plain
 from dataworth.model.errors import InputError
@@ -52,6 +53,7 @@ def command() -> None:
 )
 @click.option("--keep-fits", metavar="FILE", help="Keep finished fits there, to resume after a break.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
+@report_option
 def next_order(ledger: str, as_json: bool, dry_run: bool, learner: str | None, **options: Any) -> None:
     """Measure what has come, and record the next order. While one is open, show that one.
 
@@ -59,7 +61,7 @@ def next_order(ledger: str, as_json: bool, dry_run: bool, learner: str | None, *
     Example:
       dataworth campaign next labels.db
     """
-    jobs = options.pop("jobs")
+    jobs, report = options.pop("jobs"), options.pop("report")
     running = {"n_jobs": _usual_jobs(ledger) if jobs is None else jobs, **options}
     with training_shown() as progress:
         campaign = Campaign.open(ledger, learner=learner, measuring=running | {"progress": progress})
@@ -81,6 +83,7 @@ def next_order(ledger: str, as_json: bool, dry_run: bool, learner: str | None, *
         warn(
             "This is no new order: place it only once. When it comes, 'add' it; if it never will, 'close' it."
         )
+    write_report(report, campaign.report)
 
 
 def _usual_jobs(ledger: str) -> int | None:
@@ -174,25 +177,31 @@ command.add_command(change)
 
 @command.command("status")
 @_ledger
-def status(ledger: str, as_json: bool) -> None:
+@report_option
+def status(ledger: str, as_json: bool, report: str | None) -> None:
     """Show what is owned, spent and awaited.
 
     \b
     Example:
       dataworth campaign status labels.db --json
     """
-    now = Campaign.open(ledger).status()
+    campaign = Campaign.open(ledger)
+    now = campaign.status()
     print_json(now.to_dict()) if as_json else click.echo(now)
+    write_report(report, campaign.report)
 
 
 @command.command("history")
 @_ledger
-def history(ledger: str, as_json: bool) -> None:
+@report_option
+def history(ledger: str, as_json: bool, report: str | None) -> None:
     """Show every order, with what was forecast and what was then measured, and all else that happened.
 
     \b
     Example:
-      dataworth campaign history labels.db
+      dataworth campaign history labels.db --report campaign.html
     """
-    past = Campaign.open(ledger).history()
+    campaign = Campaign.open(ledger)
+    past = campaign.history()
     print_json(past.to_dict()) if as_json else click.echo(past)
+    write_report(report, campaign.report)
