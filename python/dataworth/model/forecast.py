@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from dataworth._core import losses_at_scores, scores_of_loss
 from dataworth.model import services
-from dataworth.model.arrays import Floats, Ints, as_amount, as_floats, as_probability
+from dataworth.model.arrays import Floats, as_amount, as_floats, as_probability
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.futures import future_scores
@@ -62,11 +62,6 @@ class Forecast(ArrayValue, Shown, ABC):
     def r(self) -> float | None:
         """Pearson's correlation of a linearised family; negative where the curve falls."""
         return None
-
-    @property
-    def usual_sizes(self) -> Ints:
-        """What is owned, and each doubling up to 32 times that."""
-        return self.curve.owned * 2 ** np.arange(6, dtype=np.int64)
 
     @abstractmethod
     def _error(self, n: Floats) -> Floats:
@@ -146,12 +141,13 @@ class Forecast(ArrayValue, Shown, ABC):
         return self._at_scores(table[:-1], scores).reshape(scores.shape).T
 
     def to_frame(self, n: ArrayLike | None = None, *, level: float = 0.9) -> "pl.DataFrame":
-        """A polars table of the expected loss and its interval, at the sizes `n` or at `usual_sizes`."""
+        """A polars table of the expected loss and its interval, at `n` or at doublings of what is owned."""
         frame: pl.DataFrame = services.call("forecast_frame", self, n, level)
         return frame
 
     def __repr__(self) -> str:
-        losses = ", ".join(f"{self.error(n):.4g} at {n:,}" for n in self.usual_sizes[::2].tolist())
+        sizes = (self.curve.owned * times for times in (1, 4, 16))
+        losses = ", ".join(f"{self.error(n):.4g} at {n:,}" for n in sizes)
         return f"Forecast({self.family!r}, {self.curve.metric!r} {losses})"
 
     def _at_scores(self, table: Floats, scores: Floats) -> Floats:
