@@ -6,6 +6,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.sweep import Scenarios, Sweep
 from dataworth.model.wording import counted, loss, money
+from dataworth.report.reach import doublings
 from dataworth.report.summary import Rows, Summary, shown_places
 
 _MOST_SIZES = 24
@@ -42,7 +43,7 @@ def curve_rows(curve: Curve) -> Rows:
 
 
 def forecast_summary(forecast: Forecast) -> Summary:
-    curve, sizes = forecast.curve, forecast.usual_sizes
+    curve, sizes = forecast.curve, doublings(forecast.curve)
     of = f" for {curve.learner}" if curve.learner else ""
     title = (
         f"Forecast{of} ({forecast.family}), from {counted(curve.sizes.size, 'sizes')} "

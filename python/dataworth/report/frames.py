@@ -10,6 +10,7 @@ from dataworth.model.arrays import as_counts
 from dataworth.model.curve import PER_FIT, Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
+from dataworth.report.reach import doublings
 
 # Fixed, so that the frames of any plans can be stacked.
 _PLAN_COLUMNS = {
@@ -43,7 +44,7 @@ def curve_frame(curve: Curve) -> pl.DataFrame:
 
 
 def forecast_frame(forecast: Forecast, n: ArrayLike | None, level: float) -> pl.DataFrame:
-    sizes = forecast.usual_sizes if n is None else np.ravel(as_counts("n", n))
+    sizes = doublings(forecast.curve) if n is None else np.ravel(as_counts("n", n))
     low, high = forecast.interval(sizes, level)
     columns = {"n": sizes, "error": forecast.error(sizes), "low": low, "high": high}
     seconds = {} if forecast.runtime is None else {"fit_seconds": forecast.runtime(sizes)}

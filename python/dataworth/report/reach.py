@@ -1,6 +1,15 @@
-"""How far a picture of a plan looks."""
+"""How far pictures and tables look ahead."""
 
+import numpy as np
+
+from dataworth.model.arrays import LARGEST_SIZE, Ints
+from dataworth.model.curve import Curve
 from dataworth.model.plan import Plan
+
+
+def doublings(curve: Curve) -> Ints:
+    """What is owned, and each doubling up to 32 times that."""
+    return np.unique(np.minimum(curve.owned * 2 ** np.arange(6, dtype=np.int64), LARGEST_SIZE))
 
 
 def reach_of(plan: Plan) -> int:

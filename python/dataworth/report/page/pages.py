@@ -19,7 +19,7 @@ from dataworth.report.page.assumptions import Invocation, assumption_rows, curve
 from dataworth.report.page.chart_data import learner_data, outcome_data, plan_data
 from dataworth.report.page.controls import controls_of
 from dataworth.report.page.destination import check_page_file
-from dataworth.report.page.tiles import loss_title, tiles_of
+from dataworth.report.page.tiles import basis_text, loss_title, tiles_of
 from dataworth.report.plan_text import advice_text, case_text, cost_rows, headline, unit_of
 from dataworth.report.reach import reach_of
 
@@ -83,6 +83,7 @@ def _plans(plans: Mapping[str, Plan]) -> Context:
     return context | {
         "headline": headline(plan),
         "tiles": tiles_of(plan),
+        "basis": basis_text(plan),
         "remarks": list(filter(None, [order_text(plan.costs, plan.buy)])),
         "warnings": plan.warnings,
         "doubts": [each for each in plan.warnings if each.serious],

@@ -23,6 +23,17 @@ def tiles_of(plan: Plan) -> list[Tile]:
     return [_order(plan), *prospects, *_loss(plan)]
 
 
+def basis_text(plan: Plan) -> str:
+    """The prices that the figures rest on."""
+    costs, one = plan.costs, unit_of(plan).removesuffix("s")
+    parts = ["the supplier's price list" if costs.stepped else f"{money(costs.base_price)} for each {one}"]
+    if costs.per_error is not None and costs.predictions is not None:
+        metric = plan.curve.metric if plan.curve else "error"
+        error = "wrong prediction" if metric == "error" else f"unit of {metric}"
+        parts.append(f"{money(costs.per_error)} for each {error} in {money(costs.predictions)} predictions")
+    return f"This rests on {', and '.join(parts)}. All money is in the currency of those prices."
+
+
 def _order(plan: Plan) -> Tile:
     if not plan.buy:
         return Tile("Spend now", "Nothing", f"Keep to the {counted(plan.owned, unit_of(plan))} in hand.")

@@ -88,7 +88,7 @@ function costChart(results, most) {
     const dotted = sizes.length <= MOST_MARKS && { mode: "lines+markers", marker: { symbol: symbol(place), size: 6 } };
     const hollow = { size: 10, color: "#fff", line: { color: colour(place), width: 2 } };
     return [
-      { name: "within 1% of the best", x: nearSizes, y: costs(nearSizes), mode: "lines", line: { color: `${colour(place)}48`, width: 12 }, ...keyed },
+      { name: "within 1%", x: nearSizes, y: costs(nearSizes), mode: "lines", line: { color: `${colour(place)}48`, width: 12 }, ...keyed },
       line(place, "total cost", ...series(sizes), dotted || {}),
       marks("buying nothing", ...series([offers.owned]), hollow, keyed),
       marks("best", ...series([best]), diamond(place), keyed),
