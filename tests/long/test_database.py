@@ -162,7 +162,7 @@ def test_kill_9_in_the_middle_of_a_write_loses_no_finished_fit(path):
         # The first dies as it lays out the file.
         printed = [process.stdout.readline() for _ in range(3 * attempt)]
         while not journal.exists() and process.poll() is None:
-            pass
+            time.sleep(0.0002)
         time.sleep(0.0005 * attempt)
         os.kill(process.pid, signal.SIGKILL)
         safe |= {int(line) for line in [*printed, *process.communicate()[0].split()]}

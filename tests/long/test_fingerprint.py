@@ -1,4 +1,5 @@
 import datetime
+import functools
 import importlib
 import os
 import subprocess
@@ -184,6 +185,7 @@ def distinct_values():
     other_loop[0].append(other_loop[0])
     return [
         *(1, 1.0, True, "1", b"1", None, [1], (1,), {1}, {1: 1}, [[1], 2], [[1, 2]], ["ab", ""], ["a", "b"]),
+        *(functools.wraps(round)(functools.partial(round, ndigits=digits)) for digits in (1, 2)),
         *(loop, other_loop, np.float32(1), np.random.RandomState(1), np.random.RandomState(2)),
         *(np.zeros(shape, kind) for shape in ((), 0, 4, (2, 2), (4, 1)) for kind in (int, float)),
         *(np.array(cells, dtype=object) for cells in (["1", "2"], [1, "2"], [day, "2"], [None, "2"])),

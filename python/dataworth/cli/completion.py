@@ -41,7 +41,7 @@ def with_completion(command: click.Command) -> click.Command:
     for parameter in command.params:
         if parameter.type is not click.STRING:
             continue
-        if parameter.metavar == "FILE" or parameter.name in _FILE_ARGUMENTS:
+        if str(parameter.metavar).startswith("FILE") or parameter.name in _FILE_ARGUMENTS:
             parameter.type = _FileName()
         elif parameter.metavar == "NAME" and parameter.opts[-1] in _KINDS:
             parameter.type = _Name(_KINDS[parameter.opts[-1]])

@@ -193,8 +193,8 @@ class Fingerprint:
     def _instance(self, thing: Any) -> Iterator[Any]:
         yield type(thing)
         attributes = getattr(thing, "__dict__", {})
-        if "__wrapped__" in attributes:  # A function behind a cache or a compiler.
-            yield attributes["__wrapped__"]
+        if "py_func" in attributes:  # Numba's functions pickle with a random id.
+            yield attributes["py_func"], attributes.get("targetoptions")
             return
         try:
             reducer = copyreg.dispatch_table.get(type(thing))
@@ -204,7 +204,7 @@ class Fingerprint:
         except Exception:
             yield dict(attributes)
             raise Unreadable(f"it holds a {type(thing).__name__}, which cannot be read") from None
-        if isinstance(recipe, str):  # It goes by a name, in some module.
+        if isinstance(recipe, str):  # It goes by a name, as a cached function does.
             self._counts_by_name(str(getattr(thing, "__module__", None)))
             yield from (recipe, dict(attributes), _source_if_compiled(_module_of(thing)))
         else:

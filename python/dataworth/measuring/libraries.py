@@ -6,6 +6,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable
 from functools import cache
+from importlib import import_module
 from importlib.metadata import Distribution, distributions
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,7 +31,9 @@ def releases(modules: Iterable[str]) -> list[str]:
         if (each := pending.pop()).name not in found:
             found[each.name] = _release(each)
             pending += _required_by(each)
-    return [f"Python {sys.version_info[:3]}", _own_release(), *sorted(found.values())]
+    # After an upgrade, a notebook goes on with the code that it had loaded.
+    loaded = [import_module(name).__version__ for name in ("numpy", "scipy", "sklearn")]
+    return [f"Python {sys.version_info[:3]}", _own_release(), *loaded, *sorted(found.values())]
 
 
 @cache
