@@ -12,6 +12,7 @@ __all__ = [
     "fit_lines",
     "losses_at_scores",
     "network_output",
+    "power_law",
     "scores_of_loss",
     "search_grid",
     "splines_at",
@@ -45,6 +46,7 @@ def fit_lines(
     out: tuple[_Floats, _Floats, _Floats, _Ints],
     n_jobs: int | None,
 ) -> None: ...
+def power_law(sizes: _Floats, scale: float, exponent: float, out: _Floats) -> None: ...
 def search_grid(terms: _Terms, prices: _Prices, best: _Best, n_jobs: int | None) -> None: ...
 
 @final

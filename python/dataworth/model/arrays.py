@@ -43,6 +43,9 @@ def as_amounts(name: str, values: ArrayLike) -> Floats:
 
 def as_counts(name: str, values: ArrayLike) -> Ints:
     """Whole numbers from 1."""
+    whole = type(values) is np.ndarray and values.dtype.kind == "i" and values.size > 0
+    if whole and np.min(values) >= 1 and np.max(values) <= LARGEST_SIZE:
+        return np.array(values, dtype=np.int64)
     array = as_floats(name, values)
     good = (array >= 1) & (array <= LARGEST_SIZE) & (array == np.floor(array))
     if not good.all():

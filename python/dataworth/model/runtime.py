@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dataworth._core import power_law
 from dataworth.model.arrays import Floats
 
 
@@ -19,4 +20,8 @@ class RuntimeCurve:
 
     def __call__(self, n: ArrayLike) -> Floats:
         sizes = np.asarray(n, dtype=np.float64)
-        return self.scale * (sizes if self.exponent == 1 else sizes**self.exponent)
+        if self.exponent == 1:
+            return self.scale * sizes
+        seconds = np.empty(sizes.shape)
+        power_law(np.require(sizes.ravel(), requirements="A"), self.scale, self.exponent, seconds.reshape(-1))
+        return seconds[()]

@@ -1,6 +1,7 @@
 //! Minimising the total cost.
 
 use dataworth_core::costs::{self, Choices, Scenarios, Terms};
+use dataworth_core::powers;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
@@ -33,6 +34,18 @@ impl ChoiceArrays<'_> {
     fn choices(&mut self) -> PyResult<Choices<'_>> {
         Ok(Choices { size: self.0.as_slice_mut()?, cost: self.1.as_slice_mut()? })
     }
+}
+
+#[pyfunction]
+pub fn power_law(
+    py: Python<'_>,
+    sizes: Column<'_>,
+    scale: f64,
+    exponent: f64,
+    mut out: PyReadwriteArray1<'_, f64>,
+) -> PyResult<()> {
+    let (sizes, values) = (sizes.as_slice()?, out.as_slice_mut()?);
+    detached(py, None, |workers| powers::power_law(sizes, scale, exponent, values, workers.path))
 }
 
 #[pyfunction]

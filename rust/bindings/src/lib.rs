@@ -12,6 +12,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(call::vector_paths, module)?)?;
     module.add_function(wrap_pyfunction!(fits::fit_lines, module)?)?;
     module.add_function(wrap_pyfunction!(fits::fit_floored, module)?)?;
+    module.add_function(wrap_pyfunction!(costs::power_law, module)?)?;
     module.add_function(wrap_pyfunction!(costs::search_grid, module)?)?;
     module.add_class::<costs::GapSearch>()?;
     module.add_function(wrap_pyfunction!(forecast::network_output, module)?)?;

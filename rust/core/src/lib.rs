@@ -6,6 +6,7 @@ mod error;
 pub mod floored;
 pub mod forecast;
 pub mod lines;
+pub mod powers;
 pub mod simd;
 #[cfg(test)]
 mod testing;

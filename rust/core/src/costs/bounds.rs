@@ -3,9 +3,8 @@
 //! A block keeps, for each term, a parabola that lies under it: its chord, sagging as the term does at the
 //! middle, and lowered until no point is below it. The priced sum of those parabolas lies under the cost.
 
-use super::terms::padded;
 use super::{Prices, Terms};
-use crate::simd::{Lanes, Pack, WIDTH};
+use crate::simd::{Lanes, Pack, WIDTH, padded};
 
 /// More than the rounding of a parabola's construction and of a priced sum, relative to the largest term.
 const ROUNDING: f64 = 32.0 * f64::EPSILON;

@@ -53,7 +53,11 @@ impl Terms<'_> {
     /// The costs of eight sizes from position `first`. Lanes past the end repeat the last.
     #[inline(always)]
     pub(super) fn costs<V: Lanes>(&self, first: usize, prices: &Prices) -> V {
-        prices.costs(eight(&self.sizes[first..]), eight(&self.seconds[first..]), eight(&self.errors[first..]))
+        prices.costs(
+            V::first_eight(&self.sizes[first..]),
+            V::first_eight(&self.seconds[first..]),
+            V::first_eight(&self.errors[first..]),
+        )
     }
 
     /// The first cheapest of those eight, if it beats `best`; and then its position.
@@ -76,20 +80,6 @@ impl Terms<'_> {
             first + lane
         })
     }
-}
-
-#[inline(always)]
-fn eight<V: Lanes>(values: &[f64]) -> V {
-    match values.first_chunk() {
-        Some(values) => V::from_array(values),
-        None => V::from_array(&padded(values)),
-    }
-}
-
-/// The end of a grid, with its last value repeated.
-#[cold]
-pub(super) fn padded<const LENGTH: usize>(values: &[f64]) -> [f64; LENGTH] {
-    std::array::from_fn(|index| values[index.min(values.len() - 1)])
 }
 
 #[inline(always)]

@@ -3,6 +3,9 @@
 //! Such a spline is smooth, stays within the range of its coefficients, and falls wherever they do. So
 //! rows of coefficients that don't cross give quantiles that don't cross.
 
+use std::f64::consts::LOG2_E;
+
+use crate::simd::{Kernel, Lanes, Path, WIDTH};
 use crate::{Error, Result};
 
 /// The rows of a table of quantiles stand at normal scores this far apart, centred on 0.
@@ -33,19 +36,50 @@ impl<'a> Bands<'a> {
 
     /// Every row at each size, the rows of one size together. Beyond its knots a row is level.
     pub fn at(&self, sizes: &[f64]) -> Vec<f64> {
-        let mut values = Vec::with_capacity(sizes.len() * self.rows());
-        for size in sizes {
-            let place = (size.log2() - self.first_knot).clamp(-2.0, self.knots as f64 + 1.0);
-            let (knot, t) = (place.floor(), place - place.floor());
-            let index = [-1.0, 0.0, 1.0, 2.0].map(|offset| ((knot + offset) as usize).min(self.knots - 1));
+        Path::fastest().run(At { bands: self, sizes })
+    }
+
+    /// The four coefficients of a row that shape it after `knot`.
+    #[inline(always)]
+    fn around(row: &[f64], knot: f64) -> [f64; 4] {
+        [-1, 0, 1, 2].map(|offset| row[(knot as isize + offset).clamp(0, row.len() as isize - 1) as usize])
+    }
+}
+
+struct At<'a> {
+    bands: &'a Bands<'a>,
+    sizes: &'a [f64],
+}
+
+impl Kernel for At<'_> {
+    type Output = Vec<f64>;
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) -> Vec<f64> {
+        let (Bands { first_knot, knots, coefficients }, rows) = (self.bands, self.bands.rows());
+        let (one, sixth) = (V::splat(1.0), V::splat(1.0 / 6.0));
+        let mut values = vec![0.0; self.sizes.len() * rows];
+        for (sizes, values) in self.sizes.chunks(WIDTH).zip(values.chunks_mut(WIDTH * rows)) {
+            let log2 = V::first_eight(sizes).max(V::splat(f64::MIN_POSITIVE)).ln() * V::splat(LOG2_E);
+            let place = (log2 - V::splat(*first_knot)).max(V::splat(-2.0)).min(V::splat(*knots as f64 + 1.0));
+            let knot = place.floor();
+            let (t, u, knots_of_lanes) = (place - knot, one - (place - knot), knot.pack().0);
             // Weights of the steps between coefficients: a level stretch then comes out exactly level.
-            let u = 1.0 - t;
-            let steps =
-                [1.0 - u * u * u / 6.0, (1.0 + t * (3.0 + t * (3.0 - 2.0 * t))) / 6.0, t * t * t / 6.0];
-            values.extend(self.coefficients.chunks_exact(self.knots).map(|row| {
-                let c = index.map(|at| row[at]);
-                c[0] + (steps[0] * (c[1] - c[0]) + steps[1] * (c[2] - c[1]) + steps[2] * (c[3] - c[2]))
-            }));
+            let middle = one + t * (V::splat(3.0) + t * (V::splat(3.0) - t - t));
+            let steps = [one - u * u * u * sixth, middle * sixth, t * t * t * sixth];
+            let one_knot = knot.eq(V::splat(knots_of_lanes[0])).bits() == u8::MAX;
+            for (index, row) in coefficients.chunks_exact(*knots).enumerate() {
+                let c = if one_knot {
+                    Bands::around(row, knots_of_lanes[0]).map(V::splat)
+                } else {
+                    V::transpose(knots_of_lanes.map(|knot| Bands::around(row, knot)).each_ref())
+                };
+                let sums =
+                    c[0] + (steps[0] * (c[1] - c[0]) + steps[1] * (c[2] - c[1]) + steps[2] * (c[3] - c[2]));
+                for (lane, sum) in sums.pack().0.into_iter().enumerate().take(sizes.len()) {
+                    values[lane * rows + index] = sum;
+                }
+            }
         }
         values
     }

@@ -110,6 +110,11 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn floor(self) -> Self {
+        both!(_mm256_floor_pd, self)
+    }
+
+    #[inline(always)]
     fn sqrt(self) -> Self {
         both!(_mm256_sqrt_pd, self)
     }

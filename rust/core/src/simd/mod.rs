@@ -35,6 +35,7 @@ pub(crate) trait Lanes:
     /// `self * factor + term`, rounded once or twice.
     fn mul_add(self, factor: Self, term: Self) -> Self;
     fn sqrt(self) -> Self;
+    fn floor(self) -> Self;
     /// Gives `other` where either is NaN, as does `max`.
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
@@ -53,6 +54,15 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn load(pack: &Pack) -> Self {
         Self::from_array(&pack.0)
+    }
+
+    /// Lanes past the end of `values`, which has at least one, repeat its last.
+    #[inline(always)]
+    fn first_eight(values: &[f64]) -> Self {
+        match values.first_chunk() {
+            Some(values) => Self::from_array(values),
+            None => Self::from_array(&padded(values)),
+        }
     }
 
     /// 0 to 7.
@@ -98,6 +108,12 @@ pub(crate) trait Lanes:
     fn exp(self) -> Self {
         math::exp(self)
     }
+}
+
+/// The end of a list, with its last value repeated.
+#[cold]
+pub(crate) fn padded<const LENGTH: usize>(values: &[f64]) -> [f64; LENGTH] {
+    std::array::from_fn(|index| values[index.min(values.len() - 1)])
 }
 
 pub(crate) trait Kernel {

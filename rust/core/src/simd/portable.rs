@@ -78,6 +78,11 @@ impl<const SYSTEM_MATH: bool> Lanes for Array<SYSTEM_MATH> {
     }
 
     #[inline(always)]
+    fn floor(self) -> Self {
+        Self(self.0.map(f64::floor))
+    }
+
+    #[inline(always)]
     fn sqrt(self) -> Self {
         Self(self.0.map(f64::sqrt))
     }

@@ -1,0 +1,57 @@
+//! A power law at many sizes. NumPy takes powers one at a time, unless the processor has AVX-512.
+
+use crate::simd::{Kernel, Lanes, Path, WIDTH};
+use crate::{Error, Result};
+
+/// Writes `scale * size^exponent`, to about 14 digits.
+pub fn power_law(sizes: &[f64], scale: f64, exponent: f64, values: &mut [f64], path: Path) -> Result<()> {
+    Error::unless_length("The results", values.len(), sizes.len())?;
+    path.run(PowerLaw { sizes, scale, exponent, values });
+    Ok(())
+}
+
+struct PowerLaw<'a> {
+    sizes: &'a [f64],
+    scale: f64,
+    exponent: f64,
+    values: &'a mut [f64],
+}
+
+impl Kernel for PowerLaw<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        for (sizes, values) in self.sizes.chunks(WIDTH).zip(self.values.chunks_mut(WIDTH)) {
+            let size = V::first_eight(sizes);
+            let powers = ((size.ln() * V::splat(self.exponent)).exp() * V::splat(self.scale)).pack().0;
+            match values.first_chunk_mut() {
+                Some(values) => *values = powers,
+                None => values.copy_from_slice(&powers[..sizes.len()]),
+            }
+            let ordinary = (V::splat(f64::MIN_POSITIVE).le(size) & size.is_finite()).bits();
+            if ordinary != u8::MAX {
+                for lane in (0..sizes.len()).filter(|lane| ordinary & 1 << lane == 0) {
+                    values[lane] = self.scale * sizes[lane].powf(self.exponent);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_the_systems_power_on_every_path() {
+        let sizes = [0.0, 1.0, 2.0, 7.0, 1e3, 12_345.0, 1e6, 1e9, 1e15, 0.5, 3.0];
+        for path in Path::available() {
+            let mut values = [f64::NAN; 11];
+            power_law(&sizes, 0.01, 1.3, &mut values, path).unwrap();
+            for (size, value) in sizes.iter().zip(values) {
+                assert!((value - 0.01 * size.powf(1.3)).abs() <= 2e-14 * value, "{size}");
+            }
+        }
+    }
+}
