@@ -74,6 +74,13 @@ def test_joblibs_backend_gives_the_errors_of_a_local_run(cluster, forbid_local_f
     assert cluster.client.status == "running"
 
 
+def test_the_backends_options_reach_each_fit(cluster):
+    address, pid = min(cluster.client.run(os.getpid).items())
+    with joblib.parallel_config(backend="dask", client=cluster.client, workers=[address]):
+        curve = dw.measure(lambda train, test: os.getpid(), np.zeros(50), metric="pid", n_jobs=1, **QUICK)
+    assert set(curve.error) == {pid}
+
+
 def test_the_command_trains_an_installed_plugins_learner_there(cluster, forbid_local_fits, tmp_path):
     customers().write_csv(tmp_path / "data.csv")
     command = ["measure", tmp_path / "data.csv", "--target", "label", "--learner", "extra-trees"]

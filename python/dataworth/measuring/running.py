@@ -63,7 +63,7 @@ def _runner(work: Workload, request: Request) -> Iterator[Runner]:
         if request.scheduler is not None:
             client = stack.enter_context(cluster.connected(request.scheduler))
             patience, options = cluster.WORKER_WAIT_SECONDS, {}
-        elif type(backend).__name__ == "DaskDistributedBackend" and request.n_jobs != 1:
+        elif type(backend).__name__ == "DaskDistributedBackend":
             # Within a task, this frees the worker's thread for the fits.
             stack.enter_context(backend.retrieval_context())
             client, patience, options = (
