@@ -53,15 +53,16 @@ def _t_test(analysis: Analysis, ax: Axes) -> Axes:
 
 def _projection(analysis: Analysis, ax: Axes) -> Axes:
     used: Look = {"markersize": 8, "markerfacecolor": "none", "markeredgecolor": "black", "linestyle": ""}
+    partly_used = not all(row["used"] for row in analysis.rows)
     for series, fit in zip(series_of(analysis.rows, "curve"), analysis.summary, strict=True):
         look = series.draw(ax, "n", "error", linestyle="-", label=series.label or "measured")
         ax.plot(series["n"], series["projected_error"], **look, **FITTED, markevery=[-1], fillstyle="none")
-        ax.plot(series["n"][: fit["points"]], series["error"][: fit["points"]], **look, **used)
+        if partly_used:
+            ax.plot(series["n"][: fit["points"]], series["error"][: fit["points"]], **look, **used)
     _label_curve(analysis, ax)
-    keys = [
-        (titled("projected", analysis.summary, "family"), FITTED),
-        ("points used", {"marker": "o", **used}),
-    ]
+    keys = [(titled("projected", analysis.summary, "family"), FITTED)]
+    if partly_used:
+        keys.append(("points used", {"marker": "o", **used}))
     return finish(ax, titled("Projected and actual curves", analysis.rows, "curve"), keys=keys)
 
 

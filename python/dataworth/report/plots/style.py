@@ -97,7 +97,7 @@ def label_axis(axis: Axis, title: str, *, kind: Kind = "number", log_of: ArrayLi
         axis.set_minor_formatter(ticker.NullFormatter())
     elif axis.get_scale() == "linear":
         axis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda tick, _: f"{100 * tick:,.6g}%" if kind == "share" else _tick(tick))
+    axis.set_major_formatter(lambda tick, _: f"{100 * tick:,.10g}%" if kind == "share" else _tick(tick))
 
 
 def label_sizes(axis: Axis, unit: str, *, log_of: ArrayLike | None = None, what: str = "Training") -> None:
