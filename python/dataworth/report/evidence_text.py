@@ -88,7 +88,7 @@ def sweep_summary(sweep: Sweep) -> Summary:
         ],
         "total_cost": list(map(money, shown(sweep.total_cost))),
     }
-    title = f"The best size in {counted(count, 'scenarios')}{f', at ' if fixed else ''}{', '.join(fixed)}."
+    title = f"The best size in {counted(count, 'scenarios')}{', at ' if fixed else ''}{', '.join(fixed)}."
     notes = [f"These are {places.size} of them, evenly spread; to_frame() has all."] * (places.size < count)
     notes += ["* The largest size searched, so more might be better."] * any(edges)
     rows = [list(columns), *zip(*columns.values(), strict=True)]

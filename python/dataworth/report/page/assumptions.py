@@ -99,7 +99,7 @@ def _limits(plan: Plan) -> dict[str, str | None]:
         "In hand": counted(limits.owned, unit_of(plan)),
         "Most that can be owned": horizon if limits.open_ended else f"{limits.largest:,}",
         "Allowed totals": None if limits.sizes is None else f"{limits.sizes.size:,} listed sizes",
-        "Budget": "none given" if limits.budget is None else money(limits.budget),
+        "Budget for new orders": "none given" if limits.budget is None else money(limits.budget),
         "Orders allowed": "as many as pay" if limits.rounds is None else f"{limits.rounds:,}",
     }
 

@@ -8,6 +8,7 @@ import numpy as np
 from dataworth.model.campaign_records import Order
 from dataworth.model.curve import Curve
 from dataworth.model.plan import Plan
+from dataworth.model.wording import printable
 from dataworth.report.page.offers import offers_of
 
 _POINTS = 120
@@ -15,7 +16,7 @@ _POINTS = 120
 
 def learner_data(name: str, curve: Curve, plan: Plan | None, reach: int) -> dict[str, Any]:
     data: dict[str, Any] = {
-        "name": name,
+        "name": printable(name),
         "sizes": curve.sizes.tolist(),
         "measured": curve.mean_error.tolist(),
     }

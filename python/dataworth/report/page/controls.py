@@ -32,7 +32,7 @@ def controls_of(plan: Plan) -> list[Control]:
         is_rate = plan.curve is not None and plan.curve.is_rate
         goal = float(f"{plan.goal.error * (100 if is_rate else 1):.15g}")
         return [
-            Control("goal", "Goal, in %" if is_rate else "Goal", goal, goal or 1, reach=3),
+            Control("goal", "Goal, in %" if is_rate else "Goal", goal, goal or 1, reach=2),
             price,
             *spending,
         ]

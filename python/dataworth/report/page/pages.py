@@ -10,6 +10,7 @@ from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
 from dataworth.model.curve import Curve
 from dataworth.model.learner_comparison import LearnerComparison
 from dataworth.model.plan import Plan
+from dataworth.model.wording import printable
 from dataworth.report.campaign_text import event_rows, order_rows, stage_text, status_rows
 from dataworth.report.evidence_text import curve_rows
 from dataworth.report.learners_text import choice_text, crossing_text, learner_rows, learners_warnings
@@ -101,7 +102,11 @@ def _evidence(learners: Mapping[str, tuple[Curve, Plan | None]]) -> Context:
     data: Context = {"learners": [learner_data(name, *each, reach) for name, each in learners.items()]}
     if curves:
         unit = "groups" if curves[0].unit == "groups" else "examples"
-        data |= {"isRate": curves[0].is_rate, "lossTitle": loss_title(curves[0].metric), "unit": unit}
+        data |= {
+            "isRate": curves[0].is_rate,
+            "lossTitle": printable(loss_title(curves[0].metric)),
+            "unit": unit,
+        }
     return {
         "subject": "Buying plan",
         "data": data,

@@ -47,7 +47,7 @@ def _prices(plan: Plan) -> list[Tile]:
     if plan.best_size == plan.owned:
         if not plan.break_even_price:
             return []
-        note = f"For each of the {unit_of(plan)}. The price given is {money(plan.costs.base_price)}."
+        note = f"More {unit_of(plan)} pay only if each costs less than this."
         return [Tile("Break-even price", money(plan.break_even_price), note)]
     whole = plan.best_size - plan.owned
     outlay = f"{money(float(plan.costs.order_cost(whole)))} on {counted(whole, unit_of(plan))}"
@@ -85,10 +85,12 @@ def _loss(plan: Plan) -> list[Tile]:
     if (curve := plan.curve) is None:
         return []
     title = loss_title(curve.metric)
-    if plan.current_error is None or plan.expected_error is None:
+    if plan.forecast is None or plan.best_size is None:
         measured = loss(float(curve.mean_error[-1]), curve.metric)
         return [Tile(title, measured, f"Measured after training on {curve.sizes[-1]:,}.")]
-    now, then = (loss(each, curve.metric) for each in (plan.current_error, plan.expected_error))
-    if plan.best_size == plan.owned:
+    # Stages towards a goal seldom end at the size that a single order would need.
+    end = plan.owned + plan.buy if plan.goal else plan.best_size
+    now, then = (loss(plan.forecast.error(max(n, 1)), curve.metric) for n in (plan.owned, end))
+    if end == plan.owned:
         return [Tile(title, now, "Expected with what is in hand.")]
-    return [Tile(title, f"{now} → {then}", f"Now, and expected at a total of {plan.best_size:,}.")]
+    return [Tile(title, f"{now} → {then}", f"Now, and expected at a total of {end:,}.")]

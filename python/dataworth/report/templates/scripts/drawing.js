@@ -74,7 +74,7 @@ function draw(element, make) {
   });
   const layout = {
     width,
-    height: printing ? 290 : width < 500 ? 350 : 380,
+    height: printing ? 270 : width < 500 ? 350 : 380,
     margin: { l: 10, r: 16, t: 10, b: 10 },
     font: { family: getComputedStyle(document.body).fontFamily, size: width < 500 || printing ? 11 : 13, color: INK },
     xaxis: { ...axis(x), showline: true, linecolor: GREY },

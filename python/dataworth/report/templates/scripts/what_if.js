@@ -16,7 +16,7 @@ function readPrices() {
   };
 }
 
-// A slider is logarithmic. Its left end is 0 and a budget's right end is none, unless it sets a goal.
+// A slider is logarithmic. At their ends, the fee's gives 0 and the budget's gives no limit.
 function connect(control) {
   const [number, slider] = control.querySelectorAll("input");
   const [centre, reach] = [Number(control.dataset.centre), Number(control.dataset.reach)];
@@ -102,7 +102,9 @@ function priceChart(results, prices, most) {
   const input = field("list_percent") ?? field("per_example");
   const [now, perUnit] = [input.valueAsNumber, input.id === "list_percent" ? 0.01 : 1];
   const centre = now || Number(input.parentNode.dataset.centre);
-  const x = spaced(centre / 20, centre * 50, 61);
+  // Look mostly to the side where the verdict turns.
+  const start = centre / (results.some(({ offers, best }) => best > offers.owned) ? 20 : 300);
+  const x = spaced(start, 1000 * start, 61);
   const sizes = results.map((_, place) =>
     x.map((price) => new Offers(data.learners[place].offers, { ...prices, factor: price * perUnit }).cheapest()),
   );

@@ -31,6 +31,5 @@ function chance(probability) {
 // Plotly reads tags and entities in every label.
 const plain = (text) =>
   text
-    .replace(/\p{C}/gu, " ")
     .replace(/^(.{39}).{2,}$/u, "$1…")
     .replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);

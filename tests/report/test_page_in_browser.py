@@ -1,0 +1,172 @@
+"""The report in headless Chromium. A page takes a second to load, so each test asks much of one."""
+
+import numpy as np
+import pytest
+
+import dataworth as dw
+from dataworth.model.wording import loss, money
+from support.campaigns import curve_up_to, doubling
+from support.curves import PRICES, SIZES, repeated_curve
+from support.pages import answers, trace
+
+NAMES = ["</script><b>x", "[red]$x$ <br>&amp;", "=1+1 \x1b[31m%{y}"]
+WIDER_THAN_THE_SCREEN = """() => [...document.querySelectorAll("html, .scrolls, .chart, pre")]
+  .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.id || each.tagName)"""
+
+
+def figures(result):
+    return f"{int(result.best_size):,}", money(float(result.total_cost))
+
+
+def shown(page, **typed):
+    said = answers(page, **typed)
+    return said["best-size"], said["total-cost"]
+
+
+def assert_as_planned(page, forecast, costs, typed, **limits):
+    plan = dw.plan(forecast, costs, rounds=1, **limits)
+    said = answers(page, **typed)
+    assert (said["best-size"], said["total-cost"]) == figures(plan), typed
+    assert said["saving"] == money(plan.saving)
+    assert said["spend"] == (money(plan.order_cost) if plan.buy else "Nothing")
+    assert "From {:,} to {:,} ".format(*plan.near_best) in said["size-note"]
+    assert loss(plan.expected_error, forecast.curve.metric) in said["cost-note"]
+
+
+def test_moving_the_prices_gives_the_figures_of_sweep(show):
+    forecast = dw.forecast(repeated_curve(), runtime="power")
+    plan = dw.plan(forecast, costs := PRICES.replace(per_cpu_second=0.5))
+    page = show(plan)
+    assert shown(page) == figures(plan)
+    prices = {
+        name: getattr(costs, name) for name in ("per_example", "per_error", "predictions", "per_cpu_second")
+    }
+
+    page.get_by_label("Price of one example, as a slider").press("PageUp")
+    dearer = float(page.input_value("#per_example"))
+    assert dearer > costs.per_example
+    swept = dw.sweep(forecast, **prices | {"per_example": dearer})
+    assert shown(page) == figures(swept) != figures(plan)
+    assert trace(page, "cost", "best") == [[swept.best_size], [pytest.approx(swept.total_cost, rel=1e-9)]]
+    others, sizes = trace(page, "price", "best total")
+    assert sizes == dw.sweep(forecast, **prices | {"per_example": others}).best_size.tolist()
+
+    rng = np.random.default_rng(0)
+    for factors in np.exp(rng.uniform(-3, 3, (8, 5))).tolist():
+        typed = {
+            name: price * k
+            for (name, price), k in zip({**prices, "per_order": 900}.items(), factors, strict=True)
+        }
+        assert shown(page, **typed) == figures(dw.sweep(forecast, **typed))
+
+    typed = prices | {"per_order": 50}
+    for budget in (777.77, 20):
+        assert_as_planned(page, forecast, dw.Costs(**typed), typed | {"budget": budget}, budget=budget)
+    assert answers(page)["spend-note"] == "The limits allow no order."
+    free = answers(page, per_example=0, per_cpu_second=0, budget=None)
+    assert "still falling" in free["size-note"]
+
+    page.fill("#per_error", "-1")
+    assert shown(page) == ("\N{EN DASH}",) * 2
+    assert "0 or more" in page.inner_text("#remark")
+    page.get_by_text("Back to the plan").press("Enter")
+    page.get_by_text("These are the plan").wait_for()
+    assert shown(page) == figures(plan)
+
+
+def test_the_corner_where_a_fitted_loss_reaches_zero_is_found(show):
+    curve = dw.Curve(SIZES[:5], 624 - 97 * np.log(SIZES[:5]), metric="mse")
+    forecast = dw.forecast(curve, family="log")
+    page = show(dw.plan(forecast, dw.Costs(per_example=1, per_error=50, predictions=100), available=10**9))
+    assert answers(page)["best-size"] == f"{int(np.ceil(np.exp(624 / 97))):,}"
+    for per_error in (0.001, 0.03, 0.06):
+        costs = dw.Costs(per_example=1, per_error=per_error, predictions=100)
+        assert_as_planned(page, forecast, costs, {"per_error": per_error}, available=10**9)
+    assert "%" not in page.text_content("#curve-chart .yaxislayer-above")
+
+
+@pytest.mark.parametrize(
+    "price_list",
+    [
+        lambda k: {"packs": {1000: 600 * k, 5000: 2500 * k}},
+        lambda k: {
+            "tiers": {1: 0.5 * k, 9000: 0.3 * k},
+            "tiering": "all-units",
+            "min_order": 500,
+            "min_charge": 400 * k,
+        },
+    ],
+    ids=["packs", "tiers"],
+)
+def test_a_price_list_gives_the_figures_of_plan(show, price_list):
+    forecast, rest = dw.forecast(repeated_curve()), {"predictions": 100_000, "per_order": 30}
+    page = show(dw.plan(forecast, dw.Costs(**price_list(1), per_error=5, **rest)))
+    for percent, per_error, budget in [
+        (100, 5, None),
+        (250, 5, None),
+        (50, 0.2, None),
+        (100, 20, 2900),
+        (800, 0.1, None),
+    ]:
+        costs = dw.Costs(**price_list(percent / 100), per_error=per_error, **rest)
+        typed = {"list_percent": percent, "per_error": per_error, "budget": budget}
+        assert_as_planned(page, forecast, costs, typed, budget=budget)
+
+
+def test_moving_the_goal_gives_the_size_that_the_forecast_needs(show):
+    forecast = dw.forecast(repeated_curve())
+    now, goal, harder = (round(forecast.quantile(n, 0.8), 4) for n in (700, 1500, 3000))
+    page = show(dw.plan(forecast, dw.Costs(per_example=0.4), goal_error=goal, confidence=0.8))
+    for aim, said in [(goal, answers(page)), (harder, answers(page, goal=round(100 * harder, 2)))]:
+        size = forecast.size_for(aim, confidence=0.8)
+        assert (said["best-size"], said["spend"]) == (f"{size:,}", money(0.4 * (size - 800)))
+    assert answers(page, budget=10)["best-size"] == "Out of reach"
+    assert answers(page, goal=100 * now)["spend"] == "Nothing"
+    sizes, chances = trace(page, "chance", "chance")
+    assert chances == pytest.approx(forecast.chance_of(goal, sizes))
+
+
+def test_several_learners_with_awkward_names_fit_a_phone(show):
+    shapes = [0.02 + 6 / SIZES**0.5, 0.19 + 0.4 / SIZES**0.5, 0.3 + 1 / SIZES**0.5]
+    named = {"metric": "<i>loss</i>", "class_counts": dict.fromkeys(NAMES, 5)}
+    forecasts = [
+        dw.forecast(dw.Curve(SIZES, errors, learner=name, **named), family="floored-power")
+        for name, errors in zip(NAMES, shapes, strict=True)
+    ]
+    page = show(dw.compare_learners(forecasts, PRICES), width=360)
+    assert page.evaluate(WIDER_THAN_THE_SCREEN) == []
+    assert page.locator("b, i, br, tspan[style*=font]").count() == 0
+    legend = page.locator("#cost-chart .legendtext").all_text_contents()
+    assert {NAMES[0], NAMES[1], "=1+1 \\x1b[31m%{y}"} <= set(legend)
+    assert page.text_content("#curve-chart .ytitle") == "Loss (<i>loss</i>)"
+    assert f"{NAMES[0]} (5), {NAMES[1]} (5)" in page.inner_text("#assumptions")
+
+    winners = set()
+    for price in (0.01, 1000):
+        swept = dw.sweep(forecasts, per_example=price, per_error=5, predictions=1e5)
+        said, winner = answers(page, per_example=price), int(swept.total_cost.argmin())
+        assert (said["learner"], said["total-cost"]) == (NAMES[winner], money(swept.total_cost[winner]))
+        winners.add(winner)
+    assert len(winners) == 2
+
+
+def test_a_campaign_draws_forecast_against_outcome_and_prints(show):
+    campaign = doubling()
+    for total in (1600, 3200):
+        campaign.ask()
+        campaign.tell(curve_up_to(total))
+    page = show(campaign, width=360)
+    outcomes = [order.outcome for order in campaign.history().orders]
+    assert trace(page, "outcome", "measured")[1] == [each.measured for each in outcomes]
+    assert trace(page, "outcome", "forecast, with its 90% interval")[1] == [
+        each.expected for each in outcomes
+    ]
+    assert page.evaluate(WIDER_THAN_THE_SCREEN) == []
+    assert page.locator("header").bounding_box()["height"] < 700
+
+    page.evaluate("""addEventListener("beforeprint", () => {
+      window.printed = [...document.querySelectorAll(".chart")].map((each) => each.layout.width);
+    })""")
+    assert page.pdf(format="A4").startswith(b"%PDF")
+    assert min(page.evaluate("printed")) > 600
+    assert page.evaluate(WIDER_THAN_THE_SCREEN) == []
