@@ -7,6 +7,7 @@ import pytest
 from scipy import optimize
 
 import dataworth as dw
+from dataworth.api.names import resolve_schedule
 from dataworth.optimum.goals.stages import Ladder, Stages
 from support.commands import refusal, run, run_json
 from support.curves import falling_curve
@@ -192,3 +193,37 @@ def test_a_goal_on_the_command_line(tmp_path):
     assert "or plan for a --goal-error" in refusal(*command)
     assert "Add --goal-error" in refusal(*command, "--error-cost", 1, "--predictions", 1, "--confidence", 0.8)
     assert "as in 0.07 or 7%" in refusal(*command, "--goal-error", "low")
+
+
+def test_following_the_plan_reaches_the_goal_for_less_than_one_order():
+    def measured(owned):
+        sizes = owned // 2 ** np.arange(6)
+        return dw.Curve(sizes, 5 / np.sqrt(sizes), eval_rows=20_000)
+
+    owned, costs = OWNED, dw.Costs(packs={100: 50, 1000: 400}, per_order=30)
+    single = dw.plan(measured(owned), costs, goal_error=0.09, confidence=0.7, rounds=1)
+    plans = []
+    while (plan := dw.plan(measured(owned), costs, goal_error=0.09, confidence=0.7)).buy and len(plans) < 6:
+        plans.append(plan)
+        owned += plan.buy
+    assert (plan.goal.status, 5 / np.sqrt(owned) <= 0.09) == ("met", True)
+    assert sum(each.order_cost for each in plans) < single.order_cost
+
+
+def test_a_top_up_is_large_enough_to_measure():
+    forecast, goal = fan(), dw.Goal(error=0.168)
+    orders = [
+        resolve_schedule("adaptive").next_size(
+            dw.ScheduleState(
+                curve=forecast.curve,
+                costs=COSTS,
+                limits=dw.Limits(owned=OWNED),
+                orders=past,
+                goal=goal,
+                make_forecast=lambda _: forecast,
+            )
+        )
+        for past in [(), (500,)]
+    ]
+    assert orders == [forecast.size_for(0.168), 1.2 * OWNED]
+    assert orders[0] < 1.1 * OWNED
