@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 OURS = "dataworth"
@@ -12,6 +13,7 @@ FINDINGS = pytest.StashKey[list]()
 
 
 def pytest_configure(config):
+    os.environ["DATAWORTH_NO_PLUGINS"] = "1"  # An installed family would join the default forecast.
     config.stash[SECONDS], config.stash[FINDINGS] = defaultdict(dict), []
 
 
@@ -20,14 +22,25 @@ def race(benchmark, request):
     """Times one contender at some work, and gives its answer. A peer's `reach` is our target ratio."""
 
     def run(work, contender, function, *, reach=None, rounds=7, repeats=1):
-        """`repeats` scales up the time of a peer that is too slow to be given the whole work."""
+        """`repeats` scales the time of a peer that is given only a sample of the work."""
         benchmark.group = work
-        answer = benchmark.pedantic(function, rounds=rounds, warmup_rounds=1)
+        answer = benchmark.pedantic(function, rounds=rounds, warmup_rounds=int(rounds > 1))
         if benchmark.stats:
             request.config.stash[SECONDS][work][contender] = benchmark.stats.stats.median * repeats, reach
         return answer
 
     return run
+
+
+@pytest.fixture
+def arithmetic_limit(race):
+    """Adds the time that so many multiplications would take at the rate of a large matrix product."""
+
+    def add(work, name, multiplications):
+        matrix, out = np.ones((2, 768, 768))
+        race(work, name, lambda: np.matmul(matrix, matrix, out=out), repeats=multiplications / 768**3)
+
+    return add
 
 
 @pytest.fixture

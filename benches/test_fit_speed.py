@@ -100,4 +100,9 @@ def test_memory_limit(race, errors):
     def read_and_write():
         return errors.max(), [np.full(CURVES * columns, 1.0) for columns in (4, 4, 4, 1)]
 
-    race(WORK, "one thread reading input, filling new output", read_and_write, rounds=21)
+    race(WORK, "limit: one thread reading and writing", read_and_write, rounds=21)
+
+
+def test_arithmetic_limit(arithmetic_limit):
+    # For each point: 10 for its logarithm, 4 for two variances, 4 for the families' covariances.
+    arithmetic_limit(WORK, "limit: multiplications", 18 * CURVES * N.size)

@@ -87,4 +87,4 @@ def test_peer(race, case, name, peer, reach):
 
 def test_forecast_alone(race, case):
     work, forecast = case
-    race(work, "only the forecast at each size", lambda: terms_and_prices(forecast), rounds=41)
+    race(work, "limit: only the forecast at each size", lambda: terms_and_prices(forecast), rounds=41)

@@ -47,8 +47,8 @@ def sweep(
     """
     given = (per_example, per_error, predictions, per_cpu_second, per_order)
     shape = _joint_shape(given)
-    several = isinstance(curve, Sequence) and not isinstance(curve, str)
-    forecasts = tuple(map(as_forecast, curve if isinstance(curve, Sequence) and several else [curve]))
+    several = isinstance(curve, Sequence)
+    forecasts = tuple(map(as_forecast, curve if isinstance(curve, Sequence) else [curve]))
     if not forecasts:
         raise InputError("The list of curves is empty. Give one curve or more.")
     flat = len(forecasts), math.prod(shape)
@@ -72,7 +72,7 @@ def sweep(
 
     warnings = tuple(dict.fromkeys(notice for each in forecasts for notice in each.warnings))
     if limits.open_ended and at_edge.any():
-        warnings += (horizon_notice(np.count_nonzero(at_edge), at_edge.size),)
+        warnings += (horizon_notice(int(np.count_nonzero(at_edge)), at_edge.size),)
     result_shape = (len(forecasts), *shape) if several else shape
     return Sweep(
         best_size=best.size.reshape(result_shape),

@@ -61,7 +61,7 @@ def command(**options: Any) -> None:
     sizes = None if options["sizes"] is None else options["sizes"].round()
     limits = {"owned": options["owned"], "available": options["available"], "sizes": sizes}
     # A loss that is money already needs no price.
-    run = partial(sweep, per_error=1, n_jobs=options["jobs"], **limits)
+    run: Callable[..., Sweep] = partial(sweep, per_error=1, n_jobs=options["jobs"], **limits)
     frames = _frames(run, forecasts, grid)
     if output is None:
         for text in csv_parts(frames):

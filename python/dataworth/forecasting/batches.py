@@ -14,7 +14,7 @@ BatchFamily = LinearizedFamily | FlooredFamily
 
 def bytes_needed(batch: Batch, families: Sequence[BatchFamily]) -> int:
     """A rough count: results, plugins' transformed copies of the input, and one thread's scratch."""
-    curves, points = batch[1].shape
+    curves, points = map(int, batch[1].shape)
     floored = any(isinstance(family, FlooredFamily) for family in families)
     plugins = sum(type(family) is LinearizedFamily for family in families)
     return 8 * (curves * (len(families) * (8 if floored else 3) + 1 + points * plugins) + 100 * points)
