@@ -1,7 +1,8 @@
 """The total cost of one order at one set of prices, and its minimum."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,14 +25,18 @@ class Optimum:
     """The cheapest size to end with, after at most one order.
 
     Attributes:
-        near_best: The ends of the unbroken run of allowed sizes, around it, that cost within 1% of it.
         at_edge: Whether it is the most that the limits allow, and more than is owned.
     """
 
     best_size: int
     total_cost: float
-    near_best: tuple[int, int]
     at_edge: bool
+    run_under: Callable[[int, float], tuple[int, int]] = field(repr=False, compare=False)
+
+    @cached_property
+    def near_best(self) -> tuple[int, int]:
+        """The ends of the unbroken run of allowed sizes, around the best, that cost within 1% of it."""
+        return self.run_under(self.best_size, self.total_cost * (1 + NEAR))
 
 
 def cheapest(forecast: Forecast, costs: Costs, limits: Limits) -> Optimum:
@@ -39,22 +44,24 @@ def cheapest(forecast: Forecast, costs: Costs, limits: Limits) -> Optimum:
     owned, most = limits.owned, most_affordable(costs, limits)
     cost_at = partial(total_cost, forecast, costs, owned)
     search = Search(forecast=forecast, timed=costs.per_cpu_second > 0, listed=limits.sizes)
+
+    def plain_run(size: int, ceiling: float) -> tuple[int, int]:
+        towards = partial(reach, cost_at, ceiling, limits.sizes, forecast.smooth, size)
+        return towards(owned), towards(most)
+
+    run_under: Callable[[int, float], tuple[int, int]]
     if costs.stepped:
         steps = SteppedSearch(search=search, costs=costs, limits=limits, cost_at=cost_at)
-        size, cost = steps.cheapest()
-        check_costs_are_finite(cost)
-        near_best = steps.run_around(size, cost * (1 + NEAR))
+        (size, cost), run_under = steps.cheapest(), steps.run_around
     else:
         best = Best(np.array([owned]), cost_at([owned]))
         prices = Prices(
             *np.array([[costs.base_price], [costs.per_cpu_second], [costs.stake], [costs.per_order]])
         )
         search.improve(owned + 1, most, lambda: [(prices, best)])
-        size, cost = int(best.size[0]), float(best.cost[0])
-        check_costs_are_finite(cost)
-        towards = partial(reach, cost_at, cost * (1 + NEAR), limits.sizes, forecast.smooth, size)
-        near_best = towards(owned), towards(most)
-    return Optimum(best_size=size, total_cost=cost, near_best=near_best, at_edge=owned < size == most)
+        size, cost, run_under = int(best.size[0]), float(best.cost[0]), plain_run
+    check_costs_are_finite(cost)
+    return Optimum(best_size=size, total_cost=cost, at_edge=owned < size == most, run_under=run_under)
 
 
 def total_cost(forecast: Forecast, costs: Costs, owned: int, sizes: ArrayLike) -> Floats:
