@@ -2,21 +2,13 @@
 
 from collections.abc import Sequence
 
-import click
-
 from dataworth.cli.output import tell
+from dataworth.cli.output_file import output_file_option
 from dataworth.model.plan import Plan
 from dataworth.report.plots.saving import Panel, check_plot_file, save_plot
 
-
-def _checked(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
-    if path is not None:
-        check_plot_file(path)
-    return path
-
-
-plot_option = click.option(
-    "--plot", metavar="FILE", callback=_checked, help="Draw the result too, to a .png, .svg or .pdf file."
+plot_option = output_file_option(
+    "--plot", "FILE", check_plot_file, "Draw the result too, to a .png, .svg or .pdf file."
 )
 
 
