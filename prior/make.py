@@ -10,8 +10,8 @@ from training import fit_prior
 
 from dataworth.forecasting.auto.prior import SHIPPED
 
-EXAMPLES = 800_000
-NETWORKS = 8
+EXAMPLES = 900_000
+NETWORKS = 4
 
 
 def data_folder() -> Path:

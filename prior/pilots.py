@@ -17,17 +17,19 @@ HORIZONS = np.array([-1, 0, 0.5, 1, 2, 3, 4, 5, 6, 7, 8])
 # Each curve is seen as single runs, and as means of several.
 RUNS = np.array([1] * 25 + [2, 2, 3, 3, 3, 4, 4, 5, 5, 5, 5, 8, 10, 15, 25])
 PLAIN_SHARE = 0.45
+PERFECT_SHARE = 0.03
 
 
 @dataclass(frozen=True)
 class Bank:
-    """Real curves on the grid, NaN where a size is missing. `seen` and `train` are (curves, RUNS, GRID)."""
+    """Real curves on the grid, NaN where a size is missing. The last three are (curves, RUNS, GRID)."""
 
     family: NDArray[np.str_]
     valid_rows: Ints
     truth: Floats
     seen: Floats
     train: Floats
+    test: Floats
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,8 @@ def load_bank(path: Path) -> Bank:
         truth = np.where(np.isfinite(errors[2]).sum(axis=0) >= 5, _mean(errors[2]), np.nan)
         if np.isfinite(truth).sum() >= 6:
             picks = [rng.permutation(run.max() + 1)[:count] for count in RUNS]
-            seen, train = ([_mean(kind[pick]) for pick in picks] for kind in errors[:2])
-            curves.append((fits["family"][0], fits["valid_rows"][0], truth, seen, train))
+            views = ([_mean(kind[pick]) for pick in picks] for kind in errors)
+            curves.append((fits["family"][0], fits["valid_rows"][0], truth, *views))
     return Bank(*map(np.array, zip(*curves, strict=True)))
 
 
@@ -76,10 +78,17 @@ def draw_examples(bank: Bank, count: int, rng: np.random.Generator) -> Examples:
         return varied & (rng.random(count) < share)
 
     view = np.where(some(0.75), rng.integers(25, RUNS.size, count), rng.integers(0, 25, count))
-    error, train = (
-        _at(kind[curve, view], end[:, None] - np.arange(NODES)) for kind in (bank.seen, bank.train)
-    )
-    truth = _at(bank.truth[curve], end[:, None] + (2 * HORIZONS).astype(int))
+    behind, ahead = end[:, None] - np.arange(NODES), end[:, None] + (2 * HORIZONS).astype(int)
+    error, train = _at(bank.seen[curve, view], behind), _at(bank.train[curve, view], behind)
+    # The mean of all runs counts unlucky ones, which a pilot without errors is known not to be.
+    truth = _at(np.where(error[:, :1] == 0, bank.test[curve, view], bank.truth[curve]), ahead)
+
+    # Few real families can be learnt without error, so some curves are lowered until they can.
+    (perfect,) = np.nonzero(rng.random(count) < PERFECT_SHARE)
+    lowest = np.fmin.accumulate(bank.truth[curve[perfect]], axis=1) + 1e-9
+    floor = _at(lowest, (end[perfect, None] + rng.integers(-5, 10, (perfect.size, 1))).clip(0, GRID - 1))
+    for values, places in ((error, behind), (train, behind), (truth, ahead)):
+        values[perfect] *= np.maximum(1 - floor / _at(lowest, places[perfect]), 0)
 
     # Blurring the level, the size and the row count leaves nothing to know a particular curve by.
     scale = np.where(some(0.25), np.exp(-5 * rng.random(count)), np.exp(rng.normal(0, 0.25, count)))

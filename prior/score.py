@@ -72,10 +72,17 @@ def risk_scores(
             costs = dw.Costs(per_example=1, per_error=1, predictions=stake)
             plan = dw.plan(forecast(view), costs, sizes=view.on_sale, rounds=1)
             if plan.buy:
-                saved = stake * (task.truth[start] - task.truth[task.sizes == plan.best_size][0]) - plan.buy
+                gain = task.truth[start] - task.truth[task.sizes == plan.best_size][0]
+                saved = stake * max(gain, 0) - plan.buy
                 low, high = plan.saving_interval
                 rows.append(
-                    (low <= saved <= high, plan.loss_chance, saved < 0, plan.saving / stake, saved / stake)
+                    (
+                        low - 1e-9 * stake <= saved <= high,
+                        plan.loss_chance,
+                        saved < 0,
+                        plan.saving / stake,
+                        saved / stake,
+                    )
                 )
     names = ("saving held", "loss chance", "lost", "saving promised", "saved")
     return dict(zip(names, 100 * np.mean(rows, axis=0), strict=True))

@@ -20,10 +20,10 @@ BATCH = 256
 LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.2
 SMOOTHING = 0.3
-GAIN_WEIGHT = 8
+GAIN_WEIGHT = 12
 SMALL_GAIN_POWER = 0.5
 # Missing a fall to a low error costs more, in proportion, than missing any other; so such futures weigh more.
-LOW_ERROR_TILT = 0.6
+LOW_ERROR_TILT = 0.7
 
 
 class Objective:

@@ -155,11 +155,15 @@ def _no_errors(curve: Curve, evidence: Evidence) -> Notice | None:
 def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
     """A model that beats a known baseline has learnt and levelled off. Without one, it may not have begun."""
     error, noise = evidence.error, evidence.noise
-    if _baseline(curve) or (error - error[-1] > 2 * np.hypot(noise, noise[-1])).any():
+    # The sizes' joint slope shows a fall that no single pair does.
+    weights = noise**-2 * noise.min() ** 2
+    centred = evidence.log_n - weights @ evidence.log_n / weights.sum()
+    fall, spread = -(weights * centred) @ error, noise.min() * np.sqrt(weights @ centred**2)
+    if _baseline(curve) or fall > 2 * spread or (error - error[-1] > 2 * np.hypot(noise, noise[-1])).any():
         return None
     return Notice(
         "flat",
-        f"The {curve.metric} does not fall at any measured size. The model may have levelled off, or not begun "
+        f"The {curve.metric} does not fall by more than its noise. The model may have levelled off, or not begun "
         "to learn. Compare it with always naming the majority class, and measure smaller or larger sizes.",
     )
 

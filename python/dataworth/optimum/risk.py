@@ -25,7 +25,11 @@ def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: flo
         return Risk(saving_interval=(0.0, 0.0), loss_chance=0.0)
     ends = [max(owned, 1), size]
     futures, expected = forecast.futures(ends), forecast.error(ends)
-    savings = np.sort(saving + costs.stake * ((futures[:, 0] - futures[:, 1]) - (expected[0] - expected[1])))
+    expected_gain = expected[0] - expected[1]
+    # A buyer whose error rises keeps the earlier model, and loses only what it paid.
+    gains = np.maximum(futures[:, 0] - futures[:, 1], 0)
+    gains = gains * (expected_gain / gains.mean()) if gains.any() else gains + expected_gain
+    savings = np.sort(saving + costs.stake * (gains - expected_gain))
     tail = round(savings.size * (1 - _LEVEL) / 2)
     return Risk(
         saving_interval=(float(savings[tail]), float(savings[-1 - tail])),

@@ -14,8 +14,8 @@ from dataworth.optimum.single import Optimum
 # Waiting and measuring again are never quite free. Without this, the best plan is endless tiny orders.
 TROUBLE_PER_ORDER = 0.004
 # The variance of the log of the factor by which measuring again revises the gain still expected.
-REVISION_AT_FIRST = 0.25
-REVISION_PER_DOUBLING = 0.15
+# On real curves it is about 0.2 after one doubling, 0.35 after two and 0.65 after four.
+REVISION_PER_DOUBLING = 0.17
 # A probe may go this many doublings beyond the best single order.
 _BEYOND = 4
 _MOST_CANDIDATES = 28
@@ -29,7 +29,7 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
     # The sunk cost of what is owned has no say in how much trouble is worth taking.
     moves[1:] += TROUBLE_PER_ORDER * (single.total_cost - limits.owned * costs.base_price)
     doublings = np.log2(np.maximum(sizes / max(limits.owned, int(forecast.curve.n.max())), 1))
-    revision = REVISION_AT_FIRST * -np.expm1(-doublings) + REVISION_PER_DOUBLING * doublings
+    revision = REVISION_PER_DOUBLING * doublings
     later = None if limits.rounds is None else limits.rounds - 1
     values = first_order_values(terms.errors * costs.stake, revision, moves, later)
     # Rounding must not break a tie differently when the prices are given in another currency.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from dataworth.model.forecast import Forecast
 from dataworth.model.schedule import ScheduleState
 from dataworth.optimum.orderable import nearest_orderable
 from dataworth.optimum.single import cheapest
@@ -11,7 +12,10 @@ from dataworth.schedules.goal import next_size_for_goal
 
 # With these warnings the forecast is a guess, and the order that tests it should be small.
 _DOUBTS = frozenset({"rising", "no-skill", "poor-fit", "few-rows", "narrow-range", "flat"})
-_LARGEST_PROBE = 4
+# How many times what is owned one order may bring the total to: where the forecast is a guess, and otherwise.
+_LONGEST_PROBE, _LONGEST_STEP = 4, 5.5
+# A shorter step means another order, and is worth its fee where this share of the money held back exceeds it.
+_AT_RISK = 0.1
 
 
 @dataclass(frozen=True)
@@ -29,14 +33,17 @@ class Adaptive:
         single = cheapest(forecast, costs, limits)
         size = single.best_size
         if limits.rounds is None or limits.rounds > 1:
-            size = first_order(forecast, costs, limits, single)
-            probe = _LARGEST_PROBE * max(state.owned, 1)
-            if size > probe and any(each.code in _DOUBTS for each in forecast.warnings):
-                smaller = nearest_orderable(probe, costs, limits)
-                # Where a fee outweighs the examples, a small order saves nothing.
-                if (
-                    costs.order_cost(smaller - state.owned)
-                    < costs.order_cost(size - state.owned) - costs.per_order
-                ):
-                    size = smaller
+            size = _shortened(first_order(forecast, costs, limits, single), forecast, state)
         return size if size > state.owned else None
+
+
+def _shortened(size: int, forecast: Forecast, state: ScheduleState) -> int:
+    """The forecast's own account of its errors misses the rare large ones, which a long step pays for in full."""
+    costs, owned = state.costs, state.owned
+    doubted = any(each.code in _DOUBTS for each in forecast.warnings)
+    longest = int(max(owned, 1) * (_LONGEST_PROBE if doubted else _LONGEST_STEP))
+    if size <= longest or not (doubted or state.limits.rounds is None):
+        return size
+    shorter = nearest_orderable(longest, costs, state.limits)
+    held_back = costs.order_cost(size - owned) - costs.order_cost(shorter - owned)
+    return shorter if _AT_RISK * held_back > costs.per_order else size

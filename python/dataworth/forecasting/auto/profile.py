@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from dataworth._core import fit_floored
 from dataworth.forecasting.evidence import BINS_PER_DOUBLING, Evidence
 from dataworth.model.arrays import Floats
 
@@ -14,6 +15,8 @@ OFFSET = 0.05
 _UNKNOWN_RESOLUTION = 2e-4
 _RECENCY = 0.8 ** np.arange(NODES - 2)
 _PLACES = np.arange(NODES)
+_SIZES = 1000 * 2.0 ** (-_PLACES[None] / BINS_PER_DOUBLING)
+_POWER_LAW_SIZES = 1000 * np.array([1.0, 4, 64])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +73,9 @@ def features(profiles: Profiles) -> tuple[NDArray[np.float32], Floats]:
     rate, counted = profiles.is_rate, np.isfinite(profiles.scoring_rows)
     rows = np.where(counted, profiles.scoring_rows, 1 / _UNKNOWN_RESOLUTION)
     latest, highest = error[:, :3] @ np.array([0.5, 0.3, 0.2]), error.max(axis=1)
-    reference = latest + np.where(rate, 1 / rows, np.maximum(1e-6 * highest, 1e-300))
+    resolution = np.where(rate, 1 / rows, np.maximum(1e-6 * highest, 1e-300))
+    # After a steep drop, the sizes before it say little about the scale of what follows.
+    reference = np.minimum(latest, 2 * error[:, 0] + resolution) + resolution
 
     shape = np.log(error / reference[:, None] + OFFSET)
     steps = shape[:, 1:] - shape[:, :-1]
@@ -99,9 +104,20 @@ def features(profiles: Profiles) -> tuple[NDArray[np.float32], Floats]:
         measured[:, 1:] - 0.5,
         within[:, 1:] - 0.5,
         np.array(summary).T,
+        _power_laws(profiles.error / reference[:, None]),
         _training_gap(profiles.train_error, reference),
     ]
     return np.clip(np.concatenate(columns, axis=1), -5, 5).astype(np.float32), reference
+
+
+def _power_laws(error: Floats) -> Floats:
+    """Where a power law with a floor would go, fitted to the latest sizes and to all. 0 without three."""
+    recent = np.where(_PLACES < NODES // 2, error, np.nan)
+    fits = np.empty((2 * len(error), 5))
+    fit_floored((_SIZES, np.concatenate([recent, error]), np.sqrt(_SIZES)), "floored-power", False, fits, 1)
+    _, floor, scale, power, _ = fits.T[:, :, None]
+    heights = 2 * np.log(np.clip(floor + scale * _POWER_LAW_SIZES**-power, 0, 3) + OFFSET)
+    return np.hstack(np.split(np.where(np.isfinite(heights), heights, 0), 2))
 
 
 def _training_gap(train_error: Floats, reference: Floats) -> Floats:
