@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 
-@pytest.fixture(scope="package")
+# Playwright holds an event loop while it runs, which must not outlast these tests.
+@pytest.fixture(scope="module")
 def tab():
     """One tab of a real browser, since starting one takes longer than most tests."""
     playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright: pip install playwright")

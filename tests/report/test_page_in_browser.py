@@ -29,7 +29,8 @@ def assert_as_planned(page, forecast, costs, typed, **limits):
     assert (said["best-size"], said["total-cost"]) == figures(plan), typed
     assert said["saving"] == money(plan.saving)
     assert said["spend"] == (money(plan.order_cost) if plan.buy else "Nothing")
-    assert "From {:,} to {:,} ".format(*plan.near_best) in said["size-note"]
+    low, high = plan.near_best
+    assert said["size-note"] == (f"From {low:,} to {high:,} is within 1% of its cost." if low < high else "")
     assert loss(plan.expected_error, forecast.curve.metric) in said["cost-note"]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from dataworth.cli.output import tell
+from dataworth.cli.output_file import output_file_option
 from dataworth.model.plan import Plan
 from dataworth.optimum.learners import compare_plans
 from dataworth.report.page.destination import check_page_file
@@ -16,14 +17,8 @@ from dataworth.report.page.destination import check_page_file
 _INPUTS = ("data", "curve", "test", "prices", "cost_matrix")
 
 
-def _checked(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
-    if path is not None:
-        check_page_file(path)
-    return path
-
-
-report_option = click.option(
-    "--report", metavar="FILE.html", callback=_checked, help="Write a page too, which opens with no network."
+report_option = output_file_option(
+    "--report", "FILE.html", check_page_file, "Write a page too, which opens with no network."
 )
 
 

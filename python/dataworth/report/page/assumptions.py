@@ -13,7 +13,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
 from dataworth.model.wording import counted, loss, money
-from dataworth.report.page.controls import error_price_label
+from dataworth.report.page.controls import error_unit
 from dataworth.report.plan_text import unit_of
 
 Rows = list[tuple[str, str]]
@@ -30,7 +30,7 @@ class Invocation:
 
 def assumption_rows(plan: Plan) -> Rows:
     rows = _prices(plan) | _limits(plan) | (_evidence(plan.curve) if plan.curve else {})
-    rows |= {"Forecast": plan.forecast and _forecast(plan.forecast), "Schedule": plan.schedule}
+    rows |= {"Forecast": _forecast(plan.forecast) if plan.forecast else None, "Schedule": plan.schedule}
     return [(name, value) for name, value in rows.items() if value]
 
 
@@ -74,7 +74,7 @@ def _prices(plan: Plan) -> dict[str, str | None]:
     costs = plan.costs
     amounts = {
         f"Price of one {unit_of(plan).removesuffix('s')}": costs.per_example,
-        error_price_label(plan): costs.per_error,
+        f"Cost of one {error_unit(plan)}": costs.per_error,
         "Predictions to be made": costs.predictions,
         "Fee for an order": costs.per_order or None,
         "Minimum charge": costs.min_charge or None,
@@ -95,7 +95,9 @@ def _limits(plan: Plan) -> dict[str, str | None]:
     limits, goal, metric = plan.limits, plan.goal, plan.curve.metric if plan.curve else "error"
     horizon = f"no limit given; the search ends at {limits.largest:,}" if limits.rounds != 0 else None
     return {
-        "Goal": goal and f"{loss(goal.error, metric)} {metric}, at {100 * goal.confidence:g}% confidence",
+        "Goal": f"{loss(goal.error, metric)} {metric}, at {100 * goal.confidence:g}% confidence"
+        if goal
+        else None,
         "In hand": counted(limits.owned, unit_of(plan)),
         "Most that can be owned": horizon if limits.open_ended else f"{limits.largest:,}",
         "Allowed totals": None if limits.sizes is None else f"{limits.sizes.size:,} listed sizes",

@@ -37,19 +37,18 @@ def controls_of(plan: Plan) -> list[Control]:
             *spending,
         ]
     errors = [
-        _price("per_error", error_price_label(plan), costs.per_error or 0),
+        _price("per_error", f"Cost of one {error_unit(plan)}", costs.per_error or 0),
         _price("predictions", "Predictions to be made", costs.predictions or 0),
     ]
     cpu = [_price("per_cpu_second", "Price of a CPU second", costs.per_cpu_second)]
     return [price, *errors, *spending, *(cpu if costs.per_cpu_second else [])]
 
 
-def error_price_label(plan: Plan) -> str:
+def error_unit(plan: Plan) -> str:
+    """What `per_error` is the price of."""
     metric = plan.curve.metric if plan.curve else "error"
-    return (
-        "Cost of one wrong prediction"
-        if metric == "error"
-        else f"Cost of one unit of {metric}, per prediction"
+    return {"error": "wrong prediction", "cost": "unit of a mistake's own cost"}.get(
+        metric, f"unit of {metric}"
     )
 
 

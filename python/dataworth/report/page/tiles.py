@@ -5,6 +5,7 @@ from typing import NamedTuple
 from dataworth.model.goal_outlook import GoalOutlook
 from dataworth.model.plan import Plan
 from dataworth.model.wording import chance, counted, loss, money
+from dataworth.report.page.controls import error_unit
 from dataworth.report.plan_text import unit_of
 
 
@@ -15,7 +16,7 @@ class Tile(NamedTuple):
 
 
 def loss_title(metric: str) -> str:
-    return "Error rate" if metric == "error" else f"Loss ({metric})"
+    return {"error": "Error rate", "cost": "Cost of mistakes per prediction"}.get(metric, f"Loss ({metric})")
 
 
 def tiles_of(plan: Plan) -> list[Tile]:
@@ -28,9 +29,9 @@ def basis_text(plan: Plan) -> str:
     costs, one = plan.costs, unit_of(plan).removesuffix("s")
     parts = ["the supplier's price list" if costs.stepped else f"{money(costs.base_price)} for each {one}"]
     if costs.per_error is not None and costs.predictions is not None:
-        metric = plan.curve.metric if plan.curve else "error"
-        error = "wrong prediction" if metric == "error" else f"unit of {metric}"
-        parts.append(f"{money(costs.per_error)} for each {error} in {money(costs.predictions)} predictions")
+        parts.append(
+            f"{money(costs.per_error)} for each {error_unit(plan)} in {money(costs.predictions)} predictions"
+        )
     return f"This rests on {', and '.join(parts)}. All money is in the currency of those prices."
 
 
@@ -54,12 +55,15 @@ def _prices(plan: Plan) -> list[Tile]:
     basis = "After paying for this order." if whole == plan.buy else f"After spending {outlay} in all."
     tiles = [Tile("Expected saving", money(plan.saving), basis)]
     if plan.saving_interval is not None and plan.loss_chance is not None:
-        least, most = (
-            f"a {'loss' if end < 0 else 'saving'} of {money(abs(end))}" for end in plan.saving_interval
-        )
-        spread = f"Nine times in ten, between {least} and {most}."
+        spread = f"Nine times in ten, {_outcomes(*plan.saving_interval)}."
         tiles.append(Tile("Chance of losing money", chance(plan.loss_chance), spread))
     return tiles
+
+
+def _outcomes(least: float, most: float) -> str:
+    if least >= 0:
+        return f"the saving is between {money(least)} and {money(most)}"
+    return f"between a loss of {money(-least)} and a {'loss' if most < 0 else 'saving'} of {money(abs(most))}"
 
 
 def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:

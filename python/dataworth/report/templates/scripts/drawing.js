@@ -7,6 +7,8 @@ const SYMBOLS = ["circle", "square", "triangle-up", "triangle-down", "cross", "x
 const [INK, GREY, RULE] = ["#1b1f24", "#565e68", "#e3e6ea"];
 // The text's width on A4 and on Letter, in pixels.
 const PRINT_WIDTH = 670;
+// Plotly gives a legend's entries the rank 1000.
+const AFTER_THE_LINES = 1001;
 const several = data.learners.length > 1;
 const charts = new Map();
 let printing = false;
@@ -14,7 +16,8 @@ let printing = false;
 const colour = (place) => COLOURS[place % COLOURS.length];
 const symbol = (place) => SYMBOLS[place % SYMBOLS.length];
 const stroke = (place) => ({ color: colour(place), dash: DASHES[place % DASHES.length], width: 2 });
-const spaced = (low, high, points) => Array.from({ length: points }, (_, k) => low * (high / low) ** (k / (points - 1)));
+const spaced = (low, high, points) =>
+  Array.from({ length: points }, (_, k) => low * (high / low) ** (k / (points - 1)));
 
 // A learner's line, named in the legend if there are several, and its `text` at each point.
 function line(place, name, x, y, text, more = {}) {
@@ -28,6 +31,9 @@ function marks(name, x, y, text, marker, more = {}) {
 
 const diamond = (place) => ({ symbol: "diamond", size: 12, color: colour(place), line: { color: INK, width: 1.5 } });
 
+// A mark that all learners share has one entry in the legend.
+const keyOnce = (place) => ({ showlegend: place === 0, legendrank: AFTER_THE_LINES });
+
 // A straight line across the chart, at an "x" or a "y".
 function rule(name, axis, at, dash) {
   const across = axis === "x" ? "y" : "x";
@@ -37,13 +43,17 @@ function rule(name, axis, at, dash) {
 
 function tick(value) {
   if (value >= 1e15 || (value > 0 && value < 1e-4)) return value.toExponential(0);
-  return value.toLocaleString("en-US", { notation: value >= 1e6 ? "compact" : "standard", maximumSignificantDigits: 6 });
+  const notation = value >= 1e6 ? "compact" : "standard";
+  return value.toLocaleString("en-US", { notation, maximumSignificantDigits: 6 });
 }
 
 // Logarithmic if `values` span enough for that, with at most `most` round ticks.
 function wideAxis(title, values, most) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  if (!(low > 0 && high / low >= 8)) return { title, nticks: most, tickformat: ",~g", ...(high >= 1e6 && { tickformat: "~s" }) };
+  if (!(low > 0 && high / low >= 8)) {
+    const range = high - low < 4 ? [0, 2 * high] : undefined;
+    return { title, range, nticks: most, tickformat: high >= 1e7 ? "~s" : ",.8~g" };
+  }
   const decades = Math.log10(high / low);
   const steps = 3 * decades <= most ? [1, 2, 5] : 2 * decades <= most ? [1, 3] : [1];
   const tickvals = [];
@@ -55,14 +65,16 @@ function wideAxis(title, values, most) {
   return { title, type: "log", tickvals, ticktext: tickvals.map(tick), range };
 }
 
-const lossAxis = (title = plain(data.lossTitle)) => ({ title, tickformat: data.isRate ? "~%" : ",~g" });
+const lossAxis = (title = plain(data.lossTitle)) => ({ title, tickformat: data.isRate ? "~%" : ",.8~g" });
 const sizeAxis = (sizes, most) => wideAxis(`Training ${data.unit}`, sizes, most);
 const moneyAxis = (title) => ({ title, separatethousands: true, exponentformat: "B", minexponent: 6 });
 
 // `make(most)` gives the traces, the axes and the shapes, for an x axis with room for `most` ticks.
 function chart(name, make) {
   const element = document.getElementById(`${name}-chart`);
-  if (element) charts.set(element, make) && draw(element, make);
+  if (!element) return;
+  charts.set(element, make);
+  draw(element, make);
 }
 
 function draw(element, make) {
@@ -70,7 +82,12 @@ function draw(element, make) {
   const { traces, x, y, shapes = [] } = make(Math.max(Math.floor(width / 85), 3));
   const axis = ({ title, ...rest }) => ({
     title: { text: title, standoff: 8, font: { color: GREY } },
-    ...{ fixedrange: true, automargin: true, zeroline: false, gridcolor: RULE, tickangle: 0, ...rest },
+    fixedrange: true,
+    automargin: true,
+    zeroline: false,
+    gridcolor: RULE,
+    tickangle: 0,
+    ...rest,
   });
   const layout = {
     width,

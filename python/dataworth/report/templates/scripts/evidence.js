@@ -16,9 +16,10 @@ function learnerTraces({ name, sizes, measured, forecast }, place) {
   if (!forecast) return [line(place, "measured", sizes, measured, texts, { mode: "lines+markers", marker })];
   const { sizes: x, expected, low, high } = forecast;
   const forecasts = x.map((n, k) => atSize(n, `${loss(expected[k])} (${loss(low[k])} to ${loss(high[k])})`));
+  const fillcolor = `${colour(place)}${several ? "1f" : "30"}`;
   const band = { x: [...x, ...[...x].reverse()], y: [...low, ...[...high].reverse()], mode: "none", fill: "toself" };
   return [
-    { ...band, name: "90% band", fillcolor: `${colour(place)}${several ? "1f" : "30"}`, showlegend: !several, legendrank: 1001 },
+    { ...band, name: "90% band", fillcolor, showlegend: !several, legendrank: AFTER_THE_LINES },
     line(place, "forecast", x, expected, forecasts, { showlegend: !several }),
     marks("measured", sizes, measured, texts, marker, { showlegend: !several, legendrank: 1 }),
     // One entry for both the line and its marks.
@@ -51,7 +52,9 @@ chart("outcome", (most) => {
   const bars = {
     array: foreseen.map((each) => each.interval[1] - each.expected),
     arrayminus: foreseen.map((each) => each.expected - each.interval[0]),
-    ...{ symmetric: false, color: colour(0), width: 6 },
+    symmetric: false,
+    color: colour(0),
+    width: 6,
   };
   const points = (name, orders, field, shift, marker, more) => {
     const losses = orders.map((each) => each[field]);
@@ -65,7 +68,9 @@ chart("outcome", (most) => {
     ],
     x: {
       title: "Order",
-      ...{ dtick: Math.ceil(all.length / (2 * most)), showgrid: false, range: [all[0].number - 0.5, all.at(-1).number + 0.5] },
+      dtick: Math.ceil(all.length / (2 * most)),
+      showgrid: false,
+      range: [all[0].number - 0.5, all.at(-1).number + 0.5],
     },
     y: lossAxis(),
   };

@@ -63,7 +63,10 @@ class Offers {
     for (let place = 1; place <= this.last; place++) {
       if ((place > 1 && costs[place - 1] <= costs[place]) || costs[place + 1] < costs[place]) continue;
       for (const [low, high] of this.around(place)) {
-        const size = first(low, high, (n) => this.costAt(n + 1) >= this.costAt(n));
+        // In the millions, neighbours differ by less than rounding, so the slope is taken over a stride.
+        const stride = Math.floor(low * 1e-6);
+        const rises = (n) => this.costAt(Math.min(n + 1 + stride, high)) >= this.costAt(Math.max(n - stride, low));
+        const size = first(low, high, rises);
         if (this.costAt(size) < least) [best, least] = [size, this.costAt(size)];
       }
     }

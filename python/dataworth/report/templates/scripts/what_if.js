@@ -41,13 +41,19 @@ function say(answers) {
   }
 }
 
-function purchase(offers, size) {
+function purchase(offers, size, whyNot) {
   const buy = size - offers.owned;
-  const note = buy ? `On ${count(buy)} more.` : "Buying does not pay.";
+  const note = buy ? `On ${count(buy)} more.` : whyNot;
   return { "best-size": count(size), spend: buy ? money(offers.spendAt(size)) : "Nothing", "spend-note": note };
 }
 
+const rising = (numbers) => [...new Set(numbers)].sort((a, b) => a - b);
 const lowest = (items, key) => items.reduce((best, each) => (key(each) < key(best) ? each : best));
+
+function sizeNote({ openEnded, owned, sizes }, best, [low, high]) {
+  if (openEnded && best > owned && best === sizes.at(-1)) return "The search ends here, and the cost is still falling.";
+  return low < high ? `From ${count(low)} to ${count(high)} is within 1% of its cost.` : "";
+}
 
 function showPrices(prices) {
   const results = data.learners.map(({ name, offers: table }) => {
@@ -57,16 +63,11 @@ function showPrices(prices) {
   });
   const { name, offers, best, cost, near } = lowest(results, (each) => each.cost);
   if (!Number.isFinite(cost)) return say({ "size-note": "These prices are too large to compute with." });
-  const atHorizon = offers.openEnded && best > offers.owned && best === offers.sizes.at(-1);
+  const canOrder = offers.sizes.some((n, place) => place && offers.spendAt(n, place) < Infinity);
   say({
-    ...purchase(offers, best),
-    ...(offers.sizes.every((n, place) => !place || offers.spendAt(n, place) === Infinity) && {
-      "spend-note": "The limits allow no order.",
-    }),
+    ...purchase(offers, best, canOrder ? "Buying does not pay." : "The limits allow no order."),
     learner: name,
-    "size-note": atHorizon
-      ? "The search ends here, and the cost is still falling."
-      : `From ${count(near[0])} to ${count(near[1])} is within 1% of its cost.`,
+    "size-note": sizeNote(offers, best, near),
     saving: money(offers.costAt(offers.owned) - cost),
     "total-cost": money(cost),
     "cost-note": `${data.lossTitle}: ${loss(offers.lossAt(best))}.`,
@@ -76,22 +77,22 @@ function showPrices(prices) {
 }
 
 function costChart(results, most) {
-  const end = Math.max(...results.map(({ offers, best, near }) => Math.max(4 * offers.owned, 3 * best, 1.2 * near[1])));
+  const end = Math.max(...results.flatMap(({ offers, best, near }) => [4 * offers.owned, 3 * best, 1.2 * near[1]]));
   const traces = results.flatMap(({ offers, best, near }, place) => {
     const costs = (sizes) => sizes.map((n) => offers.costAt(n));
     const series = (sizes) => [sizes, costs(sizes), sizes.map((n) => atSize(n, money(offers.costAt(n))))];
     const onSale = offers.sizes.filter((n, k) => n > 0 && n <= end && offers.spendAt(n, k) < Infinity);
     const every = Math.ceil(onSale.length / 400);
-    const sizes = [...new Set([...onSale.filter((_, k) => k < 2 || k % every === 0), best, ...near])].sort((a, b) => a - b);
+    const sizes = rising([...onSale.filter((_, k) => k < 2 || k % every === 0), best, ...near]);
     const nearSizes = sizes.filter((n) => n >= near[0] && n <= near[1]);
-    const keyed = { showlegend: place === 0, legendrank: 1001 };
+    const wide = { color: `${colour(place)}48`, width: 12 };
     const dotted = sizes.length <= MOST_MARKS && { mode: "lines+markers", marker: { symbol: symbol(place), size: 6 } };
     const hollow = { size: 10, color: "#fff", line: { color: colour(place), width: 2 } };
     return [
-      { name: "within 1%", x: nearSizes, y: costs(nearSizes), mode: "lines", line: { color: `${colour(place)}48`, width: 12 }, ...keyed },
+      { name: "within 1%", x: nearSizes, y: costs(nearSizes), mode: "lines", line: wide, ...keyOnce(place) },
       line(place, "total cost", ...series(sizes), dotted || {}),
-      marks("buying nothing", ...series([offers.owned]), hollow, keyed),
-      marks("best", ...series([best]), diamond(place), keyed),
+      marks("buying nothing", ...series([offers.owned]), hollow, keyOnce(place)),
+      marks("best", ...series([best]), diamond(place), keyOnce(place)),
     ];
   });
   const sizes = traces.flatMap((each) => each.x).filter((n) => n > 0);
@@ -111,7 +112,7 @@ function priceChart(results, prices, most) {
   const text = (price, size) => `At ${money(significant(price, 3))}: ${count(size)} ${data.unit}`;
   const traces = results.flatMap(({ best }, place) => [
     line(place, "best total", x, sizes[place], x.map((price, k) => text(price, sizes[place][k]))),
-    marks("at this price", [now], [best], [text(now, best)], diamond(place), { showlegend: place === 0, legendrank: 1001 }),
+    marks("at this price", [now], [best], [text(now, best)], diamond(place), keyOnce(place)),
   ]);
   const { owned } = results[0].offers;
   return {
@@ -131,7 +132,7 @@ function showGoal(prices) {
   });
   const { name, offers, size } = lowest(results, (each) => each.spend);
   if (size === null) say({ "best-size": "Out of reach", "size-note": "Within the limits, and at this confidence." });
-  else say({ ...purchase(offers, size), learner: name, ...(size === offers.owned && { "spend-note": "The goal is met." }) });
+  else say({ ...purchase(offers, size, "The goal is met."), learner: name });
   chart("goal", (most) => goalChart(results, goal, most));
 }
 
@@ -140,10 +141,10 @@ function goalChart(results, goal, most) {
   const traces = results.flatMap(({ offers, size, spend }, place) => {
     const end = Math.max(30 * offers.owned, 3 * size);
     const within = offers.losses.filter((_, k) => offers.sizes[k] <= end);
-    const aims = [...new Set(within.filter((_, k) => k % Math.ceil(within.length / 80) === 0))].sort((a, b) => a - b);
+    const aims = rising(within.filter((_, k) => k % Math.ceil(within.length / 80) === 0));
     const spends = aims.map((aim) => offers.cheapestFor(aim)).map((n) => (n === null ? null : offers.spendAt(n)));
     const texts = aims.map((aim, k) => text(aim, spends[k] ?? 0));
-    const here = marks("this goal", [goal], [spend], [text(goal, spend)], diamond(place), { showlegend: place === 0 });
+    const here = marks("this goal", [goal], [spend], [text(goal, spend)], diamond(place), keyOnce(place));
     return [line(place, "spending", aims, spends, texts), ...(size === null ? [] : [here])];
   });
   return {
