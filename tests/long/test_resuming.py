@@ -269,7 +269,8 @@ def test_ctrl_c_says_how_to_go_on(command, tmp_path, monkeypatch):
 def test_a_file_that_was_asked_for_stays_and_serves_plan(command, kept, tmp_path, trained):
     run(*command, "--keep-fits", kept, "-o", tmp_path / "curve.csv")
     prices = ["--example-cost", 1, "--error-cost", 5, "--predictions", 1000]
-    assert run("plan", *command[1:], *prices, "--keep-fits", kept).exit_code == 0
+    planned = run("plan", *command[1:], *prices, "--keep-fits", kept)
+    assert planned.exit_code == 0, planned.stderr
     assert len(trained) == FITS
 
 
