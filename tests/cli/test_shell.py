@@ -3,7 +3,6 @@
 import os
 import pty
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -12,7 +11,6 @@ import tomllib
 from contextlib import suppress
 from pathlib import Path
 
-import click
 import pytest
 from click.shell_completion import ShellComplete
 
@@ -20,6 +18,7 @@ import dataworth as dw
 from dataworth.cli.main import main
 from support.commands import run
 from support.measuring import customers
+from support.usage import commands_under, examples_in, parse
 
 HEAVY = {
     "sklearn",
@@ -36,23 +35,6 @@ HEAVY = {
 WITH_OUR_COMMAND = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
 
 
-def paths_under(command, path=()):
-    yield path
-    for name in command.list_commands(None) if isinstance(command, click.Group) else ():
-        yield from paths_under(command.get_command(None, name), (*path, name))
-
-
-def parse(words):
-    """The names of the commands that the words call. Nothing is run."""
-    command, context, path = main, None, []
-    while isinstance(command, click.Group):
-        context = click.Context(command, parent=context, **command.context_settings)
-        name, command, words = command.resolve_command(context, words)
-        path.append(name)
-    command.make_context(path[-1], words, parent=context)
-    return tuple(path)
-
-
 def offered(line):
     *words, typed = line.split(" ")
     items = ShellComplete(main, {}, "dataworth", "").get_completions(words, typed)
@@ -66,13 +48,10 @@ def test_the_version_is_the_workspaces():
     assert dw.__version__ == version
 
 
-@pytest.mark.parametrize("path", list(paths_under(main)), ids=" ".join)
+@pytest.mark.parametrize("path", list(dict(commands_under())), ids=" ".join)
 def test_each_commands_help_has_examples_that_parse(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shown = re.sub(r"\\\n", "", run(*path, "-h").stdout.partition("Example")[2])
-    examples = [shlex.split(line)[1:] for line in shown.splitlines() if line.strip().startswith("dataworth ")]
-    for name in re.findall(r"\S+\.toml", shown):
-        Path(name).write_text("per_example = 0.4\nper_error = 5\npredictions = 100_000\n")
+    examples = examples_in(run(*path, "-h").stdout.partition("Example")[2])
     assert path in [parse(words)[: len(path)] for words in examples]
 
 

@@ -1,0 +1,101 @@
+"""Writes docs/cli.md from the commands' own help: PYTHONPATH=tests python -m support.cli_page"""
+
+import inspect
+import re
+import textwrap
+from pathlib import Path
+
+import click
+
+from dataworth.cli.curve_options import curve_options
+from dataworth.cli.forecast_options import forecast_options
+from dataworth.cli.measure_options import measure_options
+from dataworth.cli.price_options import goal_options, limit_options, price_options
+from dataworth.cli.table_options import file_options, table_options
+from support.usage import commands_under, examples_in
+
+PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
+REMAKE = "PYTHONPATH=tests python -m support.cli_page"
+OPENING = f"""<!-- Written from the commands' help by: {REMAKE} -->
+# Command line
+
+`dataworth COMMAND --help` shows the same, and `dataworth --version` the version. Results go to standard
+output; progress and warnings go to standard error. `DATA` is a [table](tables.md), or `-` for
+standard input.
+
+| Exit code | Meaning |
+|---|---|
+| 0 | A result, even "stop" or a doubtful one. A script reads `verdict` and `confident` from `--json`. |
+| 1 | Interrupted |
+| 2 | Bad input. One message names the cause and the mend. |
+"""
+# A flag stands in the first group that has it.
+SHARED = {
+    "Prices": (price_options, "[choosing prices](prices.md)"),
+    "Goal": (goal_options, "[goals](goals.md)"),
+    "Limits": (limit_options, "[`plan`](api.md#plans)"),
+    "Forecasting": (forecast_options, "[the method](method.md)"),
+    "Files": (file_options, "[tables](tables.md)"),
+    "Tables": (table_options, "[tables](tables.md)"),
+    "Curve files": (curve_options, "[bringing a curve](curves.md)"),
+    "Training": (measure_options, "[measuring](measuring.md)"),
+}
+
+
+def _rows(command):
+    """A line of a table for each flag, as the help words it."""
+    context, rows = click.Context(command), []
+    for option in command.params:
+        if record := isinstance(option, click.Option) and option.get_help_record(context):
+            flag, meaning = (" ".join(text.split()).replace("|", "\\|") for text in record)
+            meaning = re.sub(r";? ?x>=?[\d.]+(?=\])", "", meaning).replace(" []", "")
+            rows.append(f"| `{flag}` | {meaning} |")
+    return rows
+
+
+def _table(rows):
+    return "\n".join(["| Flag | Meaning |", "|---|---|", *rows]) if rows else ""
+
+
+def _groups():
+    groups, taken = {}, set()
+    for title, (declare, _) in SHARED.items():
+        groups[title] = [row for row in _rows(click.command()(declare(lambda: None))) if row not in taken]
+        taken.update(groups[title])
+    return groups
+
+
+def _section(path, command, groups):
+    words = " ".join(["dataworth", *path, *command.collect_usage_pieces(click.Context(command))[1:]])
+    about, *verbatim = inspect.cleandoc(command.help).split("\b\n")
+    lists = [
+        f"```text\n{textwrap.dedent(each).strip()}\n```" for each in verbatim if not any(examples_in(each))
+    ]
+    examples = [inspect.cleandoc(each.partition("\n")[2]) for each in verbatim if any(examples_in(each))]
+    rows = _rows(command)
+    shared = [title for title in groups if set(groups[title]) <= set(rows)]
+    own = [row for row in rows if not any(row in groups[title] for title in shared)]
+    links = ", ".join(f"[{title.lower()}](#{title.lower().replace(' ', '-')})" for title in shared)
+    return [
+        f"{'#' * (len(path) + 1)} {' '.join(path)}",
+        f"`{words}`",
+        about.strip(),
+        *lists,
+        *(f"```sh\n{each}\n```" for each in examples),
+        _table(own),
+        links and f"It also takes the flags for {links}.",
+    ]
+
+
+def page():
+    groups, parts = _groups(), [OPENING.strip()]
+    for path, command in commands_under():
+        parts += _section(path, command, groups) if path else []
+    parts.append("## Shared flags")
+    for title, rows in groups.items():
+        parts += [f"### {title}", f"See {SHARED[title][1]}.", _table(rows)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())
