@@ -1,11 +1,10 @@
 """Own 300 or 1,000 rows of a real table, take the default advice, and judge it on the rest of the table.
 
-    DATAWORTH_DATA=folder python benches/live_pilots.py [--pilots 3]
+    DATAWORTH_DATA=folder python benches/live_pilots.py
 
 Measured curves are kept in build/live-pilots, so a later run resumes, and rescoring takes seconds.
 """
 
-import argparse
 import os
 from functools import cache
 from pathlib import Path
@@ -17,8 +16,11 @@ import dataworth as dw
 from dataworth.measuring.learners import DEFAULT_LEARNER
 
 LOW_ERROR = ["hypothyroid", "kr-vs-kp", "mushroom"]
-TABLES = [*LOW_ERROR, "abalone", "adult", "bank-marketing", "census-income", "covertype-50k-sample"]
-TABLES += ["sms-spam", "letter"]
+# Small tables are quick to measure, so they get more pilots. Each table weighs the same in the results.
+PILOTS = dict.fromkeys([*LOW_ERROR, "abalone"], 10)
+PILOTS |= dict.fromkeys(["adult", "bank-marketing", "census-income", "sms-spam"], 3) | {
+    "covertype-50k-sample": 1
+}
 OWNED = [300, 1000]
 TIMES = np.array([1, 2, 4, 8, 16])
 STAKES = np.array([1, 4, 16, 64, 256])
@@ -73,17 +75,21 @@ def judge(name, owned, seed):
             costs = dw.Costs(per_example=1, per_error=1, predictions=stake)
             cost = sizes + stake * true
             best = dw.plan(forecast, costs, sizes=sizes).best_size
-            purchases.append((rule, np.log(cost[sizes == best][0] / cost.min())))
+            purchases.append((rule, name, np.log(cost[sizes == best][0] / cost.min())))
     return intervals, purchases
 
 
+def mean_of_tables(rows, column):
+    return rows.group_by("table").agg(pl.mean(column))[column].mean()
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pilots", type=int, default=3, help="for each table and size")
     KEPT.mkdir(parents=True, exist_ok=True)
     os.environ["DATAWORTH_NO_PLUGINS"] = "1"
-    seeds = range(parser.parse_args().pilots)
-    judged = [judge(name, owned, seed) for seed in seeds for name in TABLES for owned in OWNED]
+    pilots = sorted(
+        (seed, name, owned) for name, count in PILOTS.items() for seed in range(count) for owned in OWNED
+    )
+    judged = [judge(name, owned, seed) for seed, name, owned in pilots]
     intervals, purchases = ([row for rows in part for row in rows] for part in zip(*judged, strict=True))
 
     held = pl.DataFrame(intervals, schema=["rule", "table", "times", "held", "below"], orient="row")
@@ -93,15 +99,17 @@ def main():
         "at 4x": ours.filter(times=4),
         "at 16x": ours.filter(times=16),
         "low-error tables": ours.filter(pl.col("table").is_in(LOW_ERROR)),
-        **{name: ours.filter(table=name) for name in TABLES},
+        **{name: ours.filter(table=name) for name in PILOTS},
         **{f"all, {rule}": held.filter(rule=rule) for rule in list(RULES)[1:]},
     }
     print("90% intervals that held the truth")
     for label, rows in groups.items():
-        print(f"  {label:30}{rows['held'].mean():5.0%} of {rows.height:3}; {rows['below'].sum()} fell below")
+        share, below = mean_of_tables(rows, "held"), rows["below"].sum()
+        print(f"  {label:30}{share:5.0%} of {rows.height:3}; {below} fell below")
     print("Cost above the lowest possible, with one order")
+    paid = pl.DataFrame(purchases, schema=["rule", "table", "over"], orient="row")
     for rule in RULES:
-        print(f"  {rule:30}{np.expm1(np.mean([over for each, over in purchases if each == rule])):6.1%}")
+        print(f"  {rule:30}{np.expm1(mean_of_tables(paid.filter(rule=rule), 'over')):6.1%}")
 
 
 if __name__ == "__main__":

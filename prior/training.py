@@ -32,7 +32,7 @@ class Objective:
     def __init__(self, examples: Examples) -> None:
         ahead = HORIZONS >= 0
         truth = examples.truth[:, ahead]
-        # Between absolute errors, which would ignore good models, and relative ones, which would see only them.
+        # Absolute errors would ignore good models, and relative ones would see only them.
         weight = (
             np.isfinite(truth)
             * np.sqrt(examples.reference + 0.01)[:, None]
@@ -40,7 +40,7 @@ class Objective:
         )
         self.truth, self.weight = _singles(np.nan_to_num(truth)), _singles(weight / weight.mean())
 
-        # The same curve at both ends of each doubling, and never worse than before: one need not use every row.
+        # The same curve at both ends of each doubling, and never worse later: one need not use every row.
         levels = np.minimum.accumulate(np.minimum(examples.truth[:, HORIZONS % 1 == 0], 4), axis=1)
         gains = -np.diff(levels, axis=1)
         weight = np.isfinite(gains) * (np.nan_to_num(levels[:, 1:]) + 0.1) ** -LOW_ERROR_TILT

@@ -53,7 +53,8 @@ def test_one_order_equals_brute_force(
     )
     if budget is not None:
         cost[(n - 1000) * per_example + fee > budget] = np.inf
-    near = n[cost <= 1.01 * cost.min()]
+    run = np.cumsum(cost > 1.01 * cost.min())
+    near = n[(run == run[cost.argmin()]) & (cost <= 1.01 * cost.min())]
     assert plan.best_size == n[cost.argmin()]
     assert plan.buy == plan.best_size - 1000
     assert plan.verdict == ("buy" if plan.buy else "stop")

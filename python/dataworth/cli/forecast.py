@@ -10,6 +10,7 @@ from dataworth.cli.forecast_options import forecast_options, forecaster_from
 from dataworth.cli.output import print_json, warn_of
 from dataworth.cli.plot_option import plot_option, write_plot
 from dataworth.cli.price_options import goal_from, goal_options
+from dataworth.cli.study_options import amounts
 from dataworth.model.arrays import as_count, as_probability
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
@@ -20,15 +21,8 @@ from dataworth.report.columns import aligned
 _USUAL_MULTIPLES = (1, 2, 4, 8, 16)
 
 
-def _sizes(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[int]:
-    parts = [part.strip() for text in texts for part in text.split(",")]
-    if any(part.startswith("0") for part in parts):
-        raise InputError("--at lists sizes with commas between them. Write 10000 or 1e4, not 10,000.")
-    try:
-        numbers = [float(part) for part in parts]
-    except ValueError:
-        raise InputError(f"--at is {','.join(texts)!r}. Give sizes, as in --at 5000,20000.") from None
-    return [as_count("--at", number) for number in numbers]
+def _sizes(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[int]:
+    return [as_count("--at", number) for number in amounts(context, option, texts)]
 
 
 @click.command("forecast")

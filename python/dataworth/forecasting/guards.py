@@ -46,8 +46,8 @@ def _few_rows(curve: Curve, evidence: Evidence) -> Notice | None:
         )
     elif evidence.scoring_rows is not None and evidence.scoring_rows < ENOUGH_ROWS:
         message = (
-            f"Only {counted(evidence.scoring_rows, 'rows')} scored the fits, too few to tell a trend from luck. "
-            f"Score on at least {ENOUGH_ROWS - evidence.scoring_rows:,} more."
+            f"Only {counted(evidence.scoring_rows, 'rows')} scored the fits, too few to tell a trend from "
+            f"luck. Score on at least {ENOUGH_ROWS - evidence.scoring_rows:,} more."
         )
     else:
         return None
@@ -68,12 +68,13 @@ def _few_of_a_class(curve: Curve, evidence: Evidence) -> Notice | None:
     ):
         return None
     count, label = min(rare)
+    at_random = math.ceil(rows * (ENOUGH_OF_A_CLASS / count - 1))
     others = f", and {counted(len(rare) - 1, 'others')} too" if len(rare) > 1 else ""
     return Notice(
         "few-of-a-class",
         f"Class {label!r} has only {counted(count, 'rows')}: it is too rare to measure{others}. Get "
-        f"{ENOUGH_OF_A_CLASS - count} more of it (about {math.ceil(rows * (ENOUGH_OF_A_CLASS / count - 1)):,} "
-        "rows, if they come at random), and measure again.",
+        f"{ENOUGH_OF_A_CLASS - count} more of it (about {at_random:,} rows, "
+        "if they come at random), and measure again.",
         serious=True,
     )
 
@@ -122,10 +123,10 @@ def _rise(curve: Curve, evidence: Evidence) -> Notice | None:
     low = int(evidence.error[:-1].argmin())
     return Notice(
         "rising",
-        f"The {curve.metric} rises, from {loss(evidence.error[low], curve.metric)} at about "
-        f"{2 ** evidence.log_n[low]:,.0f} to {loss(evidence.error[-1], curve.metric)} at {evidence.largest:,}, "
-        "by more than noise explains. Before buying much, check that it is a loss and no score, and look for "
-        "drift, bad labels or a learner that needs tuning.",
+        f"The {curve.metric} rises by more than noise explains, from "
+        f"{loss(evidence.error[low], curve.metric)} at about {2 ** evidence.log_n[low]:,.0f} to "
+        f"{loss(evidence.error[-1], curve.metric)} at {evidence.largest:,}. Before buying much, check that "
+        "it is a loss and no score, and look for drift, bad labels or a learner that needs tuning.",
         serious=True,
     )
 
@@ -163,8 +164,8 @@ def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
         return None
     return Notice(
         "flat",
-        f"The {curve.metric} does not fall by more than its noise. The model may have levelled off, or not begun "
-        "to learn. Compare it with always naming the majority class, and measure smaller or larger sizes.",
+        f"The {curve.metric} does not fall by more than its noise. The model may have levelled off, or not "
+        "begun to learn. Compare it with always naming the majority class, and measure other sizes.",
     )
 
 
@@ -178,7 +179,7 @@ def _poor_fit(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Float
         return None
     return Notice(
         "poor-fit",
-        f"The forecast misses the measured points by {typical:.1f} times their noise. Plot the curve; average "
-        "more runs if it is erratic, or try another family.",
+        f"The forecast misses the measured points by {typical:.1f} times their noise. Plot the curve; "
+        "average more runs if it is erratic, or try another family.",
         serious=True,
     )

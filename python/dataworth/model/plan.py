@@ -29,7 +29,7 @@ class Plan(Shown):
         schedule: The name of the rule that chose it.
         warnings: What to know before acting.
         best_size: The training size of lowest expected total cost, if one order is placed.
-        near_best: The lowest and highest size within 1% of that cost.
+        near_best: The ends of the unbroken run of sizes, around it, that cost within 1% of it.
         expected_error: The loss expected at `best_size`.
         total_cost: Every example owned or bought, one final fit, the errors, and the fee if buying.
         saving: Against buying nothing.

@@ -30,7 +30,7 @@ def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: flo
     gains = np.maximum(futures[:, 0] - futures[:, 1], 0)
     gains = gains * (expected_gain / gains.mean()) if gains.any() else gains + expected_gain
     savings = np.sort(saving + costs.stake * (gains - expected_gain))
-    tail = round(savings.size * (1 - _LEVEL) / 2)
+    tail = int(savings.size * (1 - _LEVEL) / 2)
     return Risk(
         saving_interval=(float(savings[tail]), float(savings[-1 - tail])),
         loss_chance=float((savings < 0).mean()),

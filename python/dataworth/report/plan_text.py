@@ -37,7 +37,8 @@ def headline(plan: Plan) -> str:
     if plan.best_size == plan.owned:
         return f"{order}, as a test of whether more would pay.{doubt}"
     towards = "a step towards" if total < (plan.best_size or 0) else "a look just beyond"
-    return f"{order}, then measure again: {towards} a total of {plan.best_size:,}, which should save {saving}.{doubt}"
+    aim = f"{towards} a total of {plan.best_size:,}, which should save {saving}"
+    return f"{order}, then measure again: {aim}.{doubt}"
 
 
 def _why_stop(plan: Plan) -> str:

@@ -38,7 +38,7 @@ class Adaptive:
 
 
 def _shortened(size: int, forecast: Forecast, state: ScheduleState) -> int:
-    """The forecast's own account of its errors misses the rare large ones, which a long step pays for in full."""
+    """The revisions leave out the rare large surprises, which a long step pays for in full."""
     costs, owned = state.costs, state.owned
     doubted = any(each.code in _DOUBTS for each in forecast.warnings)
     longest = int(max(owned, 1) * (_LONGEST_PROBE if doubted else _LONGEST_STEP))
@@ -46,4 +46,5 @@ def _shortened(size: int, forecast: Forecast, state: ScheduleState) -> int:
         return size
     shorter = nearest_orderable(longest, costs, state.limits)
     held_back = costs.order_cost(size - owned) - costs.order_cost(shorter - owned)
-    return shorter if _AT_RISK * held_back > costs.per_order else size
+    # The margin keeps rounding from deciding a tie one way in dollars and the other in cents.
+    return shorter if _AT_RISK * held_back > costs.per_order * (1 + 1e-9) else size

@@ -64,7 +64,7 @@ def _long_shot(plan: Plan) -> Notice | None:
         return None
     return Notice(
         "long-shot",
-        f"Buying is more likely to lose money ({chance(plan.loss_chance)}) than to save it; it pays on average "
-        "because a win would be large. Skip it if you can't bear the loss.",
+        f"Buying is more likely to lose money ({chance(plan.loss_chance)}) than to save it; it pays on "
+        "average because a win would be large. Skip it if you can't bear the loss.",
         serious=True,
     )

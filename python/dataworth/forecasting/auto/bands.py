@@ -1,6 +1,7 @@
 """The expected loss and its quantiles, as splines with a knot at each doubling of n."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -20,6 +21,10 @@ _FAR = _FADE ** np.arange(1, 41)
 _WIDENING = 1.08
 _SCORE_WEIGHTS = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 _STIFFNESS = 0.05
+# However well a model scores, this many errors may have been missed by luck: the rule of three, at each upper
+# score. The networks alone put too much trust in a perfect score on few rows.
+_UNSEEN_ERRORS = np.array([[-np.log(NormalDist().cdf(-score)) * min(max(score, 0), 1)] for score in SCORES])
+_UNSEEN_FADE = 0.7
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,6 +51,10 @@ def bands_of(evidence: Evidence, prior: Prior) -> Bands:
     (heights,), _, (gains,) = decode(prior.outputs(inputs[0])[None])
     ceiling = 1.0 if evidence.is_rate else np.inf
     ahead = np.clip(reference * (np.exp(_continued(heights)) - OFFSET), 0, ceiling)
+    if evidence.is_rate and evidence.scoring_rows:
+        ahead = np.clip(
+            _UNSEEN_ERRORS / evidence.scoring_rows * _UNSEEN_FADE ** np.arange(ahead.shape[1]), ahead, 1
+        )
     expected = _expected(float(ahead[:, 0] @ _SCORE_WEIGHTS), reference * gains, ceiling)
 
     top = np.log2(evidence.largest)

@@ -69,7 +69,7 @@ def joined(
 
 
 def _coefficients(at_knots: Floats, ceiling: float) -> Floats:
-    """Sharpened, because a B-spline rounds off its coefficients; but not past a neighbour, which would ring."""
+    """Sharpened, because a B-spline rounds off its coefficients; but not so far as to ring."""
     before, here, after = (
         np.pad(at_knots, 1, mode="edge")[:-2],
         at_knots,
