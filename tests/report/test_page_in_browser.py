@@ -75,31 +75,16 @@ def test_moving_the_prices_gives_the_figures_of_sweep(show):
     assert shown(page) == figures(plan)
 
 
-def test_the_corner_where_a_fitted_loss_reaches_zero_is_found(show):
-    curve = dw.Curve(SIZES[:5], 624 - 97 * np.log(SIZES[:5]), metric="mse")
-    forecast = dw.forecast(curve, family="log")
-    page = show(dw.plan(forecast, dw.Costs(per_example=1, per_error=50, predictions=100), available=10**9))
-    assert answers(page)["best-size"] == f"{int(np.ceil(np.exp(624 / 97))):,}"
-    for per_error in (0.001, 0.03, 0.06):
-        costs = dw.Costs(per_example=1, per_error=per_error, predictions=100)
-        assert_as_planned(page, forecast, costs, {"per_error": per_error}, available=10**9)
-    assert "%" not in page.text_content("#curve-chart .yaxislayer-above")
+def price_list(k):
+    return {
+        "tiers": {1: 0.5 * k, 9000: 0.3 * k},
+        "tiering": "all-units",
+        "min_order": 500,
+        "min_charge": 400 * k,
+    }
 
 
-@pytest.mark.parametrize(
-    "price_list",
-    [
-        lambda k: {"packs": {1000: 600 * k, 5000: 2500 * k}},
-        lambda k: {
-            "tiers": {1: 0.5 * k, 9000: 0.3 * k},
-            "tiering": "all-units",
-            "min_order": 500,
-            "min_charge": 400 * k,
-        },
-    ],
-    ids=["packs", "tiers"],
-)
-def test_a_price_list_gives_the_figures_of_plan(show, price_list):
+def test_a_price_list_gives_the_figures_of_plan(show):
     forecast, rest = dw.forecast(repeated_curve()), {"predictions": 100_000, "per_order": 30}
     page = show(dw.plan(forecast, dw.Costs(**price_list(1), per_error=5, **rest)))
     for percent, per_error, budget in [
@@ -139,6 +124,7 @@ def test_several_learners_with_awkward_names_fit_a_phone(show):
     assert page.locator("b, i, br, tspan[style*=font]").count() == 0
     legend = page.locator("#cost-chart .legendtext").all_text_contents()
     assert {NAMES[0], NAMES[1], "=1+1 \\x1b[31m%{y}"} <= set(legend)
+    assert "%" not in page.text_content("#curve-chart .yaxislayer-above")
     assert page.text_content("#curve-chart .ytitle") == "Loss (<i>loss</i>)"
     assert f"{NAMES[0]} (5), {NAMES[1]} (5)" in page.inner_text("#assumptions")
 

@@ -7,7 +7,7 @@ import pytest
 
 import dataworth as dw
 from dataworth.report.page.offers import offers_of
-from support.curves import PRICES, falling_curve, repeated_curve
+from support.curves import PRICES, SIZES, falling_curve, repeated_curve
 
 SEARCH = f"""([table, scenarios]) => {{
   {files("dataworth.report").joinpath("templates/scripts/offers.js").read_text(encoding="utf-8")}
@@ -61,10 +61,17 @@ def test_it_agrees_at_sizes_in_the_millions(tab):
     assert sizes == pytest.approx(swept.best_size, rel=1e-5)
 
 
-def test_packs_beside_single_examples_cost_what_plan_finds(tab):
+def test_it_finds_the_corner_where_a_fitted_loss_reaches_zero(tab):
+    forecast = dw.forecast(dw.Curve(SIZES[:5], 624 - 97 * np.log(SIZES[:5]), metric="mse"), family="log")
+    sizes, _ = searched(tab, dw.plan(forecast, PRICES, available=10**9), np.array([[1, 5000, 0], [1, 6, 0]]))
+    assert sizes.tolist() == [np.ceil(np.exp(624 / 97)), 6 * 97]
+
+
+@pytest.mark.parametrize("single", [0.5, None], ids=["beside single examples", "alone"])
+def test_packs_cost_what_plan_finds(tab, single):
     def costs(factor, stake, fee):
-        packs = {250: 110 * factor, 1000: 400 * factor}
-        return dw.Costs(per_example=0.5 * factor, packs=packs, per_error=stake, predictions=1, per_order=fee)
+        packs, each = {250: 110 * factor, 1000: 400 * factor}, single and single * factor
+        return dw.Costs(per_example=each, packs=packs, per_error=stake, predictions=1, per_order=fee)
 
     forecast, scenarios = dw.forecast(repeated_curve()), SCENARIOS[:12]
     _, found = searched(tab, dw.plan(forecast, costs(1, 5e5, 0), rounds=1), scenarios)

@@ -19,7 +19,7 @@ def answers(page, **typed):
 def trace(page, chart, name):
     """The x and y that a chart draws under that name."""
     find = "(chart, name) => chart.data.filter((each) => each.name === name).map(({ x, y }) => [x, y])[0]"
-    return page.eval_on_selector(f"#{chart}-chart", find, name)
+    return page.locator(f"#{chart}-chart[aria-busy=false]").evaluate(find, name)
 
 
 def markup(path):

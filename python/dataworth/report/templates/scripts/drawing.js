@@ -9,6 +9,7 @@ const [INK, GREY, RULE] = ["#1b1f24", "#565e68", "#e3e6ea"];
 const PRINT_WIDTH = 670;
 // Plotly gives a legend's entries the rank 1000.
 const AFTER_THE_LINES = 1001;
+const PAUSE_MS = 120;
 const several = data.learners.length > 1;
 const charts = new Map();
 let printing = false;
@@ -73,8 +74,12 @@ const moneyAxis = (title) => ({ title, separatethousands: true, exponentformat: 
 function chart(name, make) {
   const element = document.getElementById(`${name}-chart`);
   if (!element) return;
+  // Drawing is slow on a phone, so a chart waits for a pause in the reader's moves.
+  clearTimeout(element.pending);
+  element.setAttribute("aria-busy", "true");
+  if (charts.has(element)) element.pending = setTimeout(draw, PAUSE_MS, element, make);
+  else draw(element, make);
   charts.set(element, make);
-  draw(element, make);
 }
 
 function draw(element, make) {
@@ -104,6 +109,7 @@ function draw(element, make) {
   };
   const hovering = traces.map((trace) => ({ hoverinfo: trace.text ? "text" : "skip", ...trace }));
   Plotly.react(element, hovering, layout, { displayModeBar: false, typesetMath: false });
+  element.setAttribute("aria-busy", "false");
 }
 
 function drawAll(forPrint) {
@@ -111,6 +117,9 @@ function drawAll(forPrint) {
   charts.forEach((make, element) => draw(element, make));
 }
 
-addEventListener("resize", () => drawAll(printing));
+// A phone resizes whenever its address bar slides away, which leaves the width as it is.
+addEventListener("resize", () => {
+  if (!printing && [...charts.keys()].some((each) => each.layout.width !== each.clientWidth)) drawAll(false);
+});
 addEventListener("beforeprint", () => drawAll(true));
 addEventListener("afterprint", () => drawAll(false));
