@@ -59,6 +59,11 @@ def test_with_free_orders_it_steps_and_with_one_round_or_a_high_fee_it_goes_the_
         assert whole.buy == whole.best_size - 800 > 0
 
 
+@pytest.mark.parametrize("owned", [0, 10, 800])
+def test_with_a_borrowed_curve_the_first_order_goes_beyond_what_it_shows(owned):
+    assert owned + dw.plan(FORECAST, PRICES, owned=owned).buy > 800
+
+
 def test_a_flat_pilot_at_high_stakes_earns_a_probe_and_at_low_stakes_a_stop():
     flat = dw.Curve(SIZES, np.full(9, 0.3), eval_rows=2000)
     probe = dw.plan(flat, dw.Costs(per_example=1, per_error=100, predictions=100_000))

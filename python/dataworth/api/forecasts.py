@@ -69,12 +69,14 @@ def check_families(family: FamilyLike, families: Sequence[FamilyLike] | None) ->
         resolve_family(family)
         if families is not None:
             raise InputError("Candidates go with the family 'auto' or 'pearson'. Leave out one of the two.")
+    elif families is not None and family == "auto":
+        _resolved(families)
     elif families is not None:
-        _resolved(families) if family == "auto" else _linearized(families)
+        _linearized(families)
 
 
 def _resolved(families: Sequence[FamilyLike]) -> list[LinearizedFamily | CurveFamily]:
-    listed = families if isinstance(families, list | tuple) else [families]
+    listed = [families] if isinstance(families, str | LinearizedFamily | CurveFamily) else families
     return [resolve_family(each) for each in listed]
 
 

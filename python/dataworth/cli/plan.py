@@ -9,6 +9,7 @@ from dataworth.api.planning import family_of, plan
 from dataworth.cli.curve_source import curves_from, source_options
 from dataworth.cli.forecast_options import forecast_options, forecaster_from
 from dataworth.cli.learner_comparison import print_learners
+from dataworth.cli.numbers import Count
 from dataworth.cli.output import print_json, warn_of
 from dataworth.cli.plot_option import plot_option, write_plans_plot
 from dataworth.cli.price_options import costs_from, goal_from, goal_options, limit_options, price_options
@@ -20,7 +21,7 @@ from dataworth.report.plan_text import advice_text
 @price_options
 @goal_options
 @limit_options
-@click.option("--owned", type=click.IntRange(1), metavar="N", help="Examples in hand. [default: the curve's]")
+@click.option("--owned", type=Count(), metavar="N", help="Examples in hand. [default: the curve's]")
 @click.option(
     "--schedule", metavar="NAME", default="adaptive", show_default=True, help="The rule for the order."
 )
@@ -41,7 +42,8 @@ def command(**options: Any) -> None:
     costs_from(options)  # Refuses bad prices before any training.
     schedule = resolve_schedule(options["schedule"])
     make_forecast = forecaster_from(options, family_of(schedule))
-    limits = {name: options[name] for name in ("owned", "available", "budget", "rounds")} | goal_from(options)
+    limits = {name: options[name] for name in ("owned", "available", "budget", "rounds", "sizes")}
+    limits |= goal_from(options)
     plans = [
         plan(make_forecast(curve), costs_from(options, curve), schedule=schedule, **limits)
         for curve in curves_from(options)

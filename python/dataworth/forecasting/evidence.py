@@ -44,7 +44,8 @@ class Evidence:
         scoring = level * np.sqrt((np.maximum(1 / level - 1, 1 / rows) if self.is_rate else 2) / rows / 2)
         # From run to run, a real learner's loss varies by about 12% at 16 rows, and less with more.
         training = level * 0.12 * 2 ** (1 - self.log_n / 4) / np.sqrt(np.minimum(self.runs, 4))
-        return np.hypot(scoring, np.maximum(training, 0.005 * level))
+        both: Floats = np.hypot(scoring, np.maximum(training, 0.005 * level))
+        return both
 
 
 def pool(curve: Curve) -> Evidence:

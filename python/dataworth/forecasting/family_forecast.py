@@ -49,7 +49,7 @@ class FamilyForecast(Forecast):
         automatic, fitted = self._bands.quantiles_at(n), self._error(n)[:, None]
         apart = automatic[:, SCORES == 0] - fitted
         towards = np.where(apart * SCORES > 0, np.minimum(np.abs(SCORES) / 1.5, 1), 0)
-        table = automatic - apart * (1 - towards)
+        table: Floats = automatic - apart * (1 - towards)
         return np.clip(table, 0.0, 1.0 if self.curve.is_rate else np.inf)
 
 

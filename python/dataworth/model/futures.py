@@ -32,4 +32,5 @@ def future_scores(doublings: Floats, spread: Floats, spread_now: float) -> Float
     level = np.minimum(spread_now / np.maximum(spread, 1e-300), 1) / np.hypot(1, _DRIFT_PER_DOUBLING * ahead)
     level = np.where(ahead > 0, level, 1.0)
     gain, turn = np.sqrt(1 - level**2), np.pi / 2 * np.tanh(_TURN_PER_DOUBLING * ahead)
-    return np.stack([level, gain * np.cos(turn), gain * np.sin(turn)], axis=1) @ _draws()
+    scores: Floats = np.stack([level, gain * np.cos(turn), gain * np.sin(turn)], axis=1) @ _draws()
+    return scores

@@ -23,12 +23,13 @@ _MOST_CANDIDATES = 28
 
 def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimum) -> int:
     """The total to own next, which is `limits.owned` to stop. `single` is the best that one order can do."""
-    sizes = _candidates(costs, limits, single.best_size)
+    known = known_up_to(forecast, limits)
+    sizes = _candidates(costs, limits, known, single.best_size)
     terms = terms_at(forecast, sizes.astype(np.float64), timed=costs.per_cpu_second > 0)
     moves = _moves(sizes, terms.seconds * costs.per_cpu_second, costs, limits)
     # The sunk cost of what is owned has no say in how much trouble is worth taking.
     moves[1:] += TROUBLE_PER_ORDER * (single.total_cost - limits.owned * costs.base_price)
-    doublings = np.log2(np.maximum(sizes / max(limits.owned, int(forecast.curve.n.max())), 1))
+    doublings = np.log2(np.maximum(sizes / known, 1))
     revision = REVISION_PER_DOUBLING * doublings
     later = None if limits.rounds is None else limits.rounds - 1
     values = first_order_values(terms.errors * costs.stake, revision, moves, later)
@@ -36,9 +37,13 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
     return int(sizes[np.argmax(values <= values.min() + 1e-9 * single.total_cost)])
 
 
-def _candidates(costs: Costs, limits: Limits, best: int) -> Ints:
+def known_up_to(forecast: Forecast, limits: Limits) -> int:
+    """The size up to which an order reveals nothing. A borrowed curve may go beyond what is owned."""
+    return max(limits.owned, int(forecast.curve.n.max()))
+
+
+def _candidates(costs: Costs, limits: Limits, start: int, best: int) -> Ints:
     """What is owned, the best single order, and totals about half a doubling apart up to well beyond it."""
-    start = max(limits.owned, 1)
     doublings = np.log2(max(best, start) / start) + _BEYOND
     step = max(0.5, doublings / _MOST_CANDIDATES)
     wanted = np.round(start * np.exp2(step * np.arange(1, doublings // step + 1))).astype(np.int64)

@@ -7,7 +7,7 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.schedule import ScheduleState
 from dataworth.optimum.orderable import nearest_orderable
 from dataworth.optimum.single import cheapest
-from dataworth.optimum.staged import first_order
+from dataworth.optimum.staged import first_order, known_up_to
 from dataworth.schedules.goal import next_size_for_goal
 
 # With these warnings the forecast is a guess, and the order that tests it should be small.
@@ -41,7 +41,7 @@ def _shortened(size: int, forecast: Forecast, state: ScheduleState) -> int:
     """The revisions leave out the rare large surprises, which a long step pays for in full."""
     costs, owned = state.costs, state.owned
     doubted = any(each.code in _DOUBTS for each in forecast.warnings)
-    longest = int(max(owned, 1) * (_LONGEST_PROBE if doubted else _LONGEST_STEP))
+    longest = int(known_up_to(forecast, state.limits) * (_LONGEST_PROBE if doubted else _LONGEST_STEP))
     if size <= longest or not (doubted or state.limits.rounds is None):
         return size
     shorter = nearest_orderable(longest, costs, state.limits)

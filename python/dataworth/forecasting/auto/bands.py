@@ -37,7 +37,8 @@ class Bands(ArrayValue):
 
     @property
     def knot_sizes(self) -> Floats:
-        return np.exp2(self.first_knot + np.arange(self.expected.size))
+        sizes: Floats = np.exp2(self.first_knot + np.arange(self.expected.size))
+        return sizes
 
     def expected_at(self, n: Floats) -> Floats:
         return splines_at(self.first_knot, self.expected[None], np.ascontiguousarray(n))
