@@ -54,16 +54,16 @@ def plot_forecast(forecast: Forecast, ax: Axes | None = None, *, up_to: int | No
     sizes = np.geomspace(curve.sizes[0], max(end, curve.sizes[-1]), 120)
     ax = axes_or_new(ax)
     look = next_look(ax, sizes.size)
-    look["markevery"] = []
-    colour, marker = look["color"], look["marker"]
+    colour, marker = look["color"], look.pop("marker")
     points: Look = {"marker": marker, "markersize": 4.5 if curve.sizes.size < 30 else 3, "linestyle": ""}
     name = plain(curve.learner or "forecast")
+    measured = f"{name}, measured" if curve.learner else "measured"
     label = name if forecast.family == "auto" else f"{name} ({plain(forecast.family)})"
     ax.plot(sizes, forecast.error(sizes), **look, label=label)
-    ax.plot(curve.sizes, curve.mean_error, color=colour, **points)
+    ax.plot(curve.sizes, curve.mean_error, color=colour, **points, label=measured)
     low, high = forecast.interval(sizes, level=LEVEL)
     ax.fill_between(sizes, low, high, color=colour, alpha=0.15, linewidth=0)
     label_sizes(ax.xaxis, curve.unit, log_of=sizes)
     label_losses(ax, curve.metric)
-    keys = [("measured", points | {"marker": "o"}), (f"{LEVEL:.0%} interval", BAND)]
+    keys = [(f"{LEVEL:.0%} interval", BAND)]
     return finish(ax, "Forecast", keys=keys)

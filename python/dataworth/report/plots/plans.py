@@ -44,7 +44,7 @@ def plot_plan(plan: Plan, ax: Axes | None = None) -> Axes:
     costs = total_cost(forecast, plan.costs, plan.owned, sizes)
     look = next_look(ax, sizes.size)
     colour = look["color"]
-    look |= {"markevery": 1 if sizes.size <= MOST_MARKERS else []}
+    look |= {} if sizes.size <= MOST_MARKERS else {"marker": ""}
     ax.plot(sizes, costs, **look, label=plain(forecast.curve.learner or "expected"))
     ax.plot(sizes[0], costs[0], color=colour, **OWNED)
     ax.plot(best, costs[sizes == best], color=colour, **BEST)
