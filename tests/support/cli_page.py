@@ -23,6 +23,9 @@ OPENING = f"""<!-- Written from the commands' help by: {REMAKE} -->
 output; progress and warnings go to standard error. `DATA` is a [table](tables.md), or `-` for
 standard input.
 
+Write a number as `20000`, `2e4` or `20k`, with no thousands mark, and a share as `0.9` or `90%`. `VALUES` is
+a number, a list (`1,5,20`), or a range `FROM:TO:COUNT`, which `:log` spaces by equal ratios.
+
 | Exit code | Meaning |
 |---|---|
 | 0 | A result, even "stop" or a doubtful one. A script reads `verdict` and `confident` from `--json`. |

@@ -53,6 +53,8 @@ def _resolved(name: str, learner: Any) -> Any:
         return learner
     if callable(learner) and not isinstance(learner, type):
         return LossFunction(name, learner)
+    if hasattr(learner, "shape"):
+        raise InputError("The learner comes before the data, as in measure('boosting', X, y).")
     raise InputError(
         f"{learner!r:.60} is no learner. Give a name, a scikit-learn estimator, or a function "
         "(train_indices, test_indices) -> loss."

@@ -5,7 +5,9 @@ from inspect import signature
 from os import PathLike
 from typing import Any, Literal
 
+from dataworth.files.table import Table
 from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
 
 
 def measure(
@@ -95,6 +97,11 @@ def _measure(learners: Any, options: dict[str, Any]) -> list[Curve]:
     from dataworth.measuring.measurement import measure_curves
     from dataworth.measuring.request import Request
 
+    named = named_learners(learners)
+    if isinstance(options["X"], str | PathLike):
+        raise InputError("X is the name of a file. Read it first, with dataworth.read_table(path).")
+    if isinstance(options["X"], Table):
+        options["X"] = options["X"].frame
     if options["keep_fits"] is not None:
         options["keep_fits"] = KeptFitsFile(options["keep_fits"])
-    return measure_curves(named_learners(learners), Request(**options))
+    return measure_curves(named, Request(**options))

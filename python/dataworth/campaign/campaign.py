@@ -16,7 +16,7 @@ from dataworth.campaign.ledger import FileLedger, MemoryLedger
 from dataworth.campaign.loop import check_has_an_end, run_loop
 from dataworth.campaign.session import Session
 from dataworth.campaign.setup import RUNNING_OPTIONS, check_names, check_same_learner, make_setup
-from dataworth.campaign.terms import changed_terms, usable_schedule
+from dataworth.campaign.terms import changed_terms, check_goal, usable_schedule
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model import services
 from dataworth.model.arrays import as_amount, as_count
@@ -90,7 +90,7 @@ class Campaign:
         self._session = Session(draft := MemoryLedger(), learner, running)
         draft.append(begin(setup, learner, data, y, owned, terms), 0)
         if data is not None:
-            self.measure()
+            check_goal(self.status().terms, self.measure())
         if file is not None:
             if not file.append(draft.read(0), 0):
                 raise _taken(ledger)
@@ -192,6 +192,7 @@ class Campaign:
 
         def decide(books: Books) -> tuple[Terms, list[Entry]]:
             new, old = changed_terms(books.terms[-1], books.owned, terms), books.terms[-1]
+            check_goal(new, books.curve)
             return (old, []) if replace(new, at=old.at) == old else (new, [new])
 
         changed = self._session.write(decide)

@@ -5,8 +5,10 @@ from typing import Any
 from dataworth.api.names import resolve_schedule
 from dataworth.model.campaign_records import Terms
 from dataworth.model.costs import Costs
+from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.limits import Limits
+from dataworth.model.losses import as_goal
 from dataworth.model.schedule import Goal, Schedule
 from dataworth.schedules.optimal import ONLY_IN_REPLAYS, Optimal
 
@@ -34,13 +36,15 @@ def _checked(
             "A campaign needs a reason to stop. Give per_error and predictions, or a goal_error."
         )
     checked = Limits(owned=owned, **limits)
+    # Those beyond what is available stay, since that may be raised later.
+    sizes = Limits(owned=owned, sizes=limits["sizes"]).sizes
     return Terms(
         costs=costs,
         schedule=schedule,
         schedule_is_named=schedule_is_named,
         budget=checked.budget,
         available=checked.available,
-        sizes=None if checked.sizes is None else tuple(checked.sizes[1:].tolist()),
+        sizes=None if sizes is None else tuple(sizes[1:].tolist()),
         rounds=checked.rounds,
         goal=None if goal_error is None else Goal(error=goal_error, confidence=confidence),
     )
@@ -59,6 +63,12 @@ def changed_terms(terms: Terms, owned: int, changes: dict[str, Any]) -> Terms:
     schedule = current.pop("schedule")
     words = _in_words(schedule) if "schedule" in changes else (schedule, terms.schedule_is_named)
     return _checked(owned, *words, **current)
+
+
+def check_goal(terms: Terms, curve: Curve | None) -> None:
+    """What a goal may be depends on the loss, which is known once there is a curve."""
+    if terms.goal is not None and curve is not None:
+        as_goal(terms.goal.error, curve.metric)
 
 
 def usable_schedule(schedule: str | Schedule) -> Schedule:

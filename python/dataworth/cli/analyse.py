@@ -13,9 +13,11 @@ from dataworth.api.forecasts import check_families
 from dataworth.campaign.comparing import distinct_schedules
 from dataworth.cli.curve_options import read_curve_from
 from dataworth.cli.curve_source import curves_from, source_options
+from dataworth.cli.numbers import AMOUNT, SHARE, Count
 from dataworth.cli.output import warn_of
 from dataworth.cli.plot_option import write_plot
-from dataworth.cli.study_options import amounts, check_outputs, output_options, write_outputs
+from dataworth.cli.ranges import list_option
+from dataworth.cli.study_options import check_outputs, output_options, write_outputs
 from dataworth.model.analysis import Analysis
 from dataworth.model.errors import InputError, unknown_name
 
@@ -25,22 +27,16 @@ ANALYSES: dict[str, Callable[..., Analysis]] = {
 SETTINGS = {name: list(signature(each).parameters)[1:] for name, each in ANALYSES.items()}
 
 
-def _list_option(flag: str, help: str) -> Callable[[Any], Any]:
-    return click.option(flag, metavar="LIST", multiple=True, callback=amounts, help=help)
-
-
 @click.command("analyse")
 @click.argument("name")
-@_list_option("--cost-ratios", "What an error costs, where an example costs 1, as in 1,100,10000.")
-@_list_option("--cpu-factors", "What a CPU second costs.")
-@click.option(
-    "--predictions", type=click.FloatRange(0), metavar="N", help="How many the model makes.  [default: 100]"
-)
-@_list_option("--runs", "Numbers of runs to average.  [default: 1, a fifth, and all]")
-@click.option("--confidence", type=float, metavar="SHARE", help="What the t-test asks for.  [default: 0.9]")
+@list_option("--cost-ratios", "What an error costs, where an example costs 1, as in 1,100,10000.")
+@list_option("--cpu-factors", "What a CPU second costs.")
+@click.option("--predictions", type=AMOUNT, metavar="N", help="How many the model makes.  [default: 100]")
+@list_option("--runs", "Numbers of runs to average.  [default: 1, a fifth, and all]")
+@click.option("--confidence", type=SHARE, metavar="P", help="What the t-test asks for.  [default: 0.9]")
 @click.option("--family", metavar="NAME", help="The shape to fit: pearson, auto, or a family.")
 @click.option(
-    "--points", type=click.IntRange(3), metavar="N", help="Sizes to project from.  [default: by Last's rule]"
+    "--points", type=Count(least=3), metavar="N", help="Sizes to project from.  [default: by Last's rule]"
 )
 @click.option(
     "--runtime", type=click.Choice(["linear", "power"]), help="How CPU time grows.  [default: power]"
@@ -76,7 +72,7 @@ def command(name: str, **options: Any) -> None:
     if name not in ANALYSES:
         raise unknown_name("analysis", name, ANALYSES)
     settings = _settings(name, options)
-    check_outputs(options, *options["beside"])
+    check_outputs(options)
     analysis = ANALYSES[name](_curves(options), **settings)
     write_outputs(analysis, options)
     write_plot(options["plot"], analysis.plot)

@@ -7,7 +7,9 @@ import click
 from dataworth.campaign.campaign import Campaign
 from dataworth.cli.campaign_terms import change, start
 from dataworth.cli.curve_options import curve_options, read_curve_from
+from dataworth.cli.curve_source import check_flags_fit_source
 from dataworth.cli.measure_options import MOST_DEFAULT_JOBS, training_shown
+from dataworth.cli.numbers import AMOUNT, Count
 from dataworth.cli.output import print_json, tell, warn, warn_of
 from dataworth.cli.price_options import stacked
 from dataworth.cli.report_option import report_option, write_report
@@ -99,11 +101,11 @@ def _usual_jobs(ledger: str) -> int | None:
 @_ledger
 @click.argument("data", required=False)
 @click.option("--target", metavar="COL", help="The rows' column of labels.  [default: as before]")
+@click.option("--owned", type=Count(), metavar="N", help="The total now in hand.  [default: the curve's]")
+@click.option("--order", type=Count(), metavar="N", help="Its order.  [default: the one awaited]")
 @click.option(
-    "--owned", type=click.IntRange(1), metavar="N", help="The total now in hand.  [default: the curve's]"
+    "--paid", type=AMOUNT, metavar="AMOUNT", help="What it cost.  [default: its share of the order]"
 )
-@click.option("--order", type=click.IntRange(1), metavar="N", help="Its order.  [default: the one awaited]")
-@click.option("--paid", type=float, metavar="AMOUNT", help="What it cost.  [default: its share of the order]")
 @click.option("--final", is_flag=True, help="Close the order even if the delivery is short.")
 @click.option("--dry-run", is_flag=True, help="Check the delivery, and add nothing.")
 @table_options
@@ -118,6 +120,7 @@ def add(ledger: str, data: str | None, as_json: bool, **options: Any) -> None:
     """
     if (data is None) == (options["curve"] is None and options["owned"] is None):
         raise InputError("Give a table of the new rows; or else --curve, --owned, or both.")
+    check_flags_fit_source(options)
     campaign = Campaign.open(ledger)
     came: tuple[Any, ...] = ()
     if data is not None:
@@ -145,7 +148,7 @@ def add(ledger: str, data: str | None, as_json: bool, **options: Any) -> None:
 
 @command.command("withdraw")
 @_ledger
-@click.option("--delivery", type=click.IntRange(1), required=True, metavar="N", help="Its number.")
+@click.option("--delivery", type=Count(), required=True, metavar="N", help="Its number.")
 def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
     """Take back the latest delivery, which was added by mistake.
 
@@ -159,8 +162,8 @@ def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
 
 @command.command("close")
 @_ledger
-@click.option("--order", type=click.IntRange(1), metavar="N", help="Its number.  [default: the open one]")
-@click.option("--paid", type=float, default=0.0, metavar="AMOUNT", help="Any further charge for it.")
+@click.option("--order", type=Count(), metavar="N", help="Its number.  [default: the open one]")
+@click.option("--paid", type=AMOUNT, default=0.0, metavar="AMOUNT", help="Any further charge for it.")
 def close(ledger: str, as_json: bool, order: int | None, paid: float) -> None:
     """Stop waiting for the open order, which was cancelled or fell short.
 

@@ -6,10 +6,11 @@ import click
 
 from dataworth.campaign.campaign import Campaign
 from dataworth.cli.curve_options import read_curve_from
-from dataworth.cli.curve_source import source_options
+from dataworth.cli.curve_source import check_flags_fit_source, source_options
 from dataworth.cli.forecast_options import forecast_options
 from dataworth.cli.measure_options import request_from, training_shown
-from dataworth.cli.output import print_json, tell, warn_of
+from dataworth.cli.numbers import Count
+from dataworth.cli.output import print_json, tell, warn, warn_of
 from dataworth.cli.price_options import (
     costs_from,
     goal_from,
@@ -23,9 +24,10 @@ from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.campaign_status import plain
 from dataworth.model.costs import Costs
 from dataworth.model.errors import InputError
+from dataworth.model.wording import money
 from dataworth.report.campaign_text import terms_text
 
-_LIMITS = ("budget", "available", "rounds")
+_LIMITS = ("budget", "available", "rounds", "sizes")
 # These say what cells mean. How a file is laid out may differ with every delivery.
 _READING = ("missing", "date_order", "text_columns")
 _PRICE_LIST = {"per_example": None, "tiers": None, "tiering": None, "packs": None}
@@ -43,9 +45,7 @@ _terms_options = stacked(
 
 @click.command("start")
 @_terms_options
-@click.option(
-    "--owned", type=click.IntRange(1), metavar="N", help="Examples in hand.  [default: the curve's]"
-)
+@click.option("--owned", type=Count(), metavar="N", help="Examples in hand.  [default: the curve's]")
 @forecast_options
 @source_options
 def start(ledger: str, data: str | None, **options: Any) -> None:
@@ -63,8 +63,7 @@ def start(ledger: str, data: str | None, **options: Any) -> None:
         raise InputError("Begin with a table and its --target, or else with a curve file as --curve.")
     if len(options["learner"]) > 1:
         raise InputError("A campaign trains one learner. Give --learner once.")
-    if data is None and (options["target"] is not None or options["learner"]):
-        raise InputError("--target and --learner are for training on a table. With --curve, leave them out.")
+    check_flags_fit_source(options)
     forecasting = {
         "family": options["family"],
         "families": options["candidates"],
@@ -127,6 +126,8 @@ def change(ledger: str, lift: tuple[str, ...], **options: Any) -> None:
     terms, status = campaign.change(**changes, **lifted), campaign.status()
     metric = status.curve.metric if status.curve else "error"
     print_json(plain(terms)) if options["as_json"] else click.echo(f"{terms_text(terms, metric)}.")
+    if "budget" in changes and changes["budget"] < (used := status.spent + status.committed):
+        warn(f"The budget is for the whole campaign, and {money(used)} is spent or due. Nothing is left.")
     if status.open_order is not None:
         tell(f"Order {status.open_order.number} is open, and keeps its price.")
 

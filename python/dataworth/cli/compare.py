@@ -7,9 +7,11 @@ import click
 
 from dataworth.campaign.comparing import COST_RATIOS, PREDICTIONS, SCHEDULES, compare, distinct_schedules
 from dataworth.cli.curve_source import curves_from, source_options
+from dataworth.cli.numbers import AMOUNT, Count
 from dataworth.cli.output import warn_of
 from dataworth.cli.plot_option import write_plot
-from dataworth.cli.study_options import amounts, check_outputs, output_options, write_outputs
+from dataworth.cli.ranges import list_option
+from dataworth.cli.study_options import check_outputs, output_options, write_outputs
 from dataworth.model.errors import InputError
 
 # The options of measuring that a protocol would otherwise settle.
@@ -25,33 +27,20 @@ _OWN_PROTOCOL = ("protocol", "train_sizes", "folds", "test_size", "test", "time"
     help="A schedule, or one with options: 'geometric(ratio=3)'. Repeat for more.  "
     f"[default: {', '.join(SCHEDULES)}]",
 )
-@click.option(
+@list_option(
     "--cost-ratios",
-    metavar="LIST",
-    multiple=True,
-    callback=amounts,
-    help=f"What an error costs, where an example costs 1.  [default: {','.join(map(str, COST_RATIOS))}]",
+    f"What an error costs, where an example costs 1.  [default: {','.join(map(str, COST_RATIOS))}]",
 )
-@click.option(
-    "--cpu-factors",
-    metavar="LIST",
-    multiple=True,
-    callback=amounts,
-    help="What a CPU second costs.  [default: 0]",
-)
+@list_option("--cpu-factors", "What a CPU second costs.  [default: 0]")
 @click.option(
     "--predictions",
-    type=click.FloatRange(0),
+    type=AMOUNT,
     default=PREDICTIONS,
     metavar="N",
     help="How many the model makes.  [default: 100]",
 )
-@click.option(
-    "--order-cost", type=click.FloatRange(0), default=0, metavar="AMOUNT", help="The fee for an order."
-)
-@click.option(
-    "--owned", type=click.IntRange(0), default=0, metavar="N", help="Examples in hand at the start."
-)
+@click.option("--order-cost", type=AMOUNT, default=0, metavar="AMOUNT", help="The fee for an order.")
+@click.option("--owned", type=Count(least=0), default=0, metavar="N", help="Examples in hand at the start.")
 @output_options
 @source_options
 def command(**options: Any) -> None:

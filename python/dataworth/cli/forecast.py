@@ -7,11 +7,11 @@ import click
 
 from dataworth.cli.curve_source import curves_from, source_options
 from dataworth.cli.forecast_options import forecast_options, forecaster_from
+from dataworth.cli.numbers import SHARE
 from dataworth.cli.output import print_json, warn_of
 from dataworth.cli.plot_option import plot_option, write_plot
 from dataworth.cli.price_options import goal_from, goal_options
-from dataworth.cli.study_options import amounts
-from dataworth.model.arrays import as_count, as_probability
+from dataworth.cli.ranges import sizes_option
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.schedule import Goal
@@ -21,21 +21,15 @@ from dataworth.report.columns import aligned
 _USUAL_MULTIPLES = (1, 2, 4, 8, 16)
 
 
-def _sizes(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[int]:
-    return [as_count("--at", number) for number in amounts(context, option, texts)]
-
-
 @click.command("forecast")
+@sizes_option("--at", "The sizes to forecast. [default: 1 to 16 times what you own]")
 @click.option(
-    "--at",
-    "sizes",
-    metavar="N,N",
-    multiple=True,
-    callback=_sizes,
-    help="The sizes to forecast. [default: 1 to 16 times what you own]",
-)
-@click.option(
-    "--level", default=0.9, show_default=True, metavar="P", help="The chance that an interval holds."
+    "--level",
+    type=SHARE,
+    default=0.9,
+    show_default=True,
+    metavar="P",
+    help="The chance that an interval holds.",
 )
 @goal_options
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -50,14 +44,14 @@ def command(**options: Any) -> None:
       dataworth forecast --curve curve.csv --at 5000,20000
       dataworth forecast data.csv --target label --goal-error 5%
     """
-    level, make_forecast = as_probability("--level", options["level"]), forecaster_from(options)
+    level, make_forecast = options["level"], forecaster_from(options)
     given = goal_from(options)
     goal = Goal(error=given.pop("goal_error"), **given) if given else None
     if len(options["learner"]) > 1:
         raise InputError("forecast takes one --learner. Run it once for each, or compare them with plan.")
     (curve,) = curves_from(options)
     forecast = make_forecast(curve)
-    sizes = options["sizes"] or [curve.owned * times for times in _USUAL_MULTIPLES]
+    sizes = options["at"] or [curve.owned * times for times in _USUAL_MULTIPLES]
     result = _result(forecast, sizes, level, goal)
     print_json(result) if options["as_json"] else click.echo(_text(result))
     warn_of(forecast.warnings)

@@ -8,7 +8,7 @@ import click
 
 from dataworth.cli.completion import with_completion
 from dataworth.cli.output import warn
-from dataworth.model.errors import DataworthError, DataworthWarning
+from dataworth.model.errors import DataworthError, DataworthWarning, unknown_name
 from dataworth.model.wording import printable
 
 # Each is a module of this package that has a `command`.
@@ -27,6 +27,14 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         return with_completion(import_module(f"dataworth.cli.{cmd_name}").command)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # Click suggests only among the commands that are loaded.
+        if not (args[0] in COMMANDS or args[0].startswith("-") or ctx.resilient_parsing):
+            raise click.UsageError(str(unknown_name("command", args[0], COMMANDS)), ctx)
+        return super().resolve_command(ctx, args)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["dataworth.arguments"] = tuple(args)  # A report quotes them.

@@ -8,6 +8,7 @@ import click
 
 from dataworth.cli.measure_options import measure_from, measure_options
 from dataworth.cli.output import tell, warn_of
+from dataworth.cli.output_file import check_inputs_are_spared
 from dataworth.cli.plot_option import plot_option, write_plot
 from dataworth.cli.resumable import resumable
 from dataworth.files.atomic import check_writable
@@ -37,9 +38,7 @@ def command(data: str, output: str | None, plot: str | None, **options: Any) -> 
         raise InputError("Each learner's curve goes to a file of its own. Give -o curve.csv to name them.")
     if output:
         check_writable(output)
-        for source in filter(None, (data, options["test"])):
-            if Path(output).exists() and Path(source).exists() and Path(output).samefile(source):
-                raise InputError(f"-o {output} would overwrite the table. Give another file name.")
+        check_inputs_are_spared(options | {"data": data, "output": output})
     with resumable(output, options["keep_fits"]) as kept:
         curves = measure_from(data, options | {"keep_fits": kept})
         warn_of(dict.fromkeys(notice for curve in curves for notice in curve.warnings))

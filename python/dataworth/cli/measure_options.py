@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from dataworth.cli.numbers import AMOUNT, SHARE, parse_number
 from dataworth.cli.output import tell, warn_of
 from dataworth.cli.price_options import stacked
 from dataworth.cli.table_options import read_table_from, table_options
@@ -37,7 +38,9 @@ def _sizes(context: click.Context, option: click.Parameter, text: str | None) ->
     def number(word: str) -> float:
         if word.endswith("%"):
             return float(word[:-1]) / 100
-        return int(word) if word.isdecimal() else float(word)
+        value = parse_number(word)
+        # 1 is a count and 1.0 a share.
+        return int(value) if word.isdecimal() or (value > 1 and value.is_integer()) else value
 
     try:
         return None if text is None else [number(word) for word in text.replace(",", " ").split()]
@@ -64,8 +67,10 @@ measure_options = stacked(
         "scorer.  [default: error for classes, mae for amounts]",
     ),
     click.option("--positive", metavar="CLASS", help="The class to detect.  [default: 1, yes, or the rarer]"),
-    click.option("--fp-cost", type=float, metavar="C", help="What a false positive costs. Needs --fn-cost."),
-    click.option("--fn-cost", type=float, metavar="C", help="What a false negative costs."),
+    click.option(
+        "--fp-cost", type=AMOUNT, metavar="AMOUNT", help="What a false positive costs. Needs --fn-cost."
+    ),
+    click.option("--fn-cost", type=AMOUNT, metavar="AMOUNT", help="What a false negative costs."),
     click.option(
         "--cost-matrix",
         metavar="FILE",
@@ -102,7 +107,7 @@ measure_options = stacked(
     ),
     click.option("--folds", type=int, metavar="N", help="Folds of cross-validation.  [default: 5]"),
     click.option(
-        "--test-size", type=float, metavar="SHARE", help="Hold out this share at random, without folds."
+        "--test-size", type=SHARE, metavar="SHARE", help="Hold out this share at random, without folds."
     ),
     click.option(
         "--repeats", type=int, metavar="N", help="How often to split anew.  [default: more on few rows]"
@@ -151,8 +156,10 @@ def request_from(data_path: str, options: Mapping[str, Any]) -> dict[str, Any]:
 
     table = read_table_from(data_path, options)
     if options["target"] is None:
+        last = table.frame.columns[-1]
+        as_curve = " If the file is a learning curve, put --curve before it." if "curve" in options else ""
         raise InputError(
-            f"Say which column to predict, as in --target {table.frame.columns[-1]!r}, or -1 for the last."
+            f"Say which column to predict, as in --target {last!r}, or -1 for the last.{as_curve}"
         )
     target = table.column(options["target"])
     roles = {

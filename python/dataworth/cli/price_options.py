@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 
 import click
 
+from dataworth.cli.numbers import AMOUNT, LOSS, SHARE, Count
 from dataworth.cli.output import warn
+from dataworth.cli.ranges import sizes_option
 from dataworth.files.price_file import parse_count, read_price_file
 from dataworth.files.reading import quoted
-from dataworth.model.arrays import as_amount, as_probability
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
@@ -29,10 +30,7 @@ _MAY_MEAN_COST = ("curve", "fp_cost", "fn_cost", "cost_matrix")
 
 
 def _amount(flag: str, help: str) -> Callable[[Command], Command]:
-    def checked(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
-        return None if value is None else as_amount(flag, value)
-
-    return click.option(flag, type=float, metavar="AMOUNT", callback=checked, help=help)
+    return click.option(flag, type=AMOUNT, metavar="AMOUNT", help=help)
 
 
 def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -72,21 +70,6 @@ def _take_file(context: click.Context, _option: click.Parameter, path: str | Non
     return path
 
 
-def _goal_error(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
-    return None if text is None else as_amount("--goal-error", _fraction("--goal-error", text))
-
-
-def _confidence(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
-    return None if text is None else as_probability("--confidence", _fraction("--confidence", text))
-
-
-def _fraction(flag: str, text: str) -> float:
-    try:
-        return float(text.strip().replace("%", "e-2"))
-    except ValueError:
-        raise InputError(f"{flag} is {quoted(text)}. Give a number, as in 0.07 or 7%.") from None
-
-
 price_options = stacked(
     _amount("--example-cost", "What one more labelled example costs."),
     _amount(
@@ -104,7 +87,7 @@ price_options = stacked(
         type=click.Choice(TIERINGS),
         help="Whether a tier's price holds for its own examples only, or for the whole order.",
     ),
-    click.option("--min-order", type=click.IntRange(0), metavar="N", help="The fewest examples in an order."),
+    click.option("--min-order", type=Count(least=0), metavar="N", help="The fewest examples in an order."),
     _amount("--min-charge", "The least that an order's examples are billed at."),
     click.option(
         "--prices",
@@ -119,28 +102,30 @@ goal_options = stacked(
     click.option(
         "--goal-error",
         metavar="E",
-        callback=_goal_error,
+        type=LOSS,
         help="Plan to reach this error, such as 0.07 or 7%. It needs no price per error.",
     ),
     click.option(
         "--confidence",
         metavar="P",
-        callback=_confidence,
+        type=SHARE,
         help="The chance with which to reach it. [default: 0.9]",
     ),
 )
 
+totals_option = sizes_option(
+    "--sizes", "The only totals that you may end with. [default: every whole number]"
+)
 limit_options = stacked(
     _amount("--budget", "The most to spend on new examples and fees."),
-    click.option(
-        "--available", type=click.IntRange(1), metavar="N", help="The most examples you could own in all."
-    ),
+    click.option("--available", type=Count(), metavar="N", help="The most examples you could own in all."),
     click.option(
         "--rounds",
-        type=click.IntRange(0),
+        type=Count(least=0),
         metavar="N",
         help="How many orders you may place. [default: as many as pay]",
     ),
+    totals_option,
 )
 
 
@@ -159,6 +144,8 @@ def costs_from(options: dict[str, Any], curve: Curve | None = None) -> Costs:
         needed += ["predictions"] if undecided else ["per_error", "predictions"]
     if curve is not None and curve.metric == "cost":
         given.setdefault("per_error", 1)  # This loss is money already.
+        if given["per_error"] != 1:
+            warn(f"Mistakes have their own costs, which --error-cost multiplies by {given['per_error']:g}.")
     if missing := [
         f"--{_FLAG_NAMES.get(name, name).replace('_', '-')}" for name in needed if name not in given
     ]:

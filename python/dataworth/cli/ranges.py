@@ -7,8 +7,9 @@ from typing import Any
 import click
 import numpy as np
 
+from dataworth.cli.numbers import parse_number
 from dataworth.files.reading import quoted
-from dataworth.model.arrays import Floats, as_amounts, as_count
+from dataworth.model.arrays import Floats, as_amounts, as_count, as_counts
 from dataworth.model.errors import InputError
 from dataworth.model.machine import check_memory
 
@@ -22,11 +23,32 @@ def range_option(flag: str, name: str, help: str) -> Callable[[Any], Any]:
     return click.option(flag, name, metavar="VALUES", callback=parsed, help=help)
 
 
+def list_option(flag: str, help: str) -> Callable[[Any], Any]:
+    """It may be repeated, and gives one list."""
+
+    def parsed(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[float]:
+        return [value for text in texts for value in parse_values(flag, text).tolist()]
+
+    return click.option(flag, metavar="VALUES", multiple=True, callback=parsed, help=help)
+
+
+def sizes_option(flag: str, help: str) -> Callable[[Any], Any]:
+    def parsed(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[int] | None:
+        if not texts:
+            return None
+        # A range's inner values are seldom whole.
+        sizes: list[int] = as_counts(flag, parse_values(flag, ",".join(texts)).round()).tolist()
+        return sizes
+
+    return click.option(flag, metavar="VALUES", multiple=True, callback=parsed, help=help)
+
+
 def parse_values(flag: str, text: str) -> Floats:
     """Numbers and ranges between commas. A range is FROM:TO:COUNT, or FROM:TO:COUNT:log."""
     if _GROUPED_DIGITS.search(text):
         raise InputError(
-            f"{flag} is {quoted(text)}, but commas separate values. Write numbers as 100000 or 1e5."
+            f"{flag} is {quoted(text)}, but commas separate values. "
+            "Write numbers with no thousands mark, as in 100000, 1e5 or 100k."
         )
     return np.concatenate([_values(flag, item) for item in text.split(",")])
 
@@ -35,7 +57,7 @@ def _values(flag: str, item: str) -> Floats:
     parts = item.strip().removesuffix(":log").split(":")
     logarithmic = item.strip().endswith(":log")
     try:
-        numbers = [float(part) for part in parts]
+        numbers = [parse_number(part) for part in parts]
     except ValueError:
         numbers = []
     if len(numbers) == 1 and not logarithmic:

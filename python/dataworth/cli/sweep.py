@@ -10,9 +10,11 @@ import numpy as np
 from dataworth.api.sweeping import horizon_notice, sweep
 from dataworth.cli.curve_source import curves_from, source_options
 from dataworth.cli.forecast_options import forecast_options, forecaster_from
+from dataworth.cli.numbers import Count
 from dataworth.cli.output import tell, warn_of
+from dataworth.cli.output_file import check_inputs_are_spared
 from dataworth.cli.plot_option import plot_option, write_plot
-from dataworth.cli.ranges import range_option
+from dataworth.cli.price_options import totals_option
 from dataworth.cli.scenarios import FLAGS, ScenarioGrid, scenario_options, scenarios_from
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
@@ -25,13 +27,14 @@ if TYPE_CHECKING:
 
 @click.command("sweep")
 @scenario_options
-@click.option("--owned", type=click.IntRange(1), metavar="N", help="Examples in hand. [default: the curve's]")
+@click.option("--owned", type=Count(), metavar="N", help="Examples in hand. [default: the curve's]")
+@click.option("--available", type=Count(), metavar="N", help="The most examples you could own in all.")
+@totals_option
 @click.option(
-    "--available", type=click.IntRange(1), metavar="N", help="The most examples you could own in all."
-)
-@range_option("--sizes", "sizes", "The only totals that you may end with. [default: every whole number]")
-@click.option(
-    "-o", "--output", metavar="FILE", help="A .csv or .parquet file. [default: CSV on standard output]"
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="A .csv, .tsv, .json or .parquet file. [default: CSV on standard output]",
 )
 @plot_option
 @forecast_options
@@ -53,13 +56,13 @@ def command(**options: Any) -> None:
     _check_complete(grid, per_error=options["curve"] is None and not _prices_mistakes(options))
     if output is not None:
         check_export(output)
+        check_inputs_are_spared(options)
     make_forecast = forecaster_from(options)
     forecasts = [make_forecast(curve) for curve in curves_from(options)]
     _check_complete(grid, per_error=any(each.curve.metric != "cost" for each in forecasts))
     warn_of(dict.fromkeys(notice for each in forecasts for notice in each.warnings))
 
-    sizes = None if options["sizes"] is None else options["sizes"].round()
-    limits = {"owned": options["owned"], "available": options["available"], "sizes": sizes}
+    limits = {name: options[name] for name in ("owned", "available", "sizes")}
     # A loss that is money already needs no price.
     run: Callable[..., Sweep] = partial(sweep, per_error=1, n_jobs=options["jobs"], **limits)
     frames = _frames(run, forecasts, grid)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from dataworth.cli.numbers import Count
 from dataworth.cli.price_options import Command, stacked
 from dataworth.files.read_options import FileOptions, TableOptions
 from dataworth.files.table import Table
@@ -16,7 +17,7 @@ _FILE_OPTIONS = stacked(
     ),
     click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
     click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
-    click.option("--skip-rows", type=click.IntRange(0), metavar="N", help="Lines above the table."),
+    click.option("--skip-rows", type=Count(least=0), metavar="N", help="Lines above the table."),
     click.option("--sheet", metavar="NAME", help="A workbook's sheet: its name, or its number from 1."),
     click.option(
         "--missing",

@@ -2,20 +2,28 @@
 
 import csv
 import io
+import warnings
 from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import zip_longest
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from dataworth.files import curve_format
 from dataworth.files.atomic import write_atomically
 from dataworth.model.curve import PER_FIT, Curve
+from dataworth.model.errors import DataworthWarning
+
+_OTHER_FORMATS = (".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".gz", ".bz2", ".xz", ".zip")
 
 
 def save_curve(curve: Curve, path: str | PathLike[str]) -> None:
     """Write every field of `curve`, atomically."""
     write_atomically(path, curve_csv(curve))
+    if (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
+        message = f"The curve was saved as plain CSV, although its name ends in {suffix}. Rename it to .csv."
+        warnings.warn(message, DataworthWarning, stacklevel=4)
 
 
 def curve_csv(curve: Curve) -> str:

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from dataworth._core import losses_at_scores, scores_of_loss
 from dataworth.model import services
-from dataworth.model.arrays import Floats, as_amount, as_floats, as_probability
+from dataworth.model.arrays import Floats, as_floats, as_probability
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.futures import future_scores
 from dataworth.model.limits import Limits
+from dataworth.model.losses import as_goal
 from dataworth.model.notice import Notice
 from dataworth.model.runtime import RuntimeCurve
 from dataworth.model.shown import Shown
@@ -112,7 +113,7 @@ class Forecast(ArrayValue, Shown, ABC):
     def chance_of(self, error: float, n: ArrayLike) -> float | Floats:
         """The chance that the true loss at `n` is at most `error`."""
         sizes = _checked(n)
-        scores = scores_of_loss(self._quantiles(sizes.ravel()), self._as_loss(error))
+        scores = scores_of_loss(self._quantiles(sizes.ravel()), as_goal(error, self.curve.metric))
         return _shaped(np.array([NormalDist().cdf(score) for score in scores.tolist()]), sizes)
 
     def size_for(self, error: float, confidence: float = 0.9) -> int | None:
@@ -120,7 +121,7 @@ class Forecast(ArrayValue, Shown, ABC):
 
         The search runs from the smallest size measured to the horizon of `plan`.
         """
-        goal, confidence = self._as_loss(error), as_probability("confidence", confidence)
+        goal, confidence = as_goal(error, self.curve.metric), as_probability("confidence", confidence)
         low, high = int(self.curve.n.min()), Limits(owned=self.curve.owned).largest
         while True:
             sizes = np.unique(np.geomspace(low, high, _SEARCH_POINTS).round())
@@ -152,14 +153,6 @@ class Forecast(ArrayValue, Shown, ABC):
 
     def _at_scores(self, table: Floats, scores: Floats) -> Floats:
         return np.clip(losses_at_scores(table, scores), 0.0, 1.0 if self.curve.is_rate else np.inf)
-
-    def _as_loss(self, error: float) -> float:
-        loss = as_amount("The goal", error)
-        if self.curve.is_rate and loss > 1:
-            raise InputError(
-                f"The goal is {loss:g}, but a rate is a fraction. Give {loss / 100:g} for {loss:g}%."
-            )
-        return loss
 
     def cpu_seconds(self, n: ArrayLike) -> Floats:
         """The CPU time of one fit at `n`."""

@@ -2,12 +2,23 @@
 
 import re
 
+from dataworth.model.arrays import as_amount
 from dataworth.model.errors import InputError
 
 RATES = frozenset({"error", "balanced-error", "1-f1", "1-auc"})
 _SPELLINGS = {"error-rate": "error", "logloss": "log-loss"}
 _SCORES = frozenset({"accuracy", "balanced-accuracy", "r2", "precision", "recall", "score"})
 _RATES_BY_SCORE = {"f1": "1-f1", "auc": "1-auc", "roc-auc": "1-auc"}
+
+
+def as_goal(error: float, metric: str) -> float:
+    """A loss to aim at."""
+    loss = as_amount("The goal", error)
+    if metric in RATES and loss > 1:
+        raise InputError(
+            f"The goal is {loss:g}, but a rate is a fraction. Give {loss / 100:g} for {loss:g}%."
+        )
+    return loss
 
 
 def loss_name(metric: object) -> str:

@@ -147,10 +147,17 @@ def _term_rows(terms: Terms, metric: str, *, with_budget: bool = False) -> list[
         "Goal": goal and f"{loss(goal.error, metric)} at {goal.confidence:.0%} confidence",
         "Budget": money(terms.budget) if with_budget and terms.budget is not None else None,
         "Available": None if terms.available is None else f"{terms.available:,}",
+        "Sizes": None if terms.sizes is None else _sizes_text(terms.sizes),
         "Rounds": None if terms.rounds is None else f"at most {terms.rounds:,}",
         "Schedule": terms.schedule,
     }
     return [(name, value) for name, value in rows.items() if value]
+
+
+def _sizes_text(sizes: tuple[int, ...]) -> str:
+    if len(sizes) > 5:
+        return f"{len(sizes):,} totals from {sizes[0]:,} to {sizes[-1]:,}"
+    return " or ".join(f"{size:,}" for size in sizes) or "none above what is owned"
 
 
 def _day(moment: datetime) -> str:

@@ -104,6 +104,13 @@ def _own_doubts(plan: Plan, forecast: Forecast, goal: Goal, prospect: Prospect) 
             f"{100 * goal.confidence:g}% asked for. {mend}, or ease the goal or the confidence."
         )
         notices.append(Notice("goal-doubtful", message, serious=True))
+    curve = forecast.curve
+    if curve.is_rate and goal.error > max(0.5, curve.mean_error[-1]):
+        message = (
+            f"The goal is a loss of {aim}, where lower is better. "
+            f"If you meant a score of {aim}, such as an accuracy, give {1 - goal.error:g}."
+        )
+        notices.append(Notice("goal-like-a-score", message))
     if plan.costs.prices_errors:
         by_price = cheapest(forecast, plan.costs, plan.limits)
         if by_price.near_best[0] > max(prospect.one_order, plan.owned + plan.buy):
