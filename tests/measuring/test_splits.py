@@ -3,6 +3,7 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, TimeSeriesSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -134,6 +135,14 @@ def test_a_fixed_test_set_scores_every_fit_and_is_not_owned():
     assert (curve.owned, curve.sizes[-1], set(curve.split), set(curve.eval_rows)) == (120, 120, {0}, {70})
     assert dict(curve.class_counts) == {"0": 60, "1": 60}
     assert curve.mean_error[-1] == pytest.approx(1 - LogisticRegression().fit(X, y).score(X_test, y_test))
+
+
+def test_a_fixed_test_set_is_scored_with_its_own_column_of_weights():
+    rare = np.arange(200) % 4 == 0
+    rows = pd.DataFrame({"x": np.arange(200) / 7, "y": rare.astype(int), "weight": np.where(rare, 9, 1)})
+    never = DummyClassifier(strategy="constant", constant=0)
+    curve = dw.measure(never, rows[:100], "y", sample_weight="weight", test=(rows[100:], "y"), sizes=[1.0])
+    assert curve.error == pytest.approx(9 / (9 + 3))
 
 
 def test_weights_reach_both_training_and_scoring_through_a_pipeline():

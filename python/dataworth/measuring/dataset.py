@@ -76,7 +76,7 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
     dropped = [*request.drop, *(value for value in arguments.values() if isinstance(value, str))]
     features = without_columns(features, dropped) if dropped else features
     if test is not None:
-        features, given = _with_test_set(features, given, test, dropped)
+        features, given = _with_test_set(features, given, request, dropped)
 
     notices: list[Notice] = []
     labelled = ~_is_blank(given["y"]) if "y" in given else np.ones(features.shape[0], dtype=bool)
@@ -130,8 +130,9 @@ def _column(features: Any, value: Any) -> Any:
 
 
 def _with_test_set(
-    features: Any, given: dict[str, Values], test: Any, dropped: list[str]
+    features: Any, given: dict[str, Values], request: Request, dropped: list[str]
 ) -> tuple[Any, dict[str, Values]]:
+    test = request.test
     if not (isinstance(test, tuple | list) and len(test) == 2 and "y" in given):
         raise InputError(
             "test must be a pair, (X_test, y_test), beside X and y. For a share, give test_size."
@@ -144,14 +145,22 @@ def _with_test_set(
     test_features = as_features("The test set's X", test[0])
     rows = test_features.shape[0]
     test_labels = one_per_row("The test set's y", _column(test_features, test[1]), rows)
+    test_weights = _test_weights(test_features, request.sample_weight)
     if dropped and is_frame(test_features):
         test_features = without_columns(
             test_features, [name for name in dropped if name in test_features.columns]
         )
     given = given | {"y": as_values([*given["y"].tolist(), *test_labels.tolist()])}
     if "sample_weight" in given:
-        given["sample_weight"] = np.append(given["sample_weight"], np.ones(rows))
+        given["sample_weight"] = np.append(given["sample_weight"], test_weights)
     return stacked(features, test_features), given
+
+
+def _test_weights(features: Any, sample_weight: Any) -> Values:
+    """From the column that has the other rows' weights. Without it, the test rows count alike."""
+    if isinstance(sample_weight, str) and is_frame(features) and sample_weight in features.columns:
+        return as_values(features[sample_weight])
+    return np.ones(features.shape[0])
 
 
 def _is_blank(labels: Values) -> Any:
