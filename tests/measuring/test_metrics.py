@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn import metrics
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.svm import SVC
@@ -150,3 +151,10 @@ def test_on_sms_spam_the_threshold_saves_more_than_data_does(reference_data):
     message = notice(curve, "threshold").message
     assert "predict spam where its probability is above 0.952" in message
     assert "more than growing from 240 to 480" in message
+
+
+@pytest.mark.parametrize(("no", "yes"), [(0, 1), ("N", "Y"), ("f", "t"), ("neg", "pos"), ("no", "YES")])
+def test_a_label_that_says_yes_is_positive_though_it_is_the_commoner(no, yes):
+    labels = np.where(np.arange(240) % 4, yes, no)
+    curve = dw.measure(DummyClassifier(), X, labels, fp_cost=1, fn_cost=10, cv=2, repeats=1, sizes=[1.0])
+    assert curve.mean_error == pytest.approx(0.25)

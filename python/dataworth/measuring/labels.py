@@ -15,7 +15,8 @@ from dataworth.model.notice import Notice
 MOST_PLAIN_CLASSES = 20
 MOST_CLASSES = 10_000
 REGRESSION_STRATA = 10
-_NEGATIVE_AND_POSITIVE = {("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive")}
+_NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg"}
+_POSITIVE = {"1", "true", "t", "yes", "y", "positive", "pos"}
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,9 @@ class Labels:
         if chosen is not None:
             return self.place_of(chosen)
         counts = self.class_counts or {}
-        if tuple(name.lower() for name in counts) in _NEGATIVE_AND_POSITIVE:
-            return 1
+        names = [name.lower() for name in counts]
+        if len(names) == 2 and _NEGATIVE.intersection(names) and _POSITIVE.intersection(names):
+            return int(names[1] in _POSITIVE)
         return int(np.argmin(list(counts.values())))
 
     def __getitem__(self, rows: Rows) -> Values:
