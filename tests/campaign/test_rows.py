@@ -231,3 +231,15 @@ def test_real_rows_raise_no_false_alarm_and_a_cumulative_file_is_seen_through(re
     fresh, cumulative = (campaign.tell(each, dry_run=True) for each in (rows[300:], rows))
     assert (fresh.examples, codes(fresh)) == (390, ["unordered-delivery"])
     assert (cumulative.examples, codes(cumulative)) == (390, ["repeated-rows", "unordered-delivery"])
+
+
+def test_labels_first_taken_as_classes_stay_classes_as_rarer_ones_come():
+    X = np.random.default_rng(0).normal(size=(1000, 1))
+    X = X[np.argsort(np.abs(X[:, 0]) > 2, kind="stable")]
+    grades = np.round(2 * X[:, 0]).astype(int)
+    options = QUICK | {"learner": "tree"}
+    assert dw.measure("tree", X, grades, **QUICK["measuring"]).metric == "mae"
+    campaign = dw.Campaign(FEE_PRICES, X[:200], grades[:200], **options)
+    campaign.tell(X[200:], grades[200:])
+    campaign.measure()
+    assert [each.curve.metric for each in campaign.history().measurements] == ["error", "error"]

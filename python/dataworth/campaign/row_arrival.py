@@ -7,7 +7,7 @@ import polars as pl
 from dataworth.api.measuring import measure
 from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import Arrival, repeated
-from dataworth.campaign.matching import find_new_classes, in_layout_of, sent_before
+from dataworth.campaign.matching import find_new_classes, has_amounts, in_layout_of, sent_before
 from dataworth.campaign.rows import Rows, as_rows, count_rows, read_rows
 from dataworth.campaign.setup import COLUMN_OPTIONS
 from dataworth.campaign.shift import find_shift
@@ -49,6 +49,9 @@ def measure_rows(books: Books, learner: Any, running: dict[str, Any]) -> Measure
     options = setup.measuring | running
     if setup.rows is not None:
         options["test"] = in_layout_of(rows, read_rows([setup.rows])).as_given()
+    # Whole numbers may look like classes in few rows and like amounts in many, but the prices are for one.
+    if books.curve and books.curve.metric == ("error" if has_amounts(rows) else "mae"):
+        options["metric"] = books.curve.metric
     curve = measure(learner, *rows.as_given(), **options)
     doubts, owned = [], 0
     for delivery in books.deliveries:
