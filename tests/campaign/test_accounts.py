@@ -222,3 +222,24 @@ def test_projective_jumps_once_even_if_the_new_curve_promises_more():
     campaign.tell(steeper)
     assert dw.plan(steeper, FEE_PRICES, schedule="projective").buy > 0
     assert campaign.ask() is None
+
+
+def test_a_budget_of_three_packs_buys_all_three():
+    costs = dw.Costs(packs={800: 100.3}, per_error=500, predictions=100_000)
+    campaign = doubling(costs=costs, budget=300.9, schedule="uniform")
+    assert campaign.run(supplier_of_curves(campaign, [])).bought == 2400
+
+
+def test_a_size_beyond_what_was_available_is_on_sale_once_more_is():
+    campaign = doubling(sizes=[1600], available=1000)
+    assert campaign.ask() is None
+    campaign.change(available=None)
+    assert campaign.ask().size == 800
+
+
+def test_a_charge_for_an_order_that_has_come_whole_counts_once(campaign):
+    campaign.ask()
+    campaign.tell(owned=1600)
+    assert codes(campaign.tell(curve_up_to(1600), paid=400)) == ["payment-not-counted"]
+    assert [campaign.close_order(1, paid=60).spent for _ in range(2)] == [400, 400]
+    assert campaign.status().budget_left == 4600

@@ -10,6 +10,7 @@ from dataworth.campaign.entries import Closing, Entry, Setup
 from dataworth.campaign.outlook import outcome_of
 from dataworth.model.campaign_records import Delivery, Measurement, Order, RecordedPlan, Terms, Withdrawal
 from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
+from dataworth.model.costs import rounded
 from dataworth.model.curve import PER_FIT, Curve
 from dataworth.model.errors import InputError
 from dataworth.model.limits import Limits
@@ -77,6 +78,10 @@ class Books:
             raise InputError(f"There is no order {number}. {known} Check the history.")
         return self.orders[number - 1]
 
+    def was_charged(self, order: int, paid: float) -> bool:
+        """Whether the order was closed with just this further charge."""
+        return any(isinstance(e, Closing) and (e.order, e.paid) == (order, paid) for e in self._standing)
+
     @property
     def ordered_since_last_delivery(self) -> bool:
         return isinstance(next(e for e in reversed(self._standing) if isinstance(e, Order | Delivery)), Order)
@@ -112,7 +117,7 @@ class Books:
     def budget_left(self) -> float | None:
         """Before the open order's dues. Below 0 if the budget was passed."""
         budget = self.terms[-1].budget
-        return None if budget is None else budget - self.spent
+        return None if budget is None else float(rounded(budget - self.spent, like=budget))
 
     def limits(self) -> Limits:
         terms, left = self.terms[-1], self.budget_left

@@ -31,7 +31,8 @@ def delivery_entries(
     order = _order_awaited(books) if number is None else books.order(number)
     examples = arrival.examples
     if not examples:
-        return Delivery(number=None, order=None, examples=0, paid=0.0, warnings=arrival.warnings), []
+        warnings = arrival.warnings or ((_payment_not_counted(paid),) if paid else ())
+        return Delivery(number=None, order=None, examples=0, paid=0.0, warnings=warnings), []
     if paid is None:
         paid = (
             cost_of_at_least(examples, books.terms[-1].costs) if order is None else due_for(order, examples)
@@ -50,11 +51,12 @@ def delivery_entries(
 
 
 def closing_entry(books: Books, number: int | None, paid: float) -> tuple[int, list[Entry]]:
-    """The order's number, and what to write down: nothing, if it was closed before."""
+    """The order's number, and what to write down: nothing, if this was said before."""
     order = books.open_order if number is None else books.order(number)
     if order is None:
         raise InputError("No order is open, so there is none to close. See the campaign's status.")
-    return order.number, [Closing(order=order.number, paid=paid)] if order.is_open else []
+    is_news = order.is_open or (paid and not books.was_charged(order.number, paid))
+    return order.number, [Closing(order=order.number, paid=paid)] if is_news else []
 
 
 def withdrawal_entry(books: Books, number: int) -> tuple[Withdrawal, list[Entry]]:
@@ -77,6 +79,14 @@ def withdrawal_entry(books: Books, number: int) -> tuple[Withdrawal, list[Entry]
 def _order_awaited(books: Books) -> Order | None:
     """The open order; else the latest that fell short."""
     return next((order for order in reversed(books.orders) if order.outstanding), None)
+
+
+def _payment_not_counted(paid: float) -> Notice:
+    return Notice(
+        "payment-not-counted",
+        f"These errors bring no new examples, so the {money(paid)} paid was not counted. To add a charge to "
+        "an order, close it by its number, with what more was paid.",
+    )
 
 
 def _against_order(order: Order | None, examples: int, paid: float) -> list[Notice]:

@@ -16,7 +16,7 @@ from dataworth.model.price_checks import as_steps, as_tiering, check_price_list
 from dataworth.model.price_list import OrderItem, PriceLine, PriceList, Steps, Tiering, TierList
 
 StepsLike = Mapping[int, float] | Iterable[tuple[int, float]]
-# A price list's sums are rounded to so many digits, so that three packs at 0.10 fit a budget of 0.30.
+# Sums of money are rounded to so many digits, so that three packs at 0.10 fit a budget of 0.30.
 _DIGITS = 12
 _UNSET: dict[str, Any] = {"tiers": (), "tiering": None, "packs": (), "min_order": 1, "min_charge": 0.0}
 
@@ -120,9 +120,9 @@ class Costs:
         """
         count = np.asarray(examples, dtype=np.float64)
         if not self.stepped:
-            return np.where(count > 0, count * self.base_price + self.per_order, 0.0)
+            return np.where(count > 0, rounded(count * self.base_price + self.per_order), 0.0)
         billed = np.maximum(self._list.price(np.maximum(count, 1)), self.min_charge) + self.per_order
-        return np.where(count > 0, np.where(count < self.min_order, np.inf, _rounded(billed)), 0.0)
+        return np.where(count > 0, np.where(count < self.min_order, np.inf, rounded(billed)), 0.0)
 
     def order_items(self, examples: int) -> tuple[OrderItem, ...]:
         """What to put in an order of so many examples: the packs, or the count at each price."""
@@ -195,12 +195,14 @@ def _price_list(per_example: float | None, tiers: Steps, tiering: Tiering | None
     return TierList((first, *later), tiering)
 
 
-def _rounded(amounts: Floats) -> Floats:
+def rounded(amounts: ArrayLike, *, like: float | None = None) -> Floats:
+    """Without the noise of binary sums. A difference keeps only the digits of the larger amount, `like`."""
+    sums = np.asarray(amounts, dtype=np.float64)
+    sizes = sums if like is None else np.float64(like)
     # Powers of ten are exact up to 22, so the quotient is the float nearest to the decimal.
-    places = _DIGITS - np.ceil(np.log10(np.clip(amounts, 1e-10, 10.0**_DIGITS)))
+    places = _DIGITS - np.ceil(np.log10(np.clip(sizes, 1e-10, 10.0**_DIGITS)))
     scale = 10.0**places
-    rounded: Floats = np.where(amounts < 1e-10, amounts, np.rint(amounts * scale) / scale)
-    return rounded
+    return np.where(sizes < 1e-10, sums, np.rint(sums * scale) / scale)
 
 
 @dataclass(frozen=True, kw_only=True)
