@@ -117,3 +117,27 @@ def test_free_examples_are_taken_only_while_they_help(free):
     forecast = shaped(lambda n: np.maximum(1 - n / 1010, 0), smooth=True)
     costs = dw.Costs(per_error=1000, predictions=1, **free)
     assert cheapest(forecast, costs, dw.Limits(owned=10, available=10**12)).best_size == 1010
+
+
+@pytest.mark.parametrize(
+    "at_price",
+    [
+        lambda price: {"per_example": price, "min_order": 20_000},
+        lambda price: {"packs": {20_000: 20_000 * price, 30_000: 30_000 * price}},
+        lambda price: {"per_example": price, "min_charge": 15_000},
+    ],
+)
+def test_the_break_even_price_is_that_of_orders_on_sale(at_price):
+    forecast = dw.forecast(falling_curve(), family="floored-power")
+
+    def plan(price):
+        return dw.plan(forecast, dw.Costs(per_error=5, predictions=1e5, **at_price(price)), rounds=1)
+
+    price = plan(1).break_even_price
+    assert (plan(0.99 * price).verdict, plan(1.05 * price).verdict) == ("buy", "stop")
+
+
+def test_an_order_that_costs_just_the_budget_is_affordable():
+    curve, costs = falling_curve(), dw.Costs(per_example=0.07, per_error=5, predictions=1e5)
+    plan = dw.plan(curve, costs, budget=350, sizes=[curve.owned + 5000])
+    assert (plan.buy, plan.order_cost) == (5000, 350)
