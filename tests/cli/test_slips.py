@@ -1,5 +1,9 @@
 """The slips that people make, and what must be alike in every command."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 import dataworth as dw
@@ -25,6 +29,7 @@ def _files(tmp_path, monkeypatch):
         (f"plan {CURVE} --available {{}}", ("2000", "2e3", "2k", "0.002M")),
         (f"plan {CURVE} --budget {{}}", ("1100", "1.1e3", "1.1k")),
         (f"plan {CURVE} --sizes {{}}", ("1000,2000,3000", "1k,2k,3k", "1k:3k:3")),
+        (f"plan {CURVE} --pack {{}}=100", ("1000", "1k")),
         (f"sweep {CURVE} --sizes {{}}", ("1000,2000,3000", "1k:3k:3")),
         ("forecast --curve curve.csv --at {}", ("1000,10000,100000", "1k:100k:3:log")),
         ("forecast --curve curve.csv --level {}", ("0.8", "80%")),
@@ -67,6 +72,20 @@ def test_a_sweep_does_not_overwrite_what_it_reads(name, tmp_path):
     line = f"sweep --curve curve.csv --scenarios prices.csv --example-cost 1 --predictions 100 -o ./{name}"
     assert "would overwrite" in refusal(*line.split())
     assert (tmp_path / name).read_bytes() == before
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_output_to_a_full_disk_is_refused():
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "dataworth", "plugins"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr == "Error: The disk is full, so the output is not whole. Free some space.\n"
+
+
+@pytest.mark.parametrize("group", [(), ("campaign",)])
+def test_no_commands_summary_is_cut_short(group):
+    assert "..." not in run(*group, "-h").stdout.split("Commands:")[1]
 
 
 def test_sizes_limit_a_plan_and_a_campaign():

@@ -27,7 +27,7 @@ ANALYSES: dict[str, Callable[..., Analysis]] = {
 SETTINGS = {name: list(signature(each).parameters)[1:] for name, each in ANALYSES.items()}
 
 
-@click.command("analyse")
+@click.command("analyse", short_help="Redo one of the papers' analyses.")
 @click.argument("name")
 @list_option("--cost-ratios", "What an error costs, where an example costs 1, as in 1,100,10000.")
 @list_option("--cpu-factors", "What a CPU second costs.")

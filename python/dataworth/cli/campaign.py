@@ -31,7 +31,9 @@ class _InOrderOfUse(click.Group):
         return list(self.commands)
 
 
-@click.group("campaign", cls=_InOrderOfUse, commands=[start])
+@click.group(
+    "campaign", cls=_InOrderOfUse, commands=[start], short_help="Buy in rounds, and keep the accounts."
+)
 def command() -> None:
     """Buy in rounds, over days or weeks, with the accounts in a ledger file.
 
@@ -43,7 +45,7 @@ def command() -> None:
     """
 
 
-@command.command("next")
+@command.command("next", short_help="Measure, and record the next order.")
 @_ledger
 @click.option("--dry-run", is_flag=True, help="Show the plan, and order nothing.")
 @click.option("--learner", metavar="PATH", help="The campaign's learner again, if it is your own code.")
@@ -97,7 +99,7 @@ def _usual_jobs(ledger: str) -> int | None:
     return int(min(cpu_count(), MOST_DEFAULT_JOBS))
 
 
-@command.command("add")
+@command.command("add", short_help="Add a delivery.")
 @_ledger
 @click.argument("data", required=False)
 @click.option("--target", metavar="COL", help="The rows' column of labels.  [default: as before]")
@@ -146,7 +148,7 @@ def add(ledger: str, data: str | None, as_json: bool, **options: Any) -> None:
     warn_of(delivery.warnings)
 
 
-@command.command("withdraw")
+@command.command("withdraw", short_help="Take back the latest delivery.")
 @_ledger
 @click.option("--delivery", type=Count(), required=True, metavar="N", help="Its number.")
 def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
@@ -160,7 +162,7 @@ def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
     print_json(plain(withdrawal)) if as_json else click.echo(withdrawal_text(withdrawal))
 
 
-@command.command("close")
+@command.command("close", short_help="Stop waiting for the open order.")
 @_ledger
 @click.option("--order", type=Count(), metavar="N", help="Its number.  [default: the open one]")
 @click.option("--paid", type=AMOUNT, default=0.0, metavar="AMOUNT", help="Any further charge for it.")
@@ -194,7 +196,7 @@ def status(ledger: str, as_json: bool, report: str | None) -> None:
     write_report(report, campaign.report)
 
 
-@command.command("history")
+@command.command("history", short_help="Show every order, forecast and outcome.")
 @_ledger
 @report_option
 def history(ledger: str, as_json: bool, report: str | None) -> None:

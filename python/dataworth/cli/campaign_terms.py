@@ -43,7 +43,7 @@ _terms_options = stacked(
 )
 
 
-@click.command("start")
+@click.command("start", short_help="Begin a ledger.")
 @_terms_options
 @click.option("--owned", type=Count(), metavar="N", help="Examples in hand.  [default: the curve's]")
 @forecast_options
@@ -95,7 +95,7 @@ def start(ledger: str, data: str | None, **options: Any) -> None:
     tell(f"Began {ledger}. For the first order: dataworth campaign next {ledger}")
 
 
-@click.command("change")
+@click.command("change", short_help="Change prices, limits, the goal or the schedule.")
 @_terms_options
 @click.option(
     "--lift",

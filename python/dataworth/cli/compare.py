@@ -18,7 +18,7 @@ from dataworth.model.errors import InputError
 _OWN_PROTOCOL = ("protocol", "train_sizes", "folds", "test_size", "test", "time")
 
 
-@click.command("compare")
+@click.command("compare", short_help="Replay buying schedules at many prices.")
 @click.option(
     "--schedule",
     "schedules",

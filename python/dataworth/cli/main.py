@@ -1,6 +1,9 @@
 """The `dataworth` command, which loads only the subcommand that runs."""
 
+import errno
+import sys
 import warnings
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -48,6 +51,12 @@ class Commands(click.Group):
                 return super().invoke(ctx)
             except DataworthError as refusal:
                 raise Refusal(printable(str(refusal))) from None
+            except OSError as failure:
+                if failure.errno not in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                with suppress(OSError):  # Else Python tries again as it exits.
+                    sys.stdout.close()
+                raise Refusal("The disk is full, so the output is not whole. Free some space.") from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -18,7 +18,7 @@ from dataworth.model.errors import InputError
 from dataworth.report.plots.saving import together
 
 
-@click.command("measure")
+@click.command("measure", short_help="Measure a learning curve, and save it.")
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Where to save the curve.  [default: standard output]")
 @plot_option

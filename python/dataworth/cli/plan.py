@@ -17,7 +17,7 @@ from dataworth.cli.report_option import report_option, write_plans_report
 from dataworth.report.plan_text import advice_text
 
 
-@click.command("plan")
+@click.command("plan", short_help="Say how many more examples to buy.")
 @price_options
 @goal_options
 @limit_options

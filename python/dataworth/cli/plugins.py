@@ -8,7 +8,7 @@ from dataworth.plugins.kinds import KINDS
 from dataworth.report.columns import aligned
 
 
-@click.command("plugins")
+@click.command("plugins", short_help="List the learners, families and schedules.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(as_json: bool) -> None:
     """List the learners, families and schedules, and where each came from.

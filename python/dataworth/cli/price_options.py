@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 
 import click
 
-from dataworth.cli.numbers import AMOUNT, LOSS, SHARE, Count
+from dataworth.cli.numbers import AMOUNT, LOSS, SHARE, Count, parse_number
 from dataworth.cli.output import warn
 from dataworth.cli.ranges import sizes_option
 from dataworth.files.price_file import parse_count, read_price_file
 from dataworth.files.reading import quoted
+from dataworth.model.arrays import as_count
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
@@ -51,8 +52,8 @@ def _steps(flag: str, name: str, metavar: str, example: str, help: str) -> Calla
     def pair(text: str) -> tuple[int, float]:
         before, _, price = text.replace(":", "=").partition("=")
         with suppress(ValueError):
-            if (count := parse_count(before)) is not None:
-                return count, float(price)
+            count = parse_count(before) or as_count(flag, parse_number(before), least=0)
+            return count, parse_number(price)
         raise InputError(f"{flag} takes {metavar}, as in {flag} {example}, not {quoted(text)}.")
 
     return click.option(flag, name, multiple=True, metavar=metavar, callback=checked, help=help)
