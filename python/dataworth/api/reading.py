@@ -31,9 +31,9 @@ def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
         date_order: "day-first" or "month-first".
         text_columns: Columns to keep as text, such as codes made of digits.
     """
-    from dataworth.files import tables
+    from dataworth.files import table_reader
 
-    table = tables.read_table(path, **options)
+    table = table_reader.read_table(path, **options)
     _warn_of(table.warnings)
     return table
 

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from dataworth.campaign import ordering
 from dataworth.campaign.arrivals import arrival_of, begin
+from dataworth.campaign.bookkeeper import Bookkeeper
 from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import closing_entry, delivery_entries, withdrawal_entry
 from dataworth.campaign.entries import Entry
 from dataworth.campaign.ledger import FileLedger, MemoryLedger
 from dataworth.campaign.loop import check_has_an_end, run_loop
-from dataworth.campaign.session import Session
 from dataworth.campaign.setup import RUNNING_OPTIONS, check_names, check_same_learner, make_setup
 from dataworth.campaign.terms import changed_terms, check_goal, usable_schedule
 from dataworth.measuring.learners import DEFAULT_LEARNER
@@ -87,15 +87,15 @@ class Campaign:
             raise _taken(ledger)
         running = {name: measuring[name] for name in RUNNING_OPTIONS if name in measuring}
         # The file comes last, so that options which measuring refuses leave none behind.
-        self._session = Session(draft := MemoryLedger(), learner, running)
+        self._keeper = Bookkeeper(draft := MemoryLedger(), learner, running)
         draft.append(begin(setup, learner, data, y, owned, terms), 0)
         if data is not None:
             check_goal(self.status().terms, self.measure())
         if file is not None:
             if not file.append(draft.read(0), 0):
                 raise _taken(ledger)
-            self._session = Session(file, learner, running)
-        self._session.offer(schedule)
+            self._keeper = Bookkeeper(file, learner, running)
+        self._keeper.offer(schedule)
 
     @classmethod
     def open(
@@ -113,18 +113,18 @@ class Campaign:
         """
         check_names("measuring", measuring or {}, RUNNING_OPTIONS)
         campaign = cls.__new__(cls)
-        campaign._session = Session(FileLedger(ledger), learner, dict(measuring or {}))
-        campaign._session.read(lambda books: check_same_learner(books.setup, learner))
+        campaign._keeper = Bookkeeper(FileLedger(ledger), learner, dict(measuring or {}))
+        campaign._keeper.read(lambda books: check_same_learner(books.setup, learner))
         if schedule is not None:
             if (name := campaign.status().terms.schedule) != usable_schedule(schedule).name:
                 raise InputError(f"The campaign's schedule is {name!r}. Give that one, or call change().")
-            campaign._session.offer(schedule)
+            campaign._keeper.offer(schedule)
         return campaign
 
     @property
     def reading(self) -> dict[str, Any]:
         """The options of `read_table` that the campaign began with."""
-        return self._session.read(lambda books: dict(books.setup.reading))
+        return self._keeper.read(lambda books: dict(books.setup.reading))
 
     def ask(self) -> Order | None:
         """The order to place, which is now in the ledger; None to stop.
@@ -135,10 +135,10 @@ class Campaign:
         def decide(books: Books) -> tuple[Order | None, list[Entry]]:
             if books.open_order is not None:
                 return books.open_order, []
-            entries = self._decide(books, self._session.schedule(books))
+            entries = self._decide(books, self._keeper.schedule(books))
             return ordering.new_order_in(entries), entries
 
-        return self._session.write_when_measured(decide)
+        return self._keeper.write_when_measured(decide)
 
     def tell(
         self,
@@ -170,18 +170,18 @@ class Campaign:
             delivery, entries = delivery_entries(books, arrival, number=number, paid=paid, final=final)
             return delivery, [] if dry_run else [*entries, *measurements]
 
-        return self._session.write(decide)
+        return self._keeper.write(decide)
 
     def withdraw(self, delivery: int) -> Withdrawal:
         """Take back the latest delivery, by its number, unless an order has followed it."""
         number = as_count("delivery", delivery)
-        return self._session.write(lambda books: withdrawal_entry(books, number))
+        return self._keeper.write(lambda books: withdrawal_entry(books, number))
 
     def close_order(self, order: int | None = None, *, paid: float = 0.0) -> Order:
         """Stop waiting for the open order, which may be named by its number. `paid` is any further charge."""
         number, paid = None if order is None else as_count("order", order), as_amount("paid", paid)
-        closed = self._session.write(lambda books: closing_entry(books, number, paid))
-        return self._session.read(lambda books: books.order(closed))
+        closed = self._keeper.write(lambda books: closing_entry(books, number, paid))
+        return self._keeper.read(lambda books: books.order(closed))
 
     def change(self, **terms: Any) -> Terms:
         """Set new terms for the orders still to come. An open order keeps its price.
@@ -195,19 +195,19 @@ class Campaign:
             check_goal(new, books.curve)
             return (old, []) if replace(new, at=old.at) == old else (new, [new])
 
-        changed = self._session.write(decide)
-        self._session.offer(terms.get("schedule"))
+        changed = self._keeper.write(decide)
+        self._keeper.offer(terms.get("schedule"))
         return changed
 
     def measure(self) -> Curve | None:
         """The curve of all that is in hand. Trains, if rows have come since it was last measured."""
-        self._session.write(lambda books: (None, self._session.due_measurement(books)))
-        return self._session.read(lambda books: books.curve)
+        self._keeper.write(lambda books: (None, self._keeper.due_measurement(books)))
+        return self._keeper.read(lambda books: books.curve)
 
     def plan(self) -> Plan:
         """What `ask` would order if no order were open, and why. Orders nothing."""
         self.measure()
-        return self._session.read(lambda books: ordering.preview(books, self._session.schedule(books)))
+        return self._keeper.read(lambda books: ordering.preview(books, self._keeper.schedule(books)))
 
     def run(self, acquire: Callable[[int], Any], *, retry: bool = False) -> CampaignStatus:
         """Ask, buy and tell, until the schedule stops or `acquire` brings nothing.
@@ -219,28 +219,28 @@ class Campaign:
             retry: An order that is already open may have reached the supplier, so it is refused. With this,
                 `acquire` is called for what it still lacks.
         """
-        self._session.read(lambda books: check_has_an_end(books, self._session.schedule(books)))
-        with self._session.ledger.sole_buyer():
+        self._keeper.read(lambda books: check_has_an_end(books, self._keeper.schedule(books)))
+        with self._keeper.ledger.sole_buyer():
             run_loop(self, acquire, retry=retry)
         return self.status()
 
     def status(self) -> CampaignStatus:
         """How things stand. Trains nothing and writes nothing."""
-        return self._session.read(Books.status)
+        return self._keeper.read(Books.status)
 
     def history(self) -> CampaignHistory:
         """Every order, delivery, measurement, plan and change of terms."""
-        return self._session.read(Books.history)
+        return self._keeper.read(Books.history)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the plan, the orders and their outcomes, as one .html file. Trains and orders nothing."""
 
         def contents(books: Books) -> tuple[CampaignStatus, CampaignHistory, Plan | None]:
             is_measured = books.measured_owned == books.owned
-            plan = ordering.preview(books, self._session.schedule(books)) if is_measured else None
+            plan = ordering.preview(books, self._keeper.schedule(books)) if is_measured else None
             return books.status(), books.history(), plan
 
-        services.call("campaign_page", *self._session.read(contents), path)
+        services.call("campaign_page", *self._keeper.read(contents), path)
 
     def __repr__(self) -> str:
         status = self.status()

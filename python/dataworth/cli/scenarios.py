@@ -85,7 +85,7 @@ def scenarios_from(options: dict[str, Any]) -> ScenarioGrid:
 
 
 def _read(path: str) -> tuple[dict[str, Floats], "pl.DataFrame"]:
-    from dataworth.files.tables import read_table
+    from dataworth.files.table_reader import read_table
 
     table = read_table(path, header=True)
     warn_of(table.warnings)

@@ -52,7 +52,7 @@ table_options = stacked(
 
 def read_table_from(path: str, options: Mapping[str, Any]) -> Table:
     """The caller prints its description and its warnings."""
-    from dataworth.files.tables import read_table
+    from dataworth.files.table_reader import read_table
 
     return read_table(path, **options_of(TableOptions, options))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.forecasting.guarding import refuse_where, transform
+from dataworth.forecasting.family_calls import refuse_where, transform
 from dataworth.forecasting.known_line import KnownLine
 from dataworth.model.arrays import Floats
 from dataworth.model.family import LinearizedFamily, Transform

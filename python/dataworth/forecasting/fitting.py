@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dataworth.forecasting.family_calls import call_family, refuse_where, transform
 from dataworth.forecasting.family_fit import FamilyFit, LineFit, OpaqueFit
-from dataworth.forecasting.guarding import call_family, refuse_where, transform
 from dataworth.forecasting.known_line import KnownLine
 from dataworth.forecasting.lines import heights, regress
 from dataworth.model.curve import Curve

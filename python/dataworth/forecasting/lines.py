@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataworth._core import fit_lines
-from dataworth.forecasting.guarding import transform
+from dataworth.forecasting.family_calls import transform
 from dataworth.forecasting.known_line import KnownLine
 from dataworth.model.arrays import Floats, Ints
 from dataworth.model.family import LinearizedFamily

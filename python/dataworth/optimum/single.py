@@ -13,9 +13,9 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.optimum.orderable import most_affordable
+from dataworth.optimum.price_steps import SteppedSearch
 from dataworth.optimum.reach import reach
 from dataworth.optimum.search import Best, Prices, Search, priced, terms_at
-from dataworth.optimum.stepped import SteppedSearch
 
 NEAR = 0.01
 

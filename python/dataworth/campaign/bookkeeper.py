@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 LEAST_ROWS = 6
 
 
-class Session:
+class Bookkeeper:
     def __init__(self, ledger: Ledger, learner: Any, running: dict[str, Any]) -> None:
         self.ledger, self._books, self._lock = ledger, Books(), threading.RLock()
         self._learner, self._running = learner, running
