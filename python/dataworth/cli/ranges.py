@@ -10,6 +10,7 @@ import numpy as np
 from dataworth.cli.numbers import parse_number
 from dataworth.files.reading import quoted
 from dataworth.model.arrays import Floats, as_amounts, as_count, as_counts
+from dataworth.model.costs import rounded
 from dataworth.model.errors import InputError
 from dataworth.model.machine import check_memory
 
@@ -36,8 +37,9 @@ def sizes_option(flag: str, help: str) -> Callable[[Any], Any]:
     def parsed(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[int] | None:
         if not texts:
             return None
+        values = parse_values(flag, text := ",".join(texts))
         # A range's inner values are seldom whole.
-        sizes: list[int] = as_counts(flag, parse_values(flag, ",".join(texts)).round()).tolist()
+        sizes: list[int] = as_counts(flag, values.round() if ":" in text else values).tolist()
         return sizes
 
     return click.option(flag, metavar="VALUES", multiple=True, callback=parsed, help=help)
@@ -76,12 +78,4 @@ def _values(flag: str, item: str) -> Floats:
             f"{flag} is a log range, which cannot reach 0. Put it before, as in 0,0.01:10:4:log."
         )
     check_memory(40 * count, f"{count:,} values of {flag}", "Give a smaller count.")
-    return _tidy((np.geomspace if logarithmic else np.linspace)(first, last, count))
-
-
-def _tidy(values: Floats) -> Floats:
-    """Twelve digits, so that a range holds 0.3 and not 0.30000000000000004."""
-    with np.errstate(divide="ignore"):
-        scale = 10.0 ** np.clip(11 - np.floor(np.log10(values)), 0, 22)
-    tidied: Floats = np.where(values > 1e-10, np.round(values * scale) / scale, values)
-    return tidied
+    return rounded((np.geomspace if logarithmic else np.linspace)(first, last, count))
