@@ -1,6 +1,6 @@
 import pytest
 
-from dataworth.files import curve_reader, tables
+from dataworth.files import curve_reader, table_reader
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def saved(tmp_path):
 
 @pytest.fixture
 def table_of(saved):
-    return lambda content, **options: tables.read_table(saved(content), **options)
+    return lambda content, **options: table_reader.read_table(saved(content), **options)
 
 
 @pytest.fixture
