@@ -5,8 +5,7 @@ from collections.abc import Sequence, Sized
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.api.forecasts import FamilyLike
-from dataworth.api.names import resolve_family
+from dataworth.api.forecasts import FamilyLike, resolve_families
 from dataworth.forecasting.batches import BatchFamily, bytes_needed, fit_batch
 from dataworth.forecasting.families import LASTS_FAMILIES
 from dataworth.forecasting.lines import Table
@@ -40,7 +39,7 @@ def fit_curves(
         bounded: Whether a family with a floor must level off, at 0 or above, as it does in `forecast`.
         n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
     """
-    chosen = LASTS_FAMILIES if families is None else _resolved(families)
+    chosen = LASTS_FAMILIES if families is None else _batch_families(families)
     losses = _table("errors", errors)
     if losses.shape[1] < LEAST_SIZES:
         raise InputError(
@@ -57,10 +56,9 @@ def fit_curves(
     return fit_batch(batch, chosen, bounded=bool(bounded), n_jobs=as_jobs(n_jobs))
 
 
-def _resolved(families: Sequence[FamilyLike]) -> Sequence[BatchFamily]:
-    listed = families if isinstance(families, Sequence) and not isinstance(families, str) else [families]
+def _batch_families(families: Sequence[FamilyLike]) -> Sequence[BatchFamily]:
     chosen = []
-    for family in map(resolve_family, listed):
+    for family in resolve_families(families):
         if not isinstance(family, BatchFamily):
             raise InputError(
                 f"Family {family.name!r} fits one curve at a time. Use forecast(curve, family=...) for it."

@@ -1,6 +1,7 @@
 """`forecast`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from dataworth.api.names import outside_families, resolve_family
 from dataworth.forecasting.auto.forecast import auto_forecast
@@ -38,7 +39,7 @@ def forecast(
     check_families(family, families)
     seconds = fit_runtime(curve, runtime)
     if family == "auto":
-        candidates = outside_families() if families is None else _resolved(families)
+        candidates = outside_families() if families is None else resolve_families(families)
         return auto_forecast(curve, shipped_prior(), runtime=seconds, candidates=candidates)
     if family == "pearson":
         fit = pearson_choice(LASTS_FAMILIES if families is None else _linearized(families), curve)
@@ -70,18 +71,19 @@ def check_families(family: FamilyLike, families: Sequence[FamilyLike] | None) ->
         if families is not None:
             raise InputError("Candidates go with the family 'auto' or 'pearson'. Leave out one of the two.")
     elif families is not None and family == "auto":
-        _resolved(families)
+        resolve_families(families)
     elif families is not None:
         _linearized(families)
 
 
-def _resolved(families: Sequence[FamilyLike]) -> list[LinearizedFamily | CurveFamily]:
-    listed = [families] if isinstance(families, str | LinearizedFamily | CurveFamily) else families
+def resolve_families(families: Sequence[FamilyLike]) -> list[LinearizedFamily | CurveFamily]:
+    """One family stands for a list of it."""
+    listed: Any = families if isinstance(families, Iterable) and not isinstance(families, str) else [families]
     return [resolve_family(each) for each in listed]
 
 
 def _linearized(families: Sequence[FamilyLike]) -> list[LinearizedFamily]:
-    resolved = _resolved(families)
+    resolved = resolve_families(families)
     lines = [each for each in resolved if isinstance(each, LinearizedFamily)]
     if not lines or len(lines) < len(resolved):
         raise InputError("Pearson's r compares straight lines: give families= one linearised family or more.")

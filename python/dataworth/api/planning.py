@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike
 
 from dataworth.api.forecasts import check_curve, forecast
 from dataworth.api.names import resolve_schedule
-from dataworth.model.costs import Costs
+from dataworth.model.costs import Costs, check_costs
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.plan import Plan
@@ -51,8 +50,7 @@ def plan(
         given = curve
         curve, make_forecast = given.curve, lambda _: given
     check_curve(curve)
-    if not isinstance(costs, Costs):
-        raise InputError(f"Expected Costs, but got {type(costs).__name__}. Give the prices as Costs(...).")
+    check_costs(costs)
     limits = Limits(
         owned=curve.owned if owned is None else owned,
         available=available,

@@ -10,12 +10,11 @@ from dataworth.campaign.ledger import Ledger
 from dataworth.campaign.setup import learner_of
 from dataworth.campaign.terms import usable_schedule
 from dataworth.model.campaign_records import Delivery, Measurement
+from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import InputError
 from dataworth.model.schedule import Schedule
 
 Result = TypeVar("Result")
-# `measure` takes no fewer.
-LEAST_ROWS = 6
 
 
 class Bookkeeper:

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from scipy.stats import binom
 
 from dataworth.campaign.rows import Rows
-from dataworth.files.reading import listed, quoted
+from dataworth.files.reading import quoted
 from dataworth.measuring.labels import guess_task
 from dataworth.measuring.values import as_values
 from dataworth.model.arrays import Ints
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
-from dataworth.model.wording import counted
+from dataworth.model.wording import counted, listed
 
 # How unlikely rows in common must be, to count as sent again and not as alike by chance.
 SIGNIFICANCE = 1e-4

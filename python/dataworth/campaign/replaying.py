@@ -10,9 +10,9 @@ from dataworth.campaign.campaign import Campaign
 from dataworth.campaign.ordering import bare_order
 from dataworth.campaign.recording import Recording
 from dataworth.model.arrays import as_count
-from dataworth.model.costs import CostItems, Costs
+from dataworth.model.costs import CostItems, Costs, check_costs
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError
+from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.limits import Limits
 from dataworth.model.replay import Replay, ReplayStep
 from dataworth.model.schedule import Schedule
@@ -117,13 +117,9 @@ def replay_recording(
 
 
 def _checked_start(recording: Recording, costs: Costs, owned: int) -> int:
-    if not isinstance(costs, Costs):
-        raise InputError(f"Expected Costs, but got {type(costs).__name__}. Give the prices as Costs(...).")
+    check_costs(costs)
     if costs.per_cpu_second and not recording.has_times:
-        raise InputError(
-            "CPU time has a price, but the curve has no fit times. "
-            "Add fit_seconds to the curve, or leave the CPU price at 0."
-        )
+        raise no_fit_times()
     if 0 < (owned := as_count("owned", owned, least=0)) < recording.sizes[0]:
         raise InputError(
             f"owned is {owned:,}, and the recording begins at {recording.sizes[0]:,}. Give at least that, or "

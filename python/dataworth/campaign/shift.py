@@ -8,8 +8,9 @@ from scipy.stats import chi2_contingency, ks_2samp
 
 from dataworth.campaign.matching import has_amounts
 from dataworth.campaign.rows import Rows
-from dataworth.files.reading import listed, quoted
+from dataworth.files.reading import quoted
 from dataworth.model.notice import Notice
+from dataworth.model.wording import listed
 
 MOST_ROWS = 5_000
 MOST_VECTOR_ENTRIES = 200

@@ -4,7 +4,7 @@ from typing import Any
 
 from dataworth.api.names import resolve_schedule
 from dataworth.model.campaign_records import Terms
-from dataworth.model.costs import Costs
+from dataworth.model.costs import Costs, check_costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.limits import Limits
@@ -29,8 +29,7 @@ def _checked(
     confidence: float,
     **limits: Any,
 ) -> Terms:
-    if not isinstance(costs, Costs):
-        raise InputError(f"Expected Costs, but got {type(costs).__name__}. Give the prices as Costs(...).")
+    check_costs(costs)
     if goal_error is None and not costs.prices_errors:
         raise InputError(
             "A campaign needs a reason to stop. Give per_error and predictions, or a goal_error."

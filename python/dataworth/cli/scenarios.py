@@ -12,9 +12,10 @@ import numpy as np
 from dataworth.cli.output import tell, warn, warn_of
 from dataworth.cli.price_options import stacked
 from dataworth.cli.ranges import range_option
-from dataworth.files.reading import listed, quoted
+from dataworth.files.reading import quoted
 from dataworth.model.arrays import LARGEST_SIZE, Floats, Ints
 from dataworth.model.errors import InputError
+from dataworth.model.wording import listed
 
 if TYPE_CHECKING:
     import polars as pl

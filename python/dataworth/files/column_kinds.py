@@ -10,8 +10,8 @@ from dataworth.files.date_text import Dates, date_order, shown_order
 from dataworth.files.grid import Cells
 from dataworth.files.number_text import Numbers, decimal_mark, shown_mark
 from dataworth.files.read_options import DateOrder, Decimal, option
-from dataworth.files.reading import Reading, listed, quoted
-from dataworth.model.wording import counted
+from dataworth.files.reading import Reading, quoted
+from dataworth.model.wording import counted, listed
 
 _LEAST_READABLE = 0.8
 _MOST_LEVELS = 20

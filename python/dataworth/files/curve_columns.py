@@ -10,9 +10,10 @@ from dataworth.files import curve_names
 from dataworth.files.curve_names import Quantity
 from dataworth.files.grid import Cells
 from dataworth.files.read_options import CurveOptions, option
-from dataworth.files.reading import Reading, listed, quoted
+from dataworth.files.reading import Reading, quoted
 from dataworth.files.table import find_column
 from dataworth.model.losses import RATES
+from dataworth.model.wording import listed
 
 _BY_DIRECTION = f"{option('error-column')} if lower is better, or {option('score-column')} if higher is"
 

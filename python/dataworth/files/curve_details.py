@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from dataworth.files import curve_format
-from dataworth.files.reading import Reading, listed, quoted
+from dataworth.files.reading import Reading, quoted
 from dataworth.model.arrays import Floats
 from dataworth.model.curve import FailedFit
 from dataworth.model.notice import Notice
+from dataworth.model.wording import listed
 
 
 def check_version(frame: pl.DataFrame, reading: Reading) -> bool:

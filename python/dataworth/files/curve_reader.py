@@ -16,12 +16,12 @@ from dataworth.files.curve_losses import Mask, Results, complement, hundredths
 from dataworth.files.grid import Cells
 from dataworth.files.number_text import Numbers, decimal_mark, shown_mark
 from dataworth.files.read_options import CurveOptions, Decimal, checked, option
-from dataworth.files.reading import Reading, listed, quoted
+from dataworth.files.reading import Reading, quoted
 from dataworth.files.source import source_name
 from dataworth.model.arrays import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
-from dataworth.model.wording import counted
+from dataworth.model.wording import counted, listed
 
 
 def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tuple[Curve, Reading]:

@@ -8,9 +8,9 @@ import polars as pl
 from dataworth.files.grid import Cells, Grid, distinct_names, stripped
 from dataworth.files.header import Head
 from dataworth.files.read_options import option
-from dataworth.files.reading import Reading, listed, quoted
+from dataworth.files.reading import Reading, quoted
 from dataworth.model.arrays import Ints
-from dataworth.model.wording import counted
+from dataworth.model.wording import counted, listed
 
 _HEAD_ROWS = 300
 _HEAD_COLUMNS = 200

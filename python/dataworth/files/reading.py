@@ -1,6 +1,5 @@
 """The record of one file being read, so that nothing is dropped or retyped in silence."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dataworth.files.read_options import FileOptions
@@ -28,8 +27,3 @@ def quoted(text: object) -> str:
     """Users' text in a message: short, and with control characters spelled out."""
     whole = str(text)
     return repr(whole if len(whole) <= 50 else whole[:47] + "...")
-
-
-def listed(items: Iterable[object], most: int = 5, between: str = ", ") -> str:
-    texts = list(map(str, items))
-    return between.join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")

@@ -16,8 +16,9 @@ from typing import IO, Any
 
 from dataworth.files import size_limits
 from dataworth.files.read_options import option
-from dataworth.files.reading import Reading, listed
+from dataworth.files.reading import Reading
 from dataworth.model.errors import InputError
+from dataworth.model.wording import listed
 
 STANDARD_INPUT = "-"
 # zipfile raises RuntimeError for a password, and ValueError for an impossible offset.

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dataworth.files.reading import listed, quoted
+from dataworth.files.reading import quoted
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
-from dataworth.model.wording import counted
+from dataworth.model.wording import counted, listed
 
 if TYPE_CHECKING:
     import polars as pl

@@ -20,11 +20,10 @@ from dataworth.measuring.values import (
     one_per_row,
 )
 from dataworth.model.arrays import Floats, Ints, as_amounts
+from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.learner import Task
 from dataworth.model.notice import Notice
-
-LEAST_ROWS = 6
 
 
 @dataclass(frozen=True)

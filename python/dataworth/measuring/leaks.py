@@ -13,6 +13,7 @@ from dataworth.measuring.dataset import Dataset
 from dataworth.measuring.labels import Labels
 from dataworth.measuring.values import Values, is_sparse
 from dataworth.model.notice import Notice
+from dataworth.model.wording import listed
 
 LEAST_ROWS = 20
 SAMPLED_CELLS = 2_000_000
@@ -89,7 +90,7 @@ def _identifiers(table: Columns) -> Iterator[Notice]:
     if names:
         yield Notice(
             "identifier-column",
-            f"{_listed(names, 'seem')} only to identify rows. That teaches nothing, and can leak the label: "
+            f"{_subject(names, 'seem')} only to identify rows. That teaches nothing, and can leak the label: "
             "drop it.",
         )
 
@@ -138,12 +139,12 @@ def _giveaways(table: Columns, labels: Labels, rng: np.random.Generator) -> Iter
     if names:
         yield Notice(
             "label-leak",
-            f"{_listed(names, 'give')} the label away. Unless it is known before the label is, drop it and "
+            f"{_subject(names, 'give')} the label away. Unless it is known before the label is, drop it and "
             "measure again.",
             serious=True,
         )
 
 
-def _listed(names: list[str], verb: str) -> str:
-    shown = ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+def _subject(names: list[str], verb: str) -> str:
+    shown = listed(map(repr, names))
     return f"The column {shown} {verb}s" if len(names) == 1 else f"Each of the columns {shown} {verb}s"

@@ -8,6 +8,7 @@ from dataworth.measuring.fitting import Run
 from dataworth.measuring.labels import Labels
 from dataworth.measuring.values import Values
 from dataworth.model.notice import Notice
+from dataworth.model.wording import listed
 
 # Beyond these shares of the rows, the curve no longer speaks for the data.
 MOST_UNSCORED_SHARE = 0.02
@@ -21,7 +22,7 @@ def find_rare_classes(labels: Labels, runs: Sequence[Run]) -> Iterator[Notice]:
     if (lone := labels.classes[counts == 1]).size:
         yield Notice(
             "single-row-classes",
-            f"{_listed(lone)} only one row, which cannot both train and score a fit. The curve says nothing "
+            f"{_subject(lone)} only one row, which cannot both train and score a fit. The curve says nothing "
             "of such a class: get more rows of it, or merge it with another.",
             serious=len(lone) > MOST_UNSCORED_SHARE * len(labels.values),
         )
@@ -32,12 +33,12 @@ def find_rare_classes(labels: Labels, runs: Sequence[Run]) -> Iterator[Notice]:
         )
         yield Notice(
             "untrained-classes",
-            f"{_listed(absent)} no training row in some splits, so those fits cannot predict it. Check its "
+            f"{_subject(absent)} no training row in some splits, so those fits cannot predict it. Check its "
             "spelling, or get rows of it from more groups or earlier times.",
             serious=bool(share > MOST_UNTRAINED_SHARE),
         )
 
 
-def _listed(classes: Values) -> str:
-    shown = ", ".join(repr(str(each)) for each in classes[:5]) + (", ..." if len(classes) > 5 else "")
+def _subject(classes: Values) -> str:
+    shown = listed(repr(str(each)) for each in classes)
     return f"The class {shown} has" if len(classes) == 1 else f"{len(classes):,} classes ({shown}) each have"

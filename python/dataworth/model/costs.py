@@ -168,6 +168,11 @@ class Costs:
         return _price_list(self.per_example, self.tiers, self.tiering, self.packs)
 
 
+def check_costs(costs: object) -> None:
+    if not isinstance(costs, Costs):
+        raise InputError(f"Expected Costs, but got {type(costs).__name__}. Give the prices as Costs(...).")
+
+
 def order_step(costs: Costs) -> int:
     """Every order on sale is a multiple of this."""
     return costs._list.step

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
+# The fewest labelled rows that a curve can be measured on.
+LEAST_ROWS = 6
 PER_FIT = ("n", "error", "eval_rows", "fit_seconds", "split", "train_error")
 
 
@@ -173,7 +175,7 @@ class Curve(ArrayValue, Shown):
 
 
 def mean_by_size(n: Ints, values: Floats) -> Floats:
-    """The mean of `values` at each distinct size, summed in sorted order so that no bit depends on the fits'."""
+    """The mean of `values` at each distinct size, summed in sorted order: the fits' changes no bit."""
     order = np.lexsort((values, n))
     _, starts, counts = np.unique(n[order], return_index=True, return_counts=True)
     means: Floats = np.add.reduceat(values[order], starts) / counts
@@ -192,8 +194,8 @@ def _losses(name: str, values: ArrayLike, fits: int, metric: str) -> Floats:
     losses = _per_fit(name, as_amounts(name, values), fits)
     if metric in RATES and losses.max() > 1:
         raise InputError(
-            f"{name} reaches {losses.max():g}, but {metric!r} is a rate, at most 1. Divide percentages by 100, "
-            "or name a loss that is no rate, such as metric='mse'."
+            f"{name} reaches {losses.max():g}, but {metric!r} is a rate, at most 1. Divide percentages by "
+            "100, or name a loss that is no rate, such as metric='mse'."
         )
     return losses
 

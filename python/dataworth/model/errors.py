@@ -24,6 +24,13 @@ class PluginWarning(DataworthWarning):
     """A plugin, or a part of one, was left out."""
 
 
+def no_fit_times() -> InputError:
+    return InputError(
+        "CPU time has a price, but the curve has no fit times. "
+        "Add fit_seconds to the curve, or leave the CPU price at 0."
+    )
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str], *, most_listed: int = 20) -> InputError:
     """The refusal of a name, with the nearest known one."""
     names = list(known)

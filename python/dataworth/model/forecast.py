@@ -12,7 +12,7 @@ from dataworth._core import losses_at_scores, scores_of_loss
 from dataworth.model import services
 from dataworth.model.arrays import Floats, as_floats, as_probability
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError
+from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.futures import future_scores
 from dataworth.model.limits import Limits
 from dataworth.model.losses import as_goal
@@ -157,10 +157,7 @@ class Forecast(ArrayValue, Shown, ABC):
     def cpu_seconds(self, n: ArrayLike) -> Floats:
         """The CPU time of one fit at `n`."""
         if self.runtime is None:
-            raise InputError(
-                "CPU time has a price, but the curve has no fit times. "
-                "Add fit_seconds to the curve, or leave the CPU price at 0."
-            )
+            raise no_fit_times()
         return self.runtime(n)
 
 

@@ -1,7 +1,8 @@
-"""How numbers are written in every message and report."""
+"""How numbers and lists are written in every message and report."""
 
 import math
 import re
+from collections.abc import Iterable
 
 from dataworth.model.losses import RATES
 
@@ -39,3 +40,8 @@ def printable(text: str) -> str:
 def counted(count: int, plural: str) -> str:
     """ "1 row", "2,000 rows"."""
     return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+
+
+def listed(items: Iterable[object], most: int = 5, between: str = ", ") -> str:
+    texts = list(map(str, items))
+    return between.join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")

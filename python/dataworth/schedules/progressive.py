@@ -9,7 +9,7 @@ import numpy as np
 from dataworth.model.arrays import LARGEST_SIZE, as_probability
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError
+from dataworth.model.errors import no_fit_times
 from dataworth.model.limits import Limits
 from dataworth.model.schedule import ScheduleState
 from dataworth.optimum.orderable import nearest_orderable
@@ -44,8 +44,6 @@ class Progressive(ABC):
     def _is_done(self, state: ScheduleState, curve: Curve) -> bool:
         sizes, errors = curve.sizes, curve.mean_error
         if state.goal is not None:
-            if curve.is_rate and state.goal.error > 1:
-                raise InputError(f"goal_error is {state.goal.error:g}. Give a fraction, such as 0.07 for 7%.")
             return bool(errors[-1] <= state.goal.error)
         stake, last_step = state.costs.stake, self._start_of_last_step(state, curve)
         if last_step is None:
@@ -74,10 +72,7 @@ def _cpu_cost(state: ScheduleState, curve: Curve) -> float:
     if not state.costs.per_cpu_second:
         return 0.0
     if curve.mean_fit_seconds is None:
-        raise InputError(
-            "CPU time has a price, but the curve has no fit times. "
-            "Add fit_seconds to the curve, or leave the CPU price at 0."
-        )
+        raise no_fit_times()
     return state.costs.per_cpu_second * float(curve.mean_fit_seconds[-1])
 
 

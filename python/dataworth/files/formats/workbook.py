@@ -14,9 +14,10 @@ import polars as pl
 from dataworth.files import size_limits
 from dataworth.files.grid import Grid
 from dataworth.files.read_options import option
-from dataworth.files.reading import Reading, listed, quoted
+from dataworth.files.reading import Reading, quoted
 from dataworth.files.source import UNPACKING_ERRORS, chunks
 from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.wording import listed
 
 _ADDRESS = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)["']"""
 _SHARED_TEXT = r"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d+)"""
