@@ -243,3 +243,12 @@ def test_labels_first_taken_as_classes_stay_classes_as_rarer_ones_come():
     campaign.tell(X[200:], grades[200:])
     campaign.measure()
     assert [each.curve.metric for each in campaign.history().measurements] == ["error", "error"]
+
+
+def test_a_column_that_was_empty_at_first_holds_numbers_once_they_come():
+    rows = ROWS.with_columns(label=pl.col("height") > 0)
+    empty = rows[:60].with_columns(height=pl.lit(None, pl.String))
+    campaign = dw.Campaign(FEE_PRICES, empty, "label", **QUICK | {"learner": "tree"})
+    campaign.tell(rows[60:600])
+    assert campaign.measure().mean_error[-1] < 0.15
+    assert campaign.tell(rows[600:]).examples == 300

@@ -2,13 +2,14 @@ import datetime
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, TimeSeriesSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import dataworth as dw
 from support.measuring import QUICK, blobs, codes, notice, subsets_of
@@ -135,6 +136,22 @@ def test_a_fixed_test_set_scores_every_fit_and_is_not_owned():
     assert (curve.owned, curve.sizes[-1], set(curve.split), set(curve.eval_rows)) == (120, 120, {0}, {70})
     assert dict(curve.class_counts) == {"0": 60, "1": 60}
     assert curve.mean_error[-1] == pytest.approx(1 - LogisticRegression().fit(X, y).score(X_test, y_test))
+
+
+def test_a_test_set_does_not_turn_a_column_of_numbers_into_categories():
+    rows = pl.DataFrame({"x": np.arange(200) / 7, "other": np.arange(200) % 3, "y": np.arange(200) >= 100})
+
+    def measured(other):
+        model = make_pipeline(
+            FunctionTransformer(lambda frame: frame.select(pl.all().abs())), DummyClassifier()
+        )
+        return dw.measure(
+            model, rows[::2], "y", test=(rows[1::2].with_columns(other=other), "y"), sizes=[1.0]
+        )
+
+    assert not measured(pl.lit(None, pl.String)).failures
+    with pytest.raises(dw.InputError, match="'other' holds numbers, but in the test set"):
+        measured(pl.lit("n.d."))
 
 
 def test_a_fixed_test_set_is_scored_with_its_own_column_of_weights():

@@ -11,6 +11,7 @@ from scipy.stats import binom
 
 from dataworth.campaign.rows import Rows
 from dataworth.files.reading import quoted
+from dataworth.measuring.features import joined_frames
 from dataworth.measuring.labels import guess_task
 from dataworth.measuring.values import as_values
 from dataworth.model.arrays import Ints
@@ -99,7 +100,7 @@ def sent_before(held: Rows, new: Rows, deliveries: list[int]) -> NDArray[np.bool
 
 def _identities(held: Rows, new: Rows) -> tuple[Ints, Ints]:
     """A number for each row, the same for equal rows."""
-    both = pl.concat([held.frame, new.frame], how="vertical_relaxed")
+    both = joined_frames([held.frame, new.frame])
     numbers = np.unique(both.hash_rows().to_numpy(), return_inverse=True)[1]
     return numbers[: len(held)], numbers[len(held) :]
 

@@ -11,7 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from dataworth.files.reading import quoted
-from dataworth.measuring.features import as_features
+from dataworth.measuring.features import as_features, joined_frames
 from dataworth.measuring.values import Values, as_values, is_frame, is_sparse, one_per_row
 from dataworth.model.errors import InputError, unknown_name
 
@@ -86,7 +86,7 @@ def as_rows(X: Any, y: Any, *, target: str | None = None) -> Rows:
 def read_rows(files: Sequence[bytes]) -> Rows:
     """The rows of several deliveries, one below the other."""
     layout = json.loads(pl.read_parquet_metadata(io.BytesIO(files[0]))[_METADATA_KEY])
-    frame = pl.concat([pl.read_parquet(io.BytesIO(each)) for each in files], how="vertical_relaxed")
+    frame = joined_frames([pl.read_parquet(io.BytesIO(each)) for each in files])
     return Rows(frame, layout["target"], layout["container"], tuple(layout["shape"]))
 
 

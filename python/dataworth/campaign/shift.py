@@ -9,6 +9,7 @@ from scipy.stats import chi2_contingency, ks_2samp
 from dataworth.campaign.matching import has_amounts
 from dataworth.campaign.rows import Rows
 from dataworth.files.reading import quoted
+from dataworth.measuring.features import joined_frames
 from dataworth.model.notice import Notice
 from dataworth.model.wording import listed
 
@@ -28,7 +29,7 @@ def find_shift(held: Rows, new: Rows, *, ignored: Collection[str], groups: str |
     old, came = (_sample(rows.frame, groups) for rows in (held, new))
     if min(len(old), len(came)) < LEAST_ROWS:
         return []
-    both = pl.concat([old, came], how="vertical_relaxed")
+    both = joined_frames([old, came])
     classes = None if has_amounts(held) else held.target
     tests = {
         name: _compare(column, len(old), as_categories=name == classes)

@@ -77,10 +77,31 @@ def stacked(features: Any, test_features: Any) -> Any:
 
         return pandas.concat([features, test_features], ignore_index=True)
     if is_frame(features):
-        import polars
-
-        return polars.concat([features, test_features[features.columns]], how="vertical_relaxed")
+        both = joined_frames([features, test_features[features.columns]])
+        for column in features:
+            if column.count() and column.dtype.is_numeric() and not both[column.name].dtype.is_numeric():
+                raise InputError(
+                    f"Column {column.name!r} holds numbers, but in the test set it does not. Check its "
+                    "cells, and how missing values are marked."
+                )
+        return both
     return np.concatenate([features, test_features])
+
+
+def joined_frames(frames: Sequence[Any]) -> Any:
+    """Polars frames, one below the other. An empty column is read as text, and must not make others so."""
+    import polars as pl
+
+    filled = {column.name for frame in frames for column in frame if column.count()}
+    untyped = [
+        frame.with_columns(
+            pl.lit(None).alias(column.name)
+            for column in frame
+            if column.name in filled and not column.count()
+        )
+        for frame in frames
+    ]
+    return pl.concat(untyped, how="vertical_relaxed")
 
 
 def _as_array(name: str, features: Any) -> Any:
