@@ -67,7 +67,7 @@ class Search:
     n_jobs: int | None = None
 
     def improve(self, low: int, high: int, blocks: Callable[[], Iterable[tuple[Prices, Best]]]) -> None:
-        """Better each block's `Best`, in place, with the sizes from `low` to `high`. Ties go to the smaller."""
+        """Better each block's `Best`, in place, with the sizes from `low` to `high`. Ties go lower."""
         for count, stretch in enumerate(
             stretches(low, high, listed=self.listed, smooth=self.forecast.smooth)
         ):
