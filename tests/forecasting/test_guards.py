@@ -42,6 +42,31 @@ def test_a_fall_and_then_a_real_rise_is_one():
     assert warnings_of(curve)["rising"].serious
 
 
+@pytest.mark.parametrize("rows", [None, 1000])
+def test_an_accuracy_given_as_the_error_is_seen_to_rise(rows):
+    n = 100 * 2 ** np.arange(5)
+    assert "no score" in warnings_of(dw.Curve(n, 0.9 - 2 / np.sqrt(n), eval_rows=rows))["rising"].message
+
+
+@pytest.mark.parametrize("family", ["log", "exponential"])
+def test_a_family_that_goes_where_real_curves_do_not_is_doubted(family):
+    curve = falling_curve(100 * 2 ** np.arange(5))
+    assert warnings_of(curve, family=family)["unlikely-family"].serious
+    assert warnings_of(curve, family="floored-power") == {}
+
+
+def test_a_loss_that_scatters_between_folds_is_allowed_that_scatter():
+    n = np.tile(SIZES, 5)
+    for seed in range(5):
+        losses = (0.1 + 4 / np.sqrt(n)) * np.random.default_rng(seed).gamma(2, 0.5, n.size)
+        curve = dw.Curve(n, losses, eval_rows=200, split=np.repeat(range(5), SIZES.size), metric="cost")
+        assert "poor-fit" not in warnings_of(curve)
+
+
+def test_owning_less_than_was_trained_on_is_remarked():
+    assert not warnings_of(falling_curve(eval_rows=1000), owned=500)["borrowed-curve"].serious
+
+
 def test_noise_alone_seldom_trips_a_guard():
     rng = np.random.default_rng(0)
     curves = [

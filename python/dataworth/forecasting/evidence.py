@@ -24,6 +24,7 @@ class Evidence:
         error: Its mean loss.
         train_error: Its mean loss on the training rows, if known.
         runs: How many independent fits that is worth.
+        scatter: The standard error of its mean, as far as repeated fits show it.
         largest: The largest size measured.
         scoring_rows: How many different rows did the scoring, if known.
     """
@@ -32,6 +33,7 @@ class Evidence:
     error: Floats
     train_error: Floats | None
     runs: Floats
+    scatter: Floats
     largest: int
     scoring_rows: int | None
     is_rate: bool
@@ -43,9 +45,12 @@ class Evidence:
         level = np.maximum(self.error, 1 / rows if self.is_rate else 1e-6 * self.error.max() + 1e-150)
         scoring = level * np.sqrt((np.maximum(1 / level - 1, 1 / rows) if self.is_rate else 2) / rows / 2)
         # From run to run, a real learner's loss varies by about 12% at 16 rows, and less with more.
-        training = level * 0.12 * 2 ** (1 - self.log_n / 4) / np.sqrt(np.minimum(self.runs, 4))
-        both: Floats = np.hypot(scoring, np.maximum(training, 0.005 * level))
-        return both
+        room = 1.3 * level * (1 - level) if self.is_rate else level
+        training = room * 0.12 * 2 ** (1 - self.log_n / 4) / np.sqrt(np.minimum(self.runs, 4))
+        assumed = np.hypot(scoring, np.maximum(training, 0.005 * level))
+        # About half the variance between folds is the luck of their scoring rows, which all sizes share.
+        noise: Floats = np.maximum(assumed, self.scatter / np.sqrt(2))
+        return noise
 
 
 def pool(curve: Curve) -> Evidence:
@@ -59,11 +64,15 @@ def pool(curve: Curve) -> Evidence:
         means: Floats = np.add.reduceat(per_size * repeats, starts) / fits
         return means
 
+    means = curve.mean_error
+    scale = curve.error.max() or 1.0  # Squares of the losses themselves may overflow.
+    squares = mean_by_size(curve.n, ((curve.error - means[np.searchsorted(sizes, curve.n)]) / scale) ** 2)
     return Evidence(
         log_n=pooled(log_n),
-        error=pooled(curve.mean_error),
+        error=pooled(means),
         train_error=None if curve.train_error is None else pooled(mean_by_size(curve.n, curve.train_error)),
         runs=fits / members * np.minimum(members, _MOST_SIZES_PER_BIN),
+        scatter=scale * np.sqrt(pooled(squares) / np.maximum(fits - members, 1)),
         largest=int(sizes[-1]),
         scoring_rows=None if curve.eval_rows is None else _scoring_rows(curve, curve.eval_rows),
         is_rate=curve.is_rate,

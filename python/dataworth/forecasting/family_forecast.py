@@ -1,7 +1,7 @@
 """The forecast of one fitted family."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from dataworth.forecasting.guards import guards
 from dataworth.model.arrays import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import SCORES, Forecast
+from dataworth.model.notice import Notice
 from dataworth.model.runtime import RuntimeCurve
+from dataworth.model.wording import loss
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -21,6 +23,7 @@ class FamilyForecast(Forecast):
     """Expects the fitted curve itself, held within what the loss can be."""
 
     fit: FamilyFit
+    automatic: Bands
 
     @property
     def smooth(self) -> bool:
@@ -34,10 +37,6 @@ class FamilyForecast(Forecast):
     def r(self) -> float | None:
         return self.fit.r
 
-    @cached_property
-    def _bands(self) -> Bands:
-        return bands_of(pool(self.curve), shipped_prior())
-
     def _error(self, n: Floats) -> Floats:
         return _held(self.fit, self.curve, n)
 
@@ -46,7 +45,7 @@ class FamilyForecast(Forecast):
 
         So the automatic forecast's spread goes around the fit, and stretches to take in that forecast too.
         """
-        automatic, fitted = self._bands.quantiles_at(n), self._error(n)[:, None]
+        automatic, fitted = self.automatic.quantiles_at(n), self._error(n)[:, None]
         apart = automatic[:, SCORES == 0] - fitted
         towards = np.where(apart * SCORES > 0, np.minimum(np.abs(SCORES) / 1.5, 1), 0)
         table: Floats = automatic - apart * (1 - towards)
@@ -54,8 +53,27 @@ class FamilyForecast(Forecast):
 
 
 def family_forecast(curve: Curve, fit: FamilyFit, *, runtime: RuntimeCurve | None) -> FamilyForecast:
-    warnings = curve.warnings + guards(curve, pool(curve), partial(_held, fit, curve))
-    return FamilyForecast(curve=curve, family=fit.name, runtime=runtime, warnings=warnings, fit=fit)
+    evidence, fitted = pool(curve), partial(_held, fit, curve)
+    automatic = bands_of(evidence, shipped_prior())
+    warnings = curve.warnings + guards(curve, evidence, fitted) + _unlike_real_curves(curve, fit, automatic)
+    return FamilyForecast(
+        curve=curve, family=fit.name, runtime=runtime, warnings=warnings, fit=fit, automatic=automatic
+    )
+
+
+def _unlike_real_curves(curve: Curve, fit: FamilyFit, automatic: Bands) -> tuple[Notice, ...]:
+    """A family can fit the measured sizes well, and still go where almost no real curve does."""
+    sizes = float(curve.n.max()) * np.array([4.0, 16.0, 64.0])
+    ranges = automatic.quantiles_at(sizes)[:, np.abs(SCORES) == 2]
+    for n, value, (low, high) in zip(sizes, _held(fit, curve, sizes), ranges, strict=True):
+        if not low <= value <= high:
+            said = [loss(each, curve.metric) for each in (value, low, high)]
+            message = (
+                f"Family {fit.name!r} gives {said[0]} at {n:,.0f}, but 95% of real curves that began like "
+                f"this one lay between {said[1]} and {said[2]} there. Compare it with the family 'auto'."
+            )
+            return (Notice("unlikely-family", message, serious=True),)
+    return ()
 
 
 def _held(fit: FamilyFit, curve: Curve, n: Floats) -> Floats:

@@ -118,7 +118,8 @@ def _rise(curve: Curve, evidence: Evidence) -> Notice | None:
     if error.size > 5:
         error, noise = (error[1:] + error[:-1]) / 2, np.hypot(noise[1:], noise[:-1]) / 2
     excess = (error[-1] - error) / np.hypot(noise[-1], noise)
-    if excess.max() < _SIGNIFICANT:
+    steady = evidence.error.argmax() == evidence.error.size - 1 and -_fall(evidence) >= _SIGNIFICANT
+    if excess.max() < _SIGNIFICANT and not steady:
         return None
     low = int(evidence.error[:-1].argmin())
     return Notice(
@@ -129,6 +130,14 @@ def _rise(curve: Curve, evidence: Evidence) -> Notice | None:
         "it is a loss and no score, and look for drift, bad labels or a learner that needs tuning.",
         serious=True,
     )
+
+
+def _fall(evidence: Evidence) -> float:
+    """The joint slope of all sizes, downwards, in standard errors. It shows what no single pair does."""
+    least = evidence.noise.min()
+    weights = (least / evidence.noise) ** 2
+    centred = evidence.log_n - weights @ evidence.log_n / weights.sum()
+    return float(-(weights * centred) @ evidence.error / least / max(np.sqrt(weights @ centred**2), 1e-9))
 
 
 def _zigzag(evidence: Evidence) -> float:
@@ -156,11 +165,7 @@ def _no_errors(curve: Curve, evidence: Evidence) -> Notice | None:
 def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
     """A model that beats a known baseline has learnt and levelled off. Without one, it may not have begun."""
     error, noise = evidence.error, evidence.noise
-    # The sizes' joint slope shows a fall that no single pair does.
-    weights = noise**-2 * noise.min() ** 2
-    centred = evidence.log_n - weights @ evidence.log_n / weights.sum()
-    fall, spread = -(weights * centred) @ error, noise.min() * np.sqrt(weights @ centred**2)
-    if _baseline(curve) or fall > 2 * spread or (error - error[-1] > 2 * np.hypot(noise, noise[-1])).any():
+    if _baseline(curve) or _fall(evidence) > 2 or (error - error[-1] > 2 * np.hypot(noise, noise[-1])).any():
         return None
     return Notice(
         "flat",

@@ -100,7 +100,8 @@ def case_text(plan: Plan) -> str:
             f"The forecast reaches {plan.extrapolation:,.1f} times beyond the largest size measured.",
         ]
     low, high = plan.near_best
-    lines.append(f"Totals from {low:,} to {high:,} cost within 1% of the best.")
+    if low < high:
+        lines.append(f"Totals from {low:,} to {high:,} cost within 1% of the best.")
     if plan.break_even_price:
         lines.append(f"Buying pays at any price below {money(plan.break_even_price)} each.")
     return "\n".join(lines)

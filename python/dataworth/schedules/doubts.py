@@ -13,7 +13,7 @@ FAR = 32
 
 def doubts(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
     """The forecast's warnings, weighed by what is at stake, and the plan's own."""
-    own = (_horizon(plan), _far(plan, forecast), _long_shot(plan))
+    own = (_borrowed(plan, forecast), _horizon(plan), _far(plan, forecast), _long_shot(plan))
     return (*(_weighed(each, plan, forecast) for each in forecast.warnings), *(each for each in own if each))
 
 
@@ -25,6 +25,17 @@ def _weighed(notice: Notice, plan: Plan, forecast: Forecast) -> Notice:
         return replace(notice, serious=plan.goal.status != "met")
     at_stake = plan.costs.stake * forecast.quantile(max(plan.owned, 1), 0.95)
     return replace(notice, serious=bool(plan.buy) or at_stake > plan.owned * plan.costs.base_price)
+
+
+def _borrowed(plan: Plan, forecast: Forecast) -> Notice | None:
+    largest = int(forecast.curve.n.max())
+    if plan.owned >= largest:
+        return None
+    return Notice(
+        "borrowed-curve",
+        f"The plan takes it that you own {plan.owned:,}, though the curve was trained on up to {largest:,}. "
+        "That is right for a curve from other data; otherwise correct owned.",
+    )
 
 
 def _horizon(plan: Plan) -> Notice | None:
