@@ -1,6 +1,8 @@
 """Measure a learning curve, forecast it, and learn how much training data is worth buying."""
 
-from dataworth import analyses
+import pkgutil as _pkgutil
+import typing as _typing
+
 from dataworth._core import __version__
 from dataworth.api.fitting import fit_curves
 from dataworth.api.forecasts import forecast
@@ -12,21 +14,8 @@ from dataworth.api.proving import labels_to_prove
 from dataworth.api.reading import Table, from_learning_curve, read_curve, read_table
 from dataworth.api.registering import register, unregister
 from dataworth.api.sweeping import sweep
-from dataworth.campaign.campaign import Campaign
-from dataworth.campaign.comparing import compare
-from dataworth.campaign.replaying import replay
 from dataworth.model import services as _services
 from dataworth.model.analysis import Analysis
-from dataworth.model.campaign_records import (
-    Delivery,
-    Measurement,
-    Order,
-    Outcome,
-    RecordedPlan,
-    Terms,
-    Withdrawal,
-)
-from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
 from dataworth.model.comparison import Comparison
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve, FailedFit
@@ -53,6 +42,44 @@ from dataworth.schedules.projective import Projective
 from dataworth.schedules.straw_man import StrawMan
 from dataworth.schedules.t_test import t_test_filter
 from dataworth.schedules.uniform import Uniform
+
+# Campaigns and replays are half of the package's own import time, so they load on first use.
+if _typing.TYPE_CHECKING:
+    from dataworth import analyses
+    from dataworth.campaign.campaign import Campaign
+    from dataworth.campaign.comparing import compare
+    from dataworth.campaign.replaying import replay
+    from dataworth.model.campaign_records import (
+        Delivery,
+        Measurement,
+        Order,
+        Outcome,
+        RecordedPlan,
+        Terms,
+        Withdrawal,
+    )
+    from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
+else:
+    _LATER = {"analyses": "dataworth.analyses:"} | {
+        name: f"dataworth.{module}:{name}"
+        for module, names in {
+            "campaign.campaign": "Campaign",
+            "campaign.comparing": "compare",
+            "campaign.replaying": "replay",
+            "model.campaign_records": "Delivery Measurement Order Outcome RecordedPlan Terms Withdrawal",
+            "model.campaign_status": "CampaignHistory CampaignStatus",
+        }.items()
+        for name in names.split()
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATER:
+            raise AttributeError(f"module 'dataworth' has no attribute {name!r}")
+        return _pkgutil.resolve_name(_LATER[name])
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LATER})
+
 
 _services.provide(
     {

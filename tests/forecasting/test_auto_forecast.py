@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import BSpline
 
 import dataworth as dw
+from dataworth._core import vector_paths
 from dataworth.forecasting.auto.prior import SHIPPED, shipped_prior
 from support.curves import SIZES, falling_curve
 
@@ -65,7 +66,9 @@ def test_fewer_scoring_rows_and_a_longer_reach_widen_the_interval():
     assert width(1000, 800) < width(1000, 3200) < width(1000, 51_200)
 
 
-def test_the_splines_agree_with_scipys():
+@pytest.mark.parametrize("path", vector_paths())
+def test_the_splines_agree_with_scipys(path, monkeypatch):
+    monkeypatch.setenv("DATAWORTH_SIMD", path)
     forecast = auto(falling_curve(eval_rows=500))
     bands = forecast.bands
     knots = bands.first_knot + np.arange(-2, bands.expected.size + 2)

@@ -3,15 +3,19 @@
 use dataworth_core::forecast::bands::{self, Bands};
 use dataworth_core::forecast::network;
 use dataworth_core::forecast::staging::Stages;
+use dataworth_core::workers::Workers;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::call::refusal;
+use crate::call::{detached, refusal};
 
 type Flat<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
 
-fn released(py: Python<'_>, kernel: impl FnOnce() -> dataworth_core::Result<Vec<f64>> + Send) -> Flat<'_> {
-    Ok(PyArray1::from_vec(py, py.detach(kernel).map_err(refusal)?))
+fn released(
+    py: Python<'_>,
+    kernel: impl FnOnce(&Workers) -> dataworth_core::Result<Vec<f64>> + Send,
+) -> Flat<'_> {
+    Ok(PyArray1::from_vec(py, detached(py, Some(1), kernel)?))
 }
 
 fn by_rows<'a>(table: &'a PyReadonlyArray2<'_, f64>) -> PyResult<(&'a [f64], usize)> {
@@ -29,7 +33,7 @@ pub fn network_output<'py>(
     features: PyReadonlyArray1<f32>,
 ) -> Flat<'py> {
     let (weights, features) = (weights.as_slice()?, features.as_slice()?);
-    released(py, || network::mean_output(&widths, weights, features))
+    released(py, |_| network::mean_output(&widths, weights, features))
 }
 
 #[pyfunction]
@@ -40,7 +44,7 @@ pub fn splines_at<'py>(
     sizes: PyReadonlyArray1<f64>,
 ) -> Flat<'py> {
     let ((coefficients, knots), sizes) = (by_rows(&coefficients)?, sizes.as_slice()?);
-    released(py, || Ok(Bands::new(first_knot, knots, coefficients)?.at(sizes)))
+    released(py, |workers| Ok(Bands::new(first_knot, knots, coefficients)?.at(sizes, workers.path)))
 }
 
 #[pyfunction]
@@ -50,13 +54,13 @@ pub fn losses_at_scores<'py>(
     scores: PyReadonlyArray2<f64>,
 ) -> Flat<'py> {
     let ((quantiles, levels), (scores, per_size)) = (by_rows(&quantiles)?, by_rows(&scores)?);
-    released(py, || bands::losses_at_scores(quantiles, levels, scores, per_size))
+    released(py, |_| bands::losses_at_scores(quantiles, levels, scores, per_size))
 }
 
 #[pyfunction]
 pub fn scores_of_loss<'py>(py: Python<'py>, quantiles: PyReadonlyArray2<f64>, loss: f64) -> Flat<'py> {
     let (quantiles, levels) = by_rows(&quantiles)?;
-    released(py, || bands::scores_of_loss(quantiles, levels, loss))
+    released(py, |_| bands::scores_of_loss(quantiles, levels, loss))
 }
 
 #[pyfunction]
@@ -72,5 +76,5 @@ pub fn first_order_values<'py>(
         revision: revision.as_slice()?,
         moves: by_rows(&moves)?.0,
     };
-    released(py, || stages.first_order_values(later_orders))
+    released(py, |_| stages.first_order_values(later_orders))
 }

@@ -35,8 +35,8 @@ impl<'a> Bands<'a> {
     }
 
     /// Every row at each size, the rows of one size together. Beyond its knots a row is level.
-    pub fn at(&self, sizes: &[f64]) -> Vec<f64> {
-        Path::fastest().run(At { bands: self, sizes })
+    pub fn at(&self, sizes: &[f64], path: Path) -> Vec<f64> {
+        path.run(At { bands: self, sizes })
     }
 
     /// The four coefficients of a row that shape it after `knot`.
@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn a_line_of_coefficients_is_a_line_and_levels_off_outside() {
         let bands = Bands::new(3.0, 6, &[5.0, 4.0, 3.0, 2.0, 1.0, 0.0]).unwrap();
-        let values = bands.at(&[2f64.powf(5.3), 1e-9, 1e300]);
+        let values = bands.at(&[2f64.powf(5.3), 1e-9, 1e300], Path::fastest());
         assert!((values[0] - 2.7).abs() < 1e-12);
         assert_eq!(values[1..], [5.0, 0.0]);
     }
