@@ -6,8 +6,10 @@ Measured curves are kept in build/live-pilots, so a later run resumes, and resco
 """
 
 import os
-from functools import cache
+import runpy
+from functools import cache, partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -27,11 +29,23 @@ STAKES = np.array([1, 4, 16, 64, 256])
 LEAST_REST, MOST_REST = 700, 10_000
 TRUTH_RUNS = 3
 KEPT = Path(__file__).parents[1] / "build/live-pilots"
+
+
+class ReplayPowerLaw:
+    """The baseline of the recorded curves: a + b n^-c, weighted by n."""
+
+    name = "weighted-power"
+
+    def fit(self, curve):
+        power_law = runpy.run_path(str(Path(os.environ["DATAWORTH_DATA"], "replay.py")))["power_law"]
+        return partial(power_law, SimpleNamespace(n=curve.sizes.astype(float), error=curve.mean_error))
+
+
 RULES = {
     "dataworth": {},
     "Last's rule": {"family": "pearson"},
-    "power law": {"family": "power"},
-    "power law with a floor": {"family": "floored-power"},
+    "power law, a n^b": {"family": "power"},
+    "replay.py's power law": {"family": ReplayPowerLaw()},
 }
 
 
@@ -109,7 +123,7 @@ def main():
     print("Cost above the lowest possible, with one order")
     paid = pl.DataFrame(purchases, schema=["rule", "table", "over"], orient="row")
     for rule in RULES:
-        print(f"  {rule:30}{np.expm1(mean_of_tables(paid.filter(rule=rule), 'over')):6.1%}")
+        print(f"  {rule:30}{np.expm1(mean_of_tables(paid.filter(rule=rule), 'over')):7.2%}")
 
 
 if __name__ == "__main__":

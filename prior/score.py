@@ -1,4 +1,4 @@
-"""Score the default advice on LCDB, with no curve meeting a prior that saw its family. About eight minutes.
+"""Score the default advice on LCDB, with no curve meeting a prior that saw its family. About ten minutes.
 
 It uses the tasks and the scoring of DATAWORTH_DATA/replay.py, and plans through the public `plan`.
 """

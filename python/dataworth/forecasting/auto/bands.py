@@ -17,14 +17,14 @@ from dataworth.model.value import ArrayValue
 # Few real curves go on for 256 times their pilot. Past that, each doubling gains this share of the last.
 _FADE = 0.82
 _FAR = _FADE ** np.arange(1, 41)
-# On families that they have not seen, the networks' own intervals are this much too narrow.
-_WIDENING = 1.08
 _SCORE_WEIGHTS = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 _STIFFNESS = 0.05
 # However well a model scores, this many errors may have been missed by luck: the rule of three, at each upper
 # score. The networks alone put too much trust in a perfect score on few rows.
 _UNSEEN_ERRORS = np.array([[-np.log(NormalDist().cdf(-score)) * min(max(score, 0), 1)] for score in SCORES])
 _UNSEEN_FADE = 0.7
+# A continuity correction for the lower scores: half an error in the scoring rows can't be told from none.
+_HALF_AN_ERROR = 0.5 * np.clip(-SCORES / 1.5, 0, 1)[:, None]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,15 +64,14 @@ def bands_of(evidence: Evidence, prior: Prior) -> Bands:
     # The measured part is as unsure as its last point: most of the noise is shared.
     spread = np.sqrt(ahead[:, :1]) - np.sqrt(expected[measured])
     behind = np.minimum(np.maximum(np.sqrt(expected[:measured]) + spread, 0) ** 2, ceiling)
-    return Bands(
-        first_knot=top - measured, expected=expected, quantiles=np.concatenate([behind, ahead], axis=1)
-    )
+    quantiles = np.concatenate([behind, ahead], axis=1)
+    if evidence.is_rate and evidence.scoring_rows:
+        quantiles = np.maximum(quantiles - _HALF_AN_ERROR / evidence.scoring_rows, 0)
+    return Bands(first_knot=top - measured, expected=expected, quantiles=quantiles)
 
 
 def _continued(heights: Floats) -> Floats:
-    """Widened, and with many knots after the network's last."""
-    median = heights[SCORES.size // 2]
-    heights = median + _WIDENING * (heights - median)
+    """With many knots after the network's last."""
     last_step = np.minimum((heights[:, -1:] - heights[:, -3:-2]) / 2, 0)
     return np.sort(np.concatenate([heights, heights[:, -1:] + last_step * _FAR.cumsum()], axis=1), axis=0)
 
