@@ -15,7 +15,7 @@ test: install $(VENV)/.test $(VENV)/.plugins
 	cargo test --quiet -p dataworth-core
 	$(IN_VENV) pytest -n auto tests $(wildcard $(PLUGINS:%=%/tests))
 
-lint: install $(VENV)/.lint $(VENV)/.plugins
+lint: install $(VENV)/.test $(VENV)/.lint $(VENV)/.plugins
 	$(IN_VENV) ruff check .
 	$(IN_VENV) ruff format --check .
 	$(IN_VENV) mypy
