@@ -83,6 +83,14 @@ def test_only_the_sizes_on_sale_are_ordered():
     assert plan.owned + plan.buy in (3000, 9000)
 
 
+@pytest.mark.parametrize(("price", "count"), [(0.3, 3), (0.07, 5000), (0.7160358662439855, 1), (1 / 3, 200)])
+def test_a_budget_worked_out_from_the_price_buys_that_many(price, count):
+    assert (
+        dw.plan(falling_curve(), PRICES.replace(per_example=price), budget=count * price, rounds=1).buy
+        == count
+    )
+
+
 def test_no_rounds_left_means_stop():
     plan = dw.plan(falling_curve(), PRICES, rounds=0)
     assert (plan.verdict, plan.best_size, plan.saving) == ("stop", 800, 0)

@@ -1,6 +1,6 @@
 """The forecast of one fitted family."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -23,7 +23,7 @@ class FamilyForecast(Forecast):
     """Expects the fitted curve itself, held within what the loss can be."""
 
     fit: FamilyFit
-    automatic: Bands
+    automatic: Bands = field(compare=False)
 
     @property
     def smooth(self) -> bool:

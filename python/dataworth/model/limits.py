@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth.model.arrays import LARGEST_SIZE, Ints, as_amount, as_count, as_counts
+from dataworth.model.costs import rounded
 from dataworth.model.errors import InputError
 from dataworth.model.value import ArrayValue
 
@@ -50,7 +51,8 @@ class Limits(ArrayValue):
             owned=owned,
             available=available,
             sizes=None if sizes is None else _allowed(as_counts("sizes", sizes).ravel(), owned, available),
-            budget=None if budget is None else as_amount("budget", budget),
+            # Rounded as the cost of an order is, so that an order of just the budget is within it.
+            budget=None if budget is None else float(rounded(as_amount("budget", budget))),
             rounds=None if rounds is None else as_count("rounds", rounds, least=0),
         )
 
