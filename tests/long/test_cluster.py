@@ -131,11 +131,22 @@ def test_the_data_travels_once_to_each_worker(cluster, tmp_path, time_budget):
         time.sleep(0.03)
         return abs(rows[train].mean())
 
+    def drop_spare_copies(done, total):
+        # The scheduler does this every two seconds by itself.
+        cluster.client.amm.run_once()
+
     def received(dask_worker):
         return sum(each["total"] for each in dask_worker.transfer_incoming_log)
 
     before = cluster.client.run(received)
-    dw.measure(loss, rows[:200], scheduler=cluster.address, repeats=1, time_budget=time_budget)
+    dw.measure(
+        loss,
+        rows[:200],
+        scheduler=cluster.address,
+        repeats=1,
+        time_budget=time_budget,
+        progress=drop_spare_copies,
+    )
     events = Counter(tuple(line.split()) for line in log.read_text().splitlines())
     assert events["packed", str(os.getpid())] == 1
     for worker in cluster.workers:

@@ -68,6 +68,7 @@ class Cluster:
         self._client, self._work, self._patience, self._options = client, work, patience, options
         self._name = f"the Dask scheduler at {getattr(client.scheduler, 'address', 'a closed client')}"
         self._shipment: Any = None
+        self._holds: list[Any] = []
 
     def run(self, fits: Sequence[Fit]) -> Iterator[tuple[Fit, Outcome]]:
         from distributed import KilledWorker
@@ -79,6 +80,7 @@ class Cluster:
                 future = self._submit("fit", operator.call, self._shipped(), fit.trainer, fit.run, fit.n)
                 pending[future.key] = fit, future
                 future.add_done_callback(ended.put)
+            self._hold_copies()
             while pending:
                 fit, future = pending.pop(self._next(ended).key)
                 yield fit, future.result()
@@ -98,8 +100,14 @@ class Cluster:
                 future.release()
 
     def close(self) -> None:
-        if self._shipment is not None:
-            self._shipment.release()
+        for future in filter(None, [*self._holds, self._shipment]):
+            future.release()
+
+    def _hold_copies(self) -> None:
+        """Dask drops the copies that no task waits for, as between two runs. These tasks wait for ever."""
+        for _ in range(len(self._client.nthreads()) - len(self._holds)):
+            key, never = f"dataworth_hold-{uuid.uuid4().hex}", {"dataworth-never-granted": 1}
+            self._holds.append(self._client.submit(id, self._shipped(), key=key, resources=never))
 
     def _shipped(self) -> Any:
         if self._shipment is None:
