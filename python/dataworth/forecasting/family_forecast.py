@@ -13,6 +13,7 @@ from dataworth.forecasting.guards import guards
 from dataworth.model.arrays import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import SCORES, Forecast
+from dataworth.model.losses import highest_loss
 from dataworth.model.notice import Notice
 from dataworth.model.runtime import RuntimeCurve
 from dataworth.model.wording import loss
@@ -49,7 +50,7 @@ class FamilyForecast(Forecast):
         apart = automatic[:, SCORES == 0] - fitted
         towards = np.where(apart * SCORES > 0, np.minimum(np.abs(SCORES) / 1.5, 1), 0)
         table: Floats = automatic - apart * (1 - towards)
-        return np.clip(table, 0.0, 1.0 if self.curve.is_rate else np.inf)
+        return np.clip(table, 0.0, highest_loss(self.curve.is_rate))
 
 
 def family_forecast(curve: Curve, fit: FamilyFit, *, runtime: RuntimeCurve | None) -> FamilyForecast:
@@ -77,4 +78,4 @@ def _unlike_real_curves(curve: Curve, fit: FamilyFit, automatic: Bands) -> tuple
 
 
 def _held(fit: FamilyFit, curve: Curve, n: Floats) -> Floats:
-    return np.clip(fit(n), 0.0, 1.0 if curve.is_rate else np.inf)
+    return np.clip(fit(n), 0.0, highest_loss(curve.is_rate))

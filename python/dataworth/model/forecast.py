@@ -15,7 +15,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.futures import future_scores
 from dataworth.model.limits import Limits
-from dataworth.model.losses import as_goal
+from dataworth.model.losses import as_goal, highest_loss
 from dataworth.model.notice import Notice
 from dataworth.model.runtime import RuntimeCurve
 from dataworth.model.shown import Shown
@@ -152,7 +152,7 @@ class Forecast(ArrayValue, Shown, ABC):
         return f"Forecast({self.family!r}, {self.curve.metric!r} {losses})"
 
     def _at_scores(self, table: Floats, scores: Floats) -> Floats:
-        return np.clip(losses_at_scores(table, scores), 0.0, 1.0 if self.curve.is_rate else np.inf)
+        return np.clip(losses_at_scores(table, scores), 0.0, highest_loss(self.curve.is_rate))
 
     def cpu_seconds(self, n: ArrayLike) -> Floats:
         """The CPU time of one fit at `n`."""

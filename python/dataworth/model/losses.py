@@ -1,5 +1,6 @@
 """The names of losses, and which of them are rates."""
 
+import math
 import re
 
 from dataworth.model.arrays import as_amount
@@ -19,6 +20,10 @@ def as_goal(error: float, metric: str) -> float:
             f"The goal is {loss:g}, but a rate is a fraction. Give {loss / 100:g} for {loss:g}%."
         )
     return loss
+
+
+def highest_loss(is_rate: bool) -> float:
+    return 1.0 if is_rate else math.inf
 
 
 def loss_name(metric: object) -> str:

@@ -12,6 +12,7 @@ from dataworth.forecasting.auto.profile import OFFSET, features, profile_of
 from dataworth.forecasting.evidence import Evidence
 from dataworth.model.arrays import Floats
 from dataworth.model.forecast import SCORES
+from dataworth.model.losses import highest_loss
 from dataworth.model.value import ArrayValue
 
 # Few real curves go on for 256 times their pilot. Past that, each doubling gains this share of the last.
@@ -50,7 +51,7 @@ class Bands(ArrayValue):
 def bands_of(evidence: Evidence, prior: Prior) -> Bands:
     inputs, (reference,) = features(profile_of(evidence))
     (heights,), _, (gains,) = decode(prior.outputs(inputs[0])[None])
-    ceiling = 1.0 if evidence.is_rate else np.inf
+    ceiling = highest_loss(evidence.is_rate)
     ahead = np.clip(reference * (np.exp(_continued(heights)) - OFFSET), 0, ceiling)
     if evidence.is_rate and evidence.scoring_rows:
         ahead = np.clip(

@@ -14,6 +14,7 @@ from dataworth.model.arrays import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.errors import DataworthError, PluginWarning
 from dataworth.model.family import CurveFamily, LinearizedFamily
+from dataworth.model.losses import highest_loss
 from dataworth.model.notice import Notice
 
 _LEAST_KEPT = 4
@@ -34,7 +35,7 @@ def joined(
     if not families or evidence.log_n.size - held < _LEAST_KEPT:
         return bands, ()
     early = curve.select(curve.n < 2 ** evidence.log_n[-held - 1 : -held + 1].mean())
-    sizes, ceiling = np.exp2(evidence.log_n[-held:]), 1.0 if curve.is_rate else np.inf
+    sizes, ceiling = np.exp2(evidence.log_n[-held:]), highest_loss(curve.is_rate)
 
     def miss(predicted: Floats) -> float:
         # Noise counts too: no family can be shown to beat it.
