@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 import dataworth as dw
-from dataworth.optimum.learners import compare_plans
+from dataworth.planning.learners import compare_plans
 
 OWNED, GOAL = 512, 8192
 # Examples are all but free, so each plan ends at GOAL and the lower error wins.

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dataworth.forecasting.auto.profile import NODES, Profiles, features
-from dataworth.model.arrays import Floats, Ints
+from dataworth.model.checks import Floats, Ints
 
 GRID = 36  # LCDB's sizes are 16 * sqrt(2) ** k
 SMALLEST = 16

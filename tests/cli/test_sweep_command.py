@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import dataworth as dw
-from dataworth.cli import scenarios
-from dataworth.cli.ranges import parse_values
+from dataworth.cli.options import scenarios
+from dataworth.cli.options.types import parse_values
 from support.commands import refusal, run
 from support.curves import PRICE_FLAGS, SIZES, falling_curve
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import dataworth as dw
-from dataworth.plugins import discovery
+from dataworth.plugins import registry as discovery
 from support.commands import run, run_json
 from support.curves import PRICE_FLAGS, falling_curve
 

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import click
 
-from dataworth.cli.curve_options import curve_options
-from dataworth.cli.forecast_options import forecast_options
-from dataworth.cli.measure_options import measure_options
-from dataworth.cli.price_options import goal_options, limit_options, price_options
-from dataworth.cli.table_options import file_options, table_options
+from dataworth.cli.options.files import curve_options, file_options, table_options
+from dataworth.cli.options.measuring import measure_options
+from dataworth.cli.options.prices import goal_options, limit_options, price_options
+from dataworth.cli.options.source import forecast_options
 from support.usage import commands_under, examples_in
 
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"

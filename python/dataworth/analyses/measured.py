@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.analyses.frame import Curves, Part, analysed, fit_seconds_of, rows_of
+from dataworth.analyses.analysis import Analysis, Curves, Part, analysed, fit_seconds_of, rows_of
 from dataworth.forecasting.runtime import RuntimeKind, fit_runtime
-from dataworth.model.analysis import Analysis
-from dataworth.model.arrays import Floats, as_counts
+from dataworth.model.checks import Floats, as_counts
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.wording import counted

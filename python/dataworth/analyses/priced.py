@@ -6,12 +6,20 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.analyses.frame import Curves, Part, analysed, fit_seconds_of, prices_of, rows_of
-from dataworth.campaign.comparing import PREDICTIONS
-from dataworth.model.analysis import Analysis, Row
-from dataworth.model.arrays import Floats, as_amount
+from dataworth.analyses.analysis import (
+    Analysis,
+    Curves,
+    Part,
+    Row,
+    analysed,
+    fit_seconds_of,
+    prices_of,
+    rows_of,
+)
+from dataworth.model.checks import Floats, as_amount
 from dataworth.model.curve import Curve
-from dataworth.optimum.single import check_costs_are_finite
+from dataworth.planning.one_order import check_costs_are_finite
+from dataworth.replays.compare import PREDICTIONS
 
 FEW_RATIOS = (100, 1_000, 10_000, 100_000)
 MANY_RATIOS = tuple(step * 10**power for power in range(7) for step in (1, 1.5, 2, 3, 5, 7))

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.analyses.frame import Curves, Part, analysed, prices_of, rows_of
+from dataworth.analyses.analysis import Analysis, Curves, Part, Row, analysed, prices_of, rows_of
 from dataworth.analyses.priced import MANY_RATIOS, cheapest_measured
-from dataworth.api.forecasts import FamilyLike, check_curve, forecast
-from dataworth.api.sweeping import sweep
-from dataworth.campaign.comparing import PREDICTIONS
-from dataworth.model.analysis import Analysis, Row
-from dataworth.model.arrays import as_count
+from dataworth.api.forecast import FamilyLike, check_curve, forecast
+from dataworth.api.sweep import sweep
+from dataworth.model.checks import as_count
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import LEAST_SIZES, Forecast
+from dataworth.replays.compare import PREDICTIONS
 
 
 def projection(curves: Curves, *, family: FamilyLike = "pearson", points: int | None = None) -> Analysis:

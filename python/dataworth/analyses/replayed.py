@@ -5,11 +5,10 @@ from itertools import product
 
 from numpy.typing import ArrayLike
 
-from dataworth.analyses.frame import Curves, Part, analysed
-from dataworth.campaign.comparing import PREDICTIONS, SCHEDULES, compare
-from dataworth.model.analysis import Analysis
+from dataworth.analyses.analysis import Analysis, Curves, Part, analysed
 from dataworth.model.curve import Curve
-from dataworth.model.schedule import Schedule
+from dataworth.model.protocols import Schedule
+from dataworth.replays.compare import PREDICTIONS, SCHEDULES, compare
 
 
 def schedule_paths(

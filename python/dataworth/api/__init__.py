@@ -1,1 +1,1 @@
-"""The public functions, and the one place where names become objects."""
+"""The public functions: they check arguments, turn names into objects, and call the layers below."""

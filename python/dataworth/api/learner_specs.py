@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
-from dataworth.api.names import resolve_learner
-from dataworth.measuring.trainers import LossFunction
+from dataworth.measuring.learners.trainers import LossFunction
 from dataworth.model.errors import InputError
-from dataworth.model.learner import Learner
-from dataworth.plugins.discovery import registry
-from dataworth.plugins.kinds import LEARNER
+from dataworth.model.protocols import Learner
+from dataworth.plugins.hooks import LEARNER
+from dataworth.plugins.names import resolve_learner
+from dataworth.plugins.registry import registry
 
 EXAMPLE = "'sklearn.svm.SVC(C=10)'"
 

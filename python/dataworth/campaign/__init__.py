@@ -1,1 +1,1 @@
-"""Buying in rounds: the ledger, and replaying and comparing schedules."""
+"""Buying in rounds, with a ledger."""

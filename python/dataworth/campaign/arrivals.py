@@ -4,16 +4,14 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from dataworth.api.reading import read_table
+from dataworth.api.read import read_table
 from dataworth.campaign.books import Books
-from dataworth.campaign.curve_arrival import curve_arrival
-from dataworth.campaign.deliveries import Arrival
-from dataworth.campaign.entries import Entry, Setup
+from dataworth.campaign.deliveries import Arrival, curve_arrival
+from dataworth.campaign.records import Delivery, Entry, Measurement, Setup
 from dataworth.campaign.setup import check_learner
 from dataworth.campaign.terms import make_terms
 from dataworth.measuring.learners import DEFAULT_LEARNER
-from dataworth.model.arrays import as_count
-from dataworth.model.campaign_records import Delivery, Measurement
+from dataworth.model.checks import as_count
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 
@@ -50,7 +48,7 @@ def arrival_of(books: Books, data: Any, y: Any, owned: int | None) -> tuple[Arri
     if owned is not None:
         raise InputError("Rows are counted as they come. Leave out owned, which is for a curve.")
     # This loads polars.
-    from dataworth.campaign.row_arrival import row_arrival
+    from dataworth.campaign.rows.receive import row_arrival
 
     if not isinstance(data, str | PathLike):
         return row_arrival(books, data, y), []

@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from dataworth.campaign.books import Books
-from dataworth.campaign.entries import Entry
 from dataworth.campaign.ledger import Ledger
+from dataworth.campaign.records import Delivery, Entry, Measurement
 from dataworth.campaign.setup import learner_of
 from dataworth.campaign.terms import usable_schedule
-from dataworth.model.campaign_records import Delivery, Measurement
 from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import InputError
-from dataworth.model.schedule import Schedule
+from dataworth.model.protocols import Schedule
 
 Result = TypeVar("Result")
 
@@ -79,7 +78,7 @@ class Bookkeeper:
                 "came. Measure on all of them, and add that curve."
             )
         if self._measured is None or self._measured[0] is not books.deliveries[-1]:
-            from dataworth.campaign.row_arrival import measure_rows
+            from dataworth.campaign.rows.receive import measure_rows
 
             learner = learner_of(books.setup, self._learner)
             self._measured = books.deliveries[-1], measure_rows(books, learner, self._running)

@@ -12,21 +12,27 @@ from dataworth.campaign.arrivals import arrival_of, begin
 from dataworth.campaign.bookkeeper import Bookkeeper
 from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import closing_entry, delivery_entries, withdrawal_entry
-from dataworth.campaign.entries import Entry
 from dataworth.campaign.ledger import FileLedger, MemoryLedger
 from dataworth.campaign.loop import check_has_an_end, run_loop
+from dataworth.campaign.records import (
+    CampaignHistory,
+    CampaignStatus,
+    Delivery,
+    Entry,
+    Order,
+    Terms,
+    Withdrawal,
+)
 from dataworth.campaign.setup import RUNNING_OPTIONS, check_names, check_same_learner, make_setup
 from dataworth.campaign.terms import changed_terms, check_goal, usable_schedule
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model import services
-from dataworth.model.arrays import as_amount, as_count
-from dataworth.model.campaign_records import Delivery, Order, Terms, Withdrawal
-from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
+from dataworth.model.checks import as_amount, as_count
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.plan import Plan
-from dataworth.model.schedule import Schedule
+from dataworth.model.protocols import Schedule
 
 
 class Campaign:

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from typing import Protocol
 
-from dataworth.campaign.entries import Entry
 from dataworth.campaign.ledger_format import FORMAT, decode, encode
-from dataworth.files.database import Database
+from dataworth.campaign.records import Entry
 from dataworth.model.errors import InputError
+from dataworth.storage.sqlite import Database
 
 _ALREADY_BUYING = "This campaign is being run elsewhere right now. Let that run end, or stop it."
 

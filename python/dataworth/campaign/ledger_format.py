@@ -8,21 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from dataworth.campaign.entries import Closing, Entry, Setup
-from dataworth.files.database import Format
-from dataworth.model.campaign_records import (
+from dataworth.campaign.records import (
+    Closing,
     Delivery,
+    Entry,
     Expectation,
     Measurement,
     Order,
     RecordedPlan,
+    Setup,
     Terms,
     Withdrawal,
 )
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.notice import Notice
-from dataworth.model.schedule import Goal
+from dataworth.model.protocols import Goal
+from dataworth.storage.sqlite import Format
 
 FORMAT = Format(
     noun="ledger",

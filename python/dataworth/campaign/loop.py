@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from dataworth.campaign.books import Books
-from dataworth.model.campaign_records import Delivery, Order
+from dataworth.campaign.records import Delivery, Order
 from dataworth.model.errors import InputError
-from dataworth.model.schedule import Schedule
+from dataworth.model.protocols import Schedule
 from dataworth.schedules.progressive import Progressive
 
 

@@ -2,19 +2,16 @@
 
 from dataclasses import replace
 
-from dataworth.api.forecasts import check_curve
-from dataworth.campaign.books import Books
-from dataworth.campaign.entries import Entry
-from dataworth.campaign.outlook import outlook_of
+from dataworth.api.forecast import check_curve
+from dataworth.campaign.books import Books, outlook_of
+from dataworth.campaign.records import Entry, Expectation, Order, RecordedPlan
 from dataworth.campaign.setup import forecaster_of
 from dataworth.model import services
-from dataworth.model.campaign_records import Expectation, Order, RecordedPlan
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
-from dataworth.model.schedule import Schedule, ScheduleState
-from dataworth.schedules.advice import advise
-from dataworth.schedules.asking import next_order
-from dataworth.schedules.pilot import Pilot, needs_pilot
+from dataworth.model.protocols import Schedule, ScheduleState
+from dataworth.planning.advice import advise, next_order
+from dataworth.schedules.steps import Pilot, needs_pilot
 
 
 def state_of(books: Books, schedule: Schedule) -> ScheduleState:

@@ -9,18 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from dataworth.api.forecasts import check_families, forecast
-from dataworth.api.measuring import measure
-from dataworth.api.planning import family_of
-from dataworth.campaign.entries import Setup
+from dataworth.api.forecast import check_families, forecast
+from dataworth.api.measure import measure
+from dataworth.api.plan import family_of
 from dataworth.campaign.ledger_format import as_json
+from dataworth.campaign.records import Setup
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.forecast import Forecast
-from dataworth.model.learner import Learner
-from dataworth.model.schedule import Schedule
-from dataworth.plugins.discovery import registry
-from dataworth.plugins.kinds import LEARNER
+from dataworth.model.protocols import Learner, Schedule
+from dataworth.plugins.hooks import LEARNER
+from dataworth.plugins.registry import registry
 
 # These belong to one run of the program, so a ledger does not keep them.
 RUNNING_OPTIONS = ("n_jobs", "progress", "keep_fits", "scheduler")
@@ -62,7 +61,7 @@ def make_setup(
 
 def check_learner(learner: Any) -> None:
     from dataworth.api.learner_specs import named_learners
-    from dataworth.measuring.trainers import LossFunction
+    from dataworth.measuring.learners.trainers import LossFunction
 
     if any(isinstance(each, LossFunction) for each in named_learners([learner]).values()):
         raise InputError(
@@ -120,7 +119,7 @@ def _check_storable(name: str, value: Any) -> None:
 def _test_rows(test: Any) -> bytes | None:
     if test is None:
         return None
-    from dataworth.campaign.rows import as_rows
+    from dataworth.campaign.rows.store import as_rows
 
     if not (isinstance(test, tuple | list) and len(test) == 2):
         raise InputError("test must be a pair, (X_test, y_test). For a share, give test_size.")

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from dataworth.api.names import resolve_schedule
-from dataworth.model.campaign_records import Terms
+from dataworth.campaign.records import Terms
 from dataworth.model.costs import Costs, check_costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.limits import Limits
 from dataworth.model.losses import as_goal
-from dataworth.model.schedule import Goal, Schedule
-from dataworth.schedules.optimal import ONLY_IN_REPLAYS, Optimal
+from dataworth.model.protocols import Goal, Schedule
+from dataworth.plugins.names import resolve_schedule
+from dataworth.schedules.baselines import ONLY_IN_REPLAYS, Optimal
 
 _LIMITS = ("budget", "available", "sizes", "rounds")
 

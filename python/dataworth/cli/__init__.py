@@ -1,1 +1,1 @@
-"""The command line: a file per command, which parses, calls and prints."""
+"""The command line."""

@@ -5,8 +5,8 @@ import warnings
 import click
 from click.shell_completion import CompletionItem
 
-from dataworth.plugins.discovery import registry
-from dataworth.plugins.kinds import FAMILY, LEARNER, SCHEDULE, Kind
+from dataworth.plugins.hooks import FAMILY, LEARNER, SCHEDULE, Kind
+from dataworth.plugins.registry import registry
 
 _FILE_ARGUMENTS = ("data", "ledger")
 _KINDS = {"--learner": LEARNER, "--family": FAMILY, "--candidate": FAMILY, "--schedule": SCHEDULE}

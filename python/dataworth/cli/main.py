@@ -14,7 +14,7 @@ from dataworth.cli.output import warn
 from dataworth.model.errors import DataworthError, DataworthWarning, unknown_name
 from dataworth.model.wording import printable
 
-# Each is a module of this package that has a `command`.
+# Each is a module of `commands` that has a `command`.
 COMMANDS = ("plan", "measure", "forecast", "sweep", "compare", "analyse", "campaign", "plugins")
 
 
@@ -29,7 +29,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return with_completion(import_module(f"dataworth.cli.{cmd_name}").command)
+        return with_completion(import_module(f"dataworth.cli.commands.{cmd_name}").command)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dataworth.model.arrays import Floats, Ints
+from dataworth.model.checks import Floats, Ints
 from dataworth.model.curve import Curve, mean_by_size
 
 # Sizes are pooled in bins of half a doubling, counted back from the largest.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dataworth.forecasting.evidence import Evidence
-from dataworth.model.arrays import Floats
+from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, loss

@@ -6,7 +6,7 @@ import numpy as np
 
 from dataworth.model.curve import Curve
 from dataworth.model.errors import unknown_name
-from dataworth.model.runtime import RuntimeCurve
+from dataworth.model.forecast import RuntimeCurve
 
 RuntimeKind = Literal["linear", "power"]
 

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dataworth.model.arrays import as_amount, as_count
+from dataworth.measuring.cache.store import FitStore
+from dataworth.model.checks import as_amount, as_count
 from dataworth.model.errors import InputError
-from dataworth.model.kept_fit import FitStore
 
 
 @dataclass(kw_only=True)

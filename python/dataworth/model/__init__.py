@@ -1,1 +1,1 @@
-"""The values that every other floor passes around."""
+"""The values that every other layer passes around."""

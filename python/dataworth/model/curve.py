@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dataworth.model import services
-from dataworth.model.arrays import Floats, Ints, as_amount, as_amounts, as_count, as_counts
+from dataworth.model.checks import Floats, Ints, as_amount, as_amounts, as_count, as_counts
 from dataworth.model.errors import InputError
 from dataworth.model.losses import RATES, loss_name
 from dataworth.model.notice import Notice
-from dataworth.model.shown import Shown
-from dataworth.model.value import ArrayValue
+from dataworth.model.value import ArrayValue, Shown
 
 if TYPE_CHECKING:
     import polars as pl

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class DataworthError(Exception):
@@ -41,3 +43,14 @@ def unknown_name(kind: str, name: str, known: Iterable[str], *, most_listed: int
     return InputError(
         f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(names[:most_listed])}{rest}."
     )
+
+
+def import_extra(module: str, *, extra: str, purpose: str) -> Any:
+    """The module, or a refusal that names the install command."""
+    try:
+        return import_module(module)
+    except ImportError as cause:
+        raise InputError(
+            f"{purpose} needs the {extra} extra ({cause}). In dataworth's source folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from None

@@ -1,29 +1,74 @@
-"""What every forecast offers."""
+"""What every forecast offers: its losses, its simulated futures and its CPU time."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cache
 from statistics import NormalDist
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth._core import losses_at_scores, scores_of_loss
+from dataworth._core import losses_at_scores, power_law, scores_of_loss
 from dataworth.model import services
-from dataworth.model.arrays import Floats, as_floats, as_probability
+from dataworth.model.checks import Floats, as_floats, as_probability, read_only
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, no_fit_times
-from dataworth.model.futures import future_scores
 from dataworth.model.limits import Limits
 from dataworth.model.losses import as_goal, highest_loss
 from dataworth.model.notice import Notice
-from dataworth.model.runtime import RuntimeCurve
-from dataworth.model.shown import Shown
-from dataworth.model.value import ArrayValue
+from dataworth.model.value import ArrayValue, Shown
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuntimeCurve:
+    """seconds(n) = scale * n ** exponent. The linear kind has exponent 1."""
+
+    kind: Literal["linear", "power"]
+    scale: float
+    exponent: float = 1.0
+
+    def __call__(self, n: ArrayLike) -> Floats:
+        sizes = np.asarray(n, dtype=np.float64)
+        if self.exponent == 1:
+            return self.scale * sizes
+        seconds = np.empty(sizes.shape)
+        power_law(np.require(sizes.ravel(), requirements="A"), self.scale, self.exponent, seconds.reshape(-1))
+        return seconds[()]
+
+
+FUTURES = 256
+# A rank-1 lattice: each of the three draws takes every one of its strata once, and none is random.
+_LATTICE = (1, 75, 55)
+# Chosen so that 90% intervals of the gain from a purchase hold on real curves.
+_DRIFT_PER_DOUBLING = 0.3
+_TURN_PER_DOUBLING = 0.12
+
+
+@cache
+def _draws() -> Floats:
+    strata = np.array([NormalDist().inv_cdf((at + 0.5) / FUTURES) for at in range(FUTURES)])
+    places = (np.outer(_LATTICE, np.arange(FUTURES)) + np.array([[0], [37], [101]])) % FUTURES
+    return read_only(strata[places] / strata.std())
+
+
+def future_scores(doublings: Floats, spread: Floats, spread_now: float) -> Floats:
+    """Standard normal scores, (sizes, futures), at sizes so many doublings beyond the largest measured.
+
+    Each future mixes three draws: today's level, the early gain, and the late gain. Whatever `spread`
+    there is beyond today's belongs to the gains.
+    """
+    ahead = np.maximum(doublings, 0)
+    level = np.minimum(spread_now / np.maximum(spread, 1e-300), 1) / np.hypot(1, _DRIFT_PER_DOUBLING * ahead)
+    level = np.where(ahead > 0, level, 1.0)
+    gain, turn = np.sqrt(1 - level**2), np.pi / 2 * np.tanh(_TURN_PER_DOUBLING * ahead)
+    scores: Floats = np.stack([level, gain * np.cos(turn), gain * np.sin(turn)], axis=1) @ _draws()
+    return scores
+
 
 LEAST_SIZES = 3
 # The normal scores at which a forecast tabulates its quantiles.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.model.arrays import LARGEST_SIZE, Ints, as_amount, as_count, as_counts
+from dataworth.model.checks import LARGEST_SIZE, Ints, as_amount, as_count, as_counts
 from dataworth.model.costs import rounded
 from dataworth.model.errors import InputError
 from dataworth.model.value import ArrayValue

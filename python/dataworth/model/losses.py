@@ -3,7 +3,7 @@
 import math
 import re
 
-from dataworth.model.arrays import as_amount
+from dataworth.model.checks import as_amount
 from dataworth.model.errors import InputError
 
 RATES = frozenset({"error", "balanced-error", "1-f1", "1-auc"})

@@ -1,4 +1,4 @@
-"""The answer."""
+"""The answer: a plan, the outlook for its goal, and several learners' plans side by side."""
 
 from dataclasses import asdict, dataclass
 from os import PathLike
@@ -8,15 +8,71 @@ from dataworth.model import services
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
-from dataworth.model.goal_outlook import GoalOutlook
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.price_list import OrderItem
-from dataworth.model.shown import Shown
+from dataworth.model.value import Shown
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
+
+GoalStatus = Literal["met", "reachable", "doubtful", "out-of-reach"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof:
+    """A test of the claim that a model's loss is below a goal.
+
+    Attributes:
+        labels: Fresh labelled examples to score the model on, once.
+        pass_mark: The claim is proved if the loss on them is at most this.
+        most_errors: The same as a count of wrong predictions; None where the loss is no error rate.
+        true_error: The model's loss that the test is sized for. A worse model takes more labels.
+        power: The chance that such a model passes.
+        exact: True for the exact binomial test; false for an approximation.
+    """
+
+    labels: int
+    pass_mark: float
+    most_errors: int | None
+    true_error: float
+    power: float
+    exact: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoalOutlook:
+    """The prospects of a goal.
+
+    Attributes:
+        error: The goal.
+        confidence: The chance that was asked for.
+        status: "met" by what is owned, or "reachable" within the limits, each at that confidence;
+            "out-of-reach" where the best chance is under one in four; else "doubtful".
+        chance: The best chance of success within the budget and the other limits.
+        chance_now: That the goal is met already.
+        chance_after_order: That it is met once the order placed now has come.
+        size_needed: The training size that reaches it at the confidence asked, whatever the limits.
+        cost_needed: What one order up to that size costs. Both are None where no size does.
+        likely_size: The median total that buying in stages ends with.
+        likely_cost: The median of what it spends.
+        likely_orders: The median number of its orders. These three are None unless the plan is in stages.
+        proof: The test that would prove the goal met; None where that can't be worked out.
+    """
+
+    error: float
+    confidence: float
+    status: GoalStatus
+    chance: float
+    chance_now: float
+    chance_after_order: float
+    size_needed: int | None
+    cost_needed: float | None
+    likely_size: int | None
+    likely_cost: float | None
+    likely_orders: int | None
+    proof: Proof | None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -148,3 +204,52 @@ def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return [_plain(each) for each in value]
     return asdict(value) if hasattr(value, "__dataclass_fields__") else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Crossing:
+    """Near `n`, the learner `above` overtakes the learner `below`. Unless `measured`, that is a forecast."""
+
+    n: int
+    below: str
+    above: str
+    measured: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnerComparison:
+    """Which learner costs least in all, each at its own best size.
+
+    Attributes:
+        plans: A plan for each learner, the cheapest first.
+        cheapest: Its name; None if no plan has a total cost, or none is likely to reach its goal.
+        rivals: The others that may be as cheap.
+        crossings: Where the curves cross, by rising size.
+    """
+
+    plans: dict[str, Plan]
+    cheapest: str | None
+    rivals: tuple[str, ...]
+    crossings: tuple[Crossing, ...]
+
+    @property
+    def too_close_to_call(self) -> bool:
+        return bool(self.rivals)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The leading plan's fields, and the comparison's, as `--json` prints them."""
+        plans = {name: plan.to_dict() for name, plan in self.plans.items()}
+        return next(iter(plans.values())) | {
+            "cheapest": self.cheapest,
+            "too_close_to_call": self.too_close_to_call,
+            "rivals": list(self.rivals),
+            "crossings": [asdict(crossing) for crossing in self.crossings],
+            "plans": plans,
+        }
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the comparison and the leading plan, as one .html file that opens with no network."""
+        services.call("learners_page", self, path)
+
+    def __str__(self) -> str:
+        return str(services.call("learners_text", self))

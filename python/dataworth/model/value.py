@@ -1,9 +1,11 @@
-"""The base of immutable values that hold arrays."""
+"""The base classes of results."""
 
 from dataclasses import fields
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+
+from dataworth.model import services
 
 
 class ArrayValue:
@@ -31,3 +33,19 @@ def _same(left: Any, right: Any) -> bool:
     if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
         return False
     return bool(left == right)
+
+
+class Shown:
+    """`_summary_job` names the service that sums the result up."""
+
+    _summary_job: ClassVar[str]
+
+    def __str__(self) -> str:
+        return str(services.call(self._summary_job, self).text())
+
+    def _repr_html_(self) -> str:
+        return str(services.call(self._summary_job, self).html())
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        """What IPython shows in a terminal."""
+        printer.text(str(self))

@@ -1,1 +1,1 @@
-"""Hook specifications, discovery, and the entries of the built-ins."""
+"""The hooks, the registry, and looking up learners, families and schedules by name."""

@@ -2,18 +2,14 @@
 
 from collections.abc import Sequence
 
-from dataworth.forecasting.families import BUILTIN_FAMILIES
+from dataworth.forecasting.families.builtin import BUILTIN_FAMILIES
 from dataworth.measuring.learners import BUILTIN_LEARNERS
-from dataworth.model.family import CurveFamily, LinearizedFamily
-from dataworth.model.learner import Learner
-from dataworth.model.schedule import Schedule
+from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily, Schedule
 from dataworth.plugins.hooks import hookimpl
 from dataworth.schedules.adaptive import Adaptive
-from dataworth.schedules.geometric import Geometric
-from dataworth.schedules.optimal import Optimal
+from dataworth.schedules.baselines import Optimal, StrawMan
+from dataworth.schedules.progressive import Geometric, Uniform
 from dataworth.schedules.projective import Projective
-from dataworth.schedules.straw_man import StrawMan
-from dataworth.schedules.uniform import Uniform
 
 
 @hookimpl

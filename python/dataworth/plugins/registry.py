@@ -1,16 +1,19 @@
-"""Who offers what. One plugin's fault never costs another plugin anything."""
+"""Which plugin offers what. One plugin's fault never affects another."""
 
+import os
+import threading
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from types import ModuleType
 from typing import Any
 
 import pluggy
 
 from dataworth.model.errors import PluginError, PluginWarning
 from dataworth.plugins import hooks
-from dataworth.plugins.kinds import KINDS, Kind
+from dataworth.plugins.hooks import KINDS, PROJECT, Kind
 
 BUILT_IN = "dataworth"
 _HOOKS = [kind.hook for kind in KINDS]
@@ -129,3 +132,58 @@ class Registry:
                         f"Plugin {owner} lists {item!r:.80} in {kind.hook}, which is ignored. "
                         f"Each entry must be {kind.looks_like}."
                     )
+
+
+NO_PLUGINS = "DATAWORTH_NO_PLUGINS"
+
+# Re-entrant, because a plugin may use dataworth while it is being imported.
+_lock = threading.RLock()
+_registry: Registry | None = None
+
+
+def registry() -> Registry:
+    global _registry
+    with _lock:
+        if _registry is None:
+            from dataworth.plugins import builtin
+
+            _registry = Registry()
+            _registry.add(builtin, BUILT_IN, clashes_raise=True)
+            if not outside_plugins_are_off():
+                _add_installed(_registry)
+        return _registry
+
+
+def outside_plugins_are_off() -> bool:
+    return os.environ.get(NO_PLUGINS, "").lower() not in ("", "0", "false", "no")
+
+
+def _add_installed(into: Registry) -> None:
+    # pluggy's own loader gives up at the first failing import, and skips a repeated entry-point name.
+    from importlib.metadata import entry_points
+
+    named = [
+        (f"{point.dist.name if point.dist else point.name} ({point.value})", point)
+        for point in entry_points(group=PROJECT)
+    ]
+    for owner, point in sorted(named, key=lambda pair: pair[0]):
+        try:
+            plugin = point.load()
+            into.add(plugin() if isinstance(plugin, type) else plugin, owner, clashes_raise=False)
+        except (Exception, SystemExit) as cause:
+            into.report(f"Plugin {owner} failed to load, and was left out: {cause!r}. Mend or uninstall it.")
+
+
+def register(plugin: object, *, name: str | None = None) -> None:
+    """Add a module or object that has hooks marked with `dataworth.hookimpl`.
+
+    `name` is what listings and messages call it. If it offers a name that is taken, nothing of it is
+    added, and a `PluginError` names both owners.
+    """
+    own_name = plugin.__name__ if isinstance(plugin, ModuleType | type) else type(plugin).__name__
+    registry().add(plugin, name or own_name, clashes_raise=True)
+
+
+def unregister(plugin: object) -> None:
+    """Take away all that a registered plugin added."""
+    registry().remove(plugin)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from dataworth.model.arrays import as_counts
+from dataworth.model.checks import as_counts
 from dataworth.model.curve import PER_FIT, Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dataworth.model.arrays import LARGEST_SIZE, Ints
+from dataworth.model.checks import LARGEST_SIZE, Ints
 from dataworth.model.curve import Curve
 from dataworth.model.plan import Plan
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dataworth.model.forecast import Forecast
-from dataworth.model.schedule import ScheduleState
-from dataworth.optimum.orderable import nearest_orderable
-from dataworth.optimum.single import cheapest
-from dataworth.optimum.staged import first_order, known_up_to
-from dataworth.schedules.goal import next_size_for_goal
+from dataworth.model.protocols import ScheduleState
+from dataworth.planning.goals.advice import next_size_for_goal
+from dataworth.planning.one_order import cheapest
+from dataworth.planning.orderable import nearest_orderable
+from dataworth.planning.stages import first_order, known_up_to
 
 # With these warnings the forecast is a guess, and the order that tests it should be small.
 _DOUBTS = frozenset({"rising", "no-skill", "poor-fit", "few-rows", "narrow-range", "flat"})

@@ -1,4 +1,4 @@
-"""Weiss and Tian's stopping rule, which the uniform and geometric schedules share."""
+"""Weiss and Tian's progressive sampling: uniform or geometric steps, and one stopping rule."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -6,14 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from dataworth.model.arrays import LARGEST_SIZE, as_probability
+from dataworth.model.checks import LARGEST_SIZE, as_amount, as_probability
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
-from dataworth.model.errors import no_fit_times
+from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.limits import Limits
-from dataworth.model.schedule import ScheduleState
-from dataworth.optimum.orderable import nearest_orderable
-from dataworth.schedules.steps import nearest_on_sale
+from dataworth.model.protocols import ScheduleState
+from dataworth.planning.orderable import nearest_orderable
+from dataworth.schedules.options import spelt_out
+from dataworth.schedules.steps import as_step, nearest_on_sale, step_in_examples
 from dataworth.schedules.t_test import t_test_filter
 
 
@@ -80,3 +81,73 @@ def _going_price(costs: Costs, examples: int) -> float:
     """An order of so many, with its fee; where none is on sale, their share of the next that is."""
     on_sale = nearest_orderable(examples, costs, Limits(owned=0, available=LARGEST_SIZE))
     return costs.per_order + (float(costs.order_cost(on_sale)) - costs.per_order) * (examples / on_sale)
+
+
+USUAL_SHARE = 1 / 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Uniform(Progressive):
+    """Buy the same amount each time, until the measured total cost first rises.
+
+    Args:
+        increment: A count, or a share of what is available. By default a fiftieth of that; where it is
+            not known, as many as were first owned.
+        t_test: A confidence, such as 0.9, with which the t-test filter runs before the stopping rule.
+    """
+
+    increment: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "increment", as_step("increment", self.increment))
+
+    @property
+    def name(self) -> str:
+        return spelt_out("uniform", self)
+
+    def _after(self, state: ScheduleState) -> float:
+        return state.owned + step_in_examples(self.increment, USUAL_SHARE, state)
+
+    def _before(self, state: ScheduleState) -> float:
+        # Doubling is the largest step that the rows in hand can speak of.
+        return max(state.owned - step_in_examples(self.increment, USUAL_SHARE, state), state.owned / 2)
+
+
+USUAL_FIRST_SHARE = 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class Geometric(Progressive):
+    """Multiply what is owned by a ratio each time, until the measured total cost first rises.
+
+    Args:
+        ratio: Above 1.
+        first: The first order where nothing is owned: a count, or a share of what is available. By default
+            the smallest size on sale, else a hundredth of what is available, else 100.
+        t_test: A confidence, such as 0.9, with which the t-test filter runs before the stopping rule.
+    """
+
+    ratio: float = 2.0
+    first: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (ratio := as_amount("ratio", self.ratio)) <= 1:
+            raise InputError(f"ratio is {ratio:g}, with which nothing grows. Give a number above 1.")
+        object.__setattr__(self, "ratio", ratio)
+        object.__setattr__(self, "first", as_step("first", self.first))
+
+    @property
+    def name(self) -> str:
+        return spelt_out("geometric", self)
+
+    def _after(self, state: ScheduleState) -> float:
+        if state.owned:
+            return state.owned * self.ratio
+        if self.first is None and state.limits.sizes is not None:
+            return 1
+        return step_in_examples(self.first, USUAL_FIRST_SHARE, state)
+
+    def _before(self, state: ScheduleState) -> float:
+        return state.owned / self.ratio

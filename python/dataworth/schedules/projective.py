@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dataworth.model.forecast import LEAST_SIZES, Forecast
-from dataworth.model.schedule import ScheduleState
-from dataworth.optimum.orderable import most_affordable
-from dataworth.optimum.single import cheapest
+from dataworth.model.protocols import ScheduleState
+from dataworth.planning.one_order import cheapest
+from dataworth.planning.orderable import most_affordable
 from dataworth.schedules.options import spelt_out
 from dataworth.schedules.steps import as_step, nearest_on_sale, step_in_examples
 

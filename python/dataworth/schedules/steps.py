@@ -1,12 +1,15 @@
-"""The fixed steps that the papers' schedules take."""
+"""Orders that need no forecast: the papers' fixed steps, and the pilot."""
 
 import numbers
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from dataworth.model.arrays import as_amount
+from dataworth.model.checks import as_amount
 from dataworth.model.errors import InputError
-from dataworth.model.schedule import Schedule, ScheduleState
+from dataworth.model.forecast import LEAST_SIZES
+from dataworth.model.protocols import Schedule, ScheduleState
 
 # The first order, where nothing is owned and nothing says how much there is.
 FIRST_ORDER = 100
@@ -52,3 +55,23 @@ def nearest_on_sale(wanted: float, state: ScheduleState) -> int:
     if len(ahead):
         return int(ahead[np.abs(np.subtract(ahead, wanted)).argmin()])
     return max(round(wanted), state.owned + 1)
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """Buy enough to measure a curve on. A `recorded` curve has a point only at each size on sale."""
+
+    name: ClassVar[str] = "pilot"
+    recorded: bool = False
+
+    def next_size(self, state: ScheduleState) -> int | None:
+        listed = state.limits.sizes
+        if listed is None or not self.recorded:
+            return FIRST_ORDER
+        measured = 0 if state.curve is None else state.curve.sizes.size
+        return int(listed[min(LEAST_SIZES - measured, listed.size - 1)])
+
+
+def needs_pilot(schedule: Schedule, state: ScheduleState) -> bool:
+    """So a plugin's schedule may count on a curve and a forecast, as it can in a plan."""
+    return not is_stepwise(schedule) and (state.curve is None or state.curve.sizes.size < LEAST_SIZES)

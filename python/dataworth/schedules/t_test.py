@@ -1,13 +1,37 @@
 """Weiss and Tian's filter, which drops the points of a curve that may be noise."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dataworth.model.arrays import as_probability, read_only
+from dataworth.model.checks import Floats, Ints, as_probability, read_only
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
-from dataworth.model.t_test import TTestFilter
+from dataworth.model.value import ArrayValue
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TTestFilter(ArrayValue):
+    """The arrays have an entry for each size of the unfiltered curve.
+
+    Attributes:
+        curve: The fits at the sizes that were kept.
+        confidence: The confidence that a difference needed.
+        sizes: Every size, rising.
+        mean_error: The mean loss at each.
+        p_value: Of the two-sided test against the last size kept before it. NaN for the first.
+        kept: Whether the size stays. The first always does.
+    """
+
+    curve: Curve
+    confidence: float
+    sizes: Ints
+    mean_error: Floats
+    p_value: Floats
+    kept: NDArray[np.bool_]
+
 
 # Means that differ by less than this share differ by rounding alone.
 _ROUNDING = 1e-12

@@ -4,10 +4,10 @@ import pickle
 
 import numpy as np
 
-from dataworth.api.forecasts import forecast
-from dataworth.api.names import resolve_family
-from dataworth.forecasting.fitting import fit_family
-from dataworth.model.family import CurveFamily, LinearizedFamily
+from dataworth.api.forecast import forecast
+from dataworth.forecasting.families.fit import fit_family
+from dataworth.model.protocols import CurveFamily, LinearizedFamily
+from dataworth.plugins.names import resolve_family
 from dataworth.testing.checking import CheckFailed, require, run_checks
 from dataworth.testing.situations import SIZES, falling, may_refuse, odd_curves
 

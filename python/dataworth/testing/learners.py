@@ -4,11 +4,11 @@ from typing import Any, get_args
 
 import numpy as np
 
-from dataworth.api.measuring import measure
-from dataworth.api.names import resolve_learner
+from dataworth.api.measure import measure
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
-from dataworth.model.learner import Learner, Task
+from dataworth.model.protocols import Learner, Task
+from dataworth.plugins.names import resolve_learner
 from dataworth.testing.checking import CheckFailed, require, run_checks
 
 _ROWS = 200

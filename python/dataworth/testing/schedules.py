@@ -4,13 +4,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from dataworth.api.forecasts import forecast
-from dataworth.api.names import resolve_schedule
-from dataworth.api.planning import family_of
+from dataworth.api.forecast import forecast
+from dataworth.api.plan import family_of
 from dataworth.model.costs import Costs
 from dataworth.model.limits import Limits
-from dataworth.model.schedule import Goal, Schedule, ScheduleState
-from dataworth.schedules.asking import next_order
+from dataworth.model.protocols import Goal, Schedule, ScheduleState
+from dataworth.planning.advice import next_order
+from dataworth.plugins.names import resolve_schedule
 from dataworth.testing.checking import CheckFailed, require, run_checks
 from dataworth.testing.situations import SIZES, falling, may_refuse, odd_curves
 

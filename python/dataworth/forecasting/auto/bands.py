@@ -10,7 +10,7 @@ from dataworth.forecasting.auto.outputs import decode
 from dataworth.forecasting.auto.prior import Prior
 from dataworth.forecasting.auto.profile import OFFSET, features, profile_of
 from dataworth.forecasting.evidence import Evidence
-from dataworth.model.arrays import Floats
+from dataworth.model.checks import Floats
 from dataworth.model.forecast import SCORES
 from dataworth.model.losses import highest_loss
 from dataworth.model.value import ArrayValue

@@ -1,18 +1,23 @@
-"""The automatic forecast."""
+"""The automatic forecast, and how other families may join it."""
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from dataworth.forecasting.auto.bands import Bands, bands_of
-from dataworth.forecasting.auto.joining import joined
 from dataworth.forecasting.auto.prior import Prior
-from dataworth.forecasting.evidence import pool
+from dataworth.forecasting.evidence import Evidence, pool
+from dataworth.forecasting.families.fit import fit_family
 from dataworth.forecasting.guards import guards
-from dataworth.model.arrays import Floats
+from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
-from dataworth.model.family import CurveFamily, LinearizedFamily
-from dataworth.model.forecast import Forecast
-from dataworth.model.runtime import RuntimeCurve
+from dataworth.model.errors import DataworthError, PluginWarning
+from dataworth.model.forecast import Forecast, RuntimeCurve
+from dataworth.model.losses import highest_loss
+from dataworth.model.notice import Notice
+from dataworth.model.protocols import CurveFamily, LinearizedFamily
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,3 +48,67 @@ def auto_forecast(
     bands, members = joined(bands_of(evidence, prior), curve, evidence, prior, candidates)
     warnings = curve.warnings + guards(curve, evidence, bands.expected_at) + members
     return AutoForecast(curve=curve, family="auto", runtime=runtime, warnings=warnings, bands=bands)
+
+
+_LEAST_KEPT = 4
+_LEAST_HELD = 2
+# The prior's mean squared miss must be this many times a family's, so that luck lets few in.
+_ADVANTAGE = 4
+
+
+def joined(
+    bands: Bands,
+    curve: Curve,
+    evidence: Evidence,
+    prior: Prior,
+    families: Sequence[LinearizedFamily | CurveFamily],
+) -> tuple[Bands, tuple[Notice, ...]]:
+    """The bands, moved towards each family that earns it, and a notice of each."""
+    held = max(_LEAST_HELD, evidence.log_n.size // 3)
+    if not families or evidence.log_n.size - held < _LEAST_KEPT:
+        return bands, ()
+    early = curve.select(curve.n < 2 ** evidence.log_n[-held - 1 : -held + 1].mean())
+    sizes, ceiling = np.exp2(evidence.log_n[-held:]), highest_loss(curve.is_rate)
+
+    def miss(predicted: Floats) -> float:
+        # Noise counts too: no family can be shown to beat it.
+        return float(np.mean(((predicted - evidence.error[-held:]) / evidence.noise[-held:]) ** 2)) + 1
+
+    own_miss = miss(bands_of(pool(early), prior).expected_at(sizes))
+    if own_miss < _ADVANTAGE:
+        return bands, ()
+    members: dict[str, tuple[float, Floats]] = {}
+    for family in families:
+        try:
+            advantage = own_miss / miss(np.clip(fit_family(family, early)(sizes), 0, ceiling))
+            if advantage >= _ADVANTAGE:
+                at_knots = fit_family(family, curve)(np.clip(bands.knot_sizes, curve.n.min() / 2, 1e15))
+                members[family.name] = advantage, _coefficients(np.clip(at_knots, 0, ceiling), ceiling)
+        except DataworthError as fault:
+            warnings.warn(f"{fault} It was left out of the automatic forecast.", PluginWarning, stacklevel=2)
+    total = 1 + sum(advantage for advantage, _ in members.values())
+    shift = sum((each - bands.expected) * advantage / total for advantage, each in members.values())
+    notices = tuple(
+        Notice(
+            "family-joined",
+            f"Family {name!r} predicted the largest sizes from the others far better than the prior did, and "
+            f"makes up {advantage / total:.0%} of the forecast.",
+        )
+        for name, (advantage, _) in members.items()
+    )
+    moved = replace(
+        bands, expected=bands.expected + shift, quantiles=np.clip(bands.quantiles + shift, 0, ceiling)
+    )
+    return moved, notices
+
+
+def _coefficients(at_knots: Floats, ceiling: float) -> Floats:
+    """Sharpened, because a B-spline rounds off its coefficients; but not so far as to ring."""
+    before, here, after = (
+        np.pad(at_knots, 1, mode="edge")[:-2],
+        at_knots,
+        np.pad(at_knots, 1, mode="edge")[2:],
+    )
+    sharp = here - (before - 2 * here + after) / 6
+    around = np.array([(before + here) / 2, here, (here + after) / 2])
+    return np.clip(np.clip(sharp, around.min(axis=0), around.max(axis=0)), 0, ceiling)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataworth._core import network_output
-from dataworth.model.arrays import Floats
+from dataworth.model.checks import Floats
 
 SHIPPED = Path(__file__).with_name("prior.npz")
 

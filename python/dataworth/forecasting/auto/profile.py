@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dataworth._core import fit_floored
 from dataworth.forecasting.evidence import BINS_PER_DOUBLING, Evidence
-from dataworth.model.arrays import Floats
+from dataworth.model.checks import Floats
 
 NODES = 12
 # Added to a loss, as a share of the reference, so that zero has a logarithm.

@@ -4,7 +4,7 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
-from dataworth.model.learner import Learner, Task
+from dataworth.model.protocols import Learner, Task
 
 DEFAULT_LEARNER = "boosting"
 

@@ -8,7 +8,7 @@ from scipy.special import betaincinv
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from dataworth.model.arrays import Floats
+from dataworth.model.checks import Floats
 
 # C4.5 uses 0.25, but also charges for each threshold that it tries, which scikit-learn does not.
 PRUNING_CONFIDENCE = 0.1

@@ -14,10 +14,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import SVC, SVR
 
-from dataworth.measuring.learners.encoded import Encoded
+from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.pruned_tree import PrunedTreeClassifier, PrunedTreeRegressor
 from dataworth.model.errors import InputError
-from dataworth.model.learner import Task
+from dataworth.model.protocols import Task
 
 
 def tree(task: Task, random_state: int) -> Encoded:

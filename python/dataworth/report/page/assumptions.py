@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 
-from dataworth.files.curve_writer import curve_csv
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
 from dataworth.model.wording import counted, loss, money
+from dataworth.readers.curves.saved import curve_csv
 from dataworth.report.page.controls import error_unit
-from dataworth.report.plan_text import unit_of
+from dataworth.report.text.plan import unit_of
 
 Rows = list[tuple[str, str]]
 _MOST_CLASSES = 12

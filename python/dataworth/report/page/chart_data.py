@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dataworth.model.campaign_records import Order
+from dataworth.campaign.records import Order
 from dataworth.model.curve import Curve
 from dataworth.model.plan import Plan
 from dataworth.model.wording import printable

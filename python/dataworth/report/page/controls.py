@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dataworth.model.plan import Plan
-from dataworth.report.plan_text import unit_of
+from dataworth.report.text.plan import unit_of
 
 
 @dataclass(frozen=True)

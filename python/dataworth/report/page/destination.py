@@ -3,8 +3,8 @@
 from os import PathLike
 from pathlib import Path
 
-from dataworth.files.atomic import check_writable
 from dataworth.model.errors import InputError
+from dataworth.storage.atomic import check_writable
 
 
 def check_page_file(path: str | PathLike[str]) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from dataworth.model.arrays import Floats, Ints
+from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs, order_lines, order_step
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.plan import Plan
-from dataworth.optimum.orderable import can_order
+from dataworth.planning.orderable import can_order
 
 _STEP = 0.005
 # Near its minimum the cost is flat, so only a loss this exact gives the same whole number as `sweep`.

@@ -5,24 +5,22 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from dataworth.files.atomic import write_atomically
-from dataworth.model.campaign_status import CampaignHistory, CampaignStatus
+from dataworth.campaign.records import CampaignHistory, CampaignStatus
 from dataworth.model.curve import Curve
-from dataworth.model.learner_comparison import LearnerComparison
-from dataworth.model.plan import Plan
+from dataworth.model.plan import LearnerComparison, Plan
 from dataworth.model.wording import printable
-from dataworth.report.campaign_text import event_rows, order_rows, stage_text, status_rows
-from dataworth.report.evidence_text import curve_rows
-from dataworth.report.learners_text import choice_text, crossing_text, learner_rows, learners_warnings
 from dataworth.report.markup import render
-from dataworth.report.order_text import order_text
 from dataworth.report.page.assumptions import Invocation, assumption_rows, curve_links, python_code, software
 from dataworth.report.page.chart_data import learner_data, outcome_data, plan_data
 from dataworth.report.page.controls import controls_of
 from dataworth.report.page.destination import check_page_file
 from dataworth.report.page.tiles import basis_text, loss_title, tiles_of
-from dataworth.report.plan_text import advice_text, case_text, cost_rows, headline, unit_of
 from dataworth.report.reach import reach_of
+from dataworth.report.text.campaign import event_rows, order_rows, stage_text, status_rows
+from dataworth.report.text.evidence import curve_rows
+from dataworth.report.text.learners import choice_text, crossing_text, learner_rows, learners_warnings
+from dataworth.report.text.plan import advice_text, case_text, cost_rows, headline, order_text, unit_of
+from dataworth.storage.atomic import write_atomically
 
 Context = dict[str, Any]
 

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from dataworth.model.goal_outlook import GoalOutlook
-from dataworth.model.plan import Plan
+from dataworth.model.plan import GoalOutlook, Plan
 from dataworth.model.wording import chance, counted, loss, money
 from dataworth.report.page.controls import error_unit
-from dataworth.report.plan_text import unit_of
+from dataworth.report.text.plan import unit_of
 
 
 class Tile(NamedTuple):

@@ -5,7 +5,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from dataworth.model.analysis import Analysis
+from dataworth.analyses.analysis import Analysis
 from dataworth.report.plots.series import series_of, titled
 from dataworth.report.plots.style import (
     BEST,

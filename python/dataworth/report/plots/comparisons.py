@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from dataworth.model.comparison import Comparison
+from dataworth.replays.compare import Comparison
 from dataworth.report.plots.series import series_of, titled
 from dataworth.report.plots.style import PRICE_TITLES, axes_or_new, finish, label_axis
 

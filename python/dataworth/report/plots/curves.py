@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from dataworth.model.arrays import as_count
+from dataworth.model.checks import as_count
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.report.plots.style import (

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from dataworth.model.arrays import Ints
+from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
 from dataworth.model.plan import Plan
-from dataworth.optimum.orderable import most_affordable, orderable_totals
-from dataworth.optimum.single import NEAR, total_cost
+from dataworth.planning.one_order import NEAR, total_cost
+from dataworth.planning.orderable import most_affordable, orderable_totals
 from dataworth.report.plots.curves import plot_curve, plot_forecast
 from dataworth.report.plots.saving import Panel, together
 from dataworth.report.plots.style import (

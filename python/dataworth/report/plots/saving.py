@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dataworth.files.atomic import check_writable, write_atomically
 from dataworth.model.errors import InputError
+from dataworth.storage.atomic import check_writable, write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from dataworth.model.analysis import Row
+from dataworth.analyses.analysis import Row
 from dataworth.model.wording import counted
 from dataworth.report.plots.style import Look, next_look, number, plain
 

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from dataworth.model.arrays import Floats, Ints
+from dataworth.model.checks import Floats, Ints
 from dataworth.model.errors import InputError
-from dataworth.model.sweep import Scenarios, Sweep
+from dataworth.planning.sweep import Scenarios, Sweep
 from dataworth.report.plots.style import (
     GREY,
     Look,

@@ -1,0 +1,108 @@
+"""`fit_curves`."""
+
+from collections.abc import Sequence, Sized
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dataworth.api.forecast import FamilyLike, resolve_families
+from dataworth.forecasting.families.batch import BatchFamily, CurveFits, bytes_needed, fit_batch
+from dataworth.forecasting.families.builtin import LASTS_FAMILIES
+from dataworth.forecasting.families.lines import Table
+from dataworth.model.checks import as_floats, as_jobs, check_memory
+from dataworth.model.errors import InputError
+from dataworth.model.forecast import LEAST_SIZES
+
+
+def fit_curves(
+    n: ArrayLike,
+    errors: ArrayLike,
+    *,
+    families: Sequence[FamilyLike] | None = None,
+    weights: ArrayLike | None = None,
+    bounded: bool = True,
+    n_jobs: int | None = None,
+) -> CurveFits:
+    """Fit families to many learning curves at once, by least squares.
+
+    A curve with fewer than three points, or with an infinite error, gets a row of NaN, and spoils no
+    other. Where a family takes the logarithm, an error of 0 counts as half the curve's least positive one.
+
+    Args:
+        n: Training sizes: one list for all curves, or a row for each.
+        errors: A row for each curve, with NaN for a missing point. A flat list is one curve.
+        families: Families, or their names; by default Last's four. Any linearised family will do, and
+            so will "floored-power", "general-weiss-tian" and "mmf".
+        weights: Each point's weight in the sum of squares, shaped like `n` or like `errors`.
+        bounded: Whether a family with a floor must level off, at 0 or above, as it does in `forecast`.
+        n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
+    """
+    chosen = LASTS_FAMILIES if families is None else _batch_families(families)
+    losses = _table("errors", errors)
+    if losses.shape[1] < LEAST_SIZES:
+        raise InputError(
+            f"errors has shape {losses.shape}, and a fit needs at least three points. "
+            "Give a row for each curve and a column for each size."
+        )
+    sizes = _beside(losses, "n", n)
+    shares = None if weights is None else _beside(losses, "weights", weights)
+    _check_shared(sizes, shares)
+    batch = sizes, losses, shares
+    check_memory(
+        bytes_needed(batch, chosen), f"Fitting {len(losses):,} curves", "Fit them in smaller batches."
+    )
+    return fit_batch(batch, chosen, bounded=bool(bounded), n_jobs=as_jobs(n_jobs))
+
+
+def _batch_families(families: Sequence[FamilyLike]) -> Sequence[BatchFamily]:
+    chosen = []
+    for family in resolve_families(families):
+        if not isinstance(family, BatchFamily):
+            raise InputError(
+                f"Family {family.name!r} fits one curve at a time. Use forecast(curve, family=...) for it."
+            )
+        chosen.append(family)
+    if not chosen:
+        raise InputError("families is empty. Name one family or more, or leave it out for Last's four.")
+    return chosen
+
+
+def _table(name: str, values: ArrayLike) -> Table:
+    """Two axes of float32 or float64, copied only if they are neither."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.where(np.ma.getmaskarray(values), np.nan, as_floats(name, values.data))
+    if isinstance(values, np.ndarray) and values.dtype in (np.float32, np.float64) and values.flags.aligned:
+        table = np.asarray(values)
+    else:
+        if isinstance(values, np.ndarray):
+            check_memory(8 * values.size, f"A copy of {name} as floats", "Fit the curves in smaller batches.")
+        elif isinstance(values, Sequence) and len({len(row) for row in values if isinstance(row, Sized)}) > 1:
+            raise InputError(
+                f"The rows of {name} differ in length. Pad them with NaN for each missing point."
+            )
+        table = np.require(as_floats(name, values), requirements="A")
+    if table.ndim not in (1, 2):
+        raise InputError(f"{name} has shape {table.shape}. Give a flat list, or a row for each curve.")
+    return np.atleast_2d(table)
+
+
+def _beside(errors: Table, name: str, values: ArrayLike) -> Table:
+    table = _table(name, values)
+    curves, points = errors.shape
+    if table.shape not in ((1, points), errors.shape):
+        raise InputError(
+            f"errors has shape {errors.shape}, as (curves, points), but {name} has {np.shape(values)}. "
+            f"Give {name} the shape ({points},) or ({curves}, {points})."
+        )
+    return table
+
+
+def _check_shared(n: Table, weights: Table | None) -> None:
+    """What all curves share would spoil them all, so it is refused."""
+    if len(n) == 1:
+        if (bad := (n <= 0) | np.isinf(n)).any():
+            raise InputError(f"n holds {n[bad][0]:g}. Give training sizes: finite numbers above 0.")
+        if len(set(n[~np.isnan(n)].tolist())) < LEAST_SIZES:
+            raise InputError("n has fewer than three distinct sizes. Measure at more sizes.")
+    if weights is not None and len(weights) == 1 and (bad := (weights < 0) | np.isinf(weights)).any():
+        raise InputError(f"weights holds {weights[bad][0]:g}. Give finite weights that are at least 0.")

@@ -1,0 +1,80 @@
+"""Reading tables, curves and prices from files. polars loads when the first table is read."""
+
+import warnings
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any, Unpack
+
+from dataworth.model.checks import as_amount
+from dataworth.model.costs import Costs, Prices
+from dataworth.model.curve import Curve
+from dataworth.model.errors import DataworthWarning
+from dataworth.model.notice import Notice
+from dataworth.readers import table as table_reader
+from dataworth.readers.curves.sklearn import from_learning_curve
+from dataworth.readers.options import CurveOptions, TableOptions
+from dataworth.readers.table import Table
+
+__all__ = ["Table", "from_learning_curve", "read_curve", "read_table"]
+
+
+def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Table:
+    """Read a CSV, TSV, Parquet, xlsx, JSON Lines or ARFF file, compressed or not. "-" is standard input.
+
+    Whatever is left out or assumed gives a `DataworthWarning`. Options settle what the file leaves open.
+
+    Args:
+        delimiter: One character, "tab" or "space".
+        decimal: "." or ",".
+        encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
+        header: Whether a row names the columns.
+        skip_rows: How many lines stand above the table.
+        sheet: A workbook's sheet, by name or by number from 1.
+        missing: The marks of a missing value, in place of the usual ones. An empty cell always is one.
+        date_order: "day-first" or "month-first".
+        text_columns: Columns to keep as text, such as codes made of digits.
+    """
+    table = table_reader.read_table(path, **options)
+    _warn_of(table.warnings)
+    return table
+
+
+def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> Curve:
+    """Read a curve that `Curve.save` wrote, or any table of training sizes and errors or scores.
+
+    It takes the formats of `read_table`, and its options from `delimiter` to `missing`.
+
+    Args:
+        size_column: The column of training sizes, by name or by number from 1.
+        error_column: The column of results, where lower is better.
+        score_column: The column of results, where higher is better and 1 is perfect.
+        percent: Whether results without a percent sign are percentages.
+        where: Picks one curve out of several, as {"model": "forest"} does.
+        metric: The name of the loss, where the file does not give it.
+        owned: The examples that the curve was measured on.
+    """
+    from dataworth.readers.curves import read as curve_reader
+
+    curve, reading = curve_reader.read_curve(path, **options)
+    _warn_of(reading.warnings)
+    return curve
+
+
+def _warn_of(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        warnings.warn(notice.message, DataworthWarning, stacklevel=3)
+
+
+def read_prices(path: str | PathLike[str], **changes: Any) -> Prices:
+    """Read a TOML file whose keys are the arguments of `Costs`, and `budget`.
+
+    Args:
+        changes: Values that complete the file's, or replace them.
+    """
+    from dataworth.readers.prices import read_price_file
+
+    values = read_price_file(path) | changes
+    budget = values.pop("budget", None)
+    return Prices(
+        costs=Costs.from_dict(values), budget=None if budget is None else as_amount("budget", budget)
+    )

@@ -1,0 +1,269 @@
+"""What a campaign's ledger records, and the summaries of it that a campaign returns."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+from dataworth.model import services
+from dataworth.model.costs import Costs
+from dataworth.model.curve import Curve
+from dataworth.model.notice import Notice
+from dataworth.model.protocols import Goal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms(Record):
+    """The prices, limits and schedule from the time `at` on.
+
+    `budget` and `rounds` span the campaign. `schedule_is_named` is false for a schedule that its name does
+    not make, such as an object that no plugin offers.
+    """
+
+    costs: Costs
+    schedule: str
+    schedule_is_named: bool = field(default=True, repr=False)
+    budget: float | None = None
+    available: int | None = None
+    sizes: tuple[int, ...] | None = None
+    rounds: int | None = None
+    goal: Goal | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedPlan(Record):
+    """A plan as it was given.
+
+    Attributes:
+        fields: Its `to_dict()`.
+        text: It in words, without the warnings.
+    """
+
+    fields: dict[str, Any]
+    text: str
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        return tuple(Notice(**each) for each in self.fields["warnings"])
+
+
+class Expectation(NamedTuple):
+    """The loss forecast at a training size, with its 90% interval."""
+
+    size: int
+    expected: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What was measured once an order had come, beside what was forecast when it was placed.
+
+    Attributes:
+        size: The largest training size that was measured. Cross-validation holds some examples out.
+        measured: The mean loss there.
+        expected: The loss that had been forecast there; None if there was no forecast yet.
+        interval: The 90% interval of that forecast.
+    """
+
+    size: int
+    measured: float
+    expected: float | None
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order(Record):
+    """An order, and how it stands.
+
+    Attributes:
+        number: From 1, in the order of placing.
+        size: How many examples to buy.
+        cost: What they cost, with the `fee`, at the prices of that day.
+        owned: Examples in hand when it was placed.
+        outlook: The forecast of that day, over the sizes that it brings within reach.
+        plan: The plan behind it.
+        delivered: Examples that have come.
+        spent: Money paid.
+        is_open: Whether the campaign is waiting for it.
+        outcome: None until a delivery has been measured.
+        is_new: True only from the `ask` that made it. Any other may have been placed already.
+    """
+
+    number: int
+    size: int
+    cost: float
+    fee: float
+    owned: int
+    outlook: tuple[Expectation, ...] = field(default=(), repr=False)
+    plan: RecordedPlan | None = field(default=None, repr=False)
+    delivered: int = 0
+    spent: float = 0.0
+    is_open: bool = True
+    outcome: Outcome | None = None
+    is_new: bool = field(default=False, compare=False)
+
+    @property
+    def outstanding(self) -> int:
+        """Examples that have not come."""
+        return max(self.size - self.delivered, 0)
+
+    def __str__(self) -> str:
+        return str(services.call("placed_order_text", self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery(Record):
+    """Examples that came.
+
+    Attributes:
+        number: From 1; 0 for those that the campaign began with, and None where nothing was counted.
+        order: The number of the order that it is for, if any.
+        examples: How many were counted.
+        paid: The money that was counted.
+        warnings: How it differs from its order, or from the earlier data.
+        rows: The rows as a Parquet file, if the campaign keeps rows.
+    """
+
+    number: int | None
+    order: int | None
+    examples: int
+    paid: float
+    warnings: tuple[Notice, ...] = ()
+    rows: bytes | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        return str(services.call("delivery_text", self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement(Record):
+    """Errors measured with `owned` examples in hand, by the campaign itself or `elsewhere`."""
+
+    curve: Curve
+    owned: int
+    elsewhere: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Withdrawal(Record):
+    """A delivery that was added by mistake, and taken back with its `examples` and what was `paid`."""
+
+    delivery: int
+    examples: int
+    paid: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup(Record):
+    """The first entry: how the campaign measures and forecasts.
+
+    Attributes:
+        learner: Its name, or a description of an object.
+        learner_is_named: Whether `learner` is all that it takes to make it.
+        measuring: Options of `measure`.
+        forecasting: Options of `forecast`.
+        reading: Options of `read_table`, for deliveries that come as files.
+        rows: A fixed test set, as a Parquet file.
+    """
+
+    learner: str
+    learner_is_named: bool
+    measuring: dict[str, Any]
+    forecasting: dict[str, Any]
+    reading: dict[str, Any] = field(default_factory=dict)
+    rows: bytes | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Closing(Record):
+    """An end to waiting for an order, with any money that it still cost."""
+
+    order: int
+    paid: float
+
+
+Entry = Setup | Terms | RecordedPlan | Order | Delivery | Closing | Measurement | Withdrawal
+
+
+_TOO_LONG_TO_PRINT = ("rows", "outlook")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CampaignStatus:
+    """What `Campaign.status` gives.
+
+    Attributes:
+        stage: "waiting" for an open order; "unmeasured" since the last delivery; "stopped" by the last
+            plan; or "ready" to be asked.
+        owned: Examples in hand.
+        bought: Those of them that came during the campaign.
+        spent: Money paid.
+        committed: Money still due for the open order.
+        budget_left: The budget, less both.
+        orders: How many were placed.
+        terms: Today's prices, limits and schedule.
+        curve: The latest measurements.
+        plan: The latest plan.
+    """
+
+    stage: Literal["waiting", "unmeasured", "stopped", "ready"]
+    owned: int
+    bought: int
+    spent: float
+    committed: float
+    budget_left: float | None
+    orders: int
+    open_order: Order | None
+    terms: Terms = field(repr=False)
+    curve: Curve | None = field(repr=False)
+    plan: RecordedPlan | None = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """In JSON's types, as `--json` prints it."""
+        return dict(plain(self))
+
+    def __str__(self) -> str:
+        return str(services.call("status_text", self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CampaignHistory:
+    """What `Campaign.history` gives: every record that stands, oldest first."""
+
+    orders: tuple[Order, ...]
+    deliveries: tuple[Delivery, ...]
+    measurements: tuple[Measurement, ...]
+    plans: tuple[RecordedPlan, ...]
+    terms: tuple[Terms, ...]
+    withdrawals: tuple[Withdrawal, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """In JSON's types, as `--json` prints it. A curve has the mean loss at each size."""
+        return dict(plain(self))
+
+    def __str__(self) -> str:
+        return str(services.call("history_text", self))
+
+
+def plain(value: Any) -> Any:
+    """A record, or several, in JSON's types."""
+    if isinstance(value, tuple):
+        return [plain(each) for each in value]
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
+    if isinstance(value, Costs):
+        return value.to_dict()
+    if isinstance(value, RecordedPlan):
+        return {"at": plain(value.at)} | value.fields
+    if isinstance(value, Curve):
+        return {"metric": value.metric, "n": value.sizes.tolist(), "error": value.mean_error.tolist()}
+    if is_dataclass(value):
+        names = (each.name for each in fields(value) if each.name not in _TOO_LONG_TO_PRINT)
+        return {name: plain(getattr(value, name)) for name in names}
+    return value

@@ -1,0 +1,1 @@
+"""The labelled rows of a campaign: storing them, and checking new ones."""

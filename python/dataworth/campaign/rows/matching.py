@@ -1,0 +1,143 @@
+"""Whether new rows have the columns and classes of those in hand, and which of them came before."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.stats import binom
+
+from dataworth.campaign.rows.store import Rows
+from dataworth.measuring.data.frames import as_values, joined_frames
+from dataworth.measuring.data.labels import guess_task
+from dataworth.model.checks import Ints
+from dataworth.model.errors import InputError
+from dataworth.model.notice import Notice
+from dataworth.model.wording import counted, listed
+from dataworth.readers.log import quoted
+
+# How unlikely rows in common must be, to count as sent again and not as alike by chance.
+SIGNIFICANCE = 1e-4
+_FRAMES = ("polars", "pandas")
+_NOTHING_ADDED = "Nothing was added."
+
+
+def in_layout_of(held: Rows, new: Rows) -> Rows:
+    """`new` with the names, order and types of the columns in hand."""
+    both_frames = held.container in _FRAMES and new.container in _FRAMES
+    if not both_frames and (held.container, held.shape) != (new.container, new.shape):
+        raise InputError(
+            f"The new rows are {_form(new)}, and the earlier ones {_form(held)}. Give them in that form. "
+            f"{_NOTHING_ADDED}"
+        )
+    lacking, extra = (
+        [name for name in one.frame.columns if name != one.target and name not in other.frame.columns]
+        for one, other in ((held, new), (new, held))
+    )
+    if lacking or extra or (held.target != new.target and held.target in new.frame.columns):
+        faults = [f"lack the column {listed(map(quoted, lacking))}"] if lacking else []
+        faults += [f"have the unknown column {listed(map(quoted, extra))}"] if extra else []
+        raise InputError(
+            f"The new rows {', and '.join(faults) or f'have {quoted(held.target)} among their features'}. "
+            f"Give them the columns of the earlier rows. {_NOTHING_ADDED}"
+        )
+    frame = new.frame.rename({new.target: held.target})
+    return replace(held, frame=pl.DataFrame([_like(column, frame[column.name]) for column in held.frame]))
+
+
+def find_new_classes(held: Rows, new: Rows) -> list[Notice]:
+    """Refuses classes that are the earlier ones in another spelling."""
+    known, came = (set(rows.frame[rows.target].unique()) for rows in (held, new))
+    strange = sorted(came - known)
+    if not strange or has_amounts(held):
+        return []
+    spellings = {_bare(label): label for label in known}
+    twins = [(label, spellings[_bare(label)]) for label in strange if _bare(label) in spellings]
+    names = listed(quoted(str(label)) for label in strange)
+    if twins or (len(known) > 1 and not came & known):
+        earlier = listed(quoted(str(label)) for label in sorted([twin for _, twin in twins] or known))
+        raise InputError(
+            f"The new rows have the class {names}, where the earlier ones have {earlier}. Spell the labels "
+            f"as before. {_NOTHING_ADDED}"
+        )
+    rows = int(new.frame[new.target].is_in(strange).sum())
+    message = (
+        f"The delivery has {counted(rows, 'rows')} of a class not seen before: {names}. Check that these "
+        "labels are meant."
+    )
+    return [Notice("new-classes", message, serious=True)]
+
+
+def has_amounts(rows: Rows) -> bool:
+    return guess_task(as_values(rows.frame[rows.target]))[0] == "regression"
+
+
+def sent_before(held: Rows, new: Rows, deliveries: list[int]) -> NDArray[np.bool_]:
+    """Marks the new rows that came before. `deliveries` has the number of rows in each earlier one.
+
+    Real tables have equal rows, so a row in common proves nothing. But of the rows that stand exactly twice,
+    chance puts a known share on both sides, and far more than that means they were sent again.
+    """
+    old, came = _identities(held, new)
+    for earlier in np.split(old, np.cumsum(deliveries)[:-1]):
+        if np.array_equal(np.sort(earlier), np.sort(came)):
+            return np.ones(came.size, dtype=bool)
+    before, now = (np.bincount(each, minlength=max(old.max(), came.max()) + 1) for each in (old, came))
+    pairs, across = np.sum(before + now == 2), np.sum((before == 1) & (now == 1))
+    share = came.size / (came.size + old.size)
+    repeated = np.zeros(came.size, dtype=bool)
+    if binom.sf(across - 1, pairs, 2 * share * (1 - share)) >= SIGNIFICANCE:
+        return repeated
+    unmatched = Counter(old.tolist())
+    for place, identity in enumerate(came.tolist()):
+        repeated[place] = unmatched[identity] > 0
+        unmatched[identity] -= 1
+    return repeated
+
+
+def _identities(held: Rows, new: Rows) -> tuple[Ints, Ints]:
+    """A number for each row, the same for equal rows."""
+    both = joined_frames([held.frame, new.frame])
+    numbers = np.unique(both.hash_rows().to_numpy(), return_inverse=True)[1]
+    return numbers[: len(held)], numbers[len(held) :]
+
+
+def _like(old: pl.Series, new: pl.Series) -> pl.Series:
+    was, now = _kind(old), _kind(new)
+    if new.null_count() == len(new):
+        return pl.Series(old.name, [None] * len(new), dtype=old.dtype)
+    if old.null_count() == len(old):
+        return new
+    # In a small file, a column of codes may happen to hold only digits.
+    if was == "text" and (now == "text" or new.dtype.is_integer()):
+        return new.cast(pl.String).cast(old.dtype)
+    if was == now and was != "text":
+        try:
+            pl.concat([old.head(1).to_frame(), new.head(1).to_frame()], how="vertical_relaxed")
+            return new
+        except pl.exceptions.PolarsError:
+            was, now = str(old.dtype), str(new.dtype)
+    raise InputError(
+        f"Column {quoted(old.name)} holds {now} in the new rows, and {was} in the earlier ones. Check its "
+        f"cells, and how missing values are marked. {_NOTHING_ADDED}"
+    )
+
+
+def _kind(column: pl.Series) -> str:
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return "numbers"
+    return "dates" if column.dtype.is_temporal() else "vectors" if column.dtype.is_nested() else "text"
+
+
+def _form(rows: Rows) -> str:
+    if rows.container in _FRAMES:
+        return "a data frame"
+    noun = {"sparse": "a sparse matrix", "cells": "an array of objects", "list": "a flat list"}
+    shape = f" of {' by '.join(map(str, rows.shape))} columns" if rows.shape else ""
+    return noun.get(rows.container, "an array of numbers") + shape
+
+
+def _bare(label: object) -> object:
+    return re.sub(r"^[\s'\"]+|[\s.'\"]+$", "", label).casefold() if isinstance(label, str) else label

@@ -1,0 +1,156 @@
+"""Labelled rows in the one form that a ledger keeps, and back in the caller's own container."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from dataworth.measuring.data.frames import (
+    Values,
+    as_features,
+    as_values,
+    is_frame,
+    is_sparse,
+    joined_frames,
+    one_per_row,
+)
+from dataworth.model.errors import InputError, unknown_name
+from dataworth.readers.log import quoted
+
+LABEL = "dataworth label"
+_METADATA_KEY = "dataworth"
+# SQLite holds up to a thousand million bytes in a cell.
+_MOST_BYTES = 900_000_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`container` is "polars", "pandas", "array", "cells", "list" or "sparse". `shape` is of one row."""
+
+    frame: pl.DataFrame
+    target: str
+    container: str
+    shape: tuple[int, ...] = ()
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def where(self, chosen: Any) -> "Rows":
+        return replace(self, frame=self.frame.filter(chosen))
+
+    def to_parquet(self) -> bytes:
+        layout = {"target": self.target, "container": self.container, "shape": self.shape}
+        self.frame.write_parquet(buffer := io.BytesIO(), metadata={_METADATA_KEY: json.dumps(layout)})
+        if buffer.tell() > _MOST_BYTES:
+            raise InputError("These rows take more than 900 MB when compressed. Add them in parts.")
+        return buffer.getvalue()
+
+    def as_given(self) -> tuple[Any, Any]:
+        """X and y."""
+        features, labels = self.frame.drop(self.target), self.frame[self.target].to_numpy()
+        match self.container:
+            case "polars":
+                return features, labels
+            case "pandas":
+                return _to_pandas(features), labels
+            case "sparse":
+                ends = np.append(0, features["columns"].list.len().cum_sum())
+                values, columns = (
+                    features[name].explode(empty_as_null=False).to_numpy() for name in ("values", "columns")
+                )
+                return sparse.csr_matrix((values, columns, ends), shape=(len(self), self.shape[0])), labels
+            case "cells":
+                return np.array(features.rows(), dtype=object), labels
+        return features.to_series().to_numpy().reshape(len(self), *self.shape), labels
+
+
+def as_rows(X: Any, y: Any, *, target: str | None = None) -> Rows:
+    """`y` has the labels, or names their column. Without it, a frame has them in its column `target`."""
+    features = as_features("X", X)
+    frame, container = _as_frame(features)
+    shape = () if is_frame(features) else tuple(features.shape[1:])
+    name = target if y is None else y
+    if isinstance(name, str) and is_frame(features) and (y is not None or name != LABEL):
+        if name not in frame.columns and y is None:
+            raise InputError(
+                f"The new rows lack the column {quoted(name)}, which had the labels. Give them the header of "
+                "the earlier rows, or name their column of labels. Nothing was added."
+            )
+        if name not in frame.columns:
+            raise unknown_name("column", name, frame.columns)
+        return Rows(frame, name, container)
+    if y is None:
+        raise InputError("The rows have no labels. Give y: the labels, or the name of their column.")
+    labels = _series(LABEL, one_per_row("y", y, frame.height))
+    return Rows(frame.with_columns(labels), LABEL, container, shape)
+
+
+def read_rows(files: Sequence[bytes]) -> Rows:
+    """The rows of several deliveries, one below the other."""
+    layout = json.loads(pl.read_parquet_metadata(io.BytesIO(files[0]))[_METADATA_KEY])
+    frame = joined_frames([pl.read_parquet(io.BytesIO(each)) for each in files])
+    return Rows(frame, layout["target"], layout["container"], tuple(layout["shape"]))
+
+
+def count_rows(file: bytes) -> int:
+    return int(pl.scan_parquet(io.BytesIO(file)).select(pl.len()).collect().item())
+
+
+def _as_frame(features: Any) -> tuple[pl.DataFrame, str]:
+    if isinstance(features, pl.DataFrame):
+        if pl.Object in features.dtypes:
+            raise InputError("A column holds Python objects, which a ledger cannot keep. Give plain values.")
+        return features.with_columns(pl.selectors.enum().cast(pl.Categorical)), "polars"
+    if is_frame(features):
+        if len(set(map(str, features.columns))) < features.shape[1]:
+            raise InputError("Two columns have the same name. Rename one.")
+        return pl.DataFrame([_from_pandas(str(name), column) for name, column in features.items()]), "pandas"
+    if is_sparse(features):
+        matrix = sparse.csr_matrix(features, dtype=np.float64).sorted_indices()
+        parts = {"values": (matrix.data, pl.Float64), "columns": (matrix.indices, pl.Int64)}
+        lists = [
+            pl.Series(name, np.split(entries, matrix.indptr[1:-1]), dtype=pl.List(kind))
+            for name, (entries, kind) in parts.items()
+        ]
+        return pl.DataFrame(lists), "sparse"
+    array = np.asarray(features)
+    if array.ndim == 1:
+        return _series("X", as_values(array)).to_frame(), "list"
+    array = array.reshape(len(array), -1)
+    if array.dtype.kind in "biuf":
+        return pl.Series("X", array).to_frame(), "array"
+    columns = [_series(str(place), as_values(column)) for place, column in enumerate(array.T, 1)]
+    return pl.DataFrame(columns), "cells"
+
+
+def _series(name: str, values: Values) -> pl.Series:
+    if values.dtype == object:
+        return pl.Series(name, values.tolist(), dtype=pl.String)
+    if values.dtype.kind in "mM":
+        values = values.astype(f"{values.dtype.char}8[us]")
+    return pl.Series(name, values, nan_to_null=True)
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    if isinstance(column.iloc[0], list | np.ndarray):
+        return pl.Series(name, column.tolist(), strict=False)
+    series = _series(name, as_values(column))
+    return series.cast(pl.String).cast(pl.Categorical) if str(column.dtype) == "category" else series
+
+
+def _to_pandas(frame: pl.DataFrame) -> Any:
+    import pandas
+
+    return pandas.DataFrame(
+        {
+            column.name: pandas.Categorical(column.to_list())
+            if column.dtype == pl.Categorical
+            else column.to_numpy()
+            for column in frame
+        }
+    )

@@ -1,0 +1,211 @@
+"""`dataworth campaign`."""
+
+from typing import Any
+
+import click
+
+from dataworth.campaign.campaign import Campaign
+from dataworth.campaign.records import plain
+from dataworth.cli.commands.campaign_terms import change, start
+from dataworth.cli.options.files import curve_options, read_curve_from, read_table_from, table_options
+from dataworth.cli.options.measuring import MOST_DEFAULT_JOBS, training_shown
+from dataworth.cli.options.outputs import report_option, write_report
+from dataworth.cli.options.prices import stacked
+from dataworth.cli.options.source import check_flags_fit_source
+from dataworth.cli.options.types import AMOUNT, Count
+from dataworth.cli.output import print_json, tell, warn, warn_of
+from dataworth.model.errors import InputError
+from dataworth.report.text.campaign import withdrawal_text
+from dataworth.report.text.plan import advice_text
+
+# Below this, starting workers takes longer than they save.
+LEAST_PARALLEL_ROWS = 2_000
+
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+_ledger = stacked(click.argument("ledger"), _json_option)
+
+
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    "campaign", cls=_InOrderOfUse, commands=[start], short_help="Buy in rounds, and keep the accounts."
+)
+def command() -> None:
+    """Buy in rounds, over days or weeks, with the accounts in a ledger file.
+
+    \b
+    Example:
+      dataworth campaign start labels.db data.csv --target label --prices prices.toml
+      dataworth campaign next labels.db
+      dataworth campaign add labels.db delivery.csv
+    """
+
+
+@command.command("next", short_help="Measure, and record the next order.")
+@_ledger
+@click.option("--dry-run", is_flag=True, help="Show the plan, and order nothing.")
+@click.option("--learner", metavar="PATH", help="The campaign's learner again, if it is your own code.")
+@click.option(
+    "--jobs",
+    type=int,
+    metavar="N",
+    help=f"Fits at a time; -1 for all cores.  [default: up to {MOST_DEFAULT_JOBS}]",
+)
+@click.option("--keep-fits", metavar="FILE", help="Keep finished fits there, to resume after a break.")
+@click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
+@report_option
+def next_order(ledger: str, as_json: bool, dry_run: bool, learner: str | None, **options: Any) -> None:
+    """Measure what has come, and record the next order. While one is open, show that one.
+
+    \b
+    Example:
+      dataworth campaign next labels.db
+    """
+    jobs, report = options.pop("jobs"), options.pop("report")
+    running = {"n_jobs": _usual_jobs(ledger) if jobs is None else jobs, **options}
+    with training_shown() as progress:
+        campaign = Campaign.open(ledger, learner=learner, measuring=running | {"progress": progress})
+        preview, order = (campaign.plan(), None) if dry_run else (None, campaign.ask())
+    if preview is not None:
+        fields, text, warnings = preview.to_dict(), advice_text(preview), preview.warnings
+    elif (plan := campaign.status().plan if order is None else order.plan) is not None:
+        fields, text, warnings = plan.fields, plan.text, plan.warnings
+    is_old = order is not None and not order.is_new
+    if as_json:
+        # A script that orders `buy` must not do so twice.
+        print_json(
+            {"buy": order.size if order and order.is_new else 0, "order": plain(order), "plan": fields}
+        )
+    else:
+        click.echo(str(order) if is_old else text if order is None else f"{order}\n\n{text}")
+    warn_of(warnings)
+    if is_old:
+        warn(
+            "This is no new order: place it only once. When it comes, 'add' it; if it never will, 'close' it."
+        )
+    write_report(report, campaign.report)
+
+
+def _usual_jobs(ledger: str) -> int | None:
+    status = Campaign.open(ledger).status()
+    if status.stage != "unmeasured" or status.owned < LEAST_PARALLEL_ROWS:
+        return None
+    from joblib import cpu_count
+
+    return int(min(cpu_count(), MOST_DEFAULT_JOBS))
+
+
+@command.command("add", short_help="Add a delivery.")
+@_ledger
+@click.argument("data", required=False)
+@click.option("--target", metavar="COL", help="The rows' column of labels.  [default: as before]")
+@click.option("--owned", type=Count(), metavar="N", help="The total now in hand.  [default: the curve's]")
+@click.option("--order", type=Count(), metavar="N", help="Its order.  [default: the one awaited]")
+@click.option(
+    "--paid", type=AMOUNT, metavar="AMOUNT", help="What it cost.  [default: its share of the order]"
+)
+@click.option("--final", is_flag=True, help="Close the order even if the delivery is short.")
+@click.option("--dry-run", is_flag=True, help="Check the delivery, and add nothing.")
+@table_options
+@curve_options
+def add(ledger: str, data: str | None, as_json: bool, **options: Any) -> None:
+    """Add a delivery: new rows (DATA), or errors measured elsewhere (--curve). It counts only once.
+
+    \b
+    Examples:
+      dataworth campaign add labels.db delivery.csv
+      dataworth campaign add labels.db --curve curve.csv --owned 5000 --paid 1150
+    """
+    if (data is None) == (options["curve"] is None and options["owned"] is None):
+        raise InputError("Give a table of the new rows; or else --curve, --owned, or both.")
+    check_flags_fit_source(options)
+    campaign = Campaign.open(ledger)
+    came: tuple[Any, ...] = ()
+    if data is not None:
+        given = {name: value for name, value in options.items() if value not in (None, ())}
+        table = read_table_from(data, campaign.reading | given)
+        tell(table.describe())
+        warn_of(table.warnings)
+        came = table.frame, None if options["target"] is None else table.column(options["target"])
+    elif options["curve"] is not None:
+        metric = curve.metric if (curve := campaign.status().curve) else None
+        came = (read_curve_from(options | {"metric": metric}),)
+    terms = {name: options[name] for name in ("owned", "order", "paid", "final", "dry_run")}
+    delivery = campaign.tell(*came, **terms)
+    order = campaign.status().open_order
+    if options["curve"] is not None and not (options["dry_run"] or delivery.number or delivery.warnings):
+        tell("Added these errors, as a new measurement of the examples in hand.")
+    if as_json:
+        print_json(plain(delivery) | {"open_order": plain(order)})
+    elif options["dry_run"]:
+        click.echo(f"{delivery} This was a dry run, so the ledger is as it was.")
+    else:
+        click.echo(delivery if order is None else f"{delivery}\n{order}")
+    warn_of(delivery.warnings)
+
+
+@command.command("withdraw", short_help="Take back the latest delivery.")
+@_ledger
+@click.option("--delivery", type=Count(), required=True, metavar="N", help="Its number.")
+def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
+    """Take back the latest delivery, which was added by mistake.
+
+    \b
+    Example:
+      dataworth campaign withdraw labels.db --delivery 3
+    """
+    withdrawal = Campaign.open(ledger).withdraw(delivery)
+    print_json(plain(withdrawal)) if as_json else click.echo(withdrawal_text(withdrawal))
+
+
+@command.command("close", short_help="Stop waiting for the open order.")
+@_ledger
+@click.option("--order", type=Count(), metavar="N", help="Its number.  [default: the open one]")
+@click.option("--paid", type=AMOUNT, default=0.0, metavar="AMOUNT", help="Any further charge for it.")
+def close(ledger: str, as_json: bool, order: int | None, paid: float) -> None:
+    """Stop waiting for the open order, which was cancelled or fell short.
+
+    \b
+    Example:
+      dataworth campaign close labels.db
+    """
+    closed = Campaign.open(ledger).close_order(order, paid=paid)
+    print_json(plain(closed)) if as_json else click.echo(closed)
+
+
+command.add_command(change)
+
+
+@command.command("status")
+@_ledger
+@report_option
+def status(ledger: str, as_json: bool, report: str | None) -> None:
+    """Show what is owned, spent and awaited.
+
+    \b
+    Example:
+      dataworth campaign status labels.db --json
+    """
+    campaign = Campaign.open(ledger)
+    now = campaign.status()
+    print_json(now.to_dict()) if as_json else click.echo(now)
+    write_report(report, campaign.report)
+
+
+@command.command("history", short_help="Show every order, forecast and outcome.")
+@_ledger
+@report_option
+def history(ledger: str, as_json: bool, report: str | None) -> None:
+    """Show every order, with what was forecast and what was then measured, and all else that happened.
+
+    \b
+    Example:
+      dataworth campaign history labels.db --report campaign.html
+    """
+    campaign = Campaign.open(ledger)
+    past = campaign.history()
+    print_json(past.to_dict()) if as_json else click.echo(past)
+    write_report(report, campaign.report)

@@ -1,0 +1,82 @@
+"""`dataworth measure`"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dataworth.cli.options.measuring import measure_from, measure_options
+from dataworth.cli.options.outputs import check_inputs_are_spared, plot_option, write_plot
+from dataworth.cli.output import tell, warn_of
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.readers.curves.saved import curve_csv
+from dataworth.report.plots.saving import together
+from dataworth.storage.atomic import check_writable
+
+
+@click.command("measure", short_help="Measure a learning curve, and save it.")
+@click.argument("data")
+@click.option("-o", "--output", metavar="FILE", help="Where to save the curve.  [default: standard output]")
+@plot_option
+@measure_options
+def command(data: str, output: str | None, plot: str | None, **options: Any) -> None:
+    """Measure a learning curve on the table DATA, for `plan --curve` to use at any prices.
+
+    Several learners are measured on the same splits, and saved as curve-forest.csv, curve-tree.csv and so on.
+    With -o, an interrupted measurement goes on where it stopped when you run the same command again.
+
+    \b
+    Example:
+      dataworth measure data.csv --target label -o curve.csv
+    """
+    several = len(options["learner"]) > 1
+    if several and not output:
+        raise InputError("Each learner's curve goes to a file of its own. Give -o curve.csv to name them.")
+    if output:
+        check_writable(output)
+        check_inputs_are_spared(options | {"data": data, "output": output})
+    with resumable(output, options["keep_fits"]) as kept:
+        curves = measure_from(data, options | {"keep_fits": kept})
+        warn_of(dict.fromkeys(notice for curve in curves for notice in curve.warnings))
+        _save(curves, output)
+    write_plot(plot, together(curves))
+
+
+def _save(curves: list[Curve], output: str | None) -> None:
+    if not output:
+        click.echo(curve_csv(curves[0]), nl=False)
+        return
+    for curve in curves:
+        path = Path(output)
+        if len(curves) > 1:
+            path = path.with_stem(
+                f"{path.stem}-{re.sub(r'[^A-Za-z0-9_.=-]+', '-', str(curve.learner)).strip('-')}"
+            )
+        curve.save(path)
+        tell(f"Saved {path}.")
+
+
+SUFFIX = ".kept-fits"
+
+
+@contextmanager
+def resumable(output: str | None, chosen: str | None) -> Iterator[str | None]:
+    """The file to keep fits in: the `chosen` one, else one that lies beside `output` until that is saved."""
+    target = Path(output).expanduser() if output else None
+    if chosen is not None and target is not None and Path(chosen).expanduser().resolve() == target.resolve():
+        raise InputError(f"-o and --keep-fits both name {output}. Give each a file of its own.")
+    if chosen is not None or target is None or (target.exists() and not target.is_file()):
+        yield chosen
+        return
+    kept = Path(f"{target.resolve() if target.is_symlink() else target}{SUFFIX}")
+    try:
+        yield str(kept)
+    except KeyboardInterrupt:
+        if kept.exists():
+            tell(f"\nThe finished fits are in {kept}. Run the same command to go on from there.")
+        raise
+    kept.unlink(missing_ok=True)

@@ -1,0 +1,121 @@
+"""The price scenarios that a command line asks for: every combination of its ranges and its table's rows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
+
+import click
+import numpy as np
+
+from dataworth.cli.options.prices import stacked
+from dataworth.cli.options.types import range_option
+from dataworth.cli.output import tell, warn, warn_of
+from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
+from dataworth.model.errors import InputError
+from dataworth.model.wording import listed
+from dataworth.readers.log import quoted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+FLAGS = {
+    "per_example": ("--example-cost", "What one more labelled example costs."),
+    "per_error": ("--error-cost", "What one wrong prediction costs."),
+    "predictions": ("--predictions", "How many predictions the model will make in its life."),
+    "per_cpu_second": ("--cpu-cost", "What one CPU second of training costs. [default: 0]"),
+    "per_order": ("--order-cost", "The fixed fee, or trouble, of placing an order. [default: 0]"),
+}
+# A column may bear the price's name in Python, or its flag's.
+_HEADINGS = {
+    heading: name for name, (flag, _) in FLAGS.items() for heading in (name, flag[2:].replace("-", "_"))
+}
+_BLOCK = 2**17
+
+scenario_options = stacked(
+    *(range_option(flag, name, help) for name, (flag, help) in FLAGS.items()),
+    click.option(
+        "--scenarios",
+        metavar="FILE",
+        help="A table with a row for each scenario, and columns named as the flags above. "
+        "Its other columns are copied to the results.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class ScenarioGrid:
+    """Prices that broadcast to `shape`. A table's rows, and its other columns, lie along the first axis."""
+
+    prices: dict[str, Floats]
+    shape: tuple[int, ...]
+    labels: "pl.DataFrame | None"
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape)
+
+    def blocks(self) -> Iterator[tuple[dict[str, Floats], Ints]]:
+        """Flat prices, a block at a time, with each scenario's row in the table."""
+        for start in range(0, self.count, _BLOCK):
+            places = np.unravel_index(np.arange(start, min(start + _BLOCK, self.count)), self.shape)
+            yield (
+                {name: np.broadcast_to(each, self.shape)[places] for name, each in self.prices.items()},
+                places[0],
+            )
+
+
+def scenarios_from(options: dict[str, Any]) -> ScenarioGrid:
+    columns, labels = ({}, None) if options["scenarios"] is None else _read(options["scenarios"])
+    flagged = {name: options[name] for name in FLAGS if options[name] is not None}
+    if twice := [FLAGS[name][0] for name in flagged if name in columns]:
+        raise InputError(f"{twice[0]} is also a column of {options['scenarios']}. Leave out one of the two.")
+    axes = [columns] * bool(columns) + [{name: values} for name, values in flagged.items()]
+    prices = {
+        name: values.reshape(-1, *[1] * (len(axes) - 1 - axis))
+        for axis, together in enumerate(axes)
+        for name, values in together.items()
+    }
+    grid = ScenarioGrid(prices, tuple(len(next(iter(each.values()))) for each in axes), labels)
+    if grid.count > LARGEST_SIZE:
+        raise InputError(
+            f"That is {grid.count:.1e} scenarios, and the limit is {LARGEST_SIZE:.0e}. Give fewer."
+        )
+    return grid
+
+
+def _read(path: str) -> tuple[dict[str, Floats], "pl.DataFrame"]:
+    from dataworth.readers.table import read_table
+
+    table = read_table(path, header=True)
+    warn_of(table.warnings)
+    prices, labels = {}, []
+    for column in table.frame:
+        heading = column.name.strip().lower().replace("-", "_").replace(" ", "_").lstrip("_")
+        if (name := _HEADINGS.get(heading)) in prices:
+            raise InputError(f"{table.source} has two columns for {name}. Remove one.")
+        if name is not None:
+            prices[name] = _amounts(column, table.source)
+            continue
+        labels.append(column.name)
+        for nearest in get_close_matches(heading, _HEADINGS, n=1, cutoff=0.8):
+            warn(f"{table.source}: {quoted(column.name)} is not read as a price. Did you mean {nearest!r}?")
+    if not prices or not table.frame.height:
+        raise InputError(
+            f"{table.source} holds no prices. Give it rows, and columns named any of: {', '.join(_HEADINGS)}."
+        )
+    tell(f"Read {listed(prices)} from {table.source}.")
+    return prices, table.frame[labels]
+
+
+def _amounts(column: "pl.Series", source: str) -> Floats:
+    readable = column if column.dtype.is_numeric() else column.cast(str)
+    values: Floats = readable.cast(float, strict=False).to_numpy()
+    if (bad := np.flatnonzero(~((values >= 0) & (values < np.inf)))).size:
+        cell = column[int(bad[0])]
+        raise InputError(
+            f"{source}: {quoted(column.name)} is {'empty' if cell is None else quoted(cell)} in scenario "
+            f"{bad[0] + 1:,}. Give a finite number that is at least 0."
+        )
+    return values

@@ -1,0 +1,136 @@
+"""How numbers, lists and ranges are written on the command line, the same for every flag."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import click
+import numpy as np
+
+from dataworth.model.checks import (
+    Floats,
+    as_amount,
+    as_amounts,
+    as_count,
+    as_counts,
+    as_probability,
+    check_memory,
+)
+from dataworth.model.costs import rounded
+from dataworth.model.errors import InputError
+from dataworth.readers.log import quoted
+
+_POWERS = {"k": "e3", "K": "e3", "M": "e6"}
+_POWERS_OF_A_SHARE = {"%": "e-2"}
+# In much of the world, 100.000 is a hundred thousand.
+_POINTS_BETWEEN_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+
+
+def parse_number(text: str, powers: dict[str, str] = _POWERS) -> float:
+    """As Python writes a number, or with a suffix, as in 10k. Raises ValueError for anything else."""
+    text = text.strip()
+    return float(text[:-1] + powers[text[-1]] if text[-1:] in powers else text)
+
+
+class _Number(click.ParamType):  # type: ignore[type-arg]
+    name = "number"
+
+    def __init__(self, check: Callable[[str, Any], Any], mend: str, powers: dict[str, str] = _POWERS) -> None:
+        self._check, self._mend, self._powers = check, mend, powers
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        flag = param.opts[-1] if param else "The value"
+        try:
+            number = self._parse(value) if isinstance(value, str) else value
+        except ValueError:
+            raise InputError(f"{flag} is {quoted(value)}. {self._mend}") from None
+        return self._check(flag, number)
+
+    def _parse(self, text: str) -> float:
+        return parse_number(text, self._powers)
+
+
+class Count(_Number):
+    def __init__(self, least: int = 1) -> None:
+        mend = "Give a whole number with no thousands mark, as in 20000, 2e4 or 20k."
+        super().__init__(partial(as_count, least=least), mend)
+
+    def _parse(self, text: str) -> float:
+        if _POINTS_BETWEEN_THOUSANDS.fullmatch(text):
+            raise ValueError
+        return parse_number(text)
+
+
+AMOUNT = _Number(
+    as_amount, "Give a number with no currency sign or thousands mark, as in 0.4, 20000, 2e4 or 20k."
+)
+LOSS = _Number(as_amount, "Give a number, as in 0.07 or 7%.", _POWERS_OF_A_SHARE)
+SHARE = _Number(as_probability, "Give a share, as in 0.9 or 90%.", _POWERS_OF_A_SHARE)
+
+
+_GROUPED_DIGITS = re.compile(r",0\d\d(?![\d.])")
+
+
+def range_option(flag: str, name: str, help: str) -> Callable[[Any], Any]:
+    def parsed(_context: click.Context, _option: click.Parameter, text: str | None) -> Floats | None:
+        return None if text is None else parse_values(flag, text)
+
+    return click.option(flag, name, metavar="VALUES", callback=parsed, help=help)
+
+
+def list_option(flag: str, help: str) -> Callable[[Any], Any]:
+    """It may be repeated, and gives one list."""
+
+    def parsed(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[float]:
+        return [value for text in texts for value in parse_values(flag, text).tolist()]
+
+    return click.option(flag, metavar="VALUES", multiple=True, callback=parsed, help=help)
+
+
+def sizes_option(flag: str, help: str) -> Callable[[Any], Any]:
+    def parsed(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[int] | None:
+        if not texts:
+            return None
+        values = parse_values(flag, text := ",".join(texts))
+        # A range's inner values are seldom whole.
+        sizes: list[int] = as_counts(flag, values.round() if ":" in text else values).tolist()
+        return sizes
+
+    return click.option(flag, metavar="VALUES", multiple=True, callback=parsed, help=help)
+
+
+def parse_values(flag: str, text: str) -> Floats:
+    """Numbers and ranges between commas. A range is FROM:TO:COUNT, or FROM:TO:COUNT:log."""
+    if _GROUPED_DIGITS.search(text):
+        raise InputError(
+            f"{flag} is {quoted(text)}, but commas separate values. "
+            "Write numbers with no thousands mark, as in 100000, 1e5 or 100k."
+        )
+    return np.concatenate([_values(flag, item) for item in text.split(",")])
+
+
+def _values(flag: str, item: str) -> Floats:
+    parts = item.strip().removesuffix(":log").split(":")
+    logarithmic = item.strip().endswith(":log")
+    try:
+        numbers = [parse_number(part) for part in parts]
+    except ValueError:
+        numbers = []
+    if len(numbers) == 1 and not logarithmic:
+        return as_amounts(flag, numbers)
+    if len(numbers) != 3:
+        raise InputError(
+            f"{flag} holds {quoted(item)}. Give a number (5), a list (1,5,20), or a range FROM:TO:COUNT "
+            "(1:100:50, or 1:100:50:log for equal ratios)."
+        )
+    (first, last), count = (
+        as_amounts(flag, numbers[:2]),
+        as_count(f"The count of {flag}", numbers[2], least=2),
+    )
+    if logarithmic and not (first and last):
+        raise InputError(
+            f"{flag} is a log range, which cannot reach 0. Put it before, as in 0,0.01:10:4:log."
+        )
+    check_memory(40 * count, f"{count:,} values of {flag}", "Give a smaller count.")
+    return rounded((np.geomspace if logarithmic else np.linspace)(first, last, count))

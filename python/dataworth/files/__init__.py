@@ -1,1 +1,0 @@
-"""Reading tables; reading and writing curves."""

@@ -1,0 +1,95 @@
+"""Fits any mix of straight-line and floored families to many curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dataworth.forecasting.families.fit import FlooredFamily
+from dataworth.forecasting.families.lines import Batch, axes_of, regress
+from dataworth.model.checks import Floats, Ints
+from dataworth.model.protocols import LinearizedFamily
+from dataworth.model.value import ArrayValue
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class CurveFits(ArrayValue):
+    """What `fit_curves` found. Arrays have a row for each curve and a column for each family.
+
+    Attributes:
+        families: The columns' names.
+        r: Pearson's r on the family's straightened axes: near -1 for a good fit to a falling curve, 0 for
+            a flat curve, and NaN, like the parameters, where the family cannot be fitted. For a family
+            with a floor, r squared is the share of the errors' variance that it explains.
+        a: The first parameter of the family's formula; a plugin's intercept.
+        b: The second; a plugin's slope.
+        c: The third, or NaN for a family with two.
+        d: The fourth, or NaN for a family with fewer.
+        best: For each curve, the column of lowest r, or -1 where no r is negative.
+    """
+
+    families: tuple[str, ...]
+    r: Floats
+    a: Floats
+    b: Floats
+    c: Floats
+    d: Floats
+    best: Ints
+
+    def __post_init__(self) -> None:
+        self._store(**vars(self))
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A polars table with a row for each curve and family."""
+        import polars as pl
+
+        curve, family = (index.ravel() for index in np.indices(self.r.shape))
+        names = pl.Series(self.families, dtype=pl.String).gather(family)
+        values = {name: getattr(self, name).ravel() for name in "rabcd"}
+        return pl.DataFrame({"curve": curve, "family": names, **values, "best": self.best[curve] == family})
+
+    def __len__(self) -> int:
+        return len(self.best)
+
+    def __repr__(self) -> str:
+        return f"CurveFits(curves={len(self)}, families={self.families})"
+
+
+BatchFamily = LinearizedFamily | FlooredFamily
+
+
+def bytes_needed(batch: Batch, families: Sequence[BatchFamily]) -> int:
+    """A rough count: results, plugins' transformed copies of the input, and one thread's scratch."""
+    curves, points = map(int, batch[1].shape)
+    floored = any(isinstance(family, FlooredFamily) for family in families)
+    plugins = sum(type(family) is LinearizedFamily for family in families)
+    return 8 * (curves * (len(families) * (8 if floored else 3) + 1 + points * plugins) + 100 * points)
+
+
+def fit_batch(
+    batch: Batch, families: Sequence[BatchFamily], *, bounded: bool, n_jobs: int | None
+) -> CurveFits:
+    names, shape = tuple(family.name for family in families), (len(batch[1]), len(families))
+    lines = {
+        column: axes_of(family, *batch[:2])
+        for column, family in enumerate(families)
+        if isinstance(family, LinearizedFamily)
+    }
+    if len(lines) == len(families):
+        r, a, b, best = regress(batch, list(lines.values()), n_jobs)
+        absent = np.broadcast_to(np.nan, shape)
+        return CurveFits(families=names, r=r, a=a, b=b, c=absent, d=absent, best=best)
+
+    results = np.full((5, *shape), np.nan)
+    if lines:
+        results[:3, :, list(lines)] = regress(batch, list(lines.values()), n_jobs)[:3]
+    for column, family in enumerate(families):
+        if isinstance(family, FlooredFamily):
+            results[:, :, column] = family.fit_many(batch, bounded=bounded, n_jobs=n_jobs).T
+    r, a, b, c, d = results
+    best = np.where((r < 0).any(axis=1), np.fmin(r, 0).argmin(axis=1), -1)
+    return CurveFits(families=names, r=r, a=a, b=b, c=c, d=d, best=best)

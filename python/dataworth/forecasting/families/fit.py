@@ -1,0 +1,196 @@
+"""Fits one family to one curve."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dataworth._core import fit_floored
+from dataworth.forecasting.families.calls import call_family, refuse_where, transform
+from dataworth.forecasting.families.lines import Batch, KnownLine, heights, regress
+from dataworth.model.checks import Floats
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError, PluginError
+from dataworth.model.protocols import CurveFamily, LinearizedFamily, Transform
+
+# A curve that overflows stops here, where a price of 0 still makes it free.
+_LARGEST_LOSS = 1e300
+
+
+@dataclass(frozen=True, kw_only=True)
+class FamilyFit(ABC):
+    """The fitted loss as a function of an array of sizes, not clipped to what the loss can be.
+
+    Attributes:
+        name: The family's.
+        parameters: By their names in the family's formula; empty where the family keeps them to itself.
+        r: Pearson's r on the straightened axes, for a linearised family.
+        smooth: Whether the curve is known to have no feature narrower than 1% of n.
+    """
+
+    name: str
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    r: float | None = None
+    smooth: bool = False
+
+    @abstractmethod
+    def _loss(self, n: Floats) -> Floats: ...
+
+    def __call__(self, n: ArrayLike) -> Floats:
+        sizes = np.asarray(n, dtype=np.float64)
+        with np.errstate(all="ignore"):
+            loss = self._loss(sizes.ravel())
+        if not np.isfinite(loss).all():
+            refuse_where(np.isnan(loss), self.name, "fitted curve", sizes.ravel(), loss)
+            loss = np.clip(loss, -_LARGEST_LOSS, _LARGEST_LOSS)
+        return loss.reshape(sizes.shape)
+
+    def stationary_sizes(self, stake: float, unit_cost: float) -> tuple[float, ...] | None:
+        """Where `n * unit_cost + max(loss, 0) * stake` can turn upwards; None if there is no closed form.
+
+        The cheapest whole size is a neighbour of one of these, or a bound of the search.
+        """
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineFit(FamilyFit):
+    """y(loss) = intercept + slope x(n)"""
+
+    family: LinearizedFamily
+    intercept: float
+    slope: float
+
+    def _loss(self, n: Floats) -> Floats:
+        height = self.slope * transform(self.name, "x", self.family.x, n)
+        height += self.intercept
+        inverse = self.family.y_inverse
+        return height if inverse is None else transform(self.name, "y_inverse", inverse, height)
+
+    def stationary_sizes(self, stake: float, unit_cost: float) -> tuple[float, ...] | None:
+        if not isinstance(self.family, KnownLine):
+            return None
+        if self.slope >= 0:
+            return ()
+        with np.errstate(all="ignore"):
+            sizes = self.family.stationary(self.intercept, self.slope, np.float64(stake) / unit_cost)
+        return tuple(float(size) for size in sizes if 0 < size < np.inf)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpaqueFit(FamilyFit):
+    """Whatever function a family's own `fit` gave."""
+
+    function: Transform
+
+    def _loss(self, n: Floats) -> Floats:
+        return transform(self.name, "fitted curve", self.function, n)
+
+
+@dataclass(frozen=True)
+class FlooredFamily:
+    """The core knows it by its name.
+
+    Attributes:
+        formula: The loss, from n and the parameters by name.
+        stationary: Where the total cost of a falling curve turns, from the stake over the cost of one
+            example and the parameters by name; None if there is no closed form.
+    """
+
+    name: str
+    formula: Callable[..., Floats]
+    stationary: Callable[..., float] | None = None
+
+    def fit_many(self, batch: Batch, *, bounded: bool = True, n_jobs: int | None = None) -> Floats:
+        """r, a, b, c and d, a row for each curve. A parameter that the family lacks is NaN."""
+        results = np.empty((len(batch[1]), 5))
+        fit_floored(batch, self.name, bounded, results, n_jobs)
+        return results
+
+    def fit(self, curve: Curve) -> "FlooredFit":
+        batch = curve.sizes.astype(np.float64)[None], curve.mean_error[None], None
+        r, *values = self.fit_many(batch)[0].tolist()
+        if math.isnan(r):
+            raise InputError(
+                f"Family {self.name!r} needs three sizes, and losses below 1e75. "
+                "Measure more sizes, or give the loss in a larger unit."
+            )
+        parameters = {
+            name: value for name, value in zip("abcd", values, strict=True) if not math.isnan(value)
+        }
+        return FlooredFit(name=self.name, parameters=parameters, smooth=True, family=self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlooredFit(FamilyFit):
+    family: FlooredFamily
+
+    def _loss(self, n: Floats) -> Floats:
+        return self.family.formula(n, **self.parameters)
+
+    def stationary_sizes(self, stake: float, unit_cost: float) -> tuple[float, ...] | None:
+        if self.family.stationary is None:
+            return None
+        with np.errstate(all="ignore"):
+            size = self.family.stationary(np.float64(stake) / unit_cost, **self.parameters)
+        return (float(size),) if 0 < size < np.inf else ()
+
+
+def fit_family(family: LinearizedFamily | CurveFamily, curve: Curve) -> FamilyFit:
+    """A linearised family is fitted to the mean loss at each size; any other fits itself."""
+    if isinstance(family, LinearizedFamily):
+        return fit_lines([family], curve)[0]
+    function = call_family(family.name, "fit", family.fit, curve)
+    if isinstance(function, FamilyFit) and function.name == family.name:
+        return function
+    if not callable(function):
+        raise PluginError(
+            f"The fit of family {family.name!r} gave {function!r:.60}. It must give a function of n."
+        )
+    fit = OpaqueFit(name=family.name, function=function)
+    fit(curve.sizes)  # A broken function is named now, and not in the middle of a search.
+    return fit
+
+
+def pearson_choice(families: Sequence[LinearizedFamily], curve: Curve) -> FamilyFit:
+    """Last's choice: the fit of lowest r, or the first of those that tie. A flat curve's r is 0."""
+    return min(fit_lines(families, curve), key=lambda fit: fit.r or 0.0)
+
+
+def fit_lines(families: Sequence[LinearizedFamily], curve: Curve) -> list[LineFit]:
+    n, errors = curve.sizes.astype(np.float64)[None], curve.mean_error[None]
+    half_an_error = 0.5 / curve.eval_rows.max() if curve.is_rate and curve.eval_rows is not None else None
+    axes = []
+    for family in families:
+        x, y = transform(family.name, "x", family.x, n), heights(family, errors, half_an_error)
+        refuse_where(~np.isfinite(x), family.name, "x", n, x)
+        refuse_where(~np.isfinite(y), family.name, "y", errors, y)
+        axes.append((x, y))
+    r, intercepts, slopes, _ = regress((n, errors, None), axes)
+    return [
+        _line_fit(*each) for each in zip(families, *np.vstack([r, intercepts, slopes]).tolist(), strict=True)
+    ]
+
+
+def _line_fit(family: LinearizedFamily, r: float, intercept: float, slope: float) -> LineFit:
+    if not np.isfinite([r, intercept, slope]).all():
+        raise InputError(
+            f"No line of family {family.name!r} fits this curve: it takes three sizes that differ on the "
+            "family's x axis, and losses below 1e150. Measure more sizes, or choose another family."
+        )
+    a, b = intercept, slope
+    if isinstance(family, KnownLine):
+        with np.errstate(over="ignore"):
+            a, b = family.parameters(intercept, slope)
+    return LineFit(
+        name=family.name,
+        parameters={"a": float(a), "b": float(b)},
+        r=r,
+        smooth=isinstance(family, KnownLine),
+        family=family,
+        intercept=intercept,
+        slope=slope,
+    )

@@ -1,0 +1,80 @@
+"""The forecast of one fitted family."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from dataworth.forecasting.auto.bands import Bands, bands_of
+from dataworth.forecasting.auto.prior import shipped_prior
+from dataworth.forecasting.evidence import pool
+from dataworth.forecasting.families.fit import FamilyFit
+from dataworth.forecasting.guards import guards
+from dataworth.model.checks import Floats
+from dataworth.model.curve import Curve
+from dataworth.model.forecast import SCORES, Forecast, RuntimeCurve
+from dataworth.model.losses import highest_loss
+from dataworth.model.notice import Notice
+from dataworth.model.wording import loss
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class FamilyForecast(Forecast):
+    """Expects the fitted curve itself, held within what the loss can be."""
+
+    fit: FamilyFit
+    automatic: Bands = field(compare=False)
+
+    @property
+    def smooth(self) -> bool:
+        return self.fit.smooth
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        return dict(self.fit.parameters)
+
+    @property
+    def r(self) -> float | None:
+        return self.fit.r
+
+    def _error(self, n: Floats) -> Floats:
+        return _held(self.fit, self.curve, n)
+
+    def _quantiles(self, n: Floats) -> Floats:
+        """A fit's own standard errors assume that the family is right, and hold the truth far too seldom.
+
+        So the automatic forecast's spread goes around the fit, and stretches to take in that forecast too.
+        """
+        automatic, fitted = self.automatic.quantiles_at(n), self._error(n)[:, None]
+        apart = automatic[:, SCORES == 0] - fitted
+        towards = np.where(apart * SCORES > 0, np.minimum(np.abs(SCORES) / 1.5, 1), 0)
+        table: Floats = automatic - apart * (1 - towards)
+        return np.clip(table, 0.0, highest_loss(self.curve.is_rate))
+
+
+def family_forecast(curve: Curve, fit: FamilyFit, *, runtime: RuntimeCurve | None) -> FamilyForecast:
+    evidence, fitted = pool(curve), partial(_held, fit, curve)
+    automatic = bands_of(evidence, shipped_prior())
+    warnings = curve.warnings + guards(curve, evidence, fitted) + _unlike_real_curves(curve, fit, automatic)
+    return FamilyForecast(
+        curve=curve, family=fit.name, runtime=runtime, warnings=warnings, fit=fit, automatic=automatic
+    )
+
+
+def _unlike_real_curves(curve: Curve, fit: FamilyFit, automatic: Bands) -> tuple[Notice, ...]:
+    """A family can fit the measured sizes well, and still go where almost no real curve does."""
+    sizes = float(curve.n.max()) * np.array([4.0, 16.0, 64.0])
+    ranges = automatic.quantiles_at(sizes)[:, np.abs(SCORES) == 2]
+    for n, value, (low, high) in zip(sizes, _held(fit, curve, sizes), ranges, strict=True):
+        if not low <= value <= high:
+            said = [loss(each, curve.metric) for each in (value, low, high)]
+            message = (
+                f"Family {fit.name!r} gives {said[0]} at {n:,.0f}, but 95% of real curves that began like "
+                f"this one lay between {said[1]} and {said[2]} there. Compare it with the family 'auto'."
+            )
+            return (Notice("unlikely-family", message, serious=True),)
+    return ()
+
+
+def _held(fit: FamilyFit, curve: Curve, n: Floats) -> Floats:
+    return np.clip(fit(n), 0.0, highest_loss(curve.is_rate))

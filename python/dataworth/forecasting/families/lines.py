@@ -1,0 +1,67 @@
+"""Straight-line fits of many curves, by the core."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataworth._core import fit_lines
+from dataworth.forecasting.families.calls import transform
+from dataworth.model.checks import Floats, Ints
+from dataworth.model.protocols import LinearizedFamily
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnownLine(LinearizedFamily):
+    """The core knows its axes by its name, and its optimum has a closed form.
+
+    Attributes:
+        parameters: Its a and b, from the line's intercept and slope.
+        stationary: Where the total cost of a falling curve turns, from the intercept, the slope, and
+            the stake over the cost of one example.
+    """
+
+    parameters: Callable[[float, float], tuple[float, float]]
+    stationary: Callable[[float, float, float], tuple[float, ...]]
+
+
+Table = NDArray[np.floating[Any]]
+Batch = tuple[Table, Table, Table | None]
+"""Sizes, errors and weights: a row for each curve, or for sizes and weights one row that all share."""
+Axes = str | tuple[Table, Table | None]
+"""The name of a family that the core knows, or any other's x and y."""
+
+
+def regress(
+    batch: Batch, axes: Sequence[Axes], n_jobs: int | None = None
+) -> tuple[Floats, Floats, Floats, Ints]:
+    """r, a and b for each curve and family; and for each curve the family of lowest negative r."""
+    shape = len(batch[1]), len(axes)
+    results = np.empty(shape), np.empty(shape), np.empty(shape), np.empty(shape[0], np.int64)
+    fit_lines(batch, axes, results, n_jobs)
+    return results
+
+
+def axes_of(family: LinearizedFamily, n: Table, errors: Table) -> Axes:
+    if isinstance(family, KnownLine):
+        return family.name
+    x = transform(family.name, "x", family.x, np.asarray(n, np.float64))
+    return x, None if family.y is None else heights(family, np.asarray(errors, np.float64))
+
+
+def heights(family: LinearizedFamily, errors: Floats, half_an_error: float | None = None) -> Floats:
+    """The errors on the family's y axis, with a floor in place of 0 if the axis cannot take 0."""
+    if family.y is None:
+        return errors
+    y = transform(family.name, "y", family.y, errors)
+    lost = (errors == 0) & ~np.isfinite(y)
+    if not lost.any():
+        return y
+    least = np.min(errors, axis=1, keepdims=True, where=errors > 0, initial=np.inf)
+    if half_an_error is None:
+        floor = np.where(least < np.inf, least / 2, np.finfo(float).tiny)
+    else:
+        floor = np.minimum(least, half_an_error)
+    return transform(family.name, "y", family.y, np.where(lost, floor, errors))

@@ -1,0 +1,1 @@
+"""Keeping finished fits, so that a later measurement can reuse them."""

@@ -1,0 +1,95 @@
+"""Which modules are installed libraries, and what identifies the release of each."""
+
+import hashlib
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from importlib.metadata import Distribution, distributions
+from importlib.util import find_spec
+from pathlib import Path
+
+from dataworth import measuring
+from dataworth._core import __version__
+
+_SITES = {"site-packages", "dist-packages"}
+
+
+def is_library(module: str) -> bool:
+    """False for the caller's own code: a script, a notebook, a module beside them, an editable install."""
+    top = module.partition(".")[0]
+    return top == "dataworth" or _is_standard(top) or bool(_providers(top))
+
+
+def releases(modules: Iterable[str]) -> list[str]:
+    """Of Python, of the code that measures, and of these libraries with all that they require."""
+    tops = {module.partition(".")[0] for module in [*modules, "sklearn"]} - {"dataworth"}
+    pending = [each for top in tops for each in _providers(top)]
+    found: dict[str, str] = {}
+    while pending:
+        if (each := pending.pop()).name not in found:
+            found[each.name] = _release(each)
+            pending += _required_by(each)
+    # After an upgrade, a notebook goes on with the code that it had loaded.
+    loaded = [import_module(name).__version__ for name in ("numpy", "scipy", "sklearn")]
+    return [f"Python {sys.version_info[:3]}", _own_release(), *loaded, *sorted(found.values())]
+
+
+@cache
+def _place(top: str) -> Path | None:
+    """The file or folder that is imported under this name."""
+    try:
+        spec = find_spec(top)
+    except (ValueError, ImportError):  # A script, or a module that was made at run time.
+        return None
+    places = [] if spec is None else list(spec.submodule_search_locations or [spec.origin or ""])
+    return Path(places[0]) if places else None
+
+
+def _is_standard(top: str) -> bool:
+    if top not in sys.stdlib_module_names:
+        return False
+    # The caller's own `statistics.py` hides Python's.
+    place = _place(top)
+    homes = (sysconfig.get_path("stdlib"), sys.base_prefix, sys.base_exec_prefix)
+    return place is None or not place.is_absolute() or any(map(place.is_relative_to, homes))
+
+
+@cache
+def _providers(top: str) -> list[Distribution]:
+    place = _place(top)
+    if place is None or place.parent.name not in _SITES:
+        return []
+    beside = list(distributions(path=[str(place.parent)]))
+    listed = (f"\n{place.name}/", f"\n{place.name},")
+    return [
+        each
+        for each in beside
+        if any(line in f"\n{each.read_text('RECORD')}" for line in listed)
+        or top in (each.read_text("top_level.txt") or "").split()
+    ]
+
+
+@cache
+def _required_by(distribution: Distribution) -> list[Distribution]:
+    needs = [re.match(r"[\w.-]+", each) for each in distribution.requires or () if "extra ==" not in each]
+    named = [need[0] for need in needs if need and need[0] != "dataworth"]
+    return [found for name in named for found in list(distributions(name=name))[:1]]
+
+
+@cache
+def _release(distribution: Distribution) -> str:
+    """The hashes of its files count too, since a local package is often changed under one version."""
+    lines = (distribution.read_text("RECORD") or "").splitlines()
+    files = sorted(line for line in lines if not re.match(r"\.\.|[^/]*\.dist-info/|.*\.pyc,", line))
+    return f"{distribution.name} {distribution.version} {hashlib.sha256(str(files).encode()).hexdigest()}"
+
+
+@cache
+def _own_release() -> str:
+    digest = hashlib.sha256()
+    for source in sorted(Path(measuring.__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return f"dataworth {__version__} {digest.hexdigest()}"

@@ -1,0 +1,126 @@
+"""Keeps each fit as it ends, and finds those that need not be run again."""
+
+import inspect
+import traceback
+import warnings
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import sklearn
+
+from dataworth.measuring.cache.fingerprint import VOUCHER, Fingerprint, Unreadable
+from dataworth.measuring.cache.libraries import releases
+from dataworth.measuring.cache.store import FitKey, FitStore, KeptFit
+from dataworth.measuring.learners.estimators import parts_of
+from dataworth.measuring.learners.trainers import LossFunction, Trainer
+from dataworth.measuring.running.job import Fit, Outcome, Workload
+from dataworth.model.errors import DataworthWarning, InputError
+from dataworth.model.wording import counted
+
+_CHANGES = FitKey(
+    data="the data or the metric",
+    learner="the learner's settings, code or seed",
+    software="the version of a library",
+    split="the splits or the sizes",
+)
+
+
+class _Identity(NamedTuple):
+    """The fingerprints of a trainer, whose `learners` has one for each run."""
+
+    data: str
+    learners: list[str]
+    software: str
+
+
+class Keeper:
+    """`given_rows` is the caller's X, which a function may train on although it is not in the workload."""
+
+    def __init__(self, store: FitStore, work: Workload, given_rows: Any) -> None:
+        self._store: FitStore | None = store
+        self._work, self._name = work, store.name
+        self._kept = {fit.key: fit for fit in store.read()}
+        self._splits = [Fingerprint().add(run.subsets.order, run.test) for run in work.runs]
+        self._identities: dict[int, _Identity] = {}
+        for place, trainer in enumerate(work.trainers):
+            try:
+                self._identities[place] = _identify(trainer, work, given_rows)
+            except Unreadable as cause:
+                _warn(
+                    f"The fits of {trainer.name} are neither kept nor reused, because a change to it could "
+                    f"go unnoticed: {cause}. To vouch for it, give it a `{VOUCHER}` attribute, a text that "
+                    "you change whenever its results would change."
+                )
+
+    def reusable(self, fits: Sequence[Fit]) -> dict[Fit, Outcome]:
+        keys = {fit: self._key(fit) for fit in fits if fit.trainer in self._identities}
+        found = {fit: self._kept[key] for fit, key in keys.items() if key in self._kept}
+        for place in self._identities.keys() - {fit.trainer for fit in found}:
+            self._explain(
+                self._work.trainers[place].name, [keys[fit] for fit in keys if fit.trainer == place]
+            )
+        return {
+            fit: Outcome(kept.value, kept.seconds, kept.train_value, kept.plain_value, kept.warning)
+            for fit, kept in found.items()
+        }
+
+    def keep(self, fit: Fit, outcome: Outcome) -> None:
+        """A failure is not kept: its cause, such as a lack of memory, may be gone next time."""
+        if self._store is None or outcome.cause is not None or fit.trainer not in self._identities:
+            return
+        name = self._work.trainers[fit.trainer].name
+        results = (outcome.value, outcome.seconds, outcome.train_value, outcome.plain_value, outcome.warning)
+        try:
+            self._store.keep(KeptFit(self._key(fit), name, fit.n, *results))
+        except InputError as refusal:
+            self._store = None
+            _warn(f"The measurement goes on, but keeps no more fits. {refusal}")
+
+    def _key(self, fit: Fit) -> FitKey:
+        data, learners, software = self._identities[fit.trainer]
+        rows = len(self._work.runs[fit.run].subsets.rows(fit.n))
+        return FitKey(data, learners[fit.run], software, f"{self._splits[fit.run]}:{rows}")
+
+    def _explain(self, name: str, wanted: Iterable[FitKey]) -> None:
+        if not (earlier := [key for key, kept in self._kept.items() if kept.name == name]):
+            return
+        changed = [
+            change
+            for change, old, new in zip(
+                _CHANGES, zip(*earlier, strict=True), zip(*wanted, strict=True), strict=True
+            )
+            if set(old).isdisjoint(new)
+        ]
+        _warn(
+            f"{self._name!r} has {counted(len(earlier), 'fits')} of {name}, but all are trained afresh, "
+            f"because of a change in {', and in '.join(changed) or 'how these are combined'}."
+        )
+
+
+def _identify(trainer: Trainer | LossFunction, work: Workload, given_rows: Any) -> _Identity:
+    if isinstance(trainer, LossFunction):
+        if not _vouchers([trainer.loss]):
+            raise Unreadable("a function fetches its own data, from anywhere")
+        parts, models, features = [trainer.loss], [trainer.loss] * len(work.runs), given_rows
+    else:
+        parts, models, features = parts_of(trainer.estimators[0]), list(trainer.estimators), trainer.features
+    vouchers = _vouchers(parts)
+    learner, data = Fingerprint(on_trust=bool(vouchers)), Fingerprint(on_trust=bool(vouchers))
+    learner.add(vouchers, sklearn.get_config())
+    return _Identity(
+        data.add(features, work.labels, work.weights, work.positions, work.metric),
+        [learner.add(model) for model in models],
+        Fingerprint().add(releases(learner.libraries | data.libraries)),
+    )
+
+
+def _vouchers(parts: Iterable[Any]) -> list[Any]:
+    return [voucher for part in parts if (voucher := getattr(part, VOUCHER, None)) is not None]
+
+
+def _warn(message: str) -> None:
+    # At once, not with the curve: the caller may prefer to stop now.
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    ours = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("dataworth."), frames)
+    warnings.warn(message, DataworthWarning, stacklevel=1 + len(list(ours)))

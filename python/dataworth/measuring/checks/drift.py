@@ -1,0 +1,70 @@
+"""Whether the latest rows still follow the earlier ones."""
+
+import numpy as np
+from scipy.stats import chi2_contingency, norm
+
+from dataworth.measuring.data.dataset import Dataset
+from dataworth.measuring.data.frames import Rows
+from dataworth.measuring.data.labels import Labels
+from dataworth.measuring.learners import recipes
+from dataworth.model import wording
+from dataworth.model.checks import Floats
+from dataworth.model.notice import Notice
+
+MOST_ROWS = 4_000
+LEAST_ROWS = 20
+SIGNIFICANCE = 0.001
+NOTABLE_RISE = 1.2
+NOTABLE_SHIFT = 0.03
+
+
+def find_drift(data: Dataset, labels: Labels, early: Rows, late: Rows) -> list[Notice]:
+    """A forest trained on early rows is scored on other early rows, and on late ones."""
+    rng = np.random.default_rng(0)
+    owner = early if data.groups is None else data.groups[early]
+    held_out = rng.uniform(size=owner.max() + 1)[owner] < 0.25
+    train, before, after = (
+        rng.permutation(rows)[:MOST_ROWS] for rows in (early[~held_out], early[held_out], late)
+    )
+    if min(len(train), len(before), len(after)) < LEAST_ROWS:
+        return []
+    model = recipes.forest(labels.task, 0).set_params(estimator__n_estimators=30)
+    model.fit(data.columns[train], labels[train])
+
+    def losses(rows: Rows) -> Floats:
+        predicted = model.predict(data.columns[rows])
+        missed = predicted - labels[rows] if labels.classes is None else predicted != labels[rows]
+        return np.abs(np.asarray(missed, dtype=np.float64))
+
+    old, new = losses(before), losses(after)
+    advice = (
+        "Rows like the old ones may help less than the curve suggests: buy recent ones, and measure again."
+    )
+    if new.mean() > NOTABLE_RISE * old.mean() and _differ(old, new):
+        metric = "mae" if labels.classes is None else "error"
+        message = (
+            f"The data drifts: a forest trained on the earlier rows has an {metric} of "
+            f"{wording.loss(old.mean(), metric)} on others of their time, and "
+            f"{wording.loss(new.mean(), metric)} on the latest. {advice}"
+        )
+        return [Notice("drift", message, serious=True)]
+    counts = np.array(
+        [np.bincount(labels.strata[rows], minlength=labels.strata.max() + 1) for rows in (early, late)]
+    )
+    counts = counts[:, counts.any(axis=0)]
+    shift = np.abs(counts[0] / len(early) - counts[1] / len(late)).sum() / 2
+    # Rows of one group are no independent evidence.
+    independent = 1.0 if data.groups is None else len(np.unique(data.groups[late])) / len(late)
+    if shift > NOTABLE_SHIFT and chi2_contingency(counts * independent).pvalue < SIGNIFICANCE:
+        return [
+            Notice(
+                "drift",
+                f"The data drifts: the mix of labels differs by {shift:.0%} in the latest rows. {advice}",
+            )
+        ]
+    return []
+
+
+def _differ(old: Floats, new: Floats) -> bool:
+    spread = np.sqrt(old.var() / len(old) + new.var() / len(new))
+    return bool(new.mean() - old.mean() > norm.isf(SIGNIFICANCE) * spread)

@@ -1,0 +1,1 @@
+"""The rows to measure on: features, labels and their checks."""

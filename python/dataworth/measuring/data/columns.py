@@ -1,0 +1,166 @@
+"""Any table as plain arrays: numbers, coded categories and free text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from dataworth.measuring.data.frames import Rows, Values, as_values, factorize, is_frame, is_sparse
+from dataworth.model.checks import Floats
+
+Kind = Literal["number", "category", "text"]
+
+# Scripts that put no spaces between words: Thai, kana and Chinese characters. Each sign counts as a word.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
+_WORD = re.compile(f"[{UNSPACED}]|[^\\s{UNSPACED}]+")
+LEAST_TEXTS = 10
+MOST_PHRASED_LEVELS = 100
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table's features by kind. Nothing here was learned from labels, so all splits may share it.
+
+    `numbers` has NaN for a missing value, and may be sparse. `codes` index `levels`, which are sorted, and
+    have -1 for a missing value.
+    """
+
+    names: tuple[str, ...]
+    kinds: tuple[Kind, ...]
+    numbers: Any
+    codes: NDArray[np.int32]
+    levels: tuple[Values, ...]
+    texts: NDArray[np.object_]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.numbers.shape[0], len(self.kinds)
+
+    @property
+    def all_numbers(self) -> bool:
+        return not self.codes.shape[1] and not self.texts.shape[1]
+
+    @property
+    def has_missing_numbers(self) -> bool:
+        return bool(np.isnan(self.numbers.data if is_sparse(self.numbers) else self.numbers).any())
+
+    def names_of(self, kind: Kind) -> list[str]:
+        return [name for name, each in zip(self.names, self.kinds, strict=True) if each == kind]
+
+    def __getitem__(self, rows: Rows) -> "Columns":
+        return replace(self, numbers=self.numbers[rows], codes=self.codes[rows], texts=self.texts[rows])
+
+
+def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
+    """Sort a frame's or an array's columns by kind, or by the `kinds` that earlier rows had."""
+    if isinstance(features, Columns):
+        return features
+    if is_sparse(features):
+        return _only_numbers(sparse.csr_array(features, dtype=np.float64))
+    if not is_frame(features):
+        features = np.asarray(features)
+        features = features.reshape(len(features), -1)
+        if features.dtype.kind in "biuf":
+            return _only_numbers(_finite(features.astype(np.float64, copy=False)))
+    names, found, numbers, codes, levels, texts = [], [], [], [], [], []
+    for position, (name, column) in enumerate(_spread(_each_column(features))):
+        values = as_values(column)
+        kind = kinds[position] if kinds else None
+        if kind == "number" or (kind is None and values.dtype != object and not _is_categorical(column)):
+            kind = "number"
+            numbers.append(_as_numbers(values))
+        else:
+            distinct, coded = factorize(values)
+            distinct = np.array([str(level) for level in distinct], dtype=object)
+            kind = kind or (
+                "text" if _is_text(distinct, len(coded)) and not _is_categorical(column) else "category"
+            )
+            if kind == "text":
+                texts.append(np.append(distinct, "")[coded])
+            else:
+                order = np.argsort(distinct)
+                codes.append(np.append(np.argsort(order), -1).astype(np.int32)[coded])
+                levels.append(distinct[order])
+        names.append(name)
+        found.append(kind)
+    rows = features.shape[0]
+    return Columns(
+        tuple(names),
+        tuple(found),
+        _finite(_side_by_side(numbers, rows, np.float64)),
+        _side_by_side(codes, rows, np.int32),
+        tuple(levels),
+        _side_by_side(texts, rows, object),
+    )
+
+
+def _only_numbers(numbers: Any) -> Columns:
+    rows, width = numbers.shape
+    names = tuple(str(position + 1) for position in range(width))
+    kinds: tuple[Kind, ...] = ("number",)
+    return Columns(
+        names, kinds * width, numbers, np.empty((rows, 0), np.int32), (), np.empty((rows, 0), object)
+    )
+
+
+def _each_column(features: Any) -> list[tuple[str, Any]]:
+    if hasattr(features, "iloc"):
+        return [(str(name), column) for name, column in features.items()]
+    if is_frame(features):
+        return [(column.name, column) for column in features.get_columns()]
+    return [(str(position + 1), column) for position, column in enumerate(features.T)]
+
+
+def _spread(columns: list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """A column of equally long vectors, such as embeddings, becomes a column for each of their entries."""
+    for name, column in columns:
+        if not isinstance(next(iter(column), None), list | np.ndarray) and not _is_nested(column):
+            yield name, column
+            continue
+        cells = column.tolist() if hasattr(column, "tolist") else column.to_list()
+        try:
+            vectors = np.array(cells, dtype=np.float64).reshape(len(cells), -1)
+        except (ValueError, TypeError):
+            yield name, np.array([None if cell is None else str(cell) for cell in cells], dtype=object)
+        else:
+            yield from ((f"{name}[{place}]", entries) for place, entries in enumerate(vectors.T))
+
+
+def _is_nested(column: Any) -> bool:
+    return hasattr(column.dtype, "is_nested") and column.dtype.is_nested()
+
+
+def _is_categorical(column: Any) -> bool:
+    return str(column.dtype).lower().startswith(("categor", "enum"))
+
+
+def _is_text(distinct: Values, rows: int) -> bool:
+    """Whether the values have several words, and are too many to be a category's levels."""
+    if len(distinct) < LEAST_TEXTS:
+        return False
+    words = np.mean([len(_WORD.findall(text)) for text in distinct[:: max(1, len(distinct) // 500)]])
+    return bool(
+        words >= 2 if len(distinct) > rows / 2 else words >= 3 and len(distinct) > MOST_PHRASED_LEVELS
+    )
+
+
+def _as_numbers(values: Values) -> Floats:
+    if values.dtype.kind in "mM":
+        return np.where(
+            np.isnat(values), np.nan, values.astype(f"{values.dtype.char}8[ms]").astype(np.float64)
+        )
+    return values.astype(np.float64)
+
+
+def _finite(numbers: Floats) -> Floats:
+    """Infinities count as missing, since no learner takes them."""
+    infinite = np.isinf(numbers)
+    return np.where(infinite, np.nan, numbers) if infinite.any() else numbers
+
+
+def _side_by_side(columns: list[Any], rows: int, dtype: Any) -> NDArray[Any]:
+    return np.column_stack(columns) if columns else np.empty((rows, 0), dtype)

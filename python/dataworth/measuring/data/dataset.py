@@ -1,0 +1,204 @@
+"""The rows that a curve is measured on, checked and lined up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dataworth.measuring.data.columns import Columns, as_columns
+from dataworth.measuring.data.frames import (
+    Rows,
+    Values,
+    as_features,
+    as_values,
+    factorize,
+    is_frame,
+    is_sparse,
+    missing_in,
+    one_per_row,
+    stacked,
+    take_rows,
+    without_columns,
+)
+from dataworth.measuring.data.labels import Labels, as_labels, guess_task
+from dataworth.measuring.request import Request
+from dataworth.model.checks import Floats, Ints, as_amounts
+from dataworth.model.curve import LEAST_ROWS
+from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.notice import Notice
+from dataworth.model.protocols import Task
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The labelled rows. The first `owned` may be trained on, and any after them are a fixed test set.
+
+    `groups` and `times` are whole numbers, the latter rising with time. `positions` says where each row
+    stood among the `given_rows` of the caller, some of which may have had no label.
+    """
+
+    features: Any
+    labels: Labels | None
+    owned: int
+    positions: Rows
+    given_rows: int
+    groups: Ints | None
+    times: Ints | None
+    weights: Floats | None
+    notices: tuple[Notice, ...]
+
+    @cached_property
+    def columns(self) -> Columns:
+        return as_columns(self.features)
+
+    @property
+    def strata(self) -> Ints:
+        return np.zeros(len(self.positions), np.int64) if self.labels is None else self.labels.strata
+
+    @property
+    def has_classes(self) -> bool:
+        return self.labels is not None and self.labels.classes is not None
+
+    @property
+    def fixed_test(self) -> Rows:
+        return np.arange(self.owned, len(self.positions))
+
+
+def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Dataset:
+    """Without a `task`, the labels decide it. A column that an argument names is no feature."""
+    features = as_features("X", _stand_in(request) if self_scored else request.X)
+    test = request.test
+    rows = features.shape[0]
+    arguments = {name: getattr(request, name) for name in ("y", "groups", "time", "sample_weight")}
+    given = {
+        name: one_per_row(name, _column(features, value), rows)
+        for name, value in arguments.items()
+        if value is not None
+    }
+    dropped = [*request.drop, *(value for value in arguments.values() if isinstance(value, str))]
+    features = without_columns(features, dropped) if dropped else features
+    if test is not None:
+        features, given = _with_test_set(features, given, request, dropped)
+
+    notices: list[Notice] = []
+    labelled = ~_is_blank(given["y"]) if "y" in given else np.ones(features.shape[0], dtype=bool)
+    positions, owned = np.flatnonzero(labelled), int(labelled[:rows].sum())
+    if owned < LEAST_ROWS:
+        raise InputError(
+            f"Only {owned} rows have a label. A curve takes at least {LEAST_ROWS}: get more first."
+        )
+    if test is not None and owned == len(positions):
+        raise InputError("No row of the test set has a label. Check its target column.")
+    if not labelled.all():
+        message = f"Left out {np.sum(~labelled):,} of {len(labelled):,} rows, which have no label."
+        notices.append(Notice("unlabelled-rows", message))
+        features, given = (
+            take_rows(features, positions),
+            {key: each[positions] for key, each in given.items()},
+        )
+    labels = None
+    if "y" in given:
+        if task is None:
+            task, guessed = guess_task(given["y"])
+            notices += guessed
+        labels = as_labels(given["y"], task)
+    return Dataset(
+        features=features,
+        labels=labels,
+        owned=owned,
+        positions=positions,
+        given_rows=rows,
+        groups=_group_numbers(given["groups"], notices) if "groups" in given else None,
+        times=_time_ranks(given["time"]) if "time" in given else None,
+        weights=_weights(given["sample_weight"]) if "sample_weight" in given else None,
+        notices=tuple(notices),
+    )
+
+
+def _stand_in(request: Request) -> Any:
+    """Of a function's X, which may be a folder's file names or a data loader, only the length matters."""
+    given = request.y if request.X is None else request.X
+    if is_frame(given) or isinstance(given, str) or not hasattr(given, "__len__") or is_sparse(given):
+        return given
+    return np.broadcast_to(0, len(given))
+
+
+def _column(features: Any, value: Any) -> Any:
+    if not (isinstance(value, str) and is_frame(features)):
+        return value
+    if value not in features.columns:
+        raise unknown_name("column", value, map(str, features.columns))
+    return features[value]
+
+
+def _with_test_set(
+    features: Any, given: dict[str, Values], request: Request, dropped: list[str]
+) -> tuple[Any, dict[str, Values]]:
+    test = request.test
+    if not (isinstance(test, tuple | list) and len(test) == 2 and "y" in given):
+        raise InputError(
+            "test must be a pair, (X_test, y_test), beside X and y. For a share, give test_size."
+        )
+    if "groups" in given or "time" in given:
+        raise InputError(
+            "A fixed test set already says which rows score the fits, so groups and time cannot. Give one or "
+            "the other."
+        )
+    test_features = as_features("The test set's X", test[0])
+    rows = test_features.shape[0]
+    test_labels = one_per_row("The test set's y", _column(test_features, test[1]), rows)
+    test_weights = _test_weights(test_features, request.sample_weight)
+    if dropped and is_frame(test_features):
+        test_features = without_columns(
+            test_features, [name for name in dropped if name in test_features.columns]
+        )
+    given = given | {"y": as_values([*given["y"].tolist(), *test_labels.tolist()])}
+    if "sample_weight" in given:
+        given["sample_weight"] = np.append(given["sample_weight"], test_weights)
+    return stacked(features, test_features), given
+
+
+def _test_weights(features: Any, sample_weight: Any) -> Values:
+    """From the column that has the other rows' weights. Without it, the test rows count alike."""
+    if isinstance(sample_weight, str) and is_frame(features) and sample_weight in features.columns:
+        return as_values(features[sample_weight])
+    return np.ones(features.shape[0])
+
+
+def _is_blank(labels: Values) -> Any:
+    return missing_in(labels) | (labels == "" if labels.dtype == object else False)
+
+
+def _group_numbers(groups: Values, notices: list[Notice]) -> Ints:
+    distinct, codes = factorize(groups)
+    if strays := int(np.sum(codes < 0)):
+        codes[codes < 0] = len(distinct) + np.arange(strays)
+        notices.append(
+            Notice("missing-groups", f"{strays:,} rows have no group. Each counts as one of its own.")
+        )
+    return codes
+
+
+def _time_ranks(times: Values) -> Ints:
+    if missing := int(missing_in(times).sum()):
+        raise InputError(
+            f"{missing:,} rows have no time, so they cannot be put in order. Fill or remove them."
+        )
+    if times.dtype == object:
+        # Words sort by their spelling, so only those that are plainly dates can be put in order.
+        try:
+            times = np.array([text.removesuffix("Z") for text in times], dtype="datetime64[us]")
+        except ValueError as cause:
+            raise InputError(
+                f"The times are text that cannot be put in order ({cause}). Give dates, such as 2024-03-31, "
+                "or numbers that rise with time."
+            ) from None
+    return factorize(times)[1]
+
+
+def _weights(weights: Values) -> Floats:
+    amounts = as_amounts("sample_weight", weights)
+    if not amounts.any():
+        raise InputError("Every sample_weight is 0. Give some rows a weight.")
+    return amounts

@@ -1,0 +1,216 @@
+"""Features and single columns in the caller's own container, such as an array or a data frame."""
+
+import datetime
+import math
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from dataworth.model.checks import Ints
+from dataworth.model.errors import InputError, unknown_name
+
+Rows = NDArray[np.intp]
+Values = NDArray[Any]
+
+
+def is_frame(features: Any) -> bool:
+    """Whether it is a pandas or a polars data frame. Asking imports neither."""
+    return hasattr(features, "columns") and (hasattr(features, "iloc") or hasattr(features, "get_columns"))
+
+
+def is_sparse(features: Any) -> bool:
+    return sparse.issparse(features)
+
+
+def as_values(column: Any) -> Values:
+    """Numbers (NaN where missing), dates (NaT), or else objects (None)."""
+    values: Values
+    if hasattr(column, "iloc") and column.dtype.kind == "O":
+        values = column.to_numpy(dtype=object, na_value=None)
+    elif isinstance(column, list | tuple):
+        # NumPy would turn a NaN among strings into the word "nan".
+        values = np.array(column, dtype=object)
+    else:
+        values = np.asarray(column.to_numpy() if hasattr(column, "to_numpy") else column)
+    if values.dtype.kind in "biufmM":
+        return values
+    if values.dtype.kind == "c":
+        raise InputError(
+            "A column holds complex numbers. Give their real and imaginary parts as two columns."
+        )
+    values = values.astype(object, copy=False)
+    types = set(map(type, values))
+    if types <= {str, type(None)} and str in types:
+        return values
+    missing = np.fromiter(map(_is_missing, values), dtype=bool, count=len(values))
+    values = np.where(missing, np.array(None), values)
+    types = set(map(type, values[~missing]))
+    if all(issubclass(each, numbers.Number | np.bool_) for each in types):
+        return values.astype(np.float64) if missing.any() else _narrowest(values)
+    if all(issubclass(each, datetime.date | np.datetime64) for each in types):
+        return np.array([_in_utc(value) for value in values], dtype="datetime64[us]")
+    values[~missing] = [str(value) for value in values[~missing]]
+    return values
+
+
+def one_per_row(name: str, column: Any, rows: int | None) -> Values:
+    """The values of an argument, such as `y` or `groups`, that has an entry for each row."""
+    if not hasattr(column, "__len__") or isinstance(column, str | dict | set):
+        raise InputError(f"{name} must have an entry for each row, but is {column!r:.60}.")
+    if not hasattr(column, "shape"):
+        column = np.array(list(column), dtype=object)
+    if len(column.shape) == 2 and column.shape[1] == 1:
+        column = np.asarray(column)[:, 0]
+    if len(column.shape) != 1:
+        raise InputError(f"{name} has shape {column.shape}. Give one column, with an entry for each row.")
+    if rows is not None and len(column) != rows:
+        raise InputError(f"{name} has {len(column):,} entries for {rows:,} rows. Give one for each row.")
+    return as_values(column)
+
+
+def missing_in(values: Values) -> NDArray[np.bool_]:
+    if values.dtype == object:
+        return np.fromiter((value is None for value in values), dtype=bool, count=len(values))
+    return np.asarray(np.isnan(values))
+
+
+def factorize(values: Values) -> tuple[Values, Ints]:
+    """The sorted distinct values, and each entry's place among them: -1 where it is missing."""
+    if values.dtype == object:
+        # Hashing strings is many times faster than sorting them all.
+        distinct = sorted(set(values) - {None})
+        places = {value: place for place, value in enumerate(distinct)} | {None: -1}
+        codes = np.fromiter(map(places.__getitem__, values), dtype=np.int64, count=len(values))
+        return np.array(distinct, dtype=object), codes
+    present = ~missing_in(values)
+    codes = np.full(len(values), -1)
+    levels, codes[present] = np.unique(values[present], return_inverse=True)
+    return levels, codes
+
+
+def _is_missing(value: Any) -> bool:
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas.NA has no truth value.
+        return True
+    except ValueError:  # Nor has an array in a cell.
+        return False
+
+
+def _narrowest(values: Values) -> Values:
+    narrow = np.array(values.tolist())
+    return narrow if narrow.dtype.kind in "biuf" else values.astype(np.float64)
+
+
+def _in_utc(moment: Any) -> Any:
+    if getattr(moment, "tzinfo", None) is None:
+        return moment
+    return moment.astimezone(datetime.UTC).replace(tzinfo=None)
+
+
+MOST_ROWS = 100_000_000
+MOST_COLUMNS = 1_000_000
+MOST_SPARSE_COLUMNS = 100_000_000
+MOST_CELLS = 2_000_000_000
+
+
+def as_features(name: str, features: Any) -> Any:
+    """A container whose rows can be taken by position."""
+    if hasattr(features, "collect"):
+        features = features.collect()
+    if is_sparse(features):
+        return _within_limits(name, features if features.ndim == 2 else features.reshape(-1, 1)).tocsr()
+    if not hasattr(features, "__len__") or isinstance(features, str | dict | set):
+        raise InputError(f"{name} must be a table with a row for each example, but is {features!r:.60}.")
+    if not (is_frame(features) or hasattr(features, "iloc")):
+        features = _as_array(name, features)
+    if not features.shape or 0 in features.shape:
+        raise InputError(f"{name} has shape {features.shape}. Give at least one feature for each example.")
+    return _within_limits(name, features)
+
+
+def _within_limits(name: str, features: Any) -> Any:
+    rows, width = features.shape[0], math.prod(features.shape[1:])
+    for count, most, unit in (
+        (rows, MOST_ROWS, "rows"),
+        (width, MOST_SPARSE_COLUMNS if is_sparse(features) else MOST_COLUMNS, "columns"),
+        (features.nnz if is_sparse(features) else rows * width, MOST_CELLS, "values"),
+    ):
+        if count > most:
+            raise InputError(
+                f"{name} has {count:,} {unit}, and the limit is {most:,}. Measure on a part of it."
+            )
+    return features
+
+
+def take_rows(features: Any, rows: Rows) -> Any:
+    return features.iloc[rows] if hasattr(features, "iloc") else features[rows]
+
+
+def without_columns(features: Any, dropped: Sequence[str]) -> Any:
+    if not is_frame(features):
+        raise InputError("drop takes the names of a data frame's columns. Slice an array before passing it.")
+    names = [str(name) for name in features.columns]
+    for name in dropped:
+        if name not in names:
+            raise unknown_name("column", name, names)
+    kept = [name for name in features.columns if str(name) not in dropped]
+    if not kept:
+        raise InputError("No feature column is left. Drop fewer columns.")
+    return features[kept]
+
+
+def stacked(features: Any, test_features: Any) -> Any:
+    """The rows of a fixed test set, below the others."""
+    alike = type(features) is type(test_features) and features.shape[1:] == test_features.shape[1:]
+    if not alike or (is_frame(features) and set(features.columns) != set(test_features.columns)):
+        raise InputError(
+            "The test set's features differ from the others'. Give it the same type and columns."
+        )
+    if is_sparse(features):
+        return sparse.vstack([features, test_features], format="csr")
+    if hasattr(features, "iloc"):
+        import pandas
+
+        return pandas.concat([features, test_features], ignore_index=True)
+    if is_frame(features):
+        both = joined_frames([features, test_features[features.columns]])
+        for column in features:
+            if column.count() and column.dtype.is_numeric() and not both[column.name].dtype.is_numeric():
+                raise InputError(
+                    f"Column {column.name!r} holds numbers, but in the test set it does not. Check its "
+                    "cells, and how missing values are marked."
+                )
+        return both
+    return np.concatenate([features, test_features])
+
+
+def joined_frames(frames: Sequence[Any]) -> Any:
+    """Polars frames, one below the other. An empty column is read as text, and must not make others so."""
+    import polars as pl
+
+    filled = {column.name for frame in frames for column in frame if column.count()}
+    untyped = [
+        frame.with_columns(
+            pl.lit(None).alias(column.name)
+            for column in frame
+            if column.name in filled and not column.count()
+        )
+        for frame in frames
+    ]
+    return pl.concat(untyped, how="vertical_relaxed")
+
+
+def _as_array(name: str, features: Any) -> Any:
+    if hasattr(features, "shape"):
+        return np.asarray(features)
+    # Left to itself, NumPy would turn the numbers beside a string into strings.
+    array = np.array(features, dtype=object)
+    if array.ndim == 1 and any(isinstance(row, list | tuple) for row in array):
+        raise InputError(f"The rows of {name} differ in length. Give every row the same columns.")
+    numeric = all(isinstance(cell, int | float | np.number) for cell in array.flat)
+    return array.astype(np.float64) if numeric else array

@@ -1,0 +1,131 @@
+"""A learner made ready for one data set: its estimators, and the form of the features that they get."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+
+from dataworth.measuring.data.columns import Columns
+from dataworth.measuring.data.dataset import Dataset
+from dataworth.measuring.data.frames import Rows, take_rows
+from dataworth.measuring.data.labels import Labels
+from dataworth.measuring.learners.encoding import Encoded
+from dataworth.measuring.learners.estimators import input_tags, is_familiar, parts_of, seeded, weight_keyword
+from dataworth.measuring.metrics.losses import Metric
+from dataworth.measuring.sampling.subsets import stratified_order
+from dataworth.model.errors import DataworthError, InputError, PluginError
+from dataworth.model.protocols import Learner, Task
+
+TRIAL_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """`estimators` has an unfitted one for each run. A `familiar` one is also scored on training rows."""
+
+    name: str
+    estimators: tuple[Any, ...]
+    features: Any
+    familiar: bool
+
+
+@dataclass(frozen=True)
+class LossFunction:
+    """A model outside scikit-learn: `loss(train_indices, test_indices)` trains and scores it."""
+
+    name: str
+    loss: Callable[[Rows, Rows], float]
+
+
+def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: Sequence[int]) -> Trainer:
+    """`learner` is a `Learner` or an estimator."""
+    if (labels := data.labels) is None:
+        raise InputError(f"{name} needs labels. Give y.")
+    estimators = [_estimator(learner, labels.task, seed) for seed in seeds]
+    first = estimators[0]
+    model = first.estimator if isinstance(first, Encoded) else first
+    features = _features_for(first, data, labels)
+    if isinstance(features, Columns) and model is first:
+        estimators = [_encoded(each, labels.task) for each in estimators]
+    if metric.methods and not any(hasattr(model, method) for method in metric.methods):
+        raise InputError(
+            f"{metric.name} needs {' or '.join(metric.methods)}, which {name} lacks. Choose another metric "
+            "or learner, or wrap it in scikit-learn's CalibratedClassifierCV."
+        )
+    if data.weights is not None and weight_keyword(model) is None:
+        raise InputError(f"{name} takes no sample_weight. Choose another learner, or leave the weights out.")
+    return Trainer(name, tuple(estimators), features, is_familiar(first))
+
+
+def _estimator(learner: Any, task: Task, seed: int) -> Any:
+    if not isinstance(learner, Learner):
+        try:
+            return seeded(learner, seed)
+        except Exception as cause:
+            raise InputError(
+                f"{type(learner).__name__} cannot be copied for each fit ({cause}). Mend that, or give a "
+                "function (train_indices, test_indices) -> loss."
+            ) from cause
+    try:
+        estimator = learner.make(task, seed)
+    except DataworthError:
+        raise
+    except Exception as cause:
+        raise PluginError(f"The learner {learner.name!r} made no model for {task}: {cause}") from cause
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise PluginError(f"The learner {learner.name!r} made {estimator!r:.60}, which is no estimator.")
+    return _estimator(estimator, task, seed)
+
+
+def _encoded(estimator: Any, task: Task) -> Encoded:
+    return Encoded(
+        estimator, task=task, style="counts" if input_tags(estimator).positive_only else "indicators"
+    )
+
+
+def _features_for(estimator: Any, data: Dataset, labels: Labels) -> Any:
+    """The caller's own features, or `Columns` to be encoded. Where it does not say, a trial fit decides."""
+    if isinstance(estimator, Encoded):
+        return data.columns
+    tags = input_tags(estimator)
+    if tags.string or any(isinstance(part, ColumnTransformer) for part in parts_of(estimator)):
+        return data.features
+    table = data.columns
+    if not table.all_numbers or (table.has_missing_numbers and not tags.allow_nan):
+        other, other_estimator = table, _encoded(estimator, labels.task)
+    elif hasattr(data.features, "get_columns") and not is_familiar(estimator):
+        # The command line reads a polars frame, and much code knows only arrays.
+        other, other_estimator = table.numbers, estimator
+    else:
+        return data.features
+    rows = _trial_rows(data)
+    if _fits(estimator, take_rows(data.features, rows), labels[rows]):
+        return data.features
+    return other if _fits(other_estimator, other[rows], labels[rows]) else data.features
+
+
+def _trial_rows(data: Dataset) -> Rows:
+    """Some of every class, and of each column's missing values."""
+    table, rows = data.columns, np.arange(len(data.positions))
+    sample = stratified_order(rows, data.strata, np.random.default_rng(0))[:TRIAL_ROWS]
+    missing = np.c_[table.codes < 0, table.texts == ""]
+    if isinstance(table.numbers, np.ndarray):
+        missing = np.c_[missing, np.isnan(table.numbers)]
+    else:
+        missing = np.c_[missing, np.isnan(table.numbers.sum(axis=1))]
+    return np.union1d(sample, missing.argmax(axis=0))
+
+
+def _fits(estimator: Any, features: Any, labels: Any) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model = clone(estimator, safe=False)
+            model.fit(features, labels)
+            model.predict(features)
+    except Exception:
+        return False
+    return True

@@ -1,0 +1,244 @@
+"""Measures the curves of several learners on the same subsets."""
+
+import numbers
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from dataworth.measuring.checks.drift import find_drift
+from dataworth.measuring.checks.leaks import find_leaks
+from dataworth.measuring.checks.rare_classes import find_rare_classes
+from dataworth.measuring.data.dataset import Dataset, prepare
+from dataworth.measuring.data.labels import Labels
+from dataworth.measuring.learners.estimators import task_of
+from dataworth.measuring.learners.trainers import LossFunction, make_trainer
+from dataworth.measuring.metrics.choice import asked_metric, settled_metric
+from dataworth.measuring.metrics.cost_matrix import threshold_notices
+from dataworth.measuring.metrics.losses import Metric, Scoring
+from dataworth.measuring.request import Request
+from dataworth.measuring.running.job import Fit, Outcome, Run, Workload
+from dataworth.measuring.running.run import run_fits
+from dataworth.measuring.sampling.presets import preset_of
+from dataworth.measuring.sampling.splits import make_splits
+from dataworth.measuring.sampling.subsets import choose_sizes, draw_subsets
+from dataworth.model.curve import Curve, FailedFit
+from dataworth.model.errors import InputError
+from dataworth.model.losses import RATES
+from dataworth.model.notice import Notice
+from dataworth.model.protocols import Task
+
+NEARLY_ALL = 0.85
+
+
+def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]:
+    """Each of `learners` is a `Learner`, an estimator or a `LossFunction`."""
+    started = time.monotonic()
+    are_functions = [isinstance(learner, LossFunction) for learner in learners.values()]
+    if any(are_functions) and (
+        request.test is not None or request.sample_weight is not None or request.prices_mistakes
+    ):
+        raise InputError(
+            "A function scores itself on positions in X, so test, sample_weight and costs of mistakes cannot "
+            "reach it. Apply them inside the function, and give a fixed split as cv=[(train, test)]."
+        )
+    self_scored = all(are_functions)
+    asked = asked_metric(request, self_scored=self_scored)
+    data = prepare(request, _task(learners, asked), self_scored=self_scored)
+    metric = settled_metric(asked, data.labels, request, self_scored=self_scored)
+    split_rng, subset_rng, seed_rng = np.random.default_rng(request.random_state).spawn(3)
+    runs = _make_runs(data, metric, request, split_rng, subset_rng)
+    preset, largest = preset_of(request), _largest_size(runs, request)
+    sizes, notices = choose_sizes(
+        preset.sizes(largest) if preset and request.sizes is None else request.sizes,
+        least=max(run.subsets.least for run in runs),
+        largest=largest,
+        unit=request.unit,
+    )
+    seeds = seed_rng.integers(2**31, size=len(runs)).tolist()
+    trainers = tuple(
+        learner if isinstance(learner, LossFunction) else make_trainer(name, learner, data, metric, seeds)
+        for name, learner in learners.items()
+    )
+    work = Workload(trainers, runs, data.labels, data.weights, data.positions, metric)
+    labels = data.labels
+    if labels is not None:
+        notices += find_rare_classes(labels, runs)
+    # A function's X may be no more than a list of file names.
+    if labels is not None and not self_scored:
+        notices += find_leaks(data, labels, runs[0].subsets.order, runs[0].test)
+        if data.times is not None:
+            notices += find_drift(data, labels, runs[0].subsets.order, runs[0].test)
+
+    outcomes = run_fits(work, sizes, request, started)
+    if (finished := 1 + max(fit.run for fit in outcomes)) < len(runs) and request.time_budget is not None:
+        message = (
+            f"The time budget allowed {finished} of {len(runs)} runs, so the curve is noisier than it could "
+            "be."
+        )
+        notices.append(Notice("time-budget", message))
+    shared = {
+        "owned": data.owned if data.groups is None or request.unit == "rows" else int(data.groups.max()) + 1,
+        "unit": request.unit,
+        "class_counts": None if labels is None else labels.first(data.owned).class_counts,
+        "baseline_error": None if labels is None else baseline_error(work, runs[:finished], labels),
+    }
+    return [
+        assemble(work, place, outcomes, [*data.notices, *notices], shared) for place in range(len(trainers))
+    ]
+
+
+def _task(learners: Mapping[str, Any], metric: Metric | None) -> Task | None:
+    """The task that the metric and the estimators agree on, if any of them says."""
+    claims = {task: name for name, learner in learners.items() if (task := task_of(learner))}
+    if metric is not None and metric.task is not None:
+        claims[metric.task] = f"the metric {metric.name}"
+    if len(claims) > 1:
+        raise InputError(
+            f"Classes are what {claims['classification']} is for, and amounts what {claims['regression']} is "
+            "for. Change one of them: mae, mse and rmse score amounts."
+        )
+    return next(iter(claims), None)
+
+
+def _make_runs(
+    data: Dataset, metric: Metric, request: Request, split_rng: np.random.Generator, rng: np.random.Generator
+) -> tuple[Run, ...]:
+    strata, most_folds = data.strata, data.owned
+    if metric.needs_every_class and data.has_classes:
+        most_folds = max(int(np.sort(np.bincount(strata))[-2]), 2)
+    split_numbers: dict[bytes, int] = {}
+    by_groups, preset = request.unit == "groups", preset_of(request)
+    splitter = preset.splits if preset else make_splits
+    return tuple(
+        Run(
+            split_numbers.setdefault(split.test.tobytes(), len(split_numbers)),
+            draw_subsets(
+                split.train,
+                np.zeros_like(strata) if preset else strata,
+                data.groups,
+                has_classes=data.has_classes and not preset,
+                count_groups=by_groups,
+                rng=rng,
+            ),
+            split.test,
+        )
+        for split in splitter(data, request, most_folds=most_folds, rng=split_rng)
+    )
+
+
+def _largest_size(runs: Sequence[Run], request: Request) -> int:
+    """All runs share their sizes, unless a caller's splits differ widely, as in a growing history."""
+    limits = [run.subsets.largest for run in runs]
+    if request.cv is None or isinstance(request.cv, numbers.Number):
+        return min(limits)
+    return min(limit for limit in limits if limit >= NEARLY_ALL * max(limits))
+
+
+BASELINE_RUNS = 15
+
+
+def assemble(
+    work: Workload,
+    trainer: int,
+    outcomes: Mapping[Fit, Outcome],
+    found: list[Notice],
+    shared: Mapping[str, Any],
+) -> Curve:
+    """`shared` holds the arguments of the curve that do not depend on the learner."""
+    name = work.trainers[trainer].name
+    fits = sorted((fit for fit in outcomes if fit.trainer == trainer), key=lambda fit: (fit.run, fit.n))
+    failures = [
+        FailedFit(fit.n, work.runs[fit.run].split, cause) for fit in fits if (cause := outcomes[fit].cause)
+    ]
+    if len(failures) == len(fits):
+        largest = max(failures, key=lambda failure: failure.n)
+        raise InputError(
+            f"Every fit of {name} failed, so there is no curve. At n = {largest.n:,} the cause "
+            f"was {largest.cause.rstrip('.')}. Mend that, or choose another learner."
+        )
+    fits = [fit for fit in fits if outcomes[fit].cause is None]
+    done, runs = [outcomes[fit] for fit in fits], [work.runs[fit.run] for fit in fits]
+    values, own = [each.value for each in done], [each.train_value for each in done]
+    if None not in own:
+        values += [value for value in own if value is not None]
+    self_scored = isinstance(work.trainers[trainer], LossFunction)
+    losses = np.array(values) if self_scored else work.metric.as_losses(np.array(values))
+    notices = [*found, *_of_failures(name, failures, fits), *_of_warnings(name, done)]
+    metric = work.metric.name
+    if metric in RATES and losses.max() > 1:
+        message = (
+            f"{name} returned {losses.max():g}, which is no rate, so the metric is named 'loss', not "
+            f"{metric!r}."
+        )
+        metric, notices = "loss", [*notices, Notice("not-a-rate", message)]
+    if plain := [each.plain_value for each in done if each.plain_value is not None]:
+        sizes, best = [fit.n for fit in fits], [each.value for each in done]
+        notices += threshold_notices(name, work.metric.decision_rule, n=sizes, best=best, plain=plain)
+    return Curve(
+        [fit.n for fit in fits],
+        losses[: len(fits)],
+        eval_rows=[len(run.test) for run in runs],
+        fit_seconds=[each.seconds for each in done],
+        split=[run.split for run in runs],
+        metric=metric,
+        train_error=None if None in own else losses[len(fits) :],
+        learner=name,
+        warnings=notices,
+        failures=failures,
+        **shared,
+    )
+
+
+def baseline_error(work: Workload, runs: Sequence[Run], labels: Labels) -> float | None:
+    """The loss of the best answer that ignores the features, on the rows that scored the fits."""
+    metric = work.metric
+    if metric.task is None:  # A caller's own scorer may look at the features.
+        return None
+    values = []
+    for run in {run.split: run for run in runs[:BASELINE_RUNS]}.values():
+        train, test = run.subsets.order, run.test
+        weights = [None if work.weights is None else work.weights[rows] for rows in (train, test)]
+        losses = []
+        for model in _constant_models(labels, metric):
+            try:
+                model.fit(train, labels[train], sample_weight=weights[0])
+                losses.append(metric.measure(Scoring(model, test, labels[test], weights[1], labels.classes)))
+            except (ValueError, ZeroDivisionError, AttributeError):  # Undefined here, as it was for the fits.
+                continue
+        if losses and np.isfinite(losses).all():
+            values.append(metric.as_losses(np.array(losses)).min())
+    return float(np.mean(values)) if values else None
+
+
+def _constant_models(labels: Labels, metric: Metric) -> list[Any]:
+    if labels.classes is None:
+        return [DummyRegressor(strategy="median" if "abs" in metric.name or metric.name == "mae" else "mean")]
+    # Always naming the rare class has a better F1 than never doing so.
+    constants = labels.classes.tolist() if metric.name == "1-f1" and len(labels.classes) == 2 else []
+    return [DummyClassifier(), *(DummyClassifier(strategy="constant", constant=[each]) for each in constants)]
+
+
+def _of_failures(name: str, failures: list[FailedFit], scored: list[Fit]) -> list[Notice]:
+    if not failures:
+        return []
+    sizes = sorted({failure.n for failure in failures})
+    where = f"n = {sizes[0]:,}" + (f" to {sizes[-1]:,}" if len(sizes) > 1 else "")
+    cause = Counter(failure.cause for failure in reversed(failures)).most_common(1)[0][0]
+    message = (
+        f"{len(failures):,} of {len(failures) + len(scored):,} fits of {name} failed, at {where}, and are "
+        f"left out. The commonest cause: {cause.rstrip('.')}."
+    )
+    # What survives at the largest size may be only the easy splits, and the forecast leans on it most.
+    return [Notice("failed-fits", message, serious=sizes[-1] >= max(fit.n for fit in scored))]
+
+
+def _of_warnings(name: str, done: list[Outcome]) -> list[Notice]:
+    warned = [each.warning for each in done if each.warning]
+    if not warned:
+        return []
+    commonest = Counter(warned).most_common(1)[0][0]
+    return [Notice("learner-warned", f"{name} warned in {len(warned):,} of {len(done):,} fits. {commonest}")]

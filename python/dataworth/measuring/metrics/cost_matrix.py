@@ -1,0 +1,137 @@
+"""Mistakes that differ in cost: the loss is the mean cost of a prediction, under the cheapest decisions."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dataworth.measuring.data.labels import Labels
+from dataworth.measuring.metrics.losses import Metric, Scoring
+from dataworth.measuring.request import Request
+from dataworth.model import wording
+from dataworth.model.checks import Floats, as_amount, as_amounts
+from dataworth.model.errors import InputError
+from dataworth.model.notice import Notice
+
+COST_METRIC = "cost"
+# Deciding by cost is reported where it changes the cost by more than this share.
+NOTABLE_CHANGE = 0.05
+
+
+def cost_metric(labels: Labels, request: Request) -> Metric:
+    matrix = _matrix(labels, request)
+    if not (matrix.max(axis=1) > matrix.min(axis=1)).any():
+        raise InputError(
+            "No prediction costs more than another, so there is nothing to save. Check the costs."
+        )
+    return Metric(
+        COST_METRIC,
+        "classification",
+        partial(_cost_at_best_decisions, matrix),
+        methods=("predict_proba",),
+        plain=partial(_cost_at_own_decisions, matrix),
+        decision_rule=_rule(labels, matrix, request.positive),
+    )
+
+
+def threshold_notices(
+    learner: str, rule: str, *, n: Sequence[int], best: Sequence[float], plain: Sequence[float]
+) -> list[Notice]:
+    """What deciding by cost is worth at the largest size, beside what the last doubling of data gained."""
+    sizes, costs, plain_costs = np.array(n), np.array(best), np.array(plain)
+    top = sizes == sizes.max()
+    with_rule, without = costs[top].mean(), plain_costs[top].mean()
+    if abs(with_rule - without) <= NOTABLE_CHANGE * without:
+        return []
+    before, after = wording.loss(without, COST_METRIC), wording.loss(with_rule, COST_METRIC)
+    if with_rule > without:
+        message = (
+            f"The probabilities of {learner} are off: deciding by them costs {after} a prediction, and its "
+            f"own decisions only {before}. The curve shows the former. Calibrate it, or choose another "
+            "learner."
+        )
+        return [Notice("poor-probabilities", message, serious=bool(with_rule > 1.25 * without))]
+    half = sizes == sizes[np.argmin(np.abs(np.log(2 * sizes / sizes.max())))]
+    gained = costs[half].mean() - with_rule
+    beside = (
+        f" That is more than growing from {sizes[half][0]:,} to {sizes.max():,} examples saved."
+        if without - with_rule > gained and not half[top].any()
+        else ""
+    )
+    message = (
+        f"The decision threshold alone cuts the cost of a prediction by {1 - with_rule / without:.0%}, from "
+        f"{before} to {after}, with no new data.{beside} The curve assumes it, so have {learner} {rule}."
+    )
+    return [Notice("threshold", message)]
+
+
+def _matrix(labels: Labels, request: Request) -> Floats:
+    """A row for each true class, and a column for each predicted one."""
+    count = len(labels.class_counts or ())
+    matrix = 1 - np.eye(count)
+    given = request.cost_matrix
+    if given is None:
+        if count != 2:
+            raise InputError(
+                f"fp_cost and fn_cost take two classes, and there are {count}. Give a cost_matrix."
+            )
+        if request.fp_cost is None or request.fn_cost is None:
+            other = "fp_cost" if request.fp_cost is None else "fn_cost"
+            raise InputError(
+                f"The cost of one kind of mistake says nothing without the other's. Give {other} too."
+            )
+        positive = labels.positive(request.positive)
+        matrix[1 - positive, positive] = as_amount("fp_cost", request.fp_cost)
+        matrix[positive, 1 - positive] = as_amount("fn_cost", request.fn_cost)
+        return matrix
+    if request.fp_cost is not None or request.fn_cost is not None:
+        raise InputError("cost_matrix already prices every mistake. Leave out fp_cost and fn_cost.")
+    if hasattr(given, "iloc"):
+        given = given.to_dict("index")
+    if isinstance(given, Mapping):
+        return _from_mapping(labels, given)
+    if (amounts := as_amounts("cost_matrix", given)).shape != matrix.shape:
+        raise InputError(
+            f"cost_matrix has shape {amounts.shape}, and there are {count} classes. Give a row for each true "
+            "class and a column for each predicted one, in sorted order."
+        )
+    return amounts
+
+
+def _from_mapping(labels: Labels, given: Mapping[Any, Any]) -> Floats:
+    names = list(labels.class_counts or ())
+    matrix = np.where(np.eye(len(names)), 0.0, np.nan)
+    for true, row in given.items():
+        if not isinstance(row, Mapping):
+            raise InputError(
+                f"cost_matrix[{true!r}] is {row!r:.40}. Write it as {{true: {{predicted: cost}}}}."
+            )
+        for predicted, cost in row.items():
+            amount = as_amount(f"The cost of predicting {predicted} for {true}", cost)
+            matrix[labels.place_of(true), labels.place_of(predicted)] = amount
+    for true, predicted in np.argwhere(np.isnan(matrix))[:1]:
+        raise InputError(
+            f"cost_matrix has no cost of predicting {names[predicted]} for {names[true]}. Add it."
+        )
+    return matrix
+
+
+def _rule(labels: Labels, matrix: Floats, chosen: object) -> str:
+    if len(matrix) == 2:
+        positive = labels.positive(chosen)
+        false_alarm = matrix[1 - positive, positive] - matrix[1 - positive, 1 - positive]
+        miss = matrix[positive, 1 - positive] - matrix[positive, positive]
+        if false_alarm > 0 and miss > 0:
+            name = list(labels.class_counts or ())[positive]
+            return f"predict {name} where its probability is above {false_alarm / (false_alarm + miss):.3g}"
+    return "predict the class of lowest expected cost"
+
+
+def _cost_at_best_decisions(matrix: Floats, scoring: Scoring) -> float:
+    decisions = (scoring.per_class("predict_proba") @ matrix).argmin(axis=1)
+    return scoring.mean(matrix[scoring.places(scoring.truth), decisions])
+
+
+def _cost_at_own_decisions(matrix: Floats, scoring: Scoring) -> float:
+    return scoring.mean(matrix[scoring.places(scoring.truth), scoring.places(scoring.predicted())])

@@ -1,0 +1,128 @@
+"""The losses that score a fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from dataworth.measuring.data.frames import Values
+from dataworth.model.checks import Floats
+from dataworth.model.protocols import Task
+
+# A probability of 0 for the true class would make one row's loss infinite.
+LEAST_PROBABILITY = 1e-15
+
+
+class Scoring(NamedTuple):
+    """A fitted model, and the rows that score it. `truth` is spelt as in `classes`."""
+
+    model: Any
+    features: Any
+    truth: Values
+    weights: Floats | None
+    classes: Any
+
+    def predicted(self) -> Values:
+        predicted = np.asarray(self.model.predict(self.features))
+        if predicted.size != len(self.truth):
+            raise ValueError(f"predict gave shape {predicted.shape} for {len(self.truth)} rows")
+        predicted = predicted.ravel()
+        if self.classes is not None and not np.isin(predicted, self.classes).all():
+            raise ValueError(
+                f"predict gave {predicted[~np.isin(predicted, self.classes)][0]}, which is no class"
+            )
+        return predicted
+
+    def per_class(self, method: str) -> Floats:
+        """The model's output with a column for each class, including any that it never saw."""
+        output = np.asarray(getattr(self.model, method)(self.features), dtype=np.float64)
+        if not np.isfinite(output).all():
+            raise ValueError(f"{method} gave a value that is not finite")
+        known = self.places(getattr(self.model, "classes_", self.classes))
+        table = np.zeros((len(output), len(self.classes)))
+        table[:, known] = np.c_[-output, output] if output.ndim == 1 else output
+        return table
+
+    def places(self, labels: Any) -> Values:
+        return np.searchsorted(self.classes, np.asarray(labels).astype(self.classes.dtype))
+
+    def mean(self, values: Any) -> float:
+        return float(np.average(values, weights=self.weights))
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`measure` gives a loss, or a score that `as_losses` turns into one once all fits are in.
+
+    A model needs one of `methods`. With `needs_every_class`, each fold should have rows of the rare class.
+    A metric that makes its own decisions states its `decision_rule`, and `plain` scores the model's own.
+    """
+
+    name: str
+    task: Task | None
+    measure: Callable[[Scoring], float]
+    methods: tuple[str, ...] = ("predict",)
+    needs_every_class: bool = False
+    as_losses: Callable[[Floats], Floats] = np.asarray
+    plain: Callable[[Scoring], float] | None = None
+    decision_rule: str = ""
+
+
+def error(scoring: Scoring) -> float:
+    return scoring.mean(scoring.predicted() != scoring.truth)
+
+
+def balanced_error(scoring: Scoring) -> float:
+    codes = scoring.places(scoring.truth)
+    weights = np.ones(len(codes)) if scoring.weights is None else scoring.weights
+    totals = np.bincount(codes, weights)
+    wrong = np.bincount(codes, weights * (scoring.predicted() != scoring.truth))
+    if np.count_nonzero(totals) < 2:
+        raise ValueError("the scoring rows are all of one class")
+    return float(np.mean(wrong[totals > 0] / totals[totals > 0]))
+
+
+def one_minus_f1(positive: Any, scoring: Scoring) -> float:
+    """Of the `positive` class, or without one the mean over the classes."""
+    predicted, losses = scoring.predicted(), []
+    for label in scoring.classes if positive is None else [positive]:
+        named, real = predicted == label, scoring.truth == label
+        if mentions := scoring.mean(named) + scoring.mean(real):
+            losses.append(scoring.mean(named != real) / mentions)
+    if positive is not None and positive not in scoring.truth:
+        raise ValueError(f"no scoring row is of the class {positive}")
+    return min(float(np.mean(losses)), 1.0)
+
+
+def one_minus_auc(scoring: Scoring) -> float:
+    """With more than two classes, the mean of each against the rest."""
+    method = "predict_proba" if hasattr(scoring.model, "predict_proba") else "decision_function"
+    scores, present = scoring.per_class(method), np.flatnonzero(np.isin(scoring.classes, scoring.truth))
+    if len(present) < 2:
+        raise ValueError("the scoring rows are all of one class")
+    judged = present[1:] if len(scoring.classes) == 2 else present
+    areas = [
+        roc_auc_score(scoring.truth == scoring.classes[each], scores[:, each], sample_weight=scoring.weights)
+        for each in judged
+    ]
+    return float(np.clip(1 - np.mean(areas), 0, 1))
+
+
+def log_loss(scoring: Scoring) -> float:
+    chances = scoring.per_class("predict_proba")
+    of_truth = chances[np.arange(len(chances)), scoring.places(scoring.truth)]
+    return abs(scoring.mean(np.log(np.clip(of_truth, LEAST_PROBABILITY, 1))))
+
+
+def absolute_error(scoring: Scoring) -> float:
+    return scoring.mean(np.abs(scoring.predicted() - scoring.truth))
+
+
+def squared_error(scoring: Scoring) -> float:
+    return scoring.mean((scoring.predicted() - scoring.truth) ** 2)
+
+
+def root_squared_error(scoring: Scoring) -> float:
+    return float(np.sqrt(squared_error(scoring)))

@@ -1,0 +1,1 @@
+"""Running the fits, on this machine or on a cluster."""

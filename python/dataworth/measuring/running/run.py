@@ -1,0 +1,94 @@
+"""Runs a measurement's fits, here or on a cluster, except those that were kept from an earlier one."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+
+from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
+
+from dataworth.measuring.cache.resume import Keeper
+from dataworth.measuring.request import Request
+from dataworth.measuring.running import cluster
+from dataworth.measuring.running.job import Fit, Outcome, Workload, run_fit
+from dataworth.model.checks import Ints
+from dataworth.model.errors import DataworthError
+
+Runner = Callable[[Sequence[Fit]], Iterator[tuple[Fit, Outcome]]]
+
+
+def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> dict[Fit, Outcome]:
+    """Under a time budget, a run begins only if it is likely to end in time. The first always does."""
+    runs = [_fits_of_run(work, place, sizes) for place in range(len(work.runs))]
+    fits = [fit for run in runs for fit in run]
+    keeper = None if request.keep_fits is None else Keeper(request.keep_fits, work, request.X)
+    outcomes = {} if keeper is None else keeper.reusable(fits)
+    budget, report = request.time_budget, request.progress or (lambda done, total: None)
+    with _runner(work, request) as run:
+        report(len(outcomes), len(fits))
+        last_took = 0.0
+        for place, batch in enumerate([fits] if budget is None else runs):
+            if not (missing := [fit for fit in batch if fit not in outcomes]):
+                continue
+            begun = time.monotonic()
+            if budget is not None and place and begun + last_took - started > budget:
+                outcomes = {fit: outcome for fit, outcome in outcomes.items() if fit.run < place}
+                report(len(outcomes), len(outcomes))
+                break
+            for fit, outcome in run(missing):
+                outcomes[fit] = outcome
+                if keeper is not None:
+                    keeper.keep(fit, outcome)
+                report(len(outcomes), len(fits))
+            last_took = time.monotonic() - begun
+    return outcomes
+
+
+def _fits_of_run(work: Workload, place: int, sizes: Ints) -> list[Fit]:
+    # The largest go first, so that no worker is left alone with one at the end.
+    return [
+        Fit(trainer, place, int(n))
+        for n in sizes[sizes <= work.runs[place].subsets.largest][::-1]
+        for trainer in range(len(work.trainers))
+    ]
+
+
+@contextmanager
+def _runner(work: Workload, request: Request) -> Iterator[Runner]:
+    """A function that gives each fit with its outcome, as they end."""
+    backend, _ = get_active_backend()
+    with ExitStack() as stack:
+        if request.scheduler is not None:
+            client = stack.enter_context(cluster.connected(request.scheduler))
+            patience, options = cluster.WORKER_WAIT_SECONDS, {}
+        elif type(backend).__name__ == "DaskDistributedBackend":
+            # Within a task, this frees the worker's thread for the fits.
+            stack.enter_context(backend.retrieval_context())
+            client, patience, options = (
+                backend.client,
+                backend.wait_for_workers_timeout,
+                backend.submit_kwargs,
+            )
+        else:
+            as_they_end = "generator_unordered" if backend.supports_return_generator else "list"
+            yield partial(_run_here, Parallel(n_jobs=request.n_jobs, return_as=as_they_end), work)
+            return
+        yield stack.enter_context(
+            closing(cluster.Cluster(client, work, patience=patience, options=options))
+        ).run
+
+
+def _run_here(parallel: Parallel, work: Workload, fits: Sequence[Fit]) -> Iterator[tuple[Fit, Outcome]]:
+    try:
+        yield from parallel(delayed(_with_outcome)(work, fit) for fit in fits)
+    except BrokenExecutor as cause:
+        raise DataworthError(
+            "A worker process died. The usual causes are a lack of memory, and a learner that crashes or "
+            "that a new process cannot load. Run fewer jobs at a time, or one."
+        ) from cause
+
+
+def _with_outcome(work: Workload, fit: Fit) -> tuple[Fit, Outcome]:
+    return fit, run_fit(work, fit)

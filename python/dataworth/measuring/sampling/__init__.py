@@ -1,0 +1,1 @@
+"""Which rows train each fit, and which score it."""

@@ -1,0 +1,135 @@
+"""The training sizes of a curve, and the nested subsets of those sizes."""
+
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dataworth.measuring.data.frames import Rows
+from dataworth.model.checks import Ints, as_counts
+from dataworth.model.errors import InputError
+from dataworth.model.notice import Notice
+
+USUAL_SMALLEST = 16
+LEAST_SIZES = 7
+MOST_SIZES = 14
+CLOSE_STEPS = 6
+
+
+def choose_sizes(sizes: Any, *, least: int, largest: int, unit: str) -> tuple[Ints, list[Notice]]:
+    """Rising sizes from `least`, the smallest subset with every class, to `largest`."""
+    if least > largest:
+        raise InputError(
+            f"It takes {least:,} {unit} to hold every class, and a split leaves only {largest:,} to train "
+            "on. Merge the rare classes, or get more rows."
+        )
+    if sizes is None:
+        return _default_sizes(max(least, min(2, largest) if unit == "rows" else 1), largest), []
+    counts = _as_counts(sizes, largest, unit)
+    if counts.min() >= least:
+        return np.unique(counts), []
+    message = f"The first size was raised from {counts.min():,} to {least:,} {unit}, to hold every class."
+    return np.unique(np.maximum(counts, least)), [Notice("size-raised", message)]
+
+
+def _default_sizes(least: int, largest: int) -> Ints:
+    """Steps of sqrt(2) near the top, where a forecast learns most, and of 2 below."""
+    steps = np.arange(MOST_SIZES)
+    sizes = largest / 2 ** np.where(steps <= CLOSE_STEPS, steps / 2, steps - CLOSE_STEPS / 2)
+    sizes = sizes[sizes >= max(USUAL_SMALLEST, 2 * least)]
+    if len(sizes) < LEAST_SIZES:
+        smallest = np.clip(largest / 8, min(2 * least, max(least, largest / 2)), None)
+        sizes = np.geomspace(smallest, largest, LEAST_SIZES)
+    return np.unique(np.round(sizes).astype(np.int64))
+
+
+def _as_counts(sizes: Any, largest: int, unit: str) -> Ints:
+    listed = list(sizes) if np.iterable(sizes) and not isinstance(sizes, str) else []
+    if not listed or not all(
+        isinstance(size, numbers.Real) and not isinstance(size, bool) for size in listed
+    ):
+        raise InputError(
+            f"sizes is {sizes!r:.60}. Give a list of counts, such as [100, 200, 400], or of shares, such as "
+            "[0.25, 0.5, 1.0]."
+        )
+    are_shares = [not isinstance(size, numbers.Integral) and 0 < size <= 1 for size in listed]
+    if all(are_shares):
+        return as_counts("sizes", np.maximum(np.round(np.array(listed) * largest), 1))
+    if any(are_shares):
+        share, count = listed[are_shares.index(True)], listed[are_shares.index(False)]
+        raise InputError(
+            f"sizes mixes a share ({share}) with a count ({count}). Give only whole numbers, or only shares "
+            "up to 1.0, written with a decimal point."
+        )
+    counts = as_counts("sizes", listed)
+    if counts.max() > largest:
+        raise InputError(
+            f"sizes reaches {counts.max():,}, but only {largest:,} {unit} are left to train on once some are "
+            "held out for scoring. Give smaller counts, or shares such as 0.5 and 1.0."
+        )
+    return counts
+
+
+@dataclass(frozen=True)
+class Subsets:
+    """`ends[k]` is how many rows the first k + 1 groups have, where sizes count groups.
+
+    `least` is the smallest size that has every class of the training rows.
+    """
+
+    order: Rows
+    ends: Ints | None
+    least: int
+
+    @property
+    def largest(self) -> int:
+        return len(self.order if self.ends is None else self.ends)
+
+    def rows(self, size: int) -> Rows:
+        return self.order[: size if self.ends is None else self.ends[size - 1]]
+
+
+def stratified_order(rows: Rows, strata: Ints, rng: np.random.Generator) -> Rows:
+    """A shuffle that begins with a row of each stratum, and whose every beginning has the strata's shares."""
+    shuffled = rng.permutation(rows)
+    by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
+    stratum, counts = strata[by_stratum], np.bincount(strata[rows])
+    rank = np.arange(len(rows)) - (np.cumsum(counts) - counts)[stratum]
+    turn = (rank + rng.uniform(size=len(counts))[stratum]) / counts[stratum]
+    return by_stratum[np.argsort(turn - (rank == 0), kind="stable")]
+
+
+def draw_subsets(
+    train: Rows,
+    strata: Ints,
+    groups: Ints | None,
+    *,
+    has_classes: bool,
+    count_groups: bool,
+    rng: np.random.Generator,
+) -> Subsets:
+    """With groups, rows come a group at a time, as they would be bought."""
+    order = stratified_order(train, strata, rng)
+    leaders = len(np.unique(strata[train])) if has_classes else 0
+    if groups is None:
+        return Subsets(order, None, max(leaders, 1))
+    turn = rng.permutation(groups.max() + 1)
+    needed = (
+        _groups_with_every_class(order, turn[groups[order]], strata, groups) if has_classes else order[:0]
+    )
+    turn[needed] -= len(turn)
+    order = order[np.argsort(turn[groups[order]], kind="stable")]
+    if count_groups:
+        ends = np.append(np.flatnonzero(np.diff(groups[order])) + 1, len(order))
+        return Subsets(order, ends, max(len(needed), 1))
+    if has_classes:
+        first = np.unique(strata[order], return_index=True)[1]
+        order = np.concatenate([order[first], np.delete(order, first)])
+    return Subsets(order, None, max(leaders, 1))
+
+
+def _groups_with_every_class(rows: Rows, turns: Ints, strata: Ints, groups: Ints) -> Ints:
+    """For each class, the first group in turn that has it."""
+    in_turn = rows[np.argsort(turns, kind="stable")]
+    return np.unique(groups[in_turn[np.unique(strata[in_turn], return_index=True)[1]]])

@@ -1,1 +1,0 @@
-"""Total cost and its minimum, for one price or many."""

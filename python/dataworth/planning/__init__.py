@@ -1,0 +1,1 @@
+"""From a forecast and prices to a plan: the total cost, its minimum, and the risk."""

@@ -1,0 +1,121 @@
+"""The default schedule's rule for a goal, and the case that any plan for a goal makes."""
+
+from dataclasses import replace
+
+from dataworth.model.forecast import Forecast
+from dataworth.model.limits import Limits
+from dataworth.model.notice import Notice
+from dataworth.model.plan import GoalOutlook, Plan
+from dataworth.model.protocols import Goal, ScheduleState
+from dataworth.model.wording import chance, loss
+from dataworth.planning.doubts import doubts
+from dataworth.planning.goals.proof import proof_for
+from dataworth.planning.goals.prospect import Prospect, prospect_of
+from dataworth.planning.goals.route import Route, route_to
+from dataworth.planning.goals.stages import Ending
+from dataworth.planning.one_order import NEAR, cheapest, itemise
+from dataworth.planning.orderable import cost_of_at_least, most_affordable
+
+# The proof is sized for the model that this order should give. Where that is unsure to meet the goal, or too
+# close to it for any test, it is sized for one at this share of the goal, about where stages end.
+_JUST_UNDER = 0.9
+_TOO_CLOSE = 0.99
+
+
+def next_size_for_goal(state: ScheduleState, forecast: Forecast, goal: Goal) -> int | None:
+    size = _way(state, forecast, goal)[1].size
+    return size if size > state.owned else None
+
+
+def with_goal_case(plan: Plan, state: ScheduleState, forecast: Forecast, goal: Goal) -> Plan:
+    """`best_size` is where a single order would go. Errors count in the costs only if they have a price."""
+    prospect, route = _way(state, forecast, goal)
+    owned, best, priced = plan.owned, prospect.one_order, plan.costs.prices_errors
+    costs = plan.costs if priced else plan.costs.replace(per_error=0, predictions=0)
+    current, items = (itemise(forecast, costs, owned, size) for size in (owned, best))
+    ending = route.ending if route.size == owned + plan.buy else None
+    plan = replace(
+        plan,
+        forecast=forecast,
+        best_size=best,
+        near_best=(best, _last_near(plan, best, items.total)),
+        expected_error=forecast.error(max(best, 1)),
+        total_cost=items.total,
+        saving=current.total - items.total if priced else None,
+        current_error=forecast.error(max(owned, 1)),
+        cost_items=items,
+        current_cost_items=current,
+        goal=_outlook(plan, forecast, goal, prospect, ending),
+    )
+    return replace(plan, warnings=doubts(plan, forecast) + _own_doubts(plan, forecast, goal, prospect))
+
+
+def _way(state: ScheduleState, forecast: Forecast, goal: Goal) -> tuple[Prospect, Route]:
+    problem = forecast, goal, state.costs, state.limits
+    prospect = prospect_of(*problem)
+    return prospect, route_to(*problem, prospect, topping_up=bool(state.orders))
+
+
+def _outlook(
+    plan: Plan, forecast: Forecast, goal: Goal, prospect: Prospect, ending: Ending | None
+) -> GoalOutlook:
+    needed = prospect.size_needed
+    after_order = float(forecast.chance_of(goal.error, max(plan.owned + plan.buy, 1)))
+    at_the_end = forecast.quantile(max(plan.owned + plan.buy, 1), 0.5)
+    if after_order < goal.confidence or at_the_end > _TOO_CLOSE * goal.error:
+        at_the_end = _JUST_UNDER * goal.error
+    return GoalOutlook(
+        error=goal.error,
+        confidence=goal.confidence,
+        status=prospect.status,
+        chance=prospect.chance,
+        chance_now=float(forecast.chance_of(goal.error, max(plan.owned, 1))),
+        chance_after_order=after_order,
+        size_needed=needed,
+        cost_needed=None if needed is None else cost_of_at_least(max(needed - plan.owned, 0), plan.costs),
+        likely_size=ending.size if ending else None,
+        likely_cost=ending.cost if ending else None,
+        likely_orders=ending.orders if ending else None,
+        proof=proof_for(forecast.curve, goal, at_the_end),
+    )
+
+
+def _last_near(plan: Plan, best: int, total: float) -> int:
+    """The largest total that adds at most 1% to the cost."""
+    limits, spend = plan.limits, float(plan.costs.order_cost(best - plan.owned)) + NEAR * total
+    within = Limits(
+        owned=plan.owned,
+        available=max(limits.largest, 1),
+        sizes=None if limits.sizes is None else limits.sizes[1:],
+        budget=spend if limits.budget is None else min(spend, limits.budget),
+        rounds=limits.rounds,
+    )
+    return most_affordable(plan.costs, within)
+
+
+def _own_doubts(plan: Plan, forecast: Forecast, goal: Goal, prospect: Prospect) -> tuple[Notice, ...]:
+    notices, aim = [], loss(goal.error, forecast.curve.metric)
+    unsure_to_fail = prospect.status == "out-of-reach" and prospect.chance > 1 - goal.confidence
+    if prospect.status == "doubtful" or unsure_to_fail:
+        mend = "Raise the limits" if prospect.size_needed else "Try another learner or better features"
+        message = (
+            f"The best chance of reaching {aim} is {chance(prospect.chance)}, short of the "
+            f"{100 * goal.confidence:g}% asked for. {mend}, or ease the goal or the confidence."
+        )
+        notices.append(Notice("goal-doubtful", message, serious=True))
+    curve = forecast.curve
+    if curve.is_rate and goal.error > max(0.5, curve.mean_error[-1]):
+        message = (
+            f"The goal is a loss of {aim}, where lower is better. "
+            f"If you meant a score of {aim}, such as an accuracy, give {1 - goal.error:g}."
+        )
+        notices.append(Notice("goal-like-a-score", message))
+    if plan.costs.prices_errors:
+        by_price = cheapest(forecast, plan.costs, plan.limits)
+        if by_price.near_best[0] > max(prospect.one_order, plan.owned + plan.buy):
+            message = (
+                f"The goal sets this plan. At the price given for errors, a total of {by_price.best_size:,} "
+                "would cost less in all: plan without the goal to see that."
+            )
+            notices.append(Notice("price-beyond-goal", message))
+    return tuple(notices)

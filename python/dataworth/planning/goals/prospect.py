@@ -1,0 +1,70 @@
+"""Whether a goal can be reached within the limits, and what a single order would do about it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataworth.model.costs import Costs
+from dataworth.model.forecast import Forecast
+from dataworth.model.limits import Limits
+from dataworth.model.plan import GoalStatus
+from dataworth.model.protocols import Goal
+from dataworth.planning.orderable import cheapest_from, cost_of_at_least, most_affordable, orderable_totals
+
+# Short of the confidence asked, the limits are used up only for a goal that is more likely than not.
+WORTH_TRYING = 0.5
+LONG_SHOT = 0.25
+_SIZES_TRIED = 48
+_SAME_CHANCE = 0.005
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prospect:
+    """How a goal stands.
+
+    Attributes:
+        chance: The best within the limits.
+        size_needed: For the confidence asked, whatever the limits.
+        one_order: The total to end with if only one order is left; what is owned if none is worth placing.
+        target: The total that stages must keep within reach: `one_order`, or for a doubtful goal the one
+            that has most of the chance there is.
+    """
+
+    status: GoalStatus
+    chance: float
+    size_needed: int | None
+    one_order: int
+    target: int
+
+
+def hopeless_below(goal: Goal) -> float:
+    """The chance under which a goal is given up."""
+    return min(goal.confidence, LONG_SHOT)
+
+
+def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) -> Prospect:
+    owned, most = limits.owned, most_affordable(costs, limits)
+    wanted = np.rint(np.geomspace(max(owned, 1), max(most, 1), _SIZES_TRIED)).astype(np.int64)
+    totals = np.concatenate([[owned], orderable_totals(costs, limits, np.append(wanted, most))])
+    chances = np.asarray(forecast.chance_of(goal.error, np.maximum(totals, 1)))
+    chance, needed = float(chances.max()), forecast.size_for(goal.error, confidence=goal.confidence)
+
+    status: GoalStatus
+    if chances[0] >= goal.confidence:
+        status, one_order, target = "met", owned, owned
+    elif needed is not None and needed > owned and (enough := cheapest_from(needed, costs, limits)):
+        status, one_order, target = "reachable", enough, enough
+        chance = max(chance, float(forecast.chance_of(goal.error, enough)))
+    elif chance < hopeless_below(goal):
+        status, one_order, target = "out-of-reach", owned, owned
+    else:
+        status, target = "doubtful", int(totals[np.argmax(chances >= goal.confidence * chance)])
+        if chance < WORTH_TRYING:
+            one_order = owned
+        elif limits.budget is not None and limits.budget < cost_of_at_least(limits.largest - owned, costs):
+            one_order = int(totals[np.argmax(chances >= chance - _SAME_CHANCE)])
+        else:
+            # With no budget to say what it is worth, the last of the chance is too dear; and the horizon
+            # of the search is no limit of the buyer's to buy towards.
+            one_order = owned if limits.open_ended else target
+    return Prospect(status=status, chance=chance, size_needed=needed, one_order=one_order, target=target)

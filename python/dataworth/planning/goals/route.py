@@ -1,0 +1,114 @@
+"""The next order on the way to a goal."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataworth.model.checks import Floats, Ints
+from dataworth.model.costs import Costs
+from dataworth.model.forecast import Forecast
+from dataworth.model.limits import Limits
+from dataworth.model.protocols import Goal
+from dataworth.planning.goals.prospect import Prospect
+from dataworth.planning.goals.stages import LEAST_STEP, Ending, Ladder, Stages
+from dataworth.planning.one_order import NEAR
+from dataworth.planning.orderable import cheapest_from, most_affordable, orderable_totals
+
+# An order takes time and a new measurement. It is held to cost at least this share of the examples then
+# owned; were it free, the cheapest way would be a row at a time.
+TROUBLE = 0.2
+# Where one order is not worth trying, or the forecast is a guess,
+# a stage at most multiplies the data by this.
+LARGEST_PROBE = 4
+_BEYOND_TARGET = 4
+_RUNGS_PER_DOUBLING = 6
+_MOST_RUNGS = 48
+
+
+@dataclass(frozen=True)
+class Route:
+    """The total to own after the next order and, if more may follow, how that should end."""
+
+    size: int
+    ending: Ending | None = None
+
+
+def route_to(
+    forecast: Forecast, goal: Goal, costs: Costs, limits: Limits, prospect: Prospect, *, topping_up: bool
+) -> Route:
+    """When `topping_up` earlier orders that fell short, the next is no smaller than a stage."""
+    owned, least = limits.owned, math.ceil(limits.owned * (1 + LEAST_STEP))
+    if prospect.status in ("met", "out-of-reach") or limits.rounds in (0, 1):
+        return Route(prospect.one_order)
+    whole_way = prospect.one_order
+    if topping_up and owned < whole_way < least:
+        return Route(cheapest_from(least, costs, limits) or whole_way)
+
+    ladder = _ladder(forecast, goal, costs, limits, prospect)
+    sizes, bills = ladder.sizes, ladder.bills
+    # A first stage must leave the money to reach the target after all.
+    kept = bills[:, sizes >= prospect.target].min(axis=1) < np.inf
+    probe = max(LARGEST_PROBE * owned, sizes[:2].max())
+    wary = whole_way == owned or (whole_way > probe and any(each.serious for each in forecast.warnings))
+    largest = probe if wary else whole_way - 1
+    firsts = np.flatnonzero(
+        kept & (sizes > owned) & (sizes >= least) & (sizes <= largest) & (sizes < sizes[-1])
+    )
+    if not firsts.size:
+        return Route(whole_way)
+
+    stages = Stages(ladder, None if limits.rounds is None else limits.rounds - 1)
+    now = bills[0] + ladder.trouble
+    expected = (now + stages.cost_after())[firsts]
+    # The cost is flat around its minimum, and the largest of the orders there saves the most time.
+    first = int(firsts[expected <= expected.min() * (1 + NEAR)][-1])
+    single = now[np.searchsorted(sizes, whole_way)]
+    # A guess is tested first unless the probe, with a second fee, would cost as much as the whole way.
+    if whole_way > owned and single <= (now[first] + costs.per_order if wary else expected.min()):
+        return Route(whole_way)
+    return Route(int(sizes[first]), stages.ending(first))
+
+
+def _ladder(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits, prospect: Prospect) -> Ladder:
+    start, most = max(limits.owned, 1), most_affordable(costs, limits)
+    top = min(most, max(_BEYOND_TARGET * prospect.target, prospect.one_order))
+    rungs = min(math.ceil(_RUNGS_PER_DOUBLING * math.log2(max(top, start) / start)) + 8, _MOST_RUNGS)
+    wanted = np.rint(np.geomspace(start, max(top, start), rungs)).astype(np.int64)
+    totals = orderable_totals(costs, limits, np.append(wanted, [prospect.target, prospect.one_order]))
+    sizes = np.concatenate([[limits.owned], totals])
+    futures = forecast.futures(np.maximum(np.append(sizes, most), 1))
+
+    bills = costs.order_cost(sizes - sizes[:, None])
+    bills[np.tril_indices(sizes.size, -1)] = np.inf
+    if limits.budget is not None:
+        # Getting to a size costs at least one order, whatever the path was.
+        bills[bills[0, :, None] + bills > limits.budget] = np.inf
+    return Ladder(
+        goal=goal,
+        sizes=sizes,
+        futures=futures[:, :-1],
+        possible=(futures.min(axis=1) <= goal.error).astype(np.float64),
+        noise=_noise(forecast, sizes, futures[:, :-1]),
+        bills=bills,
+        trouble=_trouble(forecast, costs, sizes, bills[0]),
+    )
+
+
+def _trouble(forecast: Forecast, costs: Costs, sizes: Ints, bills: Floats) -> Floats:
+    price = max(bills[-1] - costs.per_order, 0) / max(sizes[-1] - sizes[0], 1)
+    trouble: Floats = np.maximum(TROUBLE * price * sizes - costs.per_order, 0)
+    if costs.per_cpu_second:
+        trouble += costs.per_cpu_second * forecast.cpu_seconds(sizes)
+    return trouble
+
+
+def _noise(forecast: Forecast, sizes: Ints, futures: Floats) -> Floats:
+    """A later measurement is as unsure as today's, but for its lower loss and its further scoring rows."""
+    curve = forecast.curve
+    now = forecast.futures(np.array([curve.sizes[-1]]))
+    level = np.median(futures, axis=0) / max(float(np.median(now)), np.finfo(float).tiny)
+    one_test_set = curve.eval_rows is not None and (curve.split is None or np.ptp(curve.split) == 0)
+    rows = 1 if one_test_set else np.maximum(sizes, 1) / curve.owned
+    noise: Floats = now.std() * level ** (0.5 if curve.is_rate else 1) / np.sqrt(rows)
+    return np.maximum(noise, 1e-9 * futures.max() or 1.0)

@@ -1,0 +1,118 @@
+"""Ranks learners by their plans, and finds where their curves cross."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+from statistics import NormalDist
+
+import numpy as np
+
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.model.forecast import Forecast
+from dataworth.model.plan import Crossing, LearnerComparison, Plan
+from dataworth.planning.one_order import NEAR
+
+# A learner is called cheaper than another where that is at least this likely.
+CONFIDENCE = 0.9
+_DEVIATIONS = NormalDist().inv_cdf(CONFIDENCE)
+LEAST_PAIRS = 3
+# Crossings are sought up to this many times what is owned, or to the largest best size.
+REACH = 16
+# A lead counts once it reaches this share of the loss. Smaller ones come and go with the noise.
+LEAST_LEAD = 0.03
+
+
+def compare_plans(plans: Sequence[Plan]) -> LearnerComparison:
+    """The plans share their prices. Each takes its name from its curve."""
+    named = {_name(plan, place): plan for place, plan in enumerate(plans)}
+    if len(named) < max(len(plans), 2):
+        raise InputError("Comparing takes two or more curves, whose learners have different names.")
+    if len({(plan.curve.metric, plan.curve.unit) for plan in plans if plan.curve}) > 1:
+        raise InputError(
+            "The curves differ in their metric or unit, so they cannot be compared. Measure alike."
+        )
+    # Giving up on a goal is the cheapest plan of all, so only those that reach it compete.
+    totals = {
+        name: plan.total_cost
+        for name, plan in named.items()
+        if plan.total_cost is not None and (plan.goal is None or plan.goal.status in ("met", "reachable"))
+    }
+    ranked = sorted(totals, key=totals.__getitem__)
+    rest = sorted(named.keys() - totals, key=lambda name: (-_goal_chance(named[name]), name))
+    rivals = [name for name in ranked[1:] if _may_be_as_cheap(named[name], named[ranked[0]])]
+    forecasts = {name: plan.forecast for name, plan in named.items() if plan.forecast}
+    largest = max(max(plan.best_size or 0, min(REACH * plan.owned, plan.limits.largest)) for plan in plans)
+    crossings = [
+        each for pair in combinations(forecasts.items(), 2) for each in _crossings(dict(pair), largest)
+    ]
+    return LearnerComparison(
+        plans={name: named[name] for name in ranked + rest},
+        cheapest=ranked[0] if ranked else None,
+        rivals=tuple(rivals),
+        crossings=tuple(sorted(crossings, key=lambda crossing: crossing.n)),
+    )
+
+
+def _name(plan: Plan, place: int) -> str:
+    return (plan.curve and plan.curve.learner) or f"curve {place + 1}"
+
+
+def _goal_chance(plan: Plan) -> float:
+    return plan.goal.chance if plan.goal else 0.0
+
+
+def _may_be_as_cheap(plan: Plan, leader: Plan) -> bool:
+    assert plan.forecast
+    assert leader.best_size
+    if plan.goal and not plan.costs.prices_errors:
+        return bool(plan.forecast.chance_of(plan.goal.error, leader.best_size) >= 0.5)
+    dearer, least = plan.total_cost or 0.0, leader.total_cost or 0.0
+    return dearer - least <= max(NEAR * least, _DEVIATIONS * _doubt(leader, plan))
+
+
+def _doubt(one: Plan, other: Plan) -> float:
+    """The standard deviation of the difference between two total costs."""
+    measured, beyond = 0.0, 0.0
+    for plan in (one, other):
+        assert plan.forecast
+        assert plan.best_size
+        at_top = _variance(plan.forecast, int(plan.forecast.curve.sizes[-1]))
+        measured += at_top
+        beyond += max(_variance(plan.forecast, plan.best_size) - at_top, 0.0)
+    paired = _paired_variance(one.curve, other.curve) if one.curve and other.curve else None
+    return float(one.costs.stake * np.sqrt((measured if paired is None else paired) + beyond))
+
+
+def _variance(forecast: Forecast, n: int) -> float:
+    low, high = forecast.interval(n, level=2 * CONFIDENCE - 1)
+    return float((high - low) / (2 * _DEVIATIONS)) ** 2
+
+
+def _paired_variance(one: Curve, other: Curve) -> float | None:
+    """Of the mean difference at the largest size, where both curves were scored on the same splits."""
+    tops = [curve.select(curve.n == curve.sizes[-1]) for curve in (one, other)]
+    first, second = tops
+    if first.split is None or first.eval_rows is None or len(set(first.split)) < LEAST_PAIRS:
+        return None
+    if not all(
+        np.array_equal(getattr(first, name), getattr(second, name)) for name in ("n", "split", "eval_rows")
+    ):
+        return None
+    # Splits share training rows, so repeats never remove all noise (Nadeau and Bengio, 2003).
+    overlap = 1 / len(set(first.split)) + (one.owned - first.n[0]) / first.n[0]
+    return float(np.var(first.error - second.error, ddof=1) * overlap)
+
+
+def _crossings(pair: dict[str, Forecast], largest: int) -> Iterator[Crossing]:
+    (one, first), (other, second) = pair.items()
+    smallest = max(first.curve.sizes[0], second.curve.sizes[0])
+    n = np.geomspace(smallest, max(largest, smallest), 2_000)
+    losses = first.error(n), second.error(n)
+    lead = losses[1] - losses[0]
+    clear = np.flatnonzero(np.abs(lead) > LEAST_LEAD * np.maximum(*losses))
+    for before, after in pairwise(clear):
+        if (lead[before] > 0) != (lead[after] > 0):
+            size = round(n[before + np.argmin(np.abs(lead[before : after + 1]))])
+            below, above = (one, other) if lead[before] > 0 else (other, one)
+            measured = size <= min(first.curve.sizes[-1], second.curve.sizes[-1])
+            yield Crossing(n=size, below=below, above=above, measured=bool(measured))

@@ -1,0 +1,61 @@
+"""How a purchase may turn out, and at what price it stops paying."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataworth.model.checks import Floats
+from dataworth.model.costs import Costs, order_step
+from dataworth.model.forecast import Forecast
+from dataworth.model.limits import Limits
+from dataworth.planning.search import terms_at
+
+_LEVEL = 0.9
+_SIZES_TRIED = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class Risk:
+    saving_interval: tuple[float, float]
+    loss_chance: float
+
+
+def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: float) -> Risk:
+    """Of going from `owned` to `size`, which is expected to save `saving`."""
+    if size == owned:
+        return Risk(saving_interval=(0.0, 0.0), loss_chance=0.0)
+    ends = [max(owned, 1), size]
+    futures, expected = forecast.futures(ends), forecast.error(ends)
+    expected_gain = expected[0] - expected[1]
+    # A buyer whose error rises keeps the earlier model, and loses only what it paid.
+    gains = np.maximum(futures[:, 0] - futures[:, 1], 0)
+    gains = gains * (expected_gain / gains.mean()) if gains.any() else gains + expected_gain
+    savings = np.sort(saving + costs.stake * (gains - expected_gain))
+    tail = int(savings.size * (1 - _LEVEL) / 2)
+    return Risk(
+        saving_interval=(float(savings[tail]), float(savings[-1 - tail])),
+        loss_chance=float((savings < 0).mean()),
+    )
+
+
+def break_even_price(forecast: Forecast, costs: Costs, limits: Limits) -> float | None:
+    """The price per example above which no order pays, whatever the budget. None if nothing is on sale."""
+    owned = limits.owned
+    if not (orders := _orders_on_sale(costs, limits)).size:
+        return None
+    terms = terms_at(forecast, owned + np.append(0.0, orders), timed=costs.per_cpu_second > 0)
+    running = terms.errors * costs.stake + terms.seconds * costs.per_cpu_second
+    worth = running[0] - running[1:] - costs.per_order
+    return float((worth / orders).max(where=worth > costs.min_charge, initial=0.0))
+
+
+def _orders_on_sale(costs: Costs, limits: Limits) -> Floats:
+    """A spread of them, with the smallest: as a rule, its examples are worth the most."""
+    most, step = limits.largest - limits.owned, order_step(costs)
+    if limits.sizes is None:
+        smallest = [costs.min_order, *(size for size, _ in costs.packs)]
+        orders = step * np.ceil(np.append(np.round(most ** np.linspace(0, 1, _SIZES_TRIED)), smallest) / step)
+    else:
+        orders = limits.sizes[1:].astype(np.float64) - limits.owned
+    on_sale: Floats = orders[(orders > 0) & (orders <= most) & (costs.order_cost(orders) < np.inf)]
+    return on_sale

@@ -1,0 +1,172 @@
+"""Searches a range of sizes. One price and a million take this same path, and so agree."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dataworth._core import GapSearch, search_grid
+from dataworth.model.checks import Floats, Ints
+from dataworth.model.forecast import Forecast
+
+# A smooth forecast has no feature narrower than 1% of n, so steps of half that show every valley.
+_SMOOTH_STEP = 0.005
+_ROUGH_STEP = 0.0001
+_FEW_SIZES = 512
+_FIRST_LENGTH = 2**14
+_LONGEST = 2**18
+# Any other forecast is tried at every whole number up to here, and in rough steps beyond.
+EVERY_SIZE_UP_TO = 50_000_000
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The sizes from `low` to `high`: those `listed`, or some a `step` apart in ln n, or all."""
+
+    low: int
+    high: int
+    listed: Ints | None = None
+    step: float | None = None
+
+    def sizes(self) -> Floats:
+        if self.listed is not None:
+            return self.listed.astype(np.float64)
+        if self.step is None:
+            return np.arange(self.low, self.high + 1, dtype=np.float64)
+        # Below `start`, a step is less than one example.
+        start = max(self.low, math.ceil(1.5 / self.step))
+        width = math.log1p((self.high - start) / start)
+        steps = max(math.ceil(width / self.step), min(_FEW_SIZES, int(start * width / 1.5)))
+        spaced = start + np.floor(start * np.expm1(np.arange(steps) * (width / steps)))
+        return np.concatenate([np.arange(self.low, start), spaced, [self.high]])
+
+
+def stretches(low: int, high: int, *, listed: Ints | None, smooth: bool) -> Iterator[Stretch]:
+    """Rising stretches that cover the sizes from `low` to `high`, or just those that are `listed`."""
+    if listed is not None:
+        first, last = np.searchsorted(listed, [low, high + 1])
+        for start in range(first, last, _LONGEST):
+            part = listed[start : min(start + _LONGEST, last)]
+            yield Stretch(int(part[0]), int(part[-1]), listed=part)
+        return
+    length = _FIRST_LENGTH
+    while low <= high:
+        if high - low > _FEW_SIZES and (smooth or low > EVERY_SIZE_UP_TO):
+            yield Stretch(low, high, step=_SMOOTH_STEP if smooth else _ROUGH_STEP)
+            return
+        yield Stretch(low, min(low + length - 1, high))
+        low, length = low + length, min(2 * length, _LONGEST)
+
+
+# So many sizes, and the forecast's temporary arrays, stay in the processor's cache.
+_SIZES_AT_ONCE = 2**13
+
+
+class Terms(NamedTuple):
+    """What the total cost is made of, at some sizes."""
+
+    sizes: Floats
+    seconds: Floats
+    errors: Floats
+
+
+class Prices(NamedTuple):
+    """Flat arrays with an entry for each scenario."""
+
+    per_example: Floats
+    per_cpu_second: Floats
+    stake: Floats
+    fixed: Floats
+
+
+class Best(NamedTuple):
+    """The cheapest size that each scenario has met so far."""
+
+    size: Ints
+    cost: Floats
+
+
+def terms_at(forecast: Forecast, sizes: Floats, *, timed: bool) -> Terms:
+    """CPU time counts as 0 unless it is `timed`. No examples at all predict as well as one."""
+    seconds = forecast.cpu_seconds(sizes) if timed else np.zeros(sizes.size)
+    errors = np.empty(sizes.size)
+    for start in range(0, sizes.size, _SIZES_AT_ONCE):
+        part = slice(start, start + _SIZES_AT_ONCE)
+        errors[part] = forecast.error(np.maximum(sizes[part], 1))
+    return Terms(sizes, seconds, errors)
+
+
+def priced(
+    terms: Terms, per_example: float, per_cpu_second: float, stake: float, fixed: Floats | float
+) -> Floats:
+    """The total cost, summed in the core's order so that the two agree to the last bit."""
+    with np.errstate(over="ignore"):
+        return terms.sizes * per_example + terms.seconds * per_cpu_second + terms.errors * stake + fixed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """A forecast's cost over every whole size, or over those that are `listed`."""
+
+    forecast: Forecast
+    timed: bool
+    listed: Ints | None = None
+    n_jobs: int | None = None
+
+    def improve(self, low: int, high: int, blocks: Callable[[], Iterable[tuple[Prices, Best]]]) -> None:
+        """Better each block's `Best`, in place, with the sizes from `low` to `high`. Ties go lower."""
+        for count, stretch in enumerate(
+            stretches(low, high, listed=self.listed, smooth=self.forecast.smooth)
+        ):
+            if count and not any(_may_gain(stretch.low, *block) for block in blocks()):
+                return
+            terms = terms_at(self.forecast, stretch.sizes(), timed=self.timed)
+            for prices, best in blocks():
+                if stretch.step is None:
+                    search_grid(terms, prices, best, self.n_jobs)
+                else:
+                    self._search_gaps(terms, prices, best)
+
+    def _search_gaps(self, terms: Terms, prices: Prices, best: Best) -> None:
+        search = GapSearch.start(terms, prices, best, self.n_jobs)
+        if search is None:  # So many scenarios have more valleys than fit in memory.
+            for half in slice(best.size.size // 2), slice(best.size.size // 2, None):
+                part = Prices(*(column[half] for column in prices))
+                self._search_gaps(terms, part, Best(best.size[half], best.cost[half]))
+            return
+        while (sizes := search.wanted()).size:
+            search.tell(terms_at(self.forecast, sizes, timed=self.timed), best, self.n_jobs)
+
+
+def _may_gain(size: int, prices: Prices, best: Best) -> bool:
+    """Whether so many examples, with no errors at all, would be as cheap for some scenario."""
+    with np.errstate(over="ignore"):
+        return bool((size * prices.per_example + prices.fixed <= best.cost).any())
+
+
+def reach(
+    cost_at: Callable[[Floats], Floats],
+    ceiling: float,
+    listed: Ints | None,
+    smooth: bool,
+    start: int,
+    end: int,
+) -> int:
+    """The last size on the way from `start` to `end` before the cost first passes `ceiling`."""
+    if start == end:
+        return start
+    direction = 1 if end > start else -1
+    low, high = sorted([start + direction, end])
+    for stretch in list(stretches(low, high, listed=listed, smooth=smooth))[::direction]:
+        sizes = stretch.sizes()[::direction]
+        over = cost_at(sizes) > ceiling
+        if not over[first := int(over.argmax())]:
+            start = int(sizes[-1])
+            continue
+        start = int(sizes[first - 1]) if first else start
+        if stretch.step is None:
+            return start
+        return reach(cost_at, ceiling, None, smooth, start, int(sizes[first]) - direction)
+    return start

@@ -1,0 +1,57 @@
+"""From a file of any format to its cells. The format is told by content, never by the file's name."""
+
+from os import PathLike
+
+from dataworth.readers.formats import arff, delimited, json_records
+from dataworth.readers.formats.parquet import read_parquet
+from dataworth.readers.grid import Cells
+from dataworth.readers.layout import find_table
+from dataworth.readers.log import Reading
+from dataworth.readers.source import decode, read_bytes
+
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old Excel file, or one with a password",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+    b"ARROW1": "an Arrow file",
+    b"\x93NUMPY": "a NumPy array",
+    b"SQLite format 3": "an SQLite database",
+    b"%PDF": "a PDF document",
+    b"<!DOCTYPE html": "a web page",
+    b"<html": "a web page",
+    b"<?xml": "XML",
+    b"version https://git-lfs": "a Git LFS pointer to a file that was not fetched",
+}
+
+
+def read_cells(path: str | PathLike[str], reading: Reading) -> Cells:
+    """The file's table, with at least one row."""
+    cells = _of_any_format(path, reading)
+    if cells.frame.is_empty():
+        raise reading.refusal("it has no rows of data. Give a file that has some below its header.")
+    return cells
+
+
+def _of_any_format(path: str | PathLike[str], reading: Reading) -> Cells:
+    data = read_bytes(path, reading)
+    for signature, what in _OTHER_FORMATS.items():
+        if data[:30].lower().startswith(signature.lower()):
+            raise reading.refusal(f"it is {what}. Give the table as CSV, Parquet, xlsx, JSON Lines or ARFF.")
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
+        return read_parquet(data, reading)
+    if data.startswith(b"PK\x03\x04"):
+        from dataworth.readers.formats.workbook import read_workbook
+
+        return find_table(read_workbook(data, reading), reading)
+    text = decode(data, reading)
+    del data  # Each form of a large file is let go once the next exists.
+    if not text or text.isspace():
+        raise reading.refusal("it is empty. Give a file that has a header and rows of data.")
+    if arff.START.match(text):
+        return arff.read_arff(text, reading)
+    if json_records.START.match(text):
+        return json_records.read_json(text, reading)
+    table = delimited.regular_csv(text, reading)
+    del text
+    grid, plain_numbers = delimited.read_grid(table, reading), table.delimiter != ";"
+    del table
+    return find_table(grid, reading, plain_numbers=plain_numbers)

@@ -1,0 +1,196 @@
+"""Giving each column its kind: whole numbers, numbers, dates or text."""
+
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from dataworth.model.wording import counted, listed
+from dataworth.readers.dates import Dates, date_order, shown_order
+from dataworth.readers.grid import MISSING_AMONG_VALUES, MISSING_ANYWHERE, Cells
+from dataworth.readers.log import Reading, quoted
+from dataworth.readers.numbers import Numbers, decimal_mark, shown_mark
+from dataworth.readers.options import DateOrder, Decimal, option
+
+_LEAST_READABLE = 0.8
+_MOST_LEVELS = 20
+_PROBED_CELLS = 500
+_POINT_ONLY = r"^-?0\.|\.([0-9]{1,2}$|[0-9]{4})"
+_LARGEST_EXACT = 2**53
+
+
+def typed_frame(
+    cells: Cells, as_text: Collection[str], order: DateOrder | None, reading: Reading
+) -> pl.DataFrame:
+    """Columns of Int64, Float64, Date, Datetime or String, with null for what is missing."""
+    typist = _Typist(cells, reading)
+    columns = {column.name: column for column in cells.frame}
+    numbers: dict[str, Numbers] = {}
+    dates: dict[str, Dates] = {}
+    has_points = False
+    for name, column in columns.items():
+        if name in as_text or column.dtype in (pl.Categorical, pl.Enum):
+            columns[name] = column.cast(pl.String)
+        elif column.dtype != pl.String:
+            continue
+        elif (plain := _plain_numbers(column, reading)) is not None:
+            columns[name] = plain
+            has_points |= plain.dtype == pl.Float64
+        elif isinstance(found := typist.values_of(column), Numbers):
+            numbers[name] = found
+        elif found is not None:
+            dates[name] = found
+    file_mark: Decimal | None = "." if has_points else shown_mark(numbers.values())
+    file_order = shown_order(dates.values())
+    for name, each in numbers.items():
+        mark = decimal_mark(each, file_mark, cells.plain_numbers, reading)
+        columns[name] = typist.spread(columns[name], each.texts, _exact(each.texts, each.values(mark)))
+    for name, days in dates.items():
+        moments = days.under[date_order(days, order, file_order, reading)]
+        columns[name] = typist.spread(columns[name], days.texts, moments)
+    frame = pl.DataFrame([typist.finished(column) for column in columns.values()])
+    if marks := sorted(typist.marks_seen - {""}):
+        reading.remarks.append(f"{listed(map(quoted, marks))} taken as missing")
+    return frame
+
+
+class _Typist:
+    """Works on each column's distinct cells, and keeps count of the marks that it takes as missing."""
+
+    def __init__(self, cells: Cells, reading: Reading) -> None:
+        self.lines, self.reading = cells.lines, reading
+        given = reading.options.get("missing")
+        self.by_option = None if given is None else {"", *(mark.strip().lower() for mark in given)}
+        self.marks_seen: set[str] = set()
+
+    def values_of(self, column: pl.Series) -> Numbers | Dates | None:
+        """The distinct cells as numbers or as dates, where nearly all cells are such."""
+        distinct = column.drop_nulls().unique(maintain_order=True)
+        texts = distinct.filter(~self._is_mark(distinct, MISSING_AMONG_VALUES))
+        if not texts.str.contains(r"[0-9\uff10-\uff19]").any():
+            return None
+        probe = texts.gather_every(texts.len() // _PROBED_CELLS + 1)
+        for kind in (Numbers, Dates):
+            if texts.len() > _PROBED_CELLS and kind(probe).readable.sum() < probe.len() / 2:
+                continue
+            found = kind(texts)
+            if self._is_mostly(column, texts, found.readable) and not _would_merge(found):
+                return found
+        return None
+
+    def spread(self, column: pl.Series, texts: pl.Series, values: pl.Series) -> pl.Series:
+        """The column with each text's value in its place."""
+        typed = column.replace_strict(texts, values, default=None, return_dtype=values.dtype)
+        lost = typed.is_null() & column.is_not_null()
+        stray = lost & column.is_in(texts.implode())
+        self.marks_seen.update(column.filter(lost & ~stray).unique())
+        if stray.any():
+            self.reading.warn(
+                "unreadable-cells",
+                f"took {counted(int(stray.sum()), 'cells')} of column {quoted(column.name)} as missing, "
+                f"being no {'number' if values.dtype.is_numeric() else 'date'}: "
+                f"{listed(map(quoted, column.filter(stray).unique(maintain_order=True)), 3)} "
+                f"(first on line {self.lines[stray.arg_true()[0]]:,}). Correct them, or keep it as text with "
+                f"{option('text-column')}.",
+            )
+        percents = texts.str.ends_with("%")
+        if percents.any() and (~percents & (values.cast(pl.Float64).abs() > 1)).any():
+            raise self.reading.refusal(
+                f"column {quoted(column.name)} has numbers both with and without a percent sign. "
+                f"Write them all one way, or keep it as text with {option('text-column')}."
+            )
+        return typed
+
+    def finished(self, column: pl.Series) -> pl.Series:
+        if column.dtype == pl.String:
+            return self._text(column)
+        if isinstance(column.dtype, pl.Datetime):
+            moments = column.dt.convert_time_zone("UTC") if column.dtype.time_zone else column
+            moments = moments.dt.replace_time_zone(None).dt.cast_time_unit("us")
+            return moments.dt.date() if (moments == moments.dt.truncate("1d")).all() else moments
+        if column.dtype in (pl.Int64, pl.Date):
+            return column
+        if column.dtype.is_integer():
+            whole = column.cast(pl.Int64, strict=False)
+            return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
+        return self._finite(column.cast(pl.Float64))
+
+    def _finite(self, numbers: pl.Series) -> pl.Series:
+        values = numbers.to_numpy()
+        if infinite := int(np.isinf(values).sum()):
+            self.reading.warn(
+                "infinite-cells",
+                f"took {counted(infinite, 'infinite numbers')} of column {quoted(numbers.name)} as missing.",
+            )
+        finite = values[np.isfinite(values)]
+        if finite.size < numbers.count():
+            numbers = numbers.set(pl.Series(~np.isfinite(values)), None)
+        whole = ((finite == np.floor(finite)) & (np.abs(finite) <= _LARGEST_EXACT)).all()
+        return numbers.cast(pl.Int64) if whole else numbers
+
+    def _text(self, column: pl.Series) -> pl.Series:
+        distinct = column.drop_nulls().unique(maintain_order=True)
+        tidy = distinct.str.normalize("NFC").str.replace_all("[\xa0\u202f]", " ").str.strip_chars()
+        # NA is missing among words only in a file that has it among numbers too.
+        marks = self._is_mark(tidy, MISSING_ANYWHERE | ({"na"} if "NA" in self.marks_seen else set()))
+        self.marks_seen.update(tidy.filter(marks))
+        tidy = tidy.set(marks, None)
+        if tidy.str.to_lowercase().is_in(["true", "false"]).all():
+            tidy = tidy.str.to_lowercase()
+        levels = tidy.drop_nulls().unique(maintain_order=True)
+        if self.by_option is None and "NA" in levels:
+            self.reading.remarks.append(f"'NA' kept as a category of {quoted(column.name)}")
+        self._warn_of_lookalikes(levels)
+        return column if tidy.equals(distinct) else column.replace_strict(distinct, tidy, default=None)
+
+    def _warn_of_lookalikes(self, levels: pl.Series) -> None:
+        if levels.len() > 10 * _MOST_LEVELS:
+            return
+        first_by_look: dict[str, str] = {}
+        looks = levels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+        for level, look in zip(levels, looks, strict=True):
+            if len(look) > 1 and (first := first_by_look.setdefault(look, level)) != level:
+                self.reading.warn(
+                    "lookalike-categories",
+                    f"column {quoted(levels.name)} has both {quoted(first)} and {quoted(level)}, which count "
+                    "as two categories. If they are one, spell them alike.",
+                )
+                return
+
+    def _is_mark(self, texts: pl.Series, usual: Collection[str]) -> pl.Series:
+        return texts.str.to_lowercase().is_in(["", *(self.by_option or usual)])
+
+    @staticmethod
+    def _is_mostly(column: pl.Series, texts: pl.Series, readable: pl.Series) -> bool:
+        """A few words among many values are slips. Among few values they are categories, as in 1, 2, 3+."""
+        if readable.all() or not readable.any():
+            return bool(readable.all())
+        values = int(readable.sum())
+        good, given = (int(column.is_in(each.implode()).sum()) for each in (texts.filter(readable), texts))
+        return good >= _LEAST_READABLE * given and (values > _MOST_LEVELS or values > max(good / 2, 3))
+
+
+def _plain_numbers(column: pl.Series, reading: Reading) -> pl.Series | None:
+    """The quick way for the commonest columns: integers, and decimals that only a point explains."""
+    numbers = column.cast(pl.Float64, strict=False)
+    if reading.options.get("missing") or not numbers.null_count() == column.null_count() < column.len():
+        return None
+    whole = column.cast(pl.Int64, strict=False)
+    if whole.null_count() == column.null_count():
+        return None if column.str.contains("^0.").any() else whole
+    if reading.options.get("decimal") != "," and column.head(_PROBED_CELLS).str.contains(_POINT_ONLY).any():
+        return numbers
+    return None
+
+
+def _would_merge(found: Numbers | Dates) -> bool:
+    """Whether codes that differ, such as 007 and 7 or two of 25 digits, would become one number."""
+    if isinstance(found, Dates) or not found.texts.str.contains("^[0-9]+$").all():
+        return False
+    return _exact(found.texts, found.values(".")).n_unique() < found.texts.n_unique()
+
+
+def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Integers where all the cells are such, since a float would round a long identifier."""
+    whole = texts.cast(pl.Int64, strict=False)
+    return numbers if whole.has_nulls() else whole

@@ -1,0 +1,1 @@
+"""Learning curves from files, and dataworth's own curve files."""

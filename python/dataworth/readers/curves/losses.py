@@ -1,0 +1,92 @@
+"""From the errors, accuracies or scores that a trainer wrote, to losses."""
+
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataworth.model.checks import Floats
+from dataworth.model.curve import mean_by_size
+from dataworth.readers.curves.column_names import Quantity
+from dataworth.readers.log import Reading, quoted
+from dataworth.readers.options import option
+
+Mask = NDArray[np.bool_]
+
+_FALL_THAT_IS_NO_NOISE = 0.02
+
+
+def complement(scores: Floats) -> Floats:
+    """1 - score, in decimal, so that an accuracy of 0.82 gives the very float that an error of 0.18 is."""
+    return np.array([float(1 - Decimal(repr(score))) for score in scores.tolist()])
+
+
+def hundredths(percents: Floats) -> Floats:
+    return np.array([float(Decimal(repr(percent)).scaleb(-2)) for percent in percents.tolist()])
+
+
+class Results:
+    """One column's values, with the size of each. Those that bore a percent sign are fractions already."""
+
+    def __init__(self, name: str, n: Floats, values: Floats, signed: Mask, reading: Reading) -> None:
+        self.name, self.n, self.values, self.signed, self.reading = quoted(name), n, values, signed, reading
+
+    def in_percent(self, quantity: Quantity, *, named_so: bool) -> bool:
+        """Whether the values without a sign are percentages."""
+        bare = self.values[~self.signed]
+        if not bare.size or not (quantity.is_fraction or self.signed.any()):
+            return False
+        if bare.max() > 100 or (self.signed.any() and not quantity.is_fraction):
+            raise self.reading.refusal(
+                f"column {self.name} holds {bare.max():g}, so it is no rate throughout. "
+                f"For a loss that is no rate, give its name, such as mse, to {option('metric')}."
+            )
+        if self.signed.any():
+            if ((bare > 0) & (bare <= 1)).any():
+                raise self._mixture(
+                    f"{100 * self.values[self.signed][0]:g}%", bare[(bare > 0) & (bare <= 1)][0]
+                )
+            return True
+        if bare.max() <= 1:
+            if named_so and quantity.is_score:
+                raise self.reading.refusal(
+                    f"column {self.name} is named as a percentage, but holds nothing above 1. "
+                    "Give --percent or --no-percent (percent= in Python)."
+                )
+            return named_so
+        small = (bare > 0) & (bare <= 1)
+        if small.any() and self._roughness(np.where(small, 100 * bare, bare), quantity) <= self._roughness(
+            bare, quantity
+        ):
+            raise self._mixture(f"{bare.max():g}", bare[small][0])
+        if quantity.is_vague and not named_so:
+            self.reading.warn(
+                "assumed-percent",
+                f"took column {self.name} to be in percent, since it reaches {bare.max():g}. "
+                f"If it is a loss that is no rate, give its name, such as mae, to {option('metric')}.",
+            )
+        return True
+
+    def check_rises(self) -> None:
+        """Trainers call a loss a score too. One that falls as the data grows is likely such."""
+        means = mean_by_size(self.n.astype(np.int64), self.values)
+        half = means.size // 2
+        if half and means[:half].mean() - means[-half:].mean() > _FALL_THAT_IS_NO_NOISE * abs(means).max():
+            raise self.reading.refusal(
+                f"column {self.name} falls as the size grows, so higher may not be better. "
+                f"Name it with {option('error-column')} if lower is, "
+                f"or {option('score-column')} if higher is."
+            )
+
+    def _roughness(self, percents: Floats, quantity: Quantity) -> float:
+        """How far the curve travels on a log scale. A step the wrong way counts thrice."""
+        kept = percents > 0
+        steps = np.diff(mean_by_size(self.n[kept].astype(np.int64), logs := np.log(percents[kept])))
+        wrong = np.maximum(-steps if quantity.is_score else steps, 0)
+        return float(np.abs(steps).sum() + 2 * wrong.sum() + np.ptp(logs))
+
+    def _mixture(self, percent: str, fraction: float) -> Exception:
+        return self.reading.refusal(
+            f"column {self.name} seems to mix percentages ({percent}) with fractions ({fraction:g}). "
+            "Write them all one way, or give --percent (percent=True in Python) if all are percentages."
+        )

@@ -1,0 +1,93 @@
+"""Weka's ARFF, dense or sparse, from text to cells.
+
+scipy's reader takes no string attributes and no sparse rows, and refuses Weka's own soybean file.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from dataworth.readers import size_limits
+from dataworth.readers.grid import Cells, distinct_names, stripped
+from dataworth.readers.log import Reading, quoted
+
+START = re.compile(r"(?:\s*+%[^\n]*+)*+\s*+@(relation|attribute)\b", re.IGNORECASE)
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*+(\S.*)", re.IGNORECASE)
+_VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,%]*+)\s*+(,|%.*|$)""")
+_SPARSE_ENTRY = re.compile(rf"\s*+([0-9]{{1,9}})\s++({_QUOTED}|[^,]++)\s*+(,|$)")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+def read_arff(text: str, reading: Reading) -> Cells:
+    lines = ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1))
+    content = ((number, line) for number, line in lines if line and not line.startswith("%"))
+    names, kinds = _attributes(content, reading)
+    size_limits.check_shape(reading.source, text.count("\n") - len(names), len(names))
+    # What a sparse row leaves out is 0, or an attribute's first category.
+    zeros = [(_split(kind[1:].rstrip("}")) or ["0"])[0] if kind[0] == "{" else "0" for kind in kinds]
+    rows, numbers = [], []
+    for number, line in content:
+        row = _sparse(line, zeros) if line.startswith("{") else _split(line)
+        if row is None or len(row) != len(names):
+            raise reading.refusal(
+                f"line {number:,} ({quoted(line)}) does not hold one value for each of the {len(names):,} "
+                "attributes. Correct it, and put quotes around values that hold a comma."
+            )
+        rows.append(row)
+        numbers.append(number)
+    frame = stripped(pl.DataFrame(rows, schema=dict.fromkeys(distinct_names(names), pl.String), orient="row"))
+    declared_text = [place for place, kind in enumerate(kinds) if kind.lower().startswith(("{", "string"))]
+    return Cells(frame.with_columns(pl.nth(declared_text).cast(pl.Categorical)), np.array(numbers, np.int64))
+
+
+def _attributes(content: Iterator[tuple[int, str]], reading: Reading) -> tuple[list[str | None], list[str]]:
+    """Names and declared kinds. Takes the lines up to @data."""
+    names: list[str | None] = []
+    kinds: list[str] = []
+    for number, line in content:
+        if line.lower().startswith("@data") and names:
+            return names, kinds
+        if (found := _ATTRIBUTE.fullmatch(line)) and not found[2].lower().startswith("relational"):
+            names.append(_unquoted(found[1]))
+            kinds.append(found[2])
+        elif kinds and kinds[-1].startswith("{") and "}" not in kinds[-1] and not line.startswith("@"):
+            kinds[-1] += line
+        elif not line.lower().startswith("@relation"):
+            raise reading.refusal(
+                f"line {number:,} ({quoted(line)}) is no ARFF attribute of numbers, categories, text or "
+                "dates. Correct it, or save the table as CSV."
+            )
+    raise reading.refusal("it has no @data line. Copy the ARFF file again, whole.")
+
+
+def _split(line: str) -> list[str | None] | None:
+    """A dense row's values; None if its quotes are broken."""
+    values, end = [], 0
+    while found := _VALUE.match(line, end):
+        values.append(_unquoted(found[1]))
+        if found[2] != ",":
+            return values
+        end = found.end()
+    return None
+
+
+def _sparse(line: str, zeros: list[str | None]) -> list[str | None] | None:
+    if not line.endswith("}"):
+        return None
+    row, entries, end = list(zeros), line[1:-1].strip(), 0
+    while end < len(entries):
+        if not (found := _SPARSE_ENTRY.match(entries, end)) or int(found[1]) >= len(row):
+            return None
+        row[int(found[1])], end = _unquoted(found[2]), found.end()
+    return row
+
+
+def _unquoted(value: str) -> str | None:
+    value = value.strip()
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), value[1:-1])
+    return None if value == "?" else value

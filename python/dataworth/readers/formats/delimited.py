@@ -1,0 +1,182 @@
+"""CSV, TSV and their kin, from text to a grid of cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dataworth.model.checks import Ints
+from dataworth.readers import size_limits
+from dataworth.readers.grid import Grid
+from dataworth.readers.log import Reading
+from dataworth.readers.options import DELIMITER_NAMES, option
+
+_SAMPLE = 1 << 20
+_SAMPLED_LINES = 500
+_LEAST_AGREEMENT = 0.5
+_ONE_COLUMN = "\x1f"
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
+
+
+@dataclass(frozen=True)
+class RegularCsv:
+    """UTF-8 with regular quotes. It starts with an empty line, which stands for line `first_line`."""
+
+    data: bytes
+    delimiter: str
+    first_line: int
+
+
+def regular_csv(text: str, reading: Reading) -> RegularCsv:
+    """Find the delimiter, and mend what polars cannot read."""
+    size_limits.check_shape(reading.source, text.count("\n"), 1)
+    *skipped, text = text.split("\n", min(reading.options.get("skip_rows") or 0, len(text)))
+    delimiter = reading.options.get("delimiter")
+    if declared := re.match(r'"?sep=([\t !#-~])"?\n', text):
+        text, delimiter = text[declared.end() - 1 :], delimiter or declared[1]
+    delimiter = delimiter or _found_delimiter(text, reading)
+    if delimiter not in (",", _ONE_COLUMN):
+        reading.remarks.append(f"separated by {DELIMITER_NAMES.get(delimiter, repr(delimiter))}s")
+    if delimiter == " ":
+        # NumPy writes its header as a comment.
+        text = re.sub(r"(?m)^[ \t]*(# +)?|(?<![ \t])[ \t]+$", "", text).replace("\t", " ")
+        if _is_aligned(text):
+            text, delimiter = re.sub("  +", "\t", text), "\t"
+    # The empty first line keeps polars from taking the text's first bytes for a compressed stream.
+    text = "\n" + text + ("" if text.endswith("\n") else "\n")
+    if delimiter == " " or not _is_regular(text, delimiter):
+        text = _made_regular(text, delimiter, len(skipped), reading)
+    return RegularCsv(text.encode(errors="replace"), delimiter, len(skipped))
+
+
+def _found_delimiter(text: str, reading: Reading) -> str:
+    """The mark on whose count most lines agree. Ties go to the rarer mark, as in `1,5;2,5`."""
+    lines = _QUOTED.sub("x", text[:_SAMPLE]).split("\n")
+    lines = [line for line in lines if line.strip() and not line.startswith("```")][:_SAMPLED_LINES]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    scores = {mark: _agreement([line.count(mark) for line in lines]) for mark in DELIMITER_NAMES}
+    spaced = [0 if re.search(r"[,;|\t] | [,;|]", line) else len(line.split()) - 1 for line in lines]
+    scores[" "] = _agreement(spaced) if " " in text[:_SAMPLE] else 0
+    best = max(scores, key=lambda mark: scores[mark])
+    if scores[best] >= _LEAST_AGREEMENT:
+        return best
+    for mark in "\t;,":
+        # Rows that leave out their last, empty cells.
+        if lines and all(0 < line.count(mark) <= lines[0].count(mark) for line in lines):
+            return mark
+    if not any(mark in line for line in lines for mark in "\t;|,"):
+        return _ONE_COLUMN
+    raise reading.refusal(
+        "it does not look like a table, since its lines have differing numbers of cells. If it is one, name "
+        f"its delimiter with {option('delimiter')}, or skip the text above it with {option('skip-rows')}."
+    )
+
+
+def _is_aligned(text: str) -> bool:
+    """Whether wider gaps part the columns, and single spaces lie within names and cells."""
+    lines = [line for line in text[:_SAMPLE].split("\n")[:_SAMPLED_LINES] if line]
+    wide, any_gap = (_agreement([len(re.findall(gap, line)) for line in lines]) for gap in ("  +", " +"))
+    return wide > any_gap
+
+
+def _agreement(counts: list[int]) -> float:
+    """The share of lines that have the commonest count. The first, which may be titles, weigh less."""
+    weights: Counter[int] = Counter()
+    for place, count in enumerate(counts, 1):
+        weights[count] += min(place, 20)
+    return max((weight / weights.total() for count, weight in weights.items() if count), default=0)
+
+
+def _is_regular(text: str, delimiter: str) -> bool:
+    """Whether every quote is where RFC 4180 allows one. polars reads no other quotes reliably."""
+    if '"' not in text:
+        return True
+    mark = f"\\x{ord(delimiter):02x}"
+    quoted = r'"(?:[^"\t]|"")*"|"(?:[^"\n]|"")*"' if delimiter == "\t" else '"(?:[^"]|"")*"'
+    return bool(pl.Series([text]).str.contains(rf'\A(?:(?:{quoted}|[^"\n{mark}]*)[\n{mark}])*\z').item())
+
+
+def _made_regular(text: str, delimiter: str, first_line: int, reading: Reading) -> str:
+    """The same cells, line for line, with regular quotes."""
+    with _cells_of_any_length():
+        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        regular, runs_on = _written(rows, delimiter)
+        if runs_on is None and delimiter != "\t":
+            return regular
+        if not (delimiter == "\t" and runs_on) and _is_strictly_valid(text, delimiter):
+            return regular
+        counts = Counter(line.count(delimiter) for line in text.split("\n") if line.strip())
+        if delimiter != "\t" and len(counts) > 1:
+            raise reading.refusal(
+                f"a quote opens on line {(runs_on or 1) + first_line - 1:,} or below and does not close "
+                'where its cell ends. Close it, and double any quote inside a quoted cell ("").'
+            )
+        reading.remarks.append("quotes taken as plain text")
+        rows = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=csv.QUOTE_NONE)
+        return _written(rows, delimiter)[0]
+
+
+def _written(rows: Any, delimiter: str) -> tuple[str, int | None]:
+    """The rows as regular text, and the first line on which a cell takes in a line end and a delimiter."""
+    writer = csv.writer(out := io.StringIO(), delimiter=delimiter, lineterminator="\n")
+    line, runs_on = 1, None
+    for row in rows:
+        writer.writerow(row)
+        if runs_on is None and any("\n" in cell and delimiter in cell for cell in row):
+            runs_on = line
+        line = rows.line_num + 1
+    return out.getvalue(), runs_on
+
+
+def _is_strictly_valid(text: str, delimiter: str) -> bool:
+    try:
+        for _ in csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True):
+            pass
+    except csv.Error:
+        return False
+    return True
+
+
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    before = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def read_grid(table: RegularCsv, reading: Reading) -> Grid:
+    lines, widths = _row_shapes(table.data, table.delimiter)
+    size_limits.check_shape(reading.source, lines.size, width := int(widths.max()))
+    frame = pl.read_csv(
+        table.data,
+        has_header=False,
+        separator=table.delimiter,
+        schema=dict.fromkeys(map(str, range(width)), pl.String),
+        missing_columns="insert",
+    )
+    return Grid(frame, lines + table.first_line, widths)
+
+
+def _row_shapes(data: bytes, delimiter: str) -> tuple[Ints, Ints]:
+    """The line on which each row starts, and its count of cells, neither of which polars tells."""
+    codes = np.frombuffer(data, np.uint8)
+    line_ends = np.flatnonzero(codes == ord("\n"))
+    marks = codes == ord(delimiter)
+    closing = np.arange(line_ends.size)
+    if b'"' in data:
+        outside = ~np.logical_xor.accumulate(codes == ord('"'))
+        marks &= outside
+        closing = closing[outside[line_ends]]
+    before = np.zeros(closing.size, np.int64)
+    for start in range(0, codes.size, step := 1 << 24):
+        before += np.searchsorted(np.flatnonzero(marks[start : start + step]) + start, line_ends[closing])
+    return np.concatenate([[0], closing[:-1] + 1]), np.diff(before, prepend=0) + 1

@@ -1,0 +1,77 @@
+"""Parquet files, from bytes to cells."""
+
+import io
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from dataworth.readers import size_limits
+from dataworth.readers.grid import Cells, distinct_names, stripped
+from dataworth.readers.log import Reading, quoted
+
+_BYTES_OF_AN_ITEM = 8
+
+
+def read_parquet(data: bytes, reading: Reading) -> Cells:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(data))
+        _check_size(scan, reading)
+        frame = scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as cause:
+        why = str(cause).split("\n")[0]
+        raise reading.refusal(f"it cannot be read as Parquet ({why}). Copy or save it again.") from None
+    columns = [flat for column in frame for flat in _flattened(column, reading)]
+    size_limits.check_shape(reading.source, frame.height, len(columns))
+    names = distinct_names([column.name for column in columns])
+    return Cells(stripped(pl.DataFrame(dict(zip(names, columns, strict=True)))), np.arange(frame.height) + 1)
+
+
+def _check_size(scan: pl.LazyFrame, reading: Reading) -> None:
+    """The shape comes from the footer. Texts and lists are measured a row group at a time."""
+    kinds = scan.collect_schema().dtypes()
+    size_limits.check_shape(reading.source, scan.select(pl.len()).collect().item(), len(kinds))
+    sizes = [size for place, kind in enumerate(kinds) for size in _sizes(pl.nth(place), kind)]
+    if sizes:
+        totals = scan.select(size.cast(pl.Int64).sum().alias(str(at)) for at, size in enumerate(sizes))
+        size_limits.check_bytes(reading.source, sum(totals.collect(engine="streaming").row(0)))
+
+
+def _sizes(column: pl.Expr, kind: pl.DataType) -> Iterator[pl.Expr]:
+    """The bytes of each cell that is of no fixed size."""
+    if kind in (pl.String, pl.Categorical, pl.Enum):
+        yield column.cast(pl.String).str.len_bytes()
+    elif kind == pl.Binary:
+        yield column.bin.size()
+    elif isinstance(kind, pl.List | pl.Array):
+        items = column if isinstance(kind, pl.List) else column.arr.to_list()
+        yield items.list.len().cast(pl.Int64) * _BYTES_OF_AN_ITEM
+        yield from (items.list.eval(size).list.sum() for size in _sizes(pl.element(), kind.inner))  # type: ignore[arg-type]
+    elif isinstance(kind, pl.Struct):
+        for place, field in enumerate(kind.fields):
+            yield from _sizes(column.struct[place], field.dtype)  # type: ignore[arg-type]
+
+
+def _flattened(column: pl.Series, reading: Reading) -> Iterator[pl.Series]:
+    """Columns of numbers, dates or text. A record, or a list of numbers, gives a column for each part."""
+    kind = column.dtype
+    if isinstance(kind, pl.Array):
+        yield from _flattened(column.arr.to_list(), reading)
+    elif isinstance(kind, pl.Struct):
+        for part in column.struct.unnest():
+            yield from _flattened(part.alias(f"{column.name}.{part.name}"), reading)
+    elif isinstance(kind, pl.List) and kind.inner.is_numeric():
+        longest = int(column.list.len().fill_null(0).to_numpy().max(initial=0))
+        size_limits.check_shape(reading.source, column.len(), longest)
+        for place in range(longest):
+            yield column.list.get(place, null_on_oob=True).alias(f"{column.name}.{place}")
+    elif kind == pl.List(pl.String):
+        yield column.list.join(" ")
+    elif kind in (pl.Boolean, pl.Time, pl.Null):
+        yield column.cast(pl.String)
+    elif kind == pl.Duration:
+        yield column.dt.total_microseconds() / 1e6
+    elif kind.is_numeric() or kind.is_temporal() or kind in (pl.String, pl.Categorical, pl.Enum):
+        yield column
+    else:
+        reading.warn("skipped-column", f"left out column {quoted(column.name)}, which holds {kind} values.")

@@ -1,0 +1,123 @@
+"""Excel workbooks, from bytes to a grid of cells."""
+
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from typing import IO
+
+import fastexcel
+import numpy as np
+import polars as pl
+
+from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.wording import listed
+from dataworth.readers import size_limits
+from dataworth.readers.grid import Grid
+from dataworth.readers.log import Reading, quoted
+from dataworth.readers.options import option
+from dataworth.readers.source import UNPACKING_ERRORS, chunks
+
+_ADDRESS = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)["']"""
+_SHARED_TEXT = r"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d+)"""
+
+
+def read_workbook(data: bytes, reading: Reading) -> Grid:
+    """The sheet that the options name, else the first that holds a table."""
+    try:
+        _check_size(data, reading)
+        book = fastexcel.read_excel(data)
+        name = _chosen_sheet(book, reading)
+        frame = _cells(book, name)
+    except InputError:
+        raise
+    except (fastexcel.FastExcelError, *UNPACKING_ERRORS, KeyError) as cause:
+        why = str(cause).split("\n")[0]
+        raise reading.refusal(
+            f"it cannot be read as a workbook ({why}). Save it again as xlsx or CSV."
+        ) from None
+    reading.remarks.append(f"sheet {quoted(name)}")
+    skipped = min(reading.options.get("skip_rows") or 0, frame.height)
+    lines = np.arange(skipped, frame.height) + 1
+    return Grid(frame.slice(skipped), lines, np.full(lines.size, frame.width))
+
+
+def _chosen_sheet(book: fastexcel.ExcelReader, reading: Reading) -> str:
+    names = book.sheet_names
+    if (wanted := reading.options.get("sheet")) is not None:
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        known = numbered | {name.strip().casefold(): name for name in names}
+        if (found := known.get(str(wanted).strip().casefold())) is None:
+            raise unknown_name("sheet", str(wanted), names)
+        return found
+    sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in names)
+    shapes = {
+        each.name: (each.height, each.width) for each in sheets if each.visible == "visible" and each.height
+    }
+    tables = [name for name, shape in shapes.items() if min(shape) > 1] or list(shapes)
+    if not tables:
+        raise reading.refusal("its sheets are empty. Give a file that has a row for each example.")
+    if len(tables) > 1:
+        reading.warn(
+            "several-sheets",
+            f"read sheet {quoted(tables[0])}, and not {listed(map(quoted, tables[1:]))}. "
+            f"Choose with {option('sheet')}.",
+        )
+    return tables[0]
+
+
+def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+    texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    return pl.DataFrame([_unrounded(*pair) for pair in zip(texts, numbers, strict=True)])
+
+
+def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """fastexcel rounds a number to nine decimals when it gives it as text."""
+    rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return numbers.cast(pl.String).zip_with(rounded, texts)
+
+
+def _check_size(data: bytes, reading: Reading) -> None:
+    """A sheet is read into one block that spans its farthest cells, with a copy of each shared text."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = archive.namelist()
+        if any(name.endswith("workbook.bin") for name in names):
+            raise reading.refusal("it is a binary workbook. Save it as xlsx or CSV.")
+        lengths: list[int] = []
+        uses: Counter[int] = Counter()
+        for name in names:
+            with archive.open(name) as member:
+                rows = columns = 0
+                for piece in _whole_elements(member, reading):
+                    if name.lower().endswith("sharedstrings.xml"):
+                        lengths += [len(each) for each in re.findall(r"(?s)si[\s>].*?</(?:\w+:)?si>", piece)]
+                        continue
+                    text = pl.Series([piece])
+                    places = _groups(text, _ADDRESS)
+                    rows = max(rows, places["2"].cast(pl.Float64).to_numpy().max(initial=0))
+                    columns = max([columns, *map(_column_number, places["1"].unique())])
+                    size_limits.check_shape(reading.source, int(min(rows, 1e18)), columns)
+                    uses.update(_groups(text, _SHARED_TEXT)["1"].cast(pl.Int64, strict=False).drop_nulls())
+    size_limits.check_bytes(reading.source, sum(length * uses[at] for at, length in enumerate(lengths)))
+
+
+def _whole_elements(member: IO[bytes], reading: Reading) -> Iterator[str]:
+    """XML in pieces that end between rows, or between shared texts."""
+    rest = b""
+    for chunk in chunks(member, reading.source):
+        end = max(chunk.rfind(b"row>") + 4, chunk.rfind(b"si>") + 3)
+        if end < 4:
+            end = len(chunk)
+        yield (rest + chunk[:end]).decode("latin-1")
+        rest = chunk[end:]
+    yield rest.decode("latin-1")
+
+
+def _groups(text: pl.Series, pattern: str) -> pl.DataFrame:
+    return text.str.extract_all(pattern)[0].str.extract_groups(pattern).struct.unnest()  # type: ignore[no-any-return]
+
+
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters[:8].upper())))

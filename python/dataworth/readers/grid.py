@@ -1,0 +1,75 @@
+"""What a format's reader gives: a file's cells, before any is given a type."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from dataworth.model.checks import Ints
+
+# The marks that stand for a missing value, in lower case.
+MISSING_ANYWHERE = frozenset(
+    {"?", "n/a", "#n/a", "nan", "<na>", "nat", "null", "\\n"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+# Among words these may be real categories: NA is North America, and "none" is an answer.
+MISSING_AMONG_VALUES = MISSING_ANYWHERE | {
+    "na",
+    "n.a.",
+    "none",
+    "nil",
+    "missing",
+    "unknown",
+    "-nan",
+    ".",
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Text cells as they stand in a CSV file or a sheet, titles and empty rows included.
+
+    Each row has its line number, and the number of cells that the file gave it.
+    """
+
+    frame: pl.DataFrame
+    lines: Ints
+    widths: Ints
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table's body under its names, with each row's line number.
+
+    A String column is still to be typed; a Categorical one was declared to be text. `plain_numbers` says
+    that the format gives reason to read 1.234 with a decimal point, and 1,234 with a thousands comma.
+    """
+
+    frame: pl.DataFrame
+    lines: Ints
+    plain_numbers: bool = True
+
+
+def stripped(frame: pl.DataFrame) -> pl.DataFrame:
+    """Without the spaces around each text, and with null for an empty one."""
+    return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+
+
+def distinct_names(names: Sequence[str | None]) -> list[str]:
+    """Names on one line each, with `column_3` for a blank third one and `x_2` for a second `x`."""
+    taken: dict[str, int] = {}
+    tidy = [" ".join((name or "").split()) or f"column_{place}" for place, name in enumerate(names, 1)]
+    # polars takes these for patterns that select columns.
+    tidy = [f"{name}_" if name == "*" or (name[0], name[-1]) == ("^", "$") else name for name in tidy]
+    given = set(tidy)
+    for name in tidy:
+        free = name
+        while free in taken or (free != name and free in given):
+            taken[name] += 1
+            free = f"{name}_{taken[name]}"
+        taken[free] = 1
+    return list(taken)

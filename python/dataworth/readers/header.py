@@ -1,0 +1,144 @@
+"""Finding a table's header among its first rows."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from statistics import median_high
+
+from dataworth.readers.grid import MISSING_AMONG_VALUES
+
+Row = Sequence[str | None]
+
+_DEEPEST_HEADER = 50
+# Among words alone, any row of rare categories could be names.
+_MOST_CANDIDATES = 2
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_VALUE = re.compile(
+    rf"[-+\u2212($€£¥ ]*[.,]?\d[\d\s.,'/:+\-]*(e[-+]?\d+|t[\d:.+\-]+)?\s*([%km$€£z)]|[ap]m|utc)?"
+    r"|[-+]?inf(inity)?"
+    rf"|(\d\d?[ \-/.]+)?{_MONTH}[ \-/.,]+\d[\d\s,:apm]*",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r"[(\[].*[)\]]|.*:|[%#$€£-]|units?|percent|count|fraction", re.IGNORECASE)
+
+
+class Head:
+    """The first rows of a table, none empty, and what each of its columns usually holds."""
+
+    def __init__(self, rows: Sequence[Row], above_gaps: Collection[int]) -> None:
+        self.rows, self.above_gaps = rows, above_gaps
+        body = rows[min(len(rows) // 2, _DEEPEST_HEADER) :]
+        self.usual_fill = median_high(_fill(row) for row in body)
+        self.of_values: list[int] = []
+        self.of_categories: list[int] = []
+        for place, column in enumerate(zip(*body, strict=True)):
+            cells = [cell for cell in column if _is_given(cell)]
+            if cells and sum(map(_is_value, cells)) >= 2 / 3 * len(cells):
+                self.of_values.append(place)
+            elif cells and len(set(cells)) <= len(cells) / 2:
+                self.of_categories.append(place)
+
+    def header(self, *, certain: bool = False) -> int | None:
+        """The place of the header, if there is one or it is `certain` that there is."""
+        found: list[int] = []
+        for place, row in enumerate(self.rows[:_DEEPEST_HEADER]):
+            if self._could_name(place) and (self.of_values or len(found) < _MOST_CANDIDATES):
+                found.append(place)
+            elif self.is_full(row) and (not found or self._has_values(row) or not self.of_values):
+                if certain and not found:
+                    return place
+                break
+        if not found:
+            return 0 if certain else None
+        return max(found, key=self._merit)
+
+    def is_full(self, row: Row) -> bool:
+        """Whether a row has too many cells to be a title, a comment, or a name with its value."""
+        comment = (row[0] or "").startswith("# ")
+        # The corner of a table whose rows have names is often blank.
+        corner = row[0] is None and None not in row[1:]
+        return not comment and _fill(row) + corner >= min(self.usual_fill, max(3, self.usual_fill // 2 + 1))
+
+    def is_caption(self, row: Row) -> bool:
+        """Whether a row has only words or dashes where the others have numbers or dates, as units are."""
+        words = self._words_among_values(row)
+        if self._has_values(row) or any(re.search(r"\d\d", each) for each in words):
+            return False
+        return bool(words) or set(row) <= {None, "-"}
+
+    def is_doubtful(self, place: int) -> bool:
+        """Whether a header has values where most of its columns do."""
+        return 2 * sum(_is_value(self.rows[place][at]) for at in self.of_values) > len(self.of_values)
+
+    def _could_name(self, place: int) -> bool:
+        row = self.rows[place]
+        if _fill(row) < max(min(2, self.usual_fill), self.usual_fill / 2):
+            return False
+        if self._is_numbered(place):
+            return True
+        familiar = self._familiar_categories(place)
+        if not self.of_values:
+            distinct = len(set(row) - {None}) == _fill(row)
+            return self.is_full(row) and (
+                not familiar or (distinct and 2 * familiar < len(self.of_categories))
+            )
+        words = len(self._words_among_values(row))
+        return 2 * words > len(self.of_values) or (words > 0 and not familiar)
+
+    def _merit(self, place: int) -> tuple[int, bool, bool, int]:
+        """Names differ from each other and are neither units nor values. Titles stand apart, or are wordy."""
+        row = self.rows[place]
+        cells = {cell for cell in row if cell}
+        names = (
+            cells
+            if self._is_numbered(place)
+            else {c for c in cells if not (_UNIT.fullmatch(c) or _is_value(c))}
+        )
+        is_comment = (row[0] or "").startswith("#")
+        return len(names), not is_comment, place not in self.above_gaps, -sum(c.count(" ") > 1 for c in cells)
+
+    def _is_numbered(self, place: int) -> bool:
+        """Whether a row counts its columns, as 0, 1, 2 or 2021, 2022, 2023, and the next does not."""
+        numbers, following = (_even_steps(row) for row in [*self.rows[place : place + 2], ()][:2])
+        if not numbers or following or self._familiar_categories(place):
+            return False
+        return numbers[:2] == [0, 1] or len(numbers) >= 5 or bool(self.of_categories and numbers[0] > 1_900)
+
+    def _has_values(self, row: Row) -> bool:
+        return any(_is_value(row[place]) for place in self.of_values)
+
+    def _words_among_values(self, row: Row) -> list[str]:
+        cells = (row[place] for place in self.of_values)
+        return [cell for cell in cells if cell and _is_given(cell) and not _is_value(cell)]
+
+    def _familiar_categories(self, place: int) -> int:
+        """How many of a row's categories recur below it. A header's copies, in joined files, don't count."""
+        row, below = self.rows[place], self.rows[place + 1 :]
+        if Counter(map(tuple, below))[tuple(row)] < len(below) / 10 or self.of_values:
+            below = [each for each in below if each != row]
+        return sum(
+            row[at] is not None and any(each[at] == row[at] for each in below) for at in self.of_categories
+        )
+
+
+def _fill(row: Row) -> int:
+    return sum(cell is not None for cell in row)
+
+
+def _is_given(cell: str | None) -> bool:
+    return cell is not None and cell.lower() not in MISSING_AMONG_VALUES
+
+
+def _is_value(cell: str | None) -> bool:
+    return cell is not None and len(cell) < 60 and _VALUE.fullmatch(cell) is not None
+
+
+def _even_steps(row: Row) -> list[int]:
+    """A row's numbers, if there are three or more, whole, and rising in even steps."""
+    cells = [cell for cell in row if cell and _is_value(cell)]
+    if len(cells) < 3 or not all(cell.isdecimal() for cell in cells):
+        return []
+    numbers = list(map(int, cells))
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    return numbers if len(steps) == 1 and min(steps) > 0 else []

@@ -1,0 +1,108 @@
+"""Numbers as people write them: 1,234.5, 1.234,5, 1 234,5, (12), 12-, 82%, $5 and 10k."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from dataworth.readers.log import Reading, quoted
+from dataworth.readers.options import Decimal, option
+
+MARKS: tuple[Decimal, Decimal] = (".", ",")
+
+_CURRENCY = r"(?:\p{Sc} ?)?"
+_FORM = {
+    mark: (
+        rf"^(?<open>\()?(?<sign>[-+])?{_CURRENCY}(?<inner_sign>-)?"
+        rf"(?<whole>[1-9][0-9]{{0,2}}(?:[{groups}][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+[{groups}][0-9]{{3}}|[0-9]*)"
+        rf"(?:[{mark}](?<part>[0-9]*))?(?:[eE](?<power>[-+]?[0-9]{{1,3}}))? ?"
+        rf"(?<unit>[%kKM])?{_CURRENCY}(?<close>[)-])?$"
+    )
+    for mark, groups in ((".", ", '\u2019_"), (",", ". '\u2019_"))
+}
+_THOUSANDS = r"^([-+]?[1-9][0-9]{0,2})\.([0-9]{3})$"
+_POWERS = {"%": -2, "k": 3, "K": 3, "M": 6}
+
+
+def parse_numbers(texts: pl.Series, mark: Decimal, *, counts: bool = False) -> pl.Series:
+    """Floats, with null for what is no number under this decimal mark. Only `counts` may be 10k or 2M."""
+    plain = texts.cast(pl.Float64, strict=False)
+    if plain.null_count() == texts.null_count():
+        if mark == ".":
+            return plain
+        whole = ~texts.str.contains(".", literal=True)
+        grouped = texts.str.replace(_THOUSANDS, "$1$2").cast(pl.Float64)
+        return grouped.set(~(whole | texts.str.contains(_THOUSANDS)).fill_null(False), None)
+    forms = texts.str.normalize("NFKC").str.replace("^[\u2212\u2013]", "-").str.extract_groups(_FORM[mark])
+    digits, part, unit = (
+        pl.col("whole").str.replace_all(r"\D", ""),
+        pl.col("part").fill_null(""),
+        pl.col("unit"),
+    )
+    signs = pl.sum_horizontal(pl.col("sign", "inner_sign", "close").is_not_null())
+    is_number = (
+        ((digits != "") | (part != ""))
+        & (signs <= 1)
+        & (pl.col("open").is_not_null() == pl.col("close").eq_missing(")"))
+        & (unit.is_null() | (unit == "%") | ((digits == pl.col("whole")) & counts))
+    )
+    # The unit moves the exponent, so 82.3% is the very float that 0.823 is.
+    power = pl.col("power").cast(pl.Int64).fill_null(0) + unit.replace_strict(_POWERS, default=0)
+    size = pl.format("0{}.{}e{}", digits, part, power).cast(pl.Float64, strict=False)
+    negative = (signs == 1) & pl.col("sign").ne_missing("+")
+    number = pl.when(is_number).then(pl.when(negative).then(-size).otherwise(size))
+    numbers = forms.struct.unnest().select(number.alias(texts.name)).to_series()
+    return plain.zip_with(plain.is_infinite().fill_null(False), numbers)
+
+
+class Numbers:
+    """A column of text, read under each decimal mark."""
+
+    def __init__(self, texts: pl.Series, *, counts: bool = False) -> None:
+        self.texts = texts
+        point = parse_numbers(texts, ".", counts=counts)
+        has_marks = texts.str.contains("[.,]").any()
+        self.under = {".": point, ",": parse_numbers(texts, ",", counts=counts) if has_marks else point}
+
+    @property
+    def readable(self) -> pl.Series:
+        return self.under["."].is_not_null() | self.under[","].is_not_null()
+
+    @property
+    def ambiguous(self) -> pl.Series:
+        """The cells, such as 1,234, that are a different number under each mark."""
+        return self.texts.filter(self.under["."] != self.under[","])
+
+    def votes(self, mark: Decimal) -> int:
+        """How many cells are a number under this mark alone."""
+        return int(self.readable.sum() - self.under[_other(mark)].count())
+
+    def values(self, mark: Decimal) -> pl.Series:
+        return self.under[mark].fill_null(self.under[_other(mark)])
+
+
+def shown_mark(columns: Iterable[Numbers]) -> Decimal | None:
+    """The decimal mark that most cells prove, if any does."""
+    votes = dict.fromkeys(MARKS, 0)
+    for column in columns:
+        for mark in MARKS:
+            votes[mark] += column.votes(mark)
+    return max(MARKS, key=lambda mark: votes[mark]) if any(votes.values()) else None
+
+
+def decimal_mark(column: Numbers, of_file: Decimal | None, plain_numbers: bool, reading: Reading) -> Decimal:
+    """By option, else as the column shows, else as the rest of its file does."""
+    mark = reading.options.get("decimal") or shown_mark([column]) or of_file
+    if mark is None and (ambiguous := column.ambiguous).len():
+        doubt = f"{quoted(ambiguous[0])} in column {quoted(column.texts.name)}"
+        mend = f"Give '.' or ',' to {option('decimal')}."
+        if not plain_numbers:
+            raise reading.refusal(f"the mark in {doubt} may set off either decimals or thousands. {mend}")
+        if "," in ambiguous[0]:
+            reading.warn("assumed-thousands", f"took the comma in {doubt} to set off thousands. {mend}")
+    if mark == "," and "decimal commas" not in reading.remarks:
+        reading.remarks.append("decimal commas")
+    return mark or "."
+
+
+def _other(mark: Decimal) -> Decimal:
+    return "," if mark == "." else "."

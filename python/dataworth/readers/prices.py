@@ -1,0 +1,107 @@
+"""A TOML file of prices. Its keys are the arguments of `Costs`, and `budget`."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import fields
+from os import PathLike
+from typing import Any
+
+from dataworth.model.checks import as_amount, as_count
+from dataworth.model.costs import Costs, as_steps, as_tiering
+from dataworth.model.errors import InputError, unknown_name
+from dataworth.readers.log import Reading, quoted
+from dataworth.readers.source import decode, read_bytes, source_name
+
+KEYS = (*(each.name for each in fields(Costs)), "budget")
+_COUNT_KEYS = {"tiers": "from", "packs": "size"}
+_COUNT = re.compile(r"\d{1,16}|\d{1,3}([_, ']\d{3}){1,5}")
+# In quotes, "2.500" may be two and a half thousand.
+_CLEAR_NUMBER = re.compile(r"\d+(\.\d\d?)?|0\.\d+")
+_PLAIN_NUMBERS = "Write numbers bare, with a decimal point and no currency sign or commas, as in 12_500.50"
+
+
+def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
+    """The keys that the file gives, each checked alone: other sources may complete them."""
+    reading = Reading(source_name(path), {})
+    # Text pasted from a page has spaces and letters that only look like the plain ones.
+    text = unicodedata.normalize("NFKC", decode(read_bytes(path, reading), reading))
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as cause:
+        raise reading.refusal(_not_toml(text, cause)) from None
+    if not table:
+        raise reading.refusal("it holds no prices. Write one a line, as in per_example = 0.4.")
+    try:
+        return {key: _checked(key, value) for key, value in table.items()}
+    except InputError as cause:
+        raise reading.refusal(str(cause)) from None
+
+
+def parse_count(text: str) -> int | None:
+    """A count of examples, with or without marks between its thousands."""
+    return int(re.sub(r"\D", "", text)) if _COUNT.fullmatch(text.strip()) else None
+
+
+def _not_toml(text: str, cause: Exception) -> str:
+    place = re.search(r"at line (\d+)", str(cause))
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    return (
+        f"it is not TOML: {cause!s:.100}, in {quoted(line)}. Give each key once, as key = value. "
+        f'{_PLAIN_NUMBERS}, and words in straight quotes, as in "graduated".'
+    )
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key not in KEYS:
+        raise unknown_name("key", key[:50], KEYS)
+    if key in _COUNT_KEYS:
+        return as_steps(
+            key.removesuffix("s"), [(count, _bare(key, price)) for count, price in _pairs(key, value)]
+        )
+    if key == "tiering":
+        return as_tiering(re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value)
+    return (
+        as_count(key, _bare(key, value), least=0) if key == "min_order" else as_amount(key, _bare(key, value))
+    )
+
+
+def _bare(key: str, value: Any) -> Any:
+    if isinstance(value, str) and _CLEAR_NUMBER.fullmatch(value.strip()):
+        return float(value)
+    if isinstance(value, str):
+        raise InputError(f"{key} holds the text {quoted(value)}. {_PLAIN_NUMBERS}.")
+    return value
+
+
+def _pairs(key: str, value: Any) -> Iterator[tuple[Any, Any]]:
+    """From a table of `count = price`, or a list of tables or of pairs."""
+    if isinstance(value, dict):
+        for name, price in value.items():
+            _check_is_not_misplaced(key, name)
+            # TOML reads the key 1.000 as a table named 1.
+            if (count := parse_count(name)) is None or isinstance(price, dict):
+                raise InputError(
+                    f"under [{key}], the line of {quoted(name)} is not a count and a price. "
+                    "Write it as 1000 = 0.4, with no point or range in the count."
+                )
+            yield count, price
+        return
+    names = (_COUNT_KEYS[key], "price")
+    for entry in value if isinstance(value, list) else [value]:
+        for name in entry if isinstance(entry, dict) else ():
+            _check_is_not_misplaced(key, name)
+        if isinstance(entry, dict) and entry.keys() == set(names):
+            yield entry[names[0]], entry[names[1]]
+        elif isinstance(entry, list) and len(entry) == 2:
+            yield entry[0], entry[1]
+        else:
+            raise InputError(f"each of the {key} takes {names[0]} and price, but one is {quoted(entry)}.")
+
+
+def _check_is_not_misplaced(key: str, name: str) -> None:
+    if name in KEYS:
+        raise InputError(
+            f"{name} stands under [{key}], so TOML counts it among them. Move it above that line."
+        )

@@ -1,0 +1,110 @@
+"""Reading a table, and the table as it was read."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Unpack
+
+from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.notice import Notice
+from dataworth.model.wording import counted, listed
+from dataworth.readers.log import Reading, quoted
+from dataworth.readers.options import TableOptions, checked
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MOST_CLASSES_OF_NUMBERS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """What `read_table` gives.
+
+    Attributes:
+        frame: A polars frame of Int64, Float64, Date, Datetime and String columns. Null is missing.
+        source: The file's name.
+        remarks: How it was read, where that was not as plain CSV.
+        warnings: What was left out or assumed.
+    """
+
+    frame: "pl.DataFrame"
+    source: str
+    remarks: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+
+    def column(self, name_or_number: str | int) -> str:
+        """A column's exact name, from its name in any letter case or its number from 1 (-1 is the last)."""
+        return find_column(self.frame.columns, name_or_number)
+
+    def describe(self, target: str | int | None = None) -> str:
+        """What was read: rows, columns, their kinds, and the classes of `target`."""
+        kinds: dict[str, list[str]] = {"numbers": [], "dates": [], "text": []}
+        for name, dtype in self.frame.schema.items():
+            kinds["numbers" if dtype.is_numeric() else "dates" if dtype.is_temporal() else "text"].append(
+                name
+            )
+        how = f" ({listed(self.remarks, 8, '; ')})" if self.remarks else ""
+        shape = f"{counted(self.frame.height, 'rows')} and {counted(self.frame.width, 'columns')}"
+        lines = [f"Read {shape} from {self.source}{how}."]
+        lines += [f"  {kind}: {listed(map(_printable, names), 8)}" for kind, names in kinds.items() if names]
+        if gaps := sum(self.frame.null_count().row(0)):
+            lines.append(f"  missing: {counted(gaps, 'cells')}")
+        if target is not None:
+            lines.append(f"  target: {self._target(self.column(target))}")
+        return "\n".join(lines)
+
+    def _target(self, name: str) -> str:
+        labels = self.frame[name].drop_nulls().alias("label")
+        counts = labels.value_counts().sort("count", "label", descending=[True, False]).rows()
+        if labels.dtype.is_numeric() and len(counts) > _MOST_CLASSES_OF_NUMBERS:
+            return (
+                f"{_printable(name)}, with {len(counts):,} values from {labels.min():g} to {labels.max():g}"  # type: ignore[str-bytes-safe]
+            )
+        shown = listed(f"{_printable(str(label))} ({rows:,})" for label, rows in counts)
+        return f"{_printable(name)}, with {counted(len(counts), 'values')}: {shown}"
+
+    def __repr__(self) -> str:
+        return self.describe()
+
+
+def find_column(names: Sequence[str], wanted: str | int) -> str:
+    """An int is always a number. A text is a name if it can be, else a number."""
+    text = str(wanted).strip()
+    if isinstance(wanted, str):
+        if text in names:
+            return text
+        alike = [name for name in names if _folded(name) == _folded(text)]
+        if len(alike) > 1:
+            raise InputError(f"{quoted(text)} may be {listed(map(quoted, alike))}. Give the exact name.")
+        if alike and not text.startswith("-"):
+            return alike[0]
+    if not re.fullmatch(r"-?[0-9]{1,18}", text):
+        raise unknown_name("column", text, map(_printable, names))
+    if not 1 <= abs(number := int(text)) <= len(names):
+        raise InputError(f"There is no column {number}. Give 1 to {len(names):,}, or -1 for the last.")
+    return names[number - (number > 0)]
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() and len(text) <= 50 else quoted(text)
+
+
+def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Table:
+    # These load polars.
+    from dataworth.readers.cells import read_cells
+    from dataworth.readers.column_types import typed_frame
+    from dataworth.readers.source import source_name
+
+    given = checked(options, TableOptions)
+    reading = Reading(source_name(path), given)
+    cells = read_cells(path, reading)
+    as_text = {find_column(cells.frame.columns, name) for name in given.get("text_columns", ())}
+    frame = typed_frame(cells, as_text, given.get("date_order"), reading)
+    return Table(frame, reading.source, tuple(reading.remarks), tuple(reading.warnings))

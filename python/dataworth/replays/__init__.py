@@ -1,0 +1,1 @@
+"""Schedules run against a recorded curve."""

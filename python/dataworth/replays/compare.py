@@ -1,0 +1,192 @@
+"""Schedules replayed side by side."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dataworth.model import services
+from dataworth.model.checks import Floats, Ints, as_amount, as_amounts
+from dataworth.model.costs import Costs
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.model.protocols import Schedule
+from dataworth.plugins.names import resolve_schedule
+from dataworth.replays.replay import Recording, Replay, replay_recording
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.axes import Axes
+
+_COLUMNS = ("size", "error", "total_cost", "excess", "orders")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """What `compare` gives. Its arrays have the axes (schedule, cost ratio, CPU factor).
+
+    Attributes:
+        curve: The recording.
+        schedules: Their names.
+        cost_ratios: What an error costs, where an example costs 1.
+        cpu_factors: What a CPU second costs.
+        predictions: How many the model makes.
+        per_order: The fee.
+        replays: One for each entry of the arrays, in their order.
+    """
+
+    curve: Curve
+    schedules: tuple[str, ...]
+    cost_ratios: tuple[float, ...]
+    cpu_factors: tuple[float, ...]
+    predictions: float
+    per_order: float
+    replays: tuple[Replay, ...] = field(repr=False)
+
+    @property
+    def size(self) -> Ints:
+        return self._array("size")
+
+    @property
+    def error(self) -> Floats:
+        return self._array("error")
+
+    @property
+    def total_cost(self) -> Floats:
+        return self._array("total_cost")
+
+    @property
+    def excess(self) -> Floats:
+        """Over the optimal schedule's total cost: 0.1 for 10%."""
+        return self._array("excess")
+
+    @property
+    def orders(self) -> Ints:
+        return self._array("orders")
+
+    def replay(self, schedule: str, cost_ratio: float, cpu_factor: float | None = None) -> Replay:
+        """One of the replays, with its path. `cpu_factor` is by default the first."""
+        places = (
+            _place("schedule", self.schedules, schedule),
+            _place("cost ratio", self.cost_ratios, cost_ratio),
+            0 if cpu_factor is None else _place("CPU factor", self.cpu_factors, cpu_factor),
+        )
+        return self.replays[np.ravel_multi_index(places, self._shape)]
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A polars frame with a row for each replay."""
+        import polars
+
+        return polars.DataFrame(
+            [key | {name: getattr(each, name) for name in _COLUMNS} for key, each in self._keyed()]
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """In JSON's types, as `--json` prints it."""
+        return {
+            "predictions": self.predictions,
+            "per_order": self.per_order,
+            "replays": [key | each.to_dict() for key, each in self._keyed()],
+        }
+
+    def plot(self, ax: "Axes | None" = None, *, cpu_factor: float | None = None) -> "Axes":
+        """Draw each schedule's excess against the cost ratio. `cpu_factor` is by default the first."""
+        axes: Axes = services.call("plot_comparison", self, ax, cpu_factor=cpu_factor)
+        return axes
+
+    def __str__(self) -> str:
+        return str(services.call("comparison_text", self))
+
+    @property
+    def _shape(self) -> tuple[int, int, int]:
+        return len(self.schedules), len(self.cost_ratios), len(self.cpu_factors)
+
+    def _array(self, name: str) -> NDArray[Any]:
+        return np.reshape([getattr(each, name) for each in self.replays], self._shape)
+
+    def _keyed(self) -> Iterator[tuple[dict[str, Any], Replay]]:
+        keys = product(self.schedules, self.cost_ratios, self.cpu_factors)
+        for (schedule, ratio, factor), each in zip(keys, self.replays, strict=True):
+            yield {"schedule": schedule, "cost_ratio": ratio, "cpu_factor": factor}, each
+
+
+def _place(noun: str, compared: Sequence[Any], wanted: Any) -> int:
+    if wanted not in compared:
+        raise InputError(
+            f"The {noun} {wanted!r} was not compared. Choose from: {', '.join(map(str, compared))}."
+        )
+    return compared.index(wanted)
+
+
+SCHEDULES = ("uniform", "geometric", "straw-man", "projective", "adaptive", "optimal")
+COST_RATIOS = (1, 10, 100, 1_000, 10_000, 50_000)
+PREDICTIONS = 100
+
+
+def compare(
+    curve: Curve,
+    *,
+    schedules: Sequence[str | Schedule] = SCHEDULES,
+    cost_ratios: ArrayLike = COST_RATIOS,
+    cpu_factors: ArrayLike = 0,
+    predictions: float = PREDICTIONS,
+    per_order: float = 0,
+    owned: int = 0,
+    forecasting: dict[str, Any] | None = None,
+) -> Comparison:
+    """Replay schedules against one recorded curve, at many prices. An example costs 1, as in the papers.
+
+    Args:
+        curve: The recording. To compare on a pool of rows, `measure` it: nothing is trained here.
+        schedules: Rules or their names; also "optimal".
+        cost_ratios: What one error costs.
+        cpu_factors: What one CPU second costs. Last's factor of 1 per millisecond is 1000.
+        predictions: How many predictions the model makes.
+        per_order: The fee for an order.
+        owned: Examples in hand at the start, as in `replay`.
+        forecasting: Options of `forecast`, for schedules that forecast.
+    """
+    recording, rules = Recording(curve), distinct_schedules(schedules)
+    ratios, factors = _listed("cost_ratios", cost_ratios), _listed("cpu_factors", cpu_factors)
+    predictions, per_order = as_amount("predictions", predictions), as_amount("per_order", per_order)
+    prices = [
+        Costs(
+            per_example=1, per_error=ratio, predictions=predictions, per_cpu_second=cpu, per_order=per_order
+        )
+        for ratio, cpu in product(ratios, factors)
+    ]
+    return Comparison(
+        curve=curve,
+        schedules=tuple(rules),
+        cost_ratios=ratios,
+        cpu_factors=factors,
+        predictions=predictions,
+        per_order=per_order,
+        replays=tuple(
+            replace(replay_recording(recording, costs, rule, owned, forecasting), schedule=name)
+            for (name, rule), costs in product(rules.items(), prices)
+        ),
+    )
+
+
+def distinct_schedules(schedules: Sequence[str | Schedule]) -> dict[str, Schedule]:
+    """By name. A plugin's name need not tell its options, so there the text that gave them stands in."""
+    rules: dict[str, Schedule] = {}
+    for given in schedules if isinstance(schedules, list | tuple) else [schedules]:
+        rule = resolve_schedule(given)  # type: ignore[arg-type]
+        name = given if isinstance(given, str) and "(" not in rule.name else rule.name
+        if name in rules:
+            raise InputError(f"Two schedules are named {name!r}. Leave one out, or give it another name.")
+        rules[name] = rule
+    if not rules:
+        raise InputError("No schedule was given. Name one or more, such as 'geometric'.")
+    return rules
+
+
+def _listed(name: str, values: ArrayLike) -> tuple[float, ...]:
+    if not (amounts := as_amounts(name, values)).size or amounts.ndim > 1:
+        raise InputError(f"{name} has shape {amounts.shape}. Give a number, or a flat list of them.")
+    return tuple(dict.fromkeys(amounts.ravel().tolist()))

@@ -1,0 +1,237 @@
+"""What a schedule would have done on a recorded curve."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dataworth.campaign.campaign import Campaign
+from dataworth.campaign.ordering import bare_order
+from dataworth.model import services
+from dataworth.model.checks import Floats, Ints, as_count
+from dataworth.model.costs import CostItems, Costs, check_costs
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError, no_fit_times
+from dataworth.model.limits import Limits
+from dataworth.model.protocols import Schedule
+from dataworth.plugins.names import resolve_schedule
+from dataworth.schedules.baselines import Foretold, Optimal
+from dataworth.schedules.steps import is_stepwise
+
+
+class ReplayStep(NamedTuple):
+    """Where a buyer stood after an order. `spent` on orders and `cpu_seconds` add up from the start."""
+
+    size: int
+    error: float
+    spent: float
+    cpu_seconds: float
+    total_cost: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay:
+    """What `replay` gives.
+
+    Attributes:
+        schedule: Its name.
+        size: The examples that it ended with.
+        error: The recorded mean loss there.
+        orders: How many it placed.
+        total_cost: Every example, every order's fee, the CPU time of every model built, and the errors.
+        excess: How far that is above the optimal schedule's: 0.1 for 10%.
+        cost_items: `total_cost`, itemised.
+        steps: Its path: what it began with, if anything, and then each order.
+        metric: The name of the loss.
+    """
+
+    schedule: str
+    size: int
+    error: float
+    orders: int
+    total_cost: float
+    excess: float
+    cost_items: CostItems = field(repr=False)
+    steps: tuple[ReplayStep, ...] = field(repr=False)
+    metric: str = field(repr=False)
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The size at each step."""
+        return tuple(step.size for step in self.steps)
+
+    def to_dict(self) -> dict[str, Any]:
+        """In JSON's types. An excess over an optimum that costs nothing is None."""
+        excess = self.excess if self.excess < float("inf") else None
+        return asdict(self) | {"excess": excess, "steps": [step._asdict() for step in self.steps]}
+
+    def __str__(self) -> str:
+        return str(services.call("replay_text", self))
+
+
+class Recording:
+    def __init__(self, curve: Curve) -> None:
+        if not isinstance(curve, Curve):
+            raise InputError(
+                f"Expected a Curve, but got {type(curve).__name__}. To replay on a pool of rows, measure it "
+                "first, at the sizes that are to be on sale."
+            )
+        self.sizes, self.errors, self.metric = curve.sizes, curve.mean_error, curve.metric
+        self.has_times = curve.fit_seconds is not None
+        seconds = curve.mean_fit_seconds
+        self.seconds: Floats = np.zeros(self.sizes.size) if seconds is None else seconds
+        self._curve, self._place_of_fit = curve, np.searchsorted(self.sizes, curve.n)
+
+    def place_of(self, total: int) -> int:
+        """Of the largest recorded size that so many examples can train; -1 if there is none."""
+        return int(np.searchsorted(self.sizes, total, side="right")) - 1
+
+    def models_for(self, before: int, total: int, *, stepwise: bool) -> Ints:
+        """The places of the models built when an order takes one from `before` to `total`.
+
+        A schedule of the papers builds one. Any other gets what `measure` would give it: the sizes
+        nearest to steps of sqrt(2) down from the top.
+        """
+        first, last = self.place_of(before) + 1, self.place_of(total)
+        if stepwise or last - first < 3:
+            return np.arange(last if stepwise else first, last + 1)
+        logs = np.log2(self.sizes[first : last + 1])
+        ladder = logs[-1] - np.arange(math.floor(2 * (logs[-1] - logs[0])) + 1) / 2
+        return np.unique(first + np.abs(logs - ladder[:, None]).argmin(axis=1))
+
+    def fits_at(self, places: Ints, owned: int) -> Curve:
+        """A copy, without what measuring found in the whole pool."""
+        fits = (self._place_of_fit == places[:, None]).any(axis=0)
+        return self._curve.select(fits, owned=owned, class_counts=None, warnings=(), failures=())
+
+
+class _Rehearsal(Campaign):
+    _decide = staticmethod(bare_order)
+
+
+def replay(
+    curve: Curve,
+    costs: Costs,
+    *,
+    schedule: str | Schedule = "adaptive",
+    owned: int = 0,
+    budget: float | None = None,
+    rounds: int | None = None,
+    forecasting: dict[str, Any] | None = None,
+) -> Replay:
+    """Run a campaign against a recorded curve, whose sizes are the totals on sale.
+
+    The schedule sees only the fits that it has paid for. It is charged for every example, every order, and
+    every model built, at the mean CPU time of one fit of that size.
+
+    Args:
+        curve: The recording. To replay on a pool of rows, `measure` it.
+        costs: The prices.
+        schedule: A rule or its name; also "optimal".
+        owned: Examples in hand at the start, with a model at each recorded size up to there.
+        budget: The most to spend on orders.
+        rounds: The most orders to place.
+        forecasting: Options of `forecast`, for schedules that forecast.
+    """
+    return replay_recording(
+        Recording(curve), costs, resolve_schedule(schedule), owned, forecasting, budget=budget, rounds=rounds
+    )
+
+
+def replay_recording(
+    recording: Recording,
+    costs: Costs,
+    schedule: Schedule,
+    owned: int,
+    forecasting: dict[str, Any] | None,
+    **limits: Any,
+) -> Replay:
+    owned = _checked_start(recording, costs, owned)
+    start = np.arange(recording.place_of(owned) + 1)
+    pilot_seconds = float(recording.seconds[start].sum())
+    best_size, least = _optimum(recording, costs, Limits(owned=owned, sizes=recording.sizes, **limits))
+    least += pilot_seconds * costs.per_cpu_second
+    rule: Schedule = Foretold(best_size) if isinstance(schedule, Optimal) else schedule
+    totals, seconds = [owned], [pilot_seconds]
+
+    def acquire(examples: int) -> Curve:
+        totals.append(totals[-1] + examples)
+        built = recording.models_for(*totals[-2:], stepwise=is_stepwise(rule))
+        seconds.append(seconds[-1] + float(recording.seconds[built].sum()))
+        return recording.fits_at(built, totals[-1])
+
+    campaign = _Rehearsal(
+        costs,
+        recording.fits_at(start, owned) if owned else None,
+        schedule=rule,
+        available=max(int(recording.sizes[-1]), owned),
+        sizes=recording.sizes,
+        forecasting=forecasting,
+        **limits,
+    )
+    campaign.run(acquire)
+    if not totals[-1]:
+        raise InputError(
+            f"The {rule.name} schedule bought nothing, so it has no model to score. Start it with some "
+            "examples (owned), or loosen the limits."
+        )
+    spent = np.cumsum([0.0, *(order.spent for order in campaign.history().orders)]).tolist()
+    steps, items = [], None
+    for orders, total in list(enumerate(totals))[0 if owned else 1 :]:
+        error = float(recording.errors[recording.place_of(total)])
+        items = CostItems(
+            owned_examples=owned * costs.base_price,
+            new_examples=spent[orders] - orders * costs.per_order,
+            order_fees=orders * costs.per_order,
+            cpu=seconds[orders] * costs.per_cpu_second,
+            errors=error * costs.stake,
+        )
+        steps.append(ReplayStep(total, error, spent[orders], seconds[orders], items.total))
+    assert items is not None
+    return Replay(
+        schedule=rule.name,
+        size=totals[-1],
+        error=steps[-1].error,
+        orders=len(totals) - 1,
+        total_cost=items.total,
+        excess=_excess(items.total, least),
+        cost_items=items,
+        steps=tuple(steps),
+        metric=recording.metric,
+    )
+
+
+def _checked_start(recording: Recording, costs: Costs, owned: int) -> int:
+    check_costs(costs)
+    if costs.per_cpu_second and not recording.has_times:
+        raise no_fit_times()
+    if 0 < (owned := as_count("owned", owned, least=0)) < recording.sizes[0]:
+        raise InputError(
+            f"owned is {owned:,}, and the recording begins at {recording.sizes[0]:,}. Give at least that, or "
+            "0."
+        )
+    return owned
+
+
+def _optimum(recording: Recording, costs: Costs, limits: Limits) -> tuple[int, float]:
+    """The size of lowest total cost after one order and one more model, or after none; and that cost."""
+    owned, start = limits.owned, recording.place_of(limits.owned)
+    ahead = slice(start + 1, recording.place_of(limits.largest) + 1)
+    prices = costs.order_cost(recording.sizes[ahead] - owned)
+    totals = prices + recording.seconds[ahead] * costs.per_cpu_second + recording.errors[ahead] * costs.stake
+    totals[prices > (math.inf if limits.budget is None else limits.budget)] = math.inf
+    staying = recording.errors[start] * costs.stake if owned else math.inf
+    sizes, totals = np.append(owned, recording.sizes[ahead]), np.append(staying, totals)
+    if math.isinf(totals.min()):
+        raise InputError(
+            "No recorded size can be bought in one order within these prices and limits. Start with some "
+            "examples (owned), or loosen the limits."
+        )
+    return int(sizes[totals.argmin()]), float(totals.min()) + owned * costs.base_price
+
+
+def _excess(cost: float, least: float) -> float:
+    if math.isclose(cost, least, rel_tol=1e-12):
+        return 0.0
+    return cost / least - 1 if least else math.inf

@@ -1,0 +1,171 @@
+"""A campaign in words."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from dataworth.campaign.records import (
+    CampaignHistory,
+    CampaignStatus,
+    Delivery,
+    Order,
+    Record,
+    Terms,
+    Withdrawal,
+)
+from dataworth.model.wording import counted, loss, money
+from dataworth.report.text.summary import aligned
+
+_STAGES = {
+    "unmeasured": "The examples in hand have not all been measured yet.",
+    "stopped": "The last plan was to stop.",
+    "ready": "Ready for the next order.",
+}
+
+
+def placed_order_text(order: Order) -> str:
+    what = f"Order {order.number}: {counted(order.size, 'examples')} for {money(order.cost)}"
+    if order.is_new:
+        return f"{what}."
+    if not order.is_open:
+        return f"{what}, of {_day(order.at)}, is closed: {order.delivered:,} came, for {money(order.spent)}."
+    came = (
+        f"{order.delivered:,} have come, and {order.outstanding:,} not"
+        if order.delivered
+        else "none have come"
+    )
+    return f"{what}, of {_day(order.at)}, is still open: {came}."
+
+
+def delivery_text(delivery: Delivery) -> str:
+    if delivery.number is None:
+        return "No examples were added."
+    towards = "" if delivery.order is None else f" towards order {delivery.order}"
+    what = f"{counted(delivery.examples, 'examples')}{towards}"
+    return f"Delivery {delivery.number}: {what}, for {money(delivery.paid)}."
+
+
+def withdrawal_text(withdrawal: Withdrawal) -> str:
+    what = f"{counted(withdrawal.examples, 'examples')} and {money(withdrawal.paid)}"
+    return f"Delivery {withdrawal.delivery} was withdrawn: its {what} no longer count."
+
+
+def status_text(status: CampaignStatus) -> str:
+    rows = status_rows(status) + _term_rows(status.terms, status.curve.metric if status.curve else "error")
+    return f"{stage_text(status)}\n\n{aligned(rows, '<<', indent=2)}"
+
+
+def stage_text(status: CampaignStatus) -> str:
+    return _STAGES[status.stage] if status.open_order is None else placed_order_text(status.open_order)
+
+
+def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
+    order, curve, terms = status.open_order, status.curve, status.terms
+    rows = [
+        ("Examples in hand", f"{status.owned:,}"),
+        ("Bought", f"{status.bought:,} in {counted(status.orders, 'orders')}"),
+        ("Spent", money(status.spent)),
+    ]
+    if order is not None:
+        rows.append(("Still due", money(status.committed)))
+    if status.budget_left is not None and terms.budget is not None:
+        rows.append(("Budget left", f"{money(status.budget_left)} of {money(terms.budget)}"))
+    if curve is not None:
+        latest = loss(float(curve.mean_error[-1]), curve.metric)
+        rows.append((f"Measured {curve.metric}", f"{latest}, trained on {curve.sizes[-1]:,}"))
+    return rows
+
+
+def history_text(history: CampaignHistory) -> str:
+    metric = history.measurements[-1].curve.metric if history.measurements else "error"
+    orders = (
+        aligned(order_rows(history.orders, metric), "><>>>>>><")
+        if history.orders
+        else "No order has been placed."
+    )
+    return f"{orders}\n\n{aligned(event_rows(history, metric), '<<')}"
+
+
+def event_rows(history: CampaignHistory, metric: str) -> list[tuple[str, str]]:
+    """When, and what happened; the oldest first."""
+    events = sorted(_events(history, metric), key=lambda each: each[0].at)
+    return [(f"{record.at.astimezone():%Y-%m-%d %H:%M}", event) for record, event in events]
+
+
+def terms_text(terms: Terms, metric: str) -> str:
+    return ". ".join(f"{name}: {value}" for name, value in _term_rows(terms, metric, with_budget=True))
+
+
+def order_rows(orders: tuple[Order, ...], metric: str) -> Sequence[tuple[str, ...]]:
+    """The headings, then a row for each order."""
+    rows = [("order", "placed", "ordered", "came", "spent", "trained on", "forecast (90%)", "measured", "")]
+    for order in orders:
+        figures = (f"{order.size:,}", f"{order.delivered:,}", money(order.spent))
+        state = "" if not order.outstanding else "closed short" if order.delivered else "cancelled"
+        state = "open" if order.is_open else state
+        rows.append((str(order.number), _day(order.at), *figures, *_outcome_cells(order, metric), state))
+    return rows
+
+
+def _outcome_cells(order: Order, metric: str) -> tuple[str, str, str]:
+    if (outcome := order.outcome) is None:
+        return "", "", ""
+    forecast = ""
+    if outcome.expected is not None and outcome.interval is not None:
+        low, high = (loss(each, metric) for each in outcome.interval)
+        forecast = loss(outcome.expected, metric) + (f" ({low} to {high})" if low != high else "")
+    return f"{outcome.size:,}", forecast, loss(outcome.measured, metric)
+
+
+def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
+    events: list[tuple[Record, str]] = [(each, f"{terms_text(each, metric)}.") for each in history.terms]
+    for delivery in history.deliveries:
+        began = f"Began with {counted(delivery.examples, 'examples')}."
+        events.append((delivery, delivery_text(delivery) if delivery.number else began))
+        events += [(delivery, f"Warning: {each.message}") for each in delivery.warnings]
+    for measurement in history.measurements:
+        curve = measurement.curve
+        result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {curve.sizes[-1]:,}"
+        events.append((measurement, f"Measured{' elsewhere' * measurement.elsewhere}: {result}."))
+    events += [(each, withdrawal_text(each)) for each in history.withdrawals]
+    events += [(plan, f"Plan: {plan.text.splitlines()[0]}") for plan in history.plans]
+    return events + [
+        (each, f"Order {each.number}: {counted(each.size, 'examples')} for {money(each.cost)}.")
+        for each in history.orders
+    ]
+
+
+def _term_rows(terms: Terms, metric: str, *, with_budget: bool = False) -> list[tuple[str, str]]:
+    costs, goal = terms.costs, terms.goal
+    prices = [f"{money(costs.per_example)} an example"] if costs.per_example is not None else []
+    prices += [f"{money(price)} from {count:,} on ({costs.tiering})" for count, price in costs.tiers]
+    prices += [f"{money(price)} a pack of {count:,}" for count, price in costs.packs]
+    amounts = {
+        "an order": costs.per_order,
+        "at least": costs.min_charge,
+        "a CPU second": costs.per_cpu_second,
+    }
+    prices += [f"{money(amount)} {what}" for what, amount in amounts.items() if amount]
+    if costs.min_order > 1:
+        prices.append(f"no order below {costs.min_order:,}")
+    if costs.per_error is not None and costs.predictions is not None:
+        prices.append(f"{money(costs.per_error)} an error in {money(costs.predictions)} predictions")
+    rows = {
+        "Prices": ", ".join(prices),
+        "Goal": goal and f"{loss(goal.error, metric)} at {goal.confidence:.0%} confidence",
+        "Budget": money(terms.budget) if with_budget and terms.budget is not None else None,
+        "Available": None if terms.available is None else f"{terms.available:,}",
+        "Sizes": None if terms.sizes is None else _sizes_text(terms.sizes),
+        "Rounds": None if terms.rounds is None else f"at most {terms.rounds:,}",
+        "Schedule": terms.schedule,
+    }
+    return [(name, value) for name, value in rows.items() if value]
+
+
+def _sizes_text(sizes: tuple[int, ...]) -> str:
+    if len(sizes) > 5:
+        return f"{len(sizes):,} totals from {sizes[0]:,} to {sizes[-1]:,}"
+    return " or ".join(f"{size:,}" for size in sizes) or "none above what is owned"
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d}"

@@ -1,0 +1,86 @@
+"""A comparison of learners in words: the choice, a row for each, the crossings, and the leading plan."""
+
+from collections import Counter
+
+from dataworth.model.notice import Notice
+from dataworth.model.plan import Crossing, LearnerComparison, Plan
+from dataworth.model.wording import loss, money, printable
+from dataworth.report.text.plan import advice_text
+from dataworth.report.text.summary import aligned
+
+
+def learners_text(comparison: LearnerComparison) -> str:
+    """The comparison with its warnings."""
+    warnings = (f"Warning: {printable(each.message)}" for each in learners_warnings(comparison))
+    return "\n\n".join([learners_advice_text(comparison), *warnings])
+
+
+def learners_advice_text(comparison: LearnerComparison) -> str:
+    name, leading = next(iter(comparison.plans.items()))
+    crossings = "\n".join(map(crossing_text, comparison.crossings))
+    table = aligned(learner_rows(comparison), "<>>>>><", indent=2)
+    parts = [choice_text(comparison), table, crossings, f"With {name}: {advice_text(leading)}"]
+    return printable("\n\n".join(part for part in parts if part))
+
+
+def learners_warnings(comparison: LearnerComparison) -> list[Notice]:
+    """Each once. One that not all learners share says whose it is."""
+    counts = Counter(notice for plan in comparison.plans.values() for notice in set(plan.warnings))
+    notices = (
+        each
+        if counts[each] == len(comparison.plans)
+        else Notice(each.code, f"With {name}: {each.message}", serious=each.serious)
+        for name, plan in comparison.plans.items()
+        for each in plan.warnings
+    )
+    return list(dict.fromkeys(notices))
+
+
+def choice_text(comparison: LearnerComparison) -> str:
+    cheapest = comparison.cheapest
+    if cheapest is None:
+        if any(plan.goal for plan in comparison.plans.values()):
+            return "No learner reaches the goal at the confidence asked. The likeliest is listed first."
+        return "No learner's plan has a total cost, so none is named the cheapest."
+    if comparison.too_close_to_call:
+        return (
+            f"It is too close to call: {cheapest} looks cheapest, but {' or '.join(comparison.rivals)} may "
+            "cost as little."
+        )
+    (_, leader), (runner_up, second), *_ = comparison.plans.items()
+    if second.goal and second.goal.status not in ("met", "reachable"):
+        return f"Use {cheapest}: no other learner reaches the goal at the confidence asked."
+    margin = money((second.total_cost or 0) - (leader.total_cost or 0))
+    return (
+        f"Use {cheapest}: at its best size it should cost {margin} less in all than {runner_up} at its own."
+    )
+
+
+def learner_rows(comparison: LearnerComparison) -> list[tuple[str, ...]]:
+    head = ("learner", "loss now", "buy now", "best size", "loss there", "total cost", "")
+    rows = [(name, *_cells(plan)) for name, plan in comparison.plans.items()]
+    return [head, *rows]
+
+
+def _cells(plan: Plan) -> tuple[str, ...]:
+    def shown(value: float | None) -> str:
+        return "-" if value is None or plan.curve is None else loss(value, plan.curve.metric)
+
+    remarks = [
+        f"goal {plan.goal.status.replace('-', ' ')}" if plan.goal else "",
+        "" if plan.confident else "uncertain",
+    ]
+    return (
+        shown(plan.current_error),
+        f"{plan.buy:,}",
+        "-" if plan.best_size is None else f"{plan.best_size:,}",
+        shown(plan.expected_error),
+        "-" if plan.total_cost is None else money(plan.total_cost),
+        ", ".join(filter(None, remarks)),
+    )
+
+
+def crossing_text(crossing: Crossing) -> str:
+    verb = "overtakes" if crossing.measured else "is forecast to overtake"
+    rounded = round(crossing.n, 2 - len(str(crossing.n)))
+    return f"The curves cross near n = {rounded:,}: {crossing.above} {verb} {crossing.below}."

@@ -1,0 +1,1 @@
+"""Writing files safely: whole files, SQLite files and exported tables."""

@@ -1,0 +1,93 @@
+"""Writing results as a table, with users' text kept as text."""
+
+import io
+import shutil
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+import polars as pl
+
+from dataworth.model.errors import InputError
+from dataworth.storage.atomic import atomic_stream, check_writable
+
+SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
+# A spreadsheet runs a cell that starts so as a formula, unless an apostrophe stands before it.
+_FORMULA = r"^([\t\r]|\s*[=+\-@])"
+
+
+def check_export(path: str | PathLike[str]) -> None:
+    """Refuse now what `export_frame` would refuse after long work."""
+    _suffix(path)
+    check_writable(path)
+
+
+def export_frame(frame: pl.DataFrame, path: str | PathLike[str]) -> None:
+    """Write `frame` atomically, in the format that the path's suffix names. CSV without a suffix."""
+    export_frames([frame], path)
+
+
+def export_frames(frames: Iterable[pl.DataFrame], path: str | PathLike[str]) -> None:
+    """Write one or more frames as one table, holding only one in memory at a time."""
+    suffix = _suffix(path)
+    with atomic_stream(path) as stream:
+        if suffix == ".parquet":
+            _write_parquet(frames, stream)
+        else:
+            stream.writelines(text.encode() for text in _texts(frames, suffix))
+
+
+def csv_text(frame: pl.DataFrame, *, separator: str = ",") -> str:
+    """`frame` as CSV in which no cell or header is a formula. Numbers stay numbers."""
+    return "".join(csv_parts([frame], separator=separator))
+
+
+def csv_parts(frames: Iterable[pl.DataFrame], *, separator: str = ",") -> Iterator[str]:
+    """The `csv_text` of several frames as one table, piece by piece."""
+    for index, frame in enumerate(frames):
+        if index == 0:
+            # The header is written as a row, since two names may be equal once they are defused.
+            header = _defused(pl.Series(frame.columns, dtype=pl.String)).to_frame().transpose()
+            yield header.write_csv(separator=separator, include_header=False)
+        texts = [name for name, kind in frame.schema.items() if kind in (pl.String, pl.Categorical, pl.Enum)]
+        body = frame.with_columns(_defused(frame[name]) for name in texts)
+        yield body.write_csv(separator=separator, include_header=False)
+
+
+def _texts(frames: Iterable[pl.DataFrame], suffix: str) -> Iterator[str]:
+    match suffix:
+        case ".json":
+            yield "["
+            for index, frame in enumerate(frames):
+                yield "," * (index > 0) + frame.write_json()[1:-1]
+            yield "]\n"
+        case ".jsonl":
+            yield from (frame.write_ndjson() for frame in frames)
+        case _:
+            yield from csv_parts(frames, separator="\t" if suffix == ".tsv" else ",")
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
+    # polars cannot append to a Parquet file, but it can stream several into one.
+    with TemporaryDirectory() as folder:
+        parts = []
+        for index, frame in enumerate(frames):
+            parts.append(Path(folder, f"{index}.parquet"))
+            frame.write_parquet(buffer := io.BytesIO(), compression="lz4")
+            parts[-1].write_bytes(buffer.getbuffer())
+        pl.scan_parquet(parts, glob=False).sink_parquet(joined := Path(folder, "joined.parquet"))
+        with joined.open("rb") as source:
+            shutil.copyfileobj(source, stream)
+
+
+def _defused(texts: pl.Series) -> pl.Series:
+    return texts.cast(pl.String).str.replace(_FORMULA, "'$1")
+
+
+def _suffix(path: str | PathLike[str]) -> str:
+    suffix = Path(path).suffix.lower() or ".csv"
+    if suffix not in SUFFIXES:
+        raise InputError(f"Cannot write a {suffix} file. End the name in one of: {', '.join(SUFFIXES)}.")
+    return suffix

@@ -1,0 +1,156 @@
+"""A SQLite file of one of our formats. A file that is newer, foreign or damaged is refused untouched."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from dataworth.model.errors import InputError
+from dataworth.storage.atomic import check_writable
+
+WAIT_SECONDS = 60.0
+
+_NO_ROOM = "Free some space, check the disk, and try again."
+_NO_ACCESS = "Check that you may write to it and to its folder."
+_MENDS = {
+    sqlite3.SQLITE_BUSY: "Another process is using it. Try again when that has ended.",
+    sqlite3.SQLITE_FULL: _NO_ROOM,
+    sqlite3.SQLITE_IOERR: _NO_ROOM,
+    sqlite3.SQLITE_READONLY: _NO_ACCESS,
+    sqlite3.SQLITE_CANTOPEN: _NO_ACCESS,
+    sqlite3.SQLITE_PERM: _NO_ACCESS,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """`noun` follows "a" in messages. `schema` has the statements that lay out a new file."""
+
+    noun: str
+    application_id: int
+    version: int
+    schema: tuple[str, ...]
+    if_damaged: str = "Restore it from a copy."
+
+
+class Database:
+    """Each transaction has a connection of its own, so nothing needs closing and threads may share this.
+
+    With `create`, the first `writing` lays out a missing or empty file, in the same transaction.
+    """
+
+    def __init__(self, path: str | PathLike[str], kind: Format, *, create: bool = False) -> None:
+        if not isinstance(path, str | PathLike):
+            raise InputError(f"Give the path of the {kind.noun}, not {path!r:.60}.")
+        self.name, self.path = str(path), Path(path).expanduser().absolute()
+        self._kind, self._create = kind, create
+        if create:
+            check_writable(path)
+        if self.path.exists() and not self.path.is_file():
+            raise self._foreign()
+        if self.path.exists() or not create:
+            self._check()
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        """One consistent view. A file that is still to be created reads as empty tables."""
+        return self._transaction(write=False)
+
+    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        """Waits for other writers. All of it is on the disk when the block ends, or none of it."""
+        return self._transaction(write=True)
+
+    def damaged(self, cause: object) -> InputError:
+        return InputError(
+            f"The {self._kind.noun} {self.name!r} is damaged ({' '.join(str(cause).split()):.120}), and was "
+            f"left as it is. {self._kind.if_damaged}"
+        )
+
+    def _check(self) -> None:
+        if not self.path.exists():
+            raise InputError(f"There is no {self._kind.noun} {self.name!r}. Check the path.")
+        if self._size():
+            # An ordinary connection would apply another program's journal to that program's file.
+            with self._refusing(), closing(self._connect("mode=ro&immutable=1")) as sql:
+                # Read the header even if the file is shorter than it says, as in the middle of a write.
+                sql.execute("PRAGMA writable_schema = ON")
+                self._is_laid_out(sql)
+        with self.reading() as sql:
+            if (finding := sql.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                raise self.damaged(finding)
+            # SQLite reads the missing end of a last page as zeros.
+            if self._size() % sql.execute("PRAGMA page_size").fetchone()[0]:
+                raise self.damaged("its end is missing")
+
+    @contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
+        with self._refusing():
+            if write or not self._create or self.path.exists():
+                with closing(self._connect("mode=rwc" if write and self._create else "mode=rw")) as sql:
+                    sql.execute("PRAGMA foreign_keys = ON")
+                    # Else a crash in a large first write leaves pages without the header that claims them.
+                    sql.execute("PRAGMA cache_spill = OFF")
+                    sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                    laid_out = self._is_laid_out(sql)
+                    if not (laid_out or self._create):
+                        raise InputError(f"{self.name!r} is empty, so no {self._kind.noun}. Check the path.")
+                    if laid_out or write:
+                        yield sql if laid_out else self._lay_out(sql)
+                        sql.execute("COMMIT")
+                        return
+            with closing(sqlite3.connect(":memory:")) as sql:
+                yield self._lay_out(sql)
+
+    def _connect(self, options: str) -> sqlite3.Connection:
+        uri = f"{self.path.as_uri()}?{options}"
+        return sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None)
+
+    def _size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except FileNotFoundError:  # Another process has just deleted it.
+            return 0
+
+    def _is_laid_out(self, sql: sqlite3.Connection) -> bool:
+        owner = sql.execute("PRAGMA application_id").fetchone()[0]
+        version = sql.execute("PRAGMA user_version").fetchone()[0]
+        if not self._size():
+            return False
+        if owner != self._kind.application_id:
+            raise self._foreign()
+        if version > self._kind.version:
+            raise InputError(
+                f"The {self._kind.noun} {self.name!r} has format version {version}, and this release reads "
+                f"up to {self._kind.version}. It was left as it is. Upgrade dataworth."
+            )
+        return True
+
+    def _lay_out(self, sql: sqlite3.Connection) -> sqlite3.Connection:
+        sql.execute(f"PRAGMA application_id = {self._kind.application_id}")
+        sql.execute(f"PRAGMA user_version = {self._kind.version}")
+        for statement in self._kind.schema:
+            sql.execute(statement)
+        return sql
+
+    def _foreign(self) -> InputError:
+        return InputError(
+            f"{self.name!r} is not a {self._kind.noun} of dataworth's, and was left as it is. Give another "
+            "file name."
+        )
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as cause:
+            code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_NOTADB:
+                raise self._foreign() from None
+            if code not in _MENDS:
+                raise self.damaged(cause) from None
+            raise InputError(
+                f"Cannot use the {self._kind.noun} {self.name!r}: {cause}. {_MENDS[code]}"
+            ) from None
