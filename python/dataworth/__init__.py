@@ -11,7 +11,6 @@ from dataworth.api.plan import compare_learners, labels_to_prove, plan
 from dataworth.api.read import Table, from_learning_curve, read_curve, read_prices, read_table
 from dataworth.api.sweep import sweep
 from dataworth.forecasting.families.batch import CurveFits
-from dataworth.model import services as _services
 from dataworth.model.costs import CostItems, Costs, Prices
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.errors import DataworthError, DataworthWarning, InputError, PluginError, PluginWarning
@@ -70,36 +69,6 @@ else:
         return sorted({*globals(), *_LATER})
 
 
-_services.provide(
-    {
-        "analysis_text": "dataworth.report.text.studies:analysis_text",
-        "plot_analysis": "dataworth.report.plots.analyses:plot_analysis",
-        "plot_comparison": "dataworth.report.plots.comparisons:plot_comparison",
-        "plot_curve": "dataworth.report.plots.curves:plot_curve",
-        "plot_forecast": "dataworth.report.plots.curves:plot_forecast",
-        "plot_plan": "dataworth.report.plots.plans:plot_plan",
-        "plot_sweep": "dataworth.report.plots.sweeps:plot_sweep",
-        "advice_text": "dataworth.report.text.plan:advice_text",
-        "comparison_text": "dataworth.report.text.studies:comparison_text",
-        "delivery_text": "dataworth.report.text.campaign:delivery_text",
-        "history_text": "dataworth.report.text.campaign:history_text",
-        "placed_order_text": "dataworth.report.text.campaign:placed_order_text",
-        "replay_text": "dataworth.report.text.studies:replay_text",
-        "status_text": "dataworth.report.text.campaign:status_text",
-        "learners_text": "dataworth.report.text.learners:learners_text",
-        "curve_summary": "dataworth.report.text.evidence:curve_summary",
-        "forecast_summary": "dataworth.report.text.evidence:forecast_summary",
-        "plan_summary": "dataworth.report.text.plan:plan_summary",
-        "sweep_summary": "dataworth.report.text.evidence:sweep_summary",
-        "curve_frame": "dataworth.report.frames:curve_frame",
-        "forecast_frame": "dataworth.report.frames:forecast_frame",
-        "plan_frame": "dataworth.report.frames:plan_frame",
-        "campaign_page": "dataworth.report.page.pages:write_campaign_page",
-        "learners_page": "dataworth.report.page.pages:write_learners_page",
-        "plan_page": "dataworth.report.page.pages:write_plan_page",
-        "save_curve": "dataworth.readers.curves.saved:save_curve",
-    }
-)
 
 __all__ = [
     "Analysis",

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.model import services
 from dataworth.model.checks import Floats, as_amounts
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
@@ -53,11 +52,14 @@ class Analysis:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the figure on `ax`, or on new axes."""
-        axes: Axes = services.call("plot_analysis", self, ax)
-        return axes
+        from dataworth.report.plots.analyses import plot_analysis
+
+        return plot_analysis(self, ax)
 
     def __str__(self) -> str:
-        return str(services.call("analysis_text", self))
+        from dataworth.report.text.studies import analysis_text
+
+        return analysis_text(self)
 
     def __repr__(self) -> str:
         return f"Analysis({self.name!r}, {len(self.rows):,} rows of {', '.join(self.rows[0])})"

@@ -26,7 +26,6 @@ from dataworth.campaign.records import (
 from dataworth.campaign.setup import RUNNING_OPTIONS, check_names, check_same_learner, make_setup
 from dataworth.campaign.terms import changed_terms, check_goal, usable_schedule
 from dataworth.measuring.learners import DEFAULT_LEARNER
-from dataworth.model import services
 from dataworth.model.checks import as_amount, as_count
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
@@ -246,7 +245,9 @@ class Campaign:
             plan = ordering.preview(books, self._keeper.schedule(books)) if is_measured else None
             return books.status(), books.history(), plan
 
-        services.call("campaign_page", *self._keeper.read(contents), path)
+        from dataworth.report.page.pages import write_campaign_page
+
+        write_campaign_page(*self._keeper.read(contents), path)
 
     def __repr__(self) -> str:
         status = self.status()

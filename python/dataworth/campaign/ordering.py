@@ -6,7 +6,6 @@ from dataworth.api.forecast import check_curve
 from dataworth.campaign.books import Books, outlook_of
 from dataworth.campaign.records import Entry, Expectation, Order, RecordedPlan
 from dataworth.campaign.setup import forecaster_of
-from dataworth.model import services
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
 from dataworth.model.protocols import Schedule, ScheduleState
@@ -42,7 +41,9 @@ def argued_order(books: Books, schedule: Schedule) -> list[Entry]:
     """The plan, and the order that it calls for, with what is forecast of it."""
     state = state_of(books, schedule)
     plan = _plan(schedule, state)
-    record = RecordedPlan(fields=plan.to_dict(), text=services.call("advice_text", plan))
+    from dataworth.report.text.plan import advice_text
+
+    record = RecordedPlan(fields=plan.to_dict(), text=advice_text(plan))
     if not plan.buy:
         said_before = books.plan_is_current and books.plans[-1].text == record.text
         return [] if said_before else [record]

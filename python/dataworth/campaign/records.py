@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-from dataworth.model import services
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.notice import Notice
@@ -114,7 +113,9 @@ class Order(Record):
         return max(self.size - self.delivered, 0)
 
     def __str__(self) -> str:
-        return str(services.call("placed_order_text", self))
+        from dataworth.report.text.campaign import placed_order_text
+
+        return placed_order_text(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,7 +139,9 @@ class Delivery(Record):
     rows: bytes | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
-        return str(services.call("delivery_text", self))
+        from dataworth.report.text.campaign import delivery_text
+
+        return delivery_text(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -229,7 +232,9 @@ class CampaignStatus:
         return dict(plain(self))
 
     def __str__(self) -> str:
-        return str(services.call("status_text", self))
+        from dataworth.report.text.campaign import status_text
+
+        return status_text(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -248,7 +253,9 @@ class CampaignHistory:
         return dict(plain(self))
 
     def __str__(self) -> str:
-        return str(services.call("history_text", self))
+        from dataworth.report.text.campaign import history_text
+
+        return history_text(self)
 
 
 def plain(value: Any) -> Any:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dataworth.model import services
 from dataworth.model.checks import Floats, Ints, as_amount, as_amounts, as_count, as_counts
 from dataworth.model.errors import InputError
 from dataworth.model.losses import RATES, loss_name
@@ -18,6 +17,8 @@ from dataworth.model.value import ArrayValue, Shown
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
+
+    from dataworth.report.text.summary import Summary
 
 # The fewest labelled rows that a curve can be measured on.
 LEAST_ROWS = 6
@@ -54,8 +55,6 @@ class Curve(ArrayValue, Shown):
         warnings: What measuring found. Plans repeat them.
         failures: The fits that were lost.
     """
-
-    _summary_job = "curve_summary"
 
     n: Ints
     error: Floats
@@ -150,20 +149,29 @@ class Curve(ArrayValue, Shown):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the curve, whole, to a CSV file that `read_curve` opens."""
-        services.call("save_curve", self, path)
+        from dataworth.readers.curves.saved import save_curve
+
+        save_curve(self, path)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the mean loss at each size, and every fit, on `ax` or on new axes."""
-        axes: Axes = services.call("plot_curve", self, ax)
-        return axes
+        from dataworth.report.plots.curves import plot_curve
+
+        return plot_curve(self, ax)
 
     def to_frame(self) -> "pl.DataFrame":
         """A polars table with a row for each fit."""
-        frame: pl.DataFrame = services.call("curve_frame", self)
-        return frame
+        from dataworth.report.frames import curve_frame
+
+        return curve_frame(self)
 
     def __len__(self) -> int:
         return self.n.size
+
+    def _summary(self) -> "Summary":
+        from dataworth.report.text.evidence import curve_summary
+
+        return curve_summary(self)
 
     def __repr__(self) -> str:
         sizes = self.sizes

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth._core import losses_at_scores, power_law, scores_of_loss
-from dataworth.model import services
 from dataworth.model.checks import Floats, as_floats, as_probability, read_only
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, no_fit_times
@@ -22,6 +21,8 @@ from dataworth.model.value import ArrayValue, Shown
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
+
+    from dataworth.report.text.summary import Summary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,8 +88,6 @@ class Forecast(ArrayValue, Shown, ABC):
         warnings: Reasons to doubt it.
     """
 
-    _summary_job = "forecast_summary"
-
     curve: Curve
     family: str
     runtime: RuntimeCurve | None
@@ -128,8 +127,9 @@ class Forecast(ArrayValue, Shown, ABC):
 
     def plot(self, ax: "Axes | None" = None, *, up_to: int | None = None) -> "Axes":
         """Draw the forecast and its 90% interval, by default up to 16 times what is owned."""
-        axes: Axes = services.call("plot_forecast", self, ax, up_to=up_to)
-        return axes
+        from dataworth.report.plots.curves import plot_forecast
+
+        return plot_forecast(self, ax, up_to=up_to)
 
     @overload
     def quantile(self, n: float, q: float) -> float: ...
@@ -188,8 +188,14 @@ class Forecast(ArrayValue, Shown, ABC):
 
     def to_frame(self, n: ArrayLike | None = None, *, level: float = 0.9) -> "pl.DataFrame":
         """A polars table of the expected loss and its interval, at `n` or at doublings of what is owned."""
-        frame: pl.DataFrame = services.call("forecast_frame", self, n, level)
-        return frame
+        from dataworth.report.frames import forecast_frame
+
+        return forecast_frame(self, n, level)
+
+    def _summary(self) -> "Summary":
+        from dataworth.report.text.evidence import forecast_summary
+
+        return forecast_summary(self)
 
     def __repr__(self) -> str:
         sizes = (self.curve.owned * times for times in (1, 4, 16))

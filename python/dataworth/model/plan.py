@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
-from dataworth.model import services
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
@@ -16,6 +15,8 @@ from dataworth.model.value import Shown
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
+
+    from dataworth.report.text.summary import Summary
 
 GoalStatus = Literal["met", "reachable", "doubtful", "out-of-reach"]
 
@@ -99,8 +100,6 @@ class Plan(Shown):
             and errors count in the costs, and `saving` exists, only if errors have a price.
     """
 
-    _summary_job = "plan_summary"
-
     buy: int
     order_cost: float
     schedule: str
@@ -156,17 +155,26 @@ class Plan(Shown):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the total cost of each size, and the order, on `ax` or on new axes."""
-        axes: Axes = services.call("plot_plan", self, ax)
-        return axes
+        from dataworth.report.plots.plans import plot_plan
+
+        return plot_plan(self, ax)
 
     def to_frame(self) -> "pl.DataFrame":
         """A polars table of one row. Every plan's has the same columns, so they can be stacked."""
-        frame: pl.DataFrame = services.call("plan_frame", self)
-        return frame
+        from dataworth.report.frames import plan_frame
+
+        return plan_frame(self)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the plan for a budget holder, as one .html file that opens with no network."""
-        services.call("plan_page", self, path)
+        from dataworth.report.page.pages import write_plan_page
+
+        write_plan_page(self, path)
+
+    def _summary(self) -> "Summary":
+        from dataworth.report.text.plan import plan_summary
+
+        return plan_summary(self)
 
     def __repr__(self) -> str:
         fields = {name: getattr(self, name) for name in ("verdict", "buy", "owned", "best_size")}
@@ -249,7 +257,11 @@ class LearnerComparison:
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the comparison and the leading plan, as one .html file that opens with no network."""
-        services.call("learners_page", self, path)
+        from dataworth.report.page.pages import write_learners_page
+
+        write_learners_page(self, path)
 
     def __str__(self) -> str:
-        return str(services.call("learners_text", self))
+        from dataworth.report.text.learners import learners_text
+
+        return learners_text(self)

@@ -1,11 +1,13 @@
 """The base classes of results."""
 
 from dataclasses import fields
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dataworth.model import services
+if TYPE_CHECKING:
+    from dataworth.report.text.summary import Summary
+
 
 
 class ArrayValue:
@@ -36,15 +38,16 @@ def _same(left: Any, right: Any) -> bool:
 
 
 class Shown:
-    """`_summary_job` names the service that sums the result up."""
+    """For results that read well in a terminal and in a notebook."""
 
-    _summary_job: ClassVar[str]
+    def _summary(self) -> "Summary":
+        raise NotImplementedError
 
     def __str__(self) -> str:
-        return str(services.call(self._summary_job, self).text())
+        return self._summary().text()
 
     def _repr_html_(self) -> str:
-        return str(services.call(self._summary_job, self).html())
+        return self._summary().html()
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         """What IPython shows in a terminal."""

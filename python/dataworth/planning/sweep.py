@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dataworth.model import services
 from dataworth.model.checks import Floats, Ints, read_only
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
@@ -20,6 +19,8 @@ from dataworth.planning.search import Best, Prices, Search, terms_at
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
+
+    from dataworth.report.text.summary import Summary
 
 
 class Scenarios(NamedTuple):
@@ -46,8 +47,6 @@ class Sweep(ArrayValue, Shown):
 
     The prices are kept as they were given, and broadcast with the results.
     """
-
-    _summary_job = "sweep_summary"
 
     best_size: Ints
     total_cost: Floats
@@ -91,8 +90,14 @@ class Sweep(ArrayValue, Shown):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the best size against the price that has the most values, on `ax` or on new axes."""
-        axes: Axes = services.call("plot_sweep", self, ax)
-        return axes
+        from dataworth.report.plots.sweeps import plot_sweep
+
+        return plot_sweep(self, ax)
+
+    def _summary(self) -> "Summary":
+        from dataworth.report.text.evidence import sweep_summary
+
+        return sweep_summary(self)
 
     def __repr__(self) -> str:
         sizes = self.best_size

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dataworth.model import services
 from dataworth.model.checks import Floats, Ints, as_amount, as_amounts
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
@@ -94,11 +93,14 @@ class Comparison:
 
     def plot(self, ax: "Axes | None" = None, *, cpu_factor: float | None = None) -> "Axes":
         """Draw each schedule's excess against the cost ratio. `cpu_factor` is by default the first."""
-        axes: Axes = services.call("plot_comparison", self, ax, cpu_factor=cpu_factor)
-        return axes
+        from dataworth.report.plots.comparisons import plot_comparison
+
+        return plot_comparison(self, ax, cpu_factor=cpu_factor)
 
     def __str__(self) -> str:
-        return str(services.call("comparison_text", self))
+        from dataworth.report.text.studies import comparison_text
+
+        return comparison_text(self)
 
     @property
     def _shape(self) -> tuple[int, int, int]:

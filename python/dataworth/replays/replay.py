@@ -8,7 +8,6 @@ import numpy as np
 
 from dataworth.campaign.campaign import Campaign
 from dataworth.campaign.ordering import bare_order
-from dataworth.model import services
 from dataworth.model.checks import Floats, Ints, as_count
 from dataworth.model.costs import CostItems, Costs, check_costs
 from dataworth.model.curve import Curve
@@ -67,7 +66,9 @@ class Replay:
         return asdict(self) | {"excess": excess, "steps": [step._asdict() for step in self.steps]}
 
     def __str__(self) -> str:
-        return str(services.call("replay_text", self))
+        from dataworth.report.text.studies import replay_text
+
+        return replay_text(self)
 
 
 class Recording:
