@@ -69,7 +69,6 @@ else:
         return sorted({*globals(), *_LATER})
 
 
-
 __all__ = [
     "Analysis",
     "Campaign",

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from dataworth.api.forecast import FamilyLike, resolve_families
 from dataworth.forecasting.families.batch import BatchFamily, CurveFits, bytes_needed, fit_batch
 from dataworth.forecasting.families.builtin import LASTS_FAMILIES
-from dataworth.forecasting.families.lines import Table
+from dataworth.forecasting.families.lines import Matrix
 from dataworth.model.checks import as_floats, as_jobs, check_memory
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import LEAST_SIZES
@@ -67,7 +67,7 @@ def _batch_families(families: Sequence[FamilyLike]) -> Sequence[BatchFamily]:
     return chosen
 
 
-def _table(name: str, values: ArrayLike) -> Table:
+def _table(name: str, values: ArrayLike) -> Matrix:
     """Two axes of float32 or float64, copied only if they are neither."""
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(values), np.nan, as_floats(name, values.data))
@@ -86,7 +86,7 @@ def _table(name: str, values: ArrayLike) -> Table:
     return np.atleast_2d(table)
 
 
-def _beside(errors: Table, name: str, values: ArrayLike) -> Table:
+def _beside(errors: Matrix, name: str, values: ArrayLike) -> Matrix:
     table = _table(name, values)
     curves, points = errors.shape
     if table.shape not in ((1, points), errors.shape):
@@ -97,7 +97,7 @@ def _beside(errors: Table, name: str, values: ArrayLike) -> Table:
     return table
 
 
-def _check_shared(n: Table, weights: Table | None) -> None:
+def _check_shared(n: Matrix, weights: Matrix | None) -> None:
     """What all curves share would spoil them all, so it is refused."""
     if len(n) == 1:
         if (bad := (n <= 0) | np.isinf(n)).any():

@@ -20,7 +20,7 @@ from dataworth.measuring.metrics.choice import asked_metric, settled_metric
 from dataworth.measuring.metrics.cost_matrix import threshold_notices
 from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.request import Request
-from dataworth.measuring.running.job import Fit, Outcome, Run, Workload
+from dataworth.measuring.running.job import Fit, FitResult, Run, Workload
 from dataworth.measuring.running.run import run_fits
 from dataworth.measuring.sampling.presets import preset_of
 from dataworth.measuring.sampling.splits import make_splits
@@ -144,7 +144,7 @@ BASELINE_RUNS = 15
 def assemble(
     work: Workload,
     trainer: int,
-    outcomes: Mapping[Fit, Outcome],
+    outcomes: Mapping[Fit, FitResult],
     found: list[Notice],
     shared: Mapping[str, Any],
 ) -> Curve:
@@ -236,7 +236,7 @@ def _of_failures(name: str, failures: list[FailedFit], scored: list[Fit]) -> lis
     return [Notice("failed-fits", message, serious=sizes[-1] >= max(fit.n for fit in scored))]
 
 
-def _of_warnings(name: str, done: list[Outcome]) -> list[Notice]:
+def _of_warnings(name: str, done: list[FitResult]) -> list[Notice]:
     warned = [each.warning for each in done if each.warning]
     if not warned:
         return []

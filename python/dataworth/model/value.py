@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from dataworth.report.text.summary import Summary
 
 
-
 class ArrayValue:
     """For frozen dataclasses with `eq=False`: compares by content, and stays read-only when unpickled."""
 

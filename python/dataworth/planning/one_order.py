@@ -14,7 +14,7 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.planning.orderable import most_affordable
 from dataworth.planning.price_steps import SteppedSearch
-from dataworth.planning.search import Best, Prices, Search, priced, reach, terms_at
+from dataworth.planning.search import Best, Search, UnitPrices, priced, reach, terms_at
 
 NEAR = 0.01
 
@@ -54,7 +54,7 @@ def cheapest(forecast: Forecast, costs: Costs, limits: Limits) -> Optimum:
         (size, cost), run_under = steps.cheapest(), steps.run_around
     else:
         best = Best(np.array([owned]), cost_at([owned]))
-        prices = Prices(
+        prices = UnitPrices(
             *np.array([[costs.base_price], [costs.per_cpu_second], [costs.stake], [costs.per_order]])
         )
         search.improve(owned + 1, most, lambda: [(prices, best)])

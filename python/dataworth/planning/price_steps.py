@@ -16,7 +16,7 @@ from dataworth.model.costs import Costs, order_step
 from dataworth.model.limits import Limits
 from dataworth.model.price_list import PriceLine
 from dataworth.planning.orderable import lines_within, walk
-from dataworth.planning.search import Best, Prices, Search, priced, reach, terms_at
+from dataworth.planning.search import Best, Search, UnitPrices, priced, reach, terms_at
 
 _ORDERS_EACH_SIDE = 256
 # Costs this close are ties: a price list's sums are rounded, and its lines are not.
@@ -60,7 +60,7 @@ class SteppedSearch:
     def _promising(self, line: PriceLine, cost: float, size: int) -> int | None:
         """The cheapest size along the line, if an order there might beat the best so far."""
         rival = Best(np.array([0]), np.array([cost * (1 + (_TIE if line.low < size else -_TIE))]))
-        prices = Prices(*np.array(self._prices(line))[:, None])
+        prices = UnitPrices(*np.array(self._prices(line))[:, None])
         self.search.improve(line.low, line.high, lambda: [(prices, rival)])
         return int(rival.size[0]) or None
 

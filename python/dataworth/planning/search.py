@@ -64,7 +64,7 @@ def stretches(low: int, high: int, *, listed: Ints | None, smooth: bool) -> Iter
 _SIZES_AT_ONCE = 2**13
 
 
-class Terms(NamedTuple):
+class CostTerms(NamedTuple):
     """What the total cost is made of, at some sizes."""
 
     sizes: Floats
@@ -72,7 +72,7 @@ class Terms(NamedTuple):
     errors: Floats
 
 
-class Prices(NamedTuple):
+class UnitPrices(NamedTuple):
     """Flat arrays with an entry for each scenario."""
 
     per_example: Floats
@@ -88,18 +88,18 @@ class Best(NamedTuple):
     cost: Floats
 
 
-def terms_at(forecast: Forecast, sizes: Floats, *, timed: bool) -> Terms:
+def terms_at(forecast: Forecast, sizes: Floats, *, timed: bool) -> CostTerms:
     """CPU time counts as 0 unless it is `timed`. No examples at all predict as well as one."""
     seconds = forecast.cpu_seconds(sizes) if timed else np.zeros(sizes.size)
     errors = np.empty(sizes.size)
     for start in range(0, sizes.size, _SIZES_AT_ONCE):
         part = slice(start, start + _SIZES_AT_ONCE)
         errors[part] = forecast.error(np.maximum(sizes[part], 1))
-    return Terms(sizes, seconds, errors)
+    return CostTerms(sizes, seconds, errors)
 
 
 def priced(
-    terms: Terms, per_example: float, per_cpu_second: float, stake: float, fixed: Floats | float
+    terms: CostTerms, per_example: float, per_cpu_second: float, stake: float, fixed: Floats | float
 ) -> Floats:
     """The total cost, summed in the core's order so that the two agree to the last bit."""
     with np.errstate(over="ignore"):
@@ -115,7 +115,7 @@ class Search:
     listed: Ints | None = None
     n_jobs: int | None = None
 
-    def improve(self, low: int, high: int, blocks: Callable[[], Iterable[tuple[Prices, Best]]]) -> None:
+    def improve(self, low: int, high: int, blocks: Callable[[], Iterable[tuple[UnitPrices, Best]]]) -> None:
         """Better each block's `Best`, in place, with the sizes from `low` to `high`. Ties go lower."""
         for count, stretch in enumerate(
             stretches(low, high, listed=self.listed, smooth=self.forecast.smooth)
@@ -129,18 +129,18 @@ class Search:
                 else:
                     self._search_gaps(terms, prices, best)
 
-    def _search_gaps(self, terms: Terms, prices: Prices, best: Best) -> None:
+    def _search_gaps(self, terms: CostTerms, prices: UnitPrices, best: Best) -> None:
         search = GapSearch.start(terms, prices, best, self.n_jobs)
         if search is None:  # So many scenarios have more valleys than fit in memory.
             for half in slice(best.size.size // 2), slice(best.size.size // 2, None):
-                part = Prices(*(column[half] for column in prices))
+                part = UnitPrices(*(column[half] for column in prices))
                 self._search_gaps(terms, part, Best(best.size[half], best.cost[half]))
             return
         while (sizes := search.wanted()).size:
             search.tell(terms_at(self.forecast, sizes, timed=self.timed), best, self.n_jobs)
 
 
-def _may_gain(size: int, prices: Prices, best: Best) -> bool:
+def _may_gain(size: int, prices: UnitPrices, best: Best) -> bool:
     """Whether so many examples, with no errors at all, would be as cheap for some scenario."""
     with np.errstate(over="ignore"):
         return bool((size * prices.per_example + prices.fixed <= best.cost).any())

@@ -14,7 +14,7 @@ from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.value import ArrayValue, Shown
 from dataworth.planning.one_order import check_costs_are_finite
-from dataworth.planning.search import Best, Prices, Search, terms_at
+from dataworth.planning.search import Best, Search, UnitPrices, terms_at
 
 if TYPE_CHECKING:
     import polars as pl
@@ -126,7 +126,7 @@ def find_cheapest(
     check_costs_are_finite(best.cost.max(initial=0.0))
 
 
-def _blocks(scenarios: Scenarios, best: Best) -> Iterator[tuple[Prices, Best]]:
+def _blocks(scenarios: Scenarios, best: Best) -> Iterator[tuple[UnitPrices, Best]]:
     """Broadcasts a block at a time, so that no input is ever expanded whole."""
     start = 0
     walk = np.nditer(
@@ -137,4 +137,7 @@ def _blocks(scenarios: Scenarios, best: Best) -> Iterator[tuple[Prices, Best]]:
         with np.errstate(over="ignore"):
             stake = per_error * predictions
         check_costs_are_finite(stake.max())
-        yield Prices(per_example, per_cpu_second, stake, per_order), Best(best.size[part], best.cost[part])
+        yield (
+            UnitPrices(per_example, per_cpu_second, stake, per_order),
+            Best(best.size[part], best.cost[part]),
+        )

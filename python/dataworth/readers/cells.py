@@ -6,7 +6,7 @@ from dataworth.readers.formats import arff, delimited, json_records
 from dataworth.readers.formats.parquet import read_parquet
 from dataworth.readers.grid import Cells
 from dataworth.readers.layout import find_table
-from dataworth.readers.log import Reading
+from dataworth.readers.log import ReadLog
 from dataworth.readers.source import decode, read_bytes
 
 _OTHER_FORMATS = {
@@ -23,7 +23,7 @@ _OTHER_FORMATS = {
 }
 
 
-def read_cells(path: str | PathLike[str], reading: Reading) -> Cells:
+def read_cells(path: str | PathLike[str], reading: ReadLog) -> Cells:
     """The file's table, with at least one row."""
     cells = _of_any_format(path, reading)
     if cells.frame.is_empty():
@@ -31,7 +31,7 @@ def read_cells(path: str | PathLike[str], reading: Reading) -> Cells:
     return cells
 
 
-def _of_any_format(path: str | PathLike[str], reading: Reading) -> Cells:
+def _of_any_format(path: str | PathLike[str], reading: ReadLog) -> Cells:
     data = read_bytes(path, reading)
     for signature, what in _OTHER_FORMATS.items():
         if data[:30].lower().startswith(signature.lower()):

@@ -8,7 +8,7 @@ import polars as pl
 from dataworth.model.wording import counted, listed
 from dataworth.readers.dates import Dates, date_order, shown_order
 from dataworth.readers.grid import MISSING_AMONG_VALUES, MISSING_ANYWHERE, Cells
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.numbers import Numbers, decimal_mark, shown_mark
 from dataworth.readers.options import DateOrder, Decimal, option
 
@@ -20,7 +20,7 @@ _LARGEST_EXACT = 2**53
 
 
 def typed_frame(
-    cells: Cells, as_text: Collection[str], order: DateOrder | None, reading: Reading
+    cells: Cells, as_text: Collection[str], order: DateOrder | None, reading: ReadLog
 ) -> pl.DataFrame:
     """Columns of Int64, Float64, Date, Datetime or String, with null for what is missing."""
     typist = _Typist(cells, reading)
@@ -57,7 +57,7 @@ def typed_frame(
 class _Typist:
     """Works on each column's distinct cells, and keeps count of the marks that it takes as missing."""
 
-    def __init__(self, cells: Cells, reading: Reading) -> None:
+    def __init__(self, cells: Cells, reading: ReadLog) -> None:
         self.lines, self.reading = cells.lines, reading
         given = reading.options.get("missing")
         self.by_option = None if given is None else {"", *(mark.strip().lower() for mark in given)}
@@ -170,7 +170,7 @@ class _Typist:
         return good >= _LEAST_READABLE * given and (values > _MOST_LEVELS or values > max(good / 2, 3))
 
 
-def _plain_numbers(column: pl.Series, reading: Reading) -> pl.Series | None:
+def _plain_numbers(column: pl.Series, reading: ReadLog) -> pl.Series | None:
     """The quick way for the commonest columns: integers, and decimals that only a point explains."""
     numbers = column.cast(pl.Float64, strict=False)
     if reading.options.get("missing") or not numbers.null_count() == column.null_count() < column.len():

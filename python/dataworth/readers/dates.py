@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import DateOrder, option
 
 ORDERS: tuple[DateOrder, DateOrder] = ("day-first", "month-first")
@@ -75,7 +75,7 @@ def shown_order(columns: Iterable[Dates]) -> DateOrder | None:
 
 
 def date_order(
-    column: Dates, given: DateOrder | None, of_file: DateOrder | None, reading: Reading
+    column: Dates, given: DateOrder | None, of_file: DateOrder | None, reading: ReadLog
 ) -> DateOrder:
     """By option, else as the column shows, else as the rest of its file does."""
     name = quoted(column.texts.name)

@@ -9,7 +9,7 @@ from dataworth.model.checks import Ints
 from dataworth.model.wording import counted, listed
 from dataworth.readers.grid import Cells, Grid, distinct_names, stripped
 from dataworth.readers.header import Head
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 
 _HEAD_ROWS = 300
@@ -19,7 +19,7 @@ _RULE = re.compile(r":?[-=+]{3,}:?|```\w*")
 _SUMMARY = re.compile(r"(grand )?(total|sum|average|mean|summe|gesamt)s?:?", re.IGNORECASE)
 
 
-def find_table(grid: Grid, reading: Reading, *, plain_numbers: bool = True) -> Cells:
+def find_table(grid: Grid, reading: ReadLog, *, plain_numbers: bool = True) -> Cells:
     frame = stripped(grid.frame)
     sheet = _Sheet(frame, grid, reading)
     sheet.drop_empty_rows()
@@ -36,7 +36,7 @@ def find_table(grid: Grid, reading: Reading, *, plain_numbers: bool = True) -> C
 class _Sheet:
     """Narrows `rows`, the places of the grid's rows that may be data, and says what it leaves out."""
 
-    def __init__(self, frame: pl.DataFrame, grid: Grid, reading: Reading) -> None:
+    def __init__(self, frame: pl.DataFrame, grid: Grid, reading: ReadLog) -> None:
         self.frame, self.lines, self.widths, self.reading = frame, grid.lines, grid.widths, reading
         self.filled = frame.select(pl.all().is_not_null()).to_numpy()
         self.rows: Ints = np.flatnonzero(self.filled.any(axis=1))

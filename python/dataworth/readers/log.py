@@ -8,7 +8,7 @@ from dataworth.readers.options import FileOptions
 
 
 @dataclass
-class Reading:
+class ReadLog:
     """The file's name and options, how it was read (`remarks`), and what its user should check."""
 
     source: str

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import Decimal, option
 
 MARKS: tuple[Decimal, Decimal] = (".", ",")
@@ -89,7 +89,7 @@ def shown_mark(columns: Iterable[Numbers]) -> Decimal | None:
     return max(MARKS, key=lambda mark: votes[mark]) if any(votes.values()) else None
 
 
-def decimal_mark(column: Numbers, of_file: Decimal | None, plain_numbers: bool, reading: Reading) -> Decimal:
+def decimal_mark(column: Numbers, of_file: Decimal | None, plain_numbers: bool, reading: ReadLog) -> Decimal:
     """By option, else as the column shows, else as the rest of its file does."""
     mark = reading.options.get("decimal") or shown_mark([column]) or of_file
     if mark is None and (ambiguous := column.ambiguous).len():

@@ -11,7 +11,7 @@ from typing import Any
 from dataworth.model.checks import as_amount, as_count
 from dataworth.model.costs import Costs, as_steps, as_tiering
 from dataworth.model.errors import InputError, unknown_name
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.source import decode, read_bytes, source_name
 
 KEYS = (*(each.name for each in fields(Costs)), "budget")
@@ -24,7 +24,7 @@ _PLAIN_NUMBERS = "Write numbers bare, with a decimal point and no currency sign 
 
 def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
     """The keys that the file gives, each checked alone: other sources may complete them."""
-    reading = Reading(source_name(path), {})
+    reading = ReadLog(source_name(path), {})
     # Text pasted from a page has spaces and letters that only look like the plain ones.
     text = unicodedata.normalize("NFKC", decode(read_bytes(path, reading), reading))
     try:

@@ -17,7 +17,7 @@ from typing import IO, Any
 from dataworth.model.errors import InputError
 from dataworth.model.wording import listed
 from dataworth.readers import size_limits
-from dataworth.readers.log import Reading
+from dataworth.readers.log import ReadLog
 from dataworth.readers.options import option
 
 STANDARD_INPUT = "-"
@@ -49,7 +49,7 @@ def source_name(path: str | PathLike[str]) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def read_bytes(path: str | PathLike[str], reading: Reading) -> bytes:
+def read_bytes(path: str | PathLike[str], reading: ReadLog) -> bytes:
     """The file's content, unpacked if it is gzip, bzip2, xz or a zip archive of one file."""
     data = _stored_bytes(path, reading)
     try:
@@ -71,7 +71,7 @@ def chunks(stream: IO[bytes], source: str) -> Iterator[bytes]:
         yield chunk
 
 
-def decode(data: bytes, reading: Reading) -> str:
+def decode(data: bytes, reading: ReadLog) -> str:
     """The text, with plain line ends."""
     if not data.strip(_BYTE_ORDER_MARKS):
         return ""
@@ -99,7 +99,7 @@ def decode(data: bytes, reading: Reading) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").removesuffix("\x1a")
 
 
-def _stored_bytes(path: str | PathLike[str], reading: Reading) -> bytes:
+def _stored_bytes(path: str | PathLike[str], reading: ReadLog) -> bytes:
     if path == STANDARD_INPUT:
         if sys.stdin is None or sys.stdin.isatty():
             raise reading.refusal("nothing is piped in. Pipe a file in, or give its path.")
@@ -129,7 +129,7 @@ def _mend_for_missing(file: Path) -> str:
     return f"Did you mean {file.with_name(nearest[0])}?" if nearest else "Check its path."
 
 
-def _unpacked(data: bytes, unpack: Callable[[IO[bytes]], IO[bytes]], reading: Reading) -> bytes:
+def _unpacked(data: bytes, unpack: Callable[[IO[bytes]], IO[bytes]], reading: ReadLog) -> bytes:
     """A large stream is measured before it is kept, so one that swells past the limit takes little memory."""
     kept, total = [], 0
     with unpack(packed := io.BytesIO(data)) as stream:
@@ -147,7 +147,7 @@ def _unpacked(data: bytes, unpack: Callable[[IO[bytes]], IO[bytes]], reading: Re
         return stream.read(total)
 
 
-def _only_member(data: bytes, reading: Reading) -> bytes:
+def _only_member(data: bytes, reading: ReadLog) -> bytes:
     """The one file of a zip archive. A workbook, which is a zip archive too, is returned as it is."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size_limits.check_bytes(reading.source, sum(each.file_size for each in archive.infolist()))

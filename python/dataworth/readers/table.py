@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Unpack
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, listed
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import TableOptions, checked
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
     from dataworth.readers.source import source_name
 
     given = checked(options, TableOptions)
-    reading = Reading(source_name(path), given)
+    reading = ReadLog(source_name(path), given)
     cells = read_cells(path, reading)
     as_text = {find_column(cells.frame.columns, name) for name in given.get("text_columns", ())}
     frame = typed_frame(cells, as_text, given.get("date_order"), reading)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.stats import binom
 
-from dataworth.campaign.rows.store import Rows
+from dataworth.campaign.rows.store import StoredRows
 from dataworth.measuring.data.frames import as_values, joined_frames
 from dataworth.measuring.data.labels import guess_task
 from dataworth.model.checks import Ints
@@ -24,7 +24,7 @@ _FRAMES = ("polars", "pandas")
 _NOTHING_ADDED = "Nothing was added."
 
 
-def in_layout_of(held: Rows, new: Rows) -> Rows:
+def in_layout_of(held: StoredRows, new: StoredRows) -> StoredRows:
     """`new` with the names, order and types of the columns in hand."""
     both_frames = held.container in _FRAMES and new.container in _FRAMES
     if not both_frames and (held.container, held.shape) != (new.container, new.shape):
@@ -47,7 +47,7 @@ def in_layout_of(held: Rows, new: Rows) -> Rows:
     return replace(held, frame=pl.DataFrame([_like(column, frame[column.name]) for column in held.frame]))
 
 
-def find_new_classes(held: Rows, new: Rows) -> list[Notice]:
+def find_new_classes(held: StoredRows, new: StoredRows) -> list[Notice]:
     """Refuses classes that are the earlier ones in another spelling."""
     known, came = (set(rows.frame[rows.target].unique()) for rows in (held, new))
     strange = sorted(came - known)
@@ -70,11 +70,11 @@ def find_new_classes(held: Rows, new: Rows) -> list[Notice]:
     return [Notice("new-classes", message, serious=True)]
 
 
-def has_amounts(rows: Rows) -> bool:
+def has_amounts(rows: StoredRows) -> bool:
     return guess_task(as_values(rows.frame[rows.target]))[0] == "regression"
 
 
-def sent_before(held: Rows, new: Rows, deliveries: list[int]) -> NDArray[np.bool_]:
+def sent_before(held: StoredRows, new: StoredRows, deliveries: list[int]) -> NDArray[np.bool_]:
     """Marks the new rows that came before. `deliveries` has the number of rows in each earlier one.
 
     Real tables have equal rows, so a row in common proves nothing. But of the rows that stand exactly twice,
@@ -97,7 +97,7 @@ def sent_before(held: Rows, new: Rows, deliveries: list[int]) -> NDArray[np.bool
     return repeated
 
 
-def _identities(held: Rows, new: Rows) -> tuple[Ints, Ints]:
+def _identities(held: StoredRows, new: StoredRows) -> tuple[Ints, Ints]:
     """A number for each row, the same for equal rows."""
     both = joined_frames([held.frame, new.frame])
     numbers = np.unique(both.hash_rows().to_numpy(), return_inverse=True)[1]
@@ -131,7 +131,7 @@ def _kind(column: pl.Series) -> str:
     return "dates" if column.dtype.is_temporal() else "vectors" if column.dtype.is_nested() else "text"
 
 
-def _form(rows: Rows) -> str:
+def _form(rows: StoredRows) -> str:
     if rows.container in _FRAMES:
         return "a data frame"
     noun = {"sparse": "a sparse matrix", "cells": "an array of objects", "list": "a flat list"}

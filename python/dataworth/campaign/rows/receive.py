@@ -10,7 +10,7 @@ from dataworth.campaign.deliveries import Arrival, repeated
 from dataworth.campaign.records import Measurement
 from dataworth.campaign.rows.matching import find_new_classes, has_amounts, in_layout_of, sent_before
 from dataworth.campaign.rows.shift import find_shift
-from dataworth.campaign.rows.store import Rows, as_rows, count_rows, read_rows
+from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, read_rows
 from dataworth.campaign.setup import COLUMN_OPTIONS
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
@@ -67,7 +67,7 @@ def _named_columns(options: dict[str, Any]) -> list[str]:
     return named + ([dropped] if isinstance(dropped, str) else list(dropped))
 
 
-def _labelled(rows: Rows) -> tuple[Rows, list[Notice]]:
+def _labelled(rows: StoredRows) -> tuple[StoredRows, list[Notice]]:
     labels = rows.frame[rows.target]
     labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
     has_label = labels.cast(pl.String).fill_null("") != ""
@@ -79,7 +79,7 @@ def _labelled(rows: Rows) -> tuple[Rows, list[Notice]]:
     return rows.where(has_label), [Notice("unlabelled-rows", message)]
 
 
-def _count(held: Rows | None, rows: Rows, options: dict[str, Any]) -> int:
+def _count(held: StoredRows | None, rows: StoredRows, options: dict[str, Any]) -> int:
     if options.get("unit") != "groups" or not options.get("groups"):
         return len(rows)
     groups: pl.Series = rows.frame[options["groups"]]

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.stats import chi2_contingency, ks_2samp
 
 from dataworth.campaign.rows.matching import has_amounts
-from dataworth.campaign.rows.store import Rows
+from dataworth.campaign.rows.store import StoredRows
 from dataworth.measuring.data.frames import joined_frames
 from dataworth.model.notice import Notice
 from dataworth.model.wording import listed
@@ -25,7 +25,9 @@ NOTABLE_IN_LABELS = 0.03
 LEAST_EXPECTED = 5
 
 
-def find_shift(held: Rows, new: Rows, *, ignored: Collection[str], groups: str | None) -> list[Notice]:
+def find_shift(
+    held: StoredRows, new: StoredRows, *, ignored: Collection[str], groups: str | None
+) -> list[Notice]:
     old, came = (_sample(rows.frame, groups) for rows in (held, new))
     if min(len(old), len(came)) < LEAST_ROWS:
         return []
@@ -59,7 +61,7 @@ def _sample(frame: pl.DataFrame, groups: str | None) -> pl.DataFrame:
     return (shuffled.unique(groups, keep="first", maintain_order=True) if groups else shuffled)[:MOST_ROWS]
 
 
-def _columns(frame: pl.DataFrame, held: Rows) -> Iterator[tuple[str, pl.Series]]:
+def _columns(frame: pl.DataFrame, held: StoredRows) -> Iterator[tuple[str, pl.Series]]:
     """Later dates and serial numbers are what one expects of a later delivery."""
     for column in frame:
         if isinstance(column.dtype, pl.Array) and column.dtype.inner.is_numeric():
@@ -75,7 +77,7 @@ def _columns(frame: pl.DataFrame, held: Rows) -> Iterator[tuple[str, pl.Series]]
             yield column.name, column
 
 
-def _is_serial(held: Rows, name: str) -> bool:
+def _is_serial(held: StoredRows, name: str) -> bool:
     column = held.frame[name]
     if not column.dtype.is_integer() or column.null_count() or name == held.target:
         return False

@@ -29,7 +29,7 @@ _MOST_BYTES = 900_000_000
 
 
 @dataclass(frozen=True)
-class Rows:
+class StoredRows:
     """`container` is "polars", "pandas", "array", "cells", "list" or "sparse". `shape` is of one row."""
 
     frame: pl.DataFrame
@@ -40,7 +40,7 @@ class Rows:
     def __len__(self) -> int:
         return self.frame.height
 
-    def where(self, chosen: Any) -> "Rows":
+    def where(self, chosen: Any) -> "StoredRows":
         return replace(self, frame=self.frame.filter(chosen))
 
     def to_parquet(self) -> bytes:
@@ -69,7 +69,7 @@ class Rows:
         return features.to_series().to_numpy().reshape(len(self), *self.shape), labels
 
 
-def as_rows(X: Any, y: Any, *, target: str | None = None) -> Rows:
+def as_rows(X: Any, y: Any, *, target: str | None = None) -> StoredRows:
     """`y` has the labels, or names their column. Without it, a frame has them in its column `target`."""
     features = as_features("X", X)
     frame, container = _as_frame(features)
@@ -83,18 +83,18 @@ def as_rows(X: Any, y: Any, *, target: str | None = None) -> Rows:
             )
         if name not in frame.columns:
             raise unknown_name("column", name, frame.columns)
-        return Rows(frame, name, container)
+        return StoredRows(frame, name, container)
     if y is None:
         raise InputError("The rows have no labels. Give y: the labels, or the name of their column.")
     labels = _series(LABEL, one_per_row("y", y, frame.height))
-    return Rows(frame.with_columns(labels), LABEL, container, shape)
+    return StoredRows(frame.with_columns(labels), LABEL, container, shape)
 
 
-def read_rows(files: Sequence[bytes]) -> Rows:
+def read_rows(files: Sequence[bytes]) -> StoredRows:
     """The rows of several deliveries, one below the other."""
     layout = json.loads(pl.read_parquet_metadata(io.BytesIO(files[0]))[_METADATA_KEY])
     frame = joined_frames([pl.read_parquet(io.BytesIO(each)) for each in files])
-    return Rows(frame, layout["target"], layout["container"], tuple(layout["shape"]))
+    return StoredRows(frame, layout["target"], layout["container"], tuple(layout["shape"]))
 
 
 def count_rows(file: bytes) -> int:

@@ -27,10 +27,10 @@ class KnownLine(LinearizedFamily):
     stationary: Callable[[float, float, float], tuple[float, ...]]
 
 
-Table = NDArray[np.floating[Any]]
-Batch = tuple[Table, Table, Table | None]
+Matrix = NDArray[np.floating[Any]]
+Batch = tuple[Matrix, Matrix, Matrix | None]
 """Sizes, errors and weights: a row for each curve, or for sizes and weights one row that all share."""
-Axes = str | tuple[Table, Table | None]
+Axes = str | tuple[Matrix, Matrix | None]
 """The name of a family that the core knows, or any other's x and y."""
 
 
@@ -44,7 +44,7 @@ def regress(
     return results
 
 
-def axes_of(family: LinearizedFamily, n: Table, errors: Table) -> Axes:
+def axes_of(family: LinearizedFamily, n: Matrix, errors: Matrix) -> Axes:
     if isinstance(family, KnownLine):
         return family.name
     x = transform(family.name, "x", family.x, np.asarray(n, np.float64))

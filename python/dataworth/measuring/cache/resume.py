@@ -14,7 +14,7 @@ from dataworth.measuring.cache.libraries import releases
 from dataworth.measuring.cache.store import FitKey, FitStore, KeptFit
 from dataworth.measuring.learners.estimators import parts_of
 from dataworth.measuring.learners.trainers import LossFunction, Trainer
-from dataworth.measuring.running.job import Fit, Outcome, Workload
+from dataworth.measuring.running.job import Fit, FitResult, Workload
 from dataworth.model.errors import DataworthWarning, InputError
 from dataworth.model.wording import counted
 
@@ -53,7 +53,7 @@ class Keeper:
                     "you change whenever its results would change."
                 )
 
-    def reusable(self, fits: Sequence[Fit]) -> dict[Fit, Outcome]:
+    def reusable(self, fits: Sequence[Fit]) -> dict[Fit, FitResult]:
         keys = {fit: self._key(fit) for fit in fits if fit.trainer in self._identities}
         found = {fit: self._kept[key] for fit, key in keys.items() if key in self._kept}
         for place in self._identities.keys() - {fit.trainer for fit in found}:
@@ -61,11 +61,11 @@ class Keeper:
                 self._work.trainers[place].name, [keys[fit] for fit in keys if fit.trainer == place]
             )
         return {
-            fit: Outcome(kept.value, kept.seconds, kept.train_value, kept.plain_value, kept.warning)
+            fit: FitResult(kept.value, kept.seconds, kept.train_value, kept.plain_value, kept.warning)
             for fit, kept in found.items()
         }
 
-    def keep(self, fit: Fit, outcome: Outcome) -> None:
+    def keep(self, fit: Fit, outcome: FitResult) -> None:
         """A failure is not kept: its cause, such as a lack of memory, may be gone next time."""
         if self._store is None or outcome.cause is not None or fit.trainer not in self._identities:
             return

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import chi2_contingency, norm
 
 from dataworth.measuring.data.dataset import Dataset
-from dataworth.measuring.data.frames import Rows
+from dataworth.measuring.data.frames import RowIndices
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.learners import recipes
 from dataworth.model import wording
@@ -18,7 +18,7 @@ NOTABLE_RISE = 1.2
 NOTABLE_SHIFT = 0.03
 
 
-def find_drift(data: Dataset, labels: Labels, early: Rows, late: Rows) -> list[Notice]:
+def find_drift(data: Dataset, labels: Labels, early: RowIndices, late: RowIndices) -> list[Notice]:
     """A forest trained on early rows is scored on other early rows, and on late ones."""
     rng = np.random.default_rng(0)
     owner = early if data.groups is None else data.groups[early]
@@ -31,7 +31,7 @@ def find_drift(data: Dataset, labels: Labels, early: Rows, late: Rows) -> list[N
     model = recipes.forest(labels.task, 0).set_params(estimator__n_estimators=30)
     model.fit(data.columns[train], labels[train])
 
-    def losses(rows: Rows) -> Floats:
+    def losses(rows: RowIndices) -> Floats:
         predicted = model.predict(data.columns[rows])
         missed = predicted - labels[rows] if labels.classes is None else predicted != labels[rows]
         return np.abs(np.asarray(missed, dtype=np.float64))

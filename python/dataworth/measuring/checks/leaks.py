@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 
 from dataworth.measuring.data.columns import Columns
 from dataworth.measuring.data.dataset import Dataset
-from dataworth.measuring.data.frames import Rows, Values, is_sparse
+from dataworth.measuring.data.frames import RowIndices, Values, is_sparse
 from dataworth.measuring.data.labels import Labels
 from dataworth.model.notice import Notice
 from dataworth.model.wording import listed
@@ -25,14 +25,14 @@ MOST_DISORDER = {"classification": 0.02, "regression": 0.002}
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|row|unnamed: 0)$)|[a-z]I[dD]$")
 
 
-def find_leaks(data: Dataset, labels: Labels, train: Rows, test: Rows) -> list[Notice]:
+def find_leaks(data: Dataset, labels: Labels, train: RowIndices, test: RowIndices) -> list[Notice]:
     rng = np.random.default_rng(0)
     table = data.columns
     return [*_twins(table, labels, train, test, rng), *_identifiers(table), *_giveaways(table, labels, rng)]
 
 
 def _twins(
-    table: Columns, labels: Labels, train: Rows, test: Rows, rng: np.random.Generator
+    table: Columns, labels: Labels, train: RowIndices, test: RowIndices, rng: np.random.Generator
 ) -> Iterator[Notice]:
     def share_with_twin(hashes: NDArray[np.uint64]) -> float:
         return float(np.isin(hashes[test], hashes[train]).mean())

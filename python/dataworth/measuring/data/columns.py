@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from dataworth.measuring.data.frames import Rows, Values, as_values, factorize, is_frame, is_sparse
+from dataworth.measuring.data.frames import RowIndices, Values, as_values, factorize, is_frame, is_sparse
 from dataworth.model.checks import Floats
 
 Kind = Literal["number", "category", "text"]
@@ -51,7 +51,7 @@ class Columns:
     def names_of(self, kind: Kind) -> list[str]:
         return [name for name, each in zip(self.names, self.kinds, strict=True) if each == kind]
 
-    def __getitem__(self, rows: Rows) -> "Columns":
+    def __getitem__(self, rows: RowIndices) -> "Columns":
         return replace(self, numbers=self.numbers[rows], codes=self.codes[rows], texts=self.texts[rows])
 
 

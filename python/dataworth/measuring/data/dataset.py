@@ -8,7 +8,7 @@ import numpy as np
 
 from dataworth.measuring.data.columns import Columns, as_columns
 from dataworth.measuring.data.frames import (
-    Rows,
+    RowIndices,
     Values,
     as_features,
     as_values,
@@ -41,7 +41,7 @@ class Dataset:
     features: Any
     labels: Labels | None
     owned: int
-    positions: Rows
+    positions: RowIndices
     given_rows: int
     groups: Ints | None
     times: Ints | None
@@ -61,7 +61,7 @@ class Dataset:
         return self.labels is not None and self.labels.classes is not None
 
     @property
-    def fixed_test(self) -> Rows:
+    def fixed_test(self) -> RowIndices:
         return np.arange(self.owned, len(self.positions))
 
 

@@ -13,7 +13,7 @@ from scipy import sparse
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError, unknown_name
 
-Rows = NDArray[np.intp]
+RowIndices = NDArray[np.intp]
 Values = NDArray[Any]
 
 
@@ -147,7 +147,7 @@ def _within_limits(name: str, features: Any) -> Any:
     return features
 
 
-def take_rows(features: Any, rows: Rows) -> Any:
+def take_rows(features: Any, rows: RowIndices) -> Any:
     return features.iloc[rows] if hasattr(features, "iloc") else features[rows]
 
 

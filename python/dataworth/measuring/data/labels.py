@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataworth.measuring.data.frames import Rows, Values, factorize
+from dataworth.measuring.data.frames import RowIndices, Values, factorize
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
@@ -66,7 +66,7 @@ class Labels:
             return int(names[1] in _POSITIVE)
         return int(np.argmin(list(counts.values())))
 
-    def __getitem__(self, rows: Rows) -> Values:
+    def __getitem__(self, rows: RowIndices) -> Values:
         """The labels of these rows, as the user spelt them."""
         return self.values[rows] if self.classes is None else self.classes[self.values[rows]]
 

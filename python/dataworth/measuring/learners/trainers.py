@@ -11,7 +11,7 @@ from sklearn.compose import ColumnTransformer
 
 from dataworth.measuring.data.columns import Columns
 from dataworth.measuring.data.dataset import Dataset
-from dataworth.measuring.data.frames import Rows, take_rows
+from dataworth.measuring.data.frames import RowIndices, take_rows
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.estimators import input_tags, is_familiar, parts_of, seeded, weight_keyword
@@ -38,7 +38,7 @@ class LossFunction:
     """A model outside scikit-learn: `loss(train_indices, test_indices)` trains and scores it."""
 
     name: str
-    loss: Callable[[Rows, Rows], float]
+    loss: Callable[[RowIndices, RowIndices], float]
 
 
 def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: Sequence[int]) -> Trainer:
@@ -108,7 +108,7 @@ def _features_for(estimator: Any, data: Dataset, labels: Labels) -> Any:
     return other if _fits(other_estimator, other[rows], labels[rows]) else data.features
 
 
-def _trial_rows(data: Dataset) -> Rows:
+def _trial_rows(data: Dataset) -> RowIndices:
     """Some of every class, and of each column's missing values."""
     table, rows = data.columns, np.arange(len(data.positions))
     sample = stratified_order(rows, data.strata, np.random.default_rng(0))[:TRIAL_ROWS]

@@ -17,7 +17,7 @@ from typing import Any
 from dataworth.measuring.cache.libraries import is_library
 from dataworth.measuring.learners.estimators import parts_of
 from dataworth.measuring.learners.trainers import Trainer
-from dataworth.measuring.running.job import Fit, Outcome, Workload, run_fit
+from dataworth.measuring.running.job import Fit, FitResult, Workload, run_fit
 from dataworth.model.errors import DataworthError, InputError, import_extra
 
 _unpacking = threading.Lock()
@@ -30,7 +30,7 @@ class Shipment:
         self._packed, self._versions = packed, versions
         self._work: Workload | None = None
 
-    def __call__(self, trainer: int, run: int, n: int) -> Outcome:
+    def __call__(self, trainer: int, run: int, n: int) -> FitResult:
         with _unpacking:
             self._work = self._work or self._unpack()
         return run_fit(self._work, Fit(trainer, run, n))
@@ -127,7 +127,7 @@ class Cluster:
         self._shipment: Any = None
         self._holds: list[Any] = []
 
-    def run(self, fits: Sequence[Fit]) -> Iterator[tuple[Fit, Outcome]]:
+    def run(self, fits: Sequence[Fit]) -> Iterator[tuple[Fit, FitResult]]:
         from distributed import KilledWorker
 
         ended: queue.SimpleQueue[Any] = queue.SimpleQueue()

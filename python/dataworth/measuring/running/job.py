@@ -10,7 +10,7 @@ from typing import Any
 from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
-from dataworth.measuring.data.frames import Rows, take_rows
+from dataworth.measuring.data.frames import RowIndices, take_rows
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.estimators import fit_weighted
@@ -29,7 +29,7 @@ class Run:
 
     split: int
     subsets: Subsets
-    test: Rows
+    test: RowIndices
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Workload:
     runs: tuple[Run, ...]
     labels: Labels | None
     weights: Floats | None
-    positions: Rows
+    positions: RowIndices
     metric: Metric
 
 
@@ -54,7 +54,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FitResult:
     """The metric's values, or else the `cause` of the fit's failure."""
 
     value: float = math.nan
@@ -65,26 +65,28 @@ class Outcome:
     cause: str | None = None
 
 
-def run_fit(work: Workload, fit: Fit) -> Outcome:
+def run_fit(work: Workload, fit: Fit) -> FitResult:
     """A learner's exception costs this fit alone."""
     trainer, run = work.trainers[fit.trainer], work.runs[fit.run]
     train = run.subsets.rows(fit.n)
     try:
         if isinstance(trainer, LossFunction):
             loss, seconds = timed(lambda: trainer.loss(work.positions[train], work.positions[run.test]))
-            return Outcome(as_amount("The loss", loss.item() if hasattr(loss, "item") else loss), seconds)
+            return FitResult(as_amount("The loss", loss.item() if hasattr(loss, "item") else loss), seconds)
         return _train_and_score(
             work, trainer, clone(trainer.estimators[fit.run], safe=False), train, run.test
         )
     except Exception as cause:
-        return Outcome(cause=_summary(type(cause), cause))
+        return FitResult(cause=_summary(type(cause), cause))
 
 
-def _train_and_score(work: Workload, trainer: Trainer, model: Any, train: Rows, test: Rows) -> Outcome:
+def _train_and_score(
+    work: Workload, trainer: Trainer, model: Any, train: RowIndices, test: RowIndices
+) -> FitResult:
     labels = work.labels
     assert labels is not None
 
-    def scoring(rows: Rows) -> Scoring:
+    def scoring(rows: RowIndices) -> Scoring:
         weights = None if work.weights is None else work.weights[rows]
         return Scoring(model, take_rows(trainer.features, rows), labels[rows], weights, labels.classes)
 
@@ -99,7 +101,7 @@ def _train_and_score(work: Workload, trainer: Trainer, model: Any, train: Rows, 
         plain_value = None if work.metric.plain is None else work.metric.plain(held_out)
         warning = next((each for each in caught if not issubclass(each.category, DeprecationWarning)), None)
         train_value = _own_value(work.metric, scoring(train[:TRAIN_ERROR_ROWS])) if trainer.familiar else None
-    return Outcome(
+    return FitResult(
         value,
         as_amount("fit_seconds_", getattr(model, "fit_seconds_", seconds)),
         train_value,

@@ -12,14 +12,14 @@ from joblib.parallel import get_active_backend
 from dataworth.measuring.cache.resume import Keeper
 from dataworth.measuring.request import Request
 from dataworth.measuring.running import cluster
-from dataworth.measuring.running.job import Fit, Outcome, Workload, run_fit
+from dataworth.measuring.running.job import Fit, FitResult, Workload, run_fit
 from dataworth.model.checks import Ints
 from dataworth.model.errors import DataworthError
 
-Runner = Callable[[Sequence[Fit]], Iterator[tuple[Fit, Outcome]]]
+Runner = Callable[[Sequence[Fit]], Iterator[tuple[Fit, FitResult]]]
 
 
-def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> dict[Fit, Outcome]:
+def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> dict[Fit, FitResult]:
     """Under a time budget, a run begins only if it is likely to end in time. The first always does."""
     runs = [_fits_of_run(work, place, sizes) for place in range(len(work.runs))]
     fits = [fit for run in runs for fit in run]
@@ -80,7 +80,7 @@ def _runner(work: Workload, request: Request) -> Iterator[Runner]:
         ).run
 
 
-def _run_here(parallel: Parallel, work: Workload, fits: Sequence[Fit]) -> Iterator[tuple[Fit, Outcome]]:
+def _run_here(parallel: Parallel, work: Workload, fits: Sequence[Fit]) -> Iterator[tuple[Fit, FitResult]]:
     try:
         yield from parallel(delayed(_with_outcome)(work, fit) for fit in fits)
     except BrokenExecutor as cause:
@@ -90,5 +90,5 @@ def _run_here(parallel: Parallel, work: Workload, fits: Sequence[Fit]) -> Iterat
         ) from cause
 
 
-def _with_outcome(work: Workload, fit: Fit) -> tuple[Fit, Outcome]:
+def _with_outcome(work: Workload, fit: Fit) -> tuple[Fit, FitResult]:
     return fit, run_fit(work, fit)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dataworth.measuring.data.dataset import Dataset
-from dataworth.measuring.data.frames import Rows
+from dataworth.measuring.data.frames import RowIndices
 from dataworth.measuring.request import Request
 from dataworth.measuring.sampling.subsets import stratified_order
 from dataworth.model.checks import Ints, as_count, as_probability
@@ -23,8 +23,8 @@ MOST_SPLIT_ROWS = 200_000_000
 
 @dataclass(frozen=True)
 class Split:
-    train: Rows
-    test: Rows
+    train: RowIndices
+    test: RowIndices
 
 
 def make_splits(data: Dataset, request: Request, *, most_folds: int, rng: np.random.Generator) -> list[Split]:
@@ -64,7 +64,7 @@ def _default_repeats(rows: int) -> int:
     return 3 if rows <= 1_000 else 2 if rows <= 4_000 else 1
 
 
-def _scorable(data: Dataset) -> Rows:
+def _scorable(data: Dataset) -> RowIndices:
     """The only row of a class always trains, so that every subset can have every class."""
     strata = data.strata
     rows = np.flatnonzero(np.bincount(strata)[strata] > 1) if data.has_classes else np.arange(data.owned)
@@ -73,7 +73,7 @@ def _scorable(data: Dataset) -> Rows:
     return rows
 
 
-def _rest(data: Dataset, test: Rows) -> Split:
+def _rest(data: Dataset, test: RowIndices) -> Split:
     trains = np.ones(data.owned, dtype=bool)
     trains[test] = False
     return Split(np.flatnonzero(trains), np.flatnonzero(~trains))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dataworth.measuring.data.frames import Rows
+from dataworth.measuring.data.frames import RowIndices
 from dataworth.model.checks import Ints, as_counts
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
@@ -78,7 +78,7 @@ class Subsets:
     `least` is the smallest size that has every class of the training rows.
     """
 
-    order: Rows
+    order: RowIndices
     ends: Ints | None
     least: int
 
@@ -86,11 +86,11 @@ class Subsets:
     def largest(self) -> int:
         return len(self.order if self.ends is None else self.ends)
 
-    def rows(self, size: int) -> Rows:
+    def rows(self, size: int) -> RowIndices:
         return self.order[: size if self.ends is None else self.ends[size - 1]]
 
 
-def stratified_order(rows: Rows, strata: Ints, rng: np.random.Generator) -> Rows:
+def stratified_order(rows: RowIndices, strata: Ints, rng: np.random.Generator) -> RowIndices:
     """A shuffle that begins with a row of each stratum, and whose every beginning has the strata's shares."""
     shuffled = rng.permutation(rows)
     by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
@@ -101,7 +101,7 @@ def stratified_order(rows: Rows, strata: Ints, rng: np.random.Generator) -> Rows
 
 
 def draw_subsets(
-    train: Rows,
+    train: RowIndices,
     strata: Ints,
     groups: Ints | None,
     *,
@@ -129,7 +129,7 @@ def draw_subsets(
     return Subsets(order, None, max(leaders, 1))
 
 
-def _groups_with_every_class(rows: Rows, turns: Ints, strata: Ints, groups: Ints) -> Ints:
+def _groups_with_every_class(rows: RowIndices, turns: Ints, strata: Ints, groups: Ints) -> Ints:
     """For each class, the first group in turn that has it."""
     in_turn = rows[np.argsort(turns, kind="stable")]
     return np.unique(groups[in_turn[np.unique(strata[in_turn], return_index=True)[1]]])

@@ -11,7 +11,7 @@ from dataworth.model.wording import listed
 from dataworth.readers.curves import column_names
 from dataworth.readers.curves.column_names import Quantity
 from dataworth.readers.grid import Cells
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import CurveOptions, option
 from dataworth.readers.table import find_column
 
@@ -28,7 +28,7 @@ class Measure:
     direction_given: bool
 
 
-def picked_rows(cells: Cells, where: Mapping[str, Any], reading: Reading) -> Cells:
+def picked_rows(cells: Cells, where: Mapping[str, Any], reading: ReadLog) -> Cells:
     """The rows that `where` picks."""
     for wanted, value in where.items():
         column = cells.frame[find_column(cells.frame.columns, wanted)]
@@ -39,7 +39,7 @@ def picked_rows(cells: Cells, where: Mapping[str, Any], reading: Reading) -> Cel
     return cells
 
 
-def check_one_curve(frame: pl.DataFrame, size: str, reading: Reading) -> None:
+def check_one_curve(frame: pl.DataFrame, size: str, reading: ReadLog) -> None:
     """Several models' results in one file would pass for one noisy curve."""
     for column in frame.drop(size):
         if _tells_curves_apart(column, frame[size]):
@@ -65,7 +65,7 @@ def _tells_curves_apart(column: pl.Series, sizes: pl.Series) -> bool:
     return at_every_size and (is_words or column_names.words(column.name) in (["epoch"], ["step"]))
 
 
-def size_column(names: list[str], options: CurveOptions, reading: Reading) -> str:
+def size_column(names: list[str], options: CurveOptions, reading: ReadLog) -> str:
     if (wanted := options.get("size_column")) is not None:
         return find_column(names, wanted)
     found = [name for name in names if column_names.is_size(name)]
@@ -100,7 +100,7 @@ def only_column(names: list[str], exact: str, fits: Callable[[str], bool]) -> st
 
 
 def result_column(
-    names: list[str], size: str, options: CurveOptions, metric: str | None, reading: Reading
+    names: list[str], size: str, options: CurveOptions, metric: str | None, reading: ReadLog
 ) -> Measure:
     asked = None if metric is None else column_names.named_metric(metric)
     if named := _named_measures(options):
@@ -138,7 +138,7 @@ def _directed(said: Quantity | None, *, is_score: bool) -> Quantity:
     return said if said and said.is_score == is_score else Quantity("error", is_score, is_vague=True)
 
 
-def _found_measure(names: list[str], asked: Quantity | None, reading: Reading) -> list[str]:
+def _found_measure(names: list[str], asked: Quantity | None, reading: ReadLog) -> list[str]:
     found = {name: each for name in names if (each := column_names.quantity(name))}
     if not found:
         raise reading.refusal(

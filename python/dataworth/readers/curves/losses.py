@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from dataworth.model.checks import Floats
 from dataworth.model.curve import mean_by_size
 from dataworth.readers.curves.column_names import Quantity
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 
 Mask = NDArray[np.bool_]
@@ -28,7 +28,7 @@ def hundredths(percents: Floats) -> Floats:
 class Results:
     """One column's values, with the size of each. Those that bore a percent sign are fractions already."""
 
-    def __init__(self, name: str, n: Floats, values: Floats, signed: Mask, reading: Reading) -> None:
+    def __init__(self, name: str, n: Floats, values: Floats, signed: Mask, reading: ReadLog) -> None:
         self.name, self.n, self.values, self.signed, self.reading = quoted(name), n, values, signed, reading
 
     def in_percent(self, quantity: Quantity, *, named_so: bool) -> bool:

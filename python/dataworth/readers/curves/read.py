@@ -25,16 +25,16 @@ from dataworth.readers.curves.columns import (
 from dataworth.readers.curves.losses import Mask, Results, complement, hundredths
 from dataworth.readers.curves.saved import check_version, read_details
 from dataworth.readers.grid import MISSING_AMONG_VALUES, Cells
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.numbers import Numbers, decimal_mark, shown_mark
 from dataworth.readers.options import CurveOptions, Decimal, checked, option
 from dataworth.readers.source import source_name
 
 
-def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tuple[Curve, Reading]:
+def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tuple[Curve, ReadLog]:
     """The curve, and the record of how its file was read."""
     given: CurveOptions = checked(options, CurveOptions)
-    reading = Reading(source_name(path), given)
+    reading = ReadLog(source_name(path), given)
     cells = read_cells(path, reading)
     cells = replace(cells, frame=cells.frame.cast(pl.String))
     is_saved = check_version(cells.frame, reading)
@@ -53,7 +53,7 @@ def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tu
         raise reading.refusal(str(refusal)) from None
 
 
-def _metric(options: CurveOptions, of_file: str | None, reading: Reading) -> str | None:
+def _metric(options: CurveOptions, of_file: str | None, reading: ReadLog) -> str | None:
     asked = options.get("metric")
     if asked is None or of_file is None:
         return of_file if asked is None else asked
@@ -66,7 +66,7 @@ def _metric(options: CurveOptions, of_file: str | None, reading: Reading) -> str
 
 
 class _CurveFile:
-    def __init__(self, cells: Cells, options: CurveOptions, reading: Reading) -> None:
+    def __init__(self, cells: Cells, options: CurveOptions, reading: ReadLog) -> None:
         self.cells, self.options, self.reading = cells, options, reading
         self.marks = list(map(str.lower, options.get("missing") or MISSING_AMONG_VALUES))
 

@@ -19,7 +19,7 @@ from dataworth.model.curve import PER_FIT, Curve, FailedFit
 from dataworth.model.errors import DataworthWarning
 from dataworth.model.notice import Notice
 from dataworth.model.wording import listed
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.storage.atomic import write_atomically
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def _columns(curve: Curve) -> dict[str, Iterable[Any]]:
     }
 
 
-def check_version(frame: "pl.DataFrame", reading: Reading) -> bool:
+def check_version(frame: "pl.DataFrame", reading: ReadLog) -> bool:
     """Whether dataworth saved the file. Refuses a later release's format."""
     if (column := _column(frame, VERSION_COLUMN)) is None:
         return False
@@ -119,7 +119,7 @@ def check_version(frame: "pl.DataFrame", reading: Reading) -> bool:
 
 
 def read_details(
-    frame: "pl.DataFrame", numbers: Callable[..., Floats], is_saved: bool, reading: Reading
+    frame: "pl.DataFrame", numbers: Callable[..., Floats], is_saved: bool, reading: ReadLog
 ) -> dict[str, Any]:
     """Arguments of Curve. From another trainer's file, only `owned`, `metric` and `learner` are taken."""
     names = NUMBERS + TEXTS + LISTS

@@ -11,7 +11,7 @@ import polars as pl
 
 from dataworth.readers import size_limits
 from dataworth.readers.grid import Cells, distinct_names, stripped
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 
 START = re.compile(r"(?:\s*+%[^\n]*+)*+\s*+@(relation|attribute)\b", re.IGNORECASE)
 
@@ -22,7 +22,7 @@ _SPARSE_ENTRY = re.compile(rf"\s*+([0-9]{{1,9}})\s++({_QUOTED}|[^,]++)\s*+(,|$)"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
-def read_arff(text: str, reading: Reading) -> Cells:
+def read_arff(text: str, reading: ReadLog) -> Cells:
     lines = ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1))
     content = ((number, line) for number, line in lines if line and not line.startswith("%"))
     names, kinds = _attributes(content, reading)
@@ -44,7 +44,7 @@ def read_arff(text: str, reading: Reading) -> Cells:
     return Cells(frame.with_columns(pl.nth(declared_text).cast(pl.Categorical)), np.array(numbers, np.int64))
 
 
-def _attributes(content: Iterator[tuple[int, str]], reading: Reading) -> tuple[list[str | None], list[str]]:
+def _attributes(content: Iterator[tuple[int, str]], reading: ReadLog) -> tuple[list[str | None], list[str]]:
     """Names and declared kinds. Takes the lines up to @data."""
     names: list[str | None] = []
     kinds: list[str] = []

@@ -15,7 +15,7 @@ import polars as pl
 from dataworth.model.checks import Ints
 from dataworth.readers import size_limits
 from dataworth.readers.grid import Grid
-from dataworth.readers.log import Reading
+from dataworth.readers.log import ReadLog
 from dataworth.readers.options import DELIMITER_NAMES, option
 
 _SAMPLE = 1 << 20
@@ -34,7 +34,7 @@ class RegularCsv:
     first_line: int
 
 
-def regular_csv(text: str, reading: Reading) -> RegularCsv:
+def regular_csv(text: str, reading: ReadLog) -> RegularCsv:
     """Find the delimiter, and mend what polars cannot read."""
     size_limits.check_shape(reading.source, text.count("\n"), 1)
     *skipped, text = text.split("\n", min(reading.options.get("skip_rows") or 0, len(text)))
@@ -56,7 +56,7 @@ def regular_csv(text: str, reading: Reading) -> RegularCsv:
     return RegularCsv(text.encode(errors="replace"), delimiter, len(skipped))
 
 
-def _found_delimiter(text: str, reading: Reading) -> str:
+def _found_delimiter(text: str, reading: ReadLog) -> str:
     """The mark on whose count most lines agree. Ties go to the rarer mark, as in `1,5;2,5`."""
     lines = _QUOTED.sub("x", text[:_SAMPLE]).split("\n")
     lines = [line for line in lines if line.strip() and not line.startswith("```")][:_SAMPLED_LINES]
@@ -103,7 +103,7 @@ def _is_regular(text: str, delimiter: str) -> bool:
     return bool(pl.Series([text]).str.contains(rf'\A(?:(?:{quoted}|[^"\n{mark}]*)[\n{mark}])*\z').item())
 
 
-def _made_regular(text: str, delimiter: str, first_line: int, reading: Reading) -> str:
+def _made_regular(text: str, delimiter: str, first_line: int, reading: ReadLog) -> str:
     """The same cells, line for line, with regular quotes."""
     with _cells_of_any_length():
         rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
@@ -153,7 +153,7 @@ def _cells_of_any_length() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def read_grid(table: RegularCsv, reading: Reading) -> Grid:
+def read_grid(table: RegularCsv, reading: ReadLog) -> Grid:
     lines, widths = _row_shapes(table.data, table.delimiter)
     size_limits.check_shape(reading.source, lines.size, width := int(widths.max()))
     frame = pl.read_csv(

@@ -10,7 +10,7 @@ import polars as pl
 
 from dataworth.readers import size_limits
 from dataworth.readers.grid import Cells, distinct_names, stripped
-from dataworth.readers.log import Reading
+from dataworth.readers.log import ReadLog
 
 # Between values may stand comments, and the fences of a code block.
 _GAP = re.compile(r"(?:\s|(?://|#|```)[^\n]*+)*+")
@@ -24,7 +24,7 @@ class _Number(str):
 _DECODER = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number, strict=False)
 
 
-def read_json(text: str, reading: Reading) -> Cells:
+def read_json(text: str, reading: ReadLog) -> Cells:
     """An object a line, an array of objects, or one object that holds columns."""
     columns: dict[str, list[str | None]] = {}
     lines: list[int] = []
@@ -50,7 +50,7 @@ def read_json(text: str, reading: Reading) -> Cells:
     )
 
 
-def _records(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
+def _records(text: str, reading: ReadLog) -> Iterator[tuple[int, Any]]:
     values = _values(text, reading)
     first, second = next(values), next(values, None)
     if second is not None:
@@ -60,7 +60,7 @@ def _records(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
         yield from enumerate(_rows(first[1], reading), 1)
 
 
-def _values(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
+def _values(text: str, reading: ReadLog) -> Iterator[tuple[int, Any]]:
     """Each value at the top level, with its line."""
     start, end, line = 0, 0, 1
     while True:
@@ -79,7 +79,7 @@ def _values(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _rows(whole: Any, reading: Reading) -> list[Any]:
+def _rows(whole: Any, reading: ReadLog) -> list[Any]:
     """The rows of a file that is one JSON value."""
     if not isinstance(whole, dict):
         return whole if isinstance(whole, list) else [whole]

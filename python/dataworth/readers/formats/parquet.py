@@ -8,12 +8,12 @@ import polars as pl
 
 from dataworth.readers import size_limits
 from dataworth.readers.grid import Cells, distinct_names, stripped
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 
 _BYTES_OF_AN_ITEM = 8
 
 
-def read_parquet(data: bytes, reading: Reading) -> Cells:
+def read_parquet(data: bytes, reading: ReadLog) -> Cells:
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
         _check_size(scan, reading)
@@ -27,7 +27,7 @@ def read_parquet(data: bytes, reading: Reading) -> Cells:
     return Cells(stripped(pl.DataFrame(dict(zip(names, columns, strict=True)))), np.arange(frame.height) + 1)
 
 
-def _check_size(scan: pl.LazyFrame, reading: Reading) -> None:
+def _check_size(scan: pl.LazyFrame, reading: ReadLog) -> None:
     """The shape comes from the footer. Texts and lists are measured a row group at a time."""
     kinds = scan.collect_schema().dtypes()
     size_limits.check_shape(reading.source, scan.select(pl.len()).collect().item(), len(kinds))
@@ -52,7 +52,7 @@ def _sizes(column: pl.Expr, kind: pl.DataType) -> Iterator[pl.Expr]:
             yield from _sizes(column.struct[place], field.dtype)  # type: ignore[arg-type]
 
 
-def _flattened(column: pl.Series, reading: Reading) -> Iterator[pl.Series]:
+def _flattened(column: pl.Series, reading: ReadLog) -> Iterator[pl.Series]:
     """Columns of numbers, dates or text. A record, or a list of numbers, gives a column for each part."""
     kind = column.dtype
     if isinstance(kind, pl.Array):

@@ -15,7 +15,7 @@ from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.wording import listed
 from dataworth.readers import size_limits
 from dataworth.readers.grid import Grid
-from dataworth.readers.log import Reading, quoted
+from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 from dataworth.readers.source import UNPACKING_ERRORS, chunks
 
@@ -23,7 +23,7 @@ _ADDRESS = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)["']"""
 _SHARED_TEXT = r"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d+)"""
 
 
-def read_workbook(data: bytes, reading: Reading) -> Grid:
+def read_workbook(data: bytes, reading: ReadLog) -> Grid:
     """The sheet that the options name, else the first that holds a table."""
     try:
         _check_size(data, reading)
@@ -43,7 +43,7 @@ def read_workbook(data: bytes, reading: Reading) -> Grid:
     return Grid(frame.slice(skipped), lines, np.full(lines.size, frame.width))
 
 
-def _chosen_sheet(book: fastexcel.ExcelReader, reading: Reading) -> str:
+def _chosen_sheet(book: fastexcel.ExcelReader, reading: ReadLog) -> str:
     names = book.sheet_names
     if (wanted := reading.options.get("sheet")) is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
@@ -79,7 +79,7 @@ def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(rounded, texts)
 
 
-def _check_size(data: bytes, reading: Reading) -> None:
+def _check_size(data: bytes, reading: ReadLog) -> None:
     """A sheet is read into one block that spans its farthest cells, with a copy of each shared text."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = archive.namelist()
@@ -103,7 +103,7 @@ def _check_size(data: bytes, reading: Reading) -> None:
     size_limits.check_bytes(reading.source, sum(length * uses[at] for at, length in enumerate(lengths)))
 
 
-def _whole_elements(member: IO[bytes], reading: Reading) -> Iterator[str]:
+def _whole_elements(member: IO[bytes], reading: ReadLog) -> Iterator[str]:
     """XML in pieces that end between rows, or between shared texts."""
     rest = b""
     for chunk in chunks(member, reading.source):

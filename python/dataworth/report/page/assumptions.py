@@ -16,7 +16,7 @@ from dataworth.readers.curves.saved import curve_csv
 from dataworth.report.page.controls import error_unit
 from dataworth.report.text.plan import unit_of
 
-Rows = list[tuple[str, str]]
+Facts = list[tuple[str, str]]
 _MOST_CLASSES = 12
 
 
@@ -28,7 +28,7 @@ class Invocation:
     checksums: dict[str, str]
 
 
-def assumption_rows(plan: Plan) -> Rows:
+def assumption_rows(plan: Plan) -> Facts:
     rows = _prices(plan) | _limits(plan) | (_evidence(plan.curve) if plan.curve else {})
     rows |= {"Forecast": _forecast(plan.forecast) if plan.forecast else None, "Schedule": plan.schedule}
     return [(name, value) for name, value in rows.items() if value]
@@ -42,7 +42,7 @@ def software() -> str:
     return ", ".join([*parts, f"Python {platform.python_version()}"])
 
 
-def curve_links(curves: Sequence[Curve]) -> Rows:
+def curve_links(curves: Sequence[Curve]) -> Facts:
     """A file name for each curve, and an address that holds the file."""
     names = ["curve.csv"] if len(curves) == 1 else [f"curve-{k}.csv" for k in range(1, len(curves) + 1)]
     texts = (b64encode(curve_csv(curve).encode()).decode() for curve in curves)

@@ -7,7 +7,7 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.wording import counted, loss, money
 from dataworth.planning.sweep import Scenarios, Sweep
 from dataworth.report.reach import doublings
-from dataworth.report.text.summary import Rows, Summary, shown_places
+from dataworth.report.text.summary import Cells, Summary, shown_places
 
 _MOST_SIZES = 24
 _MOST_SCENARIOS = 16
@@ -27,7 +27,7 @@ def curve_summary(curve: Curve) -> Summary:
     return Summary([title], curve_rows(curve), notes=notes, warnings=curve.warnings)
 
 
-def curve_rows(curve: Curve) -> Rows:
+def curve_rows(curve: Curve) -> Cells:
     """The headings, then a row for each size, or for a spread of them where they are many."""
     sizes, means, seconds = curve.sizes, curve.mean_error, curve.mean_fit_seconds
     repeated = len(curve) > sizes.size

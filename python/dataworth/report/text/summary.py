@@ -22,7 +22,7 @@ def aligned(rows: Sequence[Sequence[str]], sides: str, *, indent: int = 0) -> st
     return "\n".join((" " * indent + line).rstrip() for line in lines)
 
 
-Rows = Sequence[Sequence[str]]
+Cells = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Summary:
     """The first row holds the headings. The first column holds names if the table is `labelled`."""
 
     paragraphs: Sequence[str]
-    rows: Rows
+    rows: Cells
     _: KW_ONLY
     labelled: bool = False
     notes: Sequence[str] = ()
