@@ -1,7 +1,7 @@
 """`forecast`."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 from dataworth.forecasting.auto.forecast import auto_forecast
 from dataworth.forecasting.auto.prior import shipped_prior
@@ -17,6 +17,14 @@ from dataworth.model.wording import counted
 from dataworth.plugins.names import outside_families, resolve_family
 
 FamilyLike = str | LinearizedFamily | CurveFamily
+
+
+class ForecastOptions(TypedDict, total=False):
+    """The keyword arguments of `forecast`, for functions that pass them on."""
+
+    family: FamilyLike
+    families: Sequence[FamilyLike] | None
+    runtime: RuntimeKind
 
 
 def forecast(

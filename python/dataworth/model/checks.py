@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dataworth.model.errors import InputError
+from dataworth.model.errors import Argument, InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -34,7 +34,7 @@ def as_floats(name: str, values: ArrayLike) -> Floats:
             raise TypeError("it is complex")
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as cause:
-        raise InputError(f"{name} must be a number, or an array of numbers ({cause}).") from None
+        raise InputError(Argument(name), f" must be a number, or an array of numbers ({cause}).") from None
 
 
 def as_amounts(name: str, values: ArrayLike) -> Floats:
@@ -42,7 +42,9 @@ def as_amounts(name: str, values: ArrayLike) -> Floats:
     array = as_floats(name, values)
     if array.size and not (array.min() >= 0 and array.max() < math.inf):
         bad = array[~((array >= 0) & np.isfinite(array))][0]
-        raise InputError(f"{name} must be finite and at least 0, but holds {bad:g}. Correct or remove it.")
+        raise InputError(
+            Argument(name), f" must be finite and at least 0, but holds {bad:g}. Correct or remove it."
+        )
     return array
 
 
@@ -55,8 +57,9 @@ def as_counts(name: str, values: ArrayLike) -> Ints:
     good = (array >= 1) & (array <= LARGEST_SIZE) & (array == np.floor(array))
     if not good.all():
         raise InputError(
-            f"{name} must hold whole numbers from 1 to {LARGEST_SIZE:.0e}, but holds {array[~good][0]:g}. "
-            "Give counts of examples, not shares."
+            Argument(name),
+            f" must hold whole numbers from 1 to {LARGEST_SIZE:.0e}, but holds {array[~good][0]:g}. "
+            "Give counts of examples, not shares.",
         )
     return array.astype(np.int64)
 
@@ -65,7 +68,7 @@ def as_amount(name: str, value: Any) -> float:
     """One finite number, not negative."""
     number = _as_number(name, value)
     if not 0 <= number < math.inf:
-        raise InputError(f"{name} is {number:g}. Give a finite number that is at least 0.")
+        raise InputError(Argument(name), f" is {number:g}. Give a finite number that is at least 0.")
     return number
 
 
@@ -73,7 +76,9 @@ def as_count(name: str, value: Any, *, least: int = 1) -> int:
     """One whole number."""
     number = _as_number(name, value)
     if not (least <= number <= LARGEST_SIZE and number.is_integer()):
-        raise InputError(f"{name} is {number:g}. Give a whole number from {least} to {LARGEST_SIZE:.0e}.")
+        raise InputError(
+            Argument(name), f" is {number:g}. Give a whole number from {least} to {LARGEST_SIZE:.0e}."
+        )
     return int(number)
 
 
@@ -81,7 +86,9 @@ def as_probability(name: str, value: Any) -> float:
     """One number strictly between 0 and 1."""
     number = _as_number(name, value)
     if not 0 < number < 1:
-        raise InputError(f"{name} is {number:g}. Give a fraction between 0 and 1, such as 0.9 for 90%.")
+        raise InputError(
+            Argument(name), f" is {number:g}. Give a fraction between 0 and 1, such as 0.9 for 90%."
+        )
     return number
 
 
@@ -89,7 +96,7 @@ def _as_number(name: str, value: Any) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool | complex) or not isinstance(value, numbers.Number):
-        raise InputError(f"{name} must be one number, not {value!r:.60}.")
+        raise InputError(Argument(name), f" must be one number, not {value!r:.60}.")
     try:
         return float(value)  # type: ignore[arg-type]
     except OverflowError:
@@ -105,7 +112,9 @@ def as_jobs(n_jobs: object) -> int | None:
     if n_jobs is None:
         return None
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"n_jobs is {n_jobs!r:.40}. Give a count of threads, -1 for every core, or None.")
+        raise InputError(
+            Argument("n_jobs"), f" is {n_jobs!r:.40}. Give a count of threads, -1 for every core, or None."
+        )
     return max(-_MOST_JOBS, min(int(n_jobs), _MOST_JOBS))
 
 

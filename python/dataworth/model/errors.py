@@ -1,6 +1,6 @@
-"""What dataworth raises and warns. Each takes one message, so each survives pickling."""
+"""What dataworth raises and warns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
@@ -10,8 +10,23 @@ class DataworthError(Exception):
     """Any refusal."""
 
 
+class Argument(str):
+    """An argument's name within a message. The command line shows its flag instead."""
+
+
 class InputError(DataworthError, ValueError):
-    """A refusal of the caller's arguments or files. The message names the cause and the mend."""
+    """A refusal of the caller's arguments or files. The message names the cause and the fix."""
+
+    def __init__(self, *parts: object) -> None:
+        super().__init__("".join(map(str, parts)))
+        self._parts = parts
+
+
+def with_arguments_renamed(refusal: InputError, names: Mapping[str, str]) -> str:
+    """The message, with each `Argument` that is in `names` replaced."""
+    return "".join(
+        names.get(part, part) if isinstance(part, Argument) else str(part) for part in refusal._parts
+    )
 
 
 class PluginError(DataworthError):
