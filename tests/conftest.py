@@ -24,6 +24,18 @@ def reference_data():
     return Path(folder).resolve()
 
 
+@pytest.fixture
+def saved(tmp_path):
+    """Writes text or bytes to a file, and gives its path."""
+
+    def save(content, name="file.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     return _failed_if_skipped((yield))

@@ -5,18 +5,6 @@ from dataworth.readers.curves import read as curve_reader
 
 
 @pytest.fixture
-def saved(tmp_path):
-    """Writes text or bytes to a file, and gives its path."""
-
-    def save(content, name="file.csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
-
-
-@pytest.fixture
 def table_of(saved):
     return lambda content, **options: table_reader.read_table(saved(content), **options)
 

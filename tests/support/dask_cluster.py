@@ -9,6 +9,8 @@ from pathlib import Path
 
 from distributed import Client
 
+import dataworth as dw
+
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 START_SECONDS = 180
 
@@ -46,7 +48,7 @@ class LoopbackCluster:
 
     def _start(self, role, *arguments):
         settings = {
-            "PYTHONPATH": str(Path(__file__).parents[1]),
+            "PYTHONPATH": os.pathsep.join(str(Path(each).parents[1]) for each in (__file__, dw.__file__)),
             "DASK_TEMPORARY_DIRECTORY": str(self.folder),
             "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
             "DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]",
