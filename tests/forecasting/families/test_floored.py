@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import curve_fit
 
 import dataworth as dw
+from support.closed_forms import stationary_sizes
 
 N = np.geomspace(16, 4096, 13).round()
 FORMULAS = {
@@ -60,7 +61,7 @@ def test_the_floored_power_law_has_its_optimum_at_2154():
 @pytest.mark.parametrize("family", ["floored-power", "general-weiss-tian"])
 def test_the_closed_form_is_where_the_search_ends(family):
     plan = best_size(N, 0.1 + 2 / np.sqrt(N), family, 10**7)
-    assert plan.forecast.fit.stationary_sizes(10**7, 1) == pytest.approx([plan.best_size], abs=0.51)
+    assert stationary_sizes(plan.forecast, 10**7, 1) == pytest.approx([plan.best_size], abs=0.51)
     assert pickle.loads(pickle.dumps(plan.forecast)) == plan.forecast
 
 

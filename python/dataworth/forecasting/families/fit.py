@@ -48,13 +48,6 @@ class FamilyFit(ABC):
             loss = np.clip(loss, -_LARGEST_LOSS, _LARGEST_LOSS)
         return loss.reshape(sizes.shape)
 
-    def stationary_sizes(self, stake: float, unit_cost: float) -> tuple[float, ...] | None:
-        """Where `n * unit_cost + max(loss, 0) * stake` can turn upwards; None if there is no closed form.
-
-        The cheapest whole size is a neighbour of one of these, or a bound of the search.
-        """
-        return None
-
 
 @dataclass(frozen=True, kw_only=True)
 class LineFit(FamilyFit):
@@ -70,15 +63,6 @@ class LineFit(FamilyFit):
         inverse = self.family.y_inverse
         return height if inverse is None else transform(self.name, "y_inverse", inverse, height)
 
-    def stationary_sizes(self, stake: float, unit_cost: float) -> tuple[float, ...] | None:
-        if not isinstance(self.family, KnownLine):
-            return None
-        if self.slope >= 0:
-            return ()
-        with np.errstate(all="ignore"):
-            sizes = self.family.stationary(self.intercept, self.slope, np.float64(stake) / unit_cost)
-        return tuple(float(size) for size in sizes if 0 < size < np.inf)
-
 
 @dataclass(frozen=True, kw_only=True)
 class OpaqueFit(FamilyFit):
@@ -92,17 +76,14 @@ class OpaqueFit(FamilyFit):
 
 @dataclass(frozen=True)
 class FlooredFamily:
-    """The core knows it by its name.
+    """A family that levels off at a floor. The core fits it, and knows it by its name.
 
     Attributes:
-        formula: The loss, from n and the parameters by name.
-        stationary: Where the total cost of a falling curve turns, from the stake over the cost of one
-            example and the parameters by name; None if there is no closed form.
+        formula: The loss as a function of n, with the parameters as keyword arguments.
     """
 
     name: str
     formula: Callable[..., Floats]
-    stationary: Callable[..., float] | None = None
 
     def fit_many(self, batch: Batch, *, bounded: bool = True, n_jobs: int | None = None) -> Floats:
         """r, a, b, c and d, a row for each curve. A parameter that the family lacks is NaN."""
@@ -130,13 +111,6 @@ class FlooredFit(FamilyFit):
 
     def _loss(self, n: Floats) -> Floats:
         return self.family.formula(n, **self.parameters)
-
-    def stationary_sizes(self, stake: float, unit_cost: float) -> tuple[float, ...] | None:
-        if self.family.stationary is None:
-            return None
-        with np.errstate(all="ignore"):
-            size = self.family.stationary(np.float64(stake) / unit_cost, **self.parameters)
-        return (float(size),) if 0 < size < np.inf else ()
 
 
 def fit_family(family: LinearizedFamily | CurveFamily, curve: Curve) -> FamilyFit:

@@ -15,16 +15,13 @@ from dataworth.model.protocols import LinearizedFamily
 
 @dataclass(frozen=True, kw_only=True)
 class KnownLine(LinearizedFamily):
-    """The core knows its axes by its name, and its optimum has a closed form.
+    """A built-in straight-line family, whose axes the core knows by the family's name.
 
     Attributes:
         parameters: Its a and b, from the line's intercept and slope.
-        stationary: Where the total cost of a falling curve turns, from the intercept, the slope, and
-            the stake over the cost of one example.
     """
 
     parameters: Callable[[float, float], tuple[float, float]]
-    stationary: Callable[[float, float, float], tuple[float, ...]]
 
 
 Matrix = NDArray[np.floating[Any]]
