@@ -9,7 +9,7 @@ from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import Arrival, curve_arrival
 from dataworth.campaign.records import Delivery, Entry, Measurement, Setup
 from dataworth.campaign.setup import check_learner
-from dataworth.campaign.terms import make_terms
+from dataworth.campaign.terms import TermOptions, make_terms
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.checks import as_count
 from dataworth.model.curve import Curve
@@ -17,13 +17,13 @@ from dataworth.model.errors import InputError
 
 
 def begin(
-    setup: Setup, learner: Any, data: Any, y: Any, owned: int | None, terms: dict[str, Any]
+    setup: Setup, learner: Any, data: Any, y: Any, owned: int | None, terms: TermOptions
 ) -> list[Entry]:
     """The first entries. What is in hand is delivery 0, and costs the campaign nothing."""
     if learner is not DEFAULT_LEARNER:
         check_learner(learner)
     if data is None and y is None and not owned:
-        return [setup, make_terms(0, **terms)]
+        return [setup, make_terms(0, terms)]
     books = Books()
     books.enter(setup)
     arrival, measurements = arrival_of(books, data, y, owned)
@@ -35,7 +35,7 @@ def begin(
         warnings=arrival.warnings,
         rows=arrival.rows,
     )
-    return [setup, make_terms(arrival.examples, **terms), holding, *measurements]
+    return [setup, make_terms(arrival.examples, terms), holding, *measurements]
 
 
 def arrival_of(books: Books, data: Any, y: Any, owned: int | None) -> tuple[Arrival, list[Measurement]]:

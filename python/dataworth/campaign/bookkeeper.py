@@ -9,6 +9,7 @@ from dataworth.campaign.ledger import Ledger
 from dataworth.campaign.records import Delivery, Entry, Measurement
 from dataworth.campaign.setup import learner_of
 from dataworth.campaign.terms import usable_schedule
+from dataworth.measuring.options import RunOptions
 from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import InputError
 from dataworth.model.protocols import Schedule
@@ -17,7 +18,7 @@ Result = TypeVar("Result")
 
 
 class Bookkeeper:
-    def __init__(self, ledger: Ledger, learner: Any, running: dict[str, Any]) -> None:
+    def __init__(self, ledger: Ledger, learner: Any, running: RunOptions) -> None:
         self.ledger, self._books, self._lock = ledger, Books(), threading.RLock()
         self._learner, self._running = learner, running
         self._measured: tuple[Delivery, Measurement] | None = None

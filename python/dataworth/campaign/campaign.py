@@ -1,12 +1,13 @@
 """`Campaign`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from numpy.typing import ArrayLike
 
+from dataworth.api.forecast import ForecastOptions
 from dataworth.campaign import ordering
 from dataworth.campaign.arrivals import arrival_of, begin
 from dataworth.campaign.bookkeeper import Bookkeeper
@@ -23,15 +24,17 @@ from dataworth.campaign.records import (
     Terms,
     Withdrawal,
 )
-from dataworth.campaign.setup import RUNNING_OPTIONS, check_names, check_same_learner, make_setup
-from dataworth.campaign.terms import changed_terms, check_goal, usable_schedule
+from dataworth.campaign.setup import RUN_OPTIONS, check_names, check_same_learner, make_setup, run_options
+from dataworth.campaign.terms import TermOptions, changed_terms, check_goal, usable_schedule
 from dataworth.measuring.learners import DEFAULT_LEARNER
+from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.model.checks import as_amount, as_count
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.plan import Plan
 from dataworth.model.protocols import Schedule
+from dataworth.readers.options import TableOptions
 
 
 class Campaign:
@@ -74,23 +77,26 @@ class Campaign:
         schedule: str | Schedule = "adaptive",
         goal_error: float | None = None,
         confidence: float = 0.9,
-        measuring: Mapping[str, Any] | None = None,
-        forecasting: Mapping[str, Any] | None = None,
-        reading: Mapping[str, Any] | None = None,
+        measuring: MeasureOptions | None = None,
+        forecasting: ForecastOptions | None = None,
+        reading: TableOptions | None = None,
     ) -> None:
         measuring = measuring or {}
         setup = make_setup(learner, measuring, forecasting or {}, reading or {}, for_file=ledger is not None)
-        terms: dict[str, Any] = {
+        terms: TermOptions = {
             "costs": costs,
+            "available": available,
+            "sizes": sizes,
+            "budget": budget,
+            "rounds": rounds,
             "schedule": schedule,
             "goal_error": goal_error,
             "confidence": confidence,
         }
-        terms |= {"available": available, "sizes": sizes, "budget": budget, "rounds": rounds}
         file = None if ledger is None else FileLedger(ledger, create=True)
         if file is not None and not file.is_empty():
             raise _taken(ledger)
-        running = {name: measuring[name] for name in RUNNING_OPTIONS if name in measuring}
+        running = run_options(measuring)
         # The file comes last, so that options which measuring refuses leave none behind.
         self._keeper = Bookkeeper(draft := MemoryLedger(), learner, running)
         draft.append(begin(setup, learner, data, y, owned, terms), 0)
@@ -109,16 +115,16 @@ class Campaign:
         *,
         learner: Any = None,
         schedule: Schedule | None = None,
-        measuring: Mapping[str, Any] | None = None,
+        measuring: RunOptions | None = None,
     ) -> Self:
         """Take up the campaign in a file.
 
         A `learner` or `schedule` that was an object must be given again. `measuring` takes the options that
         no ledger keeps: `n_jobs`, `progress`, `keep_fits` and `scheduler`.
         """
-        check_names("measuring", measuring or {}, RUNNING_OPTIONS)
+        check_names("measuring", measuring or {}, RUN_OPTIONS)
         campaign = cls.__new__(cls)
-        campaign._keeper = Bookkeeper(FileLedger(ledger), learner, dict(measuring or {}))
+        campaign._keeper = Bookkeeper(FileLedger(ledger), learner, run_options(measuring or {}))
         campaign._keeper.read(lambda books: check_same_learner(books.setup, learner))
         if schedule is not None:
             if (name := campaign.status().terms.schedule) != usable_schedule(schedule).name:
@@ -188,7 +194,7 @@ class Campaign:
         closed = self._keeper.write(lambda books: closing_entry(books, number, paid))
         return self._keeper.read(lambda books: books.order(closed))
 
-    def change(self, **terms: Any) -> Terms:
+    def change(self, **terms: Unpack[TermOptions]) -> Terms:
         """Set new terms for the orders still to come. An open order keeps its price.
 
         The terms are `costs`, `budget`, `available`, `sizes`, `rounds`, `schedule`, `goal_error` and

@@ -3,48 +3,56 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from inspect import signature
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from dataworth.api.forecast import check_families, forecast
-from dataworth.api.measure import measure
+from dataworth.api.forecast import ForecastOptions, check_families, forecast
 from dataworth.api.plan import family_of
 from dataworth.campaign.ledger_format import as_json
 from dataworth.campaign.records import Setup
+from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.forecast import Forecast
 from dataworth.model.protocols import Learner, Schedule
 from dataworth.plugins.hooks import LEARNER
 from dataworth.plugins.registry import registry
+from dataworth.readers.options import TableOptions
 
 # These belong to one run of the program, so a ledger does not keep them.
-RUNNING_OPTIONS = ("n_jobs", "progress", "keep_fits", "scheduler")
+RUN_OPTIONS = tuple(RunOptions.__annotations__)
 COLUMN_OPTIONS = ("groups", "time", "sample_weight")
-_FORECASTING_OPTIONS = ("family", "families", "runtime")
+# A refusal lists the options with the common ones first, and the other run options last.
+_COMMON_OPTIONS = ("groups", "time", "metric", "random_state", "n_jobs")
+_MEASURING_OPTIONS = _COMMON_OPTIONS + tuple(
+    sorted(
+        (name for name in MeasureOptions.__annotations__ if name not in _COMMON_OPTIONS),
+        key=RUN_OPTIONS.count,
+    )
+)
 _SCIKIT_LEARN_PATH = re.compile(r"(sklearn\.[\w.]+)(\([^()]*\))?")
 
 
 def make_setup(
     learner: Any,
-    measuring: Mapping[str, Any],
-    forecasting: Mapping[str, Any],
-    reading: Mapping[str, Any],
+    measuring: MeasureOptions,
+    forecasting: ForecastOptions,
+    reading: TableOptions,
     *,
     for_file: bool,
 ) -> Setup:
-    known = [name for name in signature(measure).parameters if name not in ("learner", "X", "y")]
-    check_names("measuring", measuring, known)
-    check_names("forecasting", forecasting, _FORECASTING_OPTIONS)
+    check_names("measuring", measuring, _MEASURING_OPTIONS)
+    check_names("forecasting", forecasting, tuple(ForecastOptions.__annotations__))
     check_families(forecasting.get("family", "auto"), forecasting.get("families"))
     for name in COLUMN_OPTIONS:
         if not isinstance(measuring.get(name), str | None):
-            raise InputError(f"Every delivery brings its own {name}. Give the name of a data frame's column.")
+            raise InputError(
+                "Every delivery brings its own ", Argument(name), ". Give the name of a data frame's column."
+            )
     _check_growing(measuring.get("sizes"), measuring.get("cv"))
-    kept = {name: value for name, value in measuring.items() if name not in (*RUNNING_OPTIONS, "test")}
+    kept = {name: value for name, value in measuring.items() if name not in (*RUN_OPTIONS, "test")}
     if isinstance(matrix := kept.get("cost_matrix"), Mapping) and for_file:
         kept["cost_matrix"] = {str(true): {str(k): v for k, v in row.items()} for true, row in matrix.items()}
     for name, value in (kept | dict(forecasting) | dict(reading)).items() if for_file else ():
@@ -57,6 +65,11 @@ def make_setup(
         reading=dict(reading),
         rows=_test_rows(measuring.get("test")),
     )
+
+
+def run_options(measuring: RunOptions) -> RunOptions:
+    """Those of the options that a ledger does not keep."""
+    return cast(RunOptions, {name: value for name, value in measuring.items() if name in RUN_OPTIONS})
 
 
 def check_learner(learner: Any) -> None:
@@ -102,9 +115,13 @@ def check_names(argument: str, options: Mapping[str, Any], known: Sequence[str])
 
 def _check_growing(sizes: Any, cv: Any) -> None:
     if np.iterable(sizes) and not all(isinstance(size, float | np.floating) and size <= 1 for size in sizes):
-        raise InputError("sizes must grow with every delivery. Give shares, such as 0.25, 0.5 and 1.0.")
+        raise InputError(
+            Argument("sizes"), " must grow with every delivery. Give shares, such as 0.25, 0.5 and 1.0."
+        )
     if np.iterable(cv):
-        raise InputError("cv must split every delivery too. Give a number of folds, or a splitter.")
+        raise InputError(
+            Argument("cv"), " must split every delivery too. Give a number of folds, or a splitter."
+        )
 
 
 def _check_storable(name: str, value: Any) -> None:
@@ -112,7 +129,7 @@ def _check_storable(name: str, value: Any) -> None:
         as_json(value)
     except (TypeError, ValueError):
         raise InputError(
-            f"{name} is {value!r:.60}, which a ledger cannot keep. Give a name, a number or a list."
+            Argument(name), f" is {value!r:.60}, which a ledger cannot keep. Give a name, a number or a list."
         ) from None
 
 
@@ -122,7 +139,9 @@ def _test_rows(test: Any) -> bytes | None:
     from dataworth.campaign.rows.store import as_rows
 
     if not (isinstance(test, tuple | list) and len(test) == 2):
-        raise InputError("test must be a pair, (X_test, y_test). For a share, give test_size.")
+        raise InputError(
+            "test must be a pair, (X_test, y_test). For a share, give ", Argument("test_size"), "."
+        )
     return as_rows(*test).to_parquet()
 
 

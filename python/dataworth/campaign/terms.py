@@ -1,6 +1,8 @@
 """Checking a campaign's prices and limits before they go into its ledger."""
 
-from typing import Any
+from typing import Any, TypedDict
+
+from numpy.typing import ArrayLike
 
 from dataworth.campaign.records import Terms
 from dataworth.model.costs import Costs, check_costs
@@ -12,28 +14,35 @@ from dataworth.model.protocols import Goal, Schedule
 from dataworth.plugins.names import resolve_schedule
 from dataworth.schedules.baselines import ONLY_IN_REPLAYS, Optimal
 
-_LIMITS = ("budget", "available", "sizes", "rounds")
+
+class TermOptions(TypedDict, total=False):
+    """The keyword arguments of `Campaign.change`. `Campaign` describes each."""
+
+    costs: Costs
+    schedule: str | Schedule
+    budget: float | None
+    available: int | None
+    sizes: ArrayLike | None
+    rounds: int | None
+    goal_error: float | None
+    confidence: float
 
 
-def make_terms(owned: int, *, schedule: str | Schedule, **terms: Any) -> Terms:
-    return _checked(owned, *_in_words(schedule), **terms)
+def make_terms(owned: int, options: TermOptions) -> Terms:
+    """The terms that a campaign begins with. `options` has every term."""
+    return _checked_terms(owned, options, *_schedule_name(options["schedule"]))
 
 
-def _checked(
-    owned: int,
-    schedule: str,
-    schedule_is_named: bool,
-    *,
-    costs: Costs,
-    goal_error: float | None,
-    confidence: float,
-    **limits: Any,
-) -> Terms:
+def _checked_terms(owned: int, options: TermOptions, schedule: str, schedule_is_named: bool) -> Terms:
+    costs, goal_error = options["costs"], options["goal_error"]
     check_costs(costs)
     if goal_error is None and not costs.prices_errors:
         raise InputError(
             "A campaign needs a reason to stop. Give per_error and predictions, or a goal_error."
         )
+    limits: dict[str, Any] = {
+        name: value for name, value in options.items() if name in ("budget", "available", "sizes", "rounds")
+    }
     checked = Limits(owned=owned, **limits)
     # Those beyond what is available stay, since that may be raised later.
     sizes = Limits(owned=owned, sizes=limits["sizes"]).sizes
@@ -45,23 +54,26 @@ def _checked(
         available=checked.available,
         sizes=None if sizes is None else tuple(sizes[1:].tolist()),
         rounds=checked.rounds,
-        goal=None if goal_error is None else Goal(error=goal_error, confidence=confidence),
+        goal=None if goal_error is None else Goal(error=goal_error, confidence=options["confidence"]),
     )
 
 
-def changed_terms(terms: Terms, owned: int, changes: dict[str, Any]) -> Terms:
-    current: dict[str, Any] = {name: getattr(terms, name) for name in ("costs", "schedule", *_LIMITS)} | {
+def changed_terms(terms: Terms, owned: int, changes: TermOptions) -> Terms:
+    current: TermOptions = {
+        "costs": terms.costs,
+        "schedule": terms.schedule,
+        "budget": terms.budget,
+        "available": None if terms.available is None else max(terms.available, owned),
+        "sizes": terms.sizes,
+        "rounds": terms.rounds,
         "goal_error": terms.goal.error if terms.goal else None,
         "confidence": (terms.goal or Goal).confidence,
     }
     for name in changes.keys() - current:
         raise unknown_name("term", name, current)
-    if terms.available is not None:
-        current["available"] = max(terms.available, owned)
-    current |= changes
-    schedule = current.pop("schedule")
-    words = _in_words(schedule) if "schedule" in changes else (schedule, terms.schedule_is_named)
-    return _checked(owned, *words, **current)
+    if "schedule" in changes:
+        return make_terms(owned, current | changes)
+    return _checked_terms(owned, current | changes, terms.schedule, terms.schedule_is_named)
 
 
 def check_goal(terms: Terms, curve: Curve | None) -> None:
@@ -76,7 +88,7 @@ def usable_schedule(schedule: str | Schedule) -> Schedule:
     return rule
 
 
-def _in_words(schedule: str | Schedule) -> tuple[str, bool]:
+def _schedule_name(schedule: str | Schedule) -> tuple[str, bool]:
     """Its name, and whether that is all it takes to make it again."""
     rule = usable_schedule(schedule)
     if isinstance(schedule, str):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dataworth.api.forecast import ForecastOptions
 from dataworth.model.checks import Floats, Ints, as_amount, as_amounts
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
@@ -137,7 +138,7 @@ def compare(
     predictions: float = PREDICTIONS,
     per_order: float = 0,
     owned: int = 0,
-    forecasting: dict[str, Any] | None = None,
+    forecasting: ForecastOptions | None = None,
 ) -> Comparison:
     """Replay schedules against one recorded curve, at many prices. An example costs 1, as in the papers.
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dataworth.api.forecast import ForecastOptions
 from dataworth.campaign.campaign import Campaign
 from dataworth.campaign.ordering import bare_order
 from dataworth.model.checks import Floats, Ints, as_count
@@ -119,7 +120,7 @@ def replay(
     owned: int = 0,
     budget: float | None = None,
     rounds: int | None = None,
-    forecasting: dict[str, Any] | None = None,
+    forecasting: ForecastOptions | None = None,
 ) -> Replay:
     """Run a campaign against a recorded curve, whose sizes are the totals on sale.
 
@@ -145,7 +146,7 @@ def replay_recording(
     costs: Costs,
     schedule: Schedule,
     owned: int,
-    forecasting: dict[str, Any] | None,
+    forecasting: ForecastOptions | None,
     **limits: Any,
 ) -> Replay:
     owned = _checked_start(recording, costs, owned)

@@ -12,6 +12,7 @@ from dataworth.campaign.rows.matching import find_new_classes, has_amounts, in_l
 from dataworth.campaign.rows.shift import find_shift
 from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, read_rows
 from dataworth.campaign.setup import COLUMN_OPTIONS
+from dataworth.measuring.options import RunOptions
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted
@@ -43,10 +44,10 @@ def row_arrival(books: Books, X: Any, y: Any) -> Arrival:
     return Arrival(examples=_count(held, rows, options), warnings=tuple(warnings), rows=rows.to_parquet())
 
 
-def measure_rows(books: Books, learner: Any, running: dict[str, Any]) -> Measurement:
+def measure_rows(books: Books, learner: Any, running: RunOptions) -> Measurement:
     """The curve repeats the doubts about what came since the last one, so that the next plan has them."""
     rows, setup = read_rows(books.row_files), books.setup
-    options = setup.measuring | running
+    options: dict[str, Any] = {**setup.measuring, **running}
     if setup.rows is not None:
         options["test"] = in_layout_of(rows, read_rows([setup.rows])).as_given()
     # Whole numbers may look like classes in few rows and like amounts in many, but the prices are for one.
