@@ -1,10 +1,11 @@
 """Measuring a learning curve."""
 
 from collections.abc import Callable, Mapping, Sequence
-from inspect import signature
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
+from dataworth.measuring.options import MeasureOptions
+from dataworth.measuring.request import Request
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.readers.table import Table
@@ -74,34 +75,50 @@ def measure(
             split and libraries are unchanged.
         scheduler: The address of a Dask scheduler, or a Dask client, whose workers are to run the fits.
     """
-    options = dict(locals())
-    return _measure([options.pop("learner")], options)[0]
+    [curve] = measure_learners(
+        [learner],
+        X,
+        y,
+        groups=groups,
+        time=time,
+        metric=metric,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        protocol=protocol,
+        sizes=sizes,
+        cv=cv,
+        test_size=test_size,
+        test=test,
+        repeats=repeats,
+        unit=unit,
+        sample_weight=sample_weight,
+        drop=drop,
+        positive=positive,
+        fp_cost=fp_cost,
+        fn_cost=fn_cost,
+        cost_matrix=cost_matrix,
+        time_budget=time_budget,
+        progress=progress,
+        keep_fits=keep_fits,
+        scheduler=scheduler,
+    )
+    return curve
 
 
 def measure_learners(
-    learners: Sequence[Any] | Mapping[str, Any], X: Any, y: Any = None, **options: Any
+    learners: Sequence[Any] | Mapping[str, Any], X: Any, y: Any = None, **options: Unpack[MeasureOptions]
 ) -> list[Curve]:
     """A curve for each learner, all on the same subsets and scoring rows. The options are those of `measure`.
 
     A dict gives the learners their names.
     """
-    bound = signature(measure).bind(learners, X, y, **options)
-    bound.apply_defaults()
-    return _measure(bound.arguments.pop("learner"), bound.arguments)
-
-
-def _measure(learners: Any, options: dict[str, Any]) -> list[Curve]:
     # These load scikit-learn.
     from dataworth.api.learner_specs import named_learners
-    from dataworth.measuring.cache.store import KeptFitsFile
     from dataworth.measuring.measure import measure_curves
-    from dataworth.measuring.request import Request
 
+    if unknown := options.keys() - MeasureOptions.__optional_keys__:
+        raise TypeError(f"measure_learners() got an unexpected keyword argument {min(unknown)!r}")
     named = named_learners(learners)
-    if isinstance(options["X"], str | PathLike):
+    if isinstance(X, str | PathLike):
         raise InputError("X is the name of a file. Read it first, with dataworth.read_table(path).")
-    if isinstance(options["X"], Table):
-        options["X"] = options["X"].frame
-    if options["keep_fits"] is not None:
-        options["keep_fits"] = KeptFitsFile(options["keep_fits"])
-    return measure_curves(named, Request(**options))
+    return measure_curves(named, Request(X=X.frame if isinstance(X, Table) else X, y=y, **options))

@@ -26,7 +26,7 @@ from dataworth.measuring.sampling.presets import preset_of
 from dataworth.measuring.sampling.splits import make_splits
 from dataworth.measuring.sampling.subsets import choose_sizes, draw_subsets
 from dataworth.model.curve import Curve, FailedFit
-from dataworth.model.errors import InputError
+from dataworth.model.errors import Argument, InputError
 from dataworth.model.losses import RATES
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
@@ -42,8 +42,12 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
         request.test is not None or request.sample_weight is not None or request.prices_mistakes
     ):
         raise InputError(
-            "A function scores itself on positions in X, so test, sample_weight and costs of mistakes cannot "
-            "reach it. Apply them inside the function, and give a fixed split as cv=[(train, test)]."
+            "A function scores itself on positions in X, so ",
+            Argument("test"),
+            ", ",
+            Argument("sample_weight"),
+            " and costs of mistakes cannot reach it. Apply them inside the function, and give a fixed split "
+            "as cv=[(train, test)].",
         )
     self_scored = all(are_functions)
     asked = asked_metric(request, self_scored=self_scored)

@@ -3,13 +3,13 @@
 import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
 
-from dataworth.measuring.cache.store import FitStore
 from dataworth.model.checks import as_amount, as_count
-from dataworth.model.errors import InputError
+from dataworth.model.errors import Argument, InputError
 
 
 @dataclass(kw_only=True)
@@ -17,37 +17,41 @@ class Request:
     """The arguments of `measure`, which documents them. Those that need no data are checked here."""
 
     X: Any
-    y: Any
-    groups: Any
-    time: Any
-    metric: Any
-    random_state: Any
-    n_jobs: int | None
-    protocol: str | None
-    sizes: Any
-    cv: Any
-    test_size: float | None
-    test: Any
-    repeats: int | None
-    unit: Literal["rows", "groups"]
-    sample_weight: Any
-    drop: Sequence[str]
-    positive: Any
-    fp_cost: float | None
-    fn_cost: float | None
-    cost_matrix: Any
-    time_budget: float | None
-    progress: Callable[[int, int], object] | None
-    keep_fits: FitStore | None
-    scheduler: Any
+    y: Any = None
+    groups: Any = None
+    time: Any = None
+    metric: Any = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    protocol: str | None = None
+    sizes: Any = None
+    cv: Any = None
+    test_size: float | None = None
+    test: Any = None
+    repeats: int | None = None
+    unit: Literal["rows", "groups"] = "rows"
+    sample_weight: Any = None
+    drop: Sequence[str] = ()
+    positive: Any = None
+    fp_cost: float | None = None
+    fn_cost: float | None = None
+    cost_matrix: Any = None
+    time_budget: float | None = None
+    progress: Callable[[int, int], object] | None = None
+    keep_fits: str | PathLike[str] | None = None
+    scheduler: Any = None
 
     def __post_init__(self) -> None:
         self.drop = [self.drop] if isinstance(self.drop, str) else [str(name) for name in self.drop]
         self.random_state = _seed(self.random_state)
         if self.unit not in ("rows", "groups") or (self.unit == "groups" and self.groups is None):
-            raise InputError(f"unit is {self.unit!r}. Give 'rows', or 'groups' together with the groups.")
+            raise InputError(
+                Argument("unit"), f" is {self.unit!r}. Give 'rows', or 'groups' together with the groups."
+            )
         if self.n_jobs is not None and not (isinstance(self.n_jobs, numbers.Integral) and self.n_jobs):
-            raise InputError(f"n_jobs is {self.n_jobs!r}. Give a number of workers, or -1 for all cores.")
+            raise InputError(
+                Argument("n_jobs"), f" is {self.n_jobs!r}. Give a number of workers, or -1 for all cores."
+            )
         if self.progress is not None and not callable(self.progress):
             raise InputError(f"progress is {self.progress!r:.60}. Give a function of (fits done, all fits).")
         if self.time_budget is not None:

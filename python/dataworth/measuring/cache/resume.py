@@ -11,7 +11,7 @@ import sklearn
 
 from dataworth.measuring.cache.fingerprint import VOUCHER, Fingerprint, Unreadable
 from dataworth.measuring.cache.libraries import releases
-from dataworth.measuring.cache.store import FitKey, FitStore, KeptFit
+from dataworth.measuring.cache.store import FitKey, KeptFit, KeptFitsFile
 from dataworth.measuring.learners.estimators import parts_of
 from dataworth.measuring.learners.trainers import LossFunction, Trainer
 from dataworth.measuring.running.job import Fit, FitResult, Workload
@@ -37,8 +37,8 @@ class _Identity(NamedTuple):
 class Keeper:
     """`given_rows` is the caller's X, which a function may train on although it is not in the workload."""
 
-    def __init__(self, store: FitStore, work: Workload, given_rows: Any) -> None:
-        self._store: FitStore | None = store
+    def __init__(self, store: KeptFitsFile, work: Workload, given_rows: Any) -> None:
+        self._store: KeptFitsFile | None = store
         self._work, self._name = work, store.name
         self._kept = {fit.key: fit for fit in store.read()}
         self._splits = [Fingerprint().add(run.subsets.order, run.test) for run in work.runs]

@@ -2,9 +2,9 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from os import PathLike
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from dataworth.storage.sqlite import Database, Format
 
@@ -29,15 +29,6 @@ class KeptFit(NamedTuple):
     train_value: float | None
     plain_value: float | None
     warning: str | None
-
-
-class FitStore(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def read(self) -> Iterable[KeptFit]: ...
-
-    def keep(self, fit: KeptFit) -> None: ...
 
 
 FORMAT = Format(

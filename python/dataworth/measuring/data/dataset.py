@@ -25,7 +25,7 @@ from dataworth.measuring.data.labels import Labels, as_labels, guess_task
 from dataworth.measuring.request import Request
 from dataworth.model.checks import Floats, Ints, as_amounts
 from dataworth.model.curve import LEAST_ROWS
-from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
 
@@ -138,12 +138,18 @@ def _with_test_set(
     test = request.test
     if not (isinstance(test, tuple | list) and len(test) == 2 and "y" in given):
         raise InputError(
-            "test must be a pair, (X_test, y_test), beside X and y. For a share, give test_size."
+            Argument("test"),
+            " must be a pair, (X_test, y_test), beside X and y. For a share, give ",
+            Argument("test_size"),
+            ".",
         )
     if "groups" in given or "time" in given:
         raise InputError(
-            "A fixed test set already says which rows score the fits, so groups and time cannot. Give one or "
-            "the other."
+            "A fixed test set already says which rows score the fits, so ",
+            Argument("groups"),
+            " and ",
+            Argument("time"),
+            " cannot. Give one or the other.",
         )
     test_features = as_features("The test set's X", test[0])
     rows = test_features.shape[0]
@@ -200,5 +206,5 @@ def _time_ranks(times: Values) -> Ints:
 def _weights(weights: Values) -> Floats:
     amounts = as_amounts("sample_weight", weights)
     if not amounts.any():
-        raise InputError("Every sample_weight is 0. Give some rows a weight.")
+        raise InputError("Every ", Argument("sample_weight"), " is 0. Give some rows a weight.")
     return amounts

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from dataworth.model.checks import Ints
-from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.errors import Argument, InputError, unknown_name
 
 RowIndices = NDArray[np.intp]
 Values = NDArray[Any]
@@ -60,15 +60,19 @@ def as_values(column: Any) -> Values:
 def one_per_row(name: str, column: Any, rows: int | None) -> Values:
     """The values of an argument, such as `y` or `groups`, that has an entry for each row."""
     if not hasattr(column, "__len__") or isinstance(column, str | dict | set):
-        raise InputError(f"{name} must have an entry for each row, but is {column!r:.60}.")
+        raise InputError(Argument(name), f" must have an entry for each row, but is {column!r:.60}.")
     if not hasattr(column, "shape"):
         column = np.array(list(column), dtype=object)
     if len(column.shape) == 2 and column.shape[1] == 1:
         column = np.asarray(column)[:, 0]
     if len(column.shape) != 1:
-        raise InputError(f"{name} has shape {column.shape}. Give one column, with an entry for each row.")
+        raise InputError(
+            Argument(name), f" has shape {column.shape}. Give one column, with an entry for each row."
+        )
     if rows is not None and len(column) != rows:
-        raise InputError(f"{name} has {len(column):,} entries for {rows:,} rows. Give one for each row.")
+        raise InputError(
+            Argument(name), f" has {len(column):,} entries for {rows:,} rows. Give one for each row."
+        )
     return as_values(column)
 
 
@@ -153,7 +157,9 @@ def take_rows(features: Any, rows: RowIndices) -> Any:
 
 def without_columns(features: Any, dropped: Sequence[str]) -> Any:
     if not is_frame(features):
-        raise InputError("drop takes the names of a data frame's columns. Slice an array before passing it.")
+        raise InputError(
+            Argument("drop"), " takes the names of a data frame's columns. Slice an array before passing it."
+        )
     names = [str(name) for name in features.columns]
     for name in dropped:
         if name not in names:

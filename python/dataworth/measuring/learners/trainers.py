@@ -17,7 +17,7 @@ from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.estimators import input_tags, is_familiar, parts_of, seeded, weight_keyword
 from dataworth.measuring.metrics.losses import Metric
 from dataworth.measuring.sampling.subsets import stratified_order
-from dataworth.model.errors import DataworthError, InputError, PluginError
+from dataworth.model.errors import Argument, DataworthError, InputError, PluginError
 from dataworth.model.protocols import Learner, Task
 
 TRIAL_ROWS = 200
@@ -57,7 +57,11 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
             "or learner, or wrap it in scikit-learn's CalibratedClassifierCV."
         )
     if data.weights is not None and weight_keyword(model) is None:
-        raise InputError(f"{name} takes no sample_weight. Choose another learner, or leave the weights out.")
+        raise InputError(
+            f"{name} takes no ",
+            Argument("sample_weight"),
+            ". Choose another learner, or leave the weights out.",
+        )
     return Trainer(name, tuple(estimators), features, is_familiar(first))
 
 

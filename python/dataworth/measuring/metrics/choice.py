@@ -14,7 +14,7 @@ from dataworth.measuring.metrics.cost_matrix import COST_METRIC, cost_metric
 from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.request import Request
 from dataworth.model.checks import Floats
-from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.losses import loss_name
 
 METRICS = {
@@ -95,7 +95,9 @@ def _find_metric(metric: Any) -> Metric:
     if callable(metric):
         return _from_callable(metric)
     if not isinstance(metric, str):
-        raise InputError(f"metric is {metric!r:.60}. Give a name, such as 'error', or a scikit-learn scorer.")
+        raise InputError(
+            Argument("metric"), f" is {metric!r:.60}. Give a name, such as 'error', or a scikit-learn scorer."
+        )
     name = re.sub(r"[\s_-]+", "-", metric.strip().lower())
     for ours, others in SYNONYMS.items():
         if name == ours or name in others:
@@ -116,8 +118,9 @@ def _find_metric(metric: Any) -> Metric:
 def _from_callable(scorer: Any) -> Metric:
     if getattr(scorer, "__module__", "").startswith("sklearn.metrics") and hasattr(scorer, "__name__"):
         raise InputError(
-            f"{scorer.__name__} compares labels, but metric takes a scorer. Wrap it in "
-            "sklearn.metrics.make_scorer."
+            f"{scorer.__name__} compares labels, but ",
+            Argument("metric"),
+            " takes a scorer. Wrap it in sklearn.metrics.make_scorer.",
         )
     # A scorer of scikit-learn's shows its direction nowhere in public but in its repr.
     shown = re.match(r"make_scorer\((\w+)", repr(scorer))

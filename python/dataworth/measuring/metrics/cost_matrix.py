@@ -11,7 +11,7 @@ from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.request import Request
 from dataworth.model import wording
 from dataworth.model.checks import Floats, as_amount, as_amounts
-from dataworth.model.errors import InputError
+from dataworth.model.errors import Argument, InputError
 from dataworth.model.notice import Notice
 
 COST_METRIC = "cost"
@@ -74,27 +74,42 @@ def _matrix(labels: Labels, request: Request) -> Floats:
     if given is None:
         if count != 2:
             raise InputError(
-                f"fp_cost and fn_cost take two classes, and there are {count}. Give a cost_matrix."
+                Argument("fp_cost"),
+                " and ",
+                Argument("fn_cost"),
+                f" take two classes, and there are {count}. Give a ",
+                Argument("cost_matrix"),
+                ".",
             )
         if request.fp_cost is None or request.fn_cost is None:
             other = "fp_cost" if request.fp_cost is None else "fn_cost"
             raise InputError(
-                f"The cost of one kind of mistake says nothing without the other's. Give {other} too."
+                "The cost of one kind of mistake says nothing without the other's. Give ",
+                Argument(other),
+                " too.",
             )
         positive = labels.positive(request.positive)
         matrix[1 - positive, positive] = as_amount("fp_cost", request.fp_cost)
         matrix[positive, 1 - positive] = as_amount("fn_cost", request.fn_cost)
         return matrix
     if request.fp_cost is not None or request.fn_cost is not None:
-        raise InputError("cost_matrix already prices every mistake. Leave out fp_cost and fn_cost.")
+        raise InputError(
+            Argument("cost_matrix"),
+            " already prices every mistake. Leave out ",
+            Argument("fp_cost"),
+            " and ",
+            Argument("fn_cost"),
+            ".",
+        )
     if hasattr(given, "iloc"):
         given = given.to_dict("index")
     if isinstance(given, Mapping):
         return _from_mapping(labels, given)
     if (amounts := as_amounts("cost_matrix", given)).shape != matrix.shape:
         raise InputError(
-            f"cost_matrix has shape {amounts.shape}, and there are {count} classes. Give a row for each true "
-            "class and a column for each predicted one, in sorted order."
+            Argument("cost_matrix"),
+            f" has shape {amounts.shape}, and there are {count} classes. Give a row for each true "
+            "class and a column for each predicted one, in sorted order.",
         )
     return amounts
 
@@ -105,14 +120,16 @@ def _from_mapping(labels: Labels, given: Mapping[Any, Any]) -> Floats:
     for true, row in given.items():
         if not isinstance(row, Mapping):
             raise InputError(
-                f"cost_matrix[{true!r}] is {row!r:.40}. Write it as {{true: {{predicted: cost}}}}."
+                Argument("cost_matrix"),
+                f"[{true!r}] is {row!r:.40}. Write it as {{true: {{predicted: cost}}}}.",
             )
         for predicted, cost in row.items():
             amount = as_amount(f"The cost of predicting {predicted} for {true}", cost)
             matrix[labels.place_of(true), labels.place_of(predicted)] = amount
     for true, predicted in np.argwhere(np.isnan(matrix))[:1]:
         raise InputError(
-            f"cost_matrix has no cost of predicting {names[predicted]} for {names[true]}. Add it."
+            Argument("cost_matrix"),
+            f" has no cost of predicting {names[predicted]} for {names[true]}. Add it.",
         )
     return matrix
 

@@ -18,7 +18,7 @@ from dataworth.measuring.cache.libraries import is_library
 from dataworth.measuring.learners.estimators import parts_of
 from dataworth.measuring.learners.trainers import Trainer
 from dataworth.measuring.running.job import Fit, FitResult, Workload, run_fit
-from dataworth.model.errors import DataworthError, InputError, import_extra
+from dataworth.model.errors import Argument, DataworthError, InputError, import_extra
 
 _unpacking = threading.Lock()
 
@@ -93,7 +93,8 @@ def connected(scheduler: Any) -> Iterator[Any]:
     # Given no address, Dask would start a cluster of its own.
     if not (isinstance(scheduler, str) and scheduler.strip()):
         raise InputError(
-            f"scheduler is {scheduler!r:.60}. Give an address, such as tcp://host:8786, or a Dask client."
+            Argument("scheduler"),
+            f" is {scheduler!r:.60}. Give an address, such as tcp://host:8786, or a Dask client.",
         )
 
     class Impatient(distributed.Client):  # type: ignore[name-defined,misc]

@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
 from dataworth.measuring.cache.resume import Keeper
+from dataworth.measuring.cache.store import KeptFitsFile
 from dataworth.measuring.request import Request
 from dataworth.measuring.running import cluster
 from dataworth.measuring.running.job import Fit, FitResult, Workload, run_fit
@@ -23,7 +24,7 @@ def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> d
     """Under a time budget, a run begins only if it is likely to end in time. The first always does."""
     runs = [_fits_of_run(work, place, sizes) for place in range(len(work.runs))]
     fits = [fit for run in runs for fit in run]
-    keeper = None if request.keep_fits is None else Keeper(request.keep_fits, work, request.X)
+    keeper = None if request.keep_fits is None else Keeper(KeptFitsFile(request.keep_fits), work, request.X)
     outcomes = {} if keeper is None else keeper.reusable(fits)
     budget, report = request.time_budget, request.progress or (lambda done, total: None)
     with _runner(work, request) as run:

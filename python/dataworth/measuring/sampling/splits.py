@@ -12,7 +12,7 @@ from dataworth.measuring.data.frames import RowIndices
 from dataworth.measuring.request import Request
 from dataworth.measuring.sampling.subsets import stratified_order
 from dataworth.model.checks import Ints, as_count, as_probability
-from dataworth.model.errors import InputError
+from dataworth.model.errors import Argument, InputError
 
 DEFAULT_FOLDS = 5
 LATEST_SHARE = 0.2
@@ -32,7 +32,12 @@ def make_splits(data: Dataset, request: Request, *, most_folds: int, rng: np.ran
     cv, test_size, repeats = request.cv, request.test_size, request.repeats
     fixed = data.fixed_test.size > 0
     if (cv is not None) + (test_size is not None) + fixed > 1:
-        raise InputError("cv, test_size and a fixed test set each choose the scoring rows. Give only one.")
+        raise InputError(
+            Argument("cv"),
+            ", ",
+            Argument("test_size"),
+            " and a fixed test set each choose the scoring rows. Give only one.",
+        )
     share = None if test_size is None else as_probability("test_size", test_size)
     runs = None if repeats is None else as_count("repeats", repeats)
     if cv is not None and not isinstance(cv, numbers.Number):
@@ -152,7 +157,9 @@ def _by_time(
 
 def _from_splitter(data: Dataset, cv: Any) -> list[Split]:
     if isinstance(cv, str) or not (hasattr(cv, "split") or hasattr(cv, "__iter__")):
-        raise InputError(f"cv is {cv!r:.60}. Give a number of folds, a splitter, or (train, test) pairs.")
+        raise InputError(
+            Argument("cv"), f" is {cv!r:.60}. Give a number of folds, a splitter, or (train, test) pairs."
+        )
     try:
         if hasattr(cv, "split"):
             labels = None if data.labels is None else data.labels[np.arange(data.owned)]
@@ -172,10 +179,12 @@ def _from_splitter(data: Dataset, cv: Any) -> list[Split]:
         raise
     except (ValueError, TypeError, IndexError) as cause:
         raise InputError(
-            f"cv could not split these rows ({cause}). Give another, or a number of folds."
+            Argument("cv"), f" could not split these rows ({cause}). Give another, or a number of folds."
         ) from None
     if not splits:
-        raise InputError("cv makes no split. If it is a generator that was used before, make it anew.")
+        raise InputError(
+            Argument("cv"), " makes no split. If it is a generator that was used before, make it anew."
+        )
     for split in splits:
         _check_apart(data, split)
     return splits
@@ -183,16 +192,23 @@ def _from_splitter(data: Dataset, cv: Any) -> list[Split]:
 
 def _check_apart(data: Dataset, split: Split) -> None:
     if not (split.train.size and split.test.size):
-        raise InputError("cv makes a split with no rows on one side. Give another splitter.")
+        raise InputError(Argument("cv"), " makes a split with no rows on one side. Give another splitter.")
     if np.isin(split.test, split.train).any():
         raise InputError(
-            "cv puts a row on both sides of a split, which would flatter the curve. Give another."
+            Argument("cv"),
+            " puts a row on both sides of a split, which would flatter the curve. Give another.",
         )
     if data.groups is not None and np.isin(data.groups[split.test], data.groups[split.train]).any():
         raise InputError(
-            "cv puts a group on both sides of a split. Give a splitter of groups, such as GroupKFold."
+            Argument("cv"),
+            " puts a group on both sides of a split. Give a splitter of groups, such as GroupKFold.",
         )
     if data.times is not None and data.times[split.train].max() >= data.times[split.test].min():
         raise InputError(
-            "cv trains on rows that are not strictly before its test rows. Leave out cv, or time."
+            Argument("cv"),
+            " trains on rows that are not strictly before its test rows. Leave out ",
+            Argument("cv"),
+            ", or ",
+            Argument("time"),
+            ".",
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from dataworth.measuring.data.frames import RowIndices
 from dataworth.model.checks import Ints, as_counts
-from dataworth.model.errors import InputError
+from dataworth.model.errors import Argument, InputError
 from dataworth.model.notice import Notice
 
 USUAL_SMALLEST = 16
@@ -50,8 +50,9 @@ def _as_counts(sizes: Any, largest: int, unit: str) -> Ints:
         isinstance(size, numbers.Real) and not isinstance(size, bool) for size in listed
     ):
         raise InputError(
-            f"sizes is {sizes!r:.60}. Give a list of counts, such as [100, 200, 400], or of shares, such as "
-            "[0.25, 0.5, 1.0]."
+            Argument("sizes"),
+            f" is {sizes!r:.60}. Give a list of counts, such as [100, 200, 400], or of shares, such as "
+            "[0.25, 0.5, 1.0].",
         )
     are_shares = [not isinstance(size, numbers.Integral) and 0 < size <= 1 for size in listed]
     if all(are_shares):
@@ -59,14 +60,16 @@ def _as_counts(sizes: Any, largest: int, unit: str) -> Ints:
     if any(are_shares):
         share, count = listed[are_shares.index(True)], listed[are_shares.index(False)]
         raise InputError(
-            f"sizes mixes a share ({share}) with a count ({count}). Give only whole numbers, or only shares "
-            "up to 1.0, written with a decimal point."
+            Argument("sizes"),
+            f" mixes a share ({share}) with a count ({count}). Give only whole numbers, or only shares "
+            "up to 1.0, written with a decimal point.",
         )
     counts = as_counts("sizes", listed)
     if counts.max() > largest:
         raise InputError(
-            f"sizes reaches {counts.max():,}, but only {largest:,} {unit} are left to train on once some are "
-            "held out for scoring. Give smaller counts, or shares such as 0.5 and 1.0."
+            Argument("sizes"),
+            f" reaches {counts.max():,}, but only {largest:,} {unit} are left to train on once some are "
+            "held out for scoring. Give smaller counts, or shares such as 0.5 and 1.0.",
         )
     return counts
 
