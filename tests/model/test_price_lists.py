@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import dataworth as dw
-from dataworth.planning.orderable import most_affordable
+from support.curves import falling_curve
 from support.price_lists import KINDS, VENDOR, every_order_cost, random_costs
 
 TIERS = {1: 0.5, 1000: 0.4, 5000: 0.25}
@@ -41,7 +41,8 @@ def test_packs_repeat_and_leave_gaps():
 
 @pytest.mark.parametrize(("price", "budget"), [(0.1, 0.3), (199.99, 599.97), (1100.1, 3300.3)])
 def test_a_budget_that_fits_to_the_cent_is_enough(price, budget):
-    assert most_affordable(dw.Costs(packs={10: price}), dw.Limits(owned=0, budget=budget)) == 30
+    plan = dw.plan(falling_curve(), dw.Costs(packs={10: price}), budget=budget, schedule="straw-man")
+    assert plan.buy == 30
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import dataworth as dw
-from dataworth.model import wording
 from support.curves import PRICES, falling_curve
 
 
@@ -75,14 +74,16 @@ def test_results_and_errors_survive_pickling():
         assert (type(copy), str(copy)) == (type(error), str(error))
 
 
-def test_numbers_are_written_with_the_digits_that_matter():
-    assert [wording.money(each) for each in (0, 0.004, 12.5, 40, 16463.3)] == [
-        "0",
-        "0.004",
-        "12.50",
-        "40",
-        "16,463",
-    ]
-    rates = (0.139, 0.046, 0.0012, 0.00004)
-    assert [wording.loss(each, "error") for each in rates] == ["13.9%", "4.60%", "0.12%", "0.0040%"]
-    assert wording.loss(4.56789, "mse") == "4.568"
+@pytest.mark.parametrize(
+    ("price", "written"), [(0, "0"), (0.004, "0.004"), (12.5, "12.50"), (40, "40"), (16463.3, "16,463")]
+)
+def test_money_is_written_with_the_digits_that_matter(price, written):
+    curve = dw.Curve([10, 20, 40], [0.4, 0.3, 0.25])
+    plan = dw.plan(curve, dw.Costs(per_example=price), available=41, schedule="straw-man")
+    assert f"example for {written}, says" in str(plan)
+
+
+def test_losses_are_written_with_the_digits_that_matter():
+    rates = dw.Curve([1, 2, 3, 4], [0.139, 0.046, 0.0012, 0.00004])
+    assert str(rates).split()[-7::2] == ["13.9%", "4.60%", "0.12%", "0.0040%"]
+    assert str(dw.Curve([1], [4.56789], metric="mse")).split()[-1] == "4.568"

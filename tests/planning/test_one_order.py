@@ -1,11 +1,14 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import dataworth as dw
-from dataworth.planning.one_order import cheapest, itemise, total_cost
+from support.closed_forms import stationary_sizes
 from support.curves import PRICES, SIZES, falling_curve
+from support.goals import fan
 from support.twins import AXES, brute_force, every_cost, shaped
 
 
@@ -14,7 +17,7 @@ def test_lasts_chess_curve_stops_where_its_error_reaches_zero():
     forecast = dw.forecast(dw.Curve(n, 0.624 - 0.097 * np.log(n)), family="log")
     costs = dw.Costs(per_example=1, per_error=50_000, predictions=100)
     assert dw.plan(forecast, costs, rounds=1).best_size == 623
-    assert forecast.fit.stationary_sizes(costs.stake, 1) == pytest.approx((485_000, 622.03), abs=0.01)
+    assert stationary_sizes(forecast, costs.stake, 1) == pytest.approx((485_000, 622.03), abs=0.01)
 
 
 @given(st.sampled_from(list(AXES)), st.integers(0, 2**32), st.floats(2, 8), st.floats(0, 300))
@@ -25,9 +28,9 @@ def test_closed_form_and_search_agree_with_brute_force(family, seed, digits, per
     prices = {"per_example": 0.5, "per_error": 10**digits, "predictions": 1, "per_cpu_second": per_cpu_second}
     expected = brute_force(forecast, np.arange(5, 30_001), **prices)
 
-    optimum = cheapest(forecast, dw.Costs(**prices), dw.Limits(owned=5, available=30_000))
+    optimum = dw.plan(forecast, dw.Costs(**prices), owned=5, available=30_000, rounds=1)
     assert (optimum.best_size, optimum.total_cost) == expected
-    turns = np.array(forecast.fit.stationary_sizes(10**digits, 0.5 + per_cpu_second / 100))
+    turns = np.array(stationary_sizes(forecast, 10**digits, 0.5 + per_cpu_second / 100))
     candidates = np.unique(np.clip([5, 30_000, *np.floor(turns), *np.ceil(turns)], 5, 30_000))
     assert brute_force(forecast, candidates, **prices) == expected
 
@@ -45,8 +48,8 @@ def test_limits_and_the_near_best_range_agree_with_brute_force(seed, smooth, lis
     forecast = shaped(lambda n: 0.1 + (2 + ripple * np.sin(9 * np.log(n))) / np.sqrt(n), smooth=smooth)
     prices = {"per_example": 0.25, "per_error": 10 ** rng.uniform(2, 7), "predictions": 1, "per_order": fee}
     offered = rng.integers(1, 50_000, 300) if listed else None
-    limits = dw.Limits(owned=owned, available=40_000, sizes=offered, budget=budget)
-    optimum = cheapest(forecast, dw.Costs(**prices), limits)
+    limits = {"owned": owned, "available": 40_000, "sizes": offered, "budget": budget}
+    optimum = dw.plan(forecast, dw.Costs(**prices), rounds=1, **limits)
 
     sizes = np.arange(owned, 40_001)
     allowed = np.isin(sizes, offered) if listed else True
@@ -57,29 +60,43 @@ def test_limits_and_the_near_best_range_agree_with_brute_force(seed, smooth, lis
     dear = np.r_[-1, np.flatnonzero(costs > costs[best] * 1.01), sizes.size]
     assert (optimum.best_size, optimum.total_cost) == (sizes[best], costs[best])
     assert optimum.near_best == (sizes[dear[dear < best][-1] + 1], sizes[dear[dear > best][0] - 1])
-    assert optimum.at_edge == (0 < best == sizes.size - 1)
 
 
 def test_with_no_round_left_one_stays():
-    optimum = cheapest(dw.forecast(falling_curve()), PRICES, dw.Limits(owned=800, rounds=0))
-    assert (optimum.best_size, optimum.near_best, optimum.at_edge) == (800, (800, 800), False)
+    plan = dw.plan(falling_curve(), PRICES, rounds=0)
+    assert (plan.buy, plan.best_size, plan.near_best) == (0, 800, (800, 800))
 
 
 def test_owning_nothing_is_harmless():
     forecast = dw.forecast(falling_curve(), family="power")
-    found = [cheapest(forecast, PRICES, dw.Limits(owned=owned)).best_size for owned in (0, 800)]
-    assert found[0] == found[1]
-    assert (
-        cheapest(forecast, dw.Costs(per_example=9, per_error=1, predictions=1), dw.Limits(owned=0)).best_size
-        == 0
-    )
+    assert dw.plan(forecast, PRICES, owned=0).best_size == dw.plan(forecast, PRICES, owned=800).best_size
+    expensive = dw.Costs(per_example=9, per_error=1, predictions=1)
+    assert dw.plan(forecast, expensive, owned=0).best_size == 0
 
 
 @pytest.mark.parametrize("size", [800, 5000])
 def test_the_items_add_up(size):
     forecast = dw.forecast(falling_curve(fit_seconds=SIZES / 50), family="power")
-    costs = dw.Costs(per_example=0.4, per_error=5, predictions=1000, per_cpu_second=2, per_order=70)
-    items = itemise(forecast, costs, 800, size)
-    assert (items.owned_examples, items.order_fees) == (320, 70 * (size > 800))
+    costs = dw.Costs(per_example=0.4, per_error=5, predictions=1e5, per_cpu_second=2, per_order=70)
+    plan = dw.plan(forecast, costs, sizes=[size])
+    items = plan.cost_items
+    assert (plan.best_size, items.owned_examples, items.order_fees) == (size, 320, 70 * (size > 800))
     assert items.cpu == pytest.approx(size / 25)
-    assert items.total == pytest.approx(total_cost(forecast, costs, 800, size), rel=1e-14)
+    assert items.total == pytest.approx(plan.total_cost, rel=1e-14)
+
+
+@pytest.mark.parametrize("goal", [{"rounds": 1}, {"goal_error": 0.1}], ids=["price", "goal"])
+def test_the_schedule_and_its_plan_share_one_search(goal, monkeypatch):
+    """A schedule that only looks at the forecast leaves the search to the plan, and costs as much work."""
+    forecast, calls = fan(), []
+    for method in ("error", "futures"):
+        original = getattr(dw.Forecast, method)
+        monkeypatch.setattr(dw.Forecast, method, lambda *given, f=original: calls.append(f) or f(*given))
+
+    def calls_of(schedule):
+        calls.clear()
+        return dw.plan(forecast, PRICES, schedule=schedule, **goal), len(calls)
+
+    plan, searching = calls_of("adaptive")
+    told = SimpleNamespace(name="told", next_size=lambda state: state.forecast and plan.owned + plan.buy)
+    assert searching == calls_of(told)[1]

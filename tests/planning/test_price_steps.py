@@ -1,23 +1,31 @@
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import dataworth as dw
-from dataworth.planning.one_order import cheapest, itemise
-from dataworth.planning.orderable import (
-    cheapest_from,
-    cost_of_at_least,
-    most_affordable,
-    nearest_orderable,
-    orderable_totals,
-)
 from support.curves import falling_curve
 from support.price_lists import KINDS, VENDOR, every_total, random_costs, random_limits
 from support.twins import shaped
 
 LARGEST = 4000
 SEEDS = 40
+
+
+def planned(forecast, costs, limits, **options):
+    given = {name: getattr(limits, name) for name in ("owned", "available", "sizes", "budget")}
+    return dw.plan(forecast, costs, rounds=1, **given, **options)
+
+
+def asking_for(total):
+    return SimpleNamespace(name="fixed", next_size=lambda state: total)
+
+
+def plan_for_at_least(total, costs, limits):
+    """The goal of a forecast without uncertainty, which is first reached at `total`."""
+    return planned(shaped(lambda n: 1 / n, smooth=True), costs, limits, goal_error=1 / (total - 0.5))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -41,11 +49,11 @@ def test_the_optimum_and_its_range_agree_with_brute_force(kind):
         best = totals.argmin()
         dear = np.r_[-1, np.flatnonzero(totals > totals[best] * 1.01), sizes.size]
 
-        optimum = cheapest(forecast, costs, limits)
+        optimum = planned(forecast, costs, limits)
         assert optimum.best_size == sizes[best], seed
         assert optimum.total_cost == pytest.approx(totals[best], rel=1e-12)
         assert optimum.near_best == (sizes[dear[dear < best][-1] + 1], sizes[dear[dear > best][0] - 1]), seed
-        items = itemise(forecast, costs, limits.owned, optimum.best_size)
+        items = optimum.cost_items
         assert items.new_examples + items.order_fees == bills[best]
         assert items.total == pytest.approx(totals[best], rel=1e-12)
 
@@ -56,31 +64,28 @@ def test_what_can_be_ordered_agrees_with_brute_force(kind):
         rng = np.random.default_rng(seed)
         costs, limits = random_costs(rng, kind, 1500), random_limits(rng, 1500)
         sizes, bills = every_total(costs, limits)
-        assert most_affordable(costs, limits) == sizes[-1]
-        wanted = limits.owned + rng.integers(0, 1600, 6)
-        candidates = orderable_totals(costs, limits, wanted)
-        assert list(candidates) == sorted(set(candidates) & set(sizes[1:]))
-        for total in map(int, wanted):
+        assert planned(falling_curve(), costs, limits, schedule="straw-man").buy == sizes[-1] - limits.owned
+        for total in map(int, limits.owned + rng.integers(100, 1600, 4)):
             enough = sizes >= total
             expected = sizes[enough][bills[enough].argmin()] if enough.any() else None
-            assert cheapest_from(total, costs, limits) == expected
-            assert nearest_orderable(total, costs, limits) == (
-                total if total in sizes else expected or sizes[-1]
-            )
-            assert (expected or sizes[-1]) in [limits.owned, *candidates]
+            assert plan_for_at_least(total, costs, limits).best_size == (expected or limits.owned)
+            placed = limits.owned + planned(falling_curve(), costs, limits, schedule=asking_for(total)).buy
+            assert placed == (total if total in sizes else expected or sizes[-1])
 
 
 def test_an_odd_count_costs_what_the_cheapest_order_that_holds_it_does():
-    paid = [cost_of_at_least(count, dw.Costs(**VENDOR)) for count in (0, 1, 4001, 8600, 20_001)]
+    limits, counts = dw.Limits(owned=800), (0, 1, 4001, 8600, 20_001)
+    paid = [plan_for_at_least(800 + each, dw.Costs(**VENDOR), limits).goal.cost_needed for each in counts]
     assert paid == [0, 1100, 3000, 4500, 7100]
 
 
-def test_the_candidates_hold_the_break_points():
-    limits, wanted = dw.Limits(owned=100), np.array([150, 30_000])
-    tiers = dw.Costs(per_example=1, tiers={777: 0.9, 50_000: 0.8}, tiering="all-units", min_charge=300)
-    assert {400, 877} <= set(orderable_totals(tiers, limits, wanted))
-    assert 50_100 not in orderable_totals(tiers, limits, wanted)
-    assert {1100, 2100, 5100, 10_100, 20_100} <= set(orderable_totals(dw.Costs(**VENDOR), limits, wanted))
+def test_the_plot_of_total_cost_shows_the_break_points():
+    def plotted(**prices):
+        plan = dw.plan(falling_curve(), dw.Costs(per_error=50, predictions=1e5, **prices))
+        return set(plan.plot(Figure().add_subplot()).lines[0].get_xdata() - 800)
+
+    assert {300, 777} <= plotted(per_example=1, tiers={777: 0.9}, tiering="all-units", min_charge=300)
+    assert {1000, 2000, 5000, 10_000, 20_000} <= plotted(**VENDOR)
 
 
 @pytest.mark.parametrize("per_error", [0.01, 0.3, 1, 3, 5, 20, 1000])
@@ -104,7 +109,7 @@ def test_four_packs_a_fee_and_a_budget_against_every_basket(per_error):
 def test_a_vast_optimum_is_found_without_trying_every_order(singles):
     forecast = shaped(lambda n: 2 / np.sqrt(n), smooth=True)
     costs = dw.Costs(per_example=singles, per_error=3e14, predictions=1, **VENDOR)
-    optimum = cheapest(forecast, costs, dw.Limits(owned=20_000, available=10**14))
+    optimum = planned(forecast, costs, dw.Limits(owned=20_000, available=10**14))
     # 0.3 n + 6e14 / sqrt(n) is least at 1e10, which is a whole number of the largest packs away.
     assert optimum.best_size == 10**10
     assert optimum.near_best[0] < 0.9e10 < 1.1e10 < optimum.near_best[1]
@@ -116,7 +121,7 @@ def test_a_vast_optimum_is_found_without_trying_every_order(singles):
 def test_free_examples_are_taken_only_while_they_help(free):
     forecast = shaped(lambda n: np.maximum(1 - n / 1010, 0), smooth=True)
     costs = dw.Costs(per_error=1000, predictions=1, **free)
-    assert cheapest(forecast, costs, dw.Limits(owned=10, available=10**12)).best_size == 1010
+    assert planned(forecast, costs, dw.Limits(owned=10, available=10**12)).best_size == 1010
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import dataworth as dw
-from dataworth.plugins import registry as discovery
 from support.commands import run, run_json
 from support.curves import PRICE_FLAGS, falling_curve
 
@@ -23,7 +22,7 @@ def dataworth_curve_families():
 def install(tmp_path, monkeypatch):
     """Lays out a package as pip would, for a registry that has not looked yet."""
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(discovery, "_registry", None)
+    monkeypatch.setattr("dataworth.plugins.registry._registry", None)
 
     def install(name, source):
         module = f"{name}_{tmp_path.name}"
@@ -101,7 +100,7 @@ def test_a_name_that_two_packages_take_is_refused_naming_both(install):
     install("first", GOOD.format(name="same"))
     install("second", GOOD.format(name="same"))
     with pytest.warns(dw.PluginWarning, match="'same' of second .* belongs to first"):
-        discovery.registry()
+        dw.forecast(falling_curve())
     assert owners()["same"].startswith("first")
 
 

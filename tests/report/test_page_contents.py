@@ -7,11 +7,11 @@ import shlex
 import pytest
 
 import dataworth as dw
-from dataworth.model.wording import chance, money
 from support.campaigns import FEE_PRICES, QUICK, curve_up_to, doubling, table
 from support.commands import refusal, run, run_json
 from support.curves import PRICE_FLAGS, PRICES, falling_curve, repeated_curve
 from support.pages import markup, tiles, words
+from support.wording import chance, money
 
 
 @pytest.fixture

@@ -1,13 +1,15 @@
 """The report in headless Chromium. A page takes a second to load, so each test asks much of one."""
 
+import re
+
 import numpy as np
 import pytest
 
 import dataworth as dw
-from dataworth.model.wording import loss, money
 from support.campaigns import curve_up_to, doubling
 from support.curves import PRICES, SIZES, repeated_curve
 from support.pages import answers, trace
+from support.wording import money
 
 NAMES = ["</script><b>x", "[red]$x$ <br>&amp;", "=1+1 \x1b[31m%{y}"]
 WIDER_THAN_THE_SCREEN = """() => [...document.querySelectorAll("html, .scrolls, .chart, pre")]
@@ -31,7 +33,7 @@ def assert_as_planned(page, forecast, costs, typed, **limits):
     assert said["spend"] == (money(plan.order_cost) if plan.buy else "Nothing")
     low, high = plan.near_best
     assert said["size-note"] == (f"From {low:,} to {high:,} is within 1% of its cost." if low < high else "")
-    assert loss(plan.expected_error, forecast.curve.metric) in said["cost-note"]
+    assert re.search(r"Expected \S+ .* (\S+)", str(plan))[1] in said["cost-note"]
 
 
 def test_moving_the_prices_gives_the_figures_of_sweep(show):

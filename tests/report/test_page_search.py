@@ -1,12 +1,13 @@
 """The page's search alone, without the charts, against `sweep` and `plan` at many prices."""
 
+import json
+import re
 from importlib.resources import files
 
 import numpy as np
 import pytest
 
 import dataworth as dw
-from dataworth.report.page.offers import offers_of
 from support.curves import PRICES, SIZES, falling_curve, repeated_curve
 
 SEARCH = f"""([table, scenarios]) => {{
@@ -20,8 +21,14 @@ SEARCH = f"""([table, scenarios]) => {{
 SCENARIOS = np.exp(np.random.default_rng(0).uniform([-4, 5, -3], [3, 17, 8], (200, 3)))
 
 
-def searched(tab, plan, scenarios):
-    return np.array(tab.evaluate(SEARCH, [offers_of(plan, plan.forecast), scenarios.tolist()])).T
+@pytest.fixture
+def searched(tab, tmp_path):
+    def search(plan, scenarios):
+        plan.report(page := tmp_path / "page.html")
+        data = json.loads(re.search(r'id="data">(.*?)</script>', page.read_text(encoding="utf-8"))[1])
+        return np.array(tab.evaluate(SEARCH, [data["learners"][0]["offers"], scenarios.tolist()])).T
+
+    return search
 
 
 @pytest.mark.parametrize(
@@ -38,9 +45,9 @@ def searched(tab, plan, scenarios):
     ],
     ids=str,
 )
-def test_it_finds_the_size_of_sweep(tab, family, limits):
+def test_it_finds_the_size_of_sweep(searched, family, limits):
     forecast = dw.forecast(repeated_curve(), family=family)
-    sizes, costs = searched(tab, dw.plan(forecast, PRICES, rounds=1, **limits), SCENARIOS)
+    sizes, costs = searched(dw.plan(forecast, PRICES, rounds=1, **limits), SCENARIOS)
     per_example, stake, fee = SCENARIOS.T
     swept = dw.sweep(
         forecast, per_example=per_example, per_error=stake, predictions=1, per_order=fee, **limits
@@ -51,29 +58,29 @@ def test_it_finds_the_size_of_sweep(tab, family, limits):
     assert (sizes == swept.best_size).mean() >= 0.98
 
 
-def test_it_agrees_at_sizes_in_the_millions(tab):
+def test_it_agrees_at_sizes_in_the_millions(searched):
     forecast = dw.forecast(falling_curve([10**5, 10**6, 3 * 10**6, 10**7]))
     scenarios = SCENARIOS * [1, 1e5, 1]
-    sizes, costs = searched(tab, dw.plan(forecast, PRICES, rounds=1), scenarios)
+    sizes, costs = searched(dw.plan(forecast, PRICES, rounds=1), scenarios)
     per_example, stake, fee = scenarios.T
     swept = dw.sweep(forecast, per_example=per_example, per_error=stake, predictions=1, per_order=fee)
     assert costs == pytest.approx(swept.total_cost, rel=1e-9)
     assert sizes == pytest.approx(swept.best_size, rel=1e-5)
 
 
-def test_it_finds_the_corner_where_a_fitted_loss_reaches_zero(tab):
+def test_it_finds_the_corner_where_a_fitted_loss_reaches_zero(searched):
     forecast = dw.forecast(dw.Curve(SIZES[:5], 624 - 97 * np.log(SIZES[:5]), metric="mse"), family="log")
-    sizes, _ = searched(tab, dw.plan(forecast, PRICES, available=10**9), np.array([[1, 5000, 0], [1, 6, 0]]))
+    sizes, _ = searched(dw.plan(forecast, PRICES, available=10**9), np.array([[1, 5000, 0], [1, 6, 0]]))
     assert sizes.tolist() == [np.ceil(np.exp(624 / 97)), 6 * 97]
 
 
 @pytest.mark.parametrize("single", [0.5, None], ids=["beside single examples", "alone"])
-def test_packs_cost_what_plan_finds(tab, single):
+def test_packs_cost_what_plan_finds(searched, single):
     def costs(factor, stake, fee):
         packs, each = {250: 110 * factor, 1000: 400 * factor}, single and single * factor
         return dw.Costs(per_example=each, packs=packs, per_error=stake, predictions=1, per_order=fee)
 
     forecast, scenarios = dw.forecast(repeated_curve()), SCENARIOS[:12]
-    _, found = searched(tab, dw.plan(forecast, costs(1, 5e5, 0), rounds=1), scenarios)
+    _, found = searched(dw.plan(forecast, costs(1, 5e5, 0), rounds=1), scenarios)
     exact = [dw.plan(forecast, costs(*each), rounds=1).total_cost for each in scenarios]
     assert found == pytest.approx(exact, rel=1e-6)

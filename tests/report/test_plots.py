@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 import dataworth as dw
 from dataworth import analyses
-from dataworth.report.plots.saving import rendered
 from support.curves import PRICES, repeated_curve
+from support.pages import svg_of
 
 CURVE = repeated_curve()
 
@@ -123,12 +123,14 @@ def test_a_comparison_shows_the_excess_at_one_cpu_factor(ax):
 @pytest.mark.parametrize("name", [r"$\nonsense{$", "_hidden", "a $x$ b"])
 def test_users_text_is_drawn_as_it_is_spelt(name):
     curve = CURVE.replace(learner=name, metric=f"loss{name}")
-    with matplotlib.rc_context({"svg.fonttype": "none"}):
-        picture = rendered([curve.plot], "svg").decode()
+    picture = svg_of(curve)
     assert picture.count(f"{name}</text>") == 1
     assert f"Loss ({curve.metric})</text>" in picture
 
 
 def test_matplotlib_loads_only_for_a_plot():
-    code = "import sys; from dataworth.cli.commands import analyse, plan; print('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+    code = (
+        "import runpy, sys, atexit; atexit.register(lambda: print('matplotlib' in sys.modules));"
+        "runpy.run_module('dataworth', run_name='__main__')"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, "--help"], text=True).endswith("False\n")

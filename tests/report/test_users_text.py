@@ -9,11 +9,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 import dataworth as dw
-from dataworth.report.plots.saving import rendered
 from support.campaigns import table
 from support.commands import run
 from support.curves import PRICE_FLAGS, PRICES, repeated_curve
-from support.pages import markup, words
+from support.pages import markup, svg_of, words
 
 ESCAPES = "a\x1b[2J\x1b]0;title\x07\x9b31m\x08z"
 SPELT = {ESCAPES: r"a\x1b[2J\x1b]0;title\x07\x9b31m\x08z"}
@@ -85,10 +84,7 @@ def test_a_learner_and_its_loss_in_the_terminal_and_the_notebook(name):
 
 @each_name
 def test_a_learner_in_a_plot(name):
-    from matplotlib import rc_context
-
-    with rc_context({"svg.fonttype": "none"}):
-        image = ElementTree.fromstring(rendered([repeated_curve(learner=name).plot], "svg"))
+    image = ElementTree.fromstring(svg_of(repeated_curve(learner=name)))
     labels = [each.text for each in image.iter("{http://www.w3.org/2000/svg}text")]
     assert CONTROL.sub(" ", name) in labels
 

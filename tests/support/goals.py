@@ -6,9 +6,10 @@ from statistics import NormalDist
 import numpy as np
 
 import dataworth as dw
-from dataworth.model.forecast import SCORES
 
 OWNED, ERROR_NOW = 1000, 0.16
+# The normal scores at which a forecast tabulates its quantiles.
+SCORES = np.linspace(-2.5, 2.5, 11)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,6 +1,10 @@
 """Reading a report, in a browser or as markup."""
 
+import io
+
 from bs4 import BeautifulSoup
+from matplotlib import rc_context
+from matplotlib.figure import Figure
 
 _TYPE = """(values) => {
   for (const [name, value] of Object.entries(values)) document.getElementById(name).value = value ?? "";
@@ -33,3 +37,12 @@ def words(element):
 
 def tiles(soup):
     return {words(each.dt): words(each.dd) for each in soup.select("header .tiles div")}
+
+
+def svg_of(result):
+    """The result's plot, with its text kept as text."""
+    figure, picture = Figure(), io.StringIO()
+    with rc_context({"svg.fonttype": "none"}):
+        result.plot(figure.add_subplot())
+        figure.savefig(picture, format="svg")
+    return picture.getvalue()

@@ -3,6 +3,8 @@
 import itertools
 import os
 import pickle
+import re
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,34 +14,27 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
 import dataworth as dw
-from dataworth.plugins import builtin
-from dataworth.testing import (
-    CheckFailed,
-    check_family,
-    check_learner,
-    check_schedule,
-    families,
-    learners,
-    schedules,
-)
+from dataworth.testing import CheckFailed, check_family, check_learner, check_schedule
+from support.commands import run_json
 
 
-def names(offers):
-    return [each.name for each in offers]
+def built_in(kind):
+    offers = run_json("plugins")["offers"]
+    return [each["name"] for each in offers if (each["kind"], each["from"]) == (kind, "dataworth")]
 
 
-@pytest.mark.parametrize("name", names(builtin.dataworth_learners()))
+@pytest.mark.parametrize("name", built_in("learner"))
 def test_built_in_learners_pass(name):
     check_learner(name)
 
 
-@pytest.mark.parametrize("name", names(builtin.dataworth_curve_families()))
+@pytest.mark.parametrize("name", built_in("family"))
 def test_built_in_families_pass(name):
     check_family(name)
 
 
 # The optimal schedule is a yardstick that replays work out themselves.
-@pytest.mark.parametrize("name", sorted(set(names(builtin.dataworth_schedules())) - {"optimal"}))
+@pytest.mark.parametrize("name", sorted(set(built_in("schedule")) - {"optimal"}))
 def test_built_in_schedules_pass(name):
     check_schedule(name)
 
@@ -160,26 +155,37 @@ BROKEN_SCHEDULES = [
     ("ends_a_campaign", schedule(lambda state: state.owned + 1), "still buying"),
 ]
 KINDS = [
-    (learners, check_learner, BROKEN_LEARNERS),
-    (families, check_family, BROKEN_FAMILIES),
-    (schedules, check_schedule, BROKEN_SCHEDULES),
+    (check_learner, BROKEN_LEARNERS),
+    (check_family, BROKEN_FAMILIES),
+    (check_schedule, BROKEN_SCHEDULES),
 ]
 
 
 @pytest.mark.parametrize(
-    ("module", "check", "name", "plugin", "complaint"),
-    [pytest.param(module, check, *case, id=case[0]) for module, check, cases in KINDS for case in cases],
+    ("check", "name", "plugin", "complaint"),
+    [pytest.param(check, *case, id=case[0]) for check, cases in KINDS for case in cases],
 )
-def test_a_check_fails_on_a_plugin_with_its_fault(module, check, name, plugin, complaint, monkeypatch):
-    if module is learners:  # Each of its other checks would train, or start workers.
-        monkeypatch.setattr(module, "CHECKS", [getattr(module, name)])
+def test_a_check_fails_on_a_plugin_with_its_fault(check, name, plugin, complaint):
     with pytest.raises(CheckFailed, match=f"'broken' failed these checks:(\n.*)*\n- {name}: .*{complaint}"):
         check(plugin)
 
 
-@pytest.mark.parametrize(("module", "check", "cases"), KINDS, ids=["learners", "families", "schedules"])
-def test_every_check_has_a_broken_plugin(module, check, cases):
-    assert {each.__name__ for each in module.CHECKS} == {case[0] for case in cases}
+@pytest.mark.parametrize(
+    ("check", "cases", "make"),
+    [
+        (*kind, make)
+        for kind, make in zip(KINDS, [partial(dw.Learner, "broken"), family, schedule], strict=True)
+    ],
+    ids=["learners", "families", "schedules"],
+)
+def test_every_check_has_a_broken_plugin(check, cases, make):
+    """A plugin that always raises fails every check that calls it, and so lists them."""
+    with pytest.raises(CheckFailed) as failed:
+        check(make(lambda *_: 1 / 0))
+    assert {*re.findall(r"^- (\w+):", str(failed.value), re.M), "inverts_its_y"} == {
+        *(case[0] for case in cases),
+        "inverts_its_y",
+    }
 
 
 def test_a_failure_is_an_assertion_and_survives_pickling():

@@ -18,7 +18,7 @@ from dataworth.analyses.analysis import (
 )
 from dataworth.model.checks import Floats, as_amount
 from dataworth.model.curve import Curve
-from dataworth.planning.one_order import check_costs_are_finite
+from dataworth.planning.objective import check_costs_are_finite, cost_of
 from dataworth.replays.compare import PREDICTIONS
 
 FEW_RATIOS = (100, 1_000, 10_000, 100_000)
@@ -100,10 +100,10 @@ def cheapest_measured(curve: Curve, ratio: float, factor: float, predictions: fl
 
 
 def _total_costs(curve: Curve, ratio: float, factor: float, predictions: float) -> Floats:
-    """Weiss and Tian's equation 3."""
     stake = ratio * as_amount("predictions", predictions)
     with np.errstate(all="ignore"):
-        costs: Floats = curve.sizes + curve.mean_error * stake + (factor and factor * fit_seconds_of(curve))
+        cpu_cost = factor * fit_seconds_of(curve) if factor else 0.0
+        costs = cost_of(curve.sizes, 0, curve.mean_error, per_cpu_second=0, stake=stake, fixed=cpu_cost)
     check_costs_are_finite(costs.max())
     return costs
 

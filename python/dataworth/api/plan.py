@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -19,6 +19,19 @@ from dataworth.planning.advice import advise
 from dataworth.planning.goals.proof import POWER, binomial_proof
 from dataworth.planning.learners import compare_plans
 from dataworth.plugins.names import resolve_schedule
+
+
+class PlanOptions(TypedDict, total=False):
+    """The keyword arguments of `plan`, for functions that pass them on."""
+
+    owned: int | None
+    available: int | None
+    sizes: ArrayLike | None
+    budget: float | None
+    rounds: int | None
+    schedule: str | Schedule
+    goal_error: float | None
+    confidence: float
 
 
 def plan(
@@ -74,7 +87,9 @@ def family_of(schedule: Schedule) -> str:
     return getattr(schedule, "family", None) or "auto"
 
 
-def compare_learners(curves: Iterable[Curve | Forecast], costs: Costs, **options: Any) -> LearnerComparison:
+def compare_learners(
+    curves: Iterable[Curve | Forecast], costs: Costs, **options: Unpack[PlanOptions]
+) -> LearnerComparison:
     """Plan for each learner's curve, and say which is cheapest at its own best size.
 
     Args:

@@ -5,13 +5,13 @@ import numbers
 from dataclasses import replace
 
 from dataworth.model.errors import DataworthError, PluginError
-from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
 from dataworth.model.protocols import Schedule, ScheduleState
 from dataworth.planning.doubts import doubts
 from dataworth.planning.goals.advice import with_goal_case
-from dataworth.planning.one_order import cheapest, itemise
+from dataworth.planning.objective import itemise
 from dataworth.planning.orderable import nearest_orderable
+from dataworth.planning.problem import Problem, problem_of
 from dataworth.planning.risk import break_even_price, risk_of
 
 
@@ -26,14 +26,15 @@ def advise(schedule: Schedule, state: ScheduleState) -> Plan:
         costs=state.costs,
         limits=state.limits,
     )
-    if state.goal is not None and state.forecast_was_read and state.forecast:
-        return with_goal_case(plan, state, state.forecast, state.goal)
-    return _with_case(plan, state.forecast) if state.forecast_was_read and state.forecast else plan
+    # A schedule that did not look at the forecast is not explained by it.
+    problem = problem_of(state) if state.forecast_was_read else None
+    if problem is None:
+        return plan
+    return _with_case(plan, problem) if state.goal is None else with_goal_case(plan, problem, state.goal)
 
 
-def _with_case(plan: Plan, forecast: Forecast) -> Plan:
-    costs, owned = plan.costs, plan.owned
-    optimum = cheapest(forecast, costs, plan.limits)
+def _with_case(plan: Plan, problem: Problem) -> Plan:
+    forecast, optimum, costs, owned = problem.forecast, problem.optimum, plan.costs, plan.owned
     best, current = optimum.best_size, itemise(forecast, costs, owned, owned)
     saving = max(current.total - optimum.total_cost, 0.0) if best > owned else 0.0
     risk = risk_of(forecast, costs, owned, best, saving)

@@ -10,7 +10,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Crossing, LearnerComparison, Plan
-from dataworth.planning.one_order import NEAR
+from dataworth.planning.objective import NEAR
 
 # A learner is called cheaper than another where that is at least this likely.
 CONFIDENCE = 0.9

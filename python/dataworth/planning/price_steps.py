@@ -15,8 +15,9 @@ from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs, order_step
 from dataworth.model.limits import Limits
 from dataworth.model.price_list import PriceLine
+from dataworth.planning.objective import linear_cost, terms_at
 from dataworth.planning.orderable import lines_within, walk
-from dataworth.planning.search import Best, Search, UnitPrices, priced, reach, terms_at
+from dataworth.planning.search import Best, Search, UnitPrices, last_size_under
 
 _ORDERS_EACH_SIDE = 256
 # Costs this close are ties: a price list's sums are rounded, and its lines are not.
@@ -70,17 +71,17 @@ class SteppedSearch:
 
     def _most_cost(self, line: PriceLine, sizes: Floats) -> Floats:
         terms = terms_at(self.search.forecast, sizes, timed=self.search.timed)
-        return (priced(terms, *self._prices(line)) + line.slack) * (1 + _TIE)
+        return (linear_cost(terms, *self._prices(line)) + line.slack) * (1 + _TIE)
 
     def _last_within(
         self, ceiling: float, last: int, legs: list[tuple[PriceLine, int, int]]
     ) -> tuple[int, bool]:
         """The last total on sale before one costs more than `ceiling`, and whether none does."""
         for line, start, end in legs:
-            # As far as even the dearest order would do, no real one needs pricing.
+            # As far as even the most expensive order would do, no real one needs pricing.
             most_cost, smooth = partial(self._most_cost, line), self.search.forecast.smooth
             if most_cost(np.array([float(start)]))[0] <= ceiling:
-                safe = reach(most_cost, ceiling, self.limits.sizes, smooth, start, end)
+                safe = last_size_under(most_cost, ceiling, self.limits.sizes, smooth, start, end)
                 last = int(next(walk(safe, start, self.costs, self.limits), [last])[0])
                 if (start := safe) == end:
                     continue

@@ -8,7 +8,7 @@ from dataworth.model.checks import Floats
 from dataworth.model.costs import Costs, order_step
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
-from dataworth.planning.search import terms_at
+from dataworth.planning.objective import linear_cost, terms_at
 
 _LEVEL = 0.9
 _SIZES_TRIED = 256
@@ -44,7 +44,7 @@ def break_even_price(forecast: Forecast, costs: Costs, limits: Limits) -> float 
     if not (orders := _orders_on_sale(costs, limits)).size:
         return None
     terms = terms_at(forecast, owned + np.append(0.0, orders), timed=costs.per_cpu_second > 0)
-    running = terms.errors * costs.stake + terms.seconds * costs.per_cpu_second
+    running = linear_cost(terms, 0.0, costs.per_cpu_second, costs.stake, 0.0)
     worth = running[0] - running[1:] - costs.per_order
     return float((worth / orders).max(where=worth > costs.min_charge, initial=0.0))
 

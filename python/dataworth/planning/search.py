@@ -10,6 +10,7 @@ import numpy as np
 from dataworth._core import GapSearch, search_grid
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.forecast import Forecast
+from dataworth.planning.objective import CostTerms, terms_at
 
 # A smooth forecast has no feature narrower than 1% of n, so steps of half that show every valley.
 _SMOOTH_STEP = 0.005
@@ -60,18 +61,6 @@ def stretches(low: int, high: int, *, listed: Ints | None, smooth: bool) -> Iter
         low, length = low + length, min(2 * length, _LONGEST)
 
 
-# So many sizes, and the forecast's temporary arrays, stay in the processor's cache.
-_SIZES_AT_ONCE = 2**13
-
-
-class CostTerms(NamedTuple):
-    """What the total cost is made of, at some sizes."""
-
-    sizes: Floats
-    seconds: Floats
-    errors: Floats
-
-
 class UnitPrices(NamedTuple):
     """Flat arrays with an entry for each scenario."""
 
@@ -86,24 +75,6 @@ class Best(NamedTuple):
 
     size: Ints
     cost: Floats
-
-
-def terms_at(forecast: Forecast, sizes: Floats, *, timed: bool) -> CostTerms:
-    """CPU time counts as 0 unless it is `timed`. No examples at all predict as well as one."""
-    seconds = forecast.cpu_seconds(sizes) if timed else np.zeros(sizes.size)
-    errors = np.empty(sizes.size)
-    for start in range(0, sizes.size, _SIZES_AT_ONCE):
-        part = slice(start, start + _SIZES_AT_ONCE)
-        errors[part] = forecast.error(np.maximum(sizes[part], 1))
-    return CostTerms(sizes, seconds, errors)
-
-
-def priced(
-    terms: CostTerms, per_example: float, per_cpu_second: float, stake: float, fixed: Floats | float
-) -> Floats:
-    """The total cost, summed in the core's order so that the two agree to the last bit."""
-    with np.errstate(over="ignore"):
-        return terms.sizes * per_example + terms.seconds * per_cpu_second + terms.errors * stake + fixed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,7 +117,7 @@ def _may_gain(size: int, prices: UnitPrices, best: Best) -> bool:
         return bool((size * prices.per_example + prices.fixed <= best.cost).any())
 
 
-def reach(
+def last_size_under(
     cost_at: Callable[[Floats], Floats],
     ceiling: float,
     listed: Ints | None,
@@ -168,5 +139,5 @@ def reach(
         start = int(sizes[first - 1]) if first else start
         if stretch.step is None:
             return start
-        return reach(cost_at, ceiling, None, smooth, start, int(sizes[first]) - direction)
+        return last_size_under(cost_at, ceiling, None, smooth, start, int(sizes[first]) - direction)
     return start

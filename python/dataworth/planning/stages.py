@@ -7,12 +7,11 @@ from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
+from dataworth.planning.caution import OVERHEAD_OF_TOTAL_COST
+from dataworth.planning.objective import terms_at
 from dataworth.planning.one_order import Optimum
 from dataworth.planning.orderable import orderable_totals
-from dataworth.planning.search import terms_at
 
-# Waiting and measuring again are never quite free. Without this, the best plan is endless tiny orders.
-TROUBLE_PER_ORDER = 0.004
 # The variance of the log of the factor by which measuring again revises the gain still expected.
 # On real curves it is about 0.2 after one doubling, 0.35 after two and 0.65 after four.
 REVISION_PER_DOUBLING = 0.17
@@ -27,8 +26,8 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
     sizes = _candidates(costs, limits, known, single.best_size)
     terms = terms_at(forecast, sizes.astype(np.float64), timed=costs.per_cpu_second > 0)
     moves = _moves(sizes, terms.seconds * costs.per_cpu_second, costs, limits)
-    # The sunk cost of what is owned has no say in how much trouble is worth taking.
-    moves[1:] += TROUBLE_PER_ORDER * (single.total_cost - limits.owned * costs.base_price)
+    # The sunk cost of what is owned has no say in the overhead.
+    moves[1:] += OVERHEAD_OF_TOTAL_COST * (single.total_cost - limits.owned * costs.base_price)
     doublings = np.log2(np.maximum(sizes / known, 1))
     revision = REVISION_PER_DOUBLING * doublings
     later = None if limits.rounds is None else limits.rounds - 1

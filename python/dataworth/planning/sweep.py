@@ -13,8 +13,8 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.value import ArrayValue, Shown
-from dataworth.planning.one_order import check_costs_are_finite
-from dataworth.planning.search import Best, Search, UnitPrices, terms_at
+from dataworth.planning.objective import check_costs_are_finite, linear_cost, terms_at
+from dataworth.planning.search import Best, Search, UnitPrices
 
 if TYPE_CHECKING:
     import polars as pl
@@ -114,13 +114,10 @@ def find_cheapest(
     """Fill the flat arrays of `best`, in the C order of the scenarios' joint shape."""
     timed = bool(scenarios.per_cpu_second.any())
     blocks = partial(_blocks, scenarios, best)
-    _, (seconds,), (error,) = terms_at(forecast, np.array([float(limits.owned)]), timed=timed)
+    now = terms_at(forecast, np.array([float(limits.owned)]), timed=timed)
     best.size.fill(limits.owned)
-    with np.errstate(over="ignore"):
-        for prices, block in blocks():
-            block.cost[:] = (
-                limits.owned * prices.per_example + seconds * prices.per_cpu_second + error * prices.stake
-            )
+    for prices, block in blocks():
+        block.cost[:] = linear_cost(now, prices.per_example, prices.per_cpu_second, prices.stake, 0.0)
     search = Search(forecast=forecast, timed=timed, listed=limits.sizes, n_jobs=n_jobs)
     search.improve(limits.owned + 1, limits.largest, blocks)
     check_costs_are_finite(best.cost.max(initial=0.0))

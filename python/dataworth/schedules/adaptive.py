@@ -5,15 +5,13 @@ from typing import ClassVar
 
 from dataworth.model.forecast import Forecast
 from dataworth.model.protocols import ScheduleState
-from dataworth.planning.goals.advice import next_size_for_goal
-from dataworth.planning.one_order import cheapest
+from dataworth.planning.caution import LONGEST_PROBE, LONGEST_STEP
 from dataworth.planning.orderable import nearest_orderable
+from dataworth.planning.problem import problem_of
 from dataworth.planning.stages import first_order, known_up_to
 
 # With these warnings the forecast is a guess, and the order that tests it should be small.
 _DOUBTS = frozenset({"rising", "no-skill", "poor-fit", "few-rows", "narrow-range", "flat"})
-# How many times what is owned one order may bring the total to: where the forecast is a guess, and otherwise.
-_LONGEST_PROBE, _LONGEST_STEP = 4, 5.5
 # A shorter step means another order, and is worth its fee where this share of the money held back exceeds it.
 _AT_RISK = 0.1
 
@@ -25,15 +23,15 @@ class Adaptive:
     name: ClassVar[str] = "adaptive"
 
     def next_size(self, state: ScheduleState) -> int | None:
-        forecast, costs, limits = state.forecast, state.costs, state.limits
-        if forecast is None:
+        if (problem := problem_of(state)) is None:
             return None
+        forecast, limits = problem.forecast, problem.limits
         if state.goal is not None:
-            return next_size_for_goal(state, forecast, state.goal)
-        single = cheapest(forecast, costs, limits)
-        size = single.best_size
-        if limits.rounds is None or limits.rounds > 1:
-            size = _shortened(first_order(forecast, costs, limits, single), forecast, state)
+            size = problem.route.size
+        elif limits.rounds is None or limits.rounds > 1:
+            size = _shortened(first_order(forecast, state.costs, limits, problem.optimum), forecast, state)
+        else:
+            size = problem.optimum.best_size
         return size if size > state.owned else None
 
 
@@ -41,7 +39,7 @@ def _shortened(size: int, forecast: Forecast, state: ScheduleState) -> int:
     """The revisions leave out the rare large surprises, which a long step pays for in full."""
     costs, owned = state.costs, state.owned
     doubted = any(each.code in _DOUBTS for each in forecast.warnings)
-    longest = int(known_up_to(forecast, state.limits) * (_LONGEST_PROBE if doubted else _LONGEST_STEP))
+    longest = int(known_up_to(forecast, state.limits) * (LONGEST_PROBE if doubted else LONGEST_STEP))
     if size <= longest or not (doubted or state.limits.rounds is None):
         return size
     shorter = nearest_orderable(longest, costs, state.limits)

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from dataworth.model.forecast import LEAST_SIZES, Forecast
 from dataworth.model.protocols import ScheduleState
-from dataworth.planning.one_order import cheapest
 from dataworth.planning.orderable import most_affordable
+from dataworth.planning.problem import problem_of
 from dataworth.schedules.options import spelt_out
 from dataworth.schedules.steps import as_step, nearest_on_sale, step_in_examples
 
@@ -36,15 +36,15 @@ class Projective:
     def next_size(self, state: ScheduleState) -> int | None:
         if _has_projected(state):
             return None
-        forecast = state.forecast
-        if forecast is None or not _falls(forecast):
+        problem = problem_of(state)
+        if problem is None or not _falls(problem.forecast):
             return nearest_on_sale(state.owned + step_in_examples(self.increment, USUAL_SHARE, state), state)
         if state.goal is not None:
-            best = forecast.size_for(state.goal.error, confidence=state.goal.confidence) or 0
+            best = problem.forecast.size_for(state.goal.error, confidence=state.goal.confidence) or 0
             if best > most_affordable(state.costs, state.limits):
                 return None
         else:
-            best = cheapest(forecast, state.costs, state.limits).best_size
+            best = problem.optimum.best_size
         return best if best > state.owned else None
 
 

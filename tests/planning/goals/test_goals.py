@@ -8,7 +8,6 @@ from scipy import optimize
 
 import dataworth as dw
 from dataworth.planning.goals.stages import Ladder, Stages
-from dataworth.plugins.names import resolve_schedule
 from support.commands import refusal, run, run_json
 from support.curves import falling_curve
 from support.goals import OWNED, fan
@@ -87,7 +86,7 @@ def test_with_exact_measurements_the_stages_cost_what_a_plain_recursion_finds(ro
         possible=np.ones(240),
         noise=np.array([1e3, 1e-6, 1e-6, 1e-6, 1e-6]),
         bills=bills,
-        trouble=np.zeros(5),
+        overhead=np.zeros(5),
     )
     informed = [np.where(needs > size, needs - size + fee, 0).mean() for size in sizes]
     blind = 700 + fee
@@ -211,19 +210,14 @@ def test_following_the_plan_reaches_the_goal_for_less_than_one_order():
 
 
 def test_a_top_up_is_large_enough_to_measure():
-    forecast, goal = fan(), dw.Goal(error=0.168)
-    orders = [
-        resolve_schedule("adaptive").next_size(
-            dw.ScheduleState(
-                curve=forecast.curve,
-                costs=COSTS,
-                limits=dw.Limits(owned=OWNED),
-                orders=past,
-                goal=goal,
-                make_forecast=lambda _: forecast,
-            )
-        )
-        for past in [(), (500,)]
-    ]
-    assert orders == [forecast.size_for(0.168), 1.2 * OWNED]
-    assert orders[0] < 1.1 * OWNED
+    def curve(total):
+        return falling_curve([total // 8, total // 4, total // 2, total], eval_rows=5000)
+
+    campaign = dw.Campaign(COSTS, curve(500), goal_error=0.15, available=1000, schedule="straw-man")
+    campaign.ask()
+    campaign.tell(curve(1000))
+    forecast = dw.forecast(campaign.status().curve)
+    goal = forecast.quantile(1050, 0.9)
+    campaign.change(available=None, goal_error=goal, schedule="adaptive")
+    assert dw.plan(forecast, COSTS, goal_error=goal).buy in (50, 51)
+    assert campaign.plan().buy == 200

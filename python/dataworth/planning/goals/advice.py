@@ -1,4 +1,4 @@
-"""The default schedule's rule for a goal, and the case that any plan for a goal makes."""
+"""The figures and warnings of a plan for a goal."""
 
 from dataclasses import replace
 
@@ -6,15 +6,15 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.plan import GoalOutlook, Plan
-from dataworth.model.protocols import Goal, ScheduleState
+from dataworth.model.protocols import Goal
 from dataworth.model.wording import chance, loss
 from dataworth.planning.doubts import doubts
 from dataworth.planning.goals.proof import proof_for
-from dataworth.planning.goals.prospect import Prospect, prospect_of
-from dataworth.planning.goals.route import Route, route_to
+from dataworth.planning.goals.prospect import Prospect
 from dataworth.planning.goals.stages import Ending
-from dataworth.planning.one_order import NEAR, cheapest, itemise
+from dataworth.planning.objective import NEAR, itemise
 from dataworth.planning.orderable import cost_of_at_least, most_affordable
+from dataworth.planning.problem import Problem
 
 # The proof is sized for the model that this order should give. Where that is unsure to meet the goal, or too
 # close to it for any test, it is sized for one at this share of the goal, about where stages end.
@@ -22,14 +22,9 @@ _JUST_UNDER = 0.9
 _TOO_CLOSE = 0.99
 
 
-def next_size_for_goal(state: ScheduleState, forecast: Forecast, goal: Goal) -> int | None:
-    size = _way(state, forecast, goal)[1].size
-    return size if size > state.owned else None
-
-
-def with_goal_case(plan: Plan, state: ScheduleState, forecast: Forecast, goal: Goal) -> Plan:
+def with_goal_case(plan: Plan, problem: Problem, goal: Goal) -> Plan:
     """`best_size` is where a single order would go. Errors count in the costs only if they have a price."""
-    prospect, route = _way(state, forecast, goal)
+    forecast, prospect, route = problem.forecast, problem.prospect, problem.route
     owned, best, priced = plan.owned, prospect.one_order, plan.costs.prices_errors
     costs = plan.costs if priced else plan.costs.replace(per_error=0, predictions=0)
     current, items = (itemise(forecast, costs, owned, size) for size in (owned, best))
@@ -47,13 +42,7 @@ def with_goal_case(plan: Plan, state: ScheduleState, forecast: Forecast, goal: G
         current_cost_items=current,
         goal=_outlook(plan, forecast, goal, prospect, ending),
     )
-    return replace(plan, warnings=doubts(plan, forecast) + _own_doubts(plan, forecast, goal, prospect))
-
-
-def _way(state: ScheduleState, forecast: Forecast, goal: Goal) -> tuple[Prospect, Route]:
-    problem = forecast, goal, state.costs, state.limits
-    prospect = prospect_of(*problem)
-    return prospect, route_to(*problem, prospect, topping_up=bool(state.orders))
+    return replace(plan, warnings=doubts(plan, forecast) + _own_doubts(plan, problem, goal))
 
 
 def _outlook(
@@ -93,7 +82,8 @@ def _last_near(plan: Plan, best: int, total: float) -> int:
     return most_affordable(plan.costs, within)
 
 
-def _own_doubts(plan: Plan, forecast: Forecast, goal: Goal, prospect: Prospect) -> tuple[Notice, ...]:
+def _own_doubts(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
+    forecast, prospect = problem.forecast, problem.prospect
     notices, aim = [], loss(goal.error, forecast.curve.metric)
     unsure_to_fail = prospect.status == "out-of-reach" and prospect.chance > 1 - goal.confidence
     if prospect.status == "doubtful" or unsure_to_fail:
@@ -111,7 +101,7 @@ def _own_doubts(plan: Plan, forecast: Forecast, goal: Goal, prospect: Prospect) 
         )
         notices.append(Notice("goal-like-a-score", message))
     if plan.costs.prices_errors:
-        by_price = cheapest(forecast, plan.costs, plan.limits)
+        by_price = problem.optimum
         if by_price.near_best[0] > max(prospect.one_order, plan.owned + plan.buy):
             message = (
                 f"The goal sets this plan. At the price given for errors, a total of {by_price.best_size:,} "

@@ -10,17 +10,12 @@ from dataworth.model.costs import Costs
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.protocols import Goal
+from dataworth.planning.caution import LONGEST_PROBE, OVERHEAD_OF_OWNED
 from dataworth.planning.goals.prospect import Prospect
 from dataworth.planning.goals.stages import LEAST_STEP, Ending, Ladder, Stages
-from dataworth.planning.one_order import NEAR
+from dataworth.planning.objective import NEAR
 from dataworth.planning.orderable import cheapest_from, most_affordable, orderable_totals
 
-# An order takes time and a new measurement. It is held to cost at least this share of the examples then
-# owned; were it free, the cheapest way would be a row at a time.
-TROUBLE = 0.2
-# Where one order is not worth trying, or the forecast is a guess,
-# a stage at most multiplies the data by this.
-LARGEST_PROBE = 4
 _BEYOND_TARGET = 4
 _RUNGS_PER_DOUBLING = 6
 _MOST_RUNGS = 48
@@ -49,7 +44,7 @@ def route_to(
     sizes, bills = ladder.sizes, ladder.bills
     # A first stage must leave the money to reach the target after all.
     kept = bills[:, sizes >= prospect.target].min(axis=1) < np.inf
-    probe = max(LARGEST_PROBE * owned, sizes[:2].max())
+    probe = max(LONGEST_PROBE * owned, sizes[:2].max())
     wary = whole_way == owned or (whole_way > probe and any(each.serious for each in forecast.warnings))
     largest = probe if wary else whole_way - 1
     firsts = np.flatnonzero(
@@ -59,7 +54,7 @@ def route_to(
         return Route(whole_way)
 
     stages = Stages(ladder, None if limits.rounds is None else limits.rounds - 1)
-    now = bills[0] + ladder.trouble
+    now = bills[0] + ladder.overhead
     expected = (now + stages.cost_after())[firsts]
     # The cost is flat around its minimum, and the largest of the orders there saves the most time.
     first = int(firsts[expected <= expected.min() * (1 + NEAR)][-1])
@@ -91,16 +86,16 @@ def _ladder(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits, prospe
         possible=(futures.min(axis=1) <= goal.error).astype(np.float64),
         noise=_noise(forecast, sizes, futures[:, :-1]),
         bills=bills,
-        trouble=_trouble(forecast, costs, sizes, bills[0]),
+        overhead=_overhead(forecast, costs, sizes, bills[0]),
     )
 
 
-def _trouble(forecast: Forecast, costs: Costs, sizes: Ints, bills: Floats) -> Floats:
+def _overhead(forecast: Forecast, costs: Costs, sizes: Ints, bills: Floats) -> Floats:
     price = max(bills[-1] - costs.per_order, 0) / max(sizes[-1] - sizes[0], 1)
-    trouble: Floats = np.maximum(TROUBLE * price * sizes - costs.per_order, 0)
+    overhead: Floats = np.maximum(OVERHEAD_OF_OWNED * price * sizes - costs.per_order, 0)
     if costs.per_cpu_second:
-        trouble += costs.per_cpu_second * forecast.cpu_seconds(sizes)
-    return trouble
+        overhead += costs.per_cpu_second * forecast.cpu_seconds(sizes)
+    return overhead
 
 
 def _noise(forecast: Forecast, sizes: Ints, futures: Floats) -> Floats:

@@ -50,7 +50,7 @@ class Ladder:
         possible: Whether each future meets the goal anywhere within the limits.
         noise: The standard deviation of a measurement at each size.
         bills: What going from one size (row) to another costs; infinite where that is ruled out.
-        trouble: What an order up to each size is held to cost besides.
+        overhead: What an order up to each size is held to cost besides.
     """
 
     goal: Goal
@@ -59,7 +59,7 @@ class Ladder:
     possible: Floats
     noise: Floats
     bills: Floats
-    trouble: Floats
+    overhead: Floats
 
 
 class Stages:
@@ -106,7 +106,7 @@ class Stages:
         to_come = self._to_come if self._endless else np.empty_like(self._to_come)
         choices = Choices(*np.zeros((2, count, self._readings[0].shape[1]), np.int64))
         for place in reversed(range(count)):
-            readings, prices = self._readings[place], ladder.bills[place] + ladder.trouble
+            readings, prices = self._readings[place], ladder.bills[place] + ladder.overhead
             prices[place] = 0
             weights = (readings / readings.sum(axis=0)).T
             largest = int(np.flatnonzero(np.isfinite(prices))[-1])

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
 from dataworth.model.plan import Plan
-from dataworth.planning.one_order import NEAR, total_cost
+from dataworth.planning.objective import NEAR, total_cost
 from dataworth.planning.orderable import most_affordable, orderable_totals
 from dataworth.report.plots.curves import plot_curve, plot_forecast
 from dataworth.report.plots.saving import Panel, together
