@@ -5,11 +5,12 @@ use std::env;
 
 use dataworth_core::simd::Path;
 use dataworth_core::workers::Workers;
+use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(dataworth.model.errors, InputError);
 
-pub fn refusal(cause: impl ToString) -> PyErr {
+pub fn input_error(cause: impl ToString) -> PyErr {
     InputError::new_err(cause.to_string())
 }
 
@@ -28,7 +29,10 @@ pub fn detached<T: Send>(
     let jobs = n_jobs.or_else(thread_cap).unwrap_or(-1);
     let path = match env::var("DATAWORTH_SIMD") {
         Ok(name) if !name.is_empty() => Path::named(&name).map_err(|cause| {
-            refusal(format!("{cause} Unset DATAWORTH_SIMD, or choose from: {}.", vector_paths().join(", ")))
+            input_error(format!(
+                "{cause} Unset DATAWORTH_SIMD, or choose from: {}.",
+                vector_paths().join(", ")
+            ))
         })?,
         _ => Path::fastest(),
     };
@@ -37,8 +41,26 @@ pub fn detached<T: Send>(
         let interrupted =
             || Python::attach(|py| py.check_signals()).map_err(|raised| signal.set(Some(raised))).is_err();
         kernel(&Workers { jobs, path, interrupted: &interrupted })
-            .map_err(|cause| signal.take().unwrap_or_else(|| refusal(cause)))
+            .map_err(|cause| signal.take().unwrap_or_else(|| input_error(cause)))
     })
+}
+
+pub type Flat<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
+
+/// Runs a kernel on one thread, and gives its result as a flat array.
+pub fn detached_to_array(
+    py: Python<'_>,
+    kernel: impl FnOnce(&Workers) -> dataworth_core::Result<Vec<f64>> + Send,
+) -> Flat<'_> {
+    Ok(PyArray1::from_vec(py, detached(py, Some(1), kernel)?))
+}
+
+/// The cells of a table, and the length of a row.
+pub fn by_rows<'a>(table: &'a PyReadonlyArray2<'_, f64>) -> PyResult<(&'a [f64], usize)> {
+    if !table.is_c_contiguous() {
+        return Err(input_error("A table must be stored row by row."));
+    }
+    Ok((table.as_slice()?, table.shape()[1]))
 }
 
 /// joblib and Dask cap their workers' threads with this. It may list a count for each level of nesting.

@@ -1,11 +1,11 @@
 //! Minimising the total cost.
 
-use dataworth_core::costs::{self, Choices, Scenarios, Terms};
+use dataworth_core::costs::{self, Choices, Scenarios, Stages, Terms};
 use dataworth_core::powers;
-use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1};
 use pyo3::prelude::*;
 
-use crate::call::{detached, refusal};
+use crate::call::{Flat, by_rows, detached, detached_to_array, input_error};
 
 type Column<'py> = PyReadonlyArray1<'py, f64>;
 
@@ -23,7 +23,8 @@ pub struct PriceArrays<'py>(Column<'py>, Column<'py>, Column<'py>, Column<'py>);
 
 impl PriceArrays<'_> {
     fn scenarios(&self) -> PyResult<Scenarios<'_>> {
-        Scenarios::new([&self.0, &self.1, &self.2, &self.3].map(|column| column.as_array())).map_err(refusal)
+        Scenarios::new([&self.0, &self.1, &self.2, &self.3].map(|column| column.as_array()))
+            .map_err(input_error)
     }
 }
 
@@ -58,6 +59,22 @@ pub fn search_grid(
 ) -> PyResult<()> {
     let (terms, scenarios, mut choices) = (terms.terms()?, prices.scenarios()?, best.choices()?);
     detached(py, n_jobs, |workers| costs::search_grid(terms, &scenarios, &mut choices, workers))
+}
+
+#[pyfunction]
+pub fn first_order_values<'py>(
+    py: Python<'py>,
+    error_costs: PyReadonlyArray1<f64>,
+    revision: PyReadonlyArray1<f64>,
+    moves: PyReadonlyArray2<f64>,
+    later_orders: Option<usize>,
+) -> Flat<'py> {
+    let stages = Stages {
+        error_costs: error_costs.as_slice()?,
+        revision: revision.as_slice()?,
+        moves: by_rows(&moves)?.0,
+    };
+    detached_to_array(py, |_| stages.first_order_values(later_orders))
 }
 
 #[pyclass(module = "dataworth._core")]

@@ -5,7 +5,7 @@ use dataworth_core::{floored, lines};
 use numpy::{PyReadonlyArray2, PyReadwriteArray1, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use crate::call::{detached, refusal};
+use crate::call::{detached, input_error};
 
 #[derive(FromPyObject)]
 pub enum Matrix<'py> {
@@ -31,7 +31,7 @@ pub enum Line<'py> {
 impl Line<'_> {
     fn family(&self) -> PyResult<lines::Family<'_>> {
         match self {
-            Self::Named(name) => lines::Family::named(name).map_err(refusal),
+            Self::Named(name) => lines::Family::named(name).map_err(input_error),
             Self::Given(x, y) => Ok(lines::Family::Given { x: x.table(), y: y.as_ref().map(Matrix::table) }),
         }
     }
@@ -42,7 +42,7 @@ pub struct Batch<'py>(Matrix<'py>, Matrix<'py>, Option<Matrix<'py>>);
 
 impl Batch<'_> {
     fn curves(&self) -> PyResult<Curves<'_>> {
-        Curves::new(self.0.table(), self.1.table(), self.2.as_ref().map(Matrix::table)).map_err(refusal)
+        Curves::new(self.0.table(), self.1.table(), self.2.as_ref().map(Matrix::table)).map_err(input_error)
     }
 }
 
@@ -78,6 +78,6 @@ pub fn fit_floored(
     n_jobs: Option<isize>,
 ) -> PyResult<()> {
     let (curves, results) = (batch.curves()?, out.as_slice_mut()?);
-    let family = floored::Family::named(family).map_err(refusal)?;
+    let family = floored::Family::named(family).map_err(input_error)?;
     detached(py, n_jobs, |workers| floored::fit(&curves, family, bounded, results, workers))
 }

@@ -143,7 +143,7 @@ impl Tile {
     #[inline(always)]
     pub fn read<V: Lanes>(&mut self, curves: &Curves, first: usize) {
         curves.errors.read::<V>(first, &mut self.errors);
-        let all_finite = self.survey_errors::<V>();
+        let all_finite = self.scan_errors::<V>();
         self.same_grid = all_finite && self.holds_shared_grid;
         if !self.same_grid {
             self.read_grid::<V>(curves, first);
@@ -152,19 +152,20 @@ impl Tile {
         }
         if !self.complete {
             fill_missing::<V>(&mut self.errors, &self.weights);
-            self.survey_errors::<V>();
+            self.scan_errors::<V>();
         }
     }
 
     /// Finds each curve's least error, and says whether all are finite.
     #[inline(always)]
-    fn survey_errors<V: Lanes>(&mut self) -> bool {
+    fn scan_errors<V: Lanes>(&mut self) -> bool {
         let (mut least, mut sum) = (V::splat(f64::INFINITY), V::splat(0.0));
         for error in &self.errors {
             (least, sum) = (least.min(V::load(error)), sum + V::load(error));
         }
         self.least_error = least.pack();
-        sum.is_finite().bits() == u8::MAX
+        // One NaN or infinite error makes its lane's sum so too.
+        sum.is_finite().bitmask() == u8::MAX
     }
 
     #[inline(always)]
@@ -176,23 +177,25 @@ impl Tile {
             None => self.weights.fill(Pack([1.0; WIDTH])),
         }
         let (zero, one) = (V::splat(0.0), V::splat(1.0));
-        let (mut total, mut count, mut spoilt) = (zero, zero, zero);
+        let (mut total, mut count, mut invalid) = (zero, zero, zero);
         for ((size, error), slot) in self.sizes.iter().zip(&self.errors).zip(&mut self.weights) {
             let (size, error, weight) = (V::load(size), V::load(error), V::load(slot));
+            // Only NaN is unequal to itself.
             let present = size.eq(size) & error.eq(error) & zero.lt(weight.abs());
-            let sound = V::splat(f64::MIN_POSITIVE).le(size.min(weight))
+            let valid = V::splat(f64::MIN_POSITIVE).le(size.min(weight))
                 & size.max(weight).is_finite()
                 & error.is_finite();
-            spoilt = spoilt | sound.select(zero, present);
+            invalid = invalid | valid.select(zero, present);
+            // ANDing with the mask makes a missing point count as 0.
             total = total + (weight & present);
             count = count + (one & present);
             *slot = (weight & present).pack();
         }
-        let scale = (spoilt | count.lt(V::splat(LEAST_POINTS))).select(V::splat(f64::NAN), one / total);
+        let scale = (invalid | count.lt(V::splat(LEAST_POINTS))).select(V::splat(f64::NAN), one / total);
         for weight in &mut self.weights {
             *weight = (V::load(weight) * scale).pack();
         }
-        self.complete = count.eq(V::splat(self.errors.len() as f64)).bits() == u8::MAX;
+        self.complete = count.eq(V::splat(self.errors.len() as f64)).bitmask() == u8::MAX;
         if !self.complete {
             fill_missing::<V>(&mut self.sizes, &self.weights);
         }
@@ -203,11 +206,11 @@ impl Tile {
 #[inline(always)]
 pub(crate) fn fill_missing<V: Lanes>(values: &mut [Pack], weights: &[Pack]) {
     let zero = V::splat(0.0);
-    let mut stand_in = V::splat(1.0);
+    let mut filler = V::splat(1.0);
     for (value, weight) in values.iter().zip(weights) {
-        stand_in = zero.lt(V::load(weight)).select(V::load(value), stand_in);
+        filler = zero.lt(V::load(weight)).select(V::load(value), filler);
     }
     for (value, weight) in values.iter_mut().zip(weights) {
-        *value = zero.lt(V::load(weight)).select(V::load(value), stand_in).pack();
+        *value = zero.lt(V::load(weight)).select(V::load(value), filler).pack();
     }
 }

@@ -29,8 +29,9 @@ impl Kernel for PowerLaw<'_> {
                 Some(values) => *values = powers,
                 None => values.copy_from_slice(&powers[..sizes.len()]),
             }
-            let ordinary = (V::splat(f64::MIN_POSITIVE).le(size) & size.is_finite()).bits();
+            let ordinary = (V::splat(f64::MIN_POSITIVE).le(size) & size.is_finite()).bitmask();
             if ordinary != u8::MAX {
+                // The vector `ln` is wrong for zero, subnormal and infinite sizes, whose bits are clear.
                 for lane in (0..sizes.len()).filter(|lane| ordinary & 1 << lane == 0) {
                     values[lane] = self.scale * sizes[lane].powf(self.exponent);
                 }

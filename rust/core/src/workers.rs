@@ -25,7 +25,8 @@ pub struct Workers<'a> {
 }
 
 impl Workers<'_> {
-    pub fn new(jobs: isize, path: Path) -> Self {
+    #[cfg(test)]
+    pub(crate) fn new(jobs: isize, path: Path) -> Self {
         Self { jobs, path, interrupted: &|| false }
     }
 

@@ -1,6 +1,6 @@
 //! The exact minimum over a grid of sizes.
 
-use super::tree::{Trail, Tree, Visitor};
+use super::tree::{Stack, Tree, Visitor};
 use super::{Choice, Choices, Prices, Scenarios, Terms};
 use crate::Result;
 use crate::simd::{Kernel, Lanes};
@@ -19,8 +19,8 @@ pub fn search_grid(
     workers.run(
         work(scenarios.count(), 200),
         choices.chunks(terms.scenarios_per_task()),
-        Trail::default,
-        |trail, (first, choices)| path.run(Task { tree, terms, scenarios, first, choices, trail }),
+        Stack::default,
+        |stack, (first, choices)| path.run(Task { tree, terms, scenarios, first, choices, stack }),
     )
 }
 
@@ -30,7 +30,7 @@ struct Task<'t, 'a> {
     scenarios: &'t Scenarios<'a>,
     first: usize,
     choices: Choices<'t>,
-    trail: &'t mut Trail,
+    stack: &'t mut Stack,
 }
 
 impl Kernel for Task<'_, '_> {
@@ -40,7 +40,7 @@ impl Kernel for Task<'_, '_> {
     fn run<V: Lanes>(mut self) {
         for index in 0..self.choices.size.len() {
             let mut cheapest = Cheapest { terms: self.terms, best: self.choices.get(index) };
-            self.tree.walk::<V>(&self.scenarios.get(self.first + index), self.trail, &mut cheapest);
+            self.tree.walk::<V>(&self.scenarios.get(self.first + index), self.stack, &mut cheapest);
             self.choices.offer(index, cheapest.best);
         }
     }
@@ -53,7 +53,7 @@ struct Cheapest<'t> {
 
 impl Visitor for Cheapest<'_> {
     #[inline(always)]
-    fn rival(&self) -> Choice {
+    fn incumbent(&self) -> Choice {
         self.best
     }
 

@@ -1,14 +1,16 @@
-//! The training size of lowest total cost, for many price scenarios.
+//! The training size of lowest total cost, for many price scenarios, and the value of buying in stages.
 
 mod bounds;
 mod gaps;
 mod grid;
+mod staging;
 mod terms;
 mod tree;
 mod valleys;
 
 pub use gaps::GapSearch;
 pub use grid::search_grid;
+pub use staging::Stages;
 pub use terms::Terms;
 
 use ndarray::ArrayView1;
@@ -51,7 +53,7 @@ impl<'a> Scenarios<'a> {
             Error::unless_length("A price", column.len(), columns[0].len())?;
         }
         for column in &columns[..3] {
-            if let Some(&found) = column.iter().find(|&&price| !terms::is_amount(price)) {
+            if let Some(&found) = column.iter().find(|&&price| !terms::is_finite_non_negative(price)) {
                 return Err(Error::Value { name: "A price", found, wanted: "finite numbers from 0" });
             }
         }

@@ -21,8 +21,9 @@ impl Terms<'_> {
     pub(super) fn check(&self, path: Path) -> Result<()> {
         for (name, values) in [("The CPU time", self.seconds), ("The forecast loss", self.errors)] {
             Error::unless_length(name, values.len(), self.sizes.len())?;
-            if !path.run(AllAmounts(values)) {
-                let found = values.iter().copied().find(|&value| !is_amount(value)).unwrap_or(f64::NAN);
+            if !path.run(AllFiniteNonNegative(values)) {
+                let found =
+                    values.iter().copied().find(|&value| !is_finite_non_negative(value)).unwrap_or(f64::NAN);
                 return Err(Error::Value { name, found, wanted: "a curve that stays finite and at least 0" });
             }
         }
@@ -31,7 +32,8 @@ impl Terms<'_> {
 
     pub(super) fn check_grid(&self, path: Path) -> Result<()> {
         let first = self.sizes.first().copied().unwrap_or(f64::NAN);
-        if first >= 0.0 && self.sizes.last() <= Some(&LARGEST_EXACT_SIZE) && path.run(Rising(self.sizes)) {
+        if first >= 0.0 && self.sizes.last() <= Some(&LARGEST_EXACT_SIZE) && path.run(Increasing(self.sizes))
+        {
             return self.check(path);
         }
         Err(Error::Value {
@@ -70,7 +72,7 @@ impl Terms<'_> {
     ) -> Option<usize> {
         let costs = self.costs::<V>(first, prices);
         let contenders = costs.le(V::splat(best.cost));
-        if contenders.bits() == 0 {
+        if contenders.bitmask() == 0 {
             return None;
         }
         let lane = costs.lowest_lane(contenders);
@@ -83,24 +85,24 @@ impl Terms<'_> {
 }
 
 #[inline(always)]
-pub(super) fn is_amount(value: f64) -> bool {
+pub(super) fn is_finite_non_negative(value: f64) -> bool {
     (0.0..f64::INFINITY).contains(&value)
 }
 
 // These folds have no early exit, so the compiler runs them on vectors.
-struct AllAmounts<'a>(&'a [f64]);
-struct Rising<'a>(&'a [f64]);
+struct AllFiniteNonNegative<'a>(&'a [f64]);
+struct Increasing<'a>(&'a [f64]);
 
-impl Kernel for AllAmounts<'_> {
+impl Kernel for AllFiniteNonNegative<'_> {
     type Output = bool;
 
     #[inline(always)]
     fn run<V: Lanes>(self) -> bool {
-        self.0.iter().fold(true, |all, &value| all & is_amount(value))
+        self.0.iter().fold(true, |all, &value| all & is_finite_non_negative(value))
     }
 }
 
-impl Kernel for Rising<'_> {
+impl Kernel for Increasing<'_> {
     type Output = bool;
 
     #[inline(always)]

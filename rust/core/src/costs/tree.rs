@@ -14,14 +14,14 @@ pub(super) struct Tree {
 
 /// What a walk does at the sizes that it cannot rule out.
 pub(super) trait Visitor {
-    /// The choice to beat.
-    fn rival(&self) -> Choice;
+    /// The best choice so far, which a block must be able to beat.
+    fn incumbent(&self) -> Choice;
     /// Is shown the eight sizes from position `first` of the grid.
     fn visit<V: Lanes>(&mut self, first: usize, prices: &Prices);
 }
 
 /// At each level, the bounds of the blocks that a walk has yet to enter, and NaN for the rest.
-pub(super) type Trail = [Pack; MOST_LEVELS];
+pub(super) type Stack = [Pack; MOST_LEVELS];
 
 impl Tree {
     /// `terms` has at least one size.
@@ -29,31 +29,34 @@ impl Tree {
         path.run(Build(terms))
     }
 
-    /// Visits every block of eight sizes that might beat the visitor's rival, the most promising first.
+    /// Visits every block of eight sizes that might beat the visitor's incumbent, the most promising first.
     #[inline(always)]
-    pub fn walk<V: Lanes>(&self, prices: &Prices, trail: &mut Trail, visitor: &mut impl Visitor) {
+    pub fn walk<V: Lanes>(&self, prices: &Prices, stack: &mut Stack, visitor: &mut impl Visitor) {
         let top = self.levels.len() - 1;
         let (mut level, mut index) = (top, 0);
         let mut bounds = self.levels[top][0].bounds::<V>(prices);
         loop {
-            let rival = visitor.rival();
-            let comes_first = V::load(&self.levels[level][index].first_size).lt(V::splat(rival.size));
-            let promising = bounds.lt(V::splat(rival.cost)) | (bounds.le(V::splat(rival.cost)) & comes_first);
-            if promising.bits() == 0 {
+            let incumbent = visitor.incumbent();
+            let comes_first = V::load(&self.levels[level][index].first_size).lt(V::splat(incumbent.size));
+            let promising =
+                bounds.lt(V::splat(incumbent.cost)) | (bounds.le(V::splat(incumbent.cost)) & comes_first);
+            if promising.bitmask() == 0 {
                 if level == top {
                     return;
                 }
                 (level, index) = (level + 1, index / WIDTH);
-                bounds = V::load(&trail[level]);
+                bounds = V::load(&stack[level]);
                 continue;
             }
             let lane = bounds.lowest_lane(promising);
             let child = index * WIDTH + lane;
+            // Marks this block as visited. A set lane of a mask has all its bits set, which is a NaN, so the
+            // OR turns that one bound into NaN. NaN fails every comparison, and is never promising again.
             bounds = bounds | V::positions().eq(V::splat(lane as f64));
             if level == 0 {
                 visitor.visit::<V>(child * WIDTH, prices);
             } else {
-                trail[level] = bounds.pack();
+                stack[level] = bounds.pack();
                 (level, index) = (level - 1, child);
                 bounds = self.levels[level][index].bounds::<V>(prices);
             }

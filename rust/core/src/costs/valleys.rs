@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::tree::{Trail, Tree, Visitor};
+use super::tree::{Stack, Tree, Visitor};
 use super::{Choice, Choices, Prices, Scenarios, Terms};
 use crate::Result;
 use crate::simd::{Kernel, Lanes};
@@ -40,9 +40,9 @@ pub(super) fn find(
     workers.run(
         work(scenarios.count(), 200),
         choices.chunks(terms.scenarios_per_task()),
-        Trail::default,
-        |trail, (first, choices)| {
-            let valleys = path.run(Task { tree, terms, lowered, scenarios, first, choices, trail, count });
+        Stack::default,
+        |stack, (first, choices)| {
+            let valleys = path.run(Task { tree, terms, lowered, scenarios, first, choices, stack, count });
             if let Ok(mut found) = found.lock() {
                 found.extend(valleys);
             }
@@ -60,7 +60,8 @@ fn lower(sizes: &[f64], values: &[f64]) -> Vec<f64> {
     depths.push(0.0);
     depths.extend(sizes.windows(3).zip(values.windows(3)).map(|(size, value)| {
         let (left, right) = (size[1] - size[0], size[2] - size[1]);
-        // A convex valley is no deeper than its bend times its step. Twice that allows for one that is not.
+        // A convex valley is no deeper than its second difference times its step.
+        // Twice that allows for one that is not.
         2.0 * ((value[2] - value[1]) * left - (value[1] - value[0]) * right).abs() / left.min(right)
     }));
     depths[0] = depths[1];
@@ -75,7 +76,7 @@ struct Task<'t, 'a> {
     scenarios: &'t Scenarios<'a>,
     first: usize,
     choices: Choices<'t>,
-    trail: &'t mut Trail,
+    stack: &'t mut Stack,
     /// Of the valleys that finished tasks have found.
     count: &'t AtomicUsize,
 }
@@ -85,36 +86,41 @@ impl Kernel for Task<'_, '_> {
 
     #[inline(always)]
     fn run<V: Lanes>(mut self) -> Vec<Valley> {
-        let (mut found, mut met) = (Vec::with_capacity(self.choices.size.len()), Vec::new());
+        let (mut found, mut candidates) = (Vec::with_capacity(self.choices.size.len()), Vec::new());
         for index in 0..self.choices.size.len() {
             if found.len() + self.count.load(Ordering::Relaxed) > MOST_VALLEYS {
                 break;
             }
             let (scenario, best) = (self.first + index, self.choices.get(index));
-            let mut survey =
-                Survey { terms: self.terms, lowered: self.lowered, scenario, best, met: &mut met };
-            self.tree.walk::<V>(&self.scenarios.get(scenario), self.trail, &mut survey);
-            let rival = survey.rival();
-            self.choices.offer(index, survey.best);
-            found.extend(met.drain(..).filter(|valley| valley.bottom.beats(rival)));
+            let mut finder = ValleyFinder {
+                terms: self.terms,
+                lowered: self.lowered,
+                scenario,
+                best,
+                candidates: &mut candidates,
+            };
+            self.tree.walk::<V>(&self.scenarios.get(scenario), self.stack, &mut finder);
+            let incumbent = finder.incumbent();
+            self.choices.offer(index, finder.best);
+            found.extend(candidates.drain(..).filter(|valley| valley.bottom.beats(incumbent)));
         }
         self.count.fetch_add(found.len(), Ordering::Relaxed);
         found
     }
 }
 
-struct Survey<'t> {
+struct ValleyFinder<'t> {
     terms: Terms<'t>,
     lowered: Terms<'t>,
     scenario: usize,
     best: Choice,
-    met: &'t mut Vec<Valley>,
+    candidates: &'t mut Vec<Valley>,
 }
 
-impl Visitor for Survey<'_> {
+impl Visitor for ValleyFinder<'_> {
     /// Half an example more than the best size, so that its own valley counts as promising.
     #[inline(always)]
-    fn rival(&self) -> Choice {
+    fn incumbent(&self) -> Choice {
         Choice { size: self.best.size + 0.5, ..self.best }
     }
 
@@ -123,9 +129,10 @@ impl Visitor for Survey<'_> {
         let terms = self.terms;
         terms.improve::<V>(first, prices, &mut self.best);
         let least = self.lowered.costs::<V>(first, prices);
-        let (count, mut lanes) = (terms.sizes.len(), least.le(V::splat(self.best.cost)).bits());
+        let (count, mut lanes) = (terms.sizes.len(), least.le(V::splat(self.best.cost)).bitmask());
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
+            // Clears the lowest set bit, which is that lane's.
             lanes &= lanes - 1;
             let (position, cost) = (first + lane, |at| terms.cost(at, prices));
             if position < count
@@ -133,7 +140,7 @@ impl Visitor for Survey<'_> {
                 && (position + 1 == count || cost(position) <= cost(position + 1))
             {
                 let bottom = Choice { size: terms.sizes[position], cost: least.pack().0[lane] };
-                self.met.push(Valley { scenario: self.scenario, prices: *prices, position, bottom });
+                self.candidates.push(Valley { scenario: self.scenario, prices: *prices, position, bottom });
             }
         }
     }

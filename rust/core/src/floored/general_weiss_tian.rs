@@ -1,6 +1,6 @@
-//! a + b n / (n + c). The knob is ln c, the half-way size, from the frame's middle.
+//! a + b n / (n + c). The nonlinear parameter is ln c, the half-way size, measured from the middle size.
 
-use super::{Decay, Frame};
+use super::{Decay, Summary};
 use crate::simd::Lanes;
 
 /// So far outside the measured sizes, in ln n, the curve is a hyperbola or a straight line.
@@ -18,29 +18,29 @@ impl Decay<1> for GeneralWeissTian {
     }
 
     #[inline(always)]
-    fn start<V: Lanes>(region: usize, index: usize, frame: &Frame<V>) -> [V; 1] {
+    fn start<V: Lanes>(region: usize, index: usize, summary: &Summary<V>) -> [V; 1] {
         let distance = match index.checked_sub(INSIDE) {
-            Some(outside) => frame.half_width + V::splat(OUTSIDE[outside]),
-            None => frame.half_width * V::splat((index as f64 + 0.5) / (INSIDE as f64 - 0.5)),
+            Some(outside) => summary.half_width + V::splat(OUTSIDE[outside]),
+            None => summary.half_width * V::splat((index as f64 + 0.5) / (INSIDE as f64 - 0.5)),
         };
         [distance * V::splat(if region == 0 { -1.0 } else { 1.0 })]
     }
 
     #[inline(always)]
-    fn range<V: Lanes>(frame: &Frame<V>) -> [(V, V); 1] {
-        let most = frame.half_width + V::splat(FARTHEST);
+    fn range<V: Lanes>(summary: &Summary<V>) -> [(V, V); 1] {
+        let most = summary.half_width + V::splat(FARTHEST);
         [(V::splat(0.0) - most, most)]
     }
 
     #[inline(always)]
-    fn at<V: Lanes>(ln_size: V, &[half_way]: &[V; 1], _: &Frame<V>) -> (V, [V; 1]) {
+    fn at<V: Lanes>(ln_size: V, &[half_way]: &[V; 1], _: &Summary<V>) -> (V, [V; 1]) {
         let odds = (ln_size - half_way).exp();
         let decay = V::splat(1.0) / (V::splat(1.0) + odds);
         (decay, [odds * decay * decay])
     }
 
     #[inline(always)]
-    fn parameters<V: Lanes>(floor: V, drop: V, &[half_way]: &[V; 1], frame: &Frame<V>) -> [V; 4] {
-        [floor + drop, V::splat(0.0) - drop, (frame.middle + half_way).exp(), V::splat(f64::NAN)]
+    fn parameters<V: Lanes>(floor: V, amplitude: V, &[half_way]: &[V; 1], summary: &Summary<V>) -> [V; 4] {
+        [floor + amplitude, V::splat(0.0) - amplitude, (summary.middle + half_way).exp(), V::splat(f64::NAN)]
     }
 }

@@ -1,6 +1,6 @@
-//! (a b + c n^d) / (b + n^d): a logistic curve in ln n. The knobs are its logit at the middle size, and d.
+//! (a b + c n^d) / (b + n^d): a logistic curve in ln n. `theta` is its logit at the middle size, and d.
 
-use super::{Decay, Frame};
+use super::{Decay, Summary};
 use crate::simd::Lanes;
 
 const STEEPNESS: [[f64; 2]; 4] = [[0.15, 0.35], [0.7, 1.3], [2.2, 3.6], [6.0, 10.0]];
@@ -19,24 +19,24 @@ impl Decay<2> for Mmf {
     }
 
     #[inline(always)]
-    fn start<V: Lanes>(region: usize, index: usize, frame: &Frame<V>) -> [V; 2] {
+    fn start<V: Lanes>(region: usize, index: usize, summary: &Summary<V>) -> [V; 2] {
         let steepness = V::splat(STEEPNESS[region][index % 2]);
         let (across, beyond) = match index / 2 {
             0 => (1.0, OUTSIDE),
             1 => (-1.0, -OUTSIDE),
             place => (1.0 - 2.0 * (place - 2) as f64 / (INSIDE - 1) as f64, 0.0),
         };
-        let logit = steepness * frame.half_width * V::splat(across) + V::splat(beyond);
+        let logit = steepness * summary.half_width * V::splat(across) + V::splat(beyond);
         [logit.min(V::splat(MOST_LOGIT)).max(V::splat(-MOST_LOGIT)), steepness]
     }
 
     #[inline(always)]
-    fn range<V: Lanes>(_: &Frame<V>) -> [(V, V); 2] {
+    fn range<V: Lanes>(_: &Summary<V>) -> [(V, V); 2] {
         [(V::splat(-MOST_LOGIT), V::splat(MOST_LOGIT)), (V::splat(1e-3), V::splat(10.0))]
     }
 
     #[inline(always)]
-    fn at<V: Lanes>(ln_size: V, &[logit, steepness]: &[V; 2], _: &Frame<V>) -> (V, [V; 2]) {
+    fn at<V: Lanes>(ln_size: V, &[logit, steepness]: &[V; 2], _: &Summary<V>) -> (V, [V; 2]) {
         let odds = steepness.mul_add(ln_size, logit).exp();
         let decay = V::splat(1.0) / (V::splat(1.0) + odds);
         let slope = V::splat(0.0) - odds * decay * decay;
@@ -44,7 +44,12 @@ impl Decay<2> for Mmf {
     }
 
     #[inline(always)]
-    fn parameters<V: Lanes>(floor: V, drop: V, &[logit, steepness]: &[V; 2], frame: &Frame<V>) -> [V; 4] {
-        [floor + drop, (steepness * frame.middle - logit).exp(), floor, steepness]
+    fn parameters<V: Lanes>(
+        floor: V,
+        amplitude: V,
+        &[logit, steepness]: &[V; 2],
+        summary: &Summary<V>,
+    ) -> [V; 4] {
+        [floor + amplitude, (steepness * summary.middle - logit).exp(), floor, steepness]
     }
 }

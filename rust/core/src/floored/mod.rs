@@ -1,7 +1,8 @@
-//! Least squares for families that level off: error = floor + drop * decay(n).
+//! Least squares for families that level off: error = floor + amplitude * decay(n).
 //!
-//! Given the decay's one or two knobs, floor and drop have a closed form. The knobs are scanned coarsely,
-//! then polished from the best start of each region. So there are no start values, and no fit diverges.
+//! This is variable projection. Given the decay's one or two nonlinear parameters, `theta`, the floor and
+//! the amplitude have a closed form. `theta` is scanned coarsely, and then refined from the best start of
+//! each region. So the caller gives no start values, and no fit diverges.
 
 mod general_weiss_tian;
 mod mmf;
@@ -13,7 +14,7 @@ use crate::curves::{Curves, Tile};
 use crate::simd::{Kernel, Lanes, WIDTH};
 use crate::workers::{Workers, work};
 use crate::{Error, Result};
-use profile::{Frame, Profile};
+use profile::{Profile, Summary};
 
 const POINTS_PER_TASK: usize = 1 << 10;
 
@@ -42,17 +43,17 @@ impl Family {
 }
 
 /// The part of a family that is not linear. It knows nothing of the solver.
-trait Decay<const KNOBS: usize> {
-    /// The starts fall into regions, each polished by itself: a curve may have a valley in each.
+trait Decay<const DIM: usize> {
+    /// The starts fall into regions, each refined by itself: a curve may have a valley in each.
     const STARTS_PER_REGION: usize;
 
     fn regions(bounded: bool) -> usize;
-    fn start<V: Lanes>(region: usize, index: usize, frame: &Frame<V>) -> [V; KNOBS];
-    /// The least and the most of each knob.
-    fn range<V: Lanes>(frame: &Frame<V>) -> [(V, V); KNOBS];
-    /// The decay, within (0, 1], and its derivatives. `ln_size` is measured from the frame's middle.
-    fn at<V: Lanes>(ln_size: V, knobs: &[V; KNOBS], frame: &Frame<V>) -> (V, [V; KNOBS]);
-    fn parameters<V: Lanes>(floor: V, drop: V, knobs: &[V; KNOBS], frame: &Frame<V>) -> [V; 4];
+    fn start<V: Lanes>(region: usize, index: usize, summary: &Summary<V>) -> [V; DIM];
+    /// The lower and upper bound of each nonlinear parameter.
+    fn range<V: Lanes>(summary: &Summary<V>) -> [(V, V); DIM];
+    /// The decay, within (0, 1], and its derivatives. `ln_size` is measured from the middle size.
+    fn at<V: Lanes>(ln_size: V, theta: &[V; DIM], summary: &Summary<V>) -> (V, [V; DIM]);
+    fn parameters<V: Lanes>(floor: V, amplitude: V, theta: &[V; DIM], summary: &Summary<V>) -> [V; 4];
 }
 
 /// Writes [`RESULTS`] numbers for each curve. A `bounded` fit levels off at 0 or above.
@@ -93,13 +94,13 @@ impl Kernel for Task<'_, '_> {
     fn run<V: Lanes>(self) {
         for (index, rows) in self.results.chunks_mut(WIDTH * RESULTS).enumerate() {
             self.tile.read::<V>(self.curves, self.first + index * WIDTH);
-            let frame = self.profile.read::<V>(self.tile, self.bounded);
+            let summary = self.profile.read::<V>(self.tile, self.bounded);
             let columns = match self.family {
-                Family::Power => solver::solve::<V, power::Power, 1>(self.profile, &frame),
+                Family::Power => solver::solve::<V, power::Power, 1>(self.profile, &summary),
                 Family::GeneralWeissTian => {
-                    solver::solve::<V, general_weiss_tian::GeneralWeissTian, 1>(self.profile, &frame)
+                    solver::solve::<V, general_weiss_tian::GeneralWeissTian, 1>(self.profile, &summary)
                 }
-                Family::Mmf => solver::solve::<V, mmf::Mmf, 2>(self.profile, &frame),
+                Family::Mmf => solver::solve::<V, mmf::Mmf, 2>(self.profile, &summary),
             };
             for (column, values) in columns.into_iter().enumerate() {
                 for (row, value) in rows.chunks_mut(RESULTS).zip(values.pack().0) {

@@ -1,6 +1,6 @@
-//! a + b n^-c. The knob is c, which may be negative only where the fit is not bounded.
+//! a + b n^-c. The nonlinear parameter is c, which may be negative only where the fit is not bounded.
 
-use super::{Decay, Frame};
+use super::{Decay, Summary};
 use crate::simd::Lanes;
 
 /// Beyond this, n^c overflows at the largest sizes.
@@ -13,8 +13,8 @@ pub(super) struct Power;
 
 /// The end of the curve where the decay is 1.
 #[inline(always)]
-fn anchor<V: Lanes>(exponent: V, frame: &Frame<V>) -> V {
-    exponent.lt(V::splat(0.0)).select(frame.half_width, V::splat(0.0) - frame.half_width)
+fn anchor<V: Lanes>(exponent: V, summary: &Summary<V>) -> V {
+    exponent.lt(V::splat(0.0)).select(summary.half_width, V::splat(0.0) - summary.half_width)
 }
 
 impl Decay<1> for Power {
@@ -25,26 +25,26 @@ impl Decay<1> for Power {
     }
 
     #[inline(always)]
-    fn start<V: Lanes>(region: usize, index: usize, _: &Frame<V>) -> [V; 1] {
+    fn start<V: Lanes>(region: usize, index: usize, _: &Summary<V>) -> [V; 1] {
         let sign = if region < STARTS.len() { 1.0 } else { -1.0 };
         [V::splat(sign * STARTS[region % STARTS.len()][index])]
     }
 
     #[inline(always)]
-    fn range<V: Lanes>(frame: &Frame<V>) -> [(V, V); 1] {
-        [(V::splat(if frame.bounded { GENTLEST } else { -STEEPEST }), V::splat(STEEPEST))]
+    fn range<V: Lanes>(summary: &Summary<V>) -> [(V, V); 1] {
+        [(V::splat(if summary.bounded { GENTLEST } else { -STEEPEST }), V::splat(STEEPEST))]
     }
 
     #[inline(always)]
-    fn at<V: Lanes>(ln_size: V, &[exponent]: &[V; 1], frame: &Frame<V>) -> (V, [V; 1]) {
-        let distance = anchor(exponent, frame) - ln_size;
+    fn at<V: Lanes>(ln_size: V, &[exponent]: &[V; 1], summary: &Summary<V>) -> (V, [V; 1]) {
+        let distance = anchor(exponent, summary) - ln_size;
         let decay = (exponent * distance).exp();
         (decay, [decay * distance])
     }
 
     #[inline(always)]
-    fn parameters<V: Lanes>(floor: V, drop: V, &[exponent]: &[V; 1], frame: &Frame<V>) -> [V; 4] {
-        let scale = (exponent * (frame.middle + anchor(exponent, frame))).exp();
-        [floor, drop * scale, exponent, V::splat(f64::NAN)]
+    fn parameters<V: Lanes>(floor: V, amplitude: V, &[exponent]: &[V; 1], summary: &Summary<V>) -> [V; 4] {
+        let scale = (exponent * (summary.middle + anchor(exponent, summary))).exp();
+        [floor, amplitude * scale, exponent, V::splat(f64::NAN)]
     }
 }

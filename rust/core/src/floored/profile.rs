@@ -1,4 +1,4 @@
-//! The best floor and drop for given knobs, and how their residual changes with the knobs.
+//! The best floor and amplitude for given nonlinear parameters, and the residual's derivatives.
 
 use super::Decay;
 use crate::curves::Tile;
@@ -7,8 +7,8 @@ use crate::simd::{Lanes, Pack};
 /// A decay that varies by less than this share of its mean square is rounding noise.
 const LEAST_VARIATION: f64 = 1e-14;
 
-/// What holds for a whole curve.
-pub(super) struct Frame<V> {
+/// Summary statistics of a whole curve.
+pub(super) struct Summary<V> {
     /// Of the sizes, in ln n.
     pub middle: V,
     pub half_width: V,
@@ -31,28 +31,28 @@ struct Point {
 pub(super) struct Profile(Vec<Point>);
 
 #[derive(Clone, Copy)]
-pub(super) struct Trial<V, const KNOBS: usize> {
-    pub knobs: [V; KNOBS],
+pub(super) struct Trial<V, const DIM: usize> {
+    pub theta: [V; DIM],
     pub floor: V,
-    pub drop: V,
+    pub amplitude: V,
     /// The mean squared residual.
     pub residual: V,
-    /// Half its gradient, downhill, and half its Gauss-Newton curvature. Zero unless `SLOPES`.
-    pub downhill: [V; KNOBS],
-    pub curvature: [[V; KNOBS]; KNOBS],
+    /// Half its negative gradient, and half its Gauss-Newton Hessian. Zero unless `DERIVATIVES`.
+    pub descent: [V; DIM],
+    pub hessian: [[V; DIM]; DIM],
 }
 
-impl<V: Lanes, const KNOBS: usize> Trial<V, KNOBS> {
+impl<V: Lanes, const DIM: usize> Trial<V, DIM> {
     #[inline(always)]
-    pub fn take(&mut self, lanes: V, other: &Self) {
+    pub fn update_where(&mut self, lanes: V, other: &Self) {
         self.floor = lanes.select(other.floor, self.floor);
-        self.drop = lanes.select(other.drop, self.drop);
+        self.amplitude = lanes.select(other.amplitude, self.amplitude);
         self.residual = lanes.select(other.residual, self.residual);
-        for i in 0..KNOBS {
-            self.knobs[i] = lanes.select(other.knobs[i], self.knobs[i]);
-            self.downhill[i] = lanes.select(other.downhill[i], self.downhill[i]);
-            for j in 0..KNOBS {
-                self.curvature[i][j] = lanes.select(other.curvature[i][j], self.curvature[i][j]);
+        for i in 0..DIM {
+            self.theta[i] = lanes.select(other.theta[i], self.theta[i]);
+            self.descent[i] = lanes.select(other.descent[i], self.descent[i]);
+            for j in 0..DIM {
+                self.hessian[i][j] = lanes.select(other.hessian[i][j], self.hessian[i][j]);
             }
         }
     }
@@ -60,7 +60,7 @@ impl<V: Lanes, const KNOBS: usize> Trial<V, KNOBS> {
 
 impl Profile {
     #[inline(always)]
-    pub fn read<V: Lanes>(&mut self, tile: &Tile, bounded: bool) -> Frame<V> {
+    pub fn read<V: Lanes>(&mut self, tile: &Tile, bounded: bool) -> Summary<V> {
         let (mut least, mut most) = (V::splat(f64::INFINITY), V::splat(f64::NEG_INFINITY));
         let (origin, mut offset) = (V::load(&tile.errors[0]), V::splat(0.0));
         self.0.clear();
@@ -86,22 +86,22 @@ impl Profile {
             (point.ln_size, point.centred_error) =
                 ((V::load(&point.ln_size) - middle).pack(), centred.pack());
         }
-        Frame { middle, half_width, mean_error: origin + offset, error_variance, bounded }
+        Summary { middle, half_width, mean_error: origin + offset, error_variance, bounded }
     }
 
     #[inline(always)]
-    pub fn try_knobs<V: Lanes, D: Decay<KNOBS>, const KNOBS: usize, const SLOPES: bool>(
+    pub fn evaluate<V: Lanes, D: Decay<DIM>, const DIM: usize, const DERIVATIVES: bool>(
         &mut self,
-        knobs: [V; KNOBS],
-        frame: &Frame<V>,
-    ) -> Trial<V, KNOBS> {
+        theta: [V; DIM],
+        summary: &Summary<V>,
+    ) -> Trial<V, DIM> {
         let zero = V::splat(0.0);
-        let (mut mean, mut mean_slopes) = (zero, [zero; KNOBS]);
+        let (mut mean, mut mean_slopes) = (zero, [zero; DIM]);
         for point in &mut self.0 {
-            let (decay, slopes) = D::at(V::load(&point.ln_size), &knobs, frame);
+            let (decay, slopes) = D::at(V::load(&point.ln_size), &theta, summary);
             mean = decay.mul_add(V::load(&point.weight), mean);
             point.decay = decay.pack();
-            for i in 0..if SLOPES { KNOBS } else { 0 } {
+            for i in 0..if DERIVATIVES { DIM } else { 0 } {
                 mean_slopes[i] = slopes[i].mul_add(V::load(&point.weight), mean_slopes[i]);
                 point.slopes[i] = slopes[i].pack();
             }
@@ -114,29 +114,32 @@ impl Profile {
             covariance = weighted.mul_add(V::load(&point.centred_error), covariance);
         }
         let mean_square = mean.mul_add(mean, variance);
-        let free_drop = (covariance / variance) & (mean_square * V::splat(LEAST_VARIATION)).lt(variance);
-        let free_floor = frame.mean_error - free_drop * mean;
+        // The mask gives an amplitude of 0 where the decay is constant but for rounding.
+        let free_amplitude = (covariance / variance) & (mean_square * V::splat(LEAST_VARIATION)).lt(variance);
+        let free_floor = summary.mean_error - free_amplitude * mean;
         // Where the floor is held at 0, the same sums are taken about 0, and not about their means.
-        let held = if frame.bounded { free_floor.lt(zero) } else { zero };
-        let drop = held.select(mean.mul_add(frame.mean_error, covariance) / mean_square, free_drop);
-        let bias = (frame.mean_error - drop * mean) & held;
+        let held = if summary.bounded { free_floor.lt(zero) } else { zero };
+        let amplitude =
+            held.select(mean.mul_add(summary.mean_error, covariance) / mean_square, free_amplitude);
+        // The mask makes the bias 0 where the floor is free.
+        let bias = (summary.mean_error - amplitude * mean) & held;
         let mut trial = Trial {
-            knobs,
+            theta,
             floor: held.select(zero, free_floor),
-            drop,
-            residual: bias.mul_add(bias, frame.error_variance)
-                - drop * (covariance + covariance - drop * variance),
-            downhill: [zero; KNOBS],
-            curvature: [[zero; KNOBS]; KNOBS],
+            amplitude,
+            residual: bias.mul_add(bias, summary.error_variance)
+                - amplitude * (covariance + covariance - amplitude * variance),
+            descent: [zero; DIM],
+            hessian: [[zero; DIM]; DIM],
         };
-        if SLOPES {
+        if DERIVATIVES {
             for mean_slope in &mut mean_slopes {
                 *mean_slope = held.select(zero, *mean_slope);
             }
             let spread = held.select(mean_square, variance);
-            self.add_slopes(
+            self.add_derivatives(
                 &mut trial,
-                frame.mean_error & held,
+                summary.mean_error & held,
                 held.select(zero, mean),
                 mean_slopes,
                 spread,
@@ -147,39 +150,38 @@ impl Profile {
 
     /// Also sums the residual point by point, which keeps its digits where the fit is almost exact.
     #[inline(always)]
-    fn add_slopes<V: Lanes, const KNOBS: usize>(
+    fn add_derivatives<V: Lanes, const DIM: usize>(
         &self,
-        trial: &mut Trial<V, KNOBS>,
+        trial: &mut Trial<V, DIM>,
         error_offset: V,
         decay_centre: V,
-        slope_centres: [V; KNOBS],
+        slope_centres: [V; DIM],
         decay_spread: V,
     ) {
         let zero = V::splat(0.0);
-        let (mut residual, mut along_decay) = (zero, [zero; KNOBS]);
+        let (mut residual, mut along_decay) = (zero, [zero; DIM]);
         for point in &self.0 {
             let (weight, decay) = (V::load(&point.weight), V::load(&point.decay) - decay_centre);
-            let miss = V::load(&point.centred_error) + error_offset - trial.drop * decay;
-            residual = (miss * weight).mul_add(miss, residual);
-            let mut changes = [zero; KNOBS];
-            for i in 0..KNOBS {
-                changes[i] = (V::load(&point.slopes[i]) - slope_centres[i]) * trial.drop;
+            let deviation = V::load(&point.centred_error) + error_offset - trial.amplitude * decay;
+            residual = (deviation * weight).mul_add(deviation, residual);
+            let mut changes = [zero; DIM];
+            for i in 0..DIM {
+                changes[i] = (V::load(&point.slopes[i]) - slope_centres[i]) * trial.amplitude;
             }
-            for i in 0..KNOBS {
+            for i in 0..DIM {
                 let weighted = changes[i] * weight;
-                trial.downhill[i] = weighted.mul_add(miss, trial.downhill[i]);
+                trial.descent[i] = weighted.mul_add(deviation, trial.descent[i]);
                 along_decay[i] = weighted.mul_add(decay, along_decay[i]);
-                for (curvature, change) in trial.curvature[i].iter_mut().zip(changes) {
-                    *curvature = weighted.mul_add(change, *curvature);
+                for (hessian, change) in trial.hessian[i].iter_mut().zip(changes) {
+                    *hessian = weighted.mul_add(change, *hessian);
                 }
             }
         }
         trial.residual = residual;
-        // What a new drop would absorb is no change.
-        for i in 0..KNOBS {
-            for j in 0..KNOBS {
-                trial.curvature[i][j] =
-                    trial.curvature[i][j] - along_decay[i] * along_decay[j] / decay_spread;
+        // What a new amplitude would absorb is no change.
+        for i in 0..DIM {
+            for j in 0..DIM {
+                trial.hessian[i][j] = trial.hessian[i][j] - along_decay[i] * along_decay[j] / decay_spread;
             }
         }
     }

@@ -67,7 +67,8 @@ impl Kernel for At<'_> {
             // Weights of the steps between coefficients: a level stretch then comes out exactly level.
             let middle = one + t * (V::splat(3.0) + t * (V::splat(3.0) - t - t));
             let steps = [one - u * u * u * sixth, middle * sixth, t * t * t * sixth];
-            let one_knot = knot.eq(V::splat(knots_of_lanes[0])).bits() == u8::MAX;
+            // All eight bits are set if every size lies after the same knot, so that one lookup serves all.
+            let one_knot = knot.eq(V::splat(knots_of_lanes[0])).bitmask() == u8::MAX;
             for (index, row) in coefficients.chunks_exact(*knots).enumerate() {
                 let c = if one_knot {
                     Bands::around(row, knots_of_lanes[0]).map(V::splat)

@@ -1,5 +1,4 @@
-//! The automatic forecast: its network, the bands that the network gives, and buying in stages.
+//! The automatic forecast: its network, and the bands that the network gives.
 
 pub mod bands;
 pub mod network;
-pub mod staging;

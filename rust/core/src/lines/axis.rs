@@ -39,7 +39,7 @@ pub(super) struct Column<'a> {
     values: Vec<Pack>,
     mean: Pack,
     /// One over the standard deviation: 0 for a flat y, and NaN where no line can be fitted.
-    sharpness: Pack,
+    inverse_std: Pack,
 }
 
 impl<'a> Column<'a> {
@@ -48,7 +48,7 @@ impl<'a> Column<'a> {
             axis,
             values: vec![Pack::default(); points],
             mean: Pack::default(),
-            sharpness: Pack::default(),
+            inverse_std: Pack::default(),
         }
     }
 
@@ -100,9 +100,9 @@ impl<'a> Column<'a> {
         }
         let variance = square - offset * offset;
         let if_flat = V::splat(if self.axis.is_x() { f64::NAN } else { 0.0 });
-        let sharpness = zero.lt(variance).select(V::splat(1.0) / variance.sqrt(), if_flat);
+        let inverse_std = zero.lt(variance).select(V::splat(1.0) / variance.sqrt(), if_flat);
         self.mean = (origin + offset).pack();
-        self.sharpness = variance.is_finite().select(sharpness, V::splat(f64::NAN)).pack();
+        self.inverse_std = variance.is_finite().select(inverse_std, V::splat(f64::NAN)).pack();
     }
 
     /// Subtracts `origin`, and gives the mean and the mean square of what is left.
@@ -123,11 +123,12 @@ impl<'a> Column<'a> {
 fn ln_errors<V: Lanes>(tile: &Tile, into: &mut [Pack]) {
     let (zero, infinity) = (V::splat(0.0), V::splat(f64::INFINITY));
     let (least, mut floor) = (V::load(&tile.least_error), V::splat(f64::MIN_POSITIVE));
-    if least.le(zero).bits() != 0 {
+    if least.le(zero).bitmask() != 0 {
         let mut least_positive = infinity;
         for error in &tile.errors {
             least_positive = least_positive.min(zero.lt(V::load(error)).select(V::load(error), infinity));
         }
+        // The mask gives 0 for a curve with no positive error, which then keeps the default floor.
         floor = ((least_positive * V::splat(0.5)) & least_positive.lt(infinity)).max(floor);
     }
     for (value, error) in into.iter_mut().zip(&tile.errors) {
@@ -149,9 +150,9 @@ pub(super) fn regress<V: Lanes>(x: &Column, y: &Column) -> (V, V, V) {
     for (x, y) in x_rest.iter().zip(y_rest) {
         even = V::load(x).mul_add(V::load(y), even);
     }
-    let (x_sharpness, y_sharpness) = (V::load(&x.sharpness), V::load(&y.sharpness));
-    let scaled = (even + odd) * x_sharpness;
-    let r = V::splat(-1.0).max(V::splat(1.0).min(scaled * y_sharpness));
-    let slope = r.is_finite().select(scaled * x_sharpness, r);
+    let (x_inverse_std, y_inverse_std) = (V::load(&x.inverse_std), V::load(&y.inverse_std));
+    let scaled = (even + odd) * x_inverse_std;
+    let r = V::splat(-1.0).max(V::splat(1.0).min(scaled * y_inverse_std));
+    let slope = r.is_finite().select(scaled * x_inverse_std, r);
     (r, V::load(&y.mean) - slope * V::load(&x.mean), slope)
 }

@@ -1,6 +1,7 @@
 //! Two AVX2 registers side by side, so that one's latency hides behind the other's.
 //!
-//! SAFETY, for every block here: the type is private, and only `run` hands it to a kernel.
+//! The type is private, and only `run` hands it to a kernel. So its methods are reached only through
+//! `run`, whose caller has detected AVX2 and FMA.
 
 use std::arch::x86_64::*;
 use std::mem::transmute;
@@ -18,12 +19,16 @@ pub(super) fn run<K: Kernel>(kernel: K) -> K::Output {
 
 macro_rules! both {
     ($intrinsic:expr, $($vector:expr),+) => {
+        // SAFETY: The operands are `Avx2` values, which exist only under `run`, where AVX2 and FMA are
+        // available. Every intrinsic passed here works on registers alone.
         unsafe { Avx2([$intrinsic($($vector.0[0]),+), $intrinsic($($vector.0[1]),+)]) }
     };
 }
 
 macro_rules! both_as_integers {
     ($intrinsic:expr, $($vector:expr),+) => {
+        // SAFETY: The operands exist only under `run`, where AVX2 is available. The casts keep the bits,
+        // and every bit pattern is valid both as an integer and as a float.
         unsafe {
             Avx2([
                 _mm256_castsi256_pd($intrinsic($(_mm256_castpd_si256($vector.0[0])),+)),
@@ -60,16 +65,22 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn splat(value: f64) -> Self {
+        // SAFETY: Only a kernel under `run` can name this type, so AVX is available for the broadcast.
         unsafe { Self([_mm256_set1_pd(value); 2]) }
     }
 
     #[inline(always)]
     fn from_array(values: &[f64; WIDTH]) -> Self {
+        const { assert!(WIDTH == 8) };
+        // SAFETY: `values` holds eight floats. The loads read elements 0..4 and 4..8, so both stay inside
+        // it, and `loadu` needs no alignment. AVX is available under `run`.
         unsafe { Self([_mm256_loadu_pd(values.as_ptr()), _mm256_loadu_pd(values.as_ptr().add(4))]) }
     }
 
     #[inline(always)]
     fn pack(self) -> Pack {
+        // SAFETY: Both types are 64 bytes of floats without padding, and every bit pattern is a valid
+        // float. The value is moved, so the stricter alignment of `Pack` does not matter.
         unsafe { transmute(self.0) }
     }
 
@@ -79,9 +90,11 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn least(self) -> Self {
+    fn reduce_min(self) -> Self {
+        // SAFETY: `self` exists only under `run`, where AVX is available, and no memory is accessed.
         unsafe {
             let four = _mm256_min_pd(self.0[0], self.0[1]);
+            // Swap the 128-bit halves, and then the neighbours within each half, so that all lanes meet.
             let two = _mm256_min_pd(four, _mm256_permute2f128_pd::<1>(four, four));
             Self([_mm256_min_pd(two, _mm256_permute_pd::<0b0101>(two)); 2])
         }
@@ -94,6 +107,8 @@ impl Lanes for Avx2 {
         for pair in 0..COLUMNS / 2 {
             for (half, rows) in rows.chunks_exact(4).enumerate() {
                 let at = |row: usize| rows[row][2 * pair..][..2].as_ptr();
+                // SAFETY: Each pointer comes from a bounds-checked slice of two floats, and `loadu2_m128d`
+                // reads exactly two from each, at any alignment. AVX is available under `run`.
                 unsafe {
                     let (even, odd) = (_mm256_loadu2_m128d(at(2), at(0)), _mm256_loadu2_m128d(at(3), at(1)));
                     columns[2 * pair].0[half] = _mm256_unpacklo_pd(even, odd);
@@ -106,6 +121,7 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn prefetch<T>(address: *const T) {
+        // SAFETY: A prefetch is a hint that never faults, whatever the address. Every x86-64 has SSE.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
     }
 
@@ -125,7 +141,9 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn bits(self) -> u8 {
+    fn bitmask(self) -> u8 {
+        // `movemask` collects the sign bits of four lanes, so the second register gives bits 4 to 7.
+        // SAFETY: `self` exists only under `run`, where AVX is available, and `movemask` reads no memory.
         unsafe { (_mm256_movemask_pd(self.0[0]) | _mm256_movemask_pd(self.0[1]) << 4) as u8 }
     }
 

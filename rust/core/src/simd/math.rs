@@ -54,10 +54,13 @@ fn polynomial<V: Lanes, const TERMS: usize>(x: V, terms: &[f64; TERMS]) -> V {
 
 #[inline(always)]
 pub(super) fn ln<V: Lanes>(x: V) -> V {
-    // Split x into 2^exponent times a mantissa between the roots of 1/2 and 2.
+    // Split x into 2^exponent times a mantissa between the roots of 1/2 and 2. Adding this
+    // difference of bit patterns carries into the exponent exactly when the mantissa reaches the root of 2.
     let shifted = x.add_as_integers(from_bits(1f64.to_bits() - FRAC_1_SQRT_2.to_bits()));
+    // An integer k in the low bits of 2^52 is the float 2^52 + k, so a subtraction converts it to a float.
     let exponent =
         (shifted.shift_out_of_exponent() | V::splat(TWO_TO_52)) - V::splat(TWO_TO_52 + EXPONENT_BIAS);
+    // Undoes the addition on the mantissa's bits alone, which gives them the exponent of [0.707, 1.414).
     let mantissa = (shifted & from_bits(MANTISSA)).add_as_integers(V::splat(FRAC_1_SQRT_2));
     let s = (mantissa - V::splat(1.0)) / (mantissa + V::splat(1.0));
     s.mul_add(polynomial(s * s, &LN_TERMS), exponent * V::splat(LN_2))
@@ -71,6 +74,7 @@ pub(super) fn exp<V: Lanes>(x: V) -> V {
     let rounded = x.mul_add(V::splat(LOG2_E), rounder);
     let exponent = rounded - rounder;
     let rest = exponent.mul_add(V::splat(-LN_2_TAIL), exponent.mul_add(V::splat(-LN_2_HEAD), x));
+    // Shifting those bits into the exponent field makes the float 2^exponent.
     let power = polynomial(rest, &EXP_TERMS) * rounded.shift_into_exponent();
     let power = x.lt(V::splat(-707.0)).select(V::splat(0.0), power);
     V::splat(709.4).lt(x).select(V::splat(f64::INFINITY), power)

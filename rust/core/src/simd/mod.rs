@@ -14,12 +14,13 @@ use crate::{Error, Result};
 
 pub(crate) const WIDTH: usize = 8;
 
-/// A vector at rest, on a cache line of its own.
+/// A vector stored in memory, on a cache line of its own.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[repr(align(64))]
 pub(crate) struct Pack(pub [f64; WIDTH]);
 
-/// Comparisons give masks: lanes with all bits set, or none.
+/// Comparisons give masks: lanes with all bits set, or none. So `value & mask` keeps a value where the
+/// mask is set, and is 0 elsewhere.
 pub(crate) trait Lanes:
     Copy
     + Add<Output = Self>
@@ -40,15 +41,18 @@ pub(crate) trait Lanes:
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     /// The least lane, in every lane.
-    fn least(self) -> Self;
+    fn reduce_min(self) -> Self;
     fn lt(self, other: Self) -> Self;
     fn le(self, other: Self) -> Self;
     fn eq(self, other: Self) -> Self;
     fn select(self, if_set: Self, if_clear: Self) -> Self;
-    /// A bit for each lane of a mask.
-    fn bits(self) -> u8;
+    /// A bit for each lane of a mask, with lane 0 lowest: 0 if no lane is set, and `u8::MAX` if all are.
+    fn bitmask(self) -> u8;
+    /// Adds the lanes' bit patterns as 64-bit integers.
     fn add_as_integers(self, other: Self) -> Self;
+    /// Shifts the bits left by 52, the width of the mantissa.
     fn shift_into_exponent(self) -> Self;
+    /// Shifts the bits right by 52, which leaves the sign and the biased exponent.
     fn shift_out_of_exponent(self) -> Self;
 
     #[inline(always)]
@@ -84,12 +88,14 @@ pub(crate) trait Lanes:
     /// The first lowest lane among those of a mask, which has at least one, and no NaN under it.
     #[inline(always)]
     fn lowest_lane(self, among: Self) -> usize {
-        let lowest = among.select(self, Self::splat(f64::INFINITY)).least();
-        (self.eq(lowest) & among).bits().trailing_zeros() as usize % WIDTH
+        let lowest = among.select(self, Self::splat(f64::INFINITY)).reduce_min();
+        // The lowest set bit is the first such lane. The remainder lets the compiler drop bounds checks.
+        (self.eq(lowest) & among).bitmask().trailing_zeros() as usize % WIDTH
     }
 
     #[inline(always)]
     fn abs(self) -> Self {
+        // Clears the sign bit.
         self & Self::splat(f64::from_bits(u64::MAX >> 1))
     }
 
@@ -170,8 +176,8 @@ impl Path {
         match self.0 {
             Instructions::Scalar => kernel.run::<portable::Scalar>(),
             Instructions::Portable => kernel.run::<portable::Portable>(),
-            // SAFETY: only `fastest` makes this path, after it has detected the instructions.
             #[cfg(target_arch = "x86_64")]
+            // SAFETY: Only `fastest` makes this path, after it has detected AVX2 and FMA.
             Instructions::Avx2 => unsafe { avx2::run(kernel) },
         }
     }

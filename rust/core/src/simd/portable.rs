@@ -73,7 +73,7 @@ impl<const SYSTEM_MATH: bool> Lanes for Array<SYSTEM_MATH> {
     }
 
     #[inline(always)]
-    fn least(self) -> Self {
+    fn reduce_min(self) -> Self {
         Self::splat(self.0.into_iter().fold(f64::INFINITY, f64::min))
     }
 
@@ -89,11 +89,13 @@ impl<const SYSTEM_MATH: bool> Lanes for Array<SYSTEM_MATH> {
 
     #[inline(always)]
     fn select(self, if_set: Self, if_clear: Self) -> Self {
+        // A bitwise blend, (mask & a) | (!mask & b), which needs no branch.
         (self & if_set) | (Self(self.0.map(|lane| f64::from_bits(!lane.to_bits()))) & if_clear)
     }
 
     #[inline(always)]
-    fn bits(self) -> u8 {
+    fn bitmask(self) -> u8 {
+        // A set lane has all its bits set, so its sign bit stands for it.
         (0..WIDTH).fold(0, |bits, lane| bits | u8::from(self.0[lane].is_sign_negative()) << lane)
     }
 

@@ -46,20 +46,22 @@ impl Stages<'_> {
                 .flat_map(|_| 1..count)
                 .for_each(|from| values[from] = self.best_from(from, &factors, &values)),
         }
-        let first = |to| if to == 0 { 0.0 } else { self.going(0, to, &factors, &values[to])[UNREVISED] };
+        let first =
+            |to| if to == 0 { 0.0 } else { self.order_value(0, to, &factors, &values[to])[UNREVISED] };
         Ok((0..count).map(first).collect())
     }
 
     fn best_from(&self, from: usize, factors: &ByFactor, values: &[ByFactor]) -> ByFactor {
         let mut best: ByFactor = [0.0; FACTORS];
         for (to, after) in values.iter().enumerate().skip(from + 1) {
-            let going = self.going(from, to, factors, after);
-            best.iter_mut().zip(going).for_each(|(best, going)| *best = best.min(going));
+            let ordered = self.order_value(from, to, factors, after);
+            best.iter_mut().zip(ordered).for_each(|(best, value)| *best = best.min(value));
         }
         best
     }
 
-    fn going(&self, from: usize, to: usize, factors: &ByFactor, after: &ByFactor) -> ByFactor {
+    /// The expected change in cost from one order and the best orders after it, for each factor.
+    fn order_value(&self, from: usize, to: usize, factors: &ByFactor, after: &ByFactor) -> ByFactor {
         let price = self.moves[from * self.error_costs.len() + to];
         let gain = self.error_costs[from] - self.error_costs[to];
         let mut value = factors.map(|factor| price - factor * gain);
