@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from pilots import draw_examples, load_bank
-from training import fit_prior
+from lcdb import load_bank
 
 from dataworth.forecasting.auto.prior import SHIPPED
+from dataworth.forecasting.auto.training.fit import fit_prior
+from dataworth.forecasting.auto.training.pilots import draw_examples
 
 EXAMPLES = 900_000
 NETWORKS = 4

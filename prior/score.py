@@ -10,16 +10,17 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
+from lcdb import load_bank
 from make import EXAMPLES, NETWORKS, data_folder
-from pilots import Bank, draw_examples, load_bank
-from training import fit_prior
 
 import dataworth as dw
 from dataworth.forecasting.auto.forecast import auto_forecast
 from dataworth.forecasting.auto.prior import Prior
+from dataworth.forecasting.auto.training.fit import fit_prior
+from dataworth.forecasting.auto.training.pilots import CurveBank, draw_examples
 
 
-def priors_by_family(bank: Bank, folds: int, networks: int) -> dict[str, Prior]:
+def priors_by_family(bank: CurveBank, folds: int, networks: int) -> dict[str, Prior]:
     """For each family, a prior fitted without it. Families are dealt to the folds in order of size."""
     families, place, members = np.unique(bank.family, return_inverse=True, return_counts=True)
     fold = np.argsort(np.argsort(-members, kind="stable")) % folds
@@ -72,6 +73,8 @@ def risk_scores(
             costs = dw.Costs(per_example=1, per_error=1, predictions=stake)
             plan = dw.plan(forecast(view), costs, sizes=view.on_sale, rounds=1)
             if plan.buy:
+                assert plan.saving_interval is not None
+                assert plan.loss_chance is not None
                 gain = task.truth[start] - task.truth[task.sizes == plan.best_size][0]
                 saved = stake * max(gain, 0) - plan.buy
                 low, high = plan.saving_interval

@@ -2,18 +2,19 @@
 
 from itertools import pairwise
 from statistics import NormalDist
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
-from pilots import HORIZONS, Examples
 
 from dataworth._core import splines_at
 from dataworth.forecasting.auto import outputs
 from dataworth.forecasting.auto.prior import Prior
 from dataworth.forecasting.auto.profile import OFFSET
+from dataworth.forecasting.auto.training.pilots import HORIZONS, Examples
 from dataworth.model.forecast import SCORES
 
-Singles = NDArray[np.float32]
+Float32s = NDArray[np.float32]
 
 HIDDEN = (64, 64, 64)
 BATCH = 256
@@ -38,46 +39,47 @@ class Objective:
             * np.sqrt(examples.reference + 0.01)[:, None]
             * np.where(HORIZONS[ahead] < 1, 0.5, 1)
         )
-        self.truth, self.weight = _singles(np.nan_to_num(truth)), _singles(weight / weight.mean())
+        self.truth, self.weight = _float32(np.nan_to_num(truth)), _float32(weight / weight.mean())
 
         # The same curve at both ends of each doubling, and never worse later: one need not use every row.
         levels = np.minimum.accumulate(np.minimum(examples.truth[:, HORIZONS % 1 == 0], 4), axis=1)
         gains = -np.diff(levels, axis=1)
         weight = np.isfinite(gains) * (np.nan_to_num(levels[:, 1:]) + 0.1) ** -LOW_ERROR_TILT
         self.gains, self.gain_weight = (
-            _singles(np.nan_to_num(gains)),
-            _singles(GAIN_WEIGHT * weight / weight.mean()),
+            _float32(np.nan_to_num(gains)),
+            _float32(GAIN_WEIGHT * weight / weight.mean()),
         )
 
         knots = np.eye(outputs.KNOTS)
         with_one_before = np.concatenate([2 * knots[:, :1] - knots[:, 1:2], knots], axis=1)
-        self.basis = _singles(
+        self.basis = _float32(
             splines_at(-1, with_one_before, np.exp2(HORIZONS[ahead])).reshape(-1, outputs.KNOTS)
         )
-        self.roughness = _singles(SMOOTHING * np.diff(knots, 3) @ np.diff(knots, 3).T)
-        self.chances = _singles(np.array([[NormalDist().cdf(score)] for score in SCORES]))
+        self.roughness = _float32(SMOOTHING * np.diff(knots, 3) @ np.diff(knots, 3).T)
+        self.chances = _float32(np.array([[NormalDist().cdf(score)] for score in SCORES]))
         tails = np.exp(SCORES**2 / 4)
-        self.tail_weight = _singles(tails / tails.mean())[:, None]
+        self.tail_weight = _float32(tails / tails.mean())[:, None]
 
-    def gradient(self, output: Singles, batch: slice) -> Singles:
+    def gradient(self, output: Float32s, batch: slice) -> Float32s:
+        """Exact, except that it is clipped for losses above three times the reference, and at the caps."""
         heights, gaps, gains = outputs.decode(output)
         heights = heights.reshape(-1, outputs.KNOTS)
         losses = np.exp(np.minimum(heights, 5))
         quantiles = ((losses - OFFSET) @ self.basis.T).reshape(len(output), SCORES.size, -1)
-        pull = (
+        delta = (
             ((quantiles > self.truth[batch, None]) - self.chances)
             * self.tail_weight
             * self.weight[batch, None]
         )
-        by_height = (pull.reshape(len(heights), -1) @ self.basis) * np.minimum(
+        by_height = (delta.reshape(len(heights), -1) @ self.basis) * np.minimum(
             losses, 3
         ) + heights @ self.roughness
         by_output = by_height.reshape(len(output), -1) @ outputs.HEIGHTS.matrix.T
         by_output[:, outputs.KNOTS :] *= outputs.GAP_SCALE * gaps
         # The best size follows a gain's logarithm, so small gains must be right too.
         small_gain_weight = (0.05 / (gains + 0.002)) ** SMALL_GAIN_POWER
-        pull = (gains - self.gains[batch]) * self.gain_weight[batch] * small_gain_weight
-        by_gain = pull @ outputs.LOG_GAINS.matrix.T
+        delta = (gains - self.gains[batch]) * self.gain_weight[batch] * small_gain_weight
+        by_gain = delta @ outputs.LOG_GAINS.matrix.T
         return np.concatenate([by_output, by_gain], axis=1)
 
 
@@ -88,47 +90,51 @@ def fit_prior(examples: Examples, networks: int) -> Prior:
         _fit_network(widths, examples.features, objective, np.random.default_rng(seed))
         for seed in range(networks)
     ]
-    return Prior(widths, np.concatenate([part.ravel() for network in fitted for part in network]))
+    return Prior(widths, np.concatenate([parameter.ravel() for network in fitted for parameter in network]))
 
 
 def _fit_network(
-    widths: tuple[int, ...], features: Singles, objective: Objective, rng: np.random.Generator
-) -> list[Singles]:
+    widths: tuple[int, ...], features: Float32s, objective: Objective, rng: np.random.Generator
+) -> list[Float32s]:
     """One pass over the examples, so that none is seen twice."""
-    parts: list[Singles] = []
+    parameters: list[Float32s] = []
     for depth, (before, after) in enumerate(pairwise(widths), start=2):
         scale = (0.1 if depth == len(widths) else 1.2) / before**0.5
-        parts += [_singles(rng.normal(0, scale, (before, after))), np.zeros(after, dtype=np.float32)]
-    means, squares = [0 * part for part in parts], [0 * part for part in parts]
+        parameters += [_float32(rng.normal(0, scale, (before, after))), np.zeros(after, dtype=np.float32)]
+    means, squares = [0 * parameter for parameter in parameters], [0 * parameter for parameter in parameters]
     starts = rng.permutation(len(features) // BATCH) * BATCH
     for step, start in enumerate(starts, start=1):
         batch = slice(start, start + BATCH)
         rate = float(LEARNING_RATE * min(1, step / 100) * (1 + np.cos(np.pi * step / starts.size)) / 2)
-        gradients = _gradients(parts, features[batch], objective, batch)
-        for part, gradient, mean, square in zip(parts, gradients, means, squares, strict=True):
+        gradients = backpropagate(parameters, features[batch], objective, batch)
+        for parameter, gradient, mean, square in zip(parameters, gradients, means, squares, strict=True):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
-            decay = WEIGHT_DECAY * part if part.ndim > 1 else 0
-            part -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + decay)
-    return parts
+            decay = WEIGHT_DECAY * parameter if parameter.ndim > 1 else 0
+            parameter -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + decay)
+    return parameters
 
 
-def _gradients(parts: list[Singles], features: Singles, objective: Objective, batch: slice) -> list[Singles]:
-    matrices, biases = parts[::2], parts[1::2]
-    signals, slopes = [features], []
+def backpropagate(
+    parameters: list[Float32s], features: Float32s, objective: Objective, batch: slice
+) -> list[Float32s]:
+    """The gradient of the loss for each layer's matrix and bias, in the order of `parameters`."""
+    matrices, biases = parameters[::2], parameters[1::2]
+    activations, slopes = [features], []
     for matrix, bias in zip(matrices[:-1], biases[:-1], strict=True):
-        summed = signals[-1] @ matrix + bias
+        summed = activations[-1] @ matrix + bias
+        # The SiLU activation, with its sigmoid written so that it cannot overflow.
         gate = 0.5 + 0.5 * np.tanh(summed / 2)
-        signals.append(summed * gate)
-        slopes.append(gate + signals[-1] * (1 - gate))
-    pull = objective.gradient(signals[-1] @ matrices[-1] + biases[-1], batch)
-    gradients: list[Singles] = []
-    for matrix, signal in zip(reversed(matrices), reversed(signals), strict=True):
-        gradients = [signal.T @ pull, pull.sum(axis=0), *gradients]
+        activations.append(cast(Float32s, summed * gate))
+        slopes.append(gate + activations[-1] * (1 - gate))
+    delta = objective.gradient(activations[-1] @ matrices[-1] + biases[-1], batch)
+    gradients: list[Float32s] = []
+    for matrix, activation in zip(reversed(matrices), reversed(activations), strict=True):
+        gradients = [activation.T @ delta, delta.sum(axis=0), *gradients]
         if slopes:
-            pull = (pull @ matrix.T) * slopes.pop()
+            delta = (delta @ matrix.T) * slopes.pop()
     return gradients
 
 
-def _singles(values: NDArray[np.floating]) -> Singles:
+def _float32(values: NDArray[np.floating]) -> Float32s:
     return values.astype(np.float32)

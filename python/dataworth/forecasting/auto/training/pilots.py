@@ -1,16 +1,15 @@
-"""Makes training examples from LCDB: a pilot as a user might bring it, and the truth that followed."""
+"""Makes training examples from recorded curves: a pilot like a user's, and the losses that followed."""
 
 from dataclasses import dataclass, fields
-from pathlib import Path
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from dataworth.forecasting.auto.profile import NODES, Profiles, features
 from dataworth.model.checks import Floats, Ints
 
-GRID = 36  # LCDB's sizes are 16 * sqrt(2) ** k
+# Curves are recorded at the sizes SMALLEST * sqrt(2) ** k, for k below GRID.
+GRID = 36
 SMALLEST = 16
 # Doublings from a pilot's largest size at which the truth is kept.
 HORIZONS = np.array([-1, 0, 0.5, 1, 2, 3, 4, 5, 6, 7, 8])
@@ -21,8 +20,17 @@ PERFECT_SHARE = 0.03
 
 
 @dataclass(frozen=True)
-class Bank:
-    """Real curves on the grid, NaN where a size is missing. The last three are (curves, RUNS, GRID)."""
+class CurveBank:
+    """Recorded curves on the grid of sizes, with NaN where a size is missing.
+
+    Attributes:
+        family: The group of related data sets that each curve belongs to.
+        valid_rows: The number of validation rows of each curve.
+        truth: The mean test error of all runs, with shape (curves, GRID).
+        seen: The validation error, averaged over each count of runs, with shape (curves, RUNS, GRID).
+        train: The training error of the same runs.
+        test: The test error of the same runs.
+    """
 
     family: NDArray[np.str_]
     valid_rows: Ints
@@ -45,31 +53,7 @@ class Examples:
         return Examples(*(getattr(self, each.name)[chosen] for each in fields(self)))
 
 
-def load_bank(path: Path) -> Bank:
-    place = (pl.col("n") / SMALLEST).log(2) * 2
-    table = pl.read_parquet(path).filter(place > -0.1, (place - place.round()).abs() < 0.1)
-    table = table.with_columns(place=place.round().cast(int)).sort("dataset", "learner")
-    rng, curves = np.random.default_rng(0), []
-    for fits in table.partition_by("dataset", "learner"):
-        run = fits.select(pl.struct("outer_seed", "inner_seed").rank("dense") - 1).to_series().to_numpy()
-        errors = np.full((3, run.max() + 1, GRID), np.nan)
-        errors[:, run, fits["place"].to_numpy()] = (
-            fits["valid_error", "train_error", "test_error"].to_numpy().T
-        )
-        truth = np.where(np.isfinite(errors[2]).sum(axis=0) >= 5, _mean(errors[2]), np.nan)
-        if np.isfinite(truth).sum() >= 6:
-            picks = [rng.permutation(run.max() + 1)[:count] for count in RUNS]
-            views = ([_mean(kind[pick]) for pick in picks] for kind in errors)
-            curves.append((fits["family"][0], fits["valid_rows"][0], truth, *views))
-    return Bank(*map(np.array, zip(*curves, strict=True)))
-
-
-def _mean(runs: Floats) -> Floats:
-    count = np.isfinite(runs).sum(axis=0)
-    return np.nansum(runs, axis=0) / np.where(count, count, np.nan)
-
-
-def draw_examples(bank: Bank, count: int, rng: np.random.Generator) -> Examples:
+def draw_examples(bank: CurveBank, count: int, rng: np.random.Generator) -> Examples:
     """Some pilots are plain single runs. The others vary as users' do: folds, few rows, gaps, any scale."""
     curve, end = _draw_ends(bank, count, rng)
     varied = rng.random(count) >= PLAIN_SHARE
@@ -79,16 +63,16 @@ def draw_examples(bank: Bank, count: int, rng: np.random.Generator) -> Examples:
 
     view = np.where(some(0.75), rng.integers(25, RUNS.size, count), rng.integers(0, 25, count))
     behind, ahead = end[:, None] - np.arange(NODES), end[:, None] + (2 * HORIZONS).astype(int)
-    error, train = _at(bank.seen[curve, view], behind), _at(bank.train[curve, view], behind)
+    error, train = _take(bank.seen[curve, view], behind), _take(bank.train[curve, view], behind)
     # The mean of all runs counts unlucky ones, which a pilot without errors is known not to be.
-    truth = _at(np.where(error[:, :1] == 0, bank.test[curve, view], bank.truth[curve]), ahead)
+    truth = _take(np.where(error[:, :1] == 0, bank.test[curve, view], bank.truth[curve]), ahead)
 
     # Few real families can be learnt without error, so some curves are lowered until they can.
     (perfect,) = np.nonzero(rng.random(count) < PERFECT_SHARE)
     lowest = np.fmin.accumulate(bank.truth[curve[perfect]], axis=1) + 1e-9
-    floor = _at(lowest, (end[perfect, None] + rng.integers(-5, 10, (perfect.size, 1))).clip(0, GRID - 1))
+    floor = _take(lowest, (end[perfect, None] + rng.integers(-5, 10, (perfect.size, 1))).clip(0, GRID - 1))
     for values, places in ((error, behind), (train, behind), (truth, ahead)):
-        values[perfect] *= np.maximum(1 - floor / _at(lowest, places[perfect]), 0)
+        values[perfect] *= np.maximum(1 - floor / _take(lowest, places[perfect]), 0)
 
     # Blurring the level, the size and the row count leaves nothing to know a particular curve by.
     scale = np.where(some(0.25), np.exp(-5 * rng.random(count)), np.exp(rng.normal(0, 0.25, count)))
@@ -103,9 +87,9 @@ def draw_examples(bank: Bank, count: int, rng: np.random.Generator) -> Examples:
     fewer = np.where(rng.random(count) < 0.6, cross_validated, 2 ** rng.uniform(5.5, 14.5, count))
     fewer /= np.where(some(0.6), np.minimum(scale, 1), 1)  # Who has few errors tends to score on many rows.
     fewer = np.where(some(0.85), np.minimum(np.maximum(fewer, 20), rows), rows)
-    error = _scored_on_fewer(error, rows, fewer, runs, rng)
+    error = _add_scoring_noise(error, rows, fewer, runs, rng)
 
-    unmeasured = _gaps(some(0.45), some(0.25), some(0.12), rng)
+    unmeasured = _draw_missing(some(0.45), some(0.25), some(0.12), rng)
     error[unmeasured] = train[unmeasured] = train[~some(0.6)] = np.nan
     usable = np.isfinite(error[:, 0])
     profiles = Profiles(
@@ -121,7 +105,7 @@ def draw_examples(bank: Bank, count: int, rng: np.random.Generator) -> Examples:
     return Examples(inputs, reference, truth[usable] / reference[:, None], curve[usable])
 
 
-def _draw_ends(bank: Bank, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+def _draw_ends(bank: CurveBank, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """Where pilots end. Families with many data sets are damped, and so are ends with little future."""
     _, family, members = np.unique(bank.family, return_inverse=True, return_counts=True)
     known, place = np.isfinite(bank.truth), np.arange(GRID)
@@ -133,12 +117,12 @@ def _draw_ends(bank: Bank, count: int, rng: np.random.Generator) -> tuple[Ints, 
     return np.divmod(rng.choice(weight.size, count, p=(weight / weight.sum()).ravel()), GRID)
 
 
-def _at(curves: Floats, places: Ints) -> Floats:
+def _take(curves: Floats, places: Ints) -> Floats:
     inside = (places >= 0) & (places < GRID)
     return np.where(inside, np.take_along_axis(curves, places.clip(0, GRID - 1), axis=1), np.nan)
 
 
-def _scored_on_fewer(
+def _add_scoring_noise(
     error: Floats, rows: Floats, fewer: Floats, runs: Ints, rng: np.random.Generator
 ) -> Floats:
     """Adds the binomial noise of a smaller scoring set. Most of it is shared by all sizes."""
@@ -153,7 +137,7 @@ def _scored_on_fewer(
     return np.where((fewer < rows)[:, None], noisy, error)
 
 
-def _gaps(
+def _draw_missing(
     short: NDArray[np.bool_], strided: NDArray[np.bool_], holed: NDArray[np.bool_], rng: np.random.Generator
 ) -> NDArray[np.bool_]:
     node, count = np.arange(NODES), short.size
