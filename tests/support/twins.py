@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.interpolate import make_interp_spline
 
 import dataworth as dw
 from support.curves import falling_curve
@@ -50,6 +53,29 @@ def brute_force(forecast, sizes, **prices):
     """The first cheapest size, and its cost."""
     costs = every_cost(forecast, sizes, **prices)
     return sizes[costs.argmin()], costs.min()
+
+
+def first_order_values(error_costs, revision, moves, later_orders):
+    """The expected change in cost from ordering up to each size now, by plain recursion over later orders.
+
+    Like the core, it keeps the factor that revises the gain on a grid, and is linear in it elsewhere.
+    """
+    count, factors = len(error_costs), np.exp(0.4 * np.arange(-14, 11))
+    nodes, weights = hermegauss(5)
+
+    def order(start, end, orders_left):
+        variance = np.clip(revision[end] - revision[start], 0, 4)
+        revised = np.outer(factors, np.exp(nodes * np.sqrt(variance) - variance / 2))
+        later = np.minimum(best(end, orders_left)(revised), 0) @ weights / weights.sum()
+        return moves[start, end] - factors * (error_costs[start] - error_costs[end]) + later
+
+    @cache
+    def best(start, orders_left):
+        orders = [order(start, end, orders_left - 1) for end in range(start + 1, count) if orders_left]
+        return make_interp_spline(factors, np.min([0 * factors, *orders], axis=0), k=1)
+
+    orders_left = count if later_orders is None else later_orders
+    return np.array([0, *(order(0, end, orders_left)[factors == 1].item() for end in range(1, count))])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

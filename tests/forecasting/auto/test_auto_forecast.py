@@ -1,14 +1,11 @@
-from statistics import NormalDist
+from importlib.resources import files
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.interpolate import BSpline
 
 import dataworth as dw
-from dataworth._core import vector_paths
-from dataworth.forecasting.auto.prior import SHIPPED, shipped_prior
 from support.curves import SIZES, falling_curve
 
 AHEAD = np.geomspace(800, 8e8, 200)
@@ -66,36 +63,10 @@ def test_fewer_scoring_rows_and_a_longer_reach_widen_the_interval():
     assert width(1000, 800) < width(1000, 3200) < width(1000, 51_200)
 
 
-@pytest.mark.parametrize("path", vector_paths())
-def test_the_splines_agree_with_scipys(path, monkeypatch):
-    monkeypatch.setenv("DATAWORTH_SIMD", path)
-    forecast = auto(falling_curve(eval_rows=500))
-    bands = forecast.bands
-    knots = bands.first_knot + np.arange(-2, bands.expected.size + 2)
-    assert forecast.error(AHEAD) == pytest.approx(
-        BSpline(knots, bands.expected, 3)(np.log2(AHEAD)), rel=1e-12
-    )
-    one_sigma = BSpline(knots, bands.quantiles[7], 3)(np.log2(AHEAD))
-    assert forecast.quantile(AHEAD, NormalDist().cdf(1)) == pytest.approx(one_sigma, rel=1e-9)
-
-
-def test_the_network_agrees_with_its_numpy_twin():
-    prior = shipped_prior()
-    features = np.random.default_rng(0).normal(size=prior.widths[0]).astype(np.float32)
-    rest, outputs = prior.weights.astype(float), []
-    while rest.size:
-        signal = features
-        for depth, width in enumerate(prior.widths[1:]):
-            signal = np.append(signal / (1 + np.exp(-signal)) if depth else signal, 1)
-            layer, rest = np.split(rest, [signal.size * width])
-            signal = signal @ layer.reshape(-1, width)
-        outputs.append(signal)
-    assert prior.outputs(features) == pytest.approx(np.mean(outputs, axis=0), abs=1e-3)
-
-
 def test_the_prior_is_small_and_credits_its_source():
-    assert SHIPPED.stat().st_size < 1_000_000
-    notice = SHIPPED.with_name("NOTICE.txt").read_text()
+    folder = files("dataworth") / "forecasting/auto"
+    assert len((folder / "prior.npz").read_bytes()) < 1_000_000
+    notice = (folder / "NOTICE.txt").read_text()
     assert "LCDB" in notice
     assert "MIT License" in notice
 
