@@ -1,4 +1,4 @@
-"""`fit_curves`."""
+"""`fit_curves`, which fits families to many curves at once, and the checks on its input."""
 
 from collections.abc import Sequence, Sized
 
@@ -38,14 +38,14 @@ def fit_curves(
         n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
     """
     chosen = LASTS_FAMILIES if families is None else _batch_families(families)
-    losses = _table("errors", errors)
+    losses = _as_matrix("errors", errors)
     if losses.shape[1] < LEAST_SIZES:
         raise InputError(
             f"errors has shape {losses.shape}, and a fit needs at least three points. "
             "Give a row for each curve and a column for each size."
         )
-    sizes = _beside(losses, "n", n)
-    shares = None if weights is None else _beside(losses, "weights", weights)
+    sizes = _as_matching_matrix(losses, "n", n)
+    shares = None if weights is None else _as_matching_matrix(losses, "weights", weights)
     _check_shared(sizes, shares)
     batch = sizes, losses, shares
     check_memory(
@@ -67,8 +67,8 @@ def _batch_families(families: Sequence[FamilyLike]) -> Sequence[BatchFamily]:
     return chosen
 
 
-def _table(name: str, values: ArrayLike) -> Matrix:
-    """Two axes of float32 or float64, copied only if they are neither."""
+def _as_matrix(name: str, values: ArrayLike) -> Matrix:
+    """A 2-D array of float32 or float64. Values that already have one of these types are not copied."""
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(values), np.nan, as_floats(name, values.data))
     if isinstance(values, np.ndarray) and values.dtype in (np.float32, np.float64) and values.flags.aligned:
@@ -86,8 +86,8 @@ def _table(name: str, values: ArrayLike) -> Matrix:
     return np.atleast_2d(table)
 
 
-def _beside(errors: Matrix, name: str, values: ArrayLike) -> Matrix:
-    table = _table(name, values)
+def _as_matching_matrix(errors: Matrix, name: str, values: ArrayLike) -> Matrix:
+    table = _as_matrix(name, values)
     curves, points = errors.shape
     if table.shape not in ((1, points), errors.shape):
         raise InputError(
@@ -98,7 +98,7 @@ def _beside(errors: Matrix, name: str, values: ArrayLike) -> Matrix:
 
 
 def _check_shared(n: Matrix, weights: Matrix | None) -> None:
-    """What all curves share would spoil them all, so it is refused."""
+    """Refuses bad sizes or weights that all curves share, because no curve could be fitted."""
     if len(n) == 1:
         if (bad := (n <= 0) | np.isinf(n)).any():
             raise InputError(f"n holds {n[bad][0]:g}. Give training sizes: finite numbers above 0.")

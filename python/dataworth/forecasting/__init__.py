@@ -1,1 +1,1 @@
-"""Curve families, their fits, and the automatic forecast."""
+"""Forecasts of a learning curve, by the prior or by a curve family, and the warnings about them."""

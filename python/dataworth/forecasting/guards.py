@@ -19,17 +19,17 @@ _FIT_DOUBLINGS = 4
 
 
 def guards(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Floats]) -> tuple[Notice, ...]:
-    """`fitted` is the forecast's expected loss."""
+    """The warnings about a curve and its forecast, whose expected loss is `fitted`."""
     shape = (
         _no_skill(curve, evidence)
-        or _rise(curve, evidence)
+        or _rising(curve, evidence)
         or _no_errors(curve, evidence)
         or _flat(curve, evidence)
     )
     found = (
         _few_rows(curve, evidence),
         _few_of_a_class(curve, evidence),
-        _narrow(curve, evidence),
+        _narrow_range(curve, evidence),
         shape,
         _poor_fit(curve, evidence, fitted),
     )
@@ -79,7 +79,7 @@ def _few_of_a_class(curve: Curve, evidence: Evidence) -> Notice | None:
     )
 
 
-def _narrow(curve: Curve, evidence: Evidence) -> Notice | None:
+def _narrow_range(curve: Curve, evidence: Evidence) -> Notice | None:
     smallest = int(curve.n.min())
     if evidence.largest >= 2 * smallest:
         return None
@@ -89,13 +89,6 @@ def _narrow(curve: Curve, evidence: Evidence) -> Notice | None:
         "Measure at a half, a quarter and an eighth of the largest too.",
         serious=True,
     )
-
-
-def _baseline(curve: Curve) -> float | None:
-    if curve.baseline_error is None and curve.metric == "error" and curve.class_counts:
-        counts = [count for _, count in curve.class_counts]
-        return 1 - max(counts) / max(sum(counts), 1)
-    return curve.baseline_error
 
 
 def _no_skill(curve: Curve, evidence: Evidence) -> Notice | None:
@@ -112,13 +105,15 @@ def _no_skill(curve: Curve, evidence: Evidence) -> Notice | None:
     )
 
 
-def _rise(curve: Curve, evidence: Evidence) -> Notice | None:
+def _rising(curve: Curve, evidence: Evidence) -> Notice | None:
     """Whether the last sizes lie above some earlier ones. A bump that has passed is no rise."""
-    error, noise = evidence.error, evidence.noise * max(_zigzag(evidence), 1)
+    error, noise = evidence.error, evidence.noise * max(_roughness(evidence), 1)
     if error.size > 5:
         error, noise = (error[1:] + error[:-1]) / 2, np.hypot(noise[1:], noise[:-1]) / 2
     excess = (error[-1] - error) / np.hypot(noise[-1], noise)
-    steady = evidence.error.argmax() == evidence.error.size - 1 and -_fall(evidence) >= _SIGNIFICANT
+    steady = (
+        evidence.error.argmax() == evidence.error.size - 1 and -_decline_z_score(evidence) >= _SIGNIFICANT
+    )
     if excess.max() < _SIGNIFICANT and not steady:
         return None
     low = int(evidence.error[:-1].argmin())
@@ -130,24 +125,6 @@ def _rise(curve: Curve, evidence: Evidence) -> Notice | None:
         "it is a loss and no score, and look for drift, bad labels or a learner that needs tuning.",
         serious=True,
     )
-
-
-def _fall(evidence: Evidence) -> float:
-    """The joint slope of all sizes, downwards, in standard errors. It shows what no single pair does."""
-    least = evidence.noise.min()
-    weights = (least / evidence.noise) ** 2
-    centred = evidence.log_n - weights @ evidence.log_n / weights.sum()
-    return float(-(weights * centred) @ evidence.error / least / max(np.sqrt(weights @ centred**2), 1e-9))
-
-
-def _zigzag(evidence: Evidence) -> float:
-    """How far sizes lie off the line between their neighbours, as a multiple of the assumed noise."""
-    error, log_n = evidence.error, evidence.log_n
-    if error.size < 5:
-        return 1.0
-    between = error[:-2] + (error[2:] - error[:-2]) * (log_n[1:-1] - log_n[:-2]) / (log_n[2:] - log_n[:-2])
-    off = np.sort(np.abs(error[1:-1] - between) / evidence.noise[1:-1])
-    return 1.2 * float(off[(off.size - 1) // 2])
 
 
 def _no_errors(curve: Curve, evidence: Evidence) -> Notice | None:
@@ -165,7 +142,11 @@ def _no_errors(curve: Curve, evidence: Evidence) -> Notice | None:
 def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
     """A model that beats a known baseline has learnt and levelled off. Without one, it may not have begun."""
     error, noise = evidence.error, evidence.noise
-    if _baseline(curve) or _fall(evidence) > 2 or (error - error[-1] > 2 * np.hypot(noise, noise[-1])).any():
+    if (
+        _baseline(curve)
+        or _decline_z_score(evidence) > 2
+        or (error - error[-1] > 2 * np.hypot(noise, noise[-1])).any()
+    ):
         return None
     return Notice(
         "flat",
@@ -178,7 +159,7 @@ def _poor_fit(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Float
     recent = evidence.log_n >= evidence.log_n[-1] - _FIT_DOUBLINGS
     misses = (fitted(np.exp2(evidence.log_n[recent])) - evidence.error[recent]) / evidence.noise[recent]
     # A smooth curve is held to a closer fit, but an erratic one is not excused.
-    misses /= min(max(_zigzag(evidence), 0.5), 1)
+    misses /= min(max(_roughness(evidence), 0.5), 1)
     typical = float(np.sqrt(np.mean(np.minimum(np.abs(misses), 1e6) ** 2)))
     if typical < _SIGNIFICANT:
         return None
@@ -188,3 +169,28 @@ def _poor_fit(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Float
         "average more runs if it is erratic, or try another family.",
         serious=True,
     )
+
+
+def _baseline(curve: Curve) -> float | None:
+    if curve.baseline_error is None and curve.metric == "error" and curve.class_counts:
+        counts = [count for _, count in curve.class_counts]
+        return 1 - max(counts) / max(sum(counts), 1)
+    return curve.baseline_error
+
+
+def _decline_z_score(evidence: Evidence) -> float:
+    """How steeply the whole curve falls, in standard errors. It can show a trend that no pair does."""
+    least = evidence.noise.min()
+    weights = (least / evidence.noise) ** 2
+    centred = evidence.log_n - weights @ evidence.log_n / weights.sum()
+    return float(-(weights * centred) @ evidence.error / least / max(np.sqrt(weights @ centred**2), 1e-9))
+
+
+def _roughness(evidence: Evidence) -> float:
+    """How far sizes lie off the line between their neighbours, as a multiple of the assumed noise."""
+    error, log_n = evidence.error, evidence.log_n
+    if error.size < 5:
+        return 1.0
+    between = error[:-2] + (error[2:] - error[:-2]) * (log_n[1:-1] - log_n[:-2]) / (log_n[2:] - log_n[:-2])
+    off = np.sort(np.abs(error[1:-1] - between) / evidence.noise[1:-1])
+    return 1.2 * float(off[(off.size - 1) // 2])

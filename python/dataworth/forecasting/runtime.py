@@ -1,4 +1,4 @@
-"""Last's two run-time curves."""
+"""Fits CPU time against training size, with one of Last's two run-time curves."""
 
 from typing import Literal
 

@@ -16,14 +16,14 @@ from dataworth.model.losses import highest_loss
 from dataworth.model.value import ArrayValue
 
 # Few real curves go on for 256 times their pilot. Past that, each doubling gains this share of the last.
-_FADE = 0.82
-_FAR = _FADE ** np.arange(1, 41)
+_GAIN_DECAY = 0.82
+_FAR_GAINS = _GAIN_DECAY ** np.arange(1, 41)
 _SCORE_WEIGHTS = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
-_STIFFNESS = 0.05
+_ROUGHNESS_PENALTY = 0.05
 # However well a model scores, this many errors may have been missed by luck: the rule of three, at each upper
 # score. The networks alone put too much trust in a perfect score on few rows.
 _UNSEEN_ERRORS = np.array([[-np.log(NormalDist().cdf(-score)) * min(max(score, 0), 1)] for score in SCORES])
-_UNSEEN_FADE = 0.7
+_UNSEEN_DECAY = 0.7
 # A continuity correction for the lower scores: half an error in the scoring rows can't be told from none.
 _HALF_AN_ERROR = 0.5 * np.clip(-SCORES / 1.5, 0, 1)[:, None]
 
@@ -52,17 +52,17 @@ def bands_of(evidence: Evidence, prior: Prior) -> Bands:
     inputs, (reference,) = features(profile_of(evidence))
     (heights,), _, (gains,) = decode(prior.outputs(inputs[0])[None])
     ceiling = highest_loss(evidence.is_rate)
-    ahead = np.clip(reference * (np.exp(_continued(heights)) - OFFSET), 0, ceiling)
+    ahead = np.clip(reference * (np.exp(_extrapolate(heights)) - OFFSET), 0, ceiling)
     if evidence.is_rate and evidence.scoring_rows:
         ahead = np.clip(
-            _UNSEEN_ERRORS / evidence.scoring_rows * _UNSEEN_FADE ** np.arange(ahead.shape[1]), ahead, 1
+            _UNSEEN_ERRORS / evidence.scoring_rows * _UNSEEN_DECAY ** np.arange(ahead.shape[1]), ahead, 1
         )
-    expected = _expected(float(ahead[:, 0] @ _SCORE_WEIGHTS), reference * gains, ceiling)
+    expected = _expected_losses(float(ahead[:, 0] @ _SCORE_WEIGHTS), reference * gains, ceiling)
 
     top = np.log2(evidence.largest)
-    expected = np.concatenate([_behind(evidence, top, expected, ceiling), expected])
+    expected = np.concatenate([_fit_measured_knots(evidence, top, expected, ceiling), expected])
     measured = expected.size - ahead.shape[1]
-    # The measured part is as unsure as its last point: most of the noise is shared.
+    # The measured part is as uncertain as its last point, because most of the noise is shared.
     spread = np.sqrt(ahead[:, :1]) - np.sqrt(expected[measured])
     behind = np.minimum(np.maximum(np.sqrt(expected[:measured]) + spread, 0) ** 2, ceiling)
     quantiles = np.concatenate([behind, ahead], axis=1)
@@ -71,26 +71,28 @@ def bands_of(evidence: Evidence, prior: Prior) -> Bands:
     return Bands(first_knot=top - measured, expected=expected, quantiles=quantiles)
 
 
-def _continued(heights: Floats) -> Floats:
-    """With many knots after the network's last."""
+def _extrapolate(heights: Floats) -> Floats:
+    """Adds many knots after the network's last one, with steps that shrink geometrically."""
     last_step = np.minimum((heights[:, -1:] - heights[:, -3:-2]) / 2, 0)
-    return np.sort(np.concatenate([heights, heights[:, -1:] + last_step * _FAR.cumsum()], axis=1), axis=0)
+    return np.sort(
+        np.concatenate([heights, heights[:, -1:] + last_step * _FAR_GAINS.cumsum()], axis=1), axis=0
+    )
 
 
-def _expected(level: float, gains: Floats, ceiling: float) -> Floats:
-    """The level less the gains so far, which bend smoothly so as never to use it all up."""
-    later = np.concatenate([gains[1:], gains[-1] * _FAR, [0]]).cumsum()
+def _expected_losses(level: float, gains: Floats, ceiling: float) -> Floats:
+    """The current loss minus the cumulative gains, which saturate so that the loss stays above 0."""
+    later = np.concatenate([gains[1:], gains[-1] * _FAR_GAINS, [0]]).cumsum()
     share = later / max(level, float(later[-1]) * 1e-3, 1e-300)
     falling = level * (1 - share / (1 + share**6) ** (1 / 6))
     return np.concatenate([[min(level + gains[0], ceiling), level], falling])
 
 
-def _behind(evidence: Evidence, top: float, expected: Floats, ceiling: float) -> Floats:
+def _fit_measured_knots(evidence: Evidence, top: float, expected: Floats, ceiling: float) -> Floats:
     """The knots before those of `expected`, fitted to the measurements by penalised least squares."""
     count = int(np.ceil(top - evidence.log_n[0])) + 1
     basis = np.eye(count + 4)
     design = splines_at(top - 1 - count, basis, np.exp2(evidence.log_n)).reshape(-1, count + 4)
-    rows = np.concatenate([design, _STIFFNESS**0.5 * np.diff(basis, 3, axis=0)])
+    rows = np.concatenate([design, _ROUGHNESS_PENALTY**0.5 * np.diff(basis, 3, axis=0)])
     wanted = np.concatenate([evidence.error, np.zeros(count + 1)]) - rows[:, count:] @ expected[:4]
     free = rows[:, :count]
     return np.clip(np.linalg.solve(free.T @ free, free.T @ wanted), 0, ceiling)

@@ -1,4 +1,4 @@
-"""The automatic forecast, and how other families may join it."""
+"""The automatic forecast, and the blending of other families into it."""
 
 import warnings
 from collections.abc import Sequence
@@ -19,10 +19,16 @@ from dataworth.model.losses import highest_loss
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import CurveFamily, LinearizedFamily
 
+# A candidate family is fitted to the smaller sizes and scored on the larger ones. Each part needs this many.
+_MIN_FITTED_BINS = 4
+_MIN_HELD_OUT_BINS = 2
+# The prior's mean squared error must be this many times a family's, so that few families join by luck.
+_MIN_ADVANTAGE = 4
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class AutoForecast(Forecast):
-    """Expects of a curve what became of real curves that began like it."""
+    """A forecast based on how real learning curves with a similar start went on."""
 
     bands: Bands
 
@@ -45,45 +51,41 @@ def auto_forecast(
     candidates: Sequence[LinearizedFamily | CurveFamily] = (),
 ) -> AutoForecast:
     evidence = pool(curve)
-    bands, members = joined(bands_of(evidence, prior), curve, evidence, prior, candidates)
-    warnings = curve.warnings + guards(curve, evidence, bands.expected_at) + members
+    bands, notices = _blend_families(bands_of(evidence, prior), curve, evidence, prior, candidates)
+    warnings = curve.warnings + guards(curve, evidence, bands.expected_at) + notices
     return AutoForecast(curve=curve, family="auto", runtime=runtime, warnings=warnings, bands=bands)
 
 
-_LEAST_KEPT = 4
-_LEAST_HELD = 2
-# The prior's mean squared miss must be this many times a family's, so that luck lets few in.
-_ADVANTAGE = 4
-
-
-def joined(
+def _blend_families(
     bands: Bands,
     curve: Curve,
     evidence: Evidence,
     prior: Prior,
     families: Sequence[LinearizedFamily | CurveFamily],
 ) -> tuple[Bands, tuple[Notice, ...]]:
-    """The bands, moved towards each family that earns it, and a notice of each."""
-    held = max(_LEAST_HELD, evidence.log_n.size // 3)
-    if not families or evidence.log_n.size - held < _LEAST_KEPT:
+    """Moves the bands towards each family that predicts held-out sizes well, with a notice for each."""
+    held_out = max(_MIN_HELD_OUT_BINS, evidence.log_n.size // 3)
+    if not families or evidence.log_n.size - held_out < _MIN_FITTED_BINS:
         return bands, ()
-    early = curve.select(curve.n < 2 ** evidence.log_n[-held - 1 : -held + 1].mean())
-    sizes, ceiling = np.exp2(evidence.log_n[-held:]), highest_loss(curve.is_rate)
+    early = curve.select(curve.n < 2 ** evidence.log_n[-held_out - 1 : -held_out + 1].mean())
+    sizes, ceiling = np.exp2(evidence.log_n[-held_out:]), highest_loss(curve.is_rate)
 
-    def miss(predicted: Floats) -> float:
+    def squared_error(predicted: Floats) -> float:
         # Noise counts too: no family can be shown to beat it.
-        return float(np.mean(((predicted - evidence.error[-held:]) / evidence.noise[-held:]) ** 2)) + 1
+        return (
+            float(np.mean(((predicted - evidence.error[-held_out:]) / evidence.noise[-held_out:]) ** 2)) + 1
+        )
 
-    own_miss = miss(bands_of(pool(early), prior).expected_at(sizes))
-    if own_miss < _ADVANTAGE:
+    prior_error = squared_error(bands_of(pool(early), prior).expected_at(sizes))
+    if prior_error < _MIN_ADVANTAGE:
         return bands, ()
     members: dict[str, tuple[float, Floats]] = {}
     for family in families:
         try:
-            advantage = own_miss / miss(np.clip(fit_family(family, early)(sizes), 0, ceiling))
-            if advantage >= _ADVANTAGE:
+            advantage = prior_error / squared_error(np.clip(fit_family(family, early)(sizes), 0, ceiling))
+            if advantage >= _MIN_ADVANTAGE:
                 at_knots = fit_family(family, curve)(np.clip(bands.knot_sizes, curve.n.min() / 2, 1e15))
-                members[family.name] = advantage, _coefficients(np.clip(at_knots, 0, ceiling), ceiling)
+                members[family.name] = advantage, _spline_coefficients(np.clip(at_knots, 0, ceiling), ceiling)
         except DataworthError as fault:
             warnings.warn(f"{fault} It was left out of the automatic forecast.", PluginWarning, stacklevel=2)
     total = 1 + sum(advantage for advantage, _ in members.values())
@@ -102,13 +104,10 @@ def joined(
     return moved, notices
 
 
-def _coefficients(at_knots: Floats, ceiling: float) -> Floats:
-    """Sharpened, because a B-spline rounds off its coefficients; but not so far as to ring."""
-    before, here, after = (
-        np.pad(at_knots, 1, mode="edge")[:-2],
-        at_knots,
-        np.pad(at_knots, 1, mode="edge")[2:],
-    )
+def _spline_coefficients(at_knots: Floats, ceiling: float) -> Floats:
+    """A B-spline smooths its coefficients, so they are sharpened first, but not enough to overshoot."""
+    padded = np.pad(at_knots, 1, mode="edge")
+    before, here, after = padded[:-2], at_knots, padded[2:]
     sharp = here - (before - 2 * here + after) / 6
     around = np.array([(before + here) / 2, here, (here + after) / 2])
     return np.clip(np.clip(sharp, around.min(axis=0), around.max(axis=0)), 0, ceiling)

@@ -1,4 +1,4 @@
-"""What the network's outputs mean. Its training goes through the same function.
+"""Decodes the network's outputs. Training and forecasting share this code.
 
 They describe the true loss at each doubling from the largest measured size on, relative to the reference:
 a median, the gaps from it to each other quantile, and the gain expected from each doubling.
@@ -22,12 +22,12 @@ WIDTH = KNOTS + _GAPS + _GAIN_TERMS
 GAINS = KNOTS - 1
 
 
-class Linear(NamedTuple):
+class AffineMap(NamedTuple):
     matrix: NDArray[np.float32]
     offset: NDArray[np.float32]
 
 
-def _heights() -> Linear:
+def _height_map() -> AffineMap:
     """From [median's steps, gaps] to log heights: steps add up along the knots, gaps away from the median."""
     matrix = np.zeros((1 + 2 * _SIDE, KNOTS, SCORES.size, KNOTS), dtype=np.float32)
     steps = np.triu(np.full((KNOTS, KNOTS), 0.08))
@@ -37,19 +37,21 @@ def _heights() -> Linear:
         matrix[gap, :, _SIDE + gap :] = np.eye(KNOTS)[:, None, :]
         matrix[_SIDE + gap, :, : _SIDE - gap + 1] = -np.eye(KNOTS)[:, None, :]
     usual = np.tile(-0.06 * np.arange(KNOTS), SCORES.size)
-    return Linear(matrix.reshape(KNOTS + _GAPS, -1), usual.astype(np.float32))
+    return AffineMap(matrix.reshape(KNOTS + _GAPS, -1), usual.astype(np.float32))
 
 
-def _log_gains() -> Linear:
+def _log_gain_map() -> AffineMap:
     """Four smooth terms, because the best size follows the gains, and would follow their wiggles too."""
     along = np.linspace(0, 1, GAINS)
     terms = [np.ones(GAINS), 2 * along - 1, 0.7 * np.cos(2 * np.pi * along), 0.4 * np.cos(3 * np.pi * along)]
-    return Linear(0.6 * np.array(terms, dtype=np.float32), (-2.3 - 0.2 * np.arange(GAINS)).astype(np.float32))
+    return AffineMap(
+        0.6 * np.array(terms, dtype=np.float32), (-2.3 - 0.2 * np.arange(GAINS)).astype(np.float32)
+    )
 
 
 # The offsets are a usual curve, so that training starts near it.
-HEIGHTS = _heights()
-LOG_GAINS = _log_gains()
+HEIGHTS = _height_map()
+LOG_GAINS = _log_gain_map()
 GAP_SCALE = 0.5
 _USUAL_LOG_GAPS = np.tile(np.log(0.035 + 0.02 * np.arange(KNOTS)), 2 * _SIDE).astype(np.float32)
 

@@ -1,4 +1,4 @@
-"""The fitted networks. `prior/` in the repository makes them; NOTICE.txt credits their source."""
+"""The fitted networks. `training` fits them, and NOTICE.txt credits the source of the shipped ones."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -1,4 +1,4 @@
-"""What the prior is shown of a curve. Its training goes through the same function."""
+"""The features of a curve that the prior takes as input. Training and forecasting share this code."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,7 @@ def profile_of(evidence: Evidence) -> Profiles:
     def at_nodes(values: Floats | None) -> Floats:
         if values is None:
             return np.full((1, NODES), np.nan)
-        return np.where(measured, _read_off(places, values[::-1]), np.nan)[None]
+        return np.where(measured, _interpolate(places, values[::-1]), np.nan)[None]
 
     return Profiles(
         error=at_nodes(evidence.error),
@@ -54,7 +54,7 @@ def profile_of(evidence: Evidence) -> Profiles:
     )
 
 
-def _read_off(places: Floats, values: Floats) -> Floats:
+def _interpolate(places: Floats, values: Floats) -> Floats:
     """Interpolates. An end bin's centre may lie short of its node, so the ends continue their slope."""
     if places.size > 1:
         outer = [0, -1]
@@ -67,9 +67,9 @@ def _read_off(places: Floats, values: Floats) -> Floats:
 def features(profiles: Profiles) -> tuple[NDArray[np.float32], Floats]:
     """The network's inputs, each scaled to about ±1, and the loss that they and its outputs are relative to.
 
-    A loss that is no rate shows only its shape, so that its unit is immaterial.
+    For losses other than error rates, only the shape of the curve is used, so the unit doesn't matter.
     """
-    error, measured, within = _filled(profiles.error)
+    error, measured, within = _fill_gaps(profiles.error)
     rate, counted = profiles.is_rate, np.isfinite(profiles.scoring_rows)
     rows = np.where(counted, profiles.scoring_rows, 1 / _UNKNOWN_RESOLUTION)
     latest, highest = error[:, :3] @ np.array([0.5, 0.3, 0.2]), error.max(axis=1)
@@ -104,13 +104,13 @@ def features(profiles: Profiles) -> tuple[NDArray[np.float32], Floats]:
         measured[:, 1:] - 0.5,
         within[:, 1:] - 0.5,
         np.array(summary).T,
-        _power_laws(profiles.error / reference[:, None]),
-        _training_gap(profiles.train_error, reference),
+        _power_law_features(profiles.error / reference[:, None]),
+        _training_gap_features(profiles.train_error, reference),
     ]
     return np.clip(np.concatenate(columns, axis=1), -5, 5).astype(np.float32), reference
 
 
-def _power_laws(error: Floats) -> Floats:
+def _power_law_features(error: Floats) -> Floats:
     """Where a power law with a floor would go, fitted to the latest sizes and to all. 0 without three."""
     recent = np.where(_PLACES < NODES // 2, error, np.nan)
     fits = np.empty((2 * len(error), 5))
@@ -120,19 +120,19 @@ def _power_laws(error: Floats) -> Floats:
     return np.hstack(np.split(np.where(np.isfinite(heights), heights, 0), 2))
 
 
-def _training_gap(train_error: Floats, reference: Floats) -> Floats:
+def _training_gap_features(train_error: Floats, reference: Floats) -> Floats:
     """Training error far below the measured one leaves room for more data to help."""
     known = np.isfinite(train_error[:, 0])
     gap = np.zeros((known.size, 5))
     if known.any():
-        share = np.minimum(_filled(train_error[known])[0] / reference[known, None], 2)
+        share = np.minimum(_fill_gaps(train_error[known])[0] / reference[known, None], 2)
         latest, before, early = share[:, 0], share[:, 1:3].mean(axis=1), share[:, 3:6].mean(axis=1)
         gap[known] = np.array([np.ones_like(latest), latest, before, early, np.log(latest + 0.02) / 2]).T
     return gap
 
 
-def _filled(values: Floats) -> tuple[Floats, NDArray[np.bool_], NDArray[np.bool_]]:
-    """Gaps interpolated and the last value repeated; which nodes were measured; which lie between such."""
+def _fill_gaps(values: Floats) -> tuple[Floats, NDArray[np.bool_], NDArray[np.bool_]]:
+    """The values with gaps interpolated, a mask of the measured nodes, and a mask of the measured range."""
     measured = np.isfinite(values)
     before = np.maximum.accumulate(np.where(measured, _PLACES, 0), axis=1)
     after = np.minimum.accumulate(np.where(measured, _PLACES, NODES)[:, ::-1], axis=1)[:, ::-1]

@@ -15,6 +15,8 @@ from dataworth.model.value import ArrayValue
 if TYPE_CHECKING:
     import polars as pl
 
+BatchFamily = LinearizedFamily | FlooredFamily
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CurveFits(ArrayValue):
@@ -57,9 +59,6 @@ class CurveFits(ArrayValue):
 
     def __repr__(self) -> str:
         return f"CurveFits(curves={len(self)}, families={self.families})"
-
-
-BatchFamily = LinearizedFamily | FlooredFamily
 
 
 def bytes_needed(batch: Batch, families: Sequence[BatchFamily]) -> int:

@@ -24,7 +24,7 @@ def call_family(name: str, part: str, function: Callable[[Any], Any], argument: 
 
 
 def transform(name: str, part: str, function: Callable[[Floats], Any], values: Floats) -> Floats:
-    """What `function` makes of `values`: a number for each, though perhaps NaN."""
+    """Applies `function` to `values`, and checks that it gives one number, possibly NaN, for each."""
     # A copy, since the function may work in place.
     result = call_family(name, part, function, values if isinstance(function, np.ufunc) else values.copy())
     array = call_family(name, part, np.asarray, result)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from dataworth._core import fit_floored
 from dataworth.forecasting.families.calls import call_family, refuse_where, transform
-from dataworth.forecasting.families.lines import Batch, KnownLine, heights, regress
+from dataworth.forecasting.families.lines import Batch, KnownLine, regress, transform_errors
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, PluginError
@@ -25,8 +25,8 @@ class FamilyFit(ABC):
     """The fitted loss as a function of an array of sizes, not clipped to what the loss can be.
 
     Attributes:
-        name: The family's.
-        parameters: By their names in the family's formula; empty where the family keeps them to itself.
+        name: The name of the family.
+        parameters: The parameters, named as in the formula. Empty if the family does not report them.
         r: Pearson's r on the straightened axes, for a linearised family.
         smooth: Whether the curve is known to have no feature narrower than 1% of n.
     """
@@ -65,13 +65,23 @@ class LineFit(FamilyFit):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OpaqueFit(FamilyFit):
-    """Whatever function a family's own `fit` gave."""
+class CustomFit(FamilyFit):
+    """The function that a custom family's own `fit` returned."""
 
     function: Transform
 
     def _loss(self, n: Floats) -> Floats:
         return transform(self.name, "fitted curve", self.function, n)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlooredFit(FamilyFit):
+    """The formula of a family with a floor, at the fitted parameters."""
+
+    family: "FlooredFamily"
+
+    def _loss(self, n: Floats) -> Floats:
+        return self.family.formula(n, **self.parameters)
 
 
 @dataclass(frozen=True)
@@ -91,7 +101,7 @@ class FlooredFamily:
         fit_floored(batch, self.name, bounded, results, n_jobs)
         return results
 
-    def fit(self, curve: Curve) -> "FlooredFit":
+    def fit(self, curve: Curve) -> FlooredFit:
         batch = curve.sizes.astype(np.float64)[None], curve.mean_error[None], None
         r, *values = self.fit_many(batch)[0].tolist()
         if math.isnan(r):
@@ -105,14 +115,6 @@ class FlooredFamily:
         return FlooredFit(name=self.name, parameters=parameters, smooth=True, family=self)
 
 
-@dataclass(frozen=True, kw_only=True)
-class FlooredFit(FamilyFit):
-    family: FlooredFamily
-
-    def _loss(self, n: Floats) -> Floats:
-        return self.family.formula(n, **self.parameters)
-
-
 def fit_family(family: LinearizedFamily | CurveFamily, curve: Curve) -> FamilyFit:
     """A linearised family is fitted to the mean loss at each size; any other fits itself."""
     if isinstance(family, LinearizedFamily):
@@ -124,7 +126,7 @@ def fit_family(family: LinearizedFamily | CurveFamily, curve: Curve) -> FamilyFi
         raise PluginError(
             f"The fit of family {family.name!r} gave {function!r:.60}. It must give a function of n."
         )
-    fit = OpaqueFit(name=family.name, function=function)
+    fit = CustomFit(name=family.name, function=function)
     fit(curve.sizes)  # A broken function is named now, and not in the middle of a search.
     return fit
 
@@ -139,7 +141,7 @@ def fit_lines(families: Sequence[LinearizedFamily], curve: Curve) -> list[LineFi
     half_an_error = 0.5 / curve.eval_rows.max() if curve.is_rate and curve.eval_rows is not None else None
     axes = []
     for family in families:
-        x, y = transform(family.name, "x", family.x, n), heights(family, errors, half_an_error)
+        x, y = transform(family.name, "x", family.x, n), transform_errors(family, errors, half_an_error)
         refuse_where(~np.isfinite(x), family.name, "x", n, x)
         refuse_where(~np.isfinite(y), family.name, "y", errors, y)
         axes.append((x, y))

@@ -20,7 +20,7 @@ from dataworth.model.wording import loss
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FamilyForecast(Forecast):
-    """Expects the fitted curve itself, held within what the loss can be."""
+    """A forecast whose expected loss is the fitted curve, clipped to the possible range of the loss."""
 
     fit: FamilyFit
     automatic: Bands = field(compare=False)
@@ -38,10 +38,10 @@ class FamilyForecast(Forecast):
         return self.fit.r
 
     def _error(self, n: Floats) -> Floats:
-        return _held(self.fit, self.curve, n)
+        return _clipped_loss(self.fit, self.curve, n)
 
     def _quantiles(self, n: Floats) -> Floats:
-        """A fit's own standard errors assume that the family is right, and hold the truth far too seldom.
+        """A fit's own standard errors assume that the family is right, and cover the truth far too rarely.
 
         So the automatic forecast's spread goes around the fit, and stretches to take in that forecast too.
         """
@@ -53,19 +53,19 @@ class FamilyForecast(Forecast):
 
 
 def family_forecast(curve: Curve, fit: FamilyFit, *, runtime: RuntimeCurve | None) -> FamilyForecast:
-    evidence, fitted = pool(curve), partial(_held, fit, curve)
+    evidence, fitted = pool(curve), partial(_clipped_loss, fit, curve)
     automatic = bands_of(evidence, shipped_prior())
-    warnings = curve.warnings + guards(curve, evidence, fitted) + _unlike_real_curves(curve, fit, automatic)
+    warnings = curve.warnings + guards(curve, evidence, fitted) + _unlikely_family(curve, fit, automatic)
     return FamilyForecast(
         curve=curve, family=fit.name, runtime=runtime, warnings=warnings, fit=fit, automatic=automatic
     )
 
 
-def _unlike_real_curves(curve: Curve, fit: FamilyFit, automatic: Bands) -> tuple[Notice, ...]:
+def _unlikely_family(curve: Curve, fit: FamilyFit, automatic: Bands) -> tuple[Notice, ...]:
     """A family can fit the measured sizes well, and still go where almost no real curve does."""
     sizes = float(curve.n.max()) * np.array([4.0, 16.0, 64.0])
     ranges = automatic.quantiles_at(sizes)[:, np.abs(SCORES) == 2]
-    for n, value, (low, high) in zip(sizes, _held(fit, curve, sizes), ranges, strict=True):
+    for n, value, (low, high) in zip(sizes, _clipped_loss(fit, curve, sizes), ranges, strict=True):
         if not low <= value <= high:
             said = [loss(each, curve.metric) for each in (value, low, high)]
             message = (
@@ -76,5 +76,5 @@ def _unlike_real_curves(curve: Curve, fit: FamilyFit, automatic: Bands) -> tuple
     return ()
 
 
-def _held(fit: FamilyFit, curve: Curve, n: Floats) -> Floats:
+def _clipped_loss(fit: FamilyFit, curve: Curve, n: Floats) -> Floats:
     return np.clip(fit(n), 0.0, highest_loss(curve.is_rate))

@@ -12,6 +12,12 @@ from dataworth.forecasting.families.calls import transform
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.protocols import LinearizedFamily
 
+Matrix = NDArray[np.floating[Any]]
+Batch = tuple[Matrix, Matrix, Matrix | None]
+"""Sizes, errors and weights: a row for each curve, or for sizes and weights one row that all share."""
+Axes = str | tuple[Matrix, Matrix | None]
+"""The name of a family that the core knows, or any other's x and y."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class KnownLine(LinearizedFamily):
@@ -22,13 +28,6 @@ class KnownLine(LinearizedFamily):
     """
 
     parameters: Callable[[float, float], tuple[float, float]]
-
-
-Matrix = NDArray[np.floating[Any]]
-Batch = tuple[Matrix, Matrix, Matrix | None]
-"""Sizes, errors and weights: a row for each curve, or for sizes and weights one row that all share."""
-Axes = str | tuple[Matrix, Matrix | None]
-"""The name of a family that the core knows, or any other's x and y."""
 
 
 def regress(
@@ -45,10 +44,10 @@ def axes_of(family: LinearizedFamily, n: Matrix, errors: Matrix) -> Axes:
     if isinstance(family, KnownLine):
         return family.name
     x = transform(family.name, "x", family.x, np.asarray(n, np.float64))
-    return x, None if family.y is None else heights(family, np.asarray(errors, np.float64))
+    return x, None if family.y is None else transform_errors(family, np.asarray(errors, np.float64))
 
 
-def heights(family: LinearizedFamily, errors: Floats, half_an_error: float | None = None) -> Floats:
+def transform_errors(family: LinearizedFamily, errors: Floats, half_an_error: float | None = None) -> Floats:
     """The errors on the family's y axis, with a floor in place of 0 if the axis cannot take 0."""
     if family.y is None:
         return errors
