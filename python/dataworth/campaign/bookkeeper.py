@@ -1,8 +1,9 @@
-"""One program's hold on a ledger, with the objects that a ledger cannot keep."""
+"""Keeps one program's books in step with a ledger, and holds the objects that a ledger cannot store."""
 
 import threading
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from dataworth.campaign.books import Books
 from dataworth.campaign.ledger import Ledger
@@ -14,46 +15,36 @@ from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import InputError
 from dataworth.model.protocols import Schedule
 
-Result = TypeVar("Result")
-
 
 class Bookkeeper:
-    def __init__(self, ledger: Ledger, learner: Any, running: RunOptions) -> None:
-        self.ledger, self._books, self._lock = ledger, Books(), threading.RLock()
-        self._learner, self._running = learner, running
-        self._measured: tuple[Delivery, Measurement] | None = None
-        self._schedules: dict[str, Schedule] = {}
+    """Deciding what to write may take hours, so the ledger is not locked against other programs meanwhile.
 
-    def read(self, look: Callable[[Books], Result]) -> Result:
+    A writer takes `current_books`, works out its entries, and starts again if `append` returns False.
+    """
+
+    def __init__(self, ledger: Ledger, learner: Any, run_options: RunOptions) -> None:
+        self.ledger, self._books, self._lock = ledger, Books(), threading.RLock()
+        self._learner, self._run_options = learner, run_options
+        self._schedules: dict[str, Schedule] = {}
+        # The latest measurement, and the delivery that it followed, so that a retry does not train again.
+        self._measured: tuple[Delivery, Measurement] | None = None
+
+    @contextmanager
+    def current_books(self) -> Iterator[Books]:
+        """The books, with every entry that the ledger has now. Other threads wait until the block ends."""
         with self._lock:
             self._catch_up()
-            return look(self._books)
+            yield self._books
 
-    def write(self, decide: Callable[[Books], tuple[Result, Sequence[Entry]]]) -> Result:
-        """Deciding may take hours, so the file is not locked meanwhile: if it has grown, decide again."""
-        with self._lock:
-            while True:
-                result, entries = self.read(decide)
-                if not entries:
-                    return result
-                if self.ledger.append(entries, self._books.count):
-                    self._catch_up()
-                    return result
+    def append(self, entries: Sequence[Entry]) -> bool:
+        """Write the entries, unless the ledger has grown since it was read. Use within `current_books`."""
+        if not entries:
+            return True
+        if is_written := self.ledger.append(entries, self._books.count):
+            self._catch_up()
+        return is_written
 
-    def write_when_measured(self, decide: Callable[[Books], tuple[Result, Sequence[Entry]]]) -> Result:
-        """`write`, but unless an order is open, `decide` sees books in which all that came is measured."""
-
-        def measure_or_decide(books: Books) -> tuple[list[Result], Sequence[Entry]]:
-            if books.open_order is None and (due := self.due_measurement(books)):
-                return [], due
-            result, entries = decide(books)
-            return [result], entries
-
-        while not (decided := self.write(measure_or_decide)):
-            pass
-        return decided[0]
-
-    def offer(self, schedule: str | Schedule | None) -> None:
+    def keep_schedule(self, schedule: str | Schedule | None) -> None:
         """Keep a schedule that was given as an object."""
         if not isinstance(schedule, str | None):
             self._schedules[schedule.name] = schedule
@@ -82,7 +73,7 @@ class Bookkeeper:
             from dataworth.campaign.rows.receive import measure_rows
 
             learner = learner_of(books.setup, self._learner)
-            self._measured = books.deliveries[-1], measure_rows(books, learner, self._running)
+            self._measured = books.deliveries[-1], measure_rows(books, learner, self._run_options)
         return [self._measured[1]]
 
     def _catch_up(self) -> None:

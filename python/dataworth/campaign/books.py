@@ -1,4 +1,4 @@
-"""What a ledger's entries add up to."""
+"""The state of a campaign, worked out from its ledger's entries, and each order's forecast and outcome."""
 
 import math
 from dataclasses import replace
@@ -27,6 +27,10 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 
+# An order's outlook has this many sizes. It reaches past the order's total, since a delivery may be larger.
+OUTLOOK_POINTS = 33
+OUTLOOK_REACH = 1.5
+
 
 class Books:
     """Entries go in one by one. Nothing here is stored, so nothing can disagree with them."""
@@ -39,7 +43,7 @@ class Books:
         self._clear()
 
     def _clear(self) -> None:
-        self._standing: list[Entry] = []
+        self._in_effect: list[Entry] = []
         self.terms: list[Terms] = []
         self.plans: list[RecordedPlan] = []
         self.orders: list[Order] = []
@@ -57,13 +61,13 @@ class Books:
             self._apply(entry)
             return
         self.withdrawals.append(entry)
-        standing = _without_last_delivery(self._standing)
+        in_effect = _without_last_delivery(self._in_effect)
         self._clear()
-        for each in standing:
+        for each in in_effect:
             self._apply(each)
 
     def _apply(self, entry: Entry) -> None:
-        self._standing.append(entry)
+        self._in_effect.append(entry)
         match entry:
             case Setup():
                 self.setup = entry
@@ -92,11 +96,13 @@ class Books:
 
     def was_charged(self, order: int, paid: float) -> bool:
         """Whether the order was closed with just this further charge."""
-        return any(isinstance(e, Closing) and (e.order, e.paid) == (order, paid) for e in self._standing)
+        return any(isinstance(e, Closing) and (e.order, e.paid) == (order, paid) for e in self._in_effect)
 
     @property
     def ordered_since_last_delivery(self) -> bool:
-        return isinstance(next(e for e in reversed(self._standing) if isinstance(e, Order | Delivery)), Order)
+        return isinstance(
+            next(e for e in reversed(self._in_effect) if isinstance(e, Order | Delivery)), Order
+        )
 
     @property
     def open_order(self) -> Order | None:
@@ -188,7 +194,7 @@ class Books:
     def _measure(self, measurement: Measurement) -> None:
         self.measurements.append(measurement)
         earlier = self.curve if measurement.elsewhere else None
-        self.curve = curve = _joined(earlier, measurement.curve)
+        self.curve = curve = _merged_curve(earlier, measurement.curve)
         if self.orders and self.orders[-1].delivered:
             self._update(replace(self.orders[-1], outcome=outcome_of(self.orders[-1], curve)))
 
@@ -207,7 +213,7 @@ def due_for(order: Order, examples: int) -> float:
 
 
 def _without_last_delivery(entries: list[Entry]) -> list[Entry]:
-    """Nor what rests on it: measurements, plans, and the closing of its order, unless that cost money."""
+    """Also drops what depends on it: measurements, plans, and its order's closing, unless that was paid."""
     last = max(place for place, each in enumerate(entries) if isinstance(each, Delivery))
     delivery, later = entries[last], entries[last + 1 :]
     assert isinstance(delivery, Delivery)
@@ -219,7 +225,7 @@ def _without_last_delivery(entries: list[Entry]) -> list[Entry]:
     ]
 
 
-def _joined(earlier: Curve | None, new: Curve) -> Curve:
+def _merged_curve(earlier: Curve | None, new: Curve) -> Curve:
     """New fits replace the earlier ones within their range of sizes, and all those of another learner."""
     if earlier is None or (earlier.learner and new.learner and earlier.learner != new.learner):
         return new
@@ -235,14 +241,9 @@ def _joined(earlier: Curve | None, new: Curve) -> Curve:
     return new.replace(**columns, owned=max(new.owned, earlier.owned), baseline_error=baseline)
 
 
-POINTS = 33
-# A delivery may be larger than its order.
-BEYOND = 1.5
-
-
 def outlook_of(forecast: Forecast, total: int) -> tuple[Expectation, ...]:
     """Kept as numbers, since a later release may forecast otherwise, and the delivery may be any size."""
-    ladder = np.geomspace(forecast.curve.sizes[-1], BEYOND * total, POINTS)
+    ladder = np.geomspace(forecast.curve.sizes[-1], OUTLOOK_REACH * total, OUTLOOK_POINTS)
     sizes = np.unique(np.append(ladder.round(), total).astype(np.int64))
     low, high = (bound.tolist() for bound in forecast.interval(sizes, level=0.9))
     return tuple(map(Expectation, sizes.tolist(), forecast.error(sizes).tolist(), low, high))

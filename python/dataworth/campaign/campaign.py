@@ -1,7 +1,8 @@
-"""`Campaign`."""
+"""`Campaign`: asking for orders, telling what was delivered, and the loop that does both."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any, Self, Unpack
 
@@ -9,23 +10,45 @@ from numpy.typing import ArrayLike
 
 from dataworth.api.forecast import ForecastOptions
 from dataworth.campaign import ordering
-from dataworth.campaign.arrivals import arrival_of, begin
 from dataworth.campaign.bookkeeper import Bookkeeper
 from dataworth.campaign.books import Books
-from dataworth.campaign.deliveries import closing_entry, delivery_entries, withdrawal_entry
+from dataworth.campaign.deliveries import (
+    Arrival,
+    GivenRows,
+    GivenTotal,
+    closing_entries,
+    delivery_entries,
+    read_delivery,
+    total_arrival,
+    withdrawal_entries,
+)
 from dataworth.campaign.ledger import FileLedger, MemoryLedger
-from dataworth.campaign.loop import check_has_an_end, run_loop
 from dataworth.campaign.records import (
     CampaignHistory,
     CampaignStatus,
     Delivery,
     Entry,
     Order,
+    Setup,
     Terms,
     Withdrawal,
 )
-from dataworth.campaign.setup import RUN_OPTIONS, check_names, check_same_learner, make_setup, run_options
-from dataworth.campaign.terms import TermOptions, changed_terms, check_goal, usable_schedule
+from dataworth.campaign.setup import (
+    RUN_OPTIONS,
+    check_learner,
+    check_names,
+    check_same_learner,
+    make_setup,
+    run_options,
+)
+from dataworth.campaign.terms import (
+    TermOptions,
+    changed_terms,
+    check_goal,
+    check_has_an_end,
+    make_terms,
+    usable_schedule,
+)
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.model.checks import as_amount, as_count
@@ -58,8 +81,6 @@ class Campaign:
         forecasting: Options of `forecast`.
         reading: Options of `read_table`, for deliveries that are told as a file's path.
     """
-
-    _decide = staticmethod(ordering.argued_order)
 
     def __init__(
         self,
@@ -95,18 +116,18 @@ class Campaign:
         }
         file = None if ledger is None else FileLedger(ledger, create=True)
         if file is not None and not file.is_empty():
-            raise _taken(ledger)
+            raise _ledger_in_use(ledger)
         running = run_options(measuring)
         # The file comes last, so that options which measuring refuses leave none behind.
         self._keeper = Bookkeeper(draft := MemoryLedger(), learner, running)
-        draft.append(begin(setup, learner, data, y, owned, terms), 0)
+        draft.append(_first_entries(setup, learner, data, y, owned, terms), 0)
         if data is not None:
             check_goal(self.status().terms, self.measure())
         if file is not None:
             if not file.append(draft.read(0), 0):
-                raise _taken(ledger)
+                raise _ledger_in_use(ledger)
             self._keeper = Bookkeeper(file, learner, running)
-        self._keeper.offer(schedule)
+        self._keeper.keep_schedule(schedule)
 
     @classmethod
     def open(
@@ -125,31 +146,26 @@ class Campaign:
         check_names("measuring", measuring or {}, RUN_OPTIONS)
         campaign = cls.__new__(cls)
         campaign._keeper = Bookkeeper(FileLedger(ledger), learner, run_options(measuring or {}))
-        campaign._keeper.read(lambda books: check_same_learner(books.setup, learner))
+        with campaign._keeper.current_books() as books:
+            check_same_learner(books.setup, learner)
         if schedule is not None:
             if (name := campaign.status().terms.schedule) != usable_schedule(schedule).name:
                 raise InputError(f"The campaign's schedule is {name!r}. Give that one, or call change().")
-            campaign._keeper.offer(schedule)
+            campaign._keeper.keep_schedule(schedule)
         return campaign
 
     @property
     def reading(self) -> dict[str, Any]:
         """The options of `read_table` that the campaign began with."""
-        return self._keeper.read(lambda books: dict(books.setup.reading))
+        with self._keeper.current_books() as books:
+            return dict(books.setup.reading)
 
     def ask(self) -> Order | None:
         """The order to place, which is now in the ledger; None to stop.
 
         While an order is open, that is the answer, and its `is_new` is false: do not place it again.
         """
-
-        def decide(books: Books) -> tuple[Order | None, list[Entry]]:
-            if books.open_order is not None:
-                return books.open_order, []
-            entries = self._decide(books, self._keeper.schedule(books))
-            return ordering.new_order_in(entries), entries
-
-        return self._keeper.write_when_measured(decide)
+        return self._ask(ordering.explained_order)
 
     def tell(
         self,
@@ -175,24 +191,32 @@ class Campaign:
         """
         paid = None if paid is None else as_amount("paid", paid)
         number = None if order is None else as_count("order", order)
-
-        def decide(books: Books) -> tuple[Delivery, list[Entry]]:
-            arrival, measurements = arrival_of(books, data, y, owned)
-            delivery, entries = delivery_entries(books, arrival, number=number, paid=paid, final=final)
-            return delivery, [] if dry_run else [*entries, *measurements]
-
-        return self._keeper.write(decide)
+        given = read_delivery(data, y, owned, self.reading)
+        while True:
+            with self._keeper.current_books() as books:
+                arrival = _check_delivery(books, given)
+                delivery, entries = delivery_entries(books, arrival, number=number, paid=paid, final=final)
+                if dry_run or self._keeper.append(entries):
+                    return delivery
+            # Another program wrote to the ledger meanwhile, perhaps this same delivery, so check it again.
 
     def withdraw(self, delivery: int) -> Withdrawal:
         """Take back the latest delivery, by its number, unless an order has followed it."""
         number = as_count("delivery", delivery)
-        return self._keeper.write(lambda books: withdrawal_entry(books, number))
+        while True:
+            with self._keeper.current_books() as books:
+                withdrawal, entries = withdrawal_entries(books, number)
+                if self._keeper.append(entries):
+                    return withdrawal
 
     def close_order(self, order: int | None = None, *, paid: float = 0.0) -> Order:
         """Stop waiting for the open order, which may be named by its number. `paid` is any further charge."""
         number, paid = None if order is None else as_count("order", order), as_amount("paid", paid)
-        closed = self._keeper.write(lambda books: closing_entry(books, number, paid))
-        return self._keeper.read(lambda books: books.order(closed))
+        while True:
+            with self._keeper.current_books() as books:
+                closed, entries = closing_entries(books, number, paid)
+                if self._keeper.append(entries):
+                    return books.order(closed)
 
     def change(self, **terms: Unpack[TermOptions]) -> Terms:
         """Set new terms for the orders still to come. An open order keeps its price.
@@ -200,25 +224,28 @@ class Campaign:
         The terms are `costs`, `budget`, `available`, `sizes`, `rounds`, `schedule`, `goal_error` and
         `confidence`, as in `Campaign`. None lifts a limit.
         """
-
-        def decide(books: Books) -> tuple[Terms, list[Entry]]:
-            new, old = changed_terms(books.terms[-1], books.owned, terms), books.terms[-1]
-            check_goal(new, books.curve)
-            return (old, []) if replace(new, at=old.at) == old else (new, [new])
-
-        changed = self._keeper.write(decide)
-        self._keeper.offer(terms.get("schedule"))
-        return changed
+        while True:
+            with self._keeper.current_books() as books:
+                old = books.terms[-1]
+                new = changed_terms(old, books.owned, terms)
+                check_goal(new, books.curve)
+                is_same = replace(new, at=old.at) == old
+                if is_same or self._keeper.append([new]):
+                    self._keeper.keep_schedule(terms.get("schedule"))
+                    return old if is_same else new
 
     def measure(self) -> Curve | None:
         """The curve of all that is in hand. Trains, if rows have come since it was last measured."""
-        self._keeper.write(lambda books: (None, self._keeper.due_measurement(books)))
-        return self._keeper.read(lambda books: books.curve)
+        while True:
+            with self._keeper.current_books() as books:
+                if self._keeper.append(self._keeper.due_measurement(books)):
+                    return books.curve
 
     def plan(self) -> Plan:
         """What `ask` would order if no order were open, and why. Orders nothing."""
         self.measure()
-        return self._keeper.read(lambda books: ordering.preview(books, self._keeper.schedule(books)))
+        with self._keeper.current_books() as books:
+            return ordering.preview(books, self._keeper.schedule(books))
 
     def run(self, acquire: Callable[[int], Any], *, retry: bool = False) -> CampaignStatus:
         """Ask, buy and tell, until the schedule stops or `acquire` brings nothing.
@@ -230,30 +257,28 @@ class Campaign:
             retry: An order that is already open may have reached the supplier, so it is refused. With this,
                 `acquire` is called for what it still lacks.
         """
-        self._keeper.read(lambda books: check_has_an_end(books, self._keeper.schedule(books)))
-        with self._keeper.ledger.sole_buyer():
-            run_loop(self, acquire, retry=retry)
+        self._run(self.ask, acquire, retry=retry)
         return self.status()
 
     def status(self) -> CampaignStatus:
         """How things stand. Trains nothing and writes nothing."""
-        return self._keeper.read(Books.status)
+        with self._keeper.current_books() as books:
+            return books.status()
 
     def history(self) -> CampaignHistory:
         """Every order, delivery, measurement, plan and change of terms."""
-        return self._keeper.read(Books.history)
+        with self._keeper.current_books() as books:
+            return books.history()
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the plan, the orders and their outcomes, as one .html file. Trains and orders nothing."""
-
-        def contents(books: Books) -> tuple[CampaignStatus, CampaignHistory, Plan | None]:
-            is_measured = books.measured_owned == books.owned
-            plan = ordering.preview(books, self._keeper.schedule(books)) if is_measured else None
-            return books.status(), books.history(), plan
-
         from dataworth.report.page.pages import write_campaign_page
 
-        write_campaign_page(*self._keeper.read(contents), path)
+        with self._keeper.current_books() as books:
+            is_measured = books.measured_owned == books.owned
+            plan = ordering.preview(books, self._keeper.schedule(books)) if is_measured else None
+            status, history = books.status(), books.history()
+        write_campaign_page(status, history, plan, path)
 
     def __repr__(self) -> str:
         status = self.status()
@@ -261,8 +286,103 @@ class Campaign:
             f"Campaign({status.stage}, owned={status.owned}, orders={status.orders}, spent={status.spent:g})"
         )
 
+    def _ask(self, decide: ordering.Decide) -> Order | None:
+        while True:
+            with self._keeper.current_books() as books:
+                if books.open_order is not None:
+                    return books.open_order
+                if measurement := self._keeper.due_measurement(books):
+                    # It is written by itself, so that the training is not lost if deciding fails.
+                    self._keeper.append(measurement)
+                    continue
+                entries = decide(books, self._keeper.schedule(books))
+                if self._keeper.append(entries):
+                    return ordering.new_order_in(entries)
 
-def _taken(ledger: object) -> InputError:
+    def _run(self, ask: Callable[[], Order | None], acquire: Callable[[int], Any], *, retry: bool) -> None:
+        """The one loop that drives every schedule, in real purchases and in replays."""
+        with self._keeper.current_books() as books:
+            check_has_an_end(books.terms[-1], self._keeper.schedule(books))
+        with self._keeper.ledger.sole_buyer():
+            if not callable(acquire):
+                raise InputError(f"acquire is {acquire!r:.60}. Give a function that buys so many examples.")
+            while (order := ask()) is not None:
+                if not (order.is_new or retry):
+                    raise InputError(
+                        f"Order {order.number} is still open, for {order.outstanding:,} examples, and may "
+                        "have reached the supplier: someone asked for it, or acquire failed midway. Find "
+                        "out, and then tell() what came, close_order(), or run with retry=True to buy them."
+                    )
+                retry = False
+                if not self._fill(order, acquire):
+                    return
+
+    def _fill(self, order: Order, acquire: Callable[[int], Any]) -> bool:
+        """Buy what the order lacks, and tell it. If nothing comes, close the order and return False."""
+        bought = acquire(order.outstanding)
+        data, y = bought if isinstance(bought, tuple) and len(bought) == 2 else (bought, None)
+        if _is_empty(data):
+            self.close_order(order.number)
+            return False
+        try:
+            if not self.tell(data, y, order=order.number, final=True).examples:
+                raise InputError(
+                    f"acquire returned nothing new for order {order.number}, which stays open. It must "
+                    "return rows not seen before, or a Curve whose owned is the new total."
+                )
+        except Exception as failure:
+            # The examples may have been paid for, and the caller has no other way to get them.
+            failure.delivery = bought  # type: ignore[attr-defined]
+            failure.add_note("What acquire returned is in this exception's `delivery` attribute.")
+            raise
+        return True
+
+
+def run_with(campaign: Campaign, acquire: Callable[[int], Any], *, decide: ordering.Decide) -> None:
+    """`Campaign.run`, with another function to decide on each order."""
+    campaign._run(partial(campaign._ask, decide), acquire, retry=False)
+
+
+def _first_entries(
+    setup: Setup, learner: Any, data: Any, y: Any, owned: int | None, terms: TermOptions
+) -> list[Entry]:
+    """The examples in hand are delivery 0, and cost the campaign nothing."""
+    if learner is not DEFAULT_LEARNER:
+        check_learner(learner)
+    if data is None and y is None and not owned:
+        return [setup, make_terms(0, terms)]
+    books = Books()
+    books.enter(setup)
+    arrival = _check_delivery(books, read_delivery(data, y, owned, setup.reading))
+    in_hand = Delivery(
+        number=0,
+        order=None,
+        examples=arrival.examples,
+        paid=0.0,
+        warnings=arrival.warnings,
+        rows=arrival.rows,
+    )
+    return [setup, make_terms(arrival.examples, terms), in_hand, *arrival.measurements]
+
+
+def _check_delivery(books: Books, given: GivenRows | GivenTotal) -> Arrival:
+    """Compare a delivery with what is in hand, and return what is new in it."""
+    if isinstance(given, GivenTotal):
+        return total_arrival(books, given)
+    # This loads polars.
+    from dataworth.campaign.rows.receive import row_arrival
+
+    return row_arrival(books, given)
+
+
+def _is_empty(data: Any) -> bool:
+    # A sparse matrix has a shape, but refuses len().
+    if hasattr(data, "shape"):
+        return bool(data.shape[0] == 0)
+    return data is None or (isinstance(data, Sized) and len(data) == 0)
+
+
+def _ledger_in_use(ledger: object) -> InputError:
     return InputError(
         f"{str(ledger)!r} already holds a campaign, and was left as it is. Carry on with it, or give another "
         "file name."

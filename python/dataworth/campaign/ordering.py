@@ -1,5 +1,6 @@
 """From the books to a schedule's state, and from its plan to an order."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from dataworth.api.forecast import check_curve
@@ -12,8 +13,11 @@ from dataworth.model.protocols import Schedule, ScheduleState
 from dataworth.planning.advice import advise, next_order
 from dataworth.schedules.steps import Pilot, needs_pilot
 
+# Decides on the next order, and returns the entries to write.
+Decide = Callable[[Books, Schedule], list[Entry]]
 
-def state_of(books: Books, schedule: Schedule) -> ScheduleState:
+
+def _state_of(books: Books, schedule: Schedule) -> ScheduleState:
     return ScheduleState(
         curve=books.curve,
         costs=books.terms[-1].costs,
@@ -26,7 +30,7 @@ def state_of(books: Books, schedule: Schedule) -> ScheduleState:
 
 
 def preview(books: Books, schedule: Schedule) -> Plan:
-    state = state_of(books, schedule)
+    state = _state_of(books, schedule)
     plan = _plan(schedule, state)
     if (order := books.open_order) is None:
         return plan
@@ -37,9 +41,9 @@ def preview(books: Books, schedule: Schedule) -> Plan:
     return replace(plan, warnings=(*plan.warnings, Notice("open-order", message)))
 
 
-def argued_order(books: Books, schedule: Schedule) -> list[Entry]:
+def explained_order(books: Books, schedule: Schedule) -> list[Entry]:
     """The plan, and the order that it calls for, with what is forecast of it."""
-    state = state_of(books, schedule)
+    state = _state_of(books, schedule)
     plan = _plan(schedule, state)
     from dataworth.report.text.plan import advice_text
 
@@ -52,8 +56,8 @@ def argued_order(books: Books, schedule: Schedule) -> list[Entry]:
 
 
 def bare_order(books: Books, schedule: Schedule) -> list[Entry]:
-    """The same order without the case for it, which takes far longer and which no replay reads."""
-    state = state_of(books, schedule)
+    """The same order without its plan, which takes far longer and which no replay reads."""
+    state = _state_of(books, schedule)
     size = next_order(Pilot(recorded=True) if needs_pilot(schedule, state) else schedule, state)
     return [_order(books, size, ())] if size else []
 

@@ -9,6 +9,8 @@ from dataworth.model.curve import Curve
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Goal
 
+_TOO_LONG_TO_PRINT = ("rows", "outlook")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
@@ -192,9 +194,6 @@ class Closing(Record):
 
 
 Entry = Setup | Terms | RecordedPlan | Order | Delivery | Closing | Measurement | Withdrawal
-
-
-_TOO_LONG_TO_PRINT = ("rows", "outlook")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from dataworth.model.losses import as_goal
 from dataworth.model.protocols import Goal, Schedule
 from dataworth.plugins.names import resolve_schedule
 from dataworth.schedules.baselines import ONLY_IN_REPLAYS, Optimal
+from dataworth.schedules.progressive import Progressive
 
 
 class TermOptions(TypedDict, total=False):
@@ -80,6 +81,16 @@ def check_goal(terms: Terms, curve: Curve | None) -> None:
     """What a goal may be depends on the loss, which is known once there is a curve."""
     if terms.goal is not None and curve is not None:
         as_goal(terms.goal.error, curve.metric)
+
+
+def check_has_an_end(terms: Terms, schedule: Schedule) -> None:
+    """Refuse terms under which an automatic loop could buy forever."""
+    limits = (terms.budget, terms.available, terms.sizes, terms.rounds)
+    if terms.goal is not None and isinstance(schedule, Progressive) and limits == (None,) * len(limits):
+        raise InputError(
+            f"The {schedule.name} schedule cannot tell that a goal is out of reach, and would buy without "
+            "end. Set a budget, rounds or available."
+        )
 
 
 def usable_schedule(schedule: str | Schedule) -> Schedule:

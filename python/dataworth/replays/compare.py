@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
+SCHEDULES = ("uniform", "geometric", "straw-man", "projective", "adaptive", "optimal")
+COST_RATIOS = (1, 10, 100, 1_000, 10_000, 50_000)
+PREDICTIONS = 100
 _COLUMNS = ("size", "error", "total_cost", "excess", "orders")
 
 
@@ -69,12 +72,12 @@ class Comparison:
 
     def replay(self, schedule: str, cost_ratio: float, cpu_factor: float | None = None) -> Replay:
         """One of the replays, with its path. `cpu_factor` is by default the first."""
-        places = (
-            _place("schedule", self.schedules, schedule),
-            _place("cost ratio", self.cost_ratios, cost_ratio),
-            0 if cpu_factor is None else _place("CPU factor", self.cpu_factors, cpu_factor),
+        indices = (
+            _index_of("schedule", self.schedules, schedule),
+            _index_of("cost ratio", self.cost_ratios, cost_ratio),
+            0 if cpu_factor is None else _index_of("CPU factor", self.cpu_factors, cpu_factor),
         )
-        return self.replays[np.ravel_multi_index(places, self._shape)]
+        return self.replays[np.ravel_multi_index(indices, self._shape)]
 
     def to_frame(self) -> "pl.DataFrame":
         """A polars frame with a row for each replay."""
@@ -116,19 +119,6 @@ class Comparison:
             yield {"schedule": schedule, "cost_ratio": ratio, "cpu_factor": factor}, each
 
 
-def _place(noun: str, compared: Sequence[Any], wanted: Any) -> int:
-    if wanted not in compared:
-        raise InputError(
-            f"The {noun} {wanted!r} was not compared. Choose from: {', '.join(map(str, compared))}."
-        )
-    return compared.index(wanted)
-
-
-SCHEDULES = ("uniform", "geometric", "straw-man", "projective", "adaptive", "optimal")
-COST_RATIOS = (1, 10, 100, 1_000, 10_000, 50_000)
-PREDICTIONS = 100
-
-
 def compare(
     curve: Curve,
     *,
@@ -153,7 +143,10 @@ def compare(
         forecasting: Options of `forecast`, for schedules that forecast.
     """
     recording, rules = Recording(curve), distinct_schedules(schedules)
-    ratios, factors = _listed("cost_ratios", cost_ratios), _listed("cpu_factors", cpu_factors)
+    ratios, factors = (
+        _distinct_amounts("cost_ratios", cost_ratios),
+        _distinct_amounts("cpu_factors", cpu_factors),
+    )
     predictions, per_order = as_amount("predictions", predictions), as_amount("per_order", per_order)
     prices = [
         Costs(
@@ -189,7 +182,15 @@ def distinct_schedules(schedules: Sequence[str | Schedule]) -> dict[str, Schedul
     return rules
 
 
-def _listed(name: str, values: ArrayLike) -> tuple[float, ...]:
+def _index_of(noun: str, compared: Sequence[Any], wanted: Any) -> int:
+    if wanted not in compared:
+        raise InputError(
+            f"The {noun} {wanted!r} was not compared. Choose from: {', '.join(map(str, compared))}."
+        )
+    return compared.index(wanted)
+
+
+def _distinct_amounts(name: str, values: ArrayLike) -> tuple[float, ...]:
     if not (amounts := as_amounts(name, values)).size or amounts.ndim > 1:
         raise InputError(f"{name} has shape {amounts.shape}. Give a number, or a flat list of them.")
     return tuple(dict.fromkeys(amounts.ravel().tolist()))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dataworth.api.forecast import ForecastOptions
-from dataworth.campaign.campaign import Campaign
+from dataworth.campaign.campaign import Campaign, run_with
 from dataworth.campaign.ordering import bare_order
 from dataworth.model.checks import Floats, Ints, as_count
 from dataworth.model.costs import CostItems, Costs, check_costs
@@ -73,6 +73,8 @@ class Replay:
 
 
 class Recording:
+    """A recorded curve, whose fits are handed out as they are paid for."""
+
     def __init__(self, curve: Curve) -> None:
         if not isinstance(curve, Curve):
             raise InputError(
@@ -83,33 +85,29 @@ class Recording:
         self.has_times = curve.fit_seconds is not None
         seconds = curve.mean_fit_seconds
         self.seconds: Floats = np.zeros(self.sizes.size) if seconds is None else seconds
-        self._curve, self._place_of_fit = curve, np.searchsorted(self.sizes, curve.n)
+        self._curve, self._size_index_of_fit = curve, np.searchsorted(self.sizes, curve.n)
 
-    def place_of(self, total: int) -> int:
-        """Of the largest recorded size that so many examples can train; -1 if there is none."""
+    def index_of(self, total: int) -> int:
+        """The index of the largest recorded size that `total` examples can train, or -1 if none."""
         return int(np.searchsorted(self.sizes, total, side="right")) - 1
 
     def models_for(self, before: int, total: int, *, stepwise: bool) -> Ints:
-        """The places of the models built when an order takes one from `before` to `total`.
+        """The indices of the models built when an order takes one from `before` to `total`.
 
         A schedule of the papers builds one. Any other gets what `measure` would give it: the sizes
         nearest to steps of sqrt(2) down from the top.
         """
-        first, last = self.place_of(before) + 1, self.place_of(total)
+        first, last = self.index_of(before) + 1, self.index_of(total)
         if stepwise or last - first < 3:
             return np.arange(last if stepwise else first, last + 1)
         logs = np.log2(self.sizes[first : last + 1])
         ladder = logs[-1] - np.arange(math.floor(2 * (logs[-1] - logs[0])) + 1) / 2
         return np.unique(first + np.abs(logs - ladder[:, None]).argmin(axis=1))
 
-    def fits_at(self, places: Ints, owned: int) -> Curve:
+    def fits_at(self, indices: Ints, owned: int) -> Curve:
         """A copy, without what measuring found in the whole pool."""
-        fits = (self._place_of_fit == places[:, None]).any(axis=0)
+        fits = (self._size_index_of_fit == indices[:, None]).any(axis=0)
         return self._curve.select(fits, owned=owned, class_counts=None, warnings=(), failures=())
-
-
-class _Rehearsal(Campaign):
-    _decide = staticmethod(bare_order)
 
 
 def replay(
@@ -150,7 +148,7 @@ def replay_recording(
     **limits: Any,
 ) -> Replay:
     owned = _checked_start(recording, costs, owned)
-    start = np.arange(recording.place_of(owned) + 1)
+    start = np.arange(recording.index_of(owned) + 1)
     pilot_seconds = float(recording.seconds[start].sum())
     best_size, least = _optimum(recording, costs, Limits(owned=owned, sizes=recording.sizes, **limits))
     least += pilot_seconds * costs.per_cpu_second
@@ -163,7 +161,7 @@ def replay_recording(
         seconds.append(seconds[-1] + float(recording.seconds[built].sum()))
         return recording.fits_at(built, totals[-1])
 
-    campaign = _Rehearsal(
+    campaign = Campaign(
         costs,
         recording.fits_at(start, owned) if owned else None,
         schedule=rule,
@@ -172,7 +170,7 @@ def replay_recording(
         forecasting=forecasting,
         **limits,
     )
-    campaign.run(acquire)
+    run_with(campaign, acquire, decide=bare_order)
     if not totals[-1]:
         raise InputError(
             f"The {rule.name} schedule bought nothing, so it has no model to score. Start it with some "
@@ -181,7 +179,7 @@ def replay_recording(
     spent = np.cumsum([0.0, *(order.spent for order in campaign.history().orders)]).tolist()
     steps, items = [], None
     for orders, total in list(enumerate(totals))[0 if owned else 1 :]:
-        error = float(recording.errors[recording.place_of(total)])
+        error = float(recording.errors[recording.index_of(total)])
         items = CostItems(
             owned_examples=owned * costs.base_price,
             new_examples=spent[orders] - orders * costs.per_order,
@@ -218,8 +216,8 @@ def _checked_start(recording: Recording, costs: Costs, owned: int) -> int:
 
 def _optimum(recording: Recording, costs: Costs, limits: Limits) -> tuple[int, float]:
     """The size of lowest total cost after one order and one more model, or after none; and that cost."""
-    owned, start = limits.owned, recording.place_of(limits.owned)
-    ahead = slice(start + 1, recording.place_of(limits.largest) + 1)
+    owned, start = limits.owned, recording.index_of(limits.owned)
+    ahead = slice(start + 1, recording.index_of(limits.largest) + 1)
     prices = costs.order_cost(recording.sizes[ahead] - owned)
     totals = prices + recording.seconds[ahead] * costs.per_cpu_second + recording.errors[ahead] * costs.stake
     totals[prices > (math.inf if limits.budget is None else limits.budget)] = math.inf

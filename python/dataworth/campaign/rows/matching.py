@@ -29,8 +29,8 @@ def in_layout_of(held: StoredRows, new: StoredRows) -> StoredRows:
     both_frames = held.container in _FRAMES and new.container in _FRAMES
     if not both_frames and (held.container, held.shape) != (new.container, new.shape):
         raise InputError(
-            f"The new rows are {_form(new)}, and the earlier ones {_form(held)}. Give them in that form. "
-            f"{_NOTHING_ADDED}"
+            f"The new rows are {_container_text(new)}, and the earlier ones {_container_text(held)}. "
+            f"Give them in that form. {_NOTHING_ADDED}"
         )
     lacking, extra = (
         [name for name in one.frame.columns if name != one.target and name not in other.frame.columns]
@@ -44,25 +44,27 @@ def in_layout_of(held: StoredRows, new: StoredRows) -> StoredRows:
             f"Give them the columns of the earlier rows. {_NOTHING_ADDED}"
         )
     frame = new.frame.rename({new.target: held.target})
-    return replace(held, frame=pl.DataFrame([_like(column, frame[column.name]) for column in held.frame]))
+    return replace(
+        held, frame=pl.DataFrame([_cast_like(column, frame[column.name]) for column in held.frame])
+    )
 
 
 def find_new_classes(held: StoredRows, new: StoredRows) -> list[Notice]:
     """Refuses classes that are the earlier ones in another spelling."""
     known, came = (set(rows.frame[rows.target].unique()) for rows in (held, new))
-    strange = sorted(came - known)
-    if not strange or has_amounts(held):
+    unseen = sorted(came - known)
+    if not unseen or is_regression(held):
         return []
-    spellings = {_bare(label): label for label in known}
-    twins = [(label, spellings[_bare(label)]) for label in strange if _bare(label) in spellings]
-    names = listed(quoted(str(label)) for label in strange)
+    spellings = {_normalised(label): label for label in known}
+    twins = [(label, spellings[_normalised(label)]) for label in unseen if _normalised(label) in spellings]
+    names = listed(quoted(str(label)) for label in unseen)
     if twins or (len(known) > 1 and not came & known):
         earlier = listed(quoted(str(label)) for label in sorted([twin for _, twin in twins] or known))
         raise InputError(
             f"The new rows have the class {names}, where the earlier ones have {earlier}. Spell the labels "
             f"as before. {_NOTHING_ADDED}"
         )
-    rows = int(new.frame[new.target].is_in(strange).sum())
+    rows = int(new.frame[new.target].is_in(unseen).sum())
     message = (
         f"The delivery has {counted(rows, 'rows')} of a class not seen before: {names}. Check that these "
         "labels are meant."
@@ -70,7 +72,7 @@ def find_new_classes(held: StoredRows, new: StoredRows) -> list[Notice]:
     return [Notice("new-classes", message, serious=True)]
 
 
-def has_amounts(rows: StoredRows) -> bool:
+def is_regression(rows: StoredRows) -> bool:
     return guess_task(as_values(rows.frame[rows.target]))[0] == "regression"
 
 
@@ -80,7 +82,7 @@ def sent_before(held: StoredRows, new: StoredRows, deliveries: list[int]) -> NDA
     Real tables have equal rows, so a row in common proves nothing. But of the rows that stand exactly twice,
     chance puts a known share on both sides, and far more than that means they were sent again.
     """
-    old, came = _identities(held, new)
+    old, came = _row_ids(held, new)
     for earlier in np.split(old, np.cumsum(deliveries)[:-1]):
         if np.array_equal(np.sort(earlier), np.sort(came)):
             return np.ones(came.size, dtype=bool)
@@ -97,14 +99,14 @@ def sent_before(held: StoredRows, new: StoredRows, deliveries: list[int]) -> NDA
     return repeated
 
 
-def _identities(held: StoredRows, new: StoredRows) -> tuple[Ints, Ints]:
+def _row_ids(held: StoredRows, new: StoredRows) -> tuple[Ints, Ints]:
     """A number for each row, the same for equal rows."""
     both = joined_frames([held.frame, new.frame])
     numbers = np.unique(both.hash_rows().to_numpy(), return_inverse=True)[1]
     return numbers[: len(held)], numbers[len(held) :]
 
 
-def _like(old: pl.Series, new: pl.Series) -> pl.Series:
+def _cast_like(old: pl.Series, new: pl.Series) -> pl.Series:
     was, now = _kind(old), _kind(new)
     if new.null_count() == len(new):
         return pl.Series(old.name, [None] * len(new), dtype=old.dtype)
@@ -131,7 +133,7 @@ def _kind(column: pl.Series) -> str:
     return "dates" if column.dtype.is_temporal() else "vectors" if column.dtype.is_nested() else "text"
 
 
-def _form(rows: StoredRows) -> str:
+def _container_text(rows: StoredRows) -> str:
     if rows.container in _FRAMES:
         return "a data frame"
     noun = {"sparse": "a sparse matrix", "cells": "an array of objects", "list": "a flat list"}
@@ -139,5 +141,5 @@ def _form(rows: StoredRows) -> str:
     return noun.get(rows.container, "an array of numbers") + shape
 
 
-def _bare(label: object) -> object:
+def _normalised(label: object) -> object:
     return re.sub(r"^[\s'\"]+|[\s.'\"]+$", "", label).casefold() if isinstance(label, str) else label

@@ -1,14 +1,15 @@
 """New rows: checked against those in hand, and then measured together with them."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from dataworth.api.measure import measure
 from dataworth.campaign.books import Books
-from dataworth.campaign.deliveries import Arrival, repeated
+from dataworth.campaign.deliveries import Arrival, GivenRows, repeated
 from dataworth.campaign.records import Measurement
-from dataworth.campaign.rows.matching import find_new_classes, has_amounts, in_layout_of, sent_before
+from dataworth.campaign.rows.matching import find_new_classes, in_layout_of, is_regression, sent_before
 from dataworth.campaign.rows.shift import find_shift
 from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, read_rows
 from dataworth.campaign.setup import COLUMN_OPTIONS
@@ -18,7 +19,8 @@ from dataworth.model.notice import Notice
 from dataworth.model.wording import counted
 
 
-def row_arrival(books: Books, X: Any, y: Any) -> Arrival:
+def row_arrival(books: Books, given: GivenRows) -> Arrival:
+    """Check new rows against those in hand. Rows that came before, or have no label, are left out."""
     files, options = books.row_files, books.setup.measuring
     if books.owned and not files:
         raise InputError(
@@ -26,43 +28,49 @@ def row_arrival(books: Books, X: Any, y: Any) -> Arrival:
             "them together with the earlier ones, and add that curve."
         )
     held = read_rows(files) if files else None
-    rows = as_rows(X, y, target=held.target if held else None)
+    rows = as_rows(given.X, given.y, target=held.target if held else None)
     for name in _named_columns(options):
         if held is None and name not in rows.frame.columns:
             raise unknown_name("column", name, rows.frame.columns)
-    rows, warnings = _labelled(rows if held is None else in_layout_of(held, rows))
+    rows, unlabelled = _labelled(rows if held is None else in_layout_of(held, rows))
+    warnings = [*given.warnings, *unlabelled]
     if held is not None:
         again = sent_before(held, rows, [count_rows(each) for each in files])
         if again.all():
-            return repeated("These rows were added before.")
+            nothing = repeated("These rows were added before.")
+            return replace(nothing, warnings=(*given.warnings, *nothing.warnings))
         if again.any():
             message = f"Left out {again.sum():,} of its {len(rows):,} rows, which were added before."
             warnings.append(Notice("repeated-rows", message))
             rows = rows.where(~again)
         warnings += find_new_classes(held, rows)
         warnings += find_shift(held, rows, ignored=_named_columns(options), groups=options.get("groups"))
-    return Arrival(examples=_count(held, rows, options), warnings=tuple(warnings), rows=rows.to_parquet())
+    return Arrival(
+        examples=_count_examples(held, rows, options), warnings=tuple(warnings), rows=rows.to_parquet()
+    )
 
 
-def measure_rows(books: Books, learner: Any, running: RunOptions) -> Measurement:
-    """The curve repeats the doubts about what came since the last one, so that the next plan has them."""
+def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measurement:
+    """Measure all rows in hand. The curve repeats the new deliveries' serious warnings, for the next plan."""
     rows, setup = read_rows(books.row_files), books.setup
-    options: dict[str, Any] = {**setup.measuring, **running}
+    options: dict[str, Any] = {**setup.measuring, **run_options}
     if setup.rows is not None:
         options["test"] = in_layout_of(rows, read_rows([setup.rows])).as_given()
-    # Whole numbers may look like classes in few rows and like amounts in many, but the prices are for one.
-    if books.curve and books.curve.metric == ("error" if has_amounts(rows) else "mae"):
+    # Integer labels may look like classes at first and like regression targets later. Keep the metric.
+    if books.curve and books.curve.metric == ("error" if is_regression(rows) else "mae"):
         options["metric"] = books.curve.metric
     curve = measure(learner, *rows.as_given(), **options)
-    doubts, owned = [], 0
+    serious, owned = [], 0
     for delivery in books.deliveries:
         if (owned := owned + delivery.examples) > books.measured_owned:
-            doubts += [each for each in delivery.warnings if each.serious]
-    return Measurement(curve=curve.replace(warnings=(*curve.warnings, *doubts)), owned=owned, elsewhere=False)
+            serious += [each for each in delivery.warnings if each.serious]
+    return Measurement(
+        curve=curve.replace(warnings=(*curve.warnings, *serious)), owned=owned, elsewhere=False
+    )
 
 
 def _named_columns(options: dict[str, Any]) -> list[str]:
-    """Those that are no features."""
+    """The columns that are not features."""
     dropped = options.get("drop") or []
     named = [options[name] for name in COLUMN_OPTIONS if options.get(name)]
     return named + ([dropped] if isinstance(dropped, str) else list(dropped))
@@ -80,7 +88,7 @@ def _labelled(rows: StoredRows) -> tuple[StoredRows, list[Notice]]:
     return rows.where(has_label), [Notice("unlabelled-rows", message)]
 
 
-def _count(held: StoredRows | None, rows: StoredRows, options: dict[str, Any]) -> int:
+def _count_examples(held: StoredRows | None, rows: StoredRows, options: dict[str, Any]) -> int:
     if options.get("unit") != "groups" or not options.get("groups"):
         return len(rows)
     groups: pl.Series = rows.frame[options["groups"]]

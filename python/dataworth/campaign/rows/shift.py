@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import chi2_contingency, ks_2samp
 
-from dataworth.campaign.rows.matching import has_amounts
+from dataworth.campaign.rows.matching import is_regression
 from dataworth.campaign.rows.store import StoredRows
 from dataworth.measuring.data.frames import joined_frames
 from dataworth.model.notice import Notice
@@ -32,7 +32,7 @@ def find_shift(
     if min(len(old), len(came)) < LEAST_ROWS:
         return []
     both = joined_frames([old, came])
-    classes = None if has_amounts(held) else held.target
+    classes = None if is_regression(held) else held.target
     tests = {
         name: _compare(column, len(old), as_categories=name == classes)
         for name, column in _columns(both.drop(set(ignored) & set(both.columns)), held)
