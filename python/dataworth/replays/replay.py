@@ -15,6 +15,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.limits import Limits
 from dataworth.model.protocols import Schedule
+from dataworth.planning.objective import cost_of
 from dataworth.plugins.names import resolve_schedule
 from dataworth.schedules.baselines import Foretold, Optimal
 from dataworth.schedules.steps import is_stepwise
@@ -219,7 +220,13 @@ def _optimum(recording: Recording, costs: Costs, limits: Limits) -> tuple[int, f
     owned, start = limits.owned, recording.index_of(limits.owned)
     ahead = slice(start + 1, recording.index_of(limits.largest) + 1)
     prices = costs.order_cost(recording.sizes[ahead] - owned)
-    totals = prices + recording.seconds[ahead] * costs.per_cpu_second + recording.errors[ahead] * costs.stake
+    totals = cost_of(
+        prices,
+        recording.seconds[ahead],
+        recording.errors[ahead],
+        per_cpu_second=costs.per_cpu_second,
+        stake=costs.stake,
+    )
     totals[prices > (math.inf if limits.budget is None else limits.budget)] = math.inf
     staying = recording.errors[start] * costs.stake if owned else math.inf
     sizes, totals = np.append(owned, recording.sizes[ahead]), np.append(staying, totals)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.stats import binom
 
-from dataworth.campaign.rows.store import StoredRows
+from dataworth.campaign.rows.store import FRAME_CONTAINERS, StoredRows
 from dataworth.measuring.data.frames import as_values, joined_frames
 from dataworth.measuring.data.labels import guess_task
 from dataworth.model.checks import Ints
@@ -20,13 +20,12 @@ from dataworth.readers.log import quoted
 
 # How unlikely rows in common must be, to count as sent again and not as alike by chance.
 SIGNIFICANCE = 1e-4
-_FRAMES = ("polars", "pandas")
 _NOTHING_ADDED = "Nothing was added."
 
 
 def in_layout_of(held: StoredRows, new: StoredRows) -> StoredRows:
     """`new` with the names, order and types of the columns in hand."""
-    both_frames = held.container in _FRAMES and new.container in _FRAMES
+    both_frames = held.container in FRAME_CONTAINERS and new.container in FRAME_CONTAINERS
     if not both_frames and (held.container, held.shape) != (new.container, new.shape):
         raise InputError(
             f"The new rows are {_container_text(new)}, and the earlier ones {_container_text(held)}. "
@@ -134,7 +133,7 @@ def _kind(column: pl.Series) -> str:
 
 
 def _container_text(rows: StoredRows) -> str:
-    if rows.container in _FRAMES:
+    if rows.container in FRAME_CONTAINERS:
         return "a data frame"
     noun = {"sparse": "a sparse matrix", "cells": "an array of objects", "list": "a flat list"}
     shape = f" of {' by '.join(map(str, rows.shape))} columns" if rows.shape else ""

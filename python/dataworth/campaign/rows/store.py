@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
 from scipy import sparse
 
 from dataworth.measuring.data.frames import (
     Values,
     as_features,
     as_values,
-    is_frame,
     is_sparse,
     joined_frames,
     one_per_row,
@@ -23,6 +23,7 @@ from dataworth.model.errors import InputError, unknown_name
 from dataworth.readers.log import quoted
 
 LABEL = "dataworth label"
+FRAME_CONTAINERS = ("polars", "pandas")
 _METADATA_KEY = "dataworth"
 # SQLite holds up to a thousand million bytes in a cell.
 _MOST_BYTES = 900_000_000
@@ -73,9 +74,10 @@ def as_rows(X: Any, y: Any, *, target: str | None = None) -> StoredRows:
     """`y` has the labels, or names their column. Without it, a frame has them in its column `target`."""
     features = as_features("X", X)
     frame, container = _as_frame(features)
-    shape = () if is_frame(features) else tuple(features.shape[1:])
+    is_frame = container in FRAME_CONTAINERS
+    shape = () if is_frame else tuple(features.shape[1:])
     name = target if y is None else y
-    if isinstance(name, str) and is_frame(features) and (y is not None or name != LABEL):
+    if isinstance(name, str) and is_frame and (y is not None or name != LABEL):
         if name not in frame.columns and y is None:
             raise InputError(
                 f"The new rows lack the column {quoted(name)}, which had the labels. Give them the header of "
@@ -102,11 +104,11 @@ def count_rows(file: bytes) -> int:
 
 
 def _as_frame(features: Any) -> tuple[pl.DataFrame, str]:
-    if isinstance(features, pl.DataFrame):
+    if is_polars_dataframe(features):
         if pl.Object in features.dtypes:
             raise InputError("A column holds Python objects, which a ledger cannot keep. Give plain values.")
         return features.with_columns(pl.selectors.enum().cast(pl.Categorical)), "polars"
-    if is_frame(features):
+    if is_pandas_like_dataframe(features):
         if len(set(map(str, features.columns))) < features.shape[1]:
             raise InputError("Two columns have the same name. Rename one.")
         return pl.DataFrame([_from_pandas(str(name), column) for name, column in features.items()]), "pandas"
