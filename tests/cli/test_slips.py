@@ -59,7 +59,7 @@ def test_a_number_may_be_spelt_in_several_ways(line, alike):
         ("analyze", "Did you mean 'analyse'?"),
     ],
 )
-def test_a_slip_is_refused_with_its_mend(line, said):
+def test_a_slip_is_refused_with_its_fix(line, said):
     assert said in refusal(*line.split())
 
 

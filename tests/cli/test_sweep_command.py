@@ -5,18 +5,18 @@ import polars as pl
 import pytest
 
 import dataworth as dw
-from dataworth.cli.options import scenarios
-from dataworth.cli.options.types import parse_values
 from support.commands import refusal, run
 from support.curves import PRICE_FLAGS, SIZES, falling_curve
 
 CURVE = falling_curve(eval_rows=500, fit_seconds=SIZES / 100)
+PRICES = ("per_example", "per_error", "predictions", "per_cpu_second", "per_order")
+# The command sweeps and writes this many scenarios at a time.
+BLOCK = 2**17
 
 
 @pytest.fixture
 def sweep_curve(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(scenarios, "_BLOCK", 5)
     CURVE.save("curve.csv")
     return "sweep", "--curve", "curve.csv", "--family", "power"
 
@@ -36,8 +36,9 @@ def printed(result):
         ("8:1:4:log", [8, 4, 2, 1]),
     ],
 )
-def test_values(text, values):
-    assert parse_values("--flag", text).tolist() == values
+def test_values(sweep_curve, text, values):
+    result = run(*sweep_curve, "--example-cost", "1", "--error-cost", text, "--predictions", "9")
+    assert printed(result)["per_error"].to_list() == values
 
 
 def test_every_combination_is_swept_as_plan_would(sweep_curve):
@@ -47,7 +48,7 @@ def test_every_combination_is_swept_as_plan_would(sweep_curve):
     assert combinations == list(itertools.product([0.2, 0.4], [1, 10, 100], [0, 9]))
     forecast = dw.forecast(CURVE, family="power")
     for row in table.iter_rows(named=True):
-        plan = dw.plan(forecast, dw.Costs(**{name: row[name] for name in scenarios.FLAGS}), rounds=1)
+        plan = dw.plan(forecast, dw.Costs(**{name: row[name] for name in PRICES}), rounds=1)
         assert (row["best_size"], row["buy"], row["total_cost"]) == (
             plan.best_size,
             plan.buy,
@@ -65,9 +66,18 @@ def test_every_combination_is_swept_as_plan_would(sweep_curve):
     ],
 )
 def test_a_file_holds_all_blocks_in_order(sweep_curve, name, read):
-    arguments = *sweep_curve, "--example-cost", "1:60:60", "--error-cost", "5", "--predictions", "1e5"
+    arguments = (
+        *sweep_curve,
+        "--example-cost",
+        f"1:{BLOCK + 9}:{BLOCK + 9}",
+        "--error-cost",
+        "5",
+        "--predictions",
+        "1e5",
+    )
     result = run(*arguments, "-o", name)
-    assert (result.stdout, f"Saved 60 scenarios to {name}" in result.stderr) == ("", True)
+    assert (result.stdout, f"Saved {BLOCK + 9:,} scenarios to {name}" in result.stderr) == ("", True)
+    assert read(name)["per_example"].to_list() == list(range(1, BLOCK + 10))
     assert read(name).equals(printed(run(*arguments)))
 
 
@@ -80,6 +90,12 @@ def test_a_table_of_scenarios_keeps_its_labels_as_text_and_crosses_with_flags(sw
     assert "Did you mean 'order_cost'" in result.stderr
 
 
+def test_labels_stay_with_their_rows_across_blocks(sweep_curve, tmp_path):
+    (tmp_path / "prices.csv").write_text("name,per_example,per_error\na,1,5\nb,2,7\n")
+    table = printed(run(*sweep_curve, "--scenarios", "prices.csv", "--predictions", "1:9:70000"))
+    assert table.select("name", "per_example").rows() == [("a", 1)] * 70_000 + [("b", 2)] * 70_000
+
+
 def test_results_can_be_swept_again(sweep_curve):
     run(*sweep_curve, *PRICE_FLAGS, "-o", "first.csv")
     again = printed(run(*sweep_curve, "--scenarios", "first.csv", "--sizes", "900,1000:2000:4"))
@@ -88,14 +104,14 @@ def test_results_can_be_swept_again(sweep_curve):
 
 
 def test_the_horizon_is_counted_once_over_all_blocks(sweep_curve):
-    result = run(*sweep_curve, "--example-cost", "0,1", "--error-cost", "1:7:7", "--predictions", "100")
-    assert printed(result)["at_edge"].to_list() == [True] * 7 + [False] * 7
-    assert result.stderr.count("In 7 of 14 scenarios") == 1
+    result = run(*sweep_curve, "--example-cost", "1,0", "--error-cost", "1:7:70000", "--predictions", "100")
+    assert printed(result)["at_edge"].to_list() == [False] * 70_000 + [True] * 70_000
+    assert result.stderr.count("In 70,000 of 140,000 scenarios") == 1
 
 
 def test_a_failure_in_a_late_block_leaves_the_older_file(sweep_curve, tmp_path):
     (tmp_path / "a.csv").write_text("older")
-    flags = "--example-cost 1:9:9,1e308 --error-cost 1 --predictions 1 -o a.csv"
+    flags = f"--example-cost 1:9:{BLOCK},1e308 --error-cost 1 --predictions 1 -o a.csv"
     assert "too large" in refusal(*sweep_curve, *flags.split())
     assert (tmp_path / "a.csv").read_text() == "older"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "curve.csv"]

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import click
 
-from dataworth.cli.options.files import curve_options, file_options, table_options
-from dataworth.cli.options.measuring import measure_options
-from dataworth.cli.options.prices import goal_options, limit_options, price_options
-from dataworth.cli.options.source import forecast_options
+from dataworth.cli.options.files import CurveFlags, FileFlags, TableFlags
+from dataworth.cli.options.groups import flag_group
+from dataworth.cli.options.measuring import MeasureFlags
+from dataworth.cli.options.prices import GoalFlags, LimitFlags, PriceFlags
+from dataworth.cli.options.source import ForecastFlags
 from support.usage import commands_under, examples_in
 
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
@@ -33,14 +34,14 @@ a number, a list (`1,5,20`), or a range `FROM:TO:COUNT`, which `:log` spaces by 
 """
 # A flag stands in the first group that has it.
 SHARED = {
-    "Prices": (price_options, "[choosing prices](prices.md)"),
-    "Goal": (goal_options, "[goals](goals.md)"),
-    "Limits": (limit_options, "[`plan`](api.md#plans)"),
-    "Forecasting": (forecast_options, "[the method](method.md)"),
-    "Files": (file_options, "[tables](tables.md)"),
-    "Tables": (table_options, "[tables](tables.md)"),
-    "Curve files": (curve_options, "[bringing a curve](curves.md)"),
-    "Training": (measure_options, "[measuring](measuring.md)"),
+    "Prices": (PriceFlags, "[choosing prices](prices.md)"),
+    "Goal": (GoalFlags, "[goals](goals.md)"),
+    "Limits": (LimitFlags, "[`plan`](api.md#plans)"),
+    "Forecasting": (ForecastFlags, "[the method](method.md)"),
+    "Files": (FileFlags, "[tables](tables.md)"),
+    "Tables": (TableFlags, "[tables](tables.md)"),
+    "Curve files": (CurveFlags, "[bringing a curve](curves.md)"),
+    "Training": (MeasureFlags, "[measuring](measuring.md)"),
 }
 
 
@@ -61,8 +62,12 @@ def _table(rows):
 
 def _groups():
     groups, taken = {}, set()
-    for title, (declare, _) in SHARED.items():
-        groups[title] = [row for row in _rows(click.command()(declare(lambda: None))) if row not in taken]
+    for title, (group, _) in SHARED.items():
+        groups[title] = [
+            row
+            for row in _rows(click.command()(flag_group("flags", group)(lambda: None)))
+            if row not in taken
+        ]
         taken.update(groups[title])
     return groups
 

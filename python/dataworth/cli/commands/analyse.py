@@ -1,18 +1,19 @@
 """`dataworth analyse`."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import click
 
 from dataworth import analyses
 from dataworth.analyses.analysis import Analysis, Curves
 from dataworth.api.forecast import check_families
-from dataworth.cli.options.files import read_curve_from
-from dataworth.cli.options.outputs import check_outputs, output_options, write_outputs, write_plot
-from dataworth.cli.options.source import curves_from, source_options
+from dataworth.cli.options.groups import flag_group
+from dataworth.cli.options.outputs import OutputFlags, write_plot
+from dataworth.cli.options.source import SourceFlags
 from dataworth.cli.options.types import AMOUNT, SHARE, Count, list_option
 from dataworth.cli.output import warn_of
 from dataworth.model.errors import InputError, unknown_name
@@ -24,27 +25,80 @@ ANALYSES: dict[str, Callable[..., Analysis]] = {
 SETTINGS = {name: list(signature(each).parameters)[1:] for name, each in ANALYSES.items()}
 
 
+@dataclass(frozen=True)
+class SettingFlags:
+    """The arguments of the analyses, each of which takes only some of them."""
+
+    cost_ratios: Annotated[
+        list[float],
+        list_option("--cost-ratios", "What an error costs, where an example costs 1, as in 1,100,10000."),
+    ]
+    cpu_factors: Annotated[list[float], list_option("--cpu-factors", "What a CPU second costs.")]
+    predictions: Annotated[
+        float | None,
+        click.option(
+            "--predictions", type=AMOUNT, metavar="N", help="How many the model makes.  [default: 100]"
+        ),
+    ]
+    runs: Annotated[
+        list[float], list_option("--runs", "Numbers of runs to average.  [default: 1, a fifth, and all]")
+    ]
+    confidence: Annotated[
+        float | None,
+        click.option(
+            "--confidence", type=SHARE, metavar="P", help="What the t-test asks for.  [default: 0.9]"
+        ),
+    ]
+    family: Annotated[
+        str | None,
+        click.option("--family", metavar="NAME", help="The shape to fit: pearson, auto, or a family."),
+    ]
+    points: Annotated[
+        int | None,
+        click.option(
+            "--points",
+            type=Count(least=3),
+            metavar="N",
+            help="Sizes to project from.  [default: by Last's rule]",
+        ),
+    ]
+    runtime: Annotated[
+        Literal["linear", "power"] | None,
+        click.option(
+            "--runtime", type=click.Choice(["linear", "power"]), help="How CPU time grows.  [default: power]"
+        ),
+    ]
+    schedules: Annotated[
+        tuple[str, ...],
+        click.option(
+            "--schedule", "schedules", metavar="NAME", multiple=True, help="As in compare. May be repeated."
+        ),
+    ]
+
+    def arguments_for(self, analysis: str) -> dict[str, Any]:
+        """The settings that were given, checked as far as they can be before any training."""
+        chosen = {name: value for name, value in sorted(vars(self).items()) if value not in (None, (), [])}
+        if unused := [name for name in chosen if name not in SETTINGS[analysis]]:
+            takes = ", ".join(map(_flag, SETTINGS[analysis])) or "no such options"
+            raise InputError(
+                f"{_flag(unused[0])} means nothing to {analysis}, which takes {takes}. Leave it out."
+            )
+        if self.family is not None:
+            check_families(self.family, None)
+        if self.schedules:
+            distinct_schedules(self.schedules)
+        return chosen
+
+
 @click.command("analyse", short_help="Redo one of the papers' analyses.")
 @click.argument("name")
-@list_option("--cost-ratios", "What an error costs, where an example costs 1, as in 1,100,10000.")
-@list_option("--cpu-factors", "What a CPU second costs.")
-@click.option("--predictions", type=AMOUNT, metavar="N", help="How many the model makes.  [default: 100]")
-@list_option("--runs", "Numbers of runs to average.  [default: 1, a fifth, and all]")
-@click.option("--confidence", type=SHARE, metavar="P", help="What the t-test asks for.  [default: 0.9]")
-@click.option("--family", metavar="NAME", help="The shape to fit: pearson, auto, or a family.")
-@click.option(
-    "--points", type=Count(least=3), metavar="N", help="Sizes to project from.  [default: by Last's rule]"
-)
-@click.option(
-    "--runtime", type=click.Choice(["linear", "power"]), help="How CPU time grows.  [default: power]"
-)
-@click.option(
-    "--schedule", "schedules", metavar="NAME", multiple=True, help="As in compare. May be repeated."
-)
+@flag_group("settings", SettingFlags)
 @click.option("--beside", metavar="FILE", multiple=True, help="Another curve to analyse. May be repeated.")
-@output_options
-@source_options
-def command(name: str, **options: Any) -> None:
+@flag_group("outputs", OutputFlags)
+@flag_group("source", SourceFlags)
+def command(
+    name: str, settings: SettingFlags, beside: tuple[str, ...], outputs: OutputFlags, source: SourceFlags
+) -> None:
     """Redo one of the papers' analyses on a table (DATA) or a curve file. NAME is one of:
 
     \b
@@ -68,37 +122,23 @@ def command(name: str, **options: Any) -> None:
     name = name.lower().replace("_", "-").replace("normalized", "normalised")
     if name not in ANALYSES:
         raise unknown_name("analysis", name, ANALYSES)
-    settings = _settings(name, options)
-    check_outputs(options)
-    analysis = ANALYSES[name](_curves(options), **settings)
-    write_outputs(analysis, options)
-    write_plot(options["plot"], analysis.plot)
+    arguments = settings.arguments_for(name)
+    outputs.check([*source.files, *beside])
+    analysis = ANALYSES[name](_curves(source, beside), **arguments)
+    outputs.write(analysis)
+    write_plot(outputs.plot, analysis.plot)
     warn_of(analysis.warnings)
-
-
-def _settings(name: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Those that were given, checked as far as they can be before any training."""
-    known = {setting for each in SETTINGS.values() for setting in each}
-    given = {setting: options[setting] for setting in sorted(known) if options[setting] not in (None, (), [])}
-    if unused := [setting for setting in given if setting not in SETTINGS[name]]:
-        takes = ", ".join(map(_flag, SETTINGS[name])) or "no such options"
-        raise InputError(f"{_flag(unused[0])} means nothing to {name}, which takes {takes}. Leave it out.")
-    if "family" in given:
-        check_families(given["family"], None)
-    if "schedules" in given:
-        distinct_schedules(given["schedules"])
-    return given
 
 
 def _flag(setting: str) -> str:
     return "--schedule" if setting == "schedules" else f"--{setting.replace('_', '-')}"
 
 
-def _curves(options: dict[str, Any]) -> Curves:
+def _curves(source: SourceFlags, beside: tuple[str, ...]) -> Curves:
     """Curves from files are named after them, where there are several."""
-    paths = [*filter(None, [options["curve"]]), *options["beside"]]
-    others = [read_curve_from(options | {"curve": path}) for path in options["beside"]]
-    curves = [*curves_from(options), *others]
+    paths = [*filter(None, [source.curve.path]), *beside]
+    others = [source.read_curve(path) for path in beside]
+    curves = [*source.curves(reads_other_curves=bool(beside)), *others]
     if not others:
         return curves
     stems = [Path(path).stem for path in paths]

@@ -7,13 +7,14 @@ import click
 from dataworth.campaign.campaign import Campaign
 from dataworth.campaign.records import plain
 from dataworth.cli.commands.campaign_terms import change, start
-from dataworth.cli.options.files import curve_options, read_curve_from, read_table_from, table_options
-from dataworth.cli.options.measuring import MOST_DEFAULT_JOBS, training_shown
-from dataworth.cli.options.outputs import report_option, write_report
-from dataworth.cli.options.prices import stacked
+from dataworth.cli.options.files import CurveFlags, TableFlags
+from dataworth.cli.options.groups import flag_group
+from dataworth.cli.options.measuring import MOST_DEFAULT_JOBS, default_jobs, training_shown
+from dataworth.cli.options.outputs import json_option, report_option, write_report
 from dataworth.cli.options.source import check_flags_fit_source
-from dataworth.cli.options.types import AMOUNT, Count
+from dataworth.cli.options.types import AMOUNT, Count, stacked
 from dataworth.cli.output import print_json, tell, warn, warn_of
+from dataworth.measuring.options import RunOptions
 from dataworth.model.errors import InputError
 from dataworth.report.text.campaign import withdrawal_text
 from dataworth.report.text.plan import advice_text
@@ -21,8 +22,7 @@ from dataworth.report.text.plan import advice_text
 # Below this, starting workers takes longer than they save.
 LEAST_PARALLEL_ROWS = 2_000
 
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-_ledger = stacked(click.argument("ledger"), _json_option)
+_ledger = stacked(click.argument("ledger"), json_option)
 
 
 class _InOrderOfUse(click.Group):
@@ -57,17 +57,26 @@ def command() -> None:
 @click.option("--keep-fits", metavar="FILE", help="Keep finished fits there, to resume after a break.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
 @report_option
-def next_order(ledger: str, as_json: bool, dry_run: bool, learner: str | None, **options: Any) -> None:
+def next_order(
+    ledger: str,
+    as_json: bool,
+    dry_run: bool,
+    learner: str | None,
+    jobs: int | None,
+    keep_fits: str | None,
+    scheduler: str | None,
+    report: str | None,
+) -> None:
     """Measure what has come, and record the next order. While one is open, show that one.
 
     \b
     Example:
       dataworth campaign next labels.db
     """
-    jobs, report = options.pop("jobs"), options.pop("report")
-    running = {"n_jobs": _usual_jobs(ledger) if jobs is None else jobs, **options}
+    jobs = _usual_jobs(ledger) if jobs is None else jobs
     with training_shown() as progress:
-        campaign = Campaign.open(ledger, learner=learner, measuring=running | {"progress": progress})
+        running = RunOptions(n_jobs=jobs, keep_fits=keep_fits, scheduler=scheduler, progress=progress)
+        campaign = Campaign.open(ledger, learner=learner, measuring=running)
         preview, order = (campaign.plan(), None) if dry_run else (None, campaign.ask())
     if preview is not None:
         fields, text, warnings = preview.to_dict(), advice_text(preview), preview.warnings
@@ -93,9 +102,7 @@ def _usual_jobs(ledger: str) -> int | None:
     status = Campaign.open(ledger).status()
     if status.stage != "unmeasured" or status.owned < LEAST_PARALLEL_ROWS:
         return None
-    from joblib import cpu_count
-
-    return int(min(cpu_count(), MOST_DEFAULT_JOBS))
+    return default_jobs()
 
 
 @command.command("add", short_help="Add a delivery.")
@@ -109,9 +116,21 @@ def _usual_jobs(ledger: str) -> int | None:
 )
 @click.option("--final", is_flag=True, help="Close the order even if the delivery is short.")
 @click.option("--dry-run", is_flag=True, help="Check the delivery, and add nothing.")
-@table_options
-@curve_options
-def add(ledger: str, data: str | None, as_json: bool, **options: Any) -> None:
+@flag_group("table_flags", TableFlags)
+@flag_group("curve_flags", CurveFlags)
+def add(
+    ledger: str,
+    data: str | None,
+    as_json: bool,
+    target: str | None,
+    owned: int | None,
+    order: int | None,
+    paid: float | None,
+    final: bool,
+    dry_run: bool,
+    table_flags: TableFlags,
+    curve_flags: CurveFlags,
+) -> None:
     """Add a delivery: new rows (DATA), or errors measured elsewhere (--curve). It counts only once.
 
     \b
@@ -119,31 +138,30 @@ def add(ledger: str, data: str | None, as_json: bool, **options: Any) -> None:
       dataworth campaign add labels.db delivery.csv
       dataworth campaign add labels.db --curve curve.csv --owned 5000 --paid 1150
     """
-    if (data is None) == (options["curve"] is None and options["owned"] is None):
+    curve_file = curve_flags.path
+    if (data is None) == (curve_file is None and owned is None):
         raise InputError("Give a table of the new rows; or else --curve, --owned, or both.")
-    check_flags_fit_source(options)
+    check_flags_fit_source(from_curve=curve_file is not None)
     campaign = Campaign.open(ledger)
-    came: tuple[Any, ...] = ()
+    delivered: tuple[Any, ...] = ()
     if data is not None:
-        given = {name: value for name, value in options.items() if value not in (None, ())}
-        table = read_table_from(data, campaign.reading | given)
+        table = table_flags.read(data, campaign.reading)
         tell(table.describe())
         warn_of(table.warnings)
-        came = table.frame, None if options["target"] is None else table.column(options["target"])
-    elif options["curve"] is not None:
+        delivered = table.frame, None if target is None else table.column(target)
+    elif curve_file is not None:
         metric = curve.metric if (curve := campaign.status().curve) else None
-        came = (read_curve_from(options | {"metric": metric}),)
-    terms = {name: options[name] for name in ("owned", "order", "paid", "final", "dry_run")}
-    delivery = campaign.tell(*came, **terms)
-    order = campaign.status().open_order
-    if options["curve"] is not None and not (options["dry_run"] or delivery.number or delivery.warnings):
+        delivered = (curve_flags.read(curve_file, metric),)
+    delivery = campaign.tell(*delivered, owned=owned, order=order, paid=paid, final=final, dry_run=dry_run)
+    open_order = campaign.status().open_order
+    if curve_file is not None and not (dry_run or delivery.number or delivery.warnings):
         tell("Added these errors, as a new measurement of the examples in hand.")
     if as_json:
-        print_json(plain(delivery) | {"open_order": plain(order)})
-    elif options["dry_run"]:
+        print_json(plain(delivery) | {"open_order": plain(open_order)})
+    elif dry_run:
         click.echo(f"{delivery} This was a dry run, so the ledger is as it was.")
     else:
-        click.echo(delivery if order is None else f"{delivery}\n{order}")
+        click.echo(delivery if open_order is None else f"{delivery}\n{open_order}")
     warn_of(delivery.warnings)
 
 

@@ -1,19 +1,18 @@
 """`dataworth compare`."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import click
 
-from dataworth.cli.options.outputs import check_outputs, output_options, write_outputs, write_plot
-from dataworth.cli.options.source import curves_from, source_options
+from dataworth.cli.options.groups import flag_group
+from dataworth.cli.options.measuring import MeasureFlags
+from dataworth.cli.options.outputs import OutputFlags, write_plot
+from dataworth.cli.options.source import SourceFlags
 from dataworth.cli.options.types import AMOUNT, Count, list_option
 from dataworth.cli.output import warn_of
 from dataworth.model.errors import InputError
 from dataworth.replays.compare import COST_RATIOS, PREDICTIONS, SCHEDULES, compare, distinct_schedules
-
-# The options of measuring that a protocol would otherwise settle.
-_OWN_PROTOCOL = ("protocol", "train_sizes", "folds", "test_size", "test", "time")
 
 
 @click.command("compare", short_help="Replay buying schedules at many prices.")
@@ -39,9 +38,18 @@ _OWN_PROTOCOL = ("protocol", "train_sizes", "folds", "test_size", "test", "time"
 )
 @click.option("--order-cost", type=AMOUNT, default=0, metavar="AMOUNT", help="The fee for an order.")
 @click.option("--owned", type=Count(least=0), default=0, metavar="N", help="Examples in hand at the start.")
-@output_options
-@source_options
-def command(**options: Any) -> None:
+@flag_group("outputs", OutputFlags)
+@flag_group("source", SourceFlags)
+def command(
+    schedules: tuple[str, ...],
+    cost_ratios: list[float],
+    cpu_factors: list[float],
+    predictions: float,
+    order_cost: float,
+    owned: int,
+    outputs: OutputFlags,
+    source: SourceFlags,
+) -> None:
     """Replay schedules at many prices, against a pool of rows (DATA) or a recorded curve.
 
     A pool is measured once for all prices, by Last's protocol unless you choose sizes or splits.
@@ -51,25 +59,29 @@ def command(**options: Any) -> None:
       dataworth compare data.csv --target label --learner tree --cpu-factors 0,1000
       dataworth compare --curve curve.csv --schedule 'geometric(ratio=3)' --schedule projective --csv
     """
-    schedules = options["schedules"] or SCHEDULES
-    distinct_schedules(schedules)  # A slip shows before any training.
-    if len(options["learner"]) > 1:
+    schedules = schedules or SCHEDULES
+    distinct_schedules(schedules)  # A mistake shows before any training.
+    if len(source.measuring.learner) > 1:
         raise InputError("Schedules are compared on one learner's curve. Give --learner once.")
-    check_outputs(options)
-    if options["data"] is not None and all(options[name] is None for name in _OWN_PROTOCOL):
-        options["protocol"] = "last"
-    [curve] = curves_from(options)
+    outputs.check(source.files)
+    if source.data is not None and not _chooses_protocol(source.measuring):
+        source = replace(source, measuring=replace(source.measuring, protocol="last"))
+    [curve] = source.curves()
     comparison = compare(
         curve,
         schedules=schedules,
-        cost_ratios=options["cost_ratios"] or COST_RATIOS,
-        cpu_factors=options["cpu_factors"] or 0,
-        predictions=options["predictions"],
-        per_order=options["order_cost"],
-        owned=options["owned"],
+        cost_ratios=cost_ratios or COST_RATIOS,
+        cpu_factors=cpu_factors or 0,
+        predictions=predictions,
+        per_order=order_cost,
+        owned=owned,
     )
-    write_outputs(comparison, options)
-    write_plot(
-        options["plot"], *(partial(comparison.plot, cpu_factor=each) for each in comparison.cpu_factors)
-    )
+    outputs.write(comparison)
+    write_plot(outputs.plot, *(partial(comparison.plot, cpu_factor=each) for each in comparison.cpu_factors))
     warn_of(curve.warnings)
+
+
+def _chooses_protocol(flags: MeasureFlags) -> bool:
+    """Whether any flag settles what a protocol otherwise would."""
+    choices = (flags.protocol, flags.train_sizes, flags.folds, flags.test_size, flags.test, flags.time)
+    return any(each is not None for each in choices)

@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
-from dataworth.cli.options.outputs import plot_option, write_plot
-from dataworth.cli.options.prices import goal_from, goal_options
-from dataworth.cli.options.source import curves_from, forecast_options, forecaster_from, source_options
+from dataworth.cli.options.groups import flag_group
+from dataworth.cli.options.outputs import json_option, plot_option, write_plot
+from dataworth.cli.options.prices import GoalFlags
+from dataworth.cli.options.source import ForecastFlags, SourceFlags
 from dataworth.cli.options.types import SHARE, sizes_option
 from dataworth.cli.output import print_json, warn_of
 from dataworth.model.errors import InputError
@@ -29,12 +30,20 @@ _USUAL_MULTIPLES = (1, 2, 4, 8, 16)
     metavar="P",
     help="The chance that an interval holds.",
 )
-@goal_options
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@flag_group("goal_flags", GoalFlags)
+@json_option
 @plot_option
-@forecast_options
-@source_options
-def command(**options: Any) -> None:
+@flag_group("forecasting", ForecastFlags)
+@flag_group("source", SourceFlags)
+def command(
+    at: list[int] | None,
+    level: float,
+    goal_flags: GoalFlags,
+    as_json: bool,
+    plot: str | None,
+    forecasting: ForecastFlags,
+    source: SourceFlags,
+) -> None:
     """Forecast the error at other sizes, and the size for a goal. It needs no prices.
 
     \b
@@ -42,18 +51,18 @@ def command(**options: Any) -> None:
       dataworth forecast --curve curve.csv --at 5000,20000
       dataworth forecast data.csv --target label --goal-error 5%
     """
-    level, make_forecast = options["level"], forecaster_from(options)
-    given = goal_from(options)
-    goal = Goal(error=given.pop("goal_error"), **given) if given else None
-    if len(options["learner"]) > 1:
+    make_forecast = forecasting.forecaster()
+    aim = goal_flags.arguments()
+    goal = Goal(error=aim["goal_error"], confidence=aim.get("confidence", Goal.confidence)) if aim else None
+    if len(source.measuring.learner) > 1:
         raise InputError("forecast takes one --learner. Run it once for each, or compare them with plan.")
-    (curve,) = curves_from(options)
+    (curve,) = source.curves()
     forecast = make_forecast(curve)
-    sizes = options["at"] or [curve.owned * times for times in _USUAL_MULTIPLES]
+    sizes = at or [curve.owned * times for times in _USUAL_MULTIPLES]
     result = _result(forecast, sizes, level, goal)
-    print_json(result) if options["as_json"] else click.echo(_text(result))
+    print_json(result) if as_json else click.echo(_text(result))
     warn_of(forecast.warnings)
-    write_plot(options["plot"], forecast.plot)
+    write_plot(plot, forecast.plot)
 
 
 def _result(forecast: Forecast, sizes: list[int], level: float, goal: Goal | None) -> dict[str, Any]:

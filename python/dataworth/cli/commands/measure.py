@@ -1,14 +1,15 @@
-"""`dataworth measure`"""
+"""`dataworth measure`."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
-from dataworth.cli.options.measuring import measure_from, measure_options
+from dataworth.cli.options.groups import flag_group
+from dataworth.cli.options.measuring import MeasureFlags
 from dataworth.cli.options.outputs import check_inputs_are_spared, plot_option, write_plot
 from dataworth.cli.output import tell, warn_of
 from dataworth.model.curve import Curve
@@ -17,13 +18,15 @@ from dataworth.readers.curves.saved import curve_csv
 from dataworth.report.plots.saving import together
 from dataworth.storage.atomic import check_writable
 
+_KEPT_FITS_SUFFIX = ".kept-fits"
+
 
 @click.command("measure", short_help="Measure a learning curve, and save it.")
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Where to save the curve.  [default: standard output]")
 @plot_option
-@measure_options
-def command(data: str, output: str | None, plot: str | None, **options: Any) -> None:
+@flag_group("measuring", MeasureFlags)
+def command(data: str, output: str | None, plot: str | None, measuring: MeasureFlags) -> None:
     """Measure a learning curve on the table DATA, for `plan --curve` to use at any prices.
 
     Several learners are measured on the same splits, and saved as curve-forest.csv, curve-tree.csv and so on.
@@ -33,14 +36,14 @@ def command(data: str, output: str | None, plot: str | None, **options: Any) -> 
     Example:
       dataworth measure data.csv --target label -o curve.csv
     """
-    several = len(options["learner"]) > 1
+    several = len(measuring.learner) > 1
     if several and not output:
         raise InputError("Each learner's curve goes to a file of its own. Give -o curve.csv to name them.")
     if output:
         check_writable(output)
-        check_inputs_are_spared(options | {"data": data, "output": output})
-    with resumable(output, options["keep_fits"]) as kept:
-        curves = measure_from(data, options | {"keep_fits": kept})
+        check_inputs_are_spared(output, [data, *measuring.files])
+    with _kept_fits_file(output, measuring.keep_fits) as kept:
+        curves = replace(measuring, keep_fits=kept).measure(data, suggest_curve=False)
         warn_of(dict.fromkeys(notice for curve in curves for notice in curve.warnings))
         _save(curves, output)
     write_plot(plot, together(curves))
@@ -60,11 +63,8 @@ def _save(curves: list[Curve], output: str | None) -> None:
         tell(f"Saved {path}.")
 
 
-SUFFIX = ".kept-fits"
-
-
 @contextmanager
-def resumable(output: str | None, chosen: str | None) -> Iterator[str | None]:
+def _kept_fits_file(output: str | None, chosen: str | None) -> Iterator[str | None]:
     """The file to keep fits in: the `chosen` one, else one that lies beside `output` until that is saved."""
     target = Path(output).expanduser() if output else None
     if chosen is not None and target is not None and Path(chosen).expanduser().resolve() == target.resolve():
@@ -72,7 +72,7 @@ def resumable(output: str | None, chosen: str | None) -> Iterator[str | None]:
     if chosen is not None or target is None or (target.exists() and not target.is_file()):
         yield chosen
         return
-    kept = Path(f"{target.resolve() if target.is_symlink() else target}{SUFFIX}")
+    kept = Path(f"{target.resolve() if target.is_symlink() else target}{_KEPT_FITS_SUFFIX}")
     try:
         yield str(kept)
     except KeyboardInterrupt:

@@ -1,14 +1,20 @@
 """`dataworth plan`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import click
 
 from dataworth.api.plan import family_of, plan
-from dataworth.cli.options.outputs import plot_option, report_option, write_plans_plot, write_plans_report
-from dataworth.cli.options.prices import costs_from, goal_from, goal_options, limit_options, price_options
-from dataworth.cli.options.source import curves_from, forecast_options, forecaster_from, source_options
+from dataworth.cli.options.groups import flag_group
+from dataworth.cli.options.outputs import (
+    json_option,
+    plot_option,
+    report_option,
+    write_plans_plot,
+    write_plans_report,
+)
+from dataworth.cli.options.prices import GoalFlags, LimitFlags, PriceFlags
+from dataworth.cli.options.source import ForecastFlags, SourceFlags
 from dataworth.cli.options.types import Count
 from dataworth.cli.output import print_json, warn_of
 from dataworth.model.plan import Plan
@@ -19,19 +25,30 @@ from dataworth.report.text.plan import advice_text
 
 
 @click.command("plan", short_help="Say how many more examples to buy.")
-@price_options
-@goal_options
-@limit_options
+@flag_group("prices", PriceFlags)
+@flag_group("goal", GoalFlags)
+@flag_group("limits", LimitFlags)
 @click.option("--owned", type=Count(), metavar="N", help="Examples in hand. [default: the curve's]")
 @click.option(
     "--schedule", metavar="NAME", default="adaptive", show_default=True, help="The rule for the order."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 @report_option
 @plot_option
-@forecast_options
-@source_options
-def command(**options: Any) -> None:
+@flag_group("forecasting", ForecastFlags)
+@flag_group("source", SourceFlags)
+def command(
+    prices: PriceFlags,
+    goal: GoalFlags,
+    limits: LimitFlags,
+    owned: int | None,
+    schedule: str,
+    as_json: bool,
+    report: str | None,
+    plot: str | None,
+    forecasting: ForecastFlags,
+    source: SourceFlags,
+) -> None:
     """Say how many more examples to buy, from a table (DATA) or a curve file.
 
     \b
@@ -40,30 +57,36 @@ def command(**options: Any) -> None:
       dataworth plan --curve curve.csv --example-cost 0.4 --error-cost 5 --predictions 100000 --json
       dataworth plan --curve curve.csv --prices prices.toml --goal-error 7% --report plan.html
     """
-    costs_from(options)  # Refuses bad prices before any training.
-    schedule = resolve_schedule(options["schedule"])
-    make_forecast = forecaster_from(options, family_of(schedule))
-    limits = {name: options[name] for name in ("owned", "available", "budget", "rounds", "sizes")}
-    limits |= goal_from(options)
+    prices.check(has_goal=goal.is_set, loss_may_be_money=source.loss_may_be_money)
+    rule = resolve_schedule(schedule)
+    make_forecast = forecasting.forecaster(family_of(rule))
+    goal_arguments = goal.arguments()
     plans = [
-        plan(make_forecast(curve), costs_from(options, curve), schedule=schedule, **limits)
-        for curve in curves_from(options)
+        plan(
+            make_forecast(curve),
+            prices.costs_for(curve, has_goal=goal.is_set),
+            owned=owned,
+            schedule=rule,
+            **limits.arguments(prices.file),
+            **goal_arguments,
+        )
+        for curve in source.curves()
     ]
     if len(plans) > 1:
-        print_learners(plans, as_json=options["as_json"])
+        _print_learners(plans, as_json=as_json)
     else:
-        print_json(plans[0].to_dict()) if options["as_json"] else click.echo(advice_text(plans[0]))
+        print_json(plans[0].to_dict()) if as_json else click.echo(advice_text(plans[0]))
         warn_of(plans[0].warnings)
-    write_plans_plot(options["plot"], plans)
-    write_plans_report(options, plans)
+    write_plans_plot(plot, plans)
+    price_file = prices.file.path if prices.file else None
+    inputs = [source.data, source.curve.path, source.measuring.test, price_file, source.measuring.cost_matrix]
+    write_plans_report(report, plans, inputs)
 
 
-def print_learners(plans: Sequence[Plan], *, as_json: bool) -> Plan:
-    """Print the comparison and its warnings, and return the leading plan."""
+def _print_learners(plans: Sequence[Plan], *, as_json: bool) -> None:
     comparison = compare_plans(plans)
     if as_json:
         print_json(comparison.to_dict())
     else:
         click.echo(learners_advice_text(comparison))
     warn_of(learners_warnings(comparison))
-    return next(iter(comparison.plans.values()))

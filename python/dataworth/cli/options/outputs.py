@@ -1,15 +1,16 @@
-"""The options that write a result to a file: a table, a plot or a page."""
+"""The flags that say how to print a result, or write it to a table, a plot or a page."""
 
 import hashlib
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import click
 
 from dataworth.analyses.analysis import Analysis
-from dataworth.cli.options.prices import Command, stacked
+from dataworth.cli.options.types import Command
 from dataworth.cli.output import print_json, tell
 from dataworth.model.errors import InputError
 from dataworth.model.plan import Plan
@@ -18,21 +19,19 @@ from dataworth.replays.compare import Comparison
 from dataworth.report.page.destination import check_page_file
 from dataworth.report.plots.saving import Panel, check_plot_file, save_plot
 
-_INPUTS = ("data", "curve", "test", "cost_matrix", "scenarios", "keep_fits")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-def check_inputs_are_spared(options: Mapping[str, Any]) -> None:
+def check_inputs_are_spared(output: str, inputs: Iterable[str | None]) -> None:
     """Refuses an -o that names a file which the command reads."""
-    output = Path(options["output"]).expanduser()
-    for name in filter(None, [*map(options.get, _INPUTS), *options.get("beside", ())]):
+    target = Path(output).expanduser()
+    for name in filter(None, inputs):
         source = Path(name).expanduser()
-        if output.is_file() and source.is_file() and output.samefile(source):
-            raise InputError(
-                f"-o {options['output']} would overwrite what is being read. Give another file name."
-            )
+        if target.is_file() and source.is_file() and target.samefile(source):
+            raise InputError(f"-o {output} would overwrite what is being read. Give another file name.")
 
 
-def output_file_option(
+def _output_file_option(
     flag: str, metavar: str, check: Callable[[str], None], help: str
 ) -> Callable[[Command], Command]:
     """`check` runs as the flag is read, so that a bad path is refused before any training."""
@@ -45,7 +44,7 @@ def output_file_option(
     return click.option(flag, metavar=metavar, callback=checked, help=help)
 
 
-plot_option = output_file_option(
+plot_option = _output_file_option(
     "--plot", "FILE", check_plot_file, "Draw the result too, to a .png, .svg or .pdf file."
 )
 
@@ -64,10 +63,7 @@ def write_plans_plot(path: str | None, plans: Sequence[Plan]) -> None:
         write_plot(path, *plan_panels(plans))
 
 
-_CHECKSUMMED = ("data", "curve", "test", "prices", "cost_matrix")
-
-
-report_option = output_file_option(
+report_option = _output_file_option(
     "--report", "FILE.html", check_page_file, "Write a page too, which opens with no network."
 )
 
@@ -79,62 +75,66 @@ def write_report(path: str | None, write: Callable[[str], None]) -> None:
         tell(f"Saved {path}.")
 
 
-def write_plans_report(options: dict[str, Any], plans: Sequence[Plan]) -> None:
+def write_plans_report(path: str | None, plans: Sequence[Plan], inputs: Iterable[str | None]) -> None:
+    """The page quotes the command line, and a checksum of each file in `inputs`."""
+
     def write(path: str) -> None:
         from dataworth.report.page.assumptions import Invocation
         from dataworth.report.page.pages import write_learners_page, write_plan_page
 
         arguments = click.get_current_context().meta["dataworth.arguments"]
-        invocation = Invocation(shlex.join(["dataworth", *arguments]), _checksums(options))
+        invocation = Invocation(shlex.join(["dataworth", *arguments]), _checksums(inputs))
         if len(plans) > 1:
             write_learners_page(compare_plans(plans), path, invocation)
         else:
             write_plan_page(plans[0], path, invocation)
 
-    write_report(options["report"], write)
+    write_report(path, write)
 
 
-def _checksums(options: dict[str, Any]) -> dict[str, str]:
+def _checksums(inputs: Iterable[str | None]) -> dict[str, str]:
     """Of the inputs that are plain files: a pipe can't be read twice."""
     checksums = {}
-    for name in map(options.get, _CHECKSUMMED):
-        if isinstance(name, str) and (path := Path(name).expanduser()).is_file():
+    for name in filter(None, inputs):
+        if (path := Path(name).expanduser()).is_file():
             with path.open("rb") as stream:
                 checksums[name] = hashlib.file_digest(stream, "sha256").hexdigest()
     return checksums
 
 
-output_options = stacked(
-    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
-    click.option("--csv", "as_csv", is_flag=True, help="Print CSV."),
-    click.option(
-        "-o", "--output", metavar="FILE", help="Write the table to a .csv, .tsv, .json or .parquet file."
-    ),
-    plot_option,
-)
+@dataclass(frozen=True)
+class OutputFlags:
+    """For a result that is a table."""
 
+    as_json: Annotated[bool, json_option]
+    as_csv: Annotated[bool, click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")]
+    output: Annotated[
+        str | None,
+        click.option(
+            "-o", "--output", metavar="FILE", help="Write the table to a .csv, .tsv, .json or .parquet file."
+        ),
+    ]
+    plot: Annotated[str | None, plot_option]
 
-def check_outputs(options: dict[str, Any]) -> None:
-    """Refuses before any training."""
-    from dataworth.storage.export import check_export
+    def check(self, inputs: Iterable[str | None]) -> None:
+        """Refuses before any training. `inputs` are the files that the command reads."""
+        from dataworth.storage.export import check_export
 
-    if options["as_json"] and options["as_csv"]:
-        raise InputError("--json and --csv both say what to print. Leave out one of them.")
-    if (output := options["output"]) is None:
-        return
-    check_export(output)
-    check_inputs_are_spared(options)
+        if self.as_json and self.as_csv:
+            raise InputError("--json and --csv both say what to print. Leave out one of them.")
+        if self.output is not None:
+            check_export(self.output)
+            check_inputs_are_spared(self.output, inputs)
 
+    def write(self, result: Analysis | Comparison) -> None:
+        from dataworth.storage.export import csv_text, export_frame
 
-def write_outputs(result: Analysis | Comparison, options: dict[str, Any]) -> None:
-    from dataworth.storage.export import csv_text, export_frame
-
-    if options["output"] is not None:
-        export_frame(result.to_frame(), options["output"])
-        tell(f"Saved {options['output']}.")
-    if options["as_json"]:
-        print_json(result.to_dict())
-    elif options["as_csv"]:
-        click.echo(csv_text(result.to_frame()), nl=False)
-    else:
-        click.echo(str(result))
+        if self.output is not None:
+            export_frame(result.to_frame(), self.output)
+            tell(f"Saved {self.output}.")
+        if self.as_json:
+            print_json(result.to_dict())
+        elif self.as_csv:
+            click.echo(csv_text(result.to_frame()), nl=False)
+        else:
+            click.echo(str(result))

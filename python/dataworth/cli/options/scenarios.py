@@ -1,15 +1,15 @@
 """The price scenarios that a command line asks for: every combination of its ranges and its table's rows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import click
 import numpy as np
 
-from dataworth.cli.options.prices import stacked
+from dataworth.cli.options.prices import PRICE_FLAGS
 from dataworth.cli.options.types import range_option
 from dataworth.cli.output import tell, warn, warn_of
 from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
@@ -20,28 +20,11 @@ from dataworth.readers.log import quoted
 if TYPE_CHECKING:
     import polars as pl
 
-FLAGS = {
-    "per_example": ("--example-cost", "What one more labelled example costs."),
-    "per_error": ("--error-cost", "What one wrong prediction costs."),
-    "predictions": ("--predictions", "How many predictions the model will make in its life."),
-    "per_cpu_second": ("--cpu-cost", "What one CPU second of training costs. [default: 0]"),
-    "per_order": ("--order-cost", "The fixed fee, or trouble, of placing an order. [default: 0]"),
-}
 # A column may bear the price's name in Python, or its flag's.
 _HEADINGS = {
-    heading: name for name, (flag, _) in FLAGS.items() for heading in (name, flag[2:].replace("-", "_"))
+    heading: name for name, flag in PRICE_FLAGS.items() for heading in (name, flag[2:].replace("-", "_"))
 }
-_BLOCK = 2**17
-
-scenario_options = stacked(
-    *(range_option(flag, name, help) for name, (flag, help) in FLAGS.items()),
-    click.option(
-        "--scenarios",
-        metavar="FILE",
-        help="A table with a row for each scenario, and columns named as the flags above. "
-        "Its other columns are copied to the results.",
-    ),
-)
+_BLOCK_SIZE = 2**17
 
 
 @dataclass(frozen=True)
@@ -58,34 +41,62 @@ class ScenarioGrid:
 
     def blocks(self) -> Iterator[tuple[dict[str, Floats], Ints]]:
         """Flat prices, a block at a time, with each scenario's row in the table."""
-        for start in range(0, self.count, _BLOCK):
-            places = np.unravel_index(np.arange(start, min(start + _BLOCK, self.count)), self.shape)
+        for start in range(0, self.count, _BLOCK_SIZE):
+            places = np.unravel_index(np.arange(start, min(start + _BLOCK_SIZE, self.count)), self.shape)
             yield (
                 {name: np.broadcast_to(each, self.shape)[places] for name, each in self.prices.items()},
                 places[0],
             )
 
 
-def scenarios_from(options: dict[str, Any]) -> ScenarioGrid:
-    columns, labels = ({}, None) if options["scenarios"] is None else _read(options["scenarios"])
-    flagged = {name: options[name] for name in FLAGS if options[name] is not None}
-    if twice := [FLAGS[name][0] for name in flagged if name in columns]:
-        raise InputError(f"{twice[0]} is also a column of {options['scenarios']}. Leave out one of the two.")
-    axes = [columns] * bool(columns) + [{name: values} for name, values in flagged.items()]
-    prices = {
-        name: values.reshape(-1, *[1] * (len(axes) - 1 - axis))
-        for axis, together in enumerate(axes)
-        for name, values in together.items()
-    }
-    grid = ScenarioGrid(prices, tuple(len(next(iter(each.values()))) for each in axes), labels)
-    if grid.count > LARGEST_SIZE:
-        raise InputError(
-            f"That is {grid.count:.1e} scenarios, and the limit is {LARGEST_SIZE:.0e}. Give fewer."
-        )
-    return grid
+def _prices(name: str, help: str) -> Callable[[Any], Any]:
+    return range_option(PRICE_FLAGS[name], name, help)
 
 
-def _read(path: str) -> tuple[dict[str, Floats], "pl.DataFrame"]:
+@dataclass(frozen=True)
+class ScenarioFlags:
+    per_example: Annotated[Floats | None, _prices("per_example", "What one more labelled example costs.")]
+    per_error: Annotated[Floats | None, _prices("per_error", "What one wrong prediction costs.")]
+    predictions: Annotated[
+        Floats | None, _prices("predictions", "How many predictions the model will make in its life.")
+    ]
+    per_cpu_second: Annotated[
+        Floats | None, _prices("per_cpu_second", "What one CPU second of training costs. [default: 0]")
+    ]
+    per_order: Annotated[
+        Floats | None, _prices("per_order", "The fixed fee, or trouble, of placing an order. [default: 0]")
+    ]
+    file: Annotated[
+        str | None,
+        click.option(
+            "--scenarios",
+            "file",
+            metavar="FILE",
+            help="A table with a row for each scenario, and columns named as the flags above. "
+            "Its other columns are copied to the results.",
+        ),
+    ]
+
+    def grid(self) -> ScenarioGrid:
+        columns, labels = ({}, None) if self.file is None else _read_scenarios(self.file)
+        flagged = {name: values for name in PRICE_FLAGS if (values := getattr(self, name)) is not None}
+        if twice := [PRICE_FLAGS[name] for name in flagged if name in columns]:
+            raise InputError(f"{twice[0]} is also a column of {self.file}. Leave out one of the two.")
+        axes = [columns] * bool(columns) + [{name: values} for name, values in flagged.items()]
+        prices = {
+            name: values.reshape(-1, *[1] * (len(axes) - 1 - axis))
+            for axis, together in enumerate(axes)
+            for name, values in together.items()
+        }
+        grid = ScenarioGrid(prices, tuple(len(next(iter(each.values()))) for each in axes), labels)
+        if grid.count > LARGEST_SIZE:
+            raise InputError(
+                f"That is {grid.count:.1e} scenarios, and the limit is {LARGEST_SIZE:.0e}. Give fewer."
+            )
+        return grid
+
+
+def _read_scenarios(path: str) -> tuple[dict[str, Floats], "pl.DataFrame"]:
     from dataworth.readers.table import read_table
 
     table = read_table(path, header=True)

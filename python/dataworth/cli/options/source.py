@@ -1,82 +1,113 @@
-"""Where a command's curves come from, and how they are forecast."""
+"""The flags that say where a command's curves come from, and how they are forecast."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Annotated, Literal
 
 import click
 from click.core import ParameterSource
 
-from dataworth.api.forecast import check_families, forecast
-from dataworth.cli.options.files import curve_options, read_curve_from
-from dataworth.cli.options.measuring import measure_from, measure_options
-from dataworth.cli.options.prices import stacked
+from dataworth.api.forecast import ForecastOptions, check_families, forecast
+from dataworth.cli.options.files import CurveFlags
+from dataworth.cli.options.groups import flag_names
+from dataworth.cli.options.measuring import MeasureFlags
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 
 # Flags of training that may stand beside --curve.
-_OF_USE_OR_NO_HARM = {"metric", "seed", "jobs"}
-
-source_options = stacked(click.argument("data", required=False), measure_options, curve_options)
+_ALLOWED_WITH_CURVE = {"metric", "seed", "jobs"}
 
 
-def curves_from(options: dict[str, Any]) -> list[Curve]:
-    """A curve for each learner, or the one in the file."""
-    data, curve_file = options["data"], options["curve"]
-    if data is None and curve_file is None:
-        raise InputError(
-            "There is nothing to work on. Give a table with --target, or a curve file with --curve."
-        )
-    if data is not None and curve_file is not None:
-        raise InputError(f"Both a table ({data}) and --curve are given. Leave out one of them.")
-    check_flags_fit_source(options)
-    return [read_curve_from(options)] if data is None else measure_from(data, options)
+@dataclass(frozen=True)
+class SourceFlags:
+    """A table to measure, or else a curve file."""
+
+    data: Annotated[str | None, click.argument("data", required=False)]
+    measuring: MeasureFlags
+    curve: CurveFlags
+
+    @property
+    def loss_may_be_money(self) -> bool:
+        return self.curve.path is not None or self.measuring.prices_mistakes
+
+    @property
+    def files(self) -> list[str | None]:
+        return [self.data, self.curve.path, *self.measuring.files]
+
+    def curves(self, *, reads_other_curves: bool = False) -> list[Curve]:
+        """A curve for each learner, or the one in the file."""
+        if self.data is not None and self.curve.path is not None:
+            raise InputError(f"Both a table ({self.data}) and --curve are given. Leave out one of them.")
+        if self.curve.path is not None:
+            check_flags_fit_source(from_curve=True)
+            return [self.read_curve(self.curve.path)]
+        if self.data is None:
+            raise InputError(
+                "There is nothing to work on. Give a table with --target, or a curve file with --curve."
+            )
+        if not reads_other_curves:
+            check_flags_fit_source(from_curve=False)
+        return self.measuring.measure(self.data, suggest_curve=True)
+
+    def read_curve(self, path: str) -> Curve:
+        return self.curve.read(path, self.measuring.metric)
 
 
-def check_flags_fit_source(options: dict[str, Any]) -> None:
+def check_flags_fit_source(*, from_curve: bool) -> None:
     """Refuses a flag that would be ignored, as --where would be on a table, or --fp-cost on a curve."""
-    training, reading = _names(measure_options), _names(curve_options)
-    if options["curve"] is not None:
-        idle, purpose = training - reading - _OF_USE_OR_NO_HARM, "training on a table. With --curve"
-    elif not options.get("beside"):
-        idle, purpose = reading - training, "reading a curve file. With a table"
+    training, reading = flag_names(MeasureFlags), flag_names(CurveFlags)
+    if from_curve:
+        ignored, purpose = training - reading - _ALLOWED_WITH_CURVE, "training on a table. With --curve"
     else:
-        return
+        ignored, purpose = reading - training, "reading a curve file. With a table"
     context = click.get_current_context()
     for option in context.command.params:
         name = str(option.name)
-        if name in idle and context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+        if name in ignored and context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
             raise InputError(f"{option.opts[0]} is for {purpose}, leave it out.")
 
 
-def _names(declare: Callable[[Any], Any]) -> set[str]:
-    return {str(option.name) for option in click.command()(declare(lambda: None)).params}
+@dataclass(frozen=True)
+class ForecastFlags:
+    family: Annotated[
+        str | None,
+        click.option(
+            "--family", metavar="NAME", help="The shape to fit: auto, pearson, or a family. [default: auto]"
+        ),
+    ]
+    candidates: Annotated[
+        tuple[str, ...],
+        click.option(
+            "--candidate",
+            "candidates",
+            metavar="NAME",
+            multiple=True,
+            help="A family that may join auto, or that pearson chooses among. Repeat for more.",
+        ),
+    ]
+    runtime: Annotated[
+        Literal["linear", "power"],
+        click.option(
+            "--runtime",
+            type=click.Choice(["linear", "power"]),
+            default="linear",
+            show_default=True,
+            help="How CPU time grows with size.",
+        ),
+    ]
 
+    def options(self) -> ForecastOptions:
+        """The arguments of `forecast` that were given."""
+        options = ForecastOptions(family=self.family) if self.family else ForecastOptions()
+        if self.candidates:
+            options["families"] = self.candidates
+        options["runtime"] = self.runtime
+        return options
 
-forecast_options = stacked(
-    click.option(
-        "--family", metavar="NAME", help="The shape to fit: auto, pearson, or a family. [default: auto]"
-    ),
-    click.option(
-        "--candidate",
-        "candidates",
-        metavar="NAME",
-        multiple=True,
-        help="A family that may join auto, or that pearson chooses among. Repeat for more.",
-    ),
-    click.option(
-        "--runtime",
-        type=click.Choice(["linear", "power"]),
-        default="linear",
-        show_default=True,
-        help="How CPU time grows with size.",
-    ),
-)
-
-
-def forecaster_from(options: dict[str, Any], default_family: str = "auto") -> Callable[[Curve], Forecast]:
-    """Checks the names at once, so that a slip shows before any training."""
-    family, families = options["family"] or default_family, options["candidates"] or None
-    check_families(family, families)
-    return partial(forecast, family=family, families=families, runtime=options["runtime"])
+    def forecaster(self, default_family: str = "auto") -> Callable[[Curve], Forecast]:
+        """Checks the names at once, so that a mistake shows before any training."""
+        family, families = self.family or default_family, self.candidates or None
+        check_families(family, families)
+        return partial(forecast, family=family, families=families, runtime=self.runtime)

@@ -1,9 +1,9 @@
-"""How numbers, lists and ranges are written on the command line, the same for every flag."""
+"""The types of flags: how numbers, lists and ranges are written, and how options are combined."""
 
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 import numpy as np
@@ -21,40 +21,56 @@ from dataworth.model.costs import rounded
 from dataworth.model.errors import InputError
 from dataworth.readers.log import quoted
 
-_POWERS = {"k": "e3", "K": "e3", "M": "e6"}
-_POWERS_OF_A_SHARE = {"%": "e-2"}
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_SUFFIXES = {"k": "e3", "K": "e3", "M": "e6"}
+_PERCENT_SUFFIX = {"%": "e-2"}
 # In much of the world, 100.000 is a hundred thousand.
 _POINTS_BETWEEN_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_GROUPED_DIGITS = re.compile(r",0\d\d(?![\d.])")
 
 
-def parse_number(text: str, powers: dict[str, str] = _POWERS) -> float:
+def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator, listed in the help in the order given."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def parse_number(text: str, suffixes: dict[str, str] = _SUFFIXES) -> float:
     """As Python writes a number, or with a suffix, as in 10k. Raises ValueError for anything else."""
     text = text.strip()
-    return float(text[:-1] + powers[text[-1]] if text[-1:] in powers else text)
+    return float(text[:-1] + suffixes[text[-1]] if text[-1:] in suffixes else text)
 
 
 class _Number(click.ParamType):  # type: ignore[type-arg]
     name = "number"
 
-    def __init__(self, check: Callable[[str, Any], Any], mend: str, powers: dict[str, str] = _POWERS) -> None:
-        self._check, self._mend, self._powers = check, mend, powers
+    def __init__(
+        self, check: Callable[[str, Any], Any], fix: str, suffixes: dict[str, str] = _SUFFIXES
+    ) -> None:
+        self._check, self._fix, self._suffixes = check, fix, suffixes
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         flag = param.opts[-1] if param else "The value"
         try:
             number = self._parse(value) if isinstance(value, str) else value
         except ValueError:
-            raise InputError(f"{flag} is {quoted(value)}. {self._mend}") from None
+            raise InputError(f"{flag} is {quoted(value)}. {self._fix}") from None
         return self._check(flag, number)
 
     def _parse(self, text: str) -> float:
-        return parse_number(text, self._powers)
+        return parse_number(text, self._suffixes)
 
 
 class Count(_Number):
     def __init__(self, least: int = 1) -> None:
-        mend = "Give a whole number with no thousands mark, as in 20000, 2e4 or 20k."
-        super().__init__(partial(as_count, least=least), mend)
+        fix = "Give a whole number with no thousands mark, as in 20000, 2e4 or 20k."
+        super().__init__(partial(as_count, least=least), fix)
 
     def _parse(self, text: str) -> float:
         if _POINTS_BETWEEN_THOUSANDS.fullmatch(text):
@@ -65,16 +81,13 @@ class Count(_Number):
 AMOUNT = _Number(
     as_amount, "Give a number with no currency sign or thousands mark, as in 0.4, 20000, 2e4 or 20k."
 )
-LOSS = _Number(as_amount, "Give a number, as in 0.07 or 7%.", _POWERS_OF_A_SHARE)
-SHARE = _Number(as_probability, "Give a share, as in 0.9 or 90%.", _POWERS_OF_A_SHARE)
-
-
-_GROUPED_DIGITS = re.compile(r",0\d\d(?![\d.])")
+LOSS = _Number(as_amount, "Give a number, as in 0.07 or 7%.", _PERCENT_SUFFIX)
+SHARE = _Number(as_probability, "Give a share, as in 0.9 or 90%.", _PERCENT_SUFFIX)
 
 
 def range_option(flag: str, name: str, help: str) -> Callable[[Any], Any]:
     def parsed(_context: click.Context, _option: click.Parameter, text: str | None) -> Floats | None:
-        return None if text is None else parse_values(flag, text)
+        return None if text is None else _parse_values(flag, text)
 
     return click.option(flag, name, metavar="VALUES", callback=parsed, help=help)
 
@@ -83,7 +96,7 @@ def list_option(flag: str, help: str) -> Callable[[Any], Any]:
     """It may be repeated, and gives one list."""
 
     def parsed(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[float]:
-        return [value for text in texts for value in parse_values(flag, text).tolist()]
+        return [value for text in texts for value in _parse_values(flag, text).tolist()]
 
     return click.option(flag, metavar="VALUES", multiple=True, callback=parsed, help=help)
 
@@ -92,7 +105,7 @@ def sizes_option(flag: str, help: str) -> Callable[[Any], Any]:
     def parsed(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[int] | None:
         if not texts:
             return None
-        values = parse_values(flag, text := ",".join(texts))
+        values = _parse_values(flag, text := ",".join(texts))
         # A range's inner values are seldom whole.
         sizes: list[int] = as_counts(flag, values.round() if ":" in text else values).tolist()
         return sizes
@@ -100,7 +113,7 @@ def sizes_option(flag: str, help: str) -> Callable[[Any], Any]:
     return click.option(flag, metavar="VALUES", multiple=True, callback=parsed, help=help)
 
 
-def parse_values(flag: str, text: str) -> Floats:
+def _parse_values(flag: str, text: str) -> Floats:
     """Numbers and ranges between commas. A range is FROM:TO:COUNT, or FROM:TO:COUNT:log."""
     if _GROUPED_DIGITS.search(text):
         raise InputError(
