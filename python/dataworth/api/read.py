@@ -55,14 +55,9 @@ def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> Cu
     """
     from dataworth.readers.curves import read as curve_reader
 
-    curve, reading = curve_reader.read_curve(path, **options)
-    _warn_of(reading.warnings)
+    curve, log = curve_reader.read_curve(path, **options)
+    _warn_of(log.warnings)
     return curve
-
-
-def _warn_of(notices: Iterable[Notice]) -> None:
-    for notice in notices:
-        warnings.warn(notice.message, DataworthWarning, stacklevel=3)
 
 
 def read_prices(path: str | PathLike[str], **changes: Any) -> Prices:
@@ -78,3 +73,8 @@ def read_prices(path: str | PathLike[str], **changes: Any) -> Prices:
     return Prices(
         costs=Costs.from_dict(values), budget=None if budget is None else as_amount("budget", budget)
     )
+
+
+def _warn_of(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        warnings.warn(notice.message, DataworthWarning, stacklevel=3)

@@ -23,35 +23,35 @@ _OTHER_FORMATS = {
 }
 
 
-def read_cells(path: str | PathLike[str], reading: ReadLog) -> Cells:
+def read_cells(path: str | PathLike[str], log: ReadLog) -> Cells:
     """The file's table, with at least one row."""
-    cells = _of_any_format(path, reading)
+    cells = _of_any_format(path, log)
     if cells.frame.is_empty():
-        raise reading.refusal("it has no rows of data. Give a file that has some below its header.")
+        raise log.refusal("it has no rows of data. Give a file that has some below its header.")
     return cells
 
 
-def _of_any_format(path: str | PathLike[str], reading: ReadLog) -> Cells:
-    data = read_bytes(path, reading)
+def _of_any_format(path: str | PathLike[str], log: ReadLog) -> Cells:
+    data = read_bytes(path, log)
     for signature, what in _OTHER_FORMATS.items():
         if data[:30].lower().startswith(signature.lower()):
-            raise reading.refusal(f"it is {what}. Give the table as CSV, Parquet, xlsx, JSON Lines or ARFF.")
+            raise log.refusal(f"it is {what}. Give the table as CSV, Parquet, xlsx, JSON Lines or ARFF.")
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
-        return read_parquet(data, reading)
+        return read_parquet(data, log)
     if data.startswith(b"PK\x03\x04"):
         from dataworth.readers.formats.workbook import read_workbook
 
-        return find_table(read_workbook(data, reading), reading)
-    text = decode(data, reading)
+        return find_table(read_workbook(data, log), log)
+    text = decode(data, log)
     del data  # Each form of a large file is let go once the next exists.
     if not text or text.isspace():
-        raise reading.refusal("it is empty. Give a file that has a header and rows of data.")
+        raise log.refusal("it is empty. Give a file that has a header and rows of data.")
     if arff.START.match(text):
-        return arff.read_arff(text, reading)
+        return arff.read_arff(text, log)
     if json_records.START.match(text):
-        return json_records.read_json(text, reading)
-    table = delimited.regular_csv(text, reading)
+        return json_records.read_json(text, log)
+    table = delimited.standard_csv(text, log)
     del text
-    grid, plain_numbers = delimited.read_grid(table, reading), table.delimiter != ";"
+    grid, plain_numbers = delimited.read_grid(table, log), table.delimiter != ";"
     del table
-    return find_table(grid, reading, plain_numbers=plain_numbers)
+    return find_table(grid, log, plain_numbers=plain_numbers)

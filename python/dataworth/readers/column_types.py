@@ -6,24 +6,24 @@ import numpy as np
 import polars as pl
 
 from dataworth.model.wording import counted, listed
-from dataworth.readers.dates import Dates, date_order, shown_order
+from dataworth.readers.dates import Dates, date_order, inferred_order
 from dataworth.readers.grid import MISSING_AMONG_VALUES, MISSING_ANYWHERE, Cells
 from dataworth.readers.log import ReadLog, quoted
-from dataworth.readers.numbers import Numbers, decimal_mark, shown_mark
+from dataworth.readers.numbers import Numbers, decimal_mark, inferred_mark
 from dataworth.readers.options import DateOrder, Decimal, option
 
-_LEAST_READABLE = 0.8
-_MOST_LEVELS = 20
+_MIN_READABLE_SHARE = 0.8
+_MAX_CATEGORIES = 20
 _PROBED_CELLS = 500
 _POINT_ONLY = r"^-?0\.|\.([0-9]{1,2}$|[0-9]{4})"
 _LARGEST_EXACT = 2**53
 
 
 def typed_frame(
-    cells: Cells, as_text: Collection[str], order: DateOrder | None, reading: ReadLog
+    cells: Cells, as_text: Collection[str], order: DateOrder | None, log: ReadLog
 ) -> pl.DataFrame:
     """Columns of Int64, Float64, Date, Datetime or String, with null for what is missing."""
-    typist = _Typist(cells, reading)
+    converter = _ColumnConverter(cells, log)
     columns = {column.name: column for column in cells.frame}
     numbers: dict[str, Numbers] = {}
     dates: dict[str, Dates] = {}
@@ -33,33 +33,33 @@ def typed_frame(
             columns[name] = column.cast(pl.String)
         elif column.dtype != pl.String:
             continue
-        elif (plain := _plain_numbers(column, reading)) is not None:
+        elif (plain := _plain_numbers(column, log)) is not None:
             columns[name] = plain
             has_points |= plain.dtype == pl.Float64
-        elif isinstance(found := typist.values_of(column), Numbers):
+        elif isinstance(found := converter.values_of(column), Numbers):
             numbers[name] = found
         elif found is not None:
             dates[name] = found
-    file_mark: Decimal | None = "." if has_points else shown_mark(numbers.values())
-    file_order = shown_order(dates.values())
+    file_mark: Decimal | None = "." if has_points else inferred_mark(numbers.values())
+    file_order = inferred_order(dates.values())
     for name, each in numbers.items():
-        mark = decimal_mark(each, file_mark, cells.plain_numbers, reading)
-        columns[name] = typist.spread(columns[name], each.texts, _exact(each.texts, each.values(mark)))
+        mark = decimal_mark(each, file_mark, cells.plain_numbers, log)
+        columns[name] = converter.mapped(columns[name], each.texts, _exact(each.texts, each.values(mark)))
     for name, days in dates.items():
-        moments = days.under[date_order(days, order, file_order, reading)]
-        columns[name] = typist.spread(columns[name], days.texts, moments)
-    frame = pl.DataFrame([typist.finished(column) for column in columns.values()])
-    if marks := sorted(typist.marks_seen - {""}):
-        reading.remarks.append(f"{listed(map(quoted, marks))} taken as missing")
+        moments = days.under[date_order(days, order, file_order, log)]
+        columns[name] = converter.mapped(columns[name], days.texts, moments)
+    frame = pl.DataFrame([converter.finished(column) for column in columns.values()])
+    if marks := sorted(converter.marks_seen - {""}):
+        log.remarks.append(f"{listed(map(quoted, marks))} taken as missing")
     return frame
 
 
-class _Typist:
+class _ColumnConverter:
     """Works on each column's distinct cells, and keeps count of the marks that it takes as missing."""
 
-    def __init__(self, cells: Cells, reading: ReadLog) -> None:
-        self.lines, self.reading = cells.lines, reading
-        given = reading.options.get("missing")
+    def __init__(self, cells: Cells, log: ReadLog) -> None:
+        self.lines, self.log = cells.lines, log
+        given = log.options.get("missing")
         self.by_option = None if given is None else {"", *(mark.strip().lower() for mark in given)}
         self.marks_seen: set[str] = set()
 
@@ -74,18 +74,18 @@ class _Typist:
             if texts.len() > _PROBED_CELLS and kind(probe).readable.sum() < probe.len() / 2:
                 continue
             found = kind(texts)
-            if self._is_mostly(column, texts, found.readable) and not _would_merge(found):
+            if self._is_mostly_readable(column, texts, found.readable) and not _would_merge(found):
                 return found
         return None
 
-    def spread(self, column: pl.Series, texts: pl.Series, values: pl.Series) -> pl.Series:
+    def mapped(self, column: pl.Series, texts: pl.Series, values: pl.Series) -> pl.Series:
         """The column with each text's value in its place."""
         typed = column.replace_strict(texts, values, default=None, return_dtype=values.dtype)
         lost = typed.is_null() & column.is_not_null()
         stray = lost & column.is_in(texts.implode())
         self.marks_seen.update(column.filter(lost & ~stray).unique())
         if stray.any():
-            self.reading.warn(
+            self.log.warn(
                 "unreadable-cells",
                 f"took {counted(int(stray.sum()), 'cells')} of column {quoted(column.name)} as missing, "
                 f"being no {'number' if values.dtype.is_numeric() else 'date'}: "
@@ -95,7 +95,7 @@ class _Typist:
             )
         percents = texts.str.ends_with("%")
         if percents.any() and (~percents & (values.cast(pl.Float64).abs() > 1)).any():
-            raise self.reading.refusal(
+            raise self.log.refusal(
                 f"column {quoted(column.name)} has numbers both with and without a percent sign. "
                 f"Write them all one way, or keep it as text with {option('text-column')}."
             )
@@ -118,7 +118,7 @@ class _Typist:
     def _finite(self, numbers: pl.Series) -> pl.Series:
         values = numbers.to_numpy()
         if infinite := int(np.isinf(values).sum()):
-            self.reading.warn(
+            self.log.warn(
                 "infinite-cells",
                 f"took {counted(infinite, 'infinite numbers')} of column {quoted(numbers.name)} as missing.",
             )
@@ -139,18 +139,18 @@ class _Typist:
             tidy = tidy.str.to_lowercase()
         levels = tidy.drop_nulls().unique(maintain_order=True)
         if self.by_option is None and "NA" in levels:
-            self.reading.remarks.append(f"'NA' kept as a category of {quoted(column.name)}")
+            self.log.remarks.append(f"'NA' kept as a category of {quoted(column.name)}")
         self._warn_of_lookalikes(levels)
         return column if tidy.equals(distinct) else column.replace_strict(distinct, tidy, default=None)
 
     def _warn_of_lookalikes(self, levels: pl.Series) -> None:
-        if levels.len() > 10 * _MOST_LEVELS:
+        if levels.len() > 10 * _MAX_CATEGORIES:
             return
         first_by_look: dict[str, str] = {}
         looks = levels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
         for level, look in zip(levels, looks, strict=True):
             if len(look) > 1 and (first := first_by_look.setdefault(look, level)) != level:
-                self.reading.warn(
+                self.log.warn(
                     "lookalike-categories",
                     f"column {quoted(levels.name)} has both {quoted(first)} and {quoted(level)}, which count "
                     "as two categories. If they are one, spell them alike.",
@@ -161,24 +161,24 @@ class _Typist:
         return texts.str.to_lowercase().is_in(["", *(self.by_option or usual)])
 
     @staticmethod
-    def _is_mostly(column: pl.Series, texts: pl.Series, readable: pl.Series) -> bool:
+    def _is_mostly_readable(column: pl.Series, texts: pl.Series, readable: pl.Series) -> bool:
         """A few words among many values are slips. Among few values they are categories, as in 1, 2, 3+."""
         if readable.all() or not readable.any():
             return bool(readable.all())
         values = int(readable.sum())
         good, given = (int(column.is_in(each.implode()).sum()) for each in (texts.filter(readable), texts))
-        return good >= _LEAST_READABLE * given and (values > _MOST_LEVELS or values > max(good / 2, 3))
+        return good >= _MIN_READABLE_SHARE * given and (values > _MAX_CATEGORIES or values > max(good / 2, 3))
 
 
-def _plain_numbers(column: pl.Series, reading: ReadLog) -> pl.Series | None:
+def _plain_numbers(column: pl.Series, log: ReadLog) -> pl.Series | None:
     """The quick way for the commonest columns: integers, and decimals that only a point explains."""
     numbers = column.cast(pl.Float64, strict=False)
-    if reading.options.get("missing") or not numbers.null_count() == column.null_count() < column.len():
+    if log.options.get("missing") or not numbers.null_count() == column.null_count() < column.len():
         return None
     whole = column.cast(pl.Int64, strict=False)
     if whole.null_count() == column.null_count():
         return None if column.str.contains("^0.").any() else whole
-    if reading.options.get("decimal") != "," and column.head(_PROBED_CELLS).str.contains(_POINT_ONLY).any():
+    if log.options.get("decimal") != "," and column.head(_PROBED_CELLS).str.contains(_POINT_ONLY).any():
         return numbers
     return None
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from dataworth.readers.log import ReadLog, quoted
+from dataworth.readers.numbers import plain_characters
 from dataworth.readers.options import DateOrder, option
 
 ORDERS: tuple[DateOrder, DateOrder] = ("day-first", "month-first")
@@ -40,7 +41,7 @@ class Dates:
 
     def __init__(self, texts: pl.Series) -> None:
         self.texts = texts
-        lower = texts.str.normalize("NFKC").str.to_lowercase()
+        lower = plain_characters(texts).str.to_lowercase()
         empty = pl.Series(texts.name, dtype=pl.Datetime("us")).extend_constant(None, texts.len())
         self.under = dict.fromkeys(ORDERS, empty)
         for form in _FORMS:
@@ -48,9 +49,9 @@ class Dates:
             if not lower.str.contains(pattern).any():
                 continue
             parts = lower.str.extract_groups(pattern).struct.unnest()
-            day_first = month_first = _moments(parts)
+            day_first = month_first = _datetimes(parts)
             if form == _EITHER_ORDER:
-                month_first = _moments(parts.rename({"day": "month", "month": "day"}))
+                month_first = _datetimes(parts.rename({"day": "month", "month": "day"}))
             for order, moments in zip(ORDERS, (day_first, month_first), strict=True):
                 self.under[order] = self.under[order].fill_null(moments)
 
@@ -68,33 +69,29 @@ class Dates:
         return bool((self.under[order].is_not_null() & self.under[other].is_null()).any())
 
 
-def shown_order(columns: Iterable[Dates]) -> DateOrder | None:
+def inferred_order(columns: Iterable[Dates]) -> DateOrder | None:
     """The order that the cells prove, if they agree."""
     needed = {order for column in columns for order in ORDERS if column.needs(order)}
     return needed.pop() if len(needed) == 1 else None
 
 
-def date_order(
-    column: Dates, given: DateOrder | None, of_file: DateOrder | None, reading: ReadLog
-) -> DateOrder:
+def date_order(column: Dates, given: DateOrder | None, of_file: DateOrder | None, log: ReadLog) -> DateOrder:
     """By option, else as the column shows, else as the rest of its file does."""
     name = quoted(column.texts.name)
-    mend = f"Give day-first or month-first to {option('date-order')}"
+    fix = f"Give day-first or month-first to {option('date-order')}"
     if given is None and all(map(column.needs, ORDERS)):
-        raise reading.refusal(
-            f"column {name} mixes dates that start with the day and with the month. {mend}."
-        )
-    order = given or shown_order([column]) or of_file
+        raise log.refusal(f"column {name} mixes dates that start with the day and with the month. {fix}.")
+    order = given or inferred_order([column]) or of_file
     if (ambiguous := column.ambiguous).len():
         if order is None:
-            raise reading.refusal(
-                f"{quoted(ambiguous[0])} in column {name} may start with either the day or the month. {mend}."
+            raise log.refusal(
+                f"{quoted(ambiguous[0])} in column {name} may start with either the day or the month. {fix}."
             )
-        reading.remarks.append(f"{order} dates in {name}")
+        log.remarks.append(f"{order} dates in {name}")
     return order or "day-first"
 
 
-def _moments(parts: pl.DataFrame) -> pl.Series:
+def _datetimes(parts: pl.DataFrame) -> pl.Series:
     def number(name: str) -> pl.Expr:
         return pl.col(name).cast(pl.Int64, strict=False)
 

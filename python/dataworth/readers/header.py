@@ -29,7 +29,7 @@ class Head:
     def __init__(self, rows: Sequence[Row], above_gaps: Collection[int]) -> None:
         self.rows, self.above_gaps = rows, above_gaps
         body = rows[min(len(rows) // 2, _DEEPEST_HEADER) :]
-        self.usual_fill = median_high(_fill(row) for row in body)
+        self.usual_fill = median_high(_filled_count(row) for row in body)
         self.of_values: list[int] = []
         self.of_categories: list[int] = []
         for place, column in enumerate(zip(*body, strict=True)):
@@ -58,7 +58,9 @@ class Head:
         comment = (row[0] or "").startswith("# ")
         # The corner of a table whose rows have names is often blank.
         corner = row[0] is None and None not in row[1:]
-        return not comment and _fill(row) + corner >= min(self.usual_fill, max(3, self.usual_fill // 2 + 1))
+        return not comment and _filled_count(row) + corner >= min(
+            self.usual_fill, max(3, self.usual_fill // 2 + 1)
+        )
 
     def is_caption(self, row: Row) -> bool:
         """Whether a row has only words or dashes where the others have numbers or dates, as units are."""
@@ -73,13 +75,13 @@ class Head:
 
     def _could_name(self, place: int) -> bool:
         row = self.rows[place]
-        if _fill(row) < max(min(2, self.usual_fill), self.usual_fill / 2):
+        if _filled_count(row) < max(min(2, self.usual_fill), self.usual_fill / 2):
             return False
         if self._is_numbered(place):
             return True
         familiar = self._familiar_categories(place)
         if not self.of_values:
-            distinct = len(set(row) - {None}) == _fill(row)
+            distinct = len(set(row) - {None}) == _filled_count(row)
             return self.is_full(row) and (
                 not familiar or (distinct and 2 * familiar < len(self.of_categories))
             )
@@ -122,7 +124,7 @@ class Head:
         )
 
 
-def _fill(row: Row) -> int:
+def _filled_count(row: Row) -> int:
     return sum(cell is not None for cell in row)
 
 

@@ -19,9 +19,9 @@ _RULE = re.compile(r":?[-=+]{3,}:?|```\w*")
 _SUMMARY = re.compile(r"(grand )?(total|sum|average|mean|summe|gesamt)s?:?", re.IGNORECASE)
 
 
-def find_table(grid: Grid, reading: ReadLog, *, plain_numbers: bool = True) -> Cells:
+def find_table(grid: Grid, log: ReadLog, *, plain_numbers: bool = True) -> Cells:
     frame = stripped(grid.frame)
-    sheet = _Sheet(frame, grid, reading)
+    sheet = _Sheet(frame, grid, log)
     sheet.drop_empty_rows()
     header = sheet.take_header()
     sheet.drop_footer()
@@ -36,8 +36,8 @@ def find_table(grid: Grid, reading: ReadLog, *, plain_numbers: bool = True) -> C
 class _Sheet:
     """Narrows `rows`, the places of the grid's rows that may be data, and says what it leaves out."""
 
-    def __init__(self, frame: pl.DataFrame, grid: Grid, reading: ReadLog) -> None:
-        self.frame, self.lines, self.widths, self.reading = frame, grid.lines, grid.widths, reading
+    def __init__(self, frame: pl.DataFrame, grid: Grid, log: ReadLog) -> None:
+        self.frame, self.lines, self.widths, self.log = frame, grid.lines, grid.widths, log
         self.filled = frame.select(pl.all().is_not_null()).to_numpy()
         self.rows: Ints = np.flatnonzero(self.filled.any(axis=1))
         self.header_width = 0
@@ -48,7 +48,7 @@ class _Sheet:
         rules = [at for at in edges if all(_RULE.fullmatch(cell) for cell in self._cells(at))]
         self.rows = self.rows[~np.isin(self.rows, rules)]
         if not self.rows.size:
-            raise self.reading.refusal("it holds no rows. Give a file that has a row for each example.")
+            raise self.log.refusal("it holds no rows. Give a file that has a row for each example.")
 
     def take_header(self) -> list[str | None] | None:
         """The names, if there are any. Leaves the rows below them."""
@@ -56,12 +56,12 @@ class _Sheet:
         columns = np.flatnonzero(self.filled[rows].any(axis=0))
         columns = np.union1d(columns[: _HEAD_COLUMNS // 2], columns[-_HEAD_COLUMNS // 2 :])
         head = Head(self.frame[rows, columns.tolist()].rows(), np.flatnonzero(np.diff(rows) > 1).tolist())
-        wanted, skipped = self.reading.options.get("header"), "skip_rows" in self.reading.options
+        wanted, skipped = self.log.options.get("header"), "skip_rows" in self.log.options
         place = None if wanted is False else head.header(certain=bool(wanted))
         if skipped and (wanted or place is not None):
             place = 0
         if place is None:
-            self.reading.remarks.append("no header, so the columns are named column_1 and so on")
+            self.log.remarks.append("no header, so the columns are named column_1 and so on")
             titles = 0
             while not skipped and titles < len(rows) - 1 and self._is_title(head, titles):
                 titles += 1
@@ -73,7 +73,7 @@ class _Sheet:
         if place + 2 < len(rows) and not skipped and head.is_caption(head.rows[place + 1]):
             self._leave_out(self.rows[:1], "below the header, where there are words in place of numbers")
         if not wanted and head.is_doubtful(place):
-            self.reading.warn(
+            self.log.warn(
                 "doubtful-header",
                 f"took line {self.lines[rows[place]]:,} for the header, though much of it is numbers. "
                 "If it is data, give --no-header (header=False in Python).",
@@ -110,7 +110,7 @@ class _Sheet:
         if repeats := [
             new for old, new in zip(given, names, strict=True) if old and new != " ".join(old.split())
         ]:
-            self.reading.warn(
+            self.log.warn(
                 "repeated-names", f"some names repeat, so these are new: {listed(map(quoted, repeats))}."
             )
         return dict(zip(places, names, strict=True))
@@ -120,13 +120,13 @@ class _Sheet:
         usual = int(np.bincount(widths).argmax())
         allowed = usual if header is None else self.header_width
         if (long := self.rows[self.filled[self.rows, allowed:].any(axis=1)]).size:
-            raise self.reading.refusal(
+            raise self.log.refusal(
                 f"line {self.lines[long[0]]:,} has {self.widths[long[0]]:,} cells, but the table has "
                 f"{counted(allowed, 'columns')}. Put quotes around cells that hold the delimiter, as a "
                 f"decimal comma may, or name the right one with {option('delimiter')}."
             )
         if (short := self.rows[widths < width]).size:
-            self.reading.warn(
+            self.log.warn(
                 "short-rows",
                 f"{counted(short.size, 'rows')} had fewer than {width:,} cells "
                 f"(line {listed(self.lines[short])}). Their last cells were taken as missing; "
@@ -142,9 +142,7 @@ class _Sheet:
                 str(n + 1) for n in range(below.size)
             ]:
                 self.header_width += 1
-                self.reading.warn(
-                    "row-names", "took the first column, which the header omits, for row numbers."
-                )
+                self.log.warn("row-names", "took the first column, which the header omits, for row numbers.")
                 return [None, *names[:-1]]
         return names
 
@@ -166,7 +164,7 @@ class _Sheet:
         if not rows.size:
             return
         self.rows = self.rows[~np.isin(self.rows, rows)]
-        self.reading.warn(
+        self.log.warn(
             "skipped-rows",
             f"left out {counted(rows.size, 'rows')} {where} (line {listed(self.lines[rows])}: "
             f"{quoted(' '.join(self._cells(rows[0])))}).",

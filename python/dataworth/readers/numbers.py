@@ -23,6 +23,14 @@ _THOUSANDS = r"^([-+]?[1-9][0-9]{0,2})\.([0-9]{3})$"
 _POWERS = {"%": -2, "k": 3, "K": 3, "M": 6}
 
 
+def plain_characters(texts: pl.Series) -> pl.Series:
+    """Replace wide digits, no-break spaces and the like by their plain forms.
+
+    Superscripts, subscripts and fractions become unreadable instead, because 10⁶ is not 106.
+    """
+    return texts.str.replace_all(r"\p{No}", "\ufffd").str.normalize("NFKC")
+
+
 def parse_numbers(texts: pl.Series, mark: Decimal, *, counts: bool = False) -> pl.Series:
     """Floats, with null for what is no number under this decimal mark. Only `counts` may be 10k or 2M."""
     plain = texts.cast(pl.Float64, strict=False)
@@ -32,7 +40,7 @@ def parse_numbers(texts: pl.Series, mark: Decimal, *, counts: bool = False) -> p
         whole = ~texts.str.contains(".", literal=True)
         grouped = texts.str.replace(_THOUSANDS, "$1$2").cast(pl.Float64)
         return grouped.set(~(whole | texts.str.contains(_THOUSANDS)).fill_null(False), None)
-    forms = texts.str.normalize("NFKC").str.replace("^[\u2212\u2013]", "-").str.extract_groups(_FORM[mark])
+    forms = plain_characters(texts).str.replace("^[\u2212\u2013]", "-").str.extract_groups(_FORM[mark])
     digits, part, unit = (
         pl.col("whole").str.replace_all(r"\D", ""),
         pl.col("part").fill_null(""),
@@ -80,7 +88,7 @@ class Numbers:
         return self.under[mark].fill_null(self.under[_other(mark)])
 
 
-def shown_mark(columns: Iterable[Numbers]) -> Decimal | None:
+def inferred_mark(columns: Iterable[Numbers]) -> Decimal | None:
     """The decimal mark that most cells prove, if any does."""
     votes = dict.fromkeys(MARKS, 0)
     for column in columns:
@@ -89,18 +97,18 @@ def shown_mark(columns: Iterable[Numbers]) -> Decimal | None:
     return max(MARKS, key=lambda mark: votes[mark]) if any(votes.values()) else None
 
 
-def decimal_mark(column: Numbers, of_file: Decimal | None, plain_numbers: bool, reading: ReadLog) -> Decimal:
+def decimal_mark(column: Numbers, of_file: Decimal | None, plain_numbers: bool, log: ReadLog) -> Decimal:
     """By option, else as the column shows, else as the rest of its file does."""
-    mark = reading.options.get("decimal") or shown_mark([column]) or of_file
+    mark = log.options.get("decimal") or inferred_mark([column]) or of_file
     if mark is None and (ambiguous := column.ambiguous).len():
-        doubt = f"{quoted(ambiguous[0])} in column {quoted(column.texts.name)}"
-        mend = f"Give '.' or ',' to {option('decimal')}."
+        cell = f"{quoted(ambiguous[0])} in column {quoted(column.texts.name)}"
+        fix = f"Give '.' or ',' to {option('decimal')}."
         if not plain_numbers:
-            raise reading.refusal(f"the mark in {doubt} may set off either decimals or thousands. {mend}")
+            raise log.refusal(f"the mark in {cell} may set off either decimals or thousands. {fix}")
         if "," in ambiguous[0]:
-            reading.warn("assumed-thousands", f"took the comma in {doubt} to set off thousands. {mend}")
-    if mark == "," and "decimal commas" not in reading.remarks:
-        reading.remarks.append("decimal commas")
+            log.warn("assumed-thousands", f"took the comma in {cell} to set off thousands. {fix}")
+    if mark == "," and "decimal commas" not in log.remarks:
+        log.remarks.append("decimal commas")
     return mark or "."
 
 

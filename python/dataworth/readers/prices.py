@@ -24,19 +24,18 @@ _PLAIN_NUMBERS = "Write numbers bare, with a decimal point and no currency sign 
 
 def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
     """The keys that the file gives, each checked alone: other sources may complete them."""
-    reading = ReadLog(source_name(path), {})
-    # Text pasted from a page has spaces and letters that only look like the plain ones.
-    text = unicodedata.normalize("NFKC", decode(read_bytes(path, reading), reading))
+    log = ReadLog(source_name(path), {})
+    text = "".join(map(_plain_character, decode(read_bytes(path, log), log)))
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as cause:
-        raise reading.refusal(_not_toml(text, cause)) from None
+        raise log.refusal(_syntax_error_message(text, cause)) from None
     if not table:
-        raise reading.refusal("it holds no prices. Write one a line, as in per_example = 0.4.")
+        raise log.refusal("it holds no prices. Write one a line, as in per_example = 0.4.")
     try:
-        return {key: _checked(key, value) for key, value in table.items()}
+        return {key: _checked_value(key, value) for key, value in table.items()}
     except InputError as cause:
-        raise reading.refusal(str(cause)) from None
+        raise log.refusal(str(cause)) from None
 
 
 def parse_count(text: str) -> int | None:
@@ -44,7 +43,20 @@ def parse_count(text: str) -> int | None:
     return int(re.sub(r"\D", "", text)) if _COUNT.fullmatch(text.strip()) else None
 
 
-def _not_toml(text: str, cause: Exception) -> str:
+def _plain_character(character: str) -> str:
+    """Pasted text has no-break spaces, and wide or bold letters and digits, which TOML does not accept.
+
+    Superscripts and fractions are left as they are, because 10⁶ is not 106.
+    """
+    if unicodedata.category(character) == "Zs":
+        return " "
+    match unicodedata.decomposition(character).split():
+        case ["<wide>" | "<small>" | "<font>", code]:
+            return chr(int(code, 16))
+    return character
+
+
+def _syntax_error_message(text: str, cause: Exception) -> str:
     place = re.search(r"at line (\d+)", str(cause))
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
     return (
@@ -53,21 +65,23 @@ def _not_toml(text: str, cause: Exception) -> str:
     )
 
 
-def _checked(key: str, value: Any) -> Any:
+def _checked_value(key: str, value: Any) -> Any:
     if key not in KEYS:
         raise unknown_name("key", key[:50], KEYS)
     if key in _COUNT_KEYS:
         return as_steps(
-            key.removesuffix("s"), [(count, _bare(key, price)) for count, price in _pairs(key, value)]
+            key.removesuffix("s"), [(count, _as_number(key, price)) for count, price in _pairs(key, value)]
         )
     if key == "tiering":
         return as_tiering(re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value)
     return (
-        as_count(key, _bare(key, value), least=0) if key == "min_order" else as_amount(key, _bare(key, value))
+        as_count(key, _as_number(key, value), least=0)
+        if key == "min_order"
+        else as_amount(key, _as_number(key, value))
     )
 
 
-def _bare(key: str, value: Any) -> Any:
+def _as_number(key: str, value: Any) -> Any:
     if isinstance(value, str) and _CLEAR_NUMBER.fullmatch(value.strip()):
         return float(value)
     if isinstance(value, str):

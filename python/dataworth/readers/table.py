@@ -1,4 +1,4 @@
-"""Reading a table, and the table as it was read."""
+"""The `Table` class, the steps that read one from a file, and finding a column by name or number."""
 
 import re
 import unicodedata
@@ -70,6 +70,21 @@ class Table:
         return self.describe()
 
 
+def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Table:
+    """Read a table without emitting its warnings. `dataworth.read_table` and the commands each do that."""
+    # These load polars.
+    from dataworth.readers.cells import read_cells
+    from dataworth.readers.column_types import typed_frame
+    from dataworth.readers.source import source_name
+
+    given = checked(options, TableOptions)
+    log = ReadLog(source_name(path), given)
+    cells = read_cells(path, log)
+    as_text = {find_column(cells.frame.columns, name) for name in given.get("text_columns", ())}
+    frame = typed_frame(cells, as_text, given.get("date_order"), log)
+    return Table(frame, log.source, tuple(log.remarks), tuple(log.warnings))
+
+
 def find_column(names: Sequence[str], wanted: str | int) -> str:
     """An int is always a number. A text is a name if it can be, else a number."""
     text = str(wanted).strip()
@@ -94,17 +109,3 @@ def _folded(name: str) -> str:
 
 def _printable(text: str) -> str:
     return text if text.isprintable() and len(text) <= 50 else quoted(text)
-
-
-def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Table:
-    # These load polars.
-    from dataworth.readers.cells import read_cells
-    from dataworth.readers.column_types import typed_frame
-    from dataworth.readers.source import source_name
-
-    given = checked(options, TableOptions)
-    reading = ReadLog(source_name(path), given)
-    cells = read_cells(path, reading)
-    as_text = {find_column(cells.frame.columns, name) for name in given.get("text_columns", ())}
-    frame = typed_frame(cells, as_text, given.get("date_order"), reading)
-    return Table(frame, reading.source, tuple(reading.remarks), tuple(reading.warnings))

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from dataworth.model.errors import InputError
 
-_MENDS = {
+_FIXES = {
     errno.ENOSPC: "Free some space, or write to another disk.",
     errno.EDQUOT: "Free some space, or write to another disk.",
     errno.EACCES: "Close any program that has it open, or choose a place that you may write to.",
@@ -21,10 +21,10 @@ _MENDS = {
 
 def check_writable(path: str | PathLike[str]) -> None:
     """Refuse now what `write_atomically` would refuse after long work. Leaves nothing behind."""
-    with _refusing(path):
+    with _as_input_errors(path):
         if target := _regular_target(path):
-            with _draft_beside(target) as draft:
-                draft.touch(exist_ok=False)
+            with _temporary_beside(target) as temporary:
+                temporary.touch(exist_ok=False)
 
 
 def write_atomically(path: str | PathLike[str], content: str | bytes) -> None:
@@ -37,20 +37,20 @@ def write_atomically(path: str | PathLike[str], content: str | bytes) -> None:
 @contextmanager
 def atomic_stream(path: str | PathLike[str]) -> Iterator[BinaryIO]:
     """A stream that becomes the file only if the block ends well."""
-    with _refusing(path):
+    with _as_input_errors(path):
         target = _regular_target(path)
         if target is None:
             with Path(path).open("wb") as device:
                 yield device
             return
-        with _draft_beside(target) as draft:
-            with draft.open("xb") as stream:
+        with _temporary_beside(target) as temporary:
+            with temporary.open("xb") as stream:
                 if target.exists():
-                    shutil.copymode(target, draft)
+                    shutil.copymode(target, temporary)
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
-            draft.replace(target)
+            temporary.replace(target)
 
 
 def _regular_target(path: str | PathLike[str]) -> Path | None:
@@ -71,20 +71,20 @@ def _regular_target(path: str | PathLike[str]) -> Path | None:
 
 
 @contextmanager
-def _draft_beside(target: Path) -> Iterator[Path]:
+def _temporary_beside(target: Path) -> Iterator[Path]:
     # In the same folder, because only a rename within one file system is atomic.
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
+    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
     try:
-        yield draft
+        yield temporary
     finally:
-        if draft.exists():
-            draft.unlink()
+        if temporary.exists():
+            temporary.unlink()
 
 
 @contextmanager
-def _refusing(path: str | PathLike[str]) -> Iterator[None]:
+def _as_input_errors(path: str | PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as cause:
-        mend = _MENDS.get(cause.errno or 0, "Choose another place.")
-        raise InputError(f"Cannot write {str(path)!r}: {cause.strerror}. {mend}") from None
+        fix = _FIXES.get(cause.errno or 0, "Choose another place.")
+        raise InputError(f"Cannot write {str(path)!r}: {cause.strerror}. {fix}") from None

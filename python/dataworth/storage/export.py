@@ -48,11 +48,11 @@ def csv_parts(frames: Iterable[pl.DataFrame], *, separator: str = ",") -> Iterat
     """The `csv_text` of several frames as one table, piece by piece."""
     for index, frame in enumerate(frames):
         if index == 0:
-            # The header is written as a row, since two names may be equal once they are defused.
-            header = _defused(pl.Series(frame.columns, dtype=pl.String)).to_frame().transpose()
+            # The header is written as a row, since two names may be equal once they are escaped.
+            header = _escape_formulas(pl.Series(frame.columns, dtype=pl.String)).to_frame().transpose()
             yield header.write_csv(separator=separator, include_header=False)
         texts = [name for name, kind in frame.schema.items() if kind in (pl.String, pl.Categorical, pl.Enum)]
-        body = frame.with_columns(_defused(frame[name]) for name in texts)
+        body = frame.with_columns(_escape_formulas(frame[name]) for name in texts)
         yield body.write_csv(separator=separator, include_header=False)
 
 
@@ -82,7 +82,7 @@ def _write_parquet(frames: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
             shutil.copyfileobj(source, stream)
 
 
-def _defused(texts: pl.Series) -> pl.Series:
+def _escape_formulas(texts: pl.Series) -> pl.Series:
     return texts.cast(pl.String).str.replace(_FORMULA, "'$1")
 
 

@@ -14,7 +14,7 @@ WAIT_SECONDS = 60.0
 
 _NO_ROOM = "Free some space, check the disk, and try again."
 _NO_ACCESS = "Check that you may write to it and to its folder."
-_MENDS = {
+_FIXES = {
     sqlite3.SQLITE_BUSY: "Another process is using it. Try again when that has ended.",
     sqlite3.SQLITE_FULL: _NO_ROOM,
     sqlite3.SQLITE_IOERR: _NO_ROOM,
@@ -72,10 +72,10 @@ class Database:
             raise InputError(f"There is no {self._kind.noun} {self.name!r}. Check the path.")
         if self._size():
             # An ordinary connection would apply another program's journal to that program's file.
-            with self._refusing(), closing(self._connect("mode=ro&immutable=1")) as sql:
+            with self._as_input_errors(), closing(self._connect("mode=ro&immutable=1")) as sql:
                 # Read the header even if the file is shorter than it says, as in the middle of a write.
                 sql.execute("PRAGMA writable_schema = ON")
-                self._is_laid_out(sql)
+                self._has_schema(sql)
         with self.reading() as sql:
             if (finding := sql.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise self.damaged(finding)
@@ -85,22 +85,22 @@ class Database:
 
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
-        with self._refusing():
+        with self._as_input_errors():
             if write or not self._create or self.path.exists():
                 with closing(self._connect("mode=rwc" if write and self._create else "mode=rw")) as sql:
                     sql.execute("PRAGMA foreign_keys = ON")
                     # Else a crash in a large first write leaves pages without the header that claims them.
                     sql.execute("PRAGMA cache_spill = OFF")
                     sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                    laid_out = self._is_laid_out(sql)
-                    if not (laid_out or self._create):
+                    has_schema = self._has_schema(sql)
+                    if not (has_schema or self._create):
                         raise InputError(f"{self.name!r} is empty, so no {self._kind.noun}. Check the path.")
-                    if laid_out or write:
-                        yield sql if laid_out else self._lay_out(sql)
+                    if has_schema or write:
+                        yield sql if has_schema else self._create_schema(sql)
                         sql.execute("COMMIT")
                         return
             with closing(sqlite3.connect(":memory:")) as sql:
-                yield self._lay_out(sql)
+                yield self._create_schema(sql)
 
     def _connect(self, options: str) -> sqlite3.Connection:
         uri = f"{self.path.as_uri()}?{options}"
@@ -112,7 +112,7 @@ class Database:
         except FileNotFoundError:  # Another process has just deleted it.
             return 0
 
-    def _is_laid_out(self, sql: sqlite3.Connection) -> bool:
+    def _has_schema(self, sql: sqlite3.Connection) -> bool:
         owner = sql.execute("PRAGMA application_id").fetchone()[0]
         version = sql.execute("PRAGMA user_version").fetchone()[0]
         if not self._size():
@@ -126,7 +126,7 @@ class Database:
             )
         return True
 
-    def _lay_out(self, sql: sqlite3.Connection) -> sqlite3.Connection:
+    def _create_schema(self, sql: sqlite3.Connection) -> sqlite3.Connection:
         sql.execute(f"PRAGMA application_id = {self._kind.application_id}")
         sql.execute(f"PRAGMA user_version = {self._kind.version}")
         for statement in self._kind.schema:
@@ -140,7 +140,7 @@ class Database:
         )
 
     @contextmanager
-    def _refusing(self) -> Iterator[None]:
+    def _as_input_errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
@@ -149,8 +149,8 @@ class Database:
             code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
             if code == sqlite3.SQLITE_NOTADB:
                 raise self._foreign() from None
-            if code not in _MENDS:
+            if code not in _FIXES:
                 raise self.damaged(cause) from None
             raise InputError(
-                f"Cannot use the {self._kind.noun} {self.name!r}: {cause}. {_MENDS[code]}"
+                f"Cannot use the {self._kind.noun} {self.name!r}: {cause}. {_FIXES[code]}"
             ) from None

@@ -28,23 +28,23 @@ class Measure:
     direction_given: bool
 
 
-def picked_rows(cells: Cells, where: Mapping[str, Any], reading: ReadLog) -> Cells:
+def picked_rows(cells: Cells, where: Mapping[str, Any], log: ReadLog) -> Cells:
     """The rows that `where` picks."""
     for wanted, value in where.items():
         column = cells.frame[find_column(cells.frame.columns, wanted)]
         kept = (column.str.to_lowercase() == str(value).strip().lower()).fill_null(False)
         if not kept.any():
-            raise reading.refusal(f"no row has {column.name}={value}. Choose from: {_levels(column)}.")
+            raise log.refusal(f"no row has {column.name}={value}. Choose from: {_levels(column)}.")
         cells = replace(cells, frame=cells.frame.filter(kept), lines=cells.lines[kept.to_numpy()])
     return cells
 
 
-def check_one_curve(frame: pl.DataFrame, size: str, reading: ReadLog) -> None:
+def check_one_curve(frame: pl.DataFrame, size: str, log: ReadLog) -> None:
     """Several models' results in one file would pass for one noisy curve."""
     for column in frame.drop(size):
         if _tells_curves_apart(column, frame[size]):
             example = quoted(f"{column.name}={column.drop_nulls()[-1]}")
-            raise reading.refusal(
+            raise log.refusal(
                 f"it holds a curve for each {quoted(column.name)}: {_levels(column)}. Choose one with "
                 f"{option('where')}, as in {example}. If they are repeats of one, call that column split."
             )
@@ -65,7 +65,7 @@ def _tells_curves_apart(column: pl.Series, sizes: pl.Series) -> bool:
     return at_every_size and (is_words or column_names.words(column.name) in (["epoch"], ["step"]))
 
 
-def size_column(names: list[str], options: CurveOptions, reading: ReadLog) -> str:
+def size_column(names: list[str], options: CurveOptions, log: ReadLog) -> str:
     if (wanted := options.get("size_column")) is not None:
         return find_column(names, wanted)
     found = [name for name in names if column_names.is_size(name)]
@@ -88,7 +88,7 @@ def size_column(names: list[str], options: CurveOptions, reading: ReadLog) -> st
         if any(map(column_names.quantity, names)) or _named_measures(options)
         else f" Name the result with {_BY_DIRECTION}."
     )
-    raise reading.refusal(
+    raise log.refusal(
         f"{problem} the training size. Call it n, or name it with {option('size-column')}.{also}"
     )
 
@@ -100,19 +100,19 @@ def only_column(names: list[str], exact: str, fits: Callable[[str], bool]) -> st
 
 
 def result_column(
-    names: list[str], size: str, options: CurveOptions, metric: str | None, reading: ReadLog
+    names: list[str], size: str, options: CurveOptions, metric: str | None, log: ReadLog
 ) -> Measure:
     asked = None if metric is None else column_names.named_metric(metric)
     if named := _named_measures(options):
         if len(named) > 1:
-            raise reading.refusal(f"give {_BY_DIRECTION}, and not both.")
+            raise log.refusal(f"give {_BY_DIRECTION}, and not both.")
         columns = [find_column(names, named[0])]
         said = _directed(column_names.quantity(columns[0]), is_score=options.get("score_column") is not None)
     else:
-        columns = _found_measure([name for name in names if name != size], asked, reading)
+        columns = _found_measure([name for name in names if name != size], asked, log)
         said = column_names.quantity(columns[0]) or Quantity("error", is_vague=True)
     if asked is not None and not said.is_vague and not named and asked.metric != said.metric:
-        raise reading.refusal(
+        raise log.refusal(
             f"the metric is {metric!r}, but column {quoted(columns[0])} gives {said.metric!r}. "
             f"Leave out {option('metric')}, or name the column with {_BY_DIRECTION}."
         )
@@ -138,17 +138,17 @@ def _directed(said: Quantity | None, *, is_score: bool) -> Quantity:
     return said if said and said.is_score == is_score else Quantity("error", is_score, is_vague=True)
 
 
-def _found_measure(names: list[str], asked: Quantity | None, reading: ReadLog) -> list[str]:
+def _found_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> list[str]:
     found = {name: each for name in names if (each := column_names.quantity(name))}
     if not found:
-        raise reading.refusal(
+        raise log.refusal(
             f"it is unclear whether lower or higher is better in "
             f"{listed(map(quoted, names), 12) or 'any column'}. "
             f"Call the result error or accuracy, or name it with {_BY_DIRECTION}."
         )
     held_out = [name for name in found if not column_names.is_of_training(name)]
     if not held_out:
-        raise reading.refusal(
+        raise log.refusal(
             f"{listed(map(quoted, found))} was measured on the training rows, which says little of new ones. "
             f"Add a test error, or name the column with {_BY_DIRECTION}."
         )
@@ -164,11 +164,11 @@ def _found_measure(names: list[str], asked: Quantity | None, reading: ReadLog) -
     ):
         best = list(filter(is_preferred, best)) or best
     if len({column_names.without_fold(name) for name in best}) > 1:
-        raise reading.refusal(
+        raise log.refusal(
             f"{listed(map(quoted, best))} could each be the result. Name one with {_BY_DIRECTION}."
         )
     if others := [name for name in held_out if name not in best]:
-        reading.warn(
+        log.warn(
             "several-results",
             f"used {listed(map(quoted, best))}, and not {listed(map(quoted, others))}. "
             f"To use another, name it with {_BY_DIRECTION}.",

@@ -13,7 +13,7 @@ from dataworth.readers.options import option
 
 Mask = NDArray[np.bool_]
 
-_FALL_THAT_IS_NO_NOISE = 0.02
+_MIN_SIGNIFICANT_FALL = 0.02
 
 
 def complement(scores: Floats) -> Floats:
@@ -28,8 +28,8 @@ def hundredths(percents: Floats) -> Floats:
 class Results:
     """One column's values, with the size of each. Those that bore a percent sign are fractions already."""
 
-    def __init__(self, name: str, n: Floats, values: Floats, signed: Mask, reading: ReadLog) -> None:
-        self.name, self.n, self.values, self.signed, self.reading = quoted(name), n, values, signed, reading
+    def __init__(self, name: str, n: Floats, values: Floats, signed: Mask, log: ReadLog) -> None:
+        self.name, self.n, self.values, self.signed, self.log = quoted(name), n, values, signed, log
 
     def in_percent(self, quantity: Quantity, *, named_so: bool) -> bool:
         """Whether the values without a sign are percentages."""
@@ -37,19 +37,19 @@ class Results:
         if not bare.size or not (quantity.is_fraction or self.signed.any()):
             return False
         if bare.max() > 100 or (self.signed.any() and not quantity.is_fraction):
-            raise self.reading.refusal(
+            raise self.log.refusal(
                 f"column {self.name} holds {bare.max():g}, so it is no rate throughout. "
                 f"For a loss that is no rate, give its name, such as mse, to {option('metric')}."
             )
         if self.signed.any():
             if ((bare > 0) & (bare <= 1)).any():
-                raise self._mixture(
+                raise self._mixed_units_error(
                     f"{100 * self.values[self.signed][0]:g}%", bare[(bare > 0) & (bare <= 1)][0]
                 )
             return True
         if bare.max() <= 1:
             if named_so and quantity.is_score:
-                raise self.reading.refusal(
+                raise self.log.refusal(
                     f"column {self.name} is named as a percentage, but holds nothing above 1. "
                     "Give --percent or --no-percent (percent= in Python)."
                 )
@@ -58,9 +58,9 @@ class Results:
         if small.any() and self._roughness(np.where(small, 100 * bare, bare), quantity) <= self._roughness(
             bare, quantity
         ):
-            raise self._mixture(f"{bare.max():g}", bare[small][0])
+            raise self._mixed_units_error(f"{bare.max():g}", bare[small][0])
         if quantity.is_vague and not named_so:
-            self.reading.warn(
+            self.log.warn(
                 "assumed-percent",
                 f"took column {self.name} to be in percent, since it reaches {bare.max():g}. "
                 f"If it is a loss that is no rate, give its name, such as mae, to {option('metric')}.",
@@ -71,8 +71,8 @@ class Results:
         """Trainers call a loss a score too. One that falls as the data grows is likely such."""
         means = mean_by_size(self.n.astype(np.int64), self.values)
         half = means.size // 2
-        if half and means[:half].mean() - means[-half:].mean() > _FALL_THAT_IS_NO_NOISE * abs(means).max():
-            raise self.reading.refusal(
+        if half and means[:half].mean() - means[-half:].mean() > _MIN_SIGNIFICANT_FALL * abs(means).max():
+            raise self.log.refusal(
                 f"column {self.name} falls as the size grows, so higher may not be better. "
                 f"Name it with {option('error-column')} if lower is, "
                 f"or {option('score-column')} if higher is."
@@ -85,8 +85,8 @@ class Results:
         wrong = np.maximum(-steps if quantity.is_score else steps, 0)
         return float(np.abs(steps).sum() + 2 * wrong.sum() + np.ptp(logs))
 
-    def _mixture(self, percent: str, fraction: float) -> Exception:
-        return self.reading.refusal(
+    def _mixed_units_error(self, percent: str, fraction: float) -> Exception:
+        return self.log.refusal(
             f"column {self.name} seems to mix percentages ({percent}) with fractions ({fraction:g}). "
             "Write them all one way, or give --percent (percent=True in Python) if all are percentages."
         )

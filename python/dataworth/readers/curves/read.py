@@ -26,39 +26,39 @@ from dataworth.readers.curves.losses import Mask, Results, complement, hundredth
 from dataworth.readers.curves.saved import check_version, read_details
 from dataworth.readers.grid import MISSING_AMONG_VALUES, Cells
 from dataworth.readers.log import ReadLog, quoted
-from dataworth.readers.numbers import Numbers, decimal_mark, shown_mark
+from dataworth.readers.numbers import Numbers, decimal_mark, inferred_mark
 from dataworth.readers.options import CurveOptions, Decimal, checked, option
 from dataworth.readers.source import source_name
 
 
 def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tuple[Curve, ReadLog]:
-    """The curve, and the record of how its file was read."""
+    """Read a curve, and return it with its log. `dataworth.read_curve` emits the log's warnings."""
     given: CurveOptions = checked(options, CurveOptions)
-    reading = ReadLog(source_name(path), given)
-    cells = read_cells(path, reading)
+    log = ReadLog(source_name(path), given)
+    cells = read_cells(path, log)
     cells = replace(cells, frame=cells.frame.cast(pl.String))
-    is_saved = check_version(cells.frame, reading)
-    cells = picked_rows(cells, given.get("where") or {}, reading)
-    file = _CurveFile(cells, given, reading)
-    details = read_details(cells.frame, file.numbers, is_saved, reading)
-    arguments = details | file.fits(_metric(given, details.get("metric"), reading), is_saved)
+    is_saved = check_version(cells.frame, log)
+    cells = picked_rows(cells, given.get("where") or {}, log)
+    file = _CurveFile(cells, given, log)
+    details = read_details(cells.frame, file.numbers, is_saved, log)
+    arguments = details | file.fits(_metric(given, details.get("metric"), log), is_saved)
     if is_saved:
         # Rows may have been added by hand.
         arguments["owned"] = max(details.get("owned", 0), arguments["n"].max())
         arguments["metric"] = details.get("metric", arguments["metric"])
     arguments["owned"] = given.get("owned", arguments.get("owned"))
     try:
-        return Curve(**arguments), reading
+        return Curve(**arguments), log
     except InputError as refusal:
-        raise reading.refusal(str(refusal)) from None
+        raise log.refusal(str(refusal)) from None
 
 
-def _metric(options: CurveOptions, of_file: str | None, reading: ReadLog) -> str | None:
+def _metric(options: CurveOptions, of_file: str | None, log: ReadLog) -> str | None:
     asked = options.get("metric")
     if asked is None or of_file is None:
         return of_file if asked is None else asked
     if column_names.named_metric(asked).metric != column_names.named_metric(of_file).metric:
-        raise reading.refusal(
+        raise log.refusal(
             f"it was measured in {of_file!r}, and not {asked!r}. "
             f"Leave out {option('metric')}, or measure again."
         )
@@ -66,32 +66,32 @@ def _metric(options: CurveOptions, of_file: str | None, reading: ReadLog) -> str
 
 
 class _CurveFile:
-    def __init__(self, cells: Cells, options: CurveOptions, reading: ReadLog) -> None:
-        self.cells, self.options, self.reading = cells, options, reading
+    def __init__(self, cells: Cells, options: CurveOptions, log: ReadLog) -> None:
+        self.cells, self.options, self.log = cells, options, log
         self.marks = list(map(str.lower, options.get("missing") or MISSING_AMONG_VALUES))
 
     @cached_property
     def file_mark(self) -> Decimal | None:
-        return shown_mark([Numbers(pl.concat(self.cells.frame[:1000, :100].get_columns()))])
+        return inferred_mark([Numbers(pl.concat(self.cells.frame[:1000, :100].get_columns()))])
 
     def fits(self, metric: str | None, is_saved: bool) -> dict[str, Any]:
         """The arguments of Curve that have an entry for each fit, and the metric."""
         names = self.cells.frame.columns
-        size = size_column(names, self.options, self.reading)
-        check_one_curve(self.cells.frame, size, self.reading)
-        measure = result_column(names, size, self.options, metric, self.reading)
+        size = size_column(names, self.options, self.log)
+        check_one_curve(self.cells.frame, size, self.log)
+        measure = result_column(names, size, self.options, metric, self.log)
         folds = len(measure.columns)
         n = np.tile(self.numbers(size, counts=True), folds)
         values = np.concatenate([self.numbers(name) for name in measure.columns])
         kept = self._finished_fits(size, n, values)
-        self.reading.remarks.append(f"sizes from {quoted(size)}")
+        self.log.remarks.append(f"sizes from {quoted(size)}")
         fits = {"n": n[kept]} | self._losses(measure, n[kept], values[kept], kept, is_saved)
         for field, fits_name in (
             ("eval_rows", column_names.is_eval_rows),
             ("fit_seconds", column_names.is_fit_seconds),
         ):
             if name := only_column(names, field, fits_name):
-                fits[field] = self._if_whole(
+                fits[field] = self._if_complete(
                     name, np.tile(self.numbers(name, counts=field == "eval_rows"), folds)[kept]
                 )
         if folds > 1:
@@ -109,26 +109,26 @@ class _CurveFile:
         column = Numbers(texts, counts=counts)
         if (stray := texts.is_not_null() & ~column.readable).any():
             at = stray.arg_true()[0]
-            raise self.reading.refusal(
+            raise self.log.refusal(
                 f"line {self.cells.lines[at]:,} has {quoted(texts[at])} in column {quoted(name)}, "
                 "which is no number. Correct it, or remove the line."
             )
         ambiguous = column.ambiguous
         of_file = self.file_mark if ambiguous.len() else None
-        if counts and ambiguous.len() and "decimal" not in self.options and shown_mark([column]) is None:
+        if counts and ambiguous.len() and "decimal" not in self.options and inferred_mark([column]) is None:
             # A count has no decimals, unless all have .000 for decimals.
             padded = ambiguous.len() == texts.count() and ambiguous.str.ends_with(f"{of_file}000").all()
             if not padded:
                 return np.asarray(np.fmax(column.under["."].to_numpy(), column.under[","].to_numpy()))
-        return column.values(decimal_mark(column, of_file, self.cells.plain_numbers, self.reading)).to_numpy()
+        return column.values(decimal_mark(column, of_file, self.cells.plain_numbers, self.log)).to_numpy()
 
     def _finished_fits(self, size: str, n: Floats, values: Floats) -> Mask:
         """Which entries have a result. Each of those must have a size."""
         lines = np.resize(self.cells.lines, n.size)
         if not (kept := np.isfinite(values)).any():
-            raise self.reading.refusal("no row has a result. Give the error at each size.")
+            raise self.log.refusal("no row has a result. Give the error at each size.")
         if not kept.all():
-            self.reading.warn(
+            self.log.warn(
                 "skipped-rows",
                 f"left out {counted(int((~kept).sum()), 'fits')} with no finite result "
                 f"(line {listed(lines[~kept])}).",
@@ -136,7 +136,7 @@ class _CurveFile:
         is_share = self.cells.frame[size].str.ends_with("%").any() or column_names.is_in_percent(size)
         if (bad := np.flatnonzero(kept & (~(n >= 1) | (n != np.floor(n)) | is_share))).size:
             cell = self.cells.frame[size][int(bad[0] % self.cells.frame.height)]
-            raise self.reading.refusal(
+            raise self.log.refusal(
                 f"line {lines[bad[0]]:,} has {quoted(cell) if cell else 'nothing'} in column {quoted(size)}. "
                 "Give the count of training examples there: a whole number from 1, and not a share."
             )
@@ -146,7 +146,7 @@ class _CurveFile:
         self, measure: Measure, n: Floats, values: Floats, kept: Mask, is_saved: bool
     ) -> dict[str, Any]:
         quantity, name = measure.quantity, measure.columns[0]
-        results = Results(name, n, values, self._signed(measure.columns)[kept], self.reading)
+        results = Results(name, n, values, self._has_percent_sign(measure.columns)[kept], self.log)
         if quantity.is_score and quantity.is_vague and not measure.direction_given:
             results.check_rises()
         # scikit-learn turns a loss into a score by negating it.
@@ -164,23 +164,21 @@ class _CurveFile:
 
         metric = "loss" if negated and quantity.is_vague and quantity.is_score else quantity.metric
         how = "minus " if negated else "1 - " if quantity.is_score else ""
-        self.reading.remarks.append(
+        self.log.remarks.append(
             f"{metric} from {how}{listed(map(quoted, measure.columns), 2)}{', in percent' if percent else ''}"
         )
         fields: dict[str, Any] = {"error": losses(values, results.signed), "metric": metric}
         if (train := measure.train_column) and (
-            on_train := self._if_whole(train, self.numbers(train)[kept])
+            on_train := self._if_complete(train, self.numbers(train)[kept])
         ) is not None:
-            fields["train_error"] = losses(on_train, self._signed([train])[kept])
+            fields["train_error"] = losses(on_train, self._has_percent_sign([train])[kept])
         return fields
 
-    def _signed(self, names: list[str]) -> Mask:
+    def _has_percent_sign(self, names: list[str]) -> Mask:
         return np.concatenate([self.cells.frame[name].str.ends_with("%").fill_null(False) for name in names])
 
-    def _if_whole(self, name: str, values: Floats) -> Floats | None:
+    def _if_complete(self, name: str, values: Floats) -> Floats | None:
         if np.isfinite(values).all():
             return values
-        self.reading.warn(
-            "skipped-column", f"left out column {quoted(name)}, since not every row has a value."
-        )
+        self.log.warn("skipped-column", f"left out column {quoted(name)}, since not every row has a value.")
         return None

@@ -37,16 +37,16 @@ _LONGEST_CELL = 30_000  # A spreadsheet cuts a cell at 32,767 characters.
 _PLAIN_TEXT = re.compile(r"[A-Za-z][\w.:-]*|1-[a-z]\w*", re.ASCII)
 
 
-def text_cell(text: str) -> str:
+def _escape(text: str) -> str:
     """A name as it is. Other text as a JSON string, which no spreadsheet runs, trims or retypes."""
     return text if _PLAIN_TEXT.fullmatch(text) else json.dumps(text)
 
 
-def cell_text(cell: str) -> str:
+def _unescape(cell: str) -> str:
     return str(json.loads(cell)) if cell.startswith('"') else cell
 
 
-def list_cells(items: Iterable[Any], rows: int) -> list[str]:
+def _list_to_cells(items: Iterable[Any], rows: int) -> list[str]:
     """`items` as JSON lists, in at most `rows` cells."""
     cells: list[list[str]] = [[]]
     length = 0
@@ -59,7 +59,7 @@ def list_cells(items: Iterable[Any], rows: int) -> list[str]:
     return [f"[{', '.join(cell)}]" for cell in cells]
 
 
-def cells_list(cells: Iterable[str]) -> list[Any]:
+def _list_from_cells(cells: Iterable[str]) -> list[Any]:
     return [item for cell in cells for item in json.loads(cell)]
 
 
@@ -87,7 +87,7 @@ def _columns(curve: Curve) -> dict[str, Iterable[Any]]:
     columns = {name: values.tolist() for name in PER_FIT if (values := getattr(curve, name)) is not None}
     for name in NUMBERS + TEXTS:
         if (value := getattr(curve, name)) is not None:
-            columns[name] = [text_cell(value) if isinstance(value, str) else value] * len(curve)
+            columns[name] = [_escape(value) if isinstance(value, str) else value] * len(curve)
     columns[VERSION_COLUMN] = [VERSION] * len(curve)
     lists = {
         "class_counts": curve.class_counts,
@@ -96,22 +96,22 @@ def _columns(curve: Curve) -> dict[str, Iterable[Any]]:
         or None,
     }
     return columns | {
-        name: list_cells(items, len(curve)) for name, items in lists.items() if items is not None
+        name: _list_to_cells(items, len(curve)) for name, items in lists.items() if items is not None
     }
 
 
-def check_version(frame: "pl.DataFrame", reading: ReadLog) -> bool:
+def check_version(frame: "pl.DataFrame", log: ReadLog) -> bool:
     """Whether dataworth saved the file. Refuses a later release's format."""
     if (column := _column(frame, VERSION_COLUMN)) is None:
         return False
     for version in column.drop_nulls().unique():
         whole = version.replace(",", ".").partition(".")[0]
         if not (whole.isdecimal() and len(whole) < 9 and int(whole) >= 1):
-            raise reading.refusal(
+            raise log.refusal(
                 f"its {column.name} is {quoted(version)}, which is no version. Restore the file."
             )
         if int(whole) > VERSION:
-            raise reading.refusal(
+            raise log.refusal(
                 f"it is in curve format {whole}, and this release reads up to format {VERSION}. "
                 "Upgrade dataworth."
             )
@@ -119,7 +119,7 @@ def check_version(frame: "pl.DataFrame", reading: ReadLog) -> bool:
 
 
 def read_details(
-    frame: "pl.DataFrame", numbers: Callable[..., Floats], is_saved: bool, reading: ReadLog
+    frame: "pl.DataFrame", numbers: Callable[..., Floats], is_saved: bool, log: ReadLog
 ) -> dict[str, Any]:
     """Arguments of Curve. From another trainer's file, only `owned`, `metric` and `learner` are taken."""
     names = NUMBERS + TEXTS + LISTS
@@ -134,7 +134,7 @@ def read_details(
         try:
             details[name] = _text(cells) if name in TEXTS else _items(name, cells)
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as cause:
-            raise reading.refusal(
+            raise log.refusal(
                 f"column {quoted(column.name)} is damaged ({cause}). Restore the file, or delete that column."
             ) from None
     return details
@@ -147,11 +147,11 @@ def _column(frame: "pl.DataFrame", name: str) -> "pl.Series | None":
 def _text(cells: "pl.Series") -> str:
     if (distinct := cells.unique(maintain_order=True)).len() > 1:
         raise ValueError(f"it holds {listed(map(quoted, distinct))}, where a curve has one")
-    return cell_text(cells[0])
+    return _unescape(cells[0])
 
 
 def _items(name: str, cells: "pl.Series") -> list[Any]:
-    items = cells_list(cells)
+    items = _list_from_cells(cells)
     if name == "warnings":
         return [
             Notice(str(each["code"]), str(each["message"]), serious=bool(each["serious"])) for each in items

@@ -22,18 +22,18 @@ _SPARSE_ENTRY = re.compile(rf"\s*+([0-9]{{1,9}})\s++({_QUOTED}|[^,]++)\s*+(,|$)"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
-def read_arff(text: str, reading: ReadLog) -> Cells:
+def read_arff(text: str, log: ReadLog) -> Cells:
     lines = ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1))
     content = ((number, line) for number, line in lines if line and not line.startswith("%"))
-    names, kinds = _attributes(content, reading)
-    size_limits.check_shape(reading.source, text.count("\n") - len(names), len(names))
+    names, kinds = _attributes(content, log)
+    size_limits.check_shape(log.source, text.count("\n") - len(names), len(names))
     # What a sparse row leaves out is 0, or an attribute's first category.
     zeros = [(_split(kind[1:].rstrip("}")) or ["0"])[0] if kind[0] == "{" else "0" for kind in kinds]
     rows, numbers = [], []
     for number, line in content:
         row = _sparse(line, zeros) if line.startswith("{") else _split(line)
         if row is None or len(row) != len(names):
-            raise reading.refusal(
+            raise log.refusal(
                 f"line {number:,} ({quoted(line)}) does not hold one value for each of the {len(names):,} "
                 "attributes. Correct it, and put quotes around values that hold a comma."
             )
@@ -44,7 +44,7 @@ def read_arff(text: str, reading: ReadLog) -> Cells:
     return Cells(frame.with_columns(pl.nth(declared_text).cast(pl.Categorical)), np.array(numbers, np.int64))
 
 
-def _attributes(content: Iterator[tuple[int, str]], reading: ReadLog) -> tuple[list[str | None], list[str]]:
+def _attributes(content: Iterator[tuple[int, str]], log: ReadLog) -> tuple[list[str | None], list[str]]:
     """Names and declared kinds. Takes the lines up to @data."""
     names: list[str | None] = []
     kinds: list[str] = []
@@ -57,11 +57,11 @@ def _attributes(content: Iterator[tuple[int, str]], reading: ReadLog) -> tuple[l
         elif kinds and kinds[-1].startswith("{") and "}" not in kinds[-1] and not line.startswith("@"):
             kinds[-1] += line
         elif not line.lower().startswith("@relation"):
-            raise reading.refusal(
+            raise log.refusal(
                 f"line {number:,} ({quoted(line)}) is no ARFF attribute of numbers, categories, text or "
                 "dates. Correct it, or save the table as CSV."
             )
-    raise reading.refusal("it has no @data line. Copy the ARFF file again, whole.")
+    raise log.refusal("it has no @data line. Copy the ARFF file again, whole.")
 
 
 def _split(line: str) -> list[str | None] | None:

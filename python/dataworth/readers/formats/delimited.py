@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin, from text to a grid of cells."""
+"""CSV, TSV and other delimited text, from text to a grid of cells."""
 
 import csv
 import io
@@ -26,24 +26,24 @@ _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
 
 
 @dataclass(frozen=True)
-class RegularCsv:
-    """UTF-8 with regular quotes. It starts with an empty line, which stands for line `first_line`."""
+class StandardCsv:
+    """UTF-8 with standard quotes. It starts with an empty line, which stands for line `first_line`."""
 
     data: bytes
     delimiter: str
     first_line: int
 
 
-def regular_csv(text: str, reading: ReadLog) -> RegularCsv:
-    """Find the delimiter, and mend what polars cannot read."""
-    size_limits.check_shape(reading.source, text.count("\n"), 1)
-    *skipped, text = text.split("\n", min(reading.options.get("skip_rows") or 0, len(text)))
-    delimiter = reading.options.get("delimiter")
+def standard_csv(text: str, log: ReadLog) -> StandardCsv:
+    """Find the delimiter, and rewrite the spacing and quotes that polars cannot read."""
+    size_limits.check_shape(log.source, text.count("\n"), 1)
+    *skipped, text = text.split("\n", min(log.options.get("skip_rows") or 0, len(text)))
+    delimiter = log.options.get("delimiter")
     if declared := re.match(r'"?sep=([\t !#-~])"?\n', text):
         text, delimiter = text[declared.end() - 1 :], delimiter or declared[1]
-    delimiter = delimiter or _found_delimiter(text, reading)
+    delimiter = delimiter or _detected_delimiter(text, log)
     if delimiter not in (",", _ONE_COLUMN):
-        reading.remarks.append(f"separated by {DELIMITER_NAMES.get(delimiter, repr(delimiter))}s")
+        log.remarks.append(f"separated by {DELIMITER_NAMES.get(delimiter, repr(delimiter))}s")
     if delimiter == " ":
         # NumPy writes its header as a comment.
         text = re.sub(r"(?m)^[ \t]*(# +)?|(?<![ \t])[ \t]+$", "", text).replace("\t", " ")
@@ -51,12 +51,12 @@ def regular_csv(text: str, reading: ReadLog) -> RegularCsv:
             text, delimiter = re.sub("  +", "\t", text), "\t"
     # The empty first line keeps polars from taking the text's first bytes for a compressed stream.
     text = "\n" + text + ("" if text.endswith("\n") else "\n")
-    if delimiter == " " or not _is_regular(text, delimiter):
-        text = _made_regular(text, delimiter, len(skipped), reading)
-    return RegularCsv(text.encode(errors="replace"), delimiter, len(skipped))
+    if delimiter == " " or not _has_standard_quotes(text, delimiter):
+        text = _requoted(text, delimiter, len(skipped), log)
+    return StandardCsv(text.encode(errors="replace"), delimiter, len(skipped))
 
 
-def _found_delimiter(text: str, reading: ReadLog) -> str:
+def _detected_delimiter(text: str, log: ReadLog) -> str:
     """The mark on whose count most lines agree. Ties go to the rarer mark, as in `1,5;2,5`."""
     lines = _QUOTED.sub("x", text[:_SAMPLE]).split("\n")
     lines = [line for line in lines if line.strip() and not line.startswith("```")][:_SAMPLED_LINES]
@@ -73,7 +73,7 @@ def _found_delimiter(text: str, reading: ReadLog) -> str:
             return mark
     if not any(mark in line for line in lines for mark in "\t;|,"):
         return _ONE_COLUMN
-    raise reading.refusal(
+    raise log.refusal(
         "it does not look like a table, since its lines have differing numbers of cells. If it is one, name "
         f"its delimiter with {option('delimiter')}, or skip the text above it with {option('skip-rows')}."
     )
@@ -94,7 +94,7 @@ def _agreement(counts: list[int]) -> float:
     return max((weight / weights.total() for count, weight in weights.items() if count), default=0)
 
 
-def _is_regular(text: str, delimiter: str) -> bool:
+def _has_standard_quotes(text: str, delimiter: str) -> bool:
     """Whether every quote is where RFC 4180 allows one. polars reads no other quotes reliably."""
     if '"' not in text:
         return True
@@ -103,28 +103,29 @@ def _is_regular(text: str, delimiter: str) -> bool:
     return bool(pl.Series([text]).str.contains(rf'\A(?:(?:{quoted}|[^"\n{mark}]*)[\n{mark}])*\z').item())
 
 
-def _made_regular(text: str, delimiter: str, first_line: int, reading: ReadLog) -> str:
-    """The same cells, line for line, with regular quotes."""
+def _requoted(text: str, delimiter: str, first_line: int, log: ReadLog) -> str:
+    """The same cells, line for line, quoted as RFC 4180 requires."""
     with _cells_of_any_length():
         rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        regular, runs_on = _written(rows, delimiter)
-        if runs_on is None and delimiter != "\t":
-            return regular
-        if not (delimiter == "\t" and runs_on) and _is_strictly_valid(text, delimiter):
-            return regular
-        counts = Counter(line.count(delimiter) for line in text.split("\n") if line.strip())
-        if delimiter != "\t" and len(counts) > 1:
-            raise reading.refusal(
-                f"a quote opens on line {(runs_on or 1) + first_line - 1:,} or below and does not close "
+        requoted, runs_on = _written(rows, delimiter)
+        if delimiter == "\t":
+            # Many programs write TSV without quoting, so a cell may well begin with a quotation.
+            if runs_on is None and _is_strictly_valid(text, delimiter):
+                return requoted
+        elif runs_on is None or _is_strictly_valid(text, delimiter):
+            return requoted
+        elif len({line.count(delimiter) for line in text.split("\n") if line.strip()}) > 1:
+            raise log.refusal(
+                f"a quote opens on line {runs_on + first_line - 1:,} or below and does not close "
                 'where its cell ends. Close it, and double any quote inside a quoted cell ("").'
             )
-        reading.remarks.append("quotes taken as plain text")
+        log.remarks.append("quotes taken as plain text")
         rows = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=csv.QUOTE_NONE)
         return _written(rows, delimiter)[0]
 
 
 def _written(rows: Any, delimiter: str) -> tuple[str, int | None]:
-    """The rows as regular text, and the first line on which a cell takes in a line end and a delimiter."""
+    """The rows as standard CSV, and the first line on which a cell takes in a line end and a delimiter."""
     writer = csv.writer(out := io.StringIO(), delimiter=delimiter, lineterminator="\n")
     line, runs_on = 1, None
     for row in rows:
@@ -153,9 +154,9 @@ def _cells_of_any_length() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def read_grid(table: RegularCsv, reading: ReadLog) -> Grid:
+def read_grid(table: StandardCsv, log: ReadLog) -> Grid:
     lines, widths = _row_shapes(table.data, table.delimiter)
-    size_limits.check_shape(reading.source, lines.size, width := int(widths.max()))
+    size_limits.check_shape(log.source, lines.size, width := int(widths.max()))
     frame = pl.read_csv(
         table.data,
         has_header=False,

@@ -24,43 +24,43 @@ class _Number(str):
 _DECODER = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number, strict=False)
 
 
-def read_json(text: str, reading: ReadLog) -> Cells:
+def read_json(text: str, log: ReadLog) -> Cells:
     """An object a line, an array of objects, or one object that holds columns."""
     columns: dict[str, list[str | None]] = {}
     lines: list[int] = []
     try:
-        for line, record in _records(text, reading):
+        for line, record in _records(text, log):
             if not isinstance(record, dict):
-                raise reading.refusal(f'record {line:,} is not an object, such as {{"age": 30}}. Correct it.')
+                raise log.refusal(f'record {line:,} is not an object, such as {{"age": 30}}. Correct it.')
             for name, cell in _flattened(record, ""):
                 column = columns.setdefault(name, [])
                 if len(column) > len(lines):
-                    raise reading.refusal(f"record {line:,} has {name!r} twice. Rename one.")
+                    raise log.refusal(f"record {line:,} has {name!r} twice. Rename one.")
                 if len(column) < len(lines):
                     column += [None] * (len(lines) - len(column))
                 column.append(cell)
             lines.append(line)
-            size_limits.check_shape(reading.source, len(lines), len(columns))
+            size_limits.check_shape(log.source, len(lines), len(columns))
         series = [_series(column + [None] * (len(lines) - len(column))) for column in columns.values()]
     except RecursionError:
-        raise reading.refusal("its JSON is nested too deeply. Give a flat object for each row.") from None
+        raise log.refusal("its JSON is nested too deeply. Give a flat object for each row.") from None
     names = distinct_names(_series(list(columns)).to_list())
     return Cells(
         stripped(pl.DataFrame(dict(zip(names, series, strict=True)))), np.array(lines, dtype=np.int64)
     )
 
 
-def _records(text: str, reading: ReadLog) -> Iterator[tuple[int, Any]]:
-    values = _values(text, reading)
+def _records(text: str, log: ReadLog) -> Iterator[tuple[int, Any]]:
+    values = _values(text, log)
     first, second = next(values), next(values, None)
     if second is not None:
         yield from (first, second)
         yield from values
     else:
-        yield from enumerate(_rows(first[1], reading), 1)
+        yield from enumerate(_rows(first[1], log), 1)
 
 
-def _values(text: str, reading: ReadLog) -> Iterator[tuple[int, Any]]:
+def _values(text: str, log: ReadLog) -> Iterator[tuple[int, Any]]:
     """Each value at the top level, with its line."""
     start, end, line = 0, 0, 1
     while True:
@@ -72,14 +72,14 @@ def _values(text: str, reading: ReadLog) -> Iterator[tuple[int, Any]]:
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as cause:
-            raise reading.refusal(
+            raise log.refusal(
                 f"line {cause.lineno:,} is not valid JSON ({cause.msg}, column {cause.colno:,}). "
                 "Correct or remove it."
             ) from None
         yield line, value
 
 
-def _rows(whole: Any, reading: ReadLog) -> list[Any]:
+def _rows(whole: Any, log: ReadLog) -> list[Any]:
     """The rows of a file that is one JSON value."""
     if not isinstance(whole, dict):
         return whole if isinstance(whole, list) else [whole]
@@ -88,11 +88,11 @@ def _rows(whole: Any, reading: ReadLog) -> list[Any]:
         return next(iter(lists.values()))
     if whole and all(isinstance(each, dict) for each in whole.values()):
         keys = dict.fromkeys(key for column in whole.values() for key in column)
-        size_limits.check_shape(reading.source, len(keys), len(whole))
+        size_limits.check_shape(log.source, len(keys), len(whole))
         return [{name: column.get(key) for name, column in whole.items()} for key in keys]
     if len({len(each) for each in lists.values()}) > 1:
-        raise reading.refusal("its lists differ in length. Give each column an entry for each row.")
-    size_limits.check_shape(reading.source, max(map(len, lists.values()), default=1), len(whole))
+        raise log.refusal("its lists differ in length. Give each column an entry for each row.")
+    size_limits.check_shape(log.source, max(map(len, lists.values()), default=1), len(whole))
     return [whole | dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)] or [
         whole
     ]

@@ -13,28 +13,28 @@ from dataworth.readers.log import ReadLog, quoted
 _BYTES_OF_AN_ITEM = 8
 
 
-def read_parquet(data: bytes, reading: ReadLog) -> Cells:
+def read_parquet(data: bytes, log: ReadLog) -> Cells:
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
-        _check_size(scan, reading)
+        _check_size(scan, log)
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as cause:
         why = str(cause).split("\n")[0]
-        raise reading.refusal(f"it cannot be read as Parquet ({why}). Copy or save it again.") from None
-    columns = [flat for column in frame for flat in _flattened(column, reading)]
-    size_limits.check_shape(reading.source, frame.height, len(columns))
+        raise log.refusal(f"it cannot be read as Parquet ({why}). Copy or save it again.") from None
+    columns = [flat for column in frame for flat in _flattened(column, log)]
+    size_limits.check_shape(log.source, frame.height, len(columns))
     names = distinct_names([column.name for column in columns])
     return Cells(stripped(pl.DataFrame(dict(zip(names, columns, strict=True)))), np.arange(frame.height) + 1)
 
 
-def _check_size(scan: pl.LazyFrame, reading: ReadLog) -> None:
+def _check_size(scan: pl.LazyFrame, log: ReadLog) -> None:
     """The shape comes from the footer. Texts and lists are measured a row group at a time."""
     kinds = scan.collect_schema().dtypes()
-    size_limits.check_shape(reading.source, scan.select(pl.len()).collect().item(), len(kinds))
+    size_limits.check_shape(log.source, scan.select(pl.len()).collect().item(), len(kinds))
     sizes = [size for place, kind in enumerate(kinds) for size in _sizes(pl.nth(place), kind)]
     if sizes:
         totals = scan.select(size.cast(pl.Int64).sum().alias(str(at)) for at, size in enumerate(sizes))
-        size_limits.check_bytes(reading.source, sum(totals.collect(engine="streaming").row(0)))
+        size_limits.check_bytes(log.source, sum(totals.collect(engine="streaming").row(0)))
 
 
 def _sizes(column: pl.Expr, kind: pl.DataType) -> Iterator[pl.Expr]:
@@ -52,17 +52,17 @@ def _sizes(column: pl.Expr, kind: pl.DataType) -> Iterator[pl.Expr]:
             yield from _sizes(column.struct[place], field.dtype)  # type: ignore[arg-type]
 
 
-def _flattened(column: pl.Series, reading: ReadLog) -> Iterator[pl.Series]:
+def _flattened(column: pl.Series, log: ReadLog) -> Iterator[pl.Series]:
     """Columns of numbers, dates or text. A record, or a list of numbers, gives a column for each part."""
     kind = column.dtype
     if isinstance(kind, pl.Array):
-        yield from _flattened(column.arr.to_list(), reading)
+        yield from _flattened(column.arr.to_list(), log)
     elif isinstance(kind, pl.Struct):
         for part in column.struct.unnest():
-            yield from _flattened(part.alias(f"{column.name}.{part.name}"), reading)
+            yield from _flattened(part.alias(f"{column.name}.{part.name}"), log)
     elif isinstance(kind, pl.List) and kind.inner.is_numeric():
         longest = int(column.list.len().fill_null(0).to_numpy().max(initial=0))
-        size_limits.check_shape(reading.source, column.len(), longest)
+        size_limits.check_shape(log.source, column.len(), longest)
         for place in range(longest):
             yield column.list.get(place, null_on_oob=True).alias(f"{column.name}.{place}")
     elif kind == pl.List(pl.String):
@@ -74,4 +74,4 @@ def _flattened(column: pl.Series, reading: ReadLog) -> Iterator[pl.Series]:
     elif kind.is_numeric() or kind.is_temporal() or kind in (pl.String, pl.Categorical, pl.Enum):
         yield column
     else:
-        reading.warn("skipped-column", f"left out column {quoted(column.name)}, which holds {kind} values.")
+        log.warn("skipped-column", f"left out column {quoted(column.name)}, which holds {kind} values.")

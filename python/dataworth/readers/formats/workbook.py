@@ -23,29 +23,27 @@ _ADDRESS = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)["']"""
 _SHARED_TEXT = r"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d+)"""
 
 
-def read_workbook(data: bytes, reading: ReadLog) -> Grid:
+def read_workbook(data: bytes, log: ReadLog) -> Grid:
     """The sheet that the options name, else the first that holds a table."""
     try:
-        _check_size(data, reading)
+        _guard_against_oversized_sheets(data, log)
         book = fastexcel.read_excel(data)
-        name = _chosen_sheet(book, reading)
+        name = _chosen_sheet(book, log)
         frame = _cells(book, name)
     except InputError:
         raise
     except (fastexcel.FastExcelError, *UNPACKING_ERRORS, KeyError) as cause:
         why = str(cause).split("\n")[0]
-        raise reading.refusal(
-            f"it cannot be read as a workbook ({why}). Save it again as xlsx or CSV."
-        ) from None
-    reading.remarks.append(f"sheet {quoted(name)}")
-    skipped = min(reading.options.get("skip_rows") or 0, frame.height)
+        raise log.refusal(f"it cannot be read as a workbook ({why}). Save it again as xlsx or CSV.") from None
+    log.remarks.append(f"sheet {quoted(name)}")
+    skipped = min(log.options.get("skip_rows") or 0, frame.height)
     lines = np.arange(skipped, frame.height) + 1
     return Grid(frame.slice(skipped), lines, np.full(lines.size, frame.width))
 
 
-def _chosen_sheet(book: fastexcel.ExcelReader, reading: ReadLog) -> str:
+def _chosen_sheet(book: fastexcel.ExcelReader, log: ReadLog) -> str:
     names = book.sheet_names
-    if (wanted := reading.options.get("sheet")) is not None:
+    if (wanted := log.options.get("sheet")) is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
         known = numbered | {name.strip().casefold(): name for name in names}
         if (found := known.get(str(wanted).strip().casefold())) is None:
@@ -57,9 +55,9 @@ def _chosen_sheet(book: fastexcel.ExcelReader, reading: ReadLog) -> str:
     }
     tables = [name for name, shape in shapes.items() if min(shape) > 1] or list(shapes)
     if not tables:
-        raise reading.refusal("its sheets are empty. Give a file that has a row for each example.")
+        raise log.refusal("its sheets are empty. Give a file that has a row for each example.")
     if len(tables) > 1:
-        reading.warn(
+        log.warn(
             "several-sheets",
             f"read sheet {quoted(tables[0])}, and not {listed(map(quoted, tables[1:]))}. "
             f"Choose with {option('sheet')}.",
@@ -79,18 +77,22 @@ def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(rounded, texts)
 
 
-def _check_size(data: bytes, reading: ReadLog) -> None:
-    """A sheet is read into one block that spans its farthest cells, with a copy of each shared text."""
+def _guard_against_oversized_sheets(data: bytes, log: ReadLog) -> None:
+    """Enforce the size limits before fastexcel, which has none, loads a sheet. No cell is read here.
+
+    fastexcel allocates a block that spans a sheet's farthest cells, with a copy of a shared text for each
+    use, so a small file can fill the memory. This scans the XML for those addresses and uses.
+    """
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = archive.namelist()
         if any(name.endswith("workbook.bin") for name in names):
-            raise reading.refusal("it is a binary workbook. Save it as xlsx or CSV.")
+            raise log.refusal("it is a binary workbook. Save it as xlsx or CSV.")
         lengths: list[int] = []
         uses: Counter[int] = Counter()
         for name in names:
             with archive.open(name) as member:
                 rows = columns = 0
-                for piece in _whole_elements(member, reading):
+                for piece in _xml_chunks(member, log):
                     if name.lower().endswith("sharedstrings.xml"):
                         lengths += [len(each) for each in re.findall(r"(?s)si[\s>].*?</(?:\w+:)?si>", piece)]
                         continue
@@ -98,15 +100,15 @@ def _check_size(data: bytes, reading: ReadLog) -> None:
                     places = _groups(text, _ADDRESS)
                     rows = max(rows, places["2"].cast(pl.Float64).to_numpy().max(initial=0))
                     columns = max([columns, *map(_column_number, places["1"].unique())])
-                    size_limits.check_shape(reading.source, int(min(rows, 1e18)), columns)
+                    size_limits.check_shape(log.source, int(min(rows, 1e18)), columns)
                     uses.update(_groups(text, _SHARED_TEXT)["1"].cast(pl.Int64, strict=False).drop_nulls())
-    size_limits.check_bytes(reading.source, sum(length * uses[at] for at, length in enumerate(lengths)))
+    size_limits.check_bytes(log.source, sum(length * uses[at] for at, length in enumerate(lengths)))
 
 
-def _whole_elements(member: IO[bytes], reading: ReadLog) -> Iterator[str]:
+def _xml_chunks(member: IO[bytes], log: ReadLog) -> Iterator[str]:
     """XML in pieces that end between rows, or between shared texts."""
     rest = b""
-    for chunk in chunks(member, reading.source):
+    for chunk in chunks(member, log.source):
         end = max(chunk.rfind(b"row>") + 4, chunk.rfind(b"si>") + 3)
         if end < 4:
             end = len(chunk)
