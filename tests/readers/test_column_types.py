@@ -4,12 +4,12 @@ from datetime import date, datetime
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import dataworth as dw
-from dataworth.readers.dates import Dates
-from dataworth.readers.numbers import parse_numbers
+
+reusing_one_file = settings(suppress_health_check=list(HealthCheck))
 
 
 @pytest.fixture
@@ -53,6 +53,9 @@ def test_numbers(column_of, cells, values):
         ["1.2.3", "1.10.0"],
         ["10k", "2M"],
         ["1-2", "3-4"],
+        ["10⁶", "2"],
+        ["10₂", "1½", "½", "1①"],
+        ["2024-01-1²", "2024-01-13"],
     ],
 )
 def test_codes_stay_text(column_of, cells):
@@ -156,14 +159,20 @@ def test_the_order_of_day_and_month_is_never_guessed(column_of, table_of):
     assert table_of("a,b\n01/02/2024,12/25/2024\n").frame["a"][0] == date(2024, 1, 2)
 
 
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20))
-def test_any_float_reads_back_exactly_under_either_mark(values):
-    texts = pl.Series([repr(each) for each in values])
-    assert parse_numbers(texts, ".").to_list() == values
-    assert parse_numbers(texts.str.replace(".", ",", literal=True), ",").to_list() == values
+def test_a_superscript_among_numbers_is_missing_and_named(column_of):
+    assert column_of(*range(9), "10⁶") == ([*range(9), None], ["unreadable-cells"])
 
 
-@given(st.lists(st.datetimes(datetime(1000, 1, 1)), min_size=1, max_size=10))
-def test_any_moment_reads_back_as_python_writes_it(moments):
+@reusing_one_file
+@given(values=st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20))
+def test_any_float_reads_back_exactly_under_either_mark(column_of, values):
+    for mark in ".,":
+        assert column_of(*(repr(each).replace(".", mark) for each in values), decimal=mark) == (values, [])
+
+
+@settings(reusing_one_file, max_examples=30)
+@given(moments=st.lists(st.datetimes(datetime(1000, 1, 1)), min_size=1, max_size=10))
+def test_any_moment_reads_back_as_python_writes_it(column_of, moments):
+    moments = [*moments, datetime(2024, 1, 2, 3)]  # A column of midnights alone would hold dates.
     for form, order in (("%m/%d/%Y %I:%M:%S.%f %p", "month-first"), ("%d %B %Y %H:%M:%S.%f", "day-first")):
-        assert Dates(pl.Series([each.strftime(form) for each in moments])).under[order].to_list() == moments
+        assert column_of(*(each.strftime(form) for each in moments), date_order=order) == (moments, [])

@@ -15,7 +15,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import dataworth as dw
-from dataworth.readers import size_limits, source
 
 MEBIBYTE = 1 << 20
 reusing_one_file = settings(max_examples=30, suppress_health_check=list(HealthCheck))
@@ -41,8 +40,8 @@ def parquet(*columns):
 
 
 def test_a_stream_that_swells_is_measured_without_being_kept(table_of, monkeypatch):
-    monkeypatch.setattr(size_limits, "MOST_BYTES", 64 * MEBIBYTE)
-    monkeypatch.setattr(source, "_KEPT_WHILE_COUNTING", MEBIBYTE)
+    monkeypatch.setattr("dataworth.readers.size_limits.MOST_BYTES", 64 * MEBIBYTE)
+    monkeypatch.setattr("dataworth.readers.source._MAX_BUFFERED_BYTES", MEBIBYTE)
     content = gzip.compress(b"1,2\n" * MEBIBYTE) * 1000
     tracemalloc.start()
     with pytest.raises(dw.InputError, match="which is the limit"):
@@ -53,7 +52,7 @@ def test_a_stream_that_swells_is_measured_without_being_kept(table_of, monkeypat
 
 
 def test_a_large_stream_within_the_limit_is_read_whole(table_of, monkeypatch):
-    monkeypatch.setattr(source, "_KEPT_WHILE_COUNTING", 10)
+    monkeypatch.setattr("dataworth.readers.source._MAX_BUFFERED_BYTES", 10)
     assert table_of(gzip.compress(b"a,b\n" + b"1,2\n" * 100)).frame.height == 100
 
 
@@ -71,7 +70,7 @@ def test_a_large_stream_within_the_limit_is_read_whole(table_of, monkeypatch):
     ids=["plain", "bzip2", "zip", "shared texts", "dictionary", "nested texts", "lists"],
 )
 def test_size_counts_as_unpacked(table_of, monkeypatch, content):
-    monkeypatch.setattr(size_limits, "MOST_BYTES", MEBIBYTE)
+    monkeypatch.setattr("dataworth.readers.size_limits.MOST_BYTES", MEBIBYTE)
     with pytest.raises(dw.InputError, match="unpacked, which is the limit"):
         table_of(content())
 
@@ -94,7 +93,7 @@ def test_shape_is_limited(table_of, content, cause):
 
 
 def test_json_records_with_ever_new_keys_are_limited(table_of, monkeypatch):
-    monkeypatch.setattr(size_limits, "MOST_CELLS", 10_000)
+    monkeypatch.setattr("dataworth.readers.size_limits.MOST_CELLS", 10_000)
     with pytest.raises(dw.InputError, match="cells"):
         table_of("".join(f'{{"key{n}": 1}}\n' for n in range(200)))
 

@@ -177,8 +177,10 @@ def test_repeated_and_blank_names_are_told_apart(table_of):
         ('t\ty\n"two\nlines"\t1\nx\t2\n', ["two\nlines", "x"]),
         ('t,y\n"open,1\nplain,2\n', ['"open', "plain"]),
         ("t,y\n" + "w " * 100_000 + '"w,1\nx,2\n', ["w " * 100_000 + '"w', "x"]),
+        ('t\ty\n"Hi" she said\t1\nx\t2\n', ['"Hi" she said', "x"]),
+        ('t,y\n"a,\nb",1\n6" nail,2\n', ["a,\nb", '6" nail']),
     ],
-    ids=["regular", "inches", "unquoted TSV", "quoted TSV", "unclosed", "long"],
+    ids=["regular", "inches", "unquoted TSV", "quoted TSV", "unclosed", "long", "quotation", "mixed"],
 )
 def test_a_stray_quote_swallows_no_row(table_of, content, texts):
     assert table_of(content).frame.rows() == list(zip(texts, (1, 2), strict=True))

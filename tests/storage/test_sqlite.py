@@ -1,3 +1,5 @@
+"""The SQLite file of kept fits survives crashes, and a bad one is refused untouched."""
+
 import os
 import signal
 import sqlite3
@@ -5,27 +7,40 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from contextvars import ContextVar
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import dataworth as dw
-from dataworth.measuring.cache.store import FitKey, KeptFit, KeptFitsFile
-from dataworth.storage import sqlite as database
 
+pytestmark = pytest.mark.filterwarnings("error::dataworth.DataworthWarning")
 VERSION_1 = Path(__file__).with_name("version-1.kept-fits")
-# Keeps fits until it is killed or refused, and prints the number of each that is safe.
+Y = np.arange(40) % 2
+# A loss function finds its result here, where the fingerprint of the function does not see it.
+RESULT = ContextVar("result")
+# Measures until it is killed or refused, and prints the size of each fit that is safe.
 WRITER = """
-import resource, sys
-from dataworth.measuring.cache.store import KeptFitsFile
-from dataworth.measuring.cache.store import FitKey, KeptFit
+import resource, sys, warnings
+import numpy as np
+import dataworth as dw
+
+def loss(train, test):
+    trained.append(len(train))
+    return 1 / len(train)
+
+def progress(done, total):
+    if trained:
+        print(trained[-1], flush=True)
 
 path, first, last, room = sys.argv[1], *map(int, sys.argv[2:])
+loss.dataworth_fingerprint, trained, y = "1", [], np.arange(4000) % 2
+warnings.filterwarnings("ignore", category=dw.DataworthWarning)
+warnings.filterwarnings("error", "The measurement goes on")
 resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-file = KeptFitsFile(path)
-for n in range(first, last):
-    file.keep(KeptFit(FitKey("d", "l", "s", str(n)), "tree", n, 1 / (n + 1), 0.5, None, None, "w" * 900))
-    print(n, flush=True)
+sizes = list(range(first, last))
+dw.measure(loss, y[:, None], y, test_size=0.5, repeats=1, sizes=sizes, keep_fits=path, progress=progress)
 """
 
 
@@ -34,14 +49,27 @@ def writer(path, first, last, room=2**30):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
-def fit(n, **changes):
-    return KeptFit(FitKey("d", "l", "s", str(n)), "tree", n, 0.123456789, 2.0, None, None, None)._replace(
-        **changes
-    )
+def measure(path, sizes=(10,), *, name="tree", result=lambda: 0.123456789, **options):
+    """The losses at these sizes, from the file where it has them, and otherwise from `result`."""
+
+    def loss(train, test):
+        return RESULT.get()()
+
+    RESULT.set(result)
+    loss.__name__, loss.dataworth_fingerprint = name, "1"
+    options |= {"test_size": 0.5, "repeats": 1, "sizes": list(sizes), "keep_fits": path}
+    return dw.measure(loss, Y[:, None], Y, **options).error.tolist()
+
+
+def rows_in(path, columns):
+    with closing(sqlite3.connect(path)) as sql:
+        return sql.execute(f"SELECT {columns} FROM fits ORDER BY n").fetchall()
 
 
 def sizes_in(path):
-    return sorted(each.n for each in KeptFitsFile(path).read())
+    """The sizes that were kept, once dataworth has accepted the file and added a fit of its own."""
+    measure(path, name="check")
+    return [n for n, name in rows_in(path, "n, name") if name != "check"]
 
 
 def execute(path, script):
@@ -56,27 +84,32 @@ def path(tmp_path):
 
 def test_a_file_of_version_1_still_opens_and_grows(path):
     path.write_bytes(VERSION_1.read_bytes())
-    assert KeptFitsFile(path).read() == [
-        KeptFit(FitKey("da", "le", "so", "sp:40"), "forest", 40, 0.1, 1.5, 0.0, None, None),
-        KeptFit(FitKey("da", "le", "so", "sp:80"), "forêt", 80, -1 / 3, 3.0, None, 0.25, "UserWarning: é"),
+    with pytest.warns(dw.DataworthWarning, match="has 1 fit of forêt"):
+        measure(path, name="forêt")
+    assert sizes_in(path) == [10, 40, 80]
+    assert rows_in(path, "split, name, value, seconds, train_value, plain_value, warning")[2:] == [
+        ("sp:40", "forest", 0.1, 1.5, 0.0, None, None),
+        ("sp:80", "forêt", -1 / 3, 3.0, None, 0.25, "UserWarning: é"),
     ]
-    KeptFitsFile(path).keep(fit(1))
-    assert sizes_in(path) == [1, 40, 80]
 
 
 def test_the_file_appears_with_the_first_fit_and_a_fit_counts_once(path):
-    file = KeptFitsFile(path)
-    assert file.read() == []
-    assert not path.exists()
-    file.keep(fit(1))
-    file.keep(fit(1, value=0.9))
-    assert KeptFitsFile(path).read() == [fit(1)]
+    def overtaken():
+        assert not path.exists()
+        measure(path, result=lambda: 0.25)
+        return 0.9
+
+    assert measure(path, result=overtaken) == [0.9]
+    assert measure(path) == [0.25]
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_values_that_sqlite_would_change_do_not_pass_for_damage(path):
-    KeptFitsFile(path).keep(fit(1, value=-0.0, plain_value=float("nan"), name="12", warning="\udc80\0x"))
-    assert KeptFitsFile(path).read() == [fit(1, value=0.0, name="12", warning="\\udc80\0x")]
+@pytest.mark.parametrize(
+    ("name", "stored"), [("12", "12"), ("\udc80\0x", "\\udc80\0x")], ids=["digits", "bytes"]
+)
+def test_values_that_sqlite_would_change_do_not_pass_for_damage(path, name, stored):
+    assert measure(path, name=name, result=lambda: -0.0) == measure(path, name=name) == [0]
+    assert rows_in(path, "name") == [(stored,)]
 
 
 def newer(path):
@@ -117,22 +150,21 @@ def changed(change):
     ],
 )
 def test_a_newer_foreign_or_damaged_file_is_refused_untouched(path, spoil, message):
-    KeptFitsFile(path).keep(fit(1))
+    measure(path)
     spoil(path)
     before = {each: each.read_bytes() for each in path.parent.iterdir()}
     with pytest.raises(dw.InputError, match=message):
-        KeptFitsFile(path).read()
+        measure(path)
     assert {each: each.read_bytes() for each in path.parent.iterdir()} == before
 
 
 def test_no_changed_byte_gives_a_wrong_fit(path):
-    whole = VERSION_1.read_bytes()
-    path.write_bytes(whole)
-    fits, refused = KeptFitsFile(path).read(), 0
-    for place in (place for place in range(len(whole)) if whole[place] or place < 100):
+    kept = measure(path)
+    whole, refused = path.read_bytes(), 0
+    for place in (at for at, byte in enumerate(whole) if at < 100 or byte):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x91]) + whole[place + 1 :])
         try:
-            assert KeptFitsFile(path).read() == fits
+            assert measure(path, result=lambda: 0.9) == kept
         except dw.InputError:
             refused += 1
     assert refused > 100
@@ -141,23 +173,28 @@ def test_no_changed_byte_gives_a_wrong_fit(path):
 @pytest.mark.parametrize(("place", "message"), [("", "folder"), ("nowhere/kept", "no folder")])
 def test_a_place_that_cannot_be_written_is_refused_at_once(tmp_path, place, message):
     with pytest.raises(dw.InputError, match=message):
-        KeptFitsFile(tmp_path / place)
+        measure(tmp_path / place)
 
 
 def test_a_file_that_stays_locked_is_refused(path, monkeypatch):
-    monkeypatch.setattr(database, "WAIT_SECONDS", 0.01)
-    file = KeptFitsFile(path)
-    file.keep(fit(1))
+    monkeypatch.setattr("dataworth.storage.sqlite.WAIT_SECONDS", 0.01)
+    measure(path)
     with closing(sqlite3.connect(path)) as other:
-        other.execute("BEGIN EXCLUSIVE")
+
+        def lock():
+            other.execute("BEGIN EXCLUSIVE")
+            return 0.5
+
+        with pytest.warns(dw.DataworthWarning, match="keeps no more fits.*Another process is using it"):
+            measure(path, [10, 12], result=lock)
         with pytest.raises(dw.InputError, match="Another process is using it"):
-            file.keep(fit(2))
+            measure(path)
 
 
 def test_kill_9_in_the_middle_of_a_write_loses_no_finished_fit(path):
     safe, journal = set(), Path(f"{path}-journal")
     for attempt in range(4):
-        process = writer(path, 1000 * attempt, 1000 * attempt + 1000)
+        process = writer(path, 400 * attempt + 10, 400 * attempt + 410)
         # The first dies as it lays out the file.
         printed = [process.stdout.readline() for _ in range(3 * attempt)]
         while not journal.exists() and process.poll() is None:
@@ -170,13 +207,13 @@ def test_kill_9_in_the_middle_of_a_write_loses_no_finished_fit(path):
 
 
 def test_two_processes_create_and_fill_one_file(path):
-    processes = [writer(path, 0, 40), writer(path, 20, 60)]
+    processes = [writer(path, 10, 50), writer(path, 30, 70)]
     assert [process.communicate()[1] for process in processes] == ["", ""]
-    assert sizes_in(path) == list(range(60))
+    assert sizes_in(path) == list(range(10, 70))
 
 
 def test_a_write_with_no_room_left_leaves_the_file_whole(path):
-    printed, errors = writer(path, 0, 1000, room=30_000).communicate()
-    assert "InputError: Cannot use the file of kept fits" in errors
+    printed, errors = writer(path, 10, 1000, room=30_000).communicate()
+    assert "keeps no more fits. Cannot use the file of kept fits" in errors
     assert "Free some space" in errors
-    assert sizes_in(path) == [int(line) for line in printed.split()] != []
+    assert sizes_in(path) == sorted(map(int, printed.split())) != []

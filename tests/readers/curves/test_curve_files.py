@@ -52,13 +52,13 @@ def test_a_form_gives_the_very_same_curve(curve_of, content):
 
 
 @pytest.mark.parametrize(
-    ("content", "options", "code"),
+    ("content", "options", "warning"),
     [
-        ("My results, run 3\n\n" + table("n,error"), {}, "skipped-rows"),
-        ("Model:,tree\n" + table("n,error"), {}, "skipped-rows"),
-        (table("n,error") + "20000,nan\n40000,\n", {}, "skipped-rows"),
-        (table("n,error", results=(30, 17.7, 10)), {}, "assumed-percent"),
-        (table("n,val_loss,val_acc", results=("2,0.7", "1,0.823", "1,0.9")), {}, "several-results"),
+        ("My results, run 3\n\n" + table("n,error"), {}, "left out 1 row"),
+        ("Model:,tree\n" + table("n,error"), {}, "left out 1 row"),
+        (table("n,error") + "20000,nan\n40000,\n", {}, "left out 2 fits"),
+        (table("n,error", results=(30, 17.7, 10)), {}, "to be in percent"),
+        (table("n,val_loss,val_acc", results=("2,0.7", "1,0.823", "1,0.9")), {}, "val_loss"),
         (table(""), {"error_column": 2}, None),
         (table("x,y", results=ACCURACIES), {"size_column": "X", "score_column": "y"}, None),
         (table("n,loss"), {"metric": "error"}, None),
@@ -70,8 +70,10 @@ def test_a_form_gives_the_very_same_curve(curve_of, content):
         ),
     ],
 )
-def test_what_is_assumed_is_said_and_options_settle_it(curve_of, content, options, code):
-    assert curve_of(content, **options) == (EXPECTED, [code] if code else [])
+def test_what_is_assumed_is_said_and_options_settle_it(curve_of, content, options, warning):
+    curve, messages = curve_of(content, **options)
+    assert curve == EXPECTED
+    assert [warning in each for each in messages] == ([True] if warning else [])
 
 
 @pytest.mark.parametrize(
@@ -130,6 +132,8 @@ def test_a_column_for_each_fold(curve_of):
         (table("n,error", results=(0.3, "oops", 0.1)), {}, "line 3 has 'oops'"),
         (table("n,error", sizes=(0.1, 0.5, 1.0)), {}, "line 2 .* not a share"),
         (table("n,error", sizes=("100%", "200%", "300%")), {}, "not a share"),
+        (table("n,error", sizes=("10²", "10³", "10⁴")), {}, "'10²' in column 'n', which is no number"),
+        (table("n,error", results=(0.6, "½", 0.1)), {}, "line 3 has '½'"),
         (table("n,error", sizes=(1, "", 3)), {}, "line 3 has nothing"),
         (table("n,train_error"), {}, "on the training rows"),
         (table("n,mse"), {"metric": "mae"}, "gives 'mse'"),

@@ -4,6 +4,7 @@ import csv
 import io
 from dataclasses import fields
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import dataworth as dw
-from dataworth.readers.curves.saved import curve_csv
 
 WHOLE = dw.Curve(
     [100, 100, 400, 1600],
@@ -34,6 +34,12 @@ WHOLE = dw.Curve(
     ],
     failures=[dw.FailedFit(10, 1, "ValueError: too few rows")],
 )
+
+
+def curve_csv(curve):
+    with TemporaryDirectory() as folder:
+        curve.save(path := Path(folder, "curve.csv"))
+        return path.read_bytes().decode()
 
 
 def test_every_field_is_kept(tmp_path):
