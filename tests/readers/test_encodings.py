@@ -33,7 +33,8 @@ def test_one_accent_at_the_very_end_of_a_large_file(table_of, encoding, last):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_control_characters_may_delimit_or_pad_a_table(table_of, encoding):
     assert table_of("x\x01y\né\x011\n".encode(encoding), delimiter="\x01").frame.rows() == [("é", 1)]
-    assert table_of("x,y\né,1\n".encode(encoding) + bytes(512)).frame.rows() == [("é", 1)]
+    padded = encoded(["é"] * 100, encoding) + bytes(24)
+    assert table_of(padded).frame["name"].to_list() == ["é"] * 100
 
 
 def test_an_encoding_other_than_utf_8_is_reported(table_of):
