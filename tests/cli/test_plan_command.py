@@ -88,12 +88,6 @@ def test_bad_input_exits_with_one_message(iris, tmp_path):
     assert "Give a table" in refusal("plan", *PRICE_FLAGS)
 
 
-def test_every_public_name_is_there_and_listed():
-    assert all(getattr(dw, name) is not None for name in dw.__all__)
-    assert set(dw.__all__) <= set(dir(dw))
-    assert not hasattr(dw, "Campain")
-
-
 def test_heavy_libraries_load_only_when_needed(curve_file):
     script = f"""
 import sys, dataworth

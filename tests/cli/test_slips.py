@@ -125,13 +125,6 @@ def test_an_accuracy_given_as_the_goal_is_pointed_out(goal, metric, warned):
     assert sum("give 0.07." in each.message for each in plan.warnings) == warned
 
 
-def test_a_curve_saved_under_another_formats_name_is_pointed_out():
-    with pytest.warns(dw.DataworthWarning, match="plain CSV") as caught:
-        falling_curve().save("curve.parquet")
-    assert caught[0].filename == __file__
-    assert dw.read_curve("curve.parquet") == falling_curve()
-
-
 def test_measure_takes_a_table_and_says_what_to_do_with_its_name():
     table, quick = dw.read_table("data.csv"), {"cv": 2, "repeats": 1, "sizes": [0.5, 1.0]}
     curves = [dw.measure("tree", each, "label", **quick) for each in (table, table.frame)]

@@ -73,3 +73,9 @@ def test_the_released_hooks_are_called():
         "family",
         "schedule",
     }
+
+
+def test_every_public_name_is_there_and_listed():
+    assert all(getattr(dw, name) is not None for name in dw.__all__)
+    assert set(dw.__all__) <= set(dir(dw))
+    assert not hasattr(dw, "Campain")

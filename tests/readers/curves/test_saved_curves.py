@@ -131,3 +131,10 @@ def test_rows_may_be_added_by_hand(curve_of):
 def test_refusals(curve_of, content, options, cause):
     with pytest.raises(dw.InputError, match=cause):
         curve_of(content, **options)
+
+
+def test_a_curve_saved_under_another_formats_name_is_pointed_out(tmp_path):
+    with pytest.warns(dw.DataworthWarning, match="plain CSV") as caught:
+        WHOLE.save(tmp_path / "curve.parquet")
+    assert caught[0].filename == __file__
+    assert dw.read_curve(tmp_path / "curve.parquet") == WHOLE
