@@ -4,7 +4,7 @@ from typing import get_args, get_type_hints
 import pytest
 
 import dataworth as dw
-from support.measuring import blobs, customers
+from support.measuring import QUICK, blobs, customers
 
 KEYWORDS = {
     name: each
@@ -28,3 +28,10 @@ def test_measure_learners_has_the_defaults_of_measure():
 def test_an_unknown_option_is_a_type_error(name):
     with pytest.raises(TypeError, match=f"measure_learners.* unexpected keyword argument '{name}'"):
         dw.measure_learners(["tree"], customers(), "label", **{name: 3})
+
+
+@pytest.mark.parametrize("name", ["collect", "get_columns"])
+def test_a_pandas_column_may_have_the_name_of_a_polars_method(name):
+    table = customers().to_pandas()
+    renamed = dw.measure("tree", table.rename(columns={"plan": name}), "label", **QUICK)
+    assert renamed.error.tolist() == dw.measure("tree", table, "label", **QUICK).error.tolist()

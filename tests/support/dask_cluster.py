@@ -32,7 +32,7 @@ class LoopbackCluster:
             else:
                 self.client = Client(self.address, set_as_default=False)
 
-    def staff(self, count):
+    def ensure_workers(self, count):
         """Start workers until this many live."""
         self.workers = [worker for worker in self.workers if worker.poll() is None]
         for _ in range(count - len(self.workers)):

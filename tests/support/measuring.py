@@ -1,7 +1,10 @@
 """Small data sets for measuring, and a way to see what `measure` trains on."""
 
+import warnings
+
 import numpy as np
 import polars as pl
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 import dataworth as dw
 
@@ -41,6 +44,35 @@ def subsets_of(y, **options):
         return 0.5
 
     return dw.measure(record, np.zeros(len(y)), y, **options), seen
+
+
+class Holder(ClassifierMixin, BaseEstimator):
+    """An estimator whose only parameter is a function, since cloning leaves what a function holds alone."""
+
+    def __init__(self, held=None):
+        self.held = held
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.zeros(len(X), int)
+
+
+def holding(thing, kind=Holder):
+    return kind(lambda: thing)
+
+
+def is_reused(learner, kept, X=None, *, package=dw):
+    """Measure one fit, keep it in the file `kept`, and say whether it was there already."""
+    rows, y = blobs(40)
+    done = []
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*all are trained afresh")
+        package.measure(
+            learner, rows if X is None else X, y, keep_fits=kept, progress=lambda n, _: done.append(n), **ONCE
+        )
+    return done[0] == 1
 
 
 def codes(result):

@@ -31,7 +31,7 @@ def named_learners(learners: Any) -> dict[str, Any]:
     for name, learner in pairs:
         seen[name] += 1
         distinct = name if seen[name] == 1 else f"{name} ({seen[name]})"
-        named[distinct] = _resolved(distinct, learner)
+        named[distinct] = _resolve(distinct, learner)
     return named
 
 
@@ -43,12 +43,12 @@ def _name_of(learner: Any) -> str:
     return getattr(learner, "__name__", type(learner).__name__)
 
 
-def _resolved(name: str, learner: Any) -> Any:
+def _resolve(name: str, learner: Any) -> Any:
     if isinstance(learner, str):
         is_path = bool(set(learner) & set(".:(")) and learner not in registry().offers(LEARNER)
-        learner = _imported(learner) if is_path else resolve_learner(learner)
+        learner = _from_import_path(learner) if is_path else resolve_learner(learner)
     if isinstance(learner, type) and hasattr(learner, "fit"):
-        learner = _called(name, learner, [], {})
+        learner = _call(name, learner, [], {})
     if isinstance(learner, Learner) or hasattr(learner, "fit"):
         return learner
     if callable(learner) and not isinstance(learner, type):
@@ -61,27 +61,27 @@ def _resolved(name: str, learner: Any) -> Any:
     )
 
 
-def _imported(text: str) -> Any:
+def _from_import_path(text: str) -> Any:
     """What a path such as `sklearn.svm.SVC(C=10)` stands for. It imports and calls what it names."""
     head, bracket, rest = text.strip().partition("(")
     try:
         tree = ast.parse(head.replace(":", ".") + bracket + rest, mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(f"The learner {text!r:.80} cannot be read. Write it like {EXAMPLE}.") from None
-    return _built(tree.body)
+    return _evaluate(tree.body)
 
 
-def _built(node: ast.expr) -> Any:
+def _evaluate(node: ast.expr) -> Any:
     if isinstance(node, ast.Call):
         path = ast.unparse(node.func)
-        keywords = {str(keyword.arg): _built(keyword.value) for keyword in node.keywords}
-        return _called(path, _found(path), [_built(each) for each in node.args], keywords)
+        keywords = {str(keyword.arg): _evaluate(keyword.value) for keyword in node.keywords}
+        return _call(path, _import(path), [_evaluate(each) for each in node.args], keywords)
     if isinstance(node, ast.Attribute):
-        return _found(ast.unparse(node))
+        return _import(ast.unparse(node))
     if isinstance(node, ast.Name):  # A shell eats the quotes of kernel='rbf'.
         return {"true": True, "false": False, "none": None}.get(node.id, node.id)
     if isinstance(node, ast.List | ast.Tuple):
-        items = [_built(each) for each in node.elts]
+        items = [_evaluate(each) for each in node.elts]
         return items if isinstance(node, ast.List) else tuple(items)
     try:
         return ast.literal_eval(node)
@@ -91,7 +91,7 @@ def _built(node: ast.expr) -> Any:
         ) from None
 
 
-def _found(path: str) -> Any:
+def _import(path: str) -> Any:
     try:
         return resolve_name(path)
     except Exception as cause:
@@ -101,8 +101,8 @@ def _found(path: str) -> Any:
         ) from None
 
 
-def _called(path: str, maker: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+def _call(path: str, factory: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
     try:
-        return maker(*arguments, **keywords)
+        return factory(*arguments, **keywords)
     except Exception as cause:
         raise InputError(f"{path} could not be made ({cause}). Check its parameters.") from None

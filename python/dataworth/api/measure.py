@@ -51,7 +51,7 @@ def measure(
         groups: No group both trains and scores a fit.
         time: The latest rows score the fits, and only earlier ones train them.
         metric: "error", "balanced-error", "1-f1", "1-auc", "log-loss", "mae", "mse", "rmse", or a
-            scikit-learn scorer. By default "error" for classes, and "mae" for amounts.
+            scikit-learn scorer. By default "error" for classes, and "mae" for regression.
         random_state: The same seed gives the same errors, whatever `n_jobs`.
         n_jobs: Fits at a time, as joblib counts them.
         protocol: Measure as a paper did, "weiss-tian" or "last": with its held-out share, sizes and runs,

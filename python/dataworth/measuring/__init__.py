@@ -1,1 +1,1 @@
-"""Learners, splits, metrics, and running the fits."""
+"""Measuring learning curves. `measure.py` goes through the steps, and each subpackage does one of them."""

@@ -16,7 +16,7 @@ from dataworth.measuring.data.dataset import Dataset, prepare
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.learners.estimators import task_of
 from dataworth.measuring.learners.trainers import LossFunction, make_trainer
-from dataworth.measuring.metrics.choice import asked_metric, settled_metric
+from dataworth.measuring.metrics.choice import requested_metric, resolve_metric
 from dataworth.measuring.metrics.cost_matrix import threshold_notices
 from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.request import Request
@@ -32,6 +32,7 @@ from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
 
 NEARLY_ALL = 0.85
+BASELINE_RUNS = 15
 
 
 def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]:
@@ -50,9 +51,9 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
             "as cv=[(train, test)].",
         )
     self_scored = all(are_functions)
-    asked = asked_metric(request, self_scored=self_scored)
-    data = prepare(request, _task(learners, asked), self_scored=self_scored)
-    metric = settled_metric(asked, data.labels, request, self_scored=self_scored)
+    requested = requested_metric(request, self_scored=self_scored)
+    data = prepare(request, _task(learners, requested), self_scored=self_scored)
+    metric = resolve_metric(requested, data.labels, request, self_scored=self_scored)
     split_rng, subset_rng, seed_rng = np.random.default_rng(request.random_state).spawn(3)
     runs = _make_runs(data, metric, request, split_rng, subset_rng)
     preset, largest = preset_of(request), _largest_size(runs, request)
@@ -77,8 +78,8 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
         if data.times is not None:
             notices += find_drift(data, labels, runs[0].subsets.order, runs[0].test)
 
-    outcomes = run_fits(work, sizes, request, started)
-    if (finished := 1 + max(fit.run for fit in outcomes)) < len(runs) and request.time_budget is not None:
+    results = run_fits(work, sizes, request, started)
+    if (finished := 1 + max(fit.run for fit in results)) < len(runs) and request.time_budget is not None:
         message = (
             f"The time budget allowed {finished} of {len(runs)} runs, so the curve is noisier than it could "
             "be."
@@ -88,10 +89,11 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
         "owned": data.owned if data.groups is None or request.unit == "rows" else int(data.groups.max()) + 1,
         "unit": request.unit,
         "class_counts": None if labels is None else labels.first(data.owned).class_counts,
-        "baseline_error": None if labels is None else baseline_error(work, runs[:finished], labels),
+        "baseline_error": None if labels is None else _baseline_error(work, runs[:finished], labels),
     }
     return [
-        assemble(work, place, outcomes, [*data.notices, *notices], shared) for place in range(len(trainers))
+        _assemble_curve(work, index, results, [*data.notices, *notices], shared)
+        for index in range(len(trainers))
     ]
 
 
@@ -142,21 +144,18 @@ def _largest_size(runs: Sequence[Run], request: Request) -> int:
     return min(limit for limit in limits if limit >= NEARLY_ALL * max(limits))
 
 
-BASELINE_RUNS = 15
-
-
-def assemble(
+def _assemble_curve(
     work: Workload,
     trainer: int,
-    outcomes: Mapping[Fit, FitResult],
+    results: Mapping[Fit, FitResult],
     found: list[Notice],
     shared: Mapping[str, Any],
 ) -> Curve:
     """`shared` holds the arguments of the curve that do not depend on the learner."""
     name = work.trainers[trainer].name
-    fits = sorted((fit for fit in outcomes if fit.trainer == trainer), key=lambda fit: (fit.run, fit.n))
+    fits = sorted((fit for fit in results if fit.trainer == trainer), key=lambda fit: (fit.run, fit.n))
     failures = [
-        FailedFit(fit.n, work.runs[fit.run].split, cause) for fit in fits if (cause := outcomes[fit].cause)
+        FailedFit(fit.n, work.runs[fit.run].split, cause) for fit in fits if (cause := results[fit].cause)
     ]
     if len(failures) == len(fits):
         largest = max(failures, key=lambda failure: failure.n)
@@ -164,14 +163,14 @@ def assemble(
             f"Every fit of {name} failed, so there is no curve. At n = {largest.n:,} the cause "
             f"was {largest.cause.rstrip('.')}. Mend that, or choose another learner."
         )
-    fits = [fit for fit in fits if outcomes[fit].cause is None]
-    done, runs = [outcomes[fit] for fit in fits], [work.runs[fit.run] for fit in fits]
+    fits = [fit for fit in fits if results[fit].cause is None]
+    done, runs = [results[fit] for fit in fits], [work.runs[fit.run] for fit in fits]
     values, own = [each.value for each in done], [each.train_value for each in done]
     if None not in own:
         values += [value for value in own if value is not None]
     self_scored = isinstance(work.trainers[trainer], LossFunction)
     losses = np.array(values) if self_scored else work.metric.as_losses(np.array(values))
-    notices = [*found, *_of_failures(name, failures, fits), *_of_warnings(name, done)]
+    notices = [*found, *_failure_notices(name, failures, fits), *_warning_notices(name, done)]
     metric = work.metric.name
     if metric in RATES and losses.max() > 1:
         message = (
@@ -197,7 +196,7 @@ def assemble(
     )
 
 
-def baseline_error(work: Workload, runs: Sequence[Run], labels: Labels) -> float | None:
+def _baseline_error(work: Workload, runs: Sequence[Run], labels: Labels) -> float | None:
     """The loss of the best answer that ignores the features, on the rows that scored the fits."""
     metric = work.metric
     if metric.task is None:  # A caller's own scorer may look at the features.
@@ -226,7 +225,7 @@ def _constant_models(labels: Labels, metric: Metric) -> list[Any]:
     return [DummyClassifier(), *(DummyClassifier(strategy="constant", constant=[each]) for each in constants)]
 
 
-def _of_failures(name: str, failures: list[FailedFit], scored: list[Fit]) -> list[Notice]:
+def _failure_notices(name: str, failures: list[FailedFit], scored: list[Fit]) -> list[Notice]:
     if not failures:
         return []
     sizes = sorted({failure.n for failure in failures})
@@ -240,7 +239,7 @@ def _of_failures(name: str, failures: list[FailedFit], scored: list[Fit]) -> lis
     return [Notice("failed-fits", message, serious=sizes[-1] >= max(fit.n for fit in scored))]
 
 
-def _of_warnings(name: str, done: list[FitResult]) -> list[Notice]:
+def _warning_notices(name: str, done: list[FitResult]) -> list[Notice]:
     warned = [each.warning for each in done if each.warning]
     if not warned:
         return []

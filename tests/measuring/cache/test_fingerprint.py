@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import types
-import uuid
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,10 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from dataworth.measuring.cache import fingerprint as table_contents
-from dataworth.measuring.cache import libraries
-from dataworth.measuring.cache.fingerprint import Fingerprint, Unreadable
+import dataworth as dw
+from support.measuring import Holder, holding, is_reused
 
+pytestmark = pytest.mark.filterwarnings("error::dataworth.DataworthWarning")
 MODEL = """
 import dataclasses, enum, functools, logging, os, re, threading
 import numpy as np
@@ -68,13 +67,14 @@ class Model(Base):
 SOURCES = {"__init__": "", "model": MODEL, "helpers": "def scale(x): return x * 90", "late": "VALUE = 100"}
 
 
-def digest(thing):
-    return Fingerprint().add(thing)
+@pytest.fixture
+def kept(tmp_path):
+    return tmp_path / "kept"
 
 
 @pytest.fixture
-def model_with(tmp_path, monkeypatch):
-    """The fingerprint of an estimator from a package of the caller's own, freshly imported after an edit."""
+def reused_with(kept, tmp_path, monkeypatch):
+    """Whether a fit is reused when the caller's own package is imported afresh, after an edit."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
@@ -86,7 +86,7 @@ def model_with(tmp_path, monkeypatch):
             (tmp_path / "own_code" / f"{name}.py").write_text(source.replace(old, new))
         importlib.invalidate_caches()
         try:
-            return digest(importlib.import_module("own_code.model").Model())
+            return is_reused(holding(importlib.import_module("own_code.model").Model()), kept)
         finally:
             for name in [name for name in sys.modules if name.startswith("own_code")]:
                 del sys.modules[name]
@@ -112,41 +112,44 @@ def model_with(tmp_path, monkeypatch):
         ("np.round", "np.clip"),
     ],
 )
-def test_any_edit_that_the_learner_reaches_changes_it(model_with, old, new):
-    assert model_with() == model_with() != model_with(old, new)
+def test_any_edit_that_the_learner_reaches_stops_reuse(reused_with, old, new):
+    assert [reused_with(), reused_with(), reused_with(old, new)] == [False, True, False]
 
 
-def test_comments_and_unrelated_code_do_not(model_with):
-    assert model_with() == model_with("class Mode(", "# A comment\n\nUNUSED = 1\nclass Mode(")
+def test_comments_and_unrelated_code_do_not(reused_with):
+    assert not reused_with()
+    assert reused_with("class Mode(", "# A comment\n\nUNUSED = 1\nclass Mode(")
 
 
-def test_files_and_settings_that_it_names_count(model_with, tmp_path, monkeypatch):
-    seen = {model_with()}
+def test_files_and_settings_that_it_names_count(reused_with, tmp_path, monkeypatch):
+    reused_with()
     for weights in ("1", "22"):
         (tmp_path / "weights.txt").write_text(weights)
-        seen.add(model_with())
+        assert not reused_with()
     monkeypatch.setenv("MODEL_FLAVOUR", "large")
-    assert len(seen | {model_with()}) == 4
+    assert [reused_with(), reused_with()] == [False, True]
 
 
-def test_files_that_the_rows_name_count(tmp_path):
+@pytest.mark.parametrize("dtype", [object, str])
+def test_files_that_the_rows_name_count(kept, tmp_path, dtype):
     files = [tmp_path / name for name in "ab"]
     for file in files:
         file.write_text("1")
-    rows = [np.array([str(file) for file in files], dtype=kind) for kind in (object, str)]
-    before = list(map(digest, rows))
+    rows = np.array([str(file) for file in files] * 20, dtype=dtype)
+    assert [is_reused(Holder(), kept, rows) for _ in range(2)] == [False, True]
     files[1].write_text("22")
-    assert set(before).isdisjoint(map(digest, rows))
+    assert not is_reused(Holder(), kept, rows)
 
 
-def test_it_is_the_same_in_another_process(model_with):
-    here = model_with()
+def test_another_process_reuses_the_fit(reused_with):
+    assert not reused_with()
     script = (
-        "from own_code.model import Model; from dataworth.measuring.cache.fingerprint import Fingerprint;"
-        "print(Fingerprint().add(Model()))"
+        "from own_code.model import Model; from support.measuring import holding, is_reused;"
+        "assert is_reused(holding(Model()), 'kept')"
     )
-    there = subprocess.check_output([sys.executable, "-Bc", script], env=os.environ | {"PYTHONHASHSEED": "7"})
-    assert there.decode().strip() == here
+    settings = {"PYTHONHASHSEED": "7", "PYTHONPATH": os.pathsep.join(sys.path)}
+    there = subprocess.run([sys.executable, "-Bc", script], env=os.environ | settings, capture_output=True)
+    assert there.returncode == 0, there.stderr.decode()
 
 
 @pytest.mark.parametrize(
@@ -157,26 +160,27 @@ def test_it_is_the_same_in_another_process(model_with):
         ("os.sys.stdin, FEED\nFEED = (each for each in 'ab')", "holds a generator"),
     ],
 )
-def test_what_cannot_be_looked_into_is_not_trusted(model_with, new, cause):
-    with pytest.raises(Unreadable, match=cause):
-        model_with("np.tanh", new)
+def test_what_cannot_be_inspected_is_not_kept(reused_with, kept, new, cause):
+    with pytest.warns(dw.DataworthWarning, match=f"neither kept nor reused.*{cause}"):
+        reused_with("np.tanh", new)
+    assert not kept.exists()
 
 
-@pytest.mark.parametrize("on_trust", [False, True])
+class TrustedHolder(Holder):
+    dataworth_fingerprint = "first"
+
+
+@pytest.mark.parametrize("kind", [Holder, TrustedHolder])
 @pytest.mark.parametrize("whole_module", [False, True])
-def test_a_functions_working_state_is_passed_over_only_on_trust(on_trust, whole_module):
+def test_a_global_that_the_code_updates_is_skipped_only_on_trust(kept, kind, whole_module):
     module = types.ModuleType("own_counter")
     exec("CALLS, RATE = 0, 1\ndef fit():\n    global CALLS\n    CALLS += RATE", vars(module))
-
-    def now():
-        return Fingerprint(on_trust=on_trust).add(module if whole_module else module.fit)
-
-    before = now()
+    learner = holding(module if whole_module else module.fit, kind)
+    assert not is_reused(learner, kept)
     module.fit()
-    used = now()
+    assert is_reused(learner, kept) == (kind is TrustedHolder)
     module.RATE = 2
-    assert (used == before) == on_trust
-    assert now() != used
+    assert not is_reused(learner, kept)
 
 
 def distinct_values():
@@ -206,40 +210,25 @@ def distinct_values():
     ]
 
 
-def test_distinct_values_have_distinct_and_lasting_fingerprints():
-    digests = list(map(digest, distinct_values()))
-    assert len(set(digests)) == len(digests)
-    assert list(map(digest, distinct_values())) == digests
+def test_a_fit_is_reused_for_an_equal_value_and_for_no_other(kept):
+    assert [value for value in distinct_values() if is_reused(holding(value), kept)] == []
+    assert [value for value in distinct_values() if not is_reused(holding(value), kept)] == []
 
 
-def test_the_layout_in_memory_does_not_count_and_every_chunk_does(monkeypatch):
-    monkeypatch.setattr(table_contents, "CHUNK_CELLS", 7)
+def test_the_layout_in_memory_does_not_count(kept):
     array = np.arange(60.0).reshape(20, 3)
     frame = pl.DataFrame({"a": [str(each) * 20 for each in range(9)]})
-    assert digest(array) == digest(np.asfortranarray(array))
-    assert digest(frame) == digest(pl.concat([frame[:4], frame[4:]], rechunk=False))
-    assert len({digest(np.where(array == cell, -1, array)) for cell in array.flat}) == array.size
+    pairs = [(array, np.asfortranarray(array)), (frame, pl.concat([frame[:4], frame[4:]], rechunk=False))]
+    for pair in pairs:
+        assert [is_reused(holding(each), kept) for each in pair] == [False, True]
 
 
-@pytest.mark.parametrize(("version", "content"), [("2.0", "a"), ("1.0", "b")], ids=["upgraded", "rebuilt"])
-def test_an_installed_library_counts_by_its_release_and_its_needs(tmp_path, monkeypatch, version, content):
-    site = tmp_path / "site-packages"
-    top, needed = (f"library_{uuid.uuid4().hex}" for _ in range(2))
-
-    def install(name, version, content, needs=""):
-        info = site / f"{name}-1.dist-info"
-        info.mkdir(parents=True, exist_ok=True)
-        (site / f"{name}.py").write_text("def fit(): pass")
-        (info / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n{needs}")
-        (info / "RECORD").write_text(f"{name}.py,sha256={content},15\n")
-
-    install(top, "1.0", "a", f"Requires-Dist: {needed}>=1")
-    install(needed, "1.0", "a")
-    monkeypatch.syspath_prepend(site)
-    fingerprint = Fingerprint()
-    fingerprint.add(importlib.import_module(top).fit)
-    assert fingerprint.libraries == {top}
-    before = libraries.releases([top])
-    install(needed, version, content)
-    libraries._release.cache_clear()
-    assert len(set(libraries.releases([top])) - set(before)) == 1
+def test_every_part_of_a_large_array_counts(kept):
+    # An array is read about 2**20 cells at a time. The edits fall on both sides of each boundary.
+    array, step = np.zeros((700_000, 3), np.int8), 2**20 // 3
+    assert not is_reused(holding(array), kept)
+    assert is_reused(holding(np.asfortranarray(array)), kept)
+    for row in (0, step - 1, step, 2 * step - 1, 2 * step, -1):
+        for column in range(3):
+            array[row, column] = 1
+            assert not is_reused(holding(array), kept)

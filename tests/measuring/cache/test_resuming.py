@@ -1,3 +1,5 @@
+import functools
+import importlib
 import signal
 import sqlite3
 import subprocess
@@ -9,14 +11,13 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import dataworth as dw
-from dataworth.measuring.cache import libraries
-from dataworth.measuring.running import run as running
 from support.commands import refusal, run
 from support.measuring import QUICK, blobs, codes, customers
 
@@ -24,21 +25,32 @@ pytestmark = pytest.mark.filterwarnings("error::dataworth.DataworthWarning")
 X, Y = blobs()
 FITS = 6
 KILLED_AT_THE_FIFTH_FIT = """
-import itertools, os
-from dataworth.cli.main import main
-from dataworth.measuring.running import run as running
+import itertools, os, runpy
+from sklearn.tree import DecisionTreeClassifier as Tree
 
-count, run_fit = itertools.count(1), running.run_fit
-running.run_fit = lambda *job: os.kill(os.getpid(), 9) if next(count) == 5 else run_fit(*job)
-main()
+count, fit = itertools.count(1), Tree.fit
+Tree.fit = lambda *given, **named: os.kill(os.getpid(), 9) if next(count) == 5 else fit(*given, **named)
+runpy.run_module("dataworth", run_name="__main__")
 """
 
 
 @pytest.fixture
 def trained(monkeypatch):
-    """The fits that really ran."""
-    fits, run_fit = [], running.run_fit
-    monkeypatch.setattr(running, "run_fit", lambda work, fit: fits.append(fit) or run_fit(work, fit))
+    """The estimator's class and the number of rows, for each fit that scikit-learn really ran."""
+    fits = []
+
+    def watch(kind):
+        original = kind.fit
+
+        @functools.wraps(original)
+        def fit(self, X, y, **options):
+            fits.append((kind, len(y)))
+            return original(self, X, y, **options)
+
+        monkeypatch.setattr(kind, "fit", fit)
+
+    for kind in (LogisticRegression, DecisionTreeClassifier, ExtraTreesClassifier):
+        watch(kind)
     return fits
 
 
@@ -78,6 +90,10 @@ def vouched(function, fingerprint="first"):
     return function
 
 
+def logistic_loss(train, test):
+    return 1 - LogisticRegression().fit(X[train], Y[train]).score(X[test], Y[test])
+
+
 def scaled_by(factor):
     return make_pipeline(FunctionTransformer(lambda X: X * factor), LogisticRegression())
 
@@ -95,7 +111,7 @@ def results(curve):
         (lambda: make_pipeline(StandardScaler(), LogisticRegression(max_iter=1)), (X, Y), {}),
         (lambda: scaled_by(2), (X, Y), {}),
         (lambda: "extra-trees", (X, Y), {}),
-        (lambda: vouched(lambda train, test: abs(X[train].mean() - X[test].mean()) / 9), (X, Y), {}),
+        (lambda: vouched(lambda train, test: logistic_loss(train, test)), (X, Y), {}),
     ],
     ids=["built-in", "costs", "estimator", "pipeline", "lambda", "plugin", "function"],
 )
@@ -140,11 +156,11 @@ def test_nothing_is_reused_after_a_change_and_the_change_is_named(measure, train
     assert trained == []
 
 
-@pytest.mark.parametrize("library", ["scikit-learn", "numpy", "scipy"])
-def test_nothing_is_reused_under_another_release_of_a_library(measure, trained, monkeypatch, library):
+@pytest.mark.parametrize("library", ["sklearn", "numpy", "scipy"])
+def test_nothing_is_reused_under_another_loaded_version(measure, trained, monkeypatch, library):
     measure("tree")
-    release = libraries._release
-    monkeypatch.setattr(libraries, "_release", lambda each: release(each) + "+" * (each.name == library))
+    module = importlib.import_module(library)
+    monkeypatch.setattr(module, "__version__", f"{module.__version__}.post1")
     with pytest.warns(dw.DataworthWarning, match="a change in the version of a library") as warned:
         measure("tree")
     assert warned[0].filename == __file__
@@ -156,7 +172,7 @@ def test_further_sizes_and_learners_train_only_what_is_new(measure, kept, traine
     trained.clear()
     options = QUICK | {"sizes": [20, 40, 60]}
     curves = dw.measure_learners(["logistic", "tree"], X, Y, keep_fits=kept, **options)
-    assert sorted(fit.n for fit in trained if fit.trainer == 1) == [60, 60]
+    assert [n for kind, n in trained if kind is DecisionTreeClassifier] == [60, 60]
     assert list(map(results, curves)) == list(
         map(results, dw.measure_learners(["logistic", "tree"], X, Y, **options))
     )
@@ -164,7 +180,7 @@ def test_further_sizes_and_learners_train_only_what_is_new(measure, kept, traine
 
 def test_a_function_is_reused_only_on_its_authors_word(measure, kept, trained):
     def loss(train, test):
-        return 1 / len(train)
+        return logistic_loss(train, test)
 
     with pytest.warns(dw.DataworthWarning, match="neither kept nor reused.*own data.*dataworth_fingerprint"):
         measure(loss)
@@ -172,7 +188,10 @@ def test_a_function_is_reused_only_on_its_authors_word(measure, kept, trained):
     measure(vouched(loss))
     measure(loss)
     assert trained == []
-    for changed, rows in ((loss, X + 1), (vouched(lambda train, test: 1 / len(train), "second"), X)):
+    for changed, rows in (
+        (loss, X + 1),
+        (vouched(lambda train, test: logistic_loss(train, test), "second"), X),
+    ):
         changed.__name__ = "loss"
         with pytest.warns(dw.DataworthWarning, match="trained afresh"):
             measure(changed, rows)
@@ -209,7 +228,7 @@ def test_a_failed_fit_is_tried_again(measure, trained, monkeypatch):
         patch.setattr(LogisticRegression, "fit", short_of_memory)
         assert len(measure(LogisticRegression()).failures) == 2
     assert measure(LogisticRegression()).failures == ()
-    assert [each.n for each in trained] == [30, 30]
+    assert [n for _, n in trained] == [30, 30]
 
 
 def test_a_time_budget_takes_whole_kept_runs_and_no_part_of_a_later_one(measure, trained):

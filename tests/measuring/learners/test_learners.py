@@ -11,10 +11,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import dataworth as dw
-from dataworth.measuring.learners import BUILTIN_LEARNERS
 from support.measuring import ONCE, QUICK, blobs, customers, messages
 
-BUILTINS = {learner.name: learner for learner in BUILTIN_LEARNERS}
+BUILTINS = ["tree", "forest", "boosting", "logistic", "naive-bayes", "svm"]
 
 
 @pytest.mark.parametrize("name", BUILTINS)
@@ -88,8 +87,9 @@ def test_every_kind_of_container_gives_the_same_errors():
 
 
 def test_a_built_in_model_works_on_its_own_with_levels_that_it_never_saw():
-    table = customers()
-    model = BUILTINS["tree"].make("classification", 0).fit(table.drop("label"), table["label"])
+    fitted = []
+    dw.measure("tree", customers(400), "label", metric=lambda model, X, y: fitted.append(model) or 1, **ONCE)
+    model = fitted[0]
     later = pl.DataFrame({"age": [30.0] * 3, "plan": ["trial", "gold", "platinum"]})
     assert pickle.loads(pickle.dumps(model)).predict(later).tolist()[:2] == ["leaves", "stays"]
 

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from unittest import mock
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,6 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import dataworth as dw
-from dataworth.api.learner_specs import named_learners
 from support.measuring import ONCE, QUICK, blobs, customers, messages
 
 
@@ -139,9 +139,9 @@ def test_what_is_no_learner_is_refused(learner, cause):
 
 @given(st.lists(st.sampled_from([*"()[]{},=:*-.'\"\\\0\n é", "C", "10", "1e999", "None", "lambda", "not "])))
 def test_any_text_after_a_path_makes_a_learner_or_a_refusal(pieces):
-    with suppress(dw.InputError):
-        (learner,) = named_learners([f"sklearn.svm.SVC({''.join(pieces)})"]).values()
-        assert isinstance(learner, SVC)
+    with mock.patch.object(SVC, "fit", autospec=True, side_effect=SVC.fit) as fit, suppress(dw.InputError):
+        dw.measure(f"sklearn.svm.SVC({''.join(pieces)})", *blobs(), **ONCE)
+        fit.assert_called_once()
 
 
 def test_a_plugin_learner_that_makes_no_model_is_named():

@@ -16,8 +16,6 @@ import sklearn
 from sklearn.tree import DecisionTreeClassifier
 
 import dataworth as dw
-from dataworth.measuring.running import cluster as cluster_module
-from dataworth.measuring.running import run as running
 from support.commands import refusal, run
 from support.dask_cluster import LoopbackCluster
 from support.measuring import QUICK, blobs, customers
@@ -29,7 +27,7 @@ def started(tmp_path_factory):
 
 
 @pytest.fixture
-def unstaffed(tmp_path):
+def empty_cluster(tmp_path):
     yield from _cluster_in(tmp_path)
 
 
@@ -42,17 +40,39 @@ def _cluster_in(folder):
         cluster.stop()
 
 
+def scale_connection_timeouts(monkeypatch, factor):
+    def scale(method, keyword):
+        original = getattr(distributed.Client, method)
+
+        def scaled(self, *arguments, **options):
+            if isinstance(options.get(keyword), float):
+                options[keyword] *= factor
+            return original(self, *arguments, **options)
+
+        monkeypatch.setattr(distributed.Client, method, scaled)
+
+    scale("__init__", "timeout")
+    scale("start", "callback_timeout")
+
+
 @pytest.fixture
 def cluster(started, monkeypatch):
     # The machine may be busy with other tests.
-    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 60)
-    started.staff(2)
+    scale_connection_timeouts(monkeypatch, 15)
+    started.ensure_workers(2)
     return started
 
 
 @pytest.fixture
 def forbid_local_fits(monkeypatch):
-    return lambda: monkeypatch.setattr(running, "run_fit", lambda *_: pytest.fail("a fit ran locally"))
+    """Local fits go through joblib. A forest's own trees use a subclass of its `Parallel`."""
+    original = joblib.Parallel.__call__
+
+    def guarded(self, tasks):
+        assert type(self) is not joblib.Parallel, "a fit ran locally"
+        return original(self, tasks)
+
+    return lambda: monkeypatch.setattr(joblib.Parallel, "__call__", guarded)
 
 
 def assert_same_errors(remote, local):
@@ -64,6 +84,12 @@ def assert_same_errors(remote, local):
 def test_the_test_cluster_listens_on_loopback_alone(cluster):
     processes = [psutil.Process(each.pid) for each in (cluster.scheduler, *cluster.workers)]
     assert {link.laddr.ip for each in processes for link in each.net_connections()} == {"127.0.0.1"}
+
+
+def test_the_guard_against_local_fits_notices_one(forbid_local_fits):
+    forbid_local_fits()
+    with pytest.raises(AssertionError, match="a fit ran locally"):
+        dw.measure("tree", *blobs(), **QUICK)
 
 
 def test_joblibs_backend_gives_the_errors_of_a_local_run(cluster, forbid_local_fits):
@@ -205,25 +231,27 @@ def test_a_worker_killed_in_the_middle_of_a_fit_changes_no_error(cluster, tmp_pa
     assert_same_errors(remote, dw.measure(Fatal(), *blobs(), **options))
 
 
-def test_a_scheduler_that_has_no_workers_and_then_dies_ends_the_wait(unstaffed, monkeypatch):
+def test_a_scheduler_that_has_no_workers_and_then_dies_ends_the_wait(empty_cluster, monkeypatch):
+    clock, caller = time.monotonic, threading.get_ident()
     with monkeypatch.context() as patch:
-        patch.setattr(cluster_module, "WORKER_WAIT_SECONDS", 0.2)
-        with pytest.raises(dw.InputError, match=r"no worker for 0\.2 seconds.*`dask worker ADDRESS`"):
-            dw.measure("tree", *blobs(), scheduler=unstaffed.address, **QUICK)
-    unstaffed.client.close()
-    with pytest.raises(dw.DataworthError, match=f"scheduler at {unstaffed.address} is lost"):
+        # Time passes quickly for the caller, and as usual for Dask's own threads.
+        patch.setattr(time, "monotonic", lambda: clock() * (100 if threading.get_ident() == caller else 1))
+        with pytest.raises(dw.InputError, match=r"no worker for 30 seconds.*`dask worker ADDRESS`"):
+            dw.measure("tree", *blobs(), scheduler=empty_cluster.address, **QUICK)
+    empty_cluster.client.close()
+    with pytest.raises(dw.DataworthError, match=f"scheduler at {empty_cluster.address} is lost"):
         dw.measure(
             "tree",
             *blobs(),
-            scheduler=unstaffed.address,
-            progress=lambda *_: threading.Timer(0.3, unstaffed.scheduler.kill).start(),
+            scheduler=empty_cluster.address,
+            progress=lambda *_: threading.Timer(0.3, empty_cluster.scheduler.kill).start(),
             **QUICK,
         )
 
 
 @pytest.mark.parametrize("listening", [False, True], ids=["closed", "silent"])
 def test_an_unreachable_scheduler_is_refused_and_leaves_nothing(tmp_path, monkeypatch, listening):
-    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.5)
+    scale_connection_timeouts(monkeypatch, 1 / 8)
     customers().write_csv(tmp_path / "data.csv")
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))

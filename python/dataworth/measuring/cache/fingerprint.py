@@ -18,15 +18,17 @@ from types import MappingProxyType as ReadOnlyDict
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import get_pandas, get_polars
 
 from dataworth.measuring.cache.libraries import is_library
 from dataworth.measuring.data.frames import is_sparse
 
-VOUCHER = "dataworth_fingerprint"
+FINGERPRINT_ATTRIBUTE = "dataworth_fingerprint"
+CHUNK_CELLS = 1 << 20
 
-_MADE_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE
+_HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 _PLAIN = (type(None), type(...), bool, int, float, complex)
-_INERT = (
+_STATELESS = (
     *(GetSetDescriptorType, MemberDescriptorType, type(vars(abc.ABC)["_abc_impl"])),
     *(type(threading.Lock()), type(threading.RLock())),
 )
@@ -39,21 +41,24 @@ _BOOKKEEPING = frozenset(
         "warningregistry",
     )
 )
+# With these, code picks what it runs only as it runs.
+_OPAQUE_BUILTINS = frozenset({"eval", "exec", "globals", "__import__"})
+_OPAQUE_FUNCTIONS = frozenset({"import_module", "resolve_name", "run_path", "spec_from_file_location"})
 
 
 class Unreadable(Exception):
-    """Something decides the result, and cannot be looked into. The message says what."""
+    """Something decides the result, and cannot be inspected. The message says what."""
 
 
 class Fingerprint:
-    """Of all that was added so far. `libraries` collects the modules that counted by name.
+    """A digest of all that was added so far. `libraries` collects the modules that counted by name.
 
-    With `on_trust`, what cannot be looked into is passed over, and so is the code's own working state.
+    With `trusted`, objects that cannot be inspected are skipped, and so are globals that the code updates.
     """
 
-    def __init__(self, *, on_trust: bool = False) -> None:
+    def __init__(self, *, trusted: bool = False) -> None:
         self.libraries: set[str] = set()
-        self._on_trust = on_trust
+        self._trusted = trusted
         self._running = hashlib.sha256()
         # The object is held so that no other takes its id.
         self._seen: dict[int, tuple[Any, bytes]] = {}
@@ -77,7 +82,7 @@ class Fingerprint:
                 for part in self._parts(thing):
                     digest.update(part if isinstance(part, memoryview) else self._digest(part))
             except Unreadable:
-                if not self._on_trust:
+                if not self._trusted:
                     raise
             self._depth -= 1
             self._seen[id(thing)] = thing, digest.digest()
@@ -87,7 +92,7 @@ class Fingerprint:
         """What stands for a thing: other things, and raw bytes as a memoryview."""
         kind = type(thing)
         if kind is str:
-            return [memoryview(repr(thing).encode()), _named_file(thing), _named_setting(thing)]
+            return [memoryview(repr(thing).encode()), _named_file(thing), _named_environment_variable(thing)]
         if kind in (bytes, bytearray):
             return [len(thing), memoryview(thing)]
         if kind in (tuple, list):
@@ -99,17 +104,17 @@ class Fingerprint:
             return [memoryview(each) for each in sorted(map(self._digest, sorted(thing, key=repr)))]
         if kind in (np.ndarray, np.memmap):
             return self._array(thing)
-        if isinstance(thing, _INERT):
+        if isinstance(thing, _STATELESS):
             return []
         if isinstance(thing, PurePath):
             return [str(thing)]
-        if (table := table_parts(thing)) is not None:
+        if (table := _table_parts(thing)) is not None:
             return table
         return self._code(thing)
 
     def _array(self, array: Any) -> Iterator[Any]:
         yield from (str(array.dtype), array.shape)
-        for chunk in array_chunks(array):
+        for chunk in _array_chunks(array):
             if isinstance(chunk, memoryview):
                 yield chunk
             elif all(type(cell) is str or type(cell) in _PLAIN for cell in chunk):
@@ -136,8 +141,8 @@ class Fingerprint:
             return [thing.fget, thing.fset]
         if isinstance(thing, cached_property):
             return [thing.func]
-        if (home := _home(thing)) and self._counts_by_name(home):
-            return [home, thing.__qualname__, getattr(thing, VOUCHER, None)]
+        if (module := _defining_module(thing)) and self._counts_by_name(module):
+            return [module, thing.__qualname__, getattr(thing, FINGERPRINT_ATTRIBUTE, None)]
         if isinstance(thing, FunctionType):
             return self._function(thing)
         if isinstance(thing, type):
@@ -157,10 +162,10 @@ class Fingerprint:
         return [_source_if_compiled(module), [pair for pair in _members(scope) if pair[0] not in state]]
 
     def _state_of(self, functions: Iterable[FunctionType]) -> set[str]:
-        return set().union(*map(working_state, functions)) if self._on_trust else set()
+        return set().union(*map(_updated_globals, functions)) if self._trusted else set()
 
     def _class(self, kind: type) -> list[Any]:
-        if self._counts_by_name(kind.__module__) and not kind.__flags__ & _MADE_AT_RUN_TIME:
+        if self._counts_by_name(kind.__module__) and not kind.__flags__ & _HEAP_TYPE:
             return [kind.__module__, kind.__qualname__]
         return [
             kind.__qualname__,
@@ -178,12 +183,12 @@ class Fingerprint:
         if self._counts_by_name(str(scope.get("__name__"))):
             return
         counted = scope.keys() - self._state_of([function])
-        yield [(name, scope[name]) for name in global_names(function) if name in counted]
-        for name in imported_modules(function):
+        yield [(name, scope[name]) for name in _global_names(function) if name in counted]
+        for name in _imported_modules(function):
             if not self._counts_by_name(name):
                 with suppress(ImportError):
                     yield import_module(name)
-        if call := opaque_call(function):
+        if call := _opaque_call(function):
             raise Unreadable(f"{function.__qualname__} calls {call}")
 
     def _instance(self, thing: Any) -> Iterator[Any]:
@@ -194,17 +199,17 @@ class Fingerprint:
             return
         try:
             reducer = copyreg.dispatch_table.get(type(thing))
-            recipe = reducer(thing) if reducer else thing.__reduce_ex__(4)
+            reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
             # An estimator is rebuilt from its parameters, even those that it leaves out of a pickle.
             parameters = thing.get_params(deep=False) if hasattr(type(thing), "get_params") else None
         except Exception:
             yield dict(attributes)
             raise Unreadable(f"it holds a {type(thing).__name__}, which cannot be read") from None
-        if isinstance(recipe, str):  # It goes by a name, as a cached function does.
+        if isinstance(reduced, str):  # It goes by a name, as a cached function does.
             self._counts_by_name(str(getattr(thing, "__module__", None)))
-            yield from (recipe, dict(attributes), _source_if_compiled(_module_of(thing)))
+            yield from (reduced, dict(attributes), _source_if_compiled(_module_of(thing)))
         else:
-            yield from (recipe[:3], [list(items or ()) for items in recipe[3:5]], parameters)
+            yield from (reduced[:3], [list(items or ()) for items in reduced[3:5]], parameters)
 
 
 def _module_of(thing: Any) -> ModuleType | None:
@@ -212,7 +217,7 @@ def _module_of(thing: Any) -> ModuleType | None:
     return sys.modules.get(name) if isinstance(name, str) else None
 
 
-def _home(thing: Any) -> str | None:
+def _defining_module(thing: Any) -> str | None:
     """The module in which a class or a function is found under its own name."""
     module = _module_of(thing) if callable(thing) else None
     with suppress(AttributeError):
@@ -243,28 +248,23 @@ def _named_file(text: Any) -> tuple[int, int] | None:
     return None
 
 
-def _named_setting(text: str) -> bytes | None:
+def _named_environment_variable(text: str) -> bytes | None:
     is_set = text.isascii() and text.isupper() and text in os.environ
     return os.fsencode(os.environ[text]) if is_set else None
 
 
-# With these, code picks what it runs only as it runs.
-_OPAQUE_BUILTINS = frozenset({"eval", "exec", "globals", "__import__"})
-_OPAQUE_FUNCTIONS = frozenset({"import_module", "resolve_name", "run_path", "spec_from_file_location"})
-
-
-def global_names(function: FunctionType) -> list[str]:
+def _global_names(function: FunctionType) -> list[str]:
     steps = _instructions(function.__code__)
     return sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
 
 
-def working_state(function: FunctionType) -> set[str]:
+def _updated_globals(function: FunctionType) -> set[str]:
     """The globals that it both reads and sets, such as a count, or a connection made on first use."""
     stored = {step.argval for step in _instructions(function.__code__) if step.opname == "STORE_GLOBAL"}
-    return stored.intersection(global_names(function))
+    return stored.intersection(_global_names(function))
 
 
-def imported_modules(function: FunctionType) -> list[str]:
+def _imported_modules(function: FunctionType) -> list[str]:
     """What the import statements in its body may load. Some of these are names within a module."""
     modules, constants = [], []
     for step in _instructions(function.__code__):
@@ -277,11 +277,11 @@ def imported_modules(function: FunctionType) -> list[str]:
     return modules
 
 
-def opaque_call(function: FunctionType) -> str | None:
+def _opaque_call(function: FunctionType) -> str | None:
     """The name of a call in it that could run any code at all."""
     steps = _instructions(function.__code__)
     names = {step.argval for step in steps if step.opcode in dis.hasname}
-    return min(names & _OPAQUE_FUNCTIONS | _OPAQUE_BUILTINS & set(global_names(function)), default=None)
+    return min(names & _OPAQUE_FUNCTIONS | _OPAQUE_BUILTINS & set(_global_names(function)), default=None)
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
@@ -291,10 +291,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
             yield from _instructions(constant)
 
 
-CHUNK_CELLS = 1 << 20
-
-
-def array_chunks(array: Any) -> Iterator[memoryview | list[Any]]:
+def _array_chunks(array: Any) -> Iterator[memoryview | list[Any]]:
     """Raw bytes, or lists where the cells are objects. No more than a chunk is copied at a time."""
     array = np.atleast_1d(array)
     rows = max(CHUNK_CELLS * len(array) // max(array.size, 1), 1)
@@ -303,24 +300,24 @@ def array_chunks(array: Any) -> Iterator[memoryview | list[Any]]:
         yield cells.tolist() if array.dtype.hasobject else memoryview(cells.tobytes())
 
 
-def table_parts(table: Any) -> list[Any] | None:
+def _table_parts(table: Any) -> list[Any] | None:
     """Arrays and labels that say all about a sparse matrix, or a frame or column of pandas or polars."""
-    kind = type(table)
-    library = kind.__module__.partition(".")[0]
-    if library == "scipy" and is_sparse(table):
+    # Only the exact types: a caller's subclass may hold more than its cells.
+    kind, pandas, polars = type(table), get_pandas(), get_polars()
+    if kind.__module__.startswith("scipy.") and is_sparse(table):
         rows = table.tocsr()
         return [kind, rows.shape, rows.data, rows.indices, rows.indptr]
-    if library == "polars" and kind.__name__ == "DataFrame":
+    if polars and kind is polars.DataFrame:
         return [kind, *table.get_columns()]
-    if library == "polars" and kind.__name__ == "Series":
+    if polars and kind is polars.Series:
         return [kind, table.name, str(table.dtype), table.is_null().to_numpy(), _polars_cells(table)]
-    if library == "pandas" and kind.__name__ == "DataFrame":
+    if pandas and kind is pandas.DataFrame:
         return [
             kind,
             table.index.to_series(),
             *(column.reset_index(drop=True) for _, column in table.items()),
         ]
-    if library == "pandas" and kind.__name__ == "Series":
+    if pandas and kind is pandas.Series:
         # Left to itself, pandas turns whole numbers with gaps into floats, which rounds the large ones.
         cells = table.to_numpy(None if isinstance(table.dtype, np.dtype) else object)
         levels = getattr(table.dtype, "categories", np.array([])).tolist()

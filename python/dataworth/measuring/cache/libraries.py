@@ -38,32 +38,32 @@ def releases(modules: Iterable[str]) -> list[str]:
 
 
 @cache
-def _place(top: str) -> Path | None:
+def _location(top: str) -> Path | None:
     """The file or folder that is imported under this name."""
     try:
         spec = find_spec(top)
     except (ValueError, ImportError):  # A script, or a module that was made at run time.
         return None
-    places = [] if spec is None else list(spec.submodule_search_locations or [spec.origin or ""])
-    return Path(places[0]) if places else None
+    locations = [] if spec is None else list(spec.submodule_search_locations or [spec.origin or ""])
+    return Path(locations[0]) if locations else None
 
 
 def _is_standard(top: str) -> bool:
     if top not in sys.stdlib_module_names:
         return False
     # The caller's own `statistics.py` hides Python's.
-    place = _place(top)
-    homes = (sysconfig.get_path("stdlib"), sys.base_prefix, sys.base_exec_prefix)
-    return place is None or not place.is_absolute() or any(map(place.is_relative_to, homes))
+    location = _location(top)
+    prefixes = (sysconfig.get_path("stdlib"), sys.base_prefix, sys.base_exec_prefix)
+    return location is None or not location.is_absolute() or any(map(location.is_relative_to, prefixes))
 
 
 @cache
 def _providers(top: str) -> list[Distribution]:
-    place = _place(top)
-    if place is None or place.parent.name not in _SITES:
+    location = _location(top)
+    if location is None or location.parent.name not in _SITES:
         return []
-    beside = list(distributions(path=[str(place.parent)]))
-    listed = (f"\n{place.name}/", f"\n{place.name},")
+    beside = list(distributions(path=[str(location.parent)]))
+    listed = (f"\n{location.name}/", f"\n{location.name},")
     return [
         each
         for each in beside

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import sklearn
 
-from dataworth.measuring.cache.fingerprint import VOUCHER, Fingerprint, Unreadable
+from dataworth.measuring.cache.fingerprint import FINGERPRINT_ATTRIBUTE, Fingerprint, Unreadable
 from dataworth.measuring.cache.libraries import releases
 from dataworth.measuring.cache.store import FitKey, KeptFit, KeptFitsFile
 from dataworth.measuring.learners.estimators import parts_of
@@ -34,7 +34,7 @@ class _Identity(NamedTuple):
     software: str
 
 
-class Keeper:
+class FitCache:
     """`given_rows` is the caller's X, which a function may train on although it is not in the workload."""
 
     def __init__(self, store: KeptFitsFile, work: Workload, given_rows: Any) -> None:
@@ -43,36 +43,36 @@ class Keeper:
         self._kept = {fit.key: fit for fit in store.read()}
         self._splits = [Fingerprint().add(run.subsets.order, run.test) for run in work.runs]
         self._identities: dict[int, _Identity] = {}
-        for place, trainer in enumerate(work.trainers):
+        for index, trainer in enumerate(work.trainers):
             try:
-                self._identities[place] = _identify(trainer, work, given_rows)
+                self._identities[index] = _identify(trainer, work, given_rows)
             except Unreadable as cause:
                 _warn(
                     f"The fits of {trainer.name} are neither kept nor reused, because a change to it could "
-                    f"go unnoticed: {cause}. To vouch for it, give it a `{VOUCHER}` attribute, a text that "
-                    "you change whenever its results would change."
+                    f"go unnoticed: {cause}. To vouch for it, give it a `{FINGERPRINT_ATTRIBUTE}` "
+                    "attribute, a text that you change whenever its results would change."
                 )
 
     def reusable(self, fits: Sequence[Fit]) -> dict[Fit, FitResult]:
         keys = {fit: self._key(fit) for fit in fits if fit.trainer in self._identities}
         found = {fit: self._kept[key] for fit, key in keys.items() if key in self._kept}
-        for place in self._identities.keys() - {fit.trainer for fit in found}:
+        for index in self._identities.keys() - {fit.trainer for fit in found}:
             self._explain(
-                self._work.trainers[place].name, [keys[fit] for fit in keys if fit.trainer == place]
+                self._work.trainers[index].name, [keys[fit] for fit in keys if fit.trainer == index]
             )
         return {
             fit: FitResult(kept.value, kept.seconds, kept.train_value, kept.plain_value, kept.warning)
             for fit, kept in found.items()
         }
 
-    def keep(self, fit: Fit, outcome: FitResult) -> None:
+    def keep(self, fit: Fit, result: FitResult) -> None:
         """A failure is not kept: its cause, such as a lack of memory, may be gone next time."""
-        if self._store is None or outcome.cause is not None or fit.trainer not in self._identities:
+        if self._store is None or result.cause is not None or fit.trainer not in self._identities:
             return
         name = self._work.trainers[fit.trainer].name
-        results = (outcome.value, outcome.seconds, outcome.train_value, outcome.plain_value, outcome.warning)
+        values = (result.value, result.seconds, result.train_value, result.plain_value, result.warning)
         try:
-            self._store.keep(KeptFit(self._key(fit), name, fit.n, *results))
+            self._store.keep(KeptFit(self._key(fit), name, fit.n, *values))
         except InputError as refusal:
             self._store = None
             _warn(f"The measurement goes on, but keeps no more fits. {refusal}")
@@ -100,14 +100,14 @@ class Keeper:
 
 def _identify(trainer: Trainer | LossFunction, work: Workload, given_rows: Any) -> _Identity:
     if isinstance(trainer, LossFunction):
-        if not _vouchers([trainer.loss]):
+        if not _declared_fingerprints([trainer.loss]):
             raise Unreadable("a function fetches its own data, from anywhere")
         parts, models, features = [trainer.loss], [trainer.loss] * len(work.runs), given_rows
     else:
         parts, models, features = parts_of(trainer.estimators[0]), list(trainer.estimators), trainer.features
-    vouchers = _vouchers(parts)
-    learner, data = Fingerprint(on_trust=bool(vouchers)), Fingerprint(on_trust=bool(vouchers))
-    learner.add(vouchers, sklearn.get_config())
+    declared = _declared_fingerprints(parts)
+    learner, data = Fingerprint(trusted=bool(declared)), Fingerprint(trusted=bool(declared))
+    learner.add(declared, sklearn.get_config())
     return _Identity(
         data.add(features, work.labels, work.weights, work.positions, work.metric),
         [learner.add(model) for model in models],
@@ -115,8 +115,8 @@ def _identify(trainer: Trainer | LossFunction, work: Workload, given_rows: Any) 
     )
 
 
-def _vouchers(parts: Iterable[Any]) -> list[Any]:
-    return [voucher for part in parts if (voucher := getattr(part, VOUCHER, None)) is not None]
+def _declared_fingerprints(parts: Iterable[Any]) -> list[Any]:
+    return [value for part in parts if (value := getattr(part, FINGERPRINT_ATTRIBUTE, None)) is not None]
 
 
 def _warn(message: str) -> None:

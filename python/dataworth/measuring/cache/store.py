@@ -19,7 +19,7 @@ class FitKey(NamedTuple):
 
 
 class KeptFit(NamedTuple):
-    """`name` is the learner's. The fields from `value` on are those of the fit's outcome."""
+    """`name` is the learner's. The fields from `value` on are those of its `FitResult`."""
 
     key: FitKey
     name: str

@@ -6,7 +6,7 @@ from scipy.stats import chi2_contingency, norm
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.frames import RowIndices
 from dataworth.measuring.data.labels import Labels
-from dataworth.measuring.learners import recipes
+from dataworth.measuring.learners import builtin
 from dataworth.model import wording
 from dataworth.model.checks import Floats
 from dataworth.model.notice import Notice
@@ -28,7 +28,7 @@ def find_drift(data: Dataset, labels: Labels, early: RowIndices, late: RowIndice
     )
     if min(len(train), len(before), len(after)) < LEAST_ROWS:
         return []
-    model = recipes.forest(labels.task, 0).set_params(estimator__n_estimators=30)
+    model = builtin.forest(labels.task, 0).set_params(estimator__n_estimators=30)
     model.fit(data.columns[train], labels[train])
 
     def losses(rows: RowIndices) -> Floats:

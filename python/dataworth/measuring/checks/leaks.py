@@ -2,23 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from dataworth.measuring.data.columns import Columns
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.frames import RowIndices, Values, is_sparse
 from dataworth.measuring.data.labels import Labels
+from dataworth.model.checks import Ints
 from dataworth.model.notice import Notice
 from dataworth.model.wording import listed
 
 LEAST_ROWS = 20
 SAMPLED_CELLS = 2_000_000
 SAMPLED_ROWS = 5_000
-NOTABLE_TWIN_SHARE = 0.01
+NOTABLE_DUPLICATE_SHARE = 0.01
 # A column gives the label away when it leaves this little of the label's disorder. Honest ones leave more:
 # a mushroom's odour leaves 0.06.
 MOST_DISORDER = {"classification": 0.02, "regression": 0.002}
@@ -28,22 +27,26 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|row|unnamed: 0)$)|[
 def find_leaks(data: Dataset, labels: Labels, train: RowIndices, test: RowIndices) -> list[Notice]:
     rng = np.random.default_rng(0)
     table = data.columns
-    return [*_twins(table, labels, train, test, rng), *_identifiers(table), *_giveaways(table, labels, rng)]
+    return [
+        *_duplicate_rows(table, labels, train, test, rng),
+        *_identifiers(table),
+        *_target_leaks(table, labels, rng),
+    ]
 
 
-def _twins(
+def _duplicate_rows(
     table: Columns, labels: Labels, train: RowIndices, test: RowIndices, rng: np.random.Generator
 ) -> Iterator[Notice]:
-    def share_with_twin(hashes: NDArray[np.uint64]) -> float:
+    def duplicated_share(hashes: Ints) -> float:
         return float(np.isin(hashes[test], hashes[train]).mean())
 
     hashes = _row_hashes(table, labels, None)
-    share = share_with_twin(hashes)
-    if share < NOTABLE_TWIN_SHARE or share * len(test) < 2:
+    share = duplicated_share(hashes)
+    if share < NOTABLE_DUPLICATE_SHARE or share * len(test) < 2:
         return
     # Where a few columns have a few values each, rows repeat by chance, and will in the future too.
     coarse = not (table.texts.size or is_sparse(table.numbers)) and len(np.unique(hashes)) < 0.9 * len(hashes)
-    if coarse and share_with_twin(_row_hashes(table, labels, rng)) > share / 2:
+    if coarse and duplicated_share(_row_hashes(table, labels, rng)) > share / 2:
         return
     copies = len(hashes) - len(np.unique(hashes))
     yield Notice(
@@ -55,22 +58,19 @@ def _twins(
     )
 
 
-def _row_hashes(table: Columns, labels: Labels, shuffler: np.random.Generator | None) -> NDArray[np.uint64]:
-    """Equal for equal rows. With a `shuffler`, of a table whose columns are each shuffled alone."""
-    columns: list[Any] = [labels.values, *table.codes.T]
-    columns += [np.fromiter(map(hash, texts), np.int64) >> 12 for texts in table.texts.T]
-    if is_sparse(table.numbers):
-        columns.append(table.numbers @ np.random.default_rng(0).uniform(1, 2, table.numbers.shape[1]))
-    else:
-        columns += list(table.numbers.T)
-    hashes = np.zeros(table.shape[0], np.uint64)
-    for column in columns:
-        bits = np.nan_to_num(column + 0.0, nan=np.pi).view(np.uint64)
-        hashes = (hashes ^ (bits if shuffler is None else shuffler.permutation(bits))) * np.uint64(
-            0x9E3779B97F4A7C15
-        )
-        hashes ^= hashes >> np.uint64(29)
-    return hashes
+def _row_hashes(table: Columns, labels: Labels, shuffler: np.random.Generator | None) -> Ints:
+    """A hash of each row with its label. A `shuffler` first shuffles each column on its own."""
+    numbers = table.numbers
+    if is_sparse(numbers):
+        numbers = numbers @ np.random.default_rng(0).uniform(1, 2, numbers.shape[1])
+    texts = [np.fromiter(map(hash, column), np.int64) for column in table.texts.T]
+    cells = np.column_stack([labels.values, table.codes, *texts, numbers])
+    # Equal values must have equal bytes, which neither -0.0 and 0.0 nor all NaNs have.
+    cells += 0.0
+    cells[np.isnan(cells)] = np.nan
+    if shuffler is not None:
+        shuffler.permuted(cells, axis=0, out=cells)
+    return np.fromiter((hash(row.tobytes()) for row in cells), np.int64, len(cells))
 
 
 def _identifiers(table: Columns) -> Iterator[Notice]:
@@ -84,9 +84,9 @@ def _identifiers(table: Columns) -> Iterator[Notice]:
     ]
     head = table.numbers[:LEAST_ROWS]
     number_names = table.names_of("number")
-    for place in np.flatnonzero((head == np.floor(head)).all(axis=0)):
-        if _numbers_the_rows(number_names[place], table.numbers[:, place]):
-            names.append(number_names[place])
+    for index in np.flatnonzero((head == np.floor(head)).all(axis=0)):
+        if _is_row_identifier(number_names[index], table.numbers[:, index]):
+            names.append(number_names[index])
     if names:
         yield Notice(
             "identifier-column",
@@ -95,7 +95,7 @@ def _identifiers(table: Columns) -> Iterator[Notice]:
         )
 
 
-def _numbers_the_rows(name: str, column: Values) -> bool:
+def _is_row_identifier(name: str, column: Values) -> bool:
     if _ID_NAME.search(name):
         return len(np.unique(column)) >= 0.5 * len(column)
     distinct = len(np.unique(column)) / len(column)
@@ -105,7 +105,7 @@ def _numbers_the_rows(name: str, column: Values) -> bool:
     return bool(counts_up or serial)
 
 
-def _giveaways(table: Columns, labels: Labels, rng: np.random.Generator) -> Iterator[Notice]:
+def _target_leaks(table: Columns, labels: Labels, rng: np.random.Generator) -> Iterator[Notice]:
     """Sorting by such a column leaves neighbouring rows with the same label."""
     if is_sparse(table.numbers) or table.shape[1] < 2:
         return

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe, is_polars_series
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -67,7 +68,7 @@ def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
         if features.dtype.kind in "biuf":
             return _only_numbers(_finite(features.astype(np.float64, copy=False)))
     names, found, numbers, codes, levels, texts = [], [], [], [], [], []
-    for position, (name, column) in enumerate(_spread(_each_column(features))):
+    for position, (name, column) in enumerate(_expand_vectors(_each_column(features))):
         values = as_values(column)
         kind = kinds[position] if kinds else None
         if kind == "number" or (kind is None and values.dtype != object and not _is_categorical(column)):
@@ -108,30 +109,30 @@ def _only_numbers(numbers: Any) -> Columns:
 
 
 def _each_column(features: Any) -> list[tuple[str, Any]]:
-    if hasattr(features, "iloc"):
+    if is_pandas_like_dataframe(features):
         return [(str(name), column) for name, column in features.items()]
-    if is_frame(features):
+    if is_polars_dataframe(features):
         return [(column.name, column) for column in features.get_columns()]
     return [(str(position + 1), column) for position, column in enumerate(features.T)]
 
 
-def _spread(columns: list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+def _expand_vectors(columns: list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
     """A column of equally long vectors, such as embeddings, becomes a column for each of their entries."""
     for name, column in columns:
         if not isinstance(next(iter(column), None), list | np.ndarray) and not _is_nested(column):
             yield name, column
             continue
-        cells = column.tolist() if hasattr(column, "tolist") else column.to_list()
+        cells = column.to_list() if is_polars_series(column) else column.tolist()
         try:
             vectors = np.array(cells, dtype=np.float64).reshape(len(cells), -1)
         except (ValueError, TypeError):
             yield name, np.array([None if cell is None else str(cell) for cell in cells], dtype=object)
         else:
-            yield from ((f"{name}[{place}]", entries) for place, entries in enumerate(vectors.T))
+            yield from ((f"{name}[{index}]", entries) for index, entries in enumerate(vectors.T))
 
 
 def _is_nested(column: Any) -> bool:
-    return hasattr(column.dtype, "is_nested") and column.dtype.is_nested()
+    return is_polars_series(column) and column.dtype.is_nested()
 
 
 def _is_categorical(column: Any) -> bool:

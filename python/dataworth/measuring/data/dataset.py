@@ -67,7 +67,7 @@ class Dataset:
 
 def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Dataset:
     """Without a `task`, the labels decide it. A column that an argument names is no feature."""
-    features = as_features("X", _stand_in(request) if self_scored else request.X)
+    features = as_features("X", _placeholder_features(request) if self_scored else request.X)
     test = request.test
     rows = features.shape[0]
     arguments = {name: getattr(request, name) for name in ("y", "groups", "time", "sample_weight")}
@@ -116,7 +116,7 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
     )
 
 
-def _stand_in(request: Request) -> Any:
+def _placeholder_features(request: Request) -> Any:
     """Of a function's X, which may be a folder's file names or a data loader, only the length matters."""
     given = request.y if request.X is None else request.X
     if is_frame(given) or isinstance(given, str) or not hasattr(given, "__len__") or is_sparse(given):
@@ -178,10 +178,10 @@ def _is_blank(labels: Values) -> Any:
 
 def _group_numbers(groups: Values, notices: list[Notice]) -> Ints:
     distinct, codes = factorize(groups)
-    if strays := int(np.sum(codes < 0)):
-        codes[codes < 0] = len(distinct) + np.arange(strays)
+    if ungrouped := int(np.sum(codes < 0)):
+        codes[codes < 0] = len(distinct) + np.arange(ungrouped)
         notices.append(
-            Notice("missing-groups", f"{strays:,} rows have no group. Each counts as one of its own.")
+            Notice("missing-groups", f"{ungrouped:,} rows have no group. Each counts as one of its own.")
         )
     return codes
 
@@ -204,7 +204,7 @@ def _time_ranks(times: Values) -> Ints:
 
 
 def _weights(weights: Values) -> Floats:
-    amounts = as_amounts("sample_weight", weights)
-    if not amounts.any():
+    values = as_amounts("sample_weight", weights)
+    if not values.any():
         raise InputError("Every ", Argument("sample_weight"), " is 0. Give some rows a weight.")
-    return amounts
+    return values

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series, is_polars_dataframe
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -16,10 +17,19 @@ from dataworth.model.errors import Argument, InputError, unknown_name
 RowIndices = NDArray[np.intp]
 Values = NDArray[Any]
 
+MOST_ROWS = 100_000_000
+MOST_COLUMNS = 1_000_000
+MOST_SPARSE_COLUMNS = 100_000_000
+MOST_CELLS = 2_000_000_000
+
 
 def is_frame(features: Any) -> bool:
     """Whether it is a pandas or a polars data frame. Asking imports neither."""
-    return hasattr(features, "columns") and (hasattr(features, "iloc") or hasattr(features, "get_columns"))
+    return is_pandas_like_dataframe(features) or is_polars_dataframe(features)
+
+
+def _is_pandas(features: Any) -> bool:
+    return is_pandas_like_dataframe(features) or is_pandas_like_series(features)
 
 
 def is_sparse(features: Any) -> bool:
@@ -29,7 +39,7 @@ def is_sparse(features: Any) -> bool:
 def as_values(column: Any) -> Values:
     """Numbers (NaN where missing), dates (NaT), or else objects (None)."""
     values: Values
-    if hasattr(column, "iloc") and column.dtype.kind == "O":
+    if _is_pandas(column) and column.dtype.kind == "O":
         values = column.to_numpy(dtype=object, na_value=None)
     elif isinstance(column, list | tuple):
         # NumPy would turn a NaN among strings into the word "nan".
@@ -83,12 +93,12 @@ def missing_in(values: Values) -> NDArray[np.bool_]:
 
 
 def factorize(values: Values) -> tuple[Values, Ints]:
-    """The sorted distinct values, and each entry's place among them: -1 where it is missing."""
+    """The sorted distinct values, and each entry's index among them: -1 where it is missing."""
     if values.dtype == object:
         # Hashing strings is many times faster than sorting them all.
         distinct = sorted(set(values) - {None})
-        places = {value: place for place, value in enumerate(distinct)} | {None: -1}
-        codes = np.fromiter(map(places.__getitem__, values), dtype=np.int64, count=len(values))
+        indices = {value: index for index, value in enumerate(distinct)} | {None: -1}
+        codes = np.fromiter(map(indices.__getitem__, values), dtype=np.int64, count=len(values))
         return np.array(distinct, dtype=object), codes
     present = ~missing_in(values)
     codes = np.full(len(values), -1)
@@ -116,21 +126,15 @@ def _in_utc(moment: Any) -> Any:
     return moment.astimezone(datetime.UTC).replace(tzinfo=None)
 
 
-MOST_ROWS = 100_000_000
-MOST_COLUMNS = 1_000_000
-MOST_SPARSE_COLUMNS = 100_000_000
-MOST_CELLS = 2_000_000_000
-
-
 def as_features(name: str, features: Any) -> Any:
     """A container whose rows can be taken by position."""
-    if hasattr(features, "collect"):
+    if callable(getattr(features, "collect", None)):
         features = features.collect()
     if is_sparse(features):
         return _within_limits(name, features if features.ndim == 2 else features.reshape(-1, 1)).tocsr()
     if not hasattr(features, "__len__") or isinstance(features, str | dict | set):
         raise InputError(f"{name} must be a table with a row for each example, but is {features!r:.60}.")
-    if not (is_frame(features) or hasattr(features, "iloc")):
+    if not (is_frame(features) or _is_pandas(features)):
         features = _as_array(name, features)
     if not features.shape or 0 in features.shape:
         raise InputError(f"{name} has shape {features.shape}. Give at least one feature for each example.")
@@ -152,7 +156,7 @@ def _within_limits(name: str, features: Any) -> Any:
 
 
 def take_rows(features: Any, rows: RowIndices) -> Any:
-    return features.iloc[rows] if hasattr(features, "iloc") else features[rows]
+    return features.iloc[rows] if _is_pandas(features) else features[rows]
 
 
 def without_columns(features: Any, dropped: Sequence[str]) -> Any:
@@ -179,7 +183,7 @@ def stacked(features: Any, test_features: Any) -> Any:
         )
     if is_sparse(features):
         return sparse.vstack([features, test_features], format="csr")
-    if hasattr(features, "iloc"):
+    if _is_pandas(features):
         import pandas
 
         return pandas.concat([features, test_features], ignore_index=True)

@@ -1,4 +1,4 @@
-"""What is to be predicted: classes or amounts."""
+"""What is to be predicted: classes or regression targets."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
 
-# Whole numbers with more distinct values than this may be classes or amounts.
+# Whole numbers with more distinct values than this may be classes or regression targets.
 MOST_PLAIN_CLASSES = 20
 MOST_CLASSES = 10_000
 REGRESSION_STRATA = 10
@@ -20,7 +20,7 @@ _POSITIVE = {"1", "true", "t", "yes", "y", "positive", "pos"}
 
 @dataclass(frozen=True)
 class Labels:
-    """`values` are amounts, or places in `classes`."""
+    """`values` are regression targets, or indices into `classes`."""
 
     values: Values
     classes: Values | None
@@ -38,7 +38,7 @@ class Labels:
 
     @property
     def strata(self) -> Ints:
-        """What every subset should have its share of: the classes, or the tenths of the amounts."""
+        """What every subset should have its share of: the classes, or the deciles of the targets."""
         if self.classes is not None:
             return self.values
         edges = np.quantile(self.values, np.arange(1, REGRESSION_STRATA) / REGRESSION_STRATA)
@@ -47,8 +47,8 @@ class Labels:
     def first(self, rows: int) -> "Labels":
         return Labels(self.values[:rows], self.classes)
 
-    def place_of(self, label: object) -> int:
-        """Where a class stands in `classes`, whether it is given as it is or as text."""
+    def index_of(self, label: object) -> int:
+        """The index of a class in `classes`, whether it is given as it is or as text."""
         names = list(self.class_counts or ())
         whole = str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
         for spelling in (str(label), whole, str(label).capitalize()):
@@ -57,9 +57,9 @@ class Labels:
         raise unknown_name("class", str(label), names)
 
     def positive(self, chosen: object) -> int:
-        """The place of the class to be detected: the chosen one, else 1, true or yes, else the rarer."""
+        """The index of the class to be detected: the chosen one, else 1, true or yes, else the rarer."""
         if chosen is not None:
-            return self.place_of(chosen)
+            return self.index_of(chosen)
         counts = self.class_counts or {}
         names = [name.lower() for name in counts]
         if len(names) == 2 and _NEGATIVE.intersection(names) and _POSITIVE.intersection(names):
@@ -76,7 +76,7 @@ def guess_task(values: Values) -> tuple[Task, list[Notice]]:
     if values.dtype.kind not in "iuf":
         return "classification", []
     distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) <= 2 or (_are_whole(distinct) and not _look_like_amounts(counts)):
+    if len(distinct) <= 2 or (_are_whole(distinct) and not _look_like_regression_targets(counts)):
         if len(distinct) <= MOST_PLAIN_CLASSES:
             return "classification", []
         message = (
@@ -125,14 +125,14 @@ def as_labels(values: Values, task: Task) -> Labels:
     return Labels(codes, classes)
 
 
-def _look_like_amounts(counts: Ints) -> bool:
-    """Whether whole numbers, counted in rising order, are many and scarce, or form a hill with thin ends."""
+def _look_like_regression_targets(counts: Ints) -> bool:
+    """Whether a histogram of integers has many rare values, or a single peak with thin tails."""
     if len(counts) > MOST_PLAIN_CLASSES and np.mean(counts < 3) >= 0.5:
         return True
     if len(counts) <= 10 or counts.argmax() == 0 or counts.max() > counts.sum() / 3:
         return False
-    places = np.arange(len(counts))
-    return bool(np.cov(places, fweights=counts) < 0.6 * places.var())
+    indices = np.arange(len(counts))
+    return bool(np.cov(indices, fweights=counts) < 0.6 * indices.var())
 
 
 def _are_whole(numbers: Values) -> bool:

@@ -31,13 +31,13 @@ class Encoder:
     """Numbers, categories and text side by side. With `dense`, wide parts keep their commonest columns."""
 
     def __init__(self, train: Columns, targets: Any, style: Style, *, dense: bool) -> None:
-        """`targets` has a row for each training row: an indicator per class, or the one amount."""
+        """`targets` has a row for each training row: an indicator per class, or the regression target."""
         self.numbers = _number_encoder(train.numbers, style, dense)
         self.categories = [
-            _Ranks(codes, levels, targets) if style == "ranks" else _Indicators(codes, levels, dense)
+            _TargetRanks(codes, levels, targets) if style == "ranks" else _OneHot(codes, levels, dense)
             for codes, levels in zip(train.codes.T, train.levels, strict=True)
         ]
-        self.texts = [_Words(texts, style, dense) for texts in train.texts.T]
+        self.texts = [_BagOfWords(texts, style, dense) for texts in train.texts.T]
         wide = bool(self.texts) or is_sparse(train.numbers)
         many_indicators = style == "counts" or sum(map(len, train.levels)) > MOST_DENSE_INDICATORS
         self.sparse = not dense and (wide or (style != "ranks" and many_indicators))
@@ -91,7 +91,7 @@ class _Standardised:
 
 
 class _Binned:
-    """An indicator for each stretch between a column's quantiles, and one for missing."""
+    """An indicator for each bin between a column's quantiles, and one for missing."""
 
     def __init__(self, numbers: Floats) -> None:
         bins = int(np.clip(len(numbers) ** 0.5 / 2, 3, BINS))
@@ -134,14 +134,14 @@ class _Levels:
 
     def __call__(self, codes: NDArray[np.int32], levels: Values) -> NDArray[np.intp]:
         slots = np.full(len(levels) + 1, self.count - 2)
-        places = np.searchsorted(levels, self.kept)
-        known = np.append(levels, np.array(None))[places] == self.kept
-        slots[places[known]] = np.flatnonzero(known)
+        indices = np.searchsorted(levels, self.kept)
+        known = np.append(levels, np.array(None))[indices] == self.kept
+        slots[indices[known]] = np.flatnonzero(known)
         slots[-1] = self.count - 1
         return slots[codes]
 
 
-class _Indicators:
+class _OneHot:
     def __init__(self, codes: NDArray[np.int32], levels: Values, dense: bool) -> None:
         most = MOST_DENSE_LEVELS if dense else MOST_WORDS
         self.slots = _Levels(codes, levels, most=most, least_rows=1 if len(levels) <= most else 2)
@@ -150,7 +150,7 @@ class _Indicators:
         return _one_hot(self.slots(codes, levels), self.slots.count)
 
 
-class _Ranks:
+class _TargetRanks:
     """Orders the levels by their mean target, so that one split can part any that differ.
 
     With several classes the order follows the first principal component of the levels' class shares
@@ -175,7 +175,7 @@ class _Ranks:
         return self.ranks[self.slots(codes, levels)][:, None]
 
 
-class _Words:
+class _BagOfWords:
     def __init__(self, texts: Values, style: Style, dense: bool) -> None:
         most = MOST_DENSE_WORDS if dense else MOST_WORDS
         self.vectorizer = (

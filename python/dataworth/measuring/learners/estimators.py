@@ -24,7 +24,7 @@ def task_of(estimator: Any) -> Task | None:
     return tasks.get(getattr(_tags(estimator), "estimator_type", None))
 
 
-def is_familiar(estimator: Any) -> bool:
+def is_sklearn_native(estimator: Any) -> bool:
     """Whether it is made wholly of scikit-learn's parts and ours, whose needs and costs are known."""
     return all(type(part).__module__.startswith(("sklearn.", "dataworth.")) for part in parts_of(estimator))
 

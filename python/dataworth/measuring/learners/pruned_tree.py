@@ -33,7 +33,7 @@ class PrunedTreeClassifier(ClassifierMixin, _PrunedTree):  # type: ignore[misc]
         self.classes_ = self.grown_.classes_
         rows, shares = nodes.n_node_samples, nodes.value[:, 0]
         wrong = rows * (1 - shares.max(axis=1))
-        kept = _answering_nodes(nodes, rows * betaincinv(wrong + 1, rows - wrong, 1 - PRUNING_CONFIDENCE))
+        kept = _pruned_leaves(nodes, rows * betaincinv(wrong + 1, rows - wrong, 1 - PRUNING_CONFIDENCE))
         # One imagined row of the overall mix keeps a small leaf from claiming certainty.
         self.shares_ = ((rows[:, None] * shares + shares[0]) / (rows[:, None] + 1))[kept]
         self.winners_ = self.classes_[shares.argmax(axis=1)[kept]]
@@ -55,15 +55,15 @@ class PrunedTreeRegressor(RegressorMixin, _PrunedTree):  # type: ignore[misc]
         nodes = self.grown_.fit(X, y, sample_weight=sample_weight).tree_
         squares, leaves = nodes.impurity * nodes.n_node_samples, nodes.children_left < 0
         noise = squares[leaves].sum() / max(len(y) - leaves.sum(), 1)
-        self.means_ = nodes.value[_answering_nodes(nodes, squares + 2 * noise * np.log(len(y))), 0, 0]
+        self.means_ = nodes.value[_pruned_leaves(nodes, squares + 2 * noise * np.log(len(y))), 0, 0]
         return self
 
     def predict(self, X: Any) -> Any:
         return self.means_[self.grown_.apply(X)]
 
 
-def _answering_nodes(nodes: Any, cost_as_leaf: Floats) -> NDArray[np.intp]:
-    """For each node, the one that answers for it in the cheapest subtree."""
+def _pruned_leaves(nodes: Any, cost_as_leaf: Floats) -> NDArray[np.intp]:
+    """For each node, the node that predicts for its rows once the tree is pruned to the lowest cost."""
     left, right = nodes.children_left, nodes.children_right
     layers, layer = [], np.array([0])
     while (layer := layer[left[layer] >= 0]).size:
@@ -74,9 +74,9 @@ def _answering_nodes(nodes: Any, cost_as_leaf: Floats) -> NDArray[np.intp]:
         below = cost[left[layer]] + cost[right[layer]]
         cut[layer] = cost[layer] <= below
         cost[layer] = np.minimum(cost[layer], below)
-    answering = np.arange(nodes.node_count)
+    leaf_of = np.arange(nodes.node_count)
     for layer in layers:
         parents = layer[cut[layer]]
         for children in (left[parents], right[parents]):
-            answering[children], cut[children] = answering[parents], True
-    return answering
+            leaf_of[children], cut[children] = leaf_of[parents], True
+    return leaf_of

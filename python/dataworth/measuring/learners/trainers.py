@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_polars_dataframe
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 
@@ -14,7 +15,13 @@ from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.frames import RowIndices, take_rows
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.learners.encoding import Encoded
-from dataworth.measuring.learners.estimators import input_tags, is_familiar, parts_of, seeded, weight_keyword
+from dataworth.measuring.learners.estimators import (
+    input_tags,
+    is_sklearn_native,
+    parts_of,
+    seeded,
+    weight_keyword,
+)
 from dataworth.measuring.metrics.losses import Metric
 from dataworth.measuring.sampling.subsets import stratified_order
 from dataworth.model.errors import Argument, DataworthError, InputError, PluginError
@@ -25,12 +32,12 @@ TRIAL_ROWS = 200
 
 @dataclass(frozen=True)
 class Trainer:
-    """`estimators` has an unfitted one for each run. A `familiar` one is also scored on training rows."""
+    """`estimators` has an unfitted one for each run. An `sklearn_native` one also gets a training error."""
 
     name: str
     estimators: tuple[Any, ...]
     features: Any
-    familiar: bool
+    sklearn_native: bool
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
             Argument("sample_weight"),
             ". Choose another learner, or leave the weights out.",
         )
-    return Trainer(name, tuple(estimators), features, is_familiar(first))
+    return Trainer(name, tuple(estimators), features, is_sklearn_native(first))
 
 
 def _estimator(learner: Any, task: Task, seed: int) -> Any:
@@ -101,15 +108,15 @@ def _features_for(estimator: Any, data: Dataset, labels: Labels) -> Any:
     table = data.columns
     if not table.all_numbers or (table.has_missing_numbers and not tags.allow_nan):
         other, other_estimator = table, _encoded(estimator, labels.task)
-    elif hasattr(data.features, "get_columns") and not is_familiar(estimator):
+    elif is_polars_dataframe(data.features) and not is_sklearn_native(estimator):
         # The command line reads a polars frame, and much code knows only arrays.
         other, other_estimator = table.numbers, estimator
     else:
         return data.features
     rows = _trial_rows(data)
-    if _fits(estimator, take_rows(data.features, rows), labels[rows]):
+    if _can_fit(estimator, take_rows(data.features, rows), labels[rows]):
         return data.features
-    return other if _fits(other_estimator, other[rows], labels[rows]) else data.features
+    return other if _can_fit(other_estimator, other[rows], labels[rows]) else data.features
 
 
 def _trial_rows(data: Dataset) -> RowIndices:
@@ -124,7 +131,7 @@ def _trial_rows(data: Dataset) -> RowIndices:
     return np.union1d(sample, missing.argmax(axis=0))
 
 
-def _fits(estimator: Any, features: Any, labels: Any) -> bool:
+def _can_fit(estimator: Any, features: Any, labels: Any) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             model = clone(estimator, safe=False)

@@ -42,10 +42,10 @@ SYNONYMS = {
     "mse": ("neg-mean-squared-error", "mean-squared-error"),
     "rmse": ("neg-root-mean-squared-error", "root-mean-squared-error"),
 }
-_OF_AMOUNTS = re.compile("r2|variance|deviance|_error")
+_REGRESSION_SCORER = re.compile("r2|variance|deviance|_error")
 
 
-def asked_metric(request: Request, *, self_scored: bool) -> Metric | None:
+def requested_metric(request: Request, *, self_scored: bool) -> Metric | None:
     """The metric as far as it is known before the labels are. `self_scored` learners may give it any name."""
     if request.prices_mistakes:
         if request.metric not in (None, "error", COST_METRIC):
@@ -63,28 +63,29 @@ def asked_metric(request: Request, *, self_scored: bool) -> Metric | None:
         return _reported(loss_name(request.metric))
 
 
-def settled_metric(
-    asked: Metric | None, labels: Labels | None, request: Request, *, self_scored: bool
+def resolve_metric(
+    requested: Metric | None, labels: Labels | None, request: Request, *, self_scored: bool
 ) -> Metric:
-    has_amounts = labels is not None and labels.classes is None
+    is_regression = labels is not None and labels.classes is None
     if self_scored:
         # A function returns a loss already, whatever scorer's name it goes by.
-        if asked is not None and asked.name in METRICS:
-            return asked
-        return _reported(asked.name if asked else "loss" if has_amounts else "error")
-    if asked is None or labels is None:
-        return METRICS["mae" if has_amounts else "error"]
+        if requested is not None and requested.name in METRICS:
+            return requested
+        return _reported(requested.name if requested else "loss" if is_regression else "error")
+    if requested is None or labels is None:
+        return METRICS["mae" if is_regression else "error"]
     if request.prices_mistakes:
         return cost_metric(labels, request)
     if (
-        asked.name == "1-f1"
+        requested.name == "1-f1"
         and labels.classes is not None
         and (len(labels.classes) == 2 or request.positive is not None)
     ):
         return replace(
-            asked, measure=partial(metrics.one_minus_f1, labels.classes[labels.positive(request.positive)])
+            requested,
+            measure=partial(metrics.one_minus_f1, labels.classes[labels.positive(request.positive)]),
         )
-    return asked
+    return requested
 
 
 def _reported(name: str) -> Metric:
@@ -108,10 +109,10 @@ def _find_metric(metric: Any) -> Metric:
     is_loss = theirs.startswith("neg_")
     return Metric(
         name.removeprefix("neg-") if is_loss else f"1-{name}",
-        "regression" if _OF_AMOUNTS.search(theirs) else "classification",
+        "regression" if _REGRESSION_SCORER.search(theirs) else "classification",
         partial(_score, get_scorer(theirs)),
         methods=(),
-        as_losses=_negated if is_loss else _short_of_one,
+        as_losses=_negated if is_loss else _one_minus,
     )
 
 
@@ -129,7 +130,7 @@ def _from_callable(scorer: Any) -> Metric:
     if "greater_is_better=False" in repr(scorer):
         name = f"{shown[1].removesuffix('_loss')}-loss"
         return Metric(name, None, partial(_score, scorer), methods=(), as_losses=_negated)
-    return Metric(f"1-{shown[1]}", None, partial(_score, scorer), methods=(), as_losses=_short_of_one)
+    return Metric(f"1-{shown[1]}", None, partial(_score, scorer), methods=(), as_losses=_one_minus)
 
 
 def _score(scorer: Any, scoring: Scoring) -> float:
@@ -141,12 +142,12 @@ def _negated(scores: Floats) -> Floats:
     return _checked(0.0 - scores)
 
 
-def _short_of_one(scores: Floats) -> Floats:
+def _one_minus(scores: Floats) -> Floats:
     return _checked(1 - scores)
 
 
 def _by_sign(scores: Floats) -> Floats:
-    return _negated(scores) if (scores <= 0).all() else _short_of_one(scores)
+    return _negated(scores) if (scores <= 0).all() else _one_minus(scores)
 
 
 def _checked(losses: Floats) -> Floats:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_like_dataframe
 
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.metrics.losses import Metric, Scoring
@@ -101,17 +102,17 @@ def _matrix(labels: Labels, request: Request) -> Floats:
             Argument("fn_cost"),
             ".",
         )
-    if hasattr(given, "iloc"):
+    if is_pandas_like_dataframe(given):
         given = given.to_dict("index")
     if isinstance(given, Mapping):
         return _from_mapping(labels, given)
-    if (amounts := as_amounts("cost_matrix", given)).shape != matrix.shape:
+    if (values := as_amounts("cost_matrix", given)).shape != matrix.shape:
         raise InputError(
             Argument("cost_matrix"),
-            f" has shape {amounts.shape}, and there are {count} classes. Give a row for each true "
+            f" has shape {values.shape}, and there are {count} classes. Give a row for each true "
             "class and a column for each predicted one, in sorted order.",
         )
-    return amounts
+    return values
 
 
 def _from_mapping(labels: Labels, given: Mapping[Any, Any]) -> Floats:
@@ -124,8 +125,8 @@ def _from_mapping(labels: Labels, given: Mapping[Any, Any]) -> Floats:
                 f"[{true!r}] is {row!r:.40}. Write it as {{true: {{predicted: cost}}}}.",
             )
         for predicted, cost in row.items():
-            amount = as_amount(f"The cost of predicting {predicted} for {true}", cost)
-            matrix[labels.place_of(true), labels.place_of(predicted)] = amount
+            checked = as_amount(f"The cost of predicting {predicted} for {true}", cost)
+            matrix[labels.index_of(true), labels.index_of(predicted)] = checked
     for true, predicted in np.argwhere(np.isnan(matrix))[:1]:
         raise InputError(
             Argument("cost_matrix"),
@@ -147,8 +148,10 @@ def _rule(labels: Labels, matrix: Floats, chosen: object) -> str:
 
 def _cost_at_best_decisions(matrix: Floats, scoring: Scoring) -> float:
     decisions = (scoring.per_class("predict_proba") @ matrix).argmin(axis=1)
-    return scoring.mean(matrix[scoring.places(scoring.truth), decisions])
+    return scoring.mean(matrix[scoring.class_indices(scoring.truth), decisions])
 
 
 def _cost_at_own_decisions(matrix: Floats, scoring: Scoring) -> float:
-    return scoring.mean(matrix[scoring.places(scoring.truth), scoring.places(scoring.predicted())])
+    return scoring.mean(
+        matrix[scoring.class_indices(scoring.truth), scoring.class_indices(scoring.predicted())]
+    )

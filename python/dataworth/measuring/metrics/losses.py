@@ -40,12 +40,12 @@ class Scoring(NamedTuple):
         output = np.asarray(getattr(self.model, method)(self.features), dtype=np.float64)
         if not np.isfinite(output).all():
             raise ValueError(f"{method} gave a value that is not finite")
-        known = self.places(getattr(self.model, "classes_", self.classes))
+        known = self.class_indices(getattr(self.model, "classes_", self.classes))
         table = np.zeros((len(output), len(self.classes)))
         table[:, known] = np.c_[-output, output] if output.ndim == 1 else output
         return table
 
-    def places(self, labels: Any) -> Values:
+    def class_indices(self, labels: Any) -> Values:
         return np.searchsorted(self.classes, np.asarray(labels).astype(self.classes.dtype))
 
     def mean(self, values: Any) -> float:
@@ -75,7 +75,7 @@ def error(scoring: Scoring) -> float:
 
 
 def balanced_error(scoring: Scoring) -> float:
-    codes = scoring.places(scoring.truth)
+    codes = scoring.class_indices(scoring.truth)
     weights = np.ones(len(codes)) if scoring.weights is None else scoring.weights
     totals = np.bincount(codes, weights)
     wrong = np.bincount(codes, weights * (scoring.predicted() != scoring.truth))
@@ -111,8 +111,8 @@ def one_minus_auc(scoring: Scoring) -> float:
 
 
 def log_loss(scoring: Scoring) -> float:
-    chances = scoring.per_class("predict_proba")
-    of_truth = chances[np.arange(len(chances)), scoring.places(scoring.truth)]
+    probabilities = scoring.per_class("predict_proba")
+    of_truth = probabilities[np.arange(len(probabilities)), scoring.class_indices(scoring.truth)]
     return abs(scoring.mean(np.log(np.clip(of_truth, LEAST_PROBABILITY, 1))))
 
 

@@ -20,11 +20,14 @@ from dataworth.measuring.learners.trainers import Trainer
 from dataworth.measuring.running.job import Fit, FitResult, Workload, run_fit
 from dataworth.model.errors import Argument, DataworthError, InputError, import_extra
 
+CONNECT_SECONDS = 4.0
+WORKER_WAIT_SECONDS = 30.0
+POLL_SECONDS = 0.5
 _unpacking = threading.Lock()
 
 
-class Shipment:
-    """It stays packed as it passes between workers, so that each can say what it lacks."""
+class PackedWorkload:
+    """The workload stays pickled between workers, so that each can report a library that it lacks."""
 
     def __init__(self, packed: bytes, versions: dict[str, str]) -> None:
         self._packed, self._versions = packed, versions
@@ -36,7 +39,7 @@ class Shipment:
         return run_fit(self._work, Fit(trainer, run, n))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shipment, (self._packed, self._versions)
+        return PackedWorkload, (self._packed, self._versions)
 
     def _unpack(self) -> Workload:
         worker = f"A Dask worker on {socket.gethostname()}"
@@ -58,7 +61,7 @@ class Shipment:
 
 
 def pack(work: Workload) -> bytes:
-    """A pickled `Shipment`. As plain bytes, it can pass through a scheduler that has no dataworth."""
+    """A pickled `PackedWorkload`. As plain bytes, it can pass through a scheduler that has no dataworth."""
     import cloudpickle
 
     estimators = [each.estimators[0] for each in work.trainers if isinstance(each, Trainer)]
@@ -71,16 +74,11 @@ def pack(work: Workload) -> bytes:
             f"The learner or the metric cannot be sent to the workers ({cause}). Have it open files and "
             "connections only when it runs."
         ) from None
-    return pickle.dumps(Shipment(packed, {library: _version(library) for library in sorted(libraries)}))
+    return pickle.dumps(PackedWorkload(packed, {library: _version(library) for library in sorted(libraries)}))
 
 
 def _version(library: str) -> str:
     return str(getattr(import_module(library), "__version__", ""))
-
-
-CONNECT_SECONDS = 4.0
-WORKER_WAIT_SECONDS = 30.0
-POLL_SECONDS = 0.5
 
 
 @contextmanager
@@ -97,7 +95,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
             f" is {scheduler!r:.60}. Give an address, such as tcp://host:8786, or a Dask client.",
         )
 
-    class Impatient(distributed.Client):  # type: ignore[name-defined,misc]
+    class ClientWithTimeout(distributed.Client):  # type: ignore[name-defined,misc]
         """Dask's own timeout misses a port that accepts and stays silent, such as a dead tunnel."""
 
         def start(self, **options: Any) -> None:
@@ -108,7 +106,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
                 raise
 
     try:
-        client = Impatient(scheduler.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
+        client = ClientWithTimeout(scheduler.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as cause:
         reason = "nothing answered" if isinstance(cause, OSError) else cause
         raise InputError(
@@ -120,12 +118,14 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 class Cluster:
-    """Without any worker it waits for `patience` seconds, or with 0 for ever. `options` go to each task."""
+    """It waits `worker_timeout` seconds for a worker, or with 0 for ever. `options` go to each task."""
 
-    def __init__(self, client: Any, work: Workload, *, patience: float, options: Mapping[str, Any]) -> None:
-        self._client, self._work, self._patience, self._options = client, work, patience, options
+    def __init__(
+        self, client: Any, work: Workload, *, worker_timeout: float, options: Mapping[str, Any]
+    ) -> None:
+        self._client, self._work, self._worker_timeout, self._options = client, work, worker_timeout, options
         self._name = f"the Dask scheduler at {getattr(client.scheduler, 'address', 'a closed client')}"
-        self._shipment: Any = None
+        self._workload_future: Any = None
         self._holds: list[Any] = []
 
     def run(self, fits: Sequence[Fit]) -> Iterator[tuple[Fit, FitResult]]:
@@ -135,7 +135,9 @@ class Cluster:
         pending = {}
         try:
             for fit in fits:
-                future = self._submit("fit", operator.call, self._shipped(), fit.trainer, fit.run, fit.n)
+                future = self._submit(
+                    "fit", operator.call, self._remote_workload(), fit.trainer, fit.run, fit.n
+                )
                 pending[future.key] = fit, future
                 future.add_done_callback(ended.put)
             self._hold_copies()
@@ -158,21 +160,21 @@ class Cluster:
                 future.release()
 
     def close(self) -> None:
-        for future in filter(None, [*self._holds, self._shipment]):
+        for future in filter(None, [*self._holds, self._workload_future]):
             future.release()
 
     def _hold_copies(self) -> None:
         """Dask drops the copies that no task waits for, as between two runs. These tasks wait for ever."""
         for _ in range(len(self._client.nthreads()) - len(self._holds)):
             key, never = f"dataworth_hold-{uuid.uuid4().hex}", {"dataworth-never-granted": 1}
-            self._holds.append(self._client.submit(id, self._shipped(), key=key, resources=never))
+            self._holds.append(self._client.submit(id, self._remote_workload(), key=key, resources=never))
 
-    def _shipped(self) -> Any:
-        if self._shipment is None:
+    def _remote_workload(self) -> Any:
+        if self._workload_future is None:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                self._shipment = self._submit("workload", pickle.loads, pack(self._work))
-        return self._shipment
+                self._workload_future = self._submit("workload", pickle.loads, pack(self._work))
+        return self._workload_future
 
     def _submit(self, kind: str, *call: Any) -> Any:
         if self._client.status != "running":
@@ -180,7 +182,7 @@ class Cluster:
         return self._client.submit(*call, key=f"dataworth_{kind}-{uuid.uuid4().hex}", **self._options)
 
     def _next(self, ended: queue.SimpleQueue[Any]) -> Any:
-        last_staffed = time.monotonic()
+        worker_last_seen = time.monotonic()
         while True:
             try:
                 return ended.get(timeout=POLL_SECONDS)
@@ -188,11 +190,11 @@ class Cluster:
                 if self._client.status != "running":
                     raise self._lost() from None
                 if self._client.nthreads():
-                    last_staffed = time.monotonic()
-                elif 0 < self._patience < time.monotonic() - last_staffed:
+                    worker_last_seen = time.monotonic()
+                elif 0 < self._worker_timeout < time.monotonic() - worker_last_seen:
                     raise InputError(
-                        f"There has been no worker for {self._patience:g} seconds on {self._name}. Start "
-                        "some with `dask worker ADDRESS`, and measure again."
+                        f"There has been no worker for {self._worker_timeout:g} seconds on {self._name}. "
+                        "Start some with `dask worker ADDRESS`, and measure again."
                     ) from None
 
     def _lost(self) -> DataworthError:

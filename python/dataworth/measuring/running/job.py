@@ -46,7 +46,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class Fit:
-    """A job: `trainer` and `run` are places in the workload."""
+    """A job: `trainer` and `run` are indices into the workload."""
 
     trainer: int
     run: int
@@ -100,7 +100,9 @@ def _train_and_score(
             raise ValueError(f"{work.metric.name} came out as {value}")
         plain_value = None if work.metric.plain is None else work.metric.plain(held_out)
         warning = next((each for each in caught if not issubclass(each.category, DeprecationWarning)), None)
-        train_value = _own_value(work.metric, scoring(train[:TRAIN_ERROR_ROWS])) if trainer.familiar else None
+        train_value = (
+            _train_value(work.metric, scoring(train[:TRAIN_ERROR_ROWS])) if trainer.sklearn_native else None
+        )
     return FitResult(
         value,
         as_amount("fit_seconds_", getattr(model, "fit_seconds_", seconds)),
@@ -114,7 +116,7 @@ def _train(given: Scoring) -> float:
     return timed(lambda: fit_weighted(given.model, given.features, given.truth, given.weights))[1]
 
 
-def _own_value(metric: Metric, scoring: Scoring) -> float | None:
+def _train_value(metric: Metric, scoring: Scoring) -> float | None:
     try:
         value = metric.measure(scoring)
     except (ValueError, ZeroDivisionError):  # The metric is not defined on so few rows.

@@ -9,7 +9,7 @@ from functools import partial
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
-from dataworth.measuring.cache.resume import Keeper
+from dataworth.measuring.cache.resume import FitCache
 from dataworth.measuring.cache.store import KeptFitsFile
 from dataworth.measuring.request import Request
 from dataworth.measuring.running import cluster
@@ -22,52 +22,52 @@ Runner = Callable[[Sequence[Fit]], Iterator[tuple[Fit, FitResult]]]
 
 def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> dict[Fit, FitResult]:
     """Under a time budget, a run begins only if it is likely to end in time. The first always does."""
-    runs = [_fits_of_run(work, place, sizes) for place in range(len(work.runs))]
+    runs = [_fits_of_run(work, index, sizes) for index in range(len(work.runs))]
     fits = [fit for run in runs for fit in run]
-    keeper = None if request.keep_fits is None else Keeper(KeptFitsFile(request.keep_fits), work, request.X)
-    outcomes = {} if keeper is None else keeper.reusable(fits)
+    cache = None if request.keep_fits is None else FitCache(KeptFitsFile(request.keep_fits), work, request.X)
+    results = {} if cache is None else cache.reusable(fits)
     budget, report = request.time_budget, request.progress or (lambda done, total: None)
     with _runner(work, request) as run:
-        report(len(outcomes), len(fits))
+        report(len(results), len(fits))
         last_took = 0.0
-        for place, batch in enumerate([fits] if budget is None else runs):
-            if not (missing := [fit for fit in batch if fit not in outcomes]):
+        for index, batch in enumerate([fits] if budget is None else runs):
+            if not (missing := [fit for fit in batch if fit not in results]):
                 continue
             begun = time.monotonic()
-            if budget is not None and place and begun + last_took - started > budget:
-                outcomes = {fit: outcome for fit, outcome in outcomes.items() if fit.run < place}
-                report(len(outcomes), len(outcomes))
+            if budget is not None and index and begun + last_took - started > budget:
+                results = {fit: result for fit, result in results.items() if fit.run < index}
+                report(len(results), len(results))
                 break
-            for fit, outcome in run(missing):
-                outcomes[fit] = outcome
-                if keeper is not None:
-                    keeper.keep(fit, outcome)
-                report(len(outcomes), len(fits))
+            for fit, result in run(missing):
+                results[fit] = result
+                if cache is not None:
+                    cache.keep(fit, result)
+                report(len(results), len(fits))
             last_took = time.monotonic() - begun
-    return outcomes
+    return results
 
 
-def _fits_of_run(work: Workload, place: int, sizes: Ints) -> list[Fit]:
+def _fits_of_run(work: Workload, index: int, sizes: Ints) -> list[Fit]:
     # The largest go first, so that no worker is left alone with one at the end.
     return [
-        Fit(trainer, place, int(n))
-        for n in sizes[sizes <= work.runs[place].subsets.largest][::-1]
+        Fit(trainer, index, int(n))
+        for n in sizes[sizes <= work.runs[index].subsets.largest][::-1]
         for trainer in range(len(work.trainers))
     ]
 
 
 @contextmanager
 def _runner(work: Workload, request: Request) -> Iterator[Runner]:
-    """A function that gives each fit with its outcome, as they end."""
+    """A function that gives each fit with its result, as they end."""
     backend, _ = get_active_backend()
     with ExitStack() as stack:
         if request.scheduler is not None:
             client = stack.enter_context(cluster.connected(request.scheduler))
-            patience, options = cluster.WORKER_WAIT_SECONDS, {}
+            worker_timeout, options = cluster.WORKER_WAIT_SECONDS, {}
         elif type(backend).__name__ == "DaskDistributedBackend":
             # Within a task, this frees the worker's thread for the fits.
             stack.enter_context(backend.retrieval_context())
-            client, patience, options = (
+            client, worker_timeout, options = (
                 backend.client,
                 backend.wait_for_workers_timeout,
                 backend.submit_kwargs,
@@ -77,13 +77,13 @@ def _runner(work: Workload, request: Request) -> Iterator[Runner]:
             yield partial(_run_here, Parallel(n_jobs=request.n_jobs, return_as=as_they_end), work)
             return
         yield stack.enter_context(
-            closing(cluster.Cluster(client, work, patience=patience, options=options))
+            closing(cluster.Cluster(client, work, worker_timeout=worker_timeout, options=options))
         ).run
 
 
 def _run_here(parallel: Parallel, work: Workload, fits: Sequence[Fit]) -> Iterator[tuple[Fit, FitResult]]:
     try:
-        yield from parallel(delayed(_with_outcome)(work, fit) for fit in fits)
+        yield from parallel(delayed(_with_result)(work, fit) for fit in fits)
     except BrokenExecutor as cause:
         raise DataworthError(
             "A worker process died. The usual causes are a lack of memory, and a learner that crashes or "
@@ -91,5 +91,5 @@ def _run_here(parallel: Parallel, work: Workload, fits: Sequence[Fit]) -> Iterat
         ) from cause
 
 
-def _with_outcome(work: Workload, fit: Fit) -> tuple[Fit, FitResult]:
+def _with_result(work: Workload, fit: Fit) -> tuple[Fit, FitResult]:
     return fit, run_fit(work, fit)

@@ -78,7 +78,7 @@ def _scorable(data: Dataset) -> RowIndices:
     return rows
 
 
-def _rest(data: Dataset, test: RowIndices) -> Split:
+def _split_with_test(data: Dataset, test: RowIndices) -> Split:
     trains = np.ones(data.owned, dtype=bool)
     trains[test] = False
     return Split(np.flatnonzero(trains), np.flatnonzero(~trains))
@@ -87,10 +87,10 @@ def _rest(data: Dataset, test: RowIndices) -> Split:
 def _folds(data: Dataset, folds: int, rng: np.random.Generator) -> Iterator[Split]:
     if data.groups is not None:
         fold_of = _group_folds(data.groups, data.strata, folds, rng)
-        return (_rest(data, np.flatnonzero(fold_of == fold)) for fold in np.unique(fold_of))
+        return (_split_with_test(data, np.flatnonzero(fold_of == fold)) for fold in np.unique(fold_of))
     rows = rng.permutation(_scorable(data))
     dealt = rows[np.argsort(data.strata[rows], kind="stable")]
-    return (_rest(data, dealt[fold::folds]) for fold in range(min(folds, len(rows))))
+    return (_split_with_test(data, dealt[fold::folds]) for fold in range(min(folds, len(rows))))
 
 
 def _group_folds(groups: Ints, strata: Ints, folds: int, rng: np.random.Generator) -> Ints:
@@ -118,13 +118,13 @@ def _hold_out(data: Dataset, share: float, rng: np.random.Generator) -> Split:
         # The order begins with a row of each class, so its end can be spared.
         order = stratified_order(np.arange(data.owned), data.strata, rng)
         spare = data.owned - (len(np.unique(data.strata)) if data.has_classes else 1)
-        return _rest(data, order[-max(min(wanted, spare), 1) :])
+        return _split_with_test(data, order[-max(min(wanted, spare), 1) :])
     sizes = np.bincount(data.groups)
     if len(sizes) < 2:
         raise InputError("All rows are of one group, so none can be held out. Check the groups.")
     order = rng.permutation(len(sizes))
     taken = 1 + np.argmin(np.abs(np.cumsum(sizes[order])[:-1] - wanted))
-    return _rest(data, np.flatnonzero(np.isin(data.groups, order[:taken])))
+    return _split_with_test(data, np.flatnonzero(np.isin(data.groups, order[:taken])))
 
 
 def _by_time(

@@ -17,6 +17,25 @@ MOST_SIZES = 14
 CLOSE_STEPS = 6
 
 
+@dataclass(frozen=True)
+class Subsets:
+    """`ends[k]` is how many rows the first k + 1 groups have, where sizes count groups.
+
+    `least` is the smallest size that has every class of the training rows.
+    """
+
+    order: RowIndices
+    ends: Ints | None
+    least: int
+
+    @property
+    def largest(self) -> int:
+        return len(self.order if self.ends is None else self.ends)
+
+    def rows(self, size: int) -> RowIndices:
+        return self.order[: size if self.ends is None else self.ends[size - 1]]
+
+
 def choose_sizes(sizes: Any, *, least: int, largest: int, unit: str) -> tuple[Ints, list[Notice]]:
     """Rising sizes from `least`, the smallest subset with every class, to `largest`."""
     if least > largest:
@@ -74,27 +93,8 @@ def _as_counts(sizes: Any, largest: int, unit: str) -> Ints:
     return counts
 
 
-@dataclass(frozen=True)
-class Subsets:
-    """`ends[k]` is how many rows the first k + 1 groups have, where sizes count groups.
-
-    `least` is the smallest size that has every class of the training rows.
-    """
-
-    order: RowIndices
-    ends: Ints | None
-    least: int
-
-    @property
-    def largest(self) -> int:
-        return len(self.order if self.ends is None else self.ends)
-
-    def rows(self, size: int) -> RowIndices:
-        return self.order[: size if self.ends is None else self.ends[size - 1]]
-
-
 def stratified_order(rows: RowIndices, strata: Ints, rng: np.random.Generator) -> RowIndices:
-    """A shuffle that begins with a row of each stratum, and whose every beginning has the strata's shares."""
+    """A random order that begins with a row of each stratum, and in which every prefix is stratified."""
     shuffled = rng.permutation(rows)
     by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
     stratum, counts = strata[by_stratum], np.bincount(strata[rows])

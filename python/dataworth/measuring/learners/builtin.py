@@ -1,4 +1,4 @@
-"""What each built-in learner is made of."""
+"""The estimator behind each built-in learner."""
 
 from typing import Any, Self
 
@@ -54,8 +54,18 @@ def svm(task: Task, random_state: int) -> Encoded:
     return Encoded(model, task=task, style="indicators")
 
 
+FACTORIES = {
+    "tree": tree,
+    "forest": forest,
+    "boosting": boosting,
+    "logistic": logistic,
+    "naive-bayes": naive_bayes,
+    "svm": svm,
+}
+
+
 class _Boosted(BaseEstimator):  # type: ignore[misc]
-    """Boosting whose curve has no steps of its own making.
+    """Boosting whose settings change smoothly with the number of rows, so that its curve has no jumps.
 
     scikit-learn's defaults cannot split fewer than 40 rows, and begin to stop early at 10,000.
     """
