@@ -19,7 +19,8 @@ from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Crossing, GoalOutlook, LearnerComparison, Plan, Proof
 from dataworth.model.price_list import OrderItem
-from dataworth.model.protocols import CurveFamily, Goal, Learner, LinearizedFamily, Schedule, ScheduleState
+from dataworth.model.protocols import CurveFamily, Goal, Learner, LinearizedFamily
+from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.planning.sweep import Sweep
 from dataworth.plugins.hooks import hookimpl
 from dataworth.plugins.registry import register, unregister

@@ -28,7 +28,7 @@ HEAVY = {
     "matplotlib",
     "joblib",
     "distributed",
-    "bs4",
+    "chardet",
     "jinja2",
     "plotly",
 }

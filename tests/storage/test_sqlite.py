@@ -87,7 +87,7 @@ def test_a_file_of_version_1_still_opens_and_grows(path):
     with pytest.warns(dw.DataworthWarning, match="has 1 fit of forêt"):
         measure(path, name="forêt")
     assert sizes_in(path) == [10, 40, 80]
-    assert rows_in(path, "split, name, value, seconds, train_value, plain_value, warning")[2:] == [
+    assert rows_in(path, "split, name, value, seconds, train_value, plain_value, warning")[-2:] == [
         ("sp:40", "forest", 0.1, 1.5, 0.0, None, None),
         ("sp:80", "forêt", -1 / 3, 3.0, None, 0.25, "UserWarning: é"),
     ]

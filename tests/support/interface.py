@@ -78,7 +78,7 @@ def _arguments(name, function):
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     for place, each in enumerate(parameters):
         if each.kind is each.VAR_KEYWORD:
-            yield from (f"python {name}({key}=)" for key in _unpacked_keys(each.annotation))
+            yield from (f"python {name}({key}=)" for key in _unpacked_keys(each.annotation, function))
             continue
         yield f"python {name}({each.name}=)"
         if each.kind is each.POSITIONAL_OR_KEYWORD:
@@ -89,7 +89,8 @@ def _arguments(name, function):
     yield f"python {name} requires ({', '.join(sorted(required))})"
 
 
-def _unpacked_keys(annotation):
+def _unpacked_keys(annotation, function):
+    annotation = eval(annotation, function.__globals__) if isinstance(annotation, str) else annotation
     if typing.get_origin(annotation) is not typing.Unpack:
         return ["**"]
     return typing.get_args(annotation)[0].__annotations__

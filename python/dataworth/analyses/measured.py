@@ -1,5 +1,7 @@
 """Analyses of the measurements themselves."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Analyses of the total cost at the measured sizes, with nothing fitted."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import product
 

@@ -1,5 +1,7 @@
 """Analyses that set a fitted family beside the measurements."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 import numpy as np

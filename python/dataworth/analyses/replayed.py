@@ -1,5 +1,7 @@
 """Analyses of schedules, replayed on a measured curve."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -7,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from dataworth.analyses.analysis import Analysis, Curves, Part, analysed
 from dataworth.model.curve import Curve
-from dataworth.model.protocols import Schedule
+from dataworth.planning.problem import Schedule
 from dataworth.replays.compare import PREDICTIONS, SCHEDULES, compare
 
 

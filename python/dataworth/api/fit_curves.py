@@ -1,5 +1,7 @@
 """`fit_curves`, which fits families to many curves at once, and the checks on its input."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence, Sized
 
 import numpy as np

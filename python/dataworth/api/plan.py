@@ -1,5 +1,7 @@
 """`plan`, `compare_learners` and `labels_to_prove`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypedDict, Unpack
@@ -14,10 +16,11 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.plan import LearnerComparison, Plan, Proof
-from dataworth.model.protocols import Goal, Schedule, ScheduleState
+from dataworth.model.protocols import Goal
 from dataworth.planning.advice import advise
 from dataworth.planning.goals.proof import POWER, binomial_proof
 from dataworth.planning.learners import compare_plans
+from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.plugins.names import resolve_schedule
 
 

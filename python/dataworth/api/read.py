@@ -10,10 +10,9 @@ from dataworth.model.costs import Costs, Prices
 from dataworth.model.curve import Curve
 from dataworth.model.errors import DataworthWarning
 from dataworth.model.notice import Notice
-from dataworth.readers import table as table_reader
 from dataworth.readers.curves.sklearn import from_learning_curve
 from dataworth.readers.options import CurveOptions, TableOptions
-from dataworth.readers.table import Table
+from dataworth.readers.table import Table, load_table
 
 __all__ = ["Table", "from_learning_curve", "read_curve", "read_table"]
 
@@ -34,7 +33,7 @@ def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
         date_order: "day-first" or "month-first".
         text_columns: Columns to keep as text, such as codes made of digits.
     """
-    table = table_reader.read_table(path, **options)
+    table = load_table(path, **options)
     _warn_of(table.warnings)
     return table
 
@@ -53,9 +52,9 @@ def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> Cu
         metric: The name of the loss, where the file does not give it.
         owned: The examples that the curve was measured on.
     """
-    from dataworth.readers.curves import read as curve_reader
+    from dataworth.readers.curves.read import load_curve
 
-    curve, log = curve_reader.read_curve(path, **options)
+    curve, log = load_curve(path, **options)
     _warn_of(log.warnings)
     return curve
 

@@ -13,7 +13,7 @@ from dataworth.campaign.terms import usable_schedule
 from dataworth.measuring.options import RunOptions
 from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import InputError
-from dataworth.model.protocols import Schedule
+from dataworth.planning.problem import Schedule
 
 
 class Bookkeeper:

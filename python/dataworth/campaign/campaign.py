@@ -1,5 +1,7 @@
 """`Campaign`: asking for orders, telling what was delivered, and the loop that does both."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sized
 from dataclasses import replace
 from functools import partial
@@ -56,7 +58,7 @@ from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.plan import Plan
-from dataworth.model.protocols import Schedule
+from dataworth.planning.problem import Schedule
 from dataworth.readers.options import TableOptions
 
 

@@ -9,8 +9,8 @@ from dataworth.campaign.records import Entry, Expectation, Order, RecordedPlan
 from dataworth.campaign.setup import forecaster_of
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
-from dataworth.model.protocols import Schedule, ScheduleState
 from dataworth.planning.advice import advise, next_order
+from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.schedules.steps import Pilot, needs_pilot
 
 # Decides on the next order, and returns the entries to write.

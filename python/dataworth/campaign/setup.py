@@ -16,7 +16,8 @@ from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.model.curve import Curve
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.forecast import Forecast
-from dataworth.model.protocols import Learner, Schedule
+from dataworth.model.protocols import Learner
+from dataworth.planning.problem import Schedule
 from dataworth.plugins.hooks import LEARNER
 from dataworth.plugins.registry import registry
 from dataworth.readers.options import TableOptions

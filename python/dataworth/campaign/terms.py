@@ -10,7 +10,8 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.limits import Limits
 from dataworth.model.losses import as_goal
-from dataworth.model.protocols import Goal, Schedule
+from dataworth.model.protocols import Goal
+from dataworth.planning.problem import Schedule
 from dataworth.plugins.names import resolve_schedule
 from dataworth.schedules.baselines import ONLY_IN_REPLAYS, Optimal
 from dataworth.schedules.progressive import Progressive

@@ -118,7 +118,7 @@ def as_jobs(n_jobs: object) -> int | None:
     return max(-_MOST_JOBS, min(int(n_jobs), _MOST_JOBS))
 
 
-def check_memory(needed: int, request: str, mend: str) -> None:
+def check_memory(needed: int, request: str, fix: str) -> None:
     """Refuse at once a request that needs more bytes than the process can have."""
     if needed <= _ALWAYS_FITS:
         return
@@ -126,7 +126,7 @@ def check_memory(needed: int, request: str, mend: str) -> None:
     if needed > limit:
         raise InputError(
             f"{request} would take {needed / 1e9:,.1f} GB of memory, and the limit is {limit / 1e9:,.1f} GB "
-            f"({source}). {mend}"
+            f"({source}). {fix}"
         )
 
 

@@ -1,5 +1,7 @@
 """Prices, and the checks on them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
@@ -131,7 +133,7 @@ class Costs:
             )
         return tuple(self._list.items(count)) if count else ()
 
-    def replace(self, **changes: Any) -> "Costs":
+    def replace(self, **changes: Any) -> Costs:
         """A copy with the given arguments changed."""
         return Costs.from_dict(self.to_dict() | changes)
 
@@ -141,7 +143,7 @@ class Costs:
         return values | {name: [list(step) for step in values[name]] for name in ("tiers", "packs")}
 
     @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> "Costs":
+    def from_dict(cls, values: Mapping[str, Any]) -> Costs:
         known = [each.name for each in fields(cls)]
         for name in values.keys() - known:
             raise unknown_name("price", str(name), known)
@@ -232,7 +234,7 @@ class Prices:
 
 
 TIERINGS = ("graduated", "all-units")
-_TIERING_MEND = (
+_TIERING_FIX = (
     "Set it to 'graduated' if each example costs the price of its own tier, "
     "or 'all-units' if the whole order costs the price of the tier that it reaches."
 )
@@ -265,7 +267,7 @@ def as_steps(kind: str, given: Any) -> Steps:
 
 def as_tiering(given: Any) -> Any:
     if given is not None and given not in TIERINGS:
-        raise InputError(f"The tiering is {given!r:.60}. {_TIERING_MEND}")
+        raise InputError(f"The tiering is {given!r:.60}. {_TIERING_FIX}")
     return given
 
 
@@ -281,7 +283,7 @@ def check_price_list(
             raise InputError("A tiering is given, but no tiers. Add them, or leave it out.")
         return
     if tiering is None:
-        raise InputError(f"The tiers have no tiering. {_TIERING_MEND}")
+        raise InputError(f"The tiers have no tiering. {_TIERING_FIX}")
     start, price = tiers[0]
     if per_example is None and start > min_order:
         raise InputError(

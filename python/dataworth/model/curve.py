@@ -1,5 +1,7 @@
 """A measured learning curve."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from os import PathLike
@@ -137,11 +139,11 @@ class Curve(ArrayValue, Shown):
         """The mean CPU time of one fit at each of `sizes`."""
         return None if self.fit_seconds is None else mean_by_size(self.n, self.fit_seconds)
 
-    def replace(self, **changes: Any) -> "Curve":
+    def replace(self, **changes: Any) -> Curve:
         """A copy with the given arguments changed."""
         return Curve(**{each.name: getattr(self, each.name) for each in fields(self)} | changes)
 
-    def select(self, fits: ArrayLike, **changes: Any) -> "Curve":
+    def select(self, fits: ArrayLike, **changes: Any) -> Curve:
         """A copy with only the fits that a mask, or a list of positions, picks."""
         columns = {name: getattr(self, name) for name in PER_FIT}
         kept = {name: column[np.asarray(fits)] for name, column in columns.items() if column is not None}
@@ -153,13 +155,13 @@ class Curve(ArrayValue, Shown):
 
         save_curve(self, path)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the mean loss at each size, and every fit, on `ax` or on new axes."""
         from dataworth.report.plots.curves import plot_curve
 
         return plot_curve(self, ax)
 
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> pl.DataFrame:
         """A polars table with a row for each fit."""
         from dataworth.report.frames import curve_frame
 
@@ -168,7 +170,7 @@ class Curve(ArrayValue, Shown):
     def __len__(self) -> int:
         return self.n.size
 
-    def _summary(self) -> "Summary":
+    def _summary(self) -> Summary:
         from dataworth.report.text.evidence import curve_summary
 
         return curve_summary(self)

@@ -1,5 +1,7 @@
 """What every forecast offers: its losses, its simulated futures and its CPU time."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cache
@@ -125,7 +127,7 @@ class Forecast(ArrayValue, Shown, ABC):
         sizes = _checked(n)
         return _shaped(self._error(sizes.ravel()), sizes)
 
-    def plot(self, ax: "Axes | None" = None, *, up_to: int | None = None) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, up_to: int | None = None) -> Axes:
         """Draw the forecast and its 90% interval, by default up to 16 times what is owned."""
         from dataworth.report.plots.curves import plot_forecast
 
@@ -186,13 +188,13 @@ class Forecast(ArrayValue, Shown, ABC):
         scores = future_scores(np.log2(sizes / largest), spread[:-1], spread[-1])
         return self._at_scores(table[:-1], scores).reshape(scores.shape).T
 
-    def to_frame(self, n: ArrayLike | None = None, *, level: float = 0.9) -> "pl.DataFrame":
+    def to_frame(self, n: ArrayLike | None = None, *, level: float = 0.9) -> pl.DataFrame:
         """A polars table of the expected loss and its interval, at `n` or at doublings of what is owned."""
         from dataworth.report.frames import forecast_frame
 
         return forecast_frame(self, n, level)
 
-    def _summary(self) -> "Summary":
+    def _summary(self) -> Summary:
         from dataworth.report.text.evidence import forecast_summary
 
         return forecast_summary(self)

@@ -1,5 +1,7 @@
 """What a buyer has, and what it may still do."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

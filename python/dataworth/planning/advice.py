@@ -6,12 +6,11 @@ from dataclasses import replace
 
 from dataworth.model.errors import DataworthError, PluginError
 from dataworth.model.plan import Plan
-from dataworth.model.protocols import Schedule, ScheduleState
 from dataworth.planning.doubts import doubts
 from dataworth.planning.goals.advice import with_goal_case
 from dataworth.planning.objective import itemise
 from dataworth.planning.orderable import nearest_orderable
-from dataworth.planning.problem import Problem, problem_of
+from dataworth.planning.problem import Problem, Schedule, ScheduleState, problem_of
 from dataworth.planning.risk import break_even_price, risk_of
 
 

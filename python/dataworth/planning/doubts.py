@@ -53,10 +53,10 @@ def _far(plan: Plan, forecast: Forecast) -> Notice | None:
     times = (plan.owned + plan.buy) / int(forecast.curve.n.max())
     if times <= FAR:
         return None
-    mend = "Buy in rounds if you can, and measure after each." if plan.buy else "Measure on all that you own."
+    fix = "Buy in rounds if you can, and measure after each." if plan.buy else "Measure on all that you own."
     return Notice(
         "far-extrapolation",
-        f"This advice is for {times:,.0f} times the largest size measured. {mend}",
+        f"This advice is for {times:,.0f} times the largest size measured. {fix}",
         serious=True,
     )
 

@@ -66,11 +66,11 @@ def _may_be_as_cheap(plan: Plan, leader: Plan) -> bool:
     assert leader.best_size
     if plan.goal and not plan.costs.prices_errors:
         return bool(plan.forecast.chance_of(plan.goal.error, leader.best_size) >= 0.5)
-    dearer, least = plan.total_cost or 0.0, leader.total_cost or 0.0
-    return dearer - least <= max(NEAR * least, _DEVIATIONS * _doubt(leader, plan))
+    other_cost, least = plan.total_cost or 0.0, leader.total_cost or 0.0
+    return other_cost - least <= max(NEAR * least, _DEVIATIONS * _difference_std(leader, plan))
 
 
-def _doubt(one: Plan, other: Plan) -> float:
+def _difference_std(one: Plan, other: Plan) -> float:
     """The standard deviation of the difference between two total costs."""
     measured, beyond = 0.0, 0.0
     for plan in (one, other):

@@ -1,12 +1,16 @@
-"""One buying decision, whose searches are each run once and shared by the schedule and its plan."""
+"""One buying decision: what a schedule is told, and the searches that it shares with its plan."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol, runtime_checkable
 
 from dataworth.model.costs import Costs
-from dataworth.model.forecast import Forecast
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.model.forecast import LEAST_SIZES, Forecast
 from dataworth.model.limits import Limits
-from dataworth.model.protocols import Goal, ScheduleState
+from dataworth.model.protocols import Goal
 from dataworth.planning.goals.prospect import Prospect, prospect_of
 from dataworth.planning.goals.route import Route, route_to
 from dataworth.planning.one_order import Optimum, cheapest
@@ -39,9 +43,70 @@ class Problem:
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class ScheduleState:
+    """All that a buyer knows when it decides.
+
+    Attributes:
+        curve: What has been measured; None before anything has.
+        costs: The prices.
+        limits: What is owned, and what may still be bought.
+        orders: Examples that each past order brought, oldest first.
+        previous_curve: What had been measured when the last of those orders was placed.
+        goal: The loss to reach, where that replaces a price per error.
+        make_forecast: Gives `forecast`, when a schedule first asks for it.
+    """
+
+    curve: Curve | None
+    costs: Costs
+    limits: Limits
+    orders: tuple[int, ...] = ()
+    previous_curve: Curve | None = None
+    goal: Goal | None = None
+    make_forecast: Callable[[Curve], Forecast] = field(repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.goal and self.curve is not None and self.curve.is_rate and (error := self.goal.error) >= 1:
+            raise InputError(
+                f"The goal is {error:g}, but a rate is a fraction. Give {error / 100:g} for {error:g}%."
+            )
+
+    @property
+    def owned(self) -> int:
+        return self.limits.owned
+
+    @cached_property
+    def forecast(self) -> Forecast | None:
+        """The curve's forecast; None while it has fewer than three sizes."""
+        if self.curve is None or self.curve.sizes.size < LEAST_SIZES:
+            return None
+        return self.make_forecast(self.curve)
+
+    @property
+    def forecast_was_read(self) -> bool:
+        return "forecast" in self.__dict__
+
+    @cached_property
+    def _problem(self) -> Problem | None:
+        if self.forecast is None:
+            return None
+        return Problem(self.forecast, self.costs, self.limits, self.goal, topping_up=bool(self.orders))
+
+
 def problem_of(state: ScheduleState) -> Problem | None:
-    """The same object on every call. None while there is no forecast."""
-    if state.forecast is None:
-        return None
-    problem = Problem(state.forecast, state.costs, state.limits, state.goal, topping_up=bool(state.orders))
-    return vars(state).setdefault("_problem", problem)  # type: ignore[no-any-return]
+    """The state's one problem, which is no part of its public interface. None while there is no forecast."""
+    return state._problem
+
+
+@runtime_checkable
+class Schedule(Protocol):
+    """A rule for what to order next.
+
+    It may have a `family` attribute too: the forecast that it wants where the user names none.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    def next_size(self, state: ScheduleState) -> int | None:
+        """The total to own after the next order, or None to stop."""

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from dataworth.forecasting.families.builtin import BUILTIN_FAMILIES
 from dataworth.measuring.learners import BUILTIN_LEARNERS
-from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily, Schedule
+from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily
+from dataworth.planning.problem import Schedule
 from dataworth.plugins.hooks import hookimpl
 from dataworth.schedules.adaptive import Adaptive
 from dataworth.schedules.baselines import Optimal, StrawMan

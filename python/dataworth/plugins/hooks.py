@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pluggy
 
-from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily, Schedule
+from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily
+from dataworth.planning.problem import Schedule
 
 PROJECT = "dataworth"
 

@@ -3,7 +3,8 @@
 from typing import Any, cast
 
 from dataworth.model.errors import InputError, unknown_name
-from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily, Schedule
+from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily
+from dataworth.planning.problem import Schedule
 from dataworth.plugins.hooks import FAMILY, LEARNER, SCHEDULE, Kind
 from dataworth.plugins.registry import BUILT_IN, registry
 from dataworth.schedules.options import with_options

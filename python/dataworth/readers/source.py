@@ -44,8 +44,8 @@ _BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
 # Latin-1 is chosen only for a file that has one of the five bytes that Windows-1252 leaves undefined.
 _ENCODINGS = ("utf-8", "utf-16", "utf-32", "windows-1252", "latin-1")
 # chardet takes control characters for binary data, but a table may be delimited, ended or padded with them.
-_PADDING = bytes(8)
-_CONTROLS_AS_TABS = bytes.maketrans(bytes(range(1, 32)), b"\t" * 31)
+_CONTROLS_AS_TABS = bytes.maketrans(bytes(range(32)), b"\t" * 32)
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NOT_TEXT = (
     "it is not text, or any other known kind of table. Save it as CSV, Parquet, xlsx, JSON Lines "
     f"or ARFF, or name its encoding with {option('encoding')}."
@@ -101,7 +101,7 @@ def _detected_encoding(data: bytes, log: ReadLog) -> str:
     import chardet
 
     encoding = chardet.detect(
-        data.translate(_CONTROLS_AS_TABS).replace(_PADDING, b""),
+        data if data.startswith(_WIDE_MARKS) else data.translate(_CONTROLS_AS_TABS),
         max_bytes=len(data),
         include_encodings=_ENCODINGS,
         prefer_superset=True,

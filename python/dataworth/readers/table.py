@@ -70,7 +70,7 @@ class Table:
         return self.describe()
 
 
-def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Table:
+def load_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Table:
     """Read a table without emitting its warnings. `dataworth.read_table` and the commands each do that."""
     # These load polars.
     from dataworth.readers.cells import read_cells

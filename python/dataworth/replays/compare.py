@@ -1,5 +1,7 @@
 """Schedules replayed side by side."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -13,7 +15,7 @@ from dataworth.model.checks import Floats, Ints, as_amount, as_amounts
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
-from dataworth.model.protocols import Schedule
+from dataworth.planning.problem import Schedule
 from dataworth.plugins.names import resolve_schedule
 from dataworth.replays.replay import Recording, Replay, replay_recording
 
@@ -79,7 +81,7 @@ class Comparison:
         )
         return self.replays[np.ravel_multi_index(indices, self._shape)]
 
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> pl.DataFrame:
         """A polars frame with a row for each replay."""
         import polars
 
@@ -95,7 +97,7 @@ class Comparison:
             "replays": [key | each.to_dict() for key, each in self._keyed()],
         }
 
-    def plot(self, ax: "Axes | None" = None, *, cpu_factor: float | None = None) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, cpu_factor: float | None = None) -> Axes:
         """Draw each schedule's excess against the cost ratio. `cpu_factor` is by default the first."""
         from dataworth.report.plots.comparisons import plot_comparison
 

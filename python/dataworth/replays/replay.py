@@ -14,8 +14,8 @@ from dataworth.model.costs import CostItems, Costs, check_costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.limits import Limits
-from dataworth.model.protocols import Schedule
 from dataworth.planning.objective import cost_of
+from dataworth.planning.problem import Schedule
 from dataworth.plugins.names import resolve_schedule
 from dataworth.schedules.baselines import Foretold, Optimal
 from dataworth.schedules.steps import is_stepwise

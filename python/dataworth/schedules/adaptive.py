@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dataworth.model.forecast import Forecast
-from dataworth.model.protocols import ScheduleState
 from dataworth.planning.caution import LONGEST_PROBE, LONGEST_STEP
 from dataworth.planning.orderable import nearest_orderable
-from dataworth.planning.problem import problem_of
+from dataworth.planning.problem import ScheduleState, problem_of
 from dataworth.planning.stages import first_order, known_up_to
 
 # With these warnings the forecast is a guess, and the order that tests it should be small.

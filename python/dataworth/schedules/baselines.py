@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dataworth.model.errors import InputError
-from dataworth.model.protocols import ScheduleState
+from dataworth.planning.problem import ScheduleState
 
 
 @dataclass(frozen=True)

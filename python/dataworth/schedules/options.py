@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from dataworth.model.errors import InputError, unknown_name
-from dataworth.model.protocols import Schedule
+from dataworth.planning.problem import Schedule
 
 
 def spelt_out(name: str, schedule: Any) -> str:

@@ -11,8 +11,8 @@ from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.limits import Limits
-from dataworth.model.protocols import ScheduleState
 from dataworth.planning.orderable import nearest_orderable
+from dataworth.planning.problem import ScheduleState
 from dataworth.schedules.options import spelt_out
 from dataworth.schedules.steps import as_step, nearest_on_sale, step_in_examples
 from dataworth.schedules.t_test import t_test_filter

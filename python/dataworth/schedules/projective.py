@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dataworth.model.forecast import LEAST_SIZES, Forecast
-from dataworth.model.protocols import ScheduleState
 from dataworth.planning.orderable import most_affordable
-from dataworth.planning.problem import problem_of
+from dataworth.planning.problem import ScheduleState, problem_of
 from dataworth.schedules.options import spelt_out
 from dataworth.schedules.steps import as_step, nearest_on_sale, step_in_examples
 

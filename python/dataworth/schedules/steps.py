@@ -9,7 +9,7 @@ import numpy as np
 from dataworth.model.checks import as_amount
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import LEAST_SIZES
-from dataworth.model.protocols import Schedule, ScheduleState
+from dataworth.planning.problem import Schedule, ScheduleState
 
 # The first order, where nothing is owned and nothing says how much there is.
 FIRST_ORDER = 100

@@ -8,8 +8,9 @@ from dataworth.api.forecast import forecast
 from dataworth.api.plan import family_of
 from dataworth.model.costs import Costs
 from dataworth.model.limits import Limits
-from dataworth.model.protocols import Goal, Schedule, ScheduleState
+from dataworth.model.protocols import Goal
 from dataworth.planning.advice import next_order
+from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.plugins.names import resolve_schedule
 from dataworth.testing.checking import CheckFailed, require, run_checks
 from dataworth.testing.situations import SIZES, falling, may_refuse, odd_curves

@@ -12,7 +12,7 @@ from dataworth.cli.output import tell, warn_of
 from dataworth.model.curve import Curve
 from dataworth.model.wording import counted
 from dataworth.readers.options import CurveOptions, DateOrder, Decimal, FileOptions, TableOptions
-from dataworth.readers.table import Table
+from dataworth.readers.table import Table, load_table
 
 
 @dataclass(frozen=True)
@@ -93,15 +93,13 @@ class TableFlags:
 
     def read(self, path: str, defaults: Mapping[str, Any] | None = None) -> Table:
         """Flags override `defaults`. The caller prints the table's description and its warnings."""
-        from dataworth.readers.table import read_table
-
         flagged: TableOptions = {
             **self.file.options(),
             "date_order": self.date_order,
             "text_columns": self.text_columns,
         }
         known = {name: value for name, value in (defaults or {}).items() if name in flagged}
-        return read_table(path, **given(cast(TableOptions, known)) | given(flagged))
+        return load_table(path, **given(cast(TableOptions, known)) | given(flagged))
 
     def cell_options(self) -> TableOptions:
         """The options that say what cells mean, as opposed to how one file is laid out."""
@@ -158,7 +156,7 @@ class CurveFlags:
 
     def read(self, path: str, metric: str | None) -> Curve:
         """Read a curve file, and say how it was read. The caller prints the curve's own warnings."""
-        from dataworth.readers.curves.read import read_curve
+        from dataworth.readers.curves.read import load_curve
 
         options: CurveOptions = {
             **self.file.options(),
@@ -171,7 +169,7 @@ class CurveFlags:
             # A command's --owned is what the buyer has now, which may be more than the curve was measured on.
             "owned": None,
         }
-        curve, log = read_curve(path, **given(options))
+        curve, log = load_curve(path, **given(options))
         fits = f"{counted(len(curve), 'fits')} at {counted(curve.sizes.size, 'sizes')}"
         tell(f"Read {fits} from {log.source} ({'; '.join(log.remarks)}).")
         warn_of(log.warnings)

@@ -15,6 +15,7 @@ from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.measuring.options import MeasureOptions
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, with_arguments_renamed
+from dataworth.readers.table import load_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -312,9 +313,7 @@ def training_shown() -> Iterator[Callable[[int, int], None] | None]:
 
 
 def _read_cost_matrix(path: str) -> dict[Any, dict[str, Any]]:
-    from dataworth.readers.table import read_table
-
-    frame = read_table(path, header=True).frame
+    frame = load_table(path, header=True).frame
     return {true: dict(zip(frame.columns[1:], costs, strict=True)) for true, *costs in frame.rows()}
 
 

@@ -16,6 +16,7 @@ from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
 from dataworth.model.errors import InputError
 from dataworth.model.wording import listed
 from dataworth.readers.log import quoted
+from dataworth.readers.table import load_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -97,9 +98,7 @@ class ScenarioFlags:
 
 
 def _read_scenarios(path: str) -> tuple[dict[str, Floats], "pl.DataFrame"]:
-    from dataworth.readers.table import read_table
-
-    table = read_table(path, header=True)
+    table = load_table(path, header=True)
     warn_of(table.warnings)
     prices, labels = {}, []
     for column in table.frame:

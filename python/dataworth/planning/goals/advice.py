@@ -87,10 +87,10 @@ def _own_doubts(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
     notices, aim = [], loss(goal.error, forecast.curve.metric)
     unsure_to_fail = prospect.status == "out-of-reach" and prospect.chance > 1 - goal.confidence
     if prospect.status == "doubtful" or unsure_to_fail:
-        mend = "Raise the limits" if prospect.size_needed else "Try another learner or better features"
+        fix = "Raise the limits" if prospect.size_needed else "Try another learner or better features"
         message = (
             f"The best chance of reaching {aim} is {chance(prospect.chance)}, short of the "
-            f"{100 * goal.confidence:g}% asked for. {mend}, or ease the goal or the confidence."
+            f"{100 * goal.confidence:g}% asked for. {fix}, or ease the goal or the confidence."
         )
         notices.append(Notice("goal-doubtful", message, serious=True))
     curve = forecast.curve

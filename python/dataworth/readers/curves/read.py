@@ -31,7 +31,7 @@ from dataworth.readers.options import CurveOptions, Decimal, checked, option
 from dataworth.readers.source import source_name
 
 
-def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tuple[Curve, ReadLog]:
+def load_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tuple[Curve, ReadLog]:
     """Read a curve, and return it with its log. `dataworth.read_curve` emits the log's warnings."""
     given: CurveOptions = checked(options, CurveOptions)
     log = ReadLog(source_name(path), given)

@@ -71,7 +71,7 @@ def save_curve(curve: Curve, path: str | PathLike[str]) -> None:
     write_atomically(path, curve_csv(curve))
     if (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
         message = f"The curve was saved as plain CSV, although its name ends in {suffix}. Rename it to .csv."
-        warnings.warn(message, DataworthWarning, stacklevel=4)
+        warnings.warn(message, DataworthWarning, stacklevel=3)
 
 
 def curve_csv(curve: Curve) -> str:

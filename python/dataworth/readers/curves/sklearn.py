@@ -1,5 +1,7 @@
 """Making a curve from what scikit-learn's `learning_curve` returns."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
