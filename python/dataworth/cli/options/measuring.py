@@ -39,6 +39,11 @@ _FLAG_OF_ARGUMENT = {
     "cost_matrix": "--cost-matrix",
     "test_size": "--test-size",
     "time_budget": "--time-budget",
+    "groups": "--group",
+    "time": "--time",
+    "test": "--test",
+    "drop": "--drop",
+    "metric": "--metric",
 }
 
 
