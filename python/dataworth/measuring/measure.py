@@ -25,7 +25,7 @@ from dataworth.measuring.running.run import run_fits
 from dataworth.measuring.sampling.presets import preset_of
 from dataworth.measuring.sampling.splits import make_splits
 from dataworth.measuring.sampling.subsets import choose_sizes, draw_subsets
-from dataworth.model.curve import Curve, FailedFit
+from dataworth.model.curve import UNEVEN_ROWS, Curve, FailedFit
 from dataworth.model.errors import Argument, InputError
 from dataworth.model.losses import RATES
 from dataworth.model.notice import Notice
@@ -69,6 +69,7 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
         for name, learner in learners.items()
     )
     work = Workload(trainers, runs, data.labels, data.weights, data.positions, metric)
+    notices += _uneven_rows_notices(data)
     labels = data.labels
     if labels is not None:
         notices += find_rare_classes(labels, runs)
@@ -223,6 +224,19 @@ def _constant_models(labels: Labels, metric: Metric) -> list[Any]:
     # Always naming the rare class has a better F1 than never doing so.
     constants = labels.classes.tolist() if metric.name == "1-f1" and len(labels.classes) == 2 else []
     return [DummyClassifier(), *(DummyClassifier(strategy="constant", constant=[each]) for each in constants)]
+
+
+def _uneven_rows_notices(data: Dataset) -> list[Notice]:
+    grouped = data.groups is not None and np.unique(data.groups).size < data.groups.size
+    weighted = data.weights is not None and np.ptp(data.weights) > 0
+    if not (grouped or weighted):
+        return []
+    used = " and ".join(["groups"] * grouped + ["weights"] * bool(weighted))
+    message = (
+        f"The curve was measured with {used}, so a test set may be worth fewer independent rows than it "
+        "holds. Treat the size of a test that proves a goal as a minimum."
+    )
+    return [Notice(UNEVEN_ROWS, message)]
 
 
 def _failure_notices(name: str, failures: list[FailedFit], scored: list[Fit]) -> list[Notice]:

@@ -24,7 +24,9 @@ def test_duplicates_across_the_split_are_warned_of_unless_groups_keep_them_toget
     curve = dw.measure("tree", container(X[rows]), y[rows], **ONCE)
     assert notice(curve, "duplicate-rows").message.startswith("30 rows are duplicates")
     assert not curve.warnings[0].serious
-    assert codes(dw.measure("tree", container(X[rows]), y[rows], groups=rows, **ONCE)) == []
+    assert codes(dw.measure("tree", container(X[rows]), y[rows], groups=rows, **ONCE)) == [
+        "groups-or-weights"
+    ]
     thrice = np.tile(np.arange(200), 3)
     assert notice(dw.measure("tree", container(X[thrice]), y[thrice], **ONCE), "duplicate-rows").serious
 
