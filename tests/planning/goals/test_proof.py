@@ -4,6 +4,7 @@ from scipy import stats
 
 import dataworth as dw
 from support.goals import fan
+from support.measuring import blobs
 
 
 @pytest.mark.parametrize(
@@ -48,13 +49,36 @@ def test_the_plan_sizes_the_proof_for_the_model_that_it_expects():
     assert plan.goal.proof == dw.labels_to_prove(0.07, true_error=plan.goal.proof.true_error)
 
 
-def test_another_loss_is_sized_from_its_scatter_and_passes_as_often_as_promised():
-    rng = np.random.default_rng(0)
-    n = np.repeat([100, 200, 400, 800], 60)
-    losses = rng.normal(5 + 100 / n, 3 / np.sqrt(200))
-    curve = dw.Curve(n, losses, eval_rows=200, split=np.tile(np.arange(60), 4), metric="mse")
-    proof = dw.plan(curve, dw.Costs(per_example=1), goal_error=5.6).goal.proof
-    passing = stats.norm.cdf(proof.pass_mark, [5.6, proof.true_error], 3 / np.sqrt(proof.labels))
-    assert passing == pytest.approx([0.1, 0.8], abs=0.05)
-    assert not proof.exact
-    assert dw.plan(curve.replace(eval_rows=None), dw.Costs(per_example=1), goal_error=5.6).goal.proof is None
+def proof_of(curve, goal_error):
+    return dw.plan(curve, dw.Costs(per_example=1), goal_error=goal_error).goal.proof
+
+
+@pytest.mark.parametrize(
+    "metric", ["rmse", "mse", "mae", "log-loss", "cost", "balanced-error", "1-f1", "1-auc"]
+)
+def test_only_an_error_rate_gets_a_proof(metric):
+    n, split = np.repeat([100, 200, 400, 800], 5), np.tile(range(5), 4)
+    losses = (0.2 + 2 / np.sqrt(n)) * np.random.default_rng(0).lognormal(0, 0.05, n.size)
+    curve = dw.Curve(n, losses, eval_rows=200, split=split)
+    assert proof_of(curve, 0.26).exact
+    assert proof_of(curve.replace(metric=metric), 0.26) is None
+    assert proof_of(curve.replace(unit="groups"), 0.26).exact is False
+
+
+@pytest.mark.parametrize(
+    ("options", "exact"),
+    [
+        ({}, True),
+        ({"groups": np.arange(200) // 4}, False),
+        ({"groups": np.arange(200)}, True),
+        ({"sample_weight": 1 + np.arange(200) % 3}, False),
+        ({"sample_weight": np.full(200, 2)}, True),
+    ],
+)
+def test_groups_and_weights_make_the_proof_approximate_even_after_saving(options, exact, tmp_path):
+    curve = dw.measure("tree", *blobs(200), repeats=1, **options)
+    curve.save(tmp_path / "curve.csv")
+    assert proof_of(curve, 0.2).exact is exact
+    assert proof_of(dw.read_curve(tmp_path / "curve.csv"), 0.2).exact is exact
+    dw.Campaign(dw.Costs(per_example=1), curve, goal_error=0.2, ledger=tmp_path / "ledger.db")
+    assert proof_of(dw.Campaign.open(tmp_path / "ledger.db").measure(), 0.2).exact is exact

@@ -1,43 +1,39 @@
-"""How many test labels prove that a loss is below a goal."""
+"""How many test labels prove that an error rate is below a goal."""
 
 import math
 from bisect import bisect_left
+from dataclasses import replace
 from itertools import count
 from statistics import NormalDist
 
-import numpy as np
-
-from dataworth.model.curve import Curve
+from dataworth.model.curve import UNEVEN_ROWS, Curve
 from dataworth.model.errors import InputError
 from dataworth.model.plan import Proof
 from dataworth.model.protocols import Goal
 
 POWER = 0.8
 _MOST_LABELS = 10**9
-_LEAST_SPLITS = 3
 
 
 def proof_for(curve: Curve, goal: Goal, true_error: float) -> Proof | None:
-    """Exact for an error rate. Another loss is sized from how it scatters over the curve's splits."""
-    if not 0 <= true_error < goal.error:
+    """The binomial test of an error rate. Any other loss gets none.
+
+    A safe pass mark for another loss depends on how it varies from row to row, which a curve does not
+    record. The scatter between folds is no substitute, because it usually misses the rare, large losses.
+    """
+    if curve.metric != "error" or not 0 <= true_error < goal.error:
         return None
-    spread = _spread_of_one_label(curve, goal.error)
-    if spread is None or (labels := _roughly(goal, true_error, spread, POWER)) > _MOST_LABELS:
+    if _takes_too_many_labels(goal, true_error, POWER):
         return None
-    if curve.metric == "error":
-        return binomial_proof(goal, true_error, POWER)
-    mark = goal.error - NormalDist().inv_cdf(goal.confidence) * spread / math.sqrt(labels)
-    return Proof(
-        labels=labels, pass_mark=mark, most_errors=None, true_error=true_error, power=POWER, exact=False
-    )
+    uneven = curve.unit == "groups" or any(each.code == UNEVEN_ROWS for each in curve.warnings)
+    return replace(binomial_proof(goal, true_error, POWER), exact=not uneven)
 
 
 def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
     """The fewest labels with which the exact one-sided test passes a model of `true_error` often enough."""
     from scipy.special import betaincc
 
-    rough = _roughly(goal, true_error, math.sqrt(goal.error * (1 - goal.error)), power)
-    if rough > _MOST_LABELS or goal.error * _MOST_LABELS < 1:
+    if _takes_too_many_labels(goal, true_error, power):
         raise InputError(
             "That takes over a billion labels. Leave more room between the true error and the goal."
         )
@@ -59,7 +55,8 @@ def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
         ) >= power
 
     # Real power saws up and down, so it is scanned, from where the bound first allows it.
-    for errors in count(bisect_left(range(4 * math.ceil(rough * goal.error) + 100), True, key=may_pass)):
+    most_errors = 4 * math.ceil(_rough_labels(goal, true_error, power) * goal.error) + 100
+    for errors in count(bisect_left(range(most_errors), True, key=may_pass)):
         if at_most(errors, labels := least_labels(errors), true_error) >= power:
             break
     return Proof(
@@ -72,17 +69,12 @@ def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
     )
 
 
-def _roughly(goal: Goal, true_error: float, spread: float, power: float) -> int:
+def _takes_too_many_labels(goal: Goal, true_error: float, power: float) -> bool:
+    return _rough_labels(goal, true_error, power) > _MOST_LABELS or goal.error * _MOST_LABELS < 1
+
+
+def _rough_labels(goal: Goal, true_error: float, power: float) -> int:
+    """The number of labels by the normal approximation."""
     deviations = max(NormalDist().inv_cdf(goal.confidence) + NormalDist().inv_cdf(power), 0)
+    spread = math.sqrt(goal.error * (1 - goal.error))
     return math.ceil(min(deviations * spread / (goal.error - true_error), _MOST_LABELS) ** 2) or 1
-
-
-def _spread_of_one_label(curve: Curve, loss: float) -> float | None:
-    binomial = math.sqrt(loss * (1 - loss)) if curve.is_rate else None
-    top = curve.n == curve.sizes[-1]
-    if curve.metric == "error" or curve.split is None or curve.eval_rows is None:
-        return binomial
-    if np.unique(curve.split[top]).size < _LEAST_SPLITS:
-        return binomial
-    # Taken at today's loss, which errs towards more labels: a lower loss usually scatters less.
-    return float(curve.error[top].std(ddof=1) * np.sqrt(curve.eval_rows[top].mean())) or binomial
