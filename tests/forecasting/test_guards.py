@@ -112,3 +112,48 @@ def test_one_huge_order_is_not_confident():
     assert warnings_of(falling_curve(eval_rows=1000), rich, rounds=1, available=10**8)[
         "far-extrapolation"
     ].serious
+
+
+@pytest.mark.parametrize(
+    ("metric", "baseline"),
+    [
+        ("error", "the majority class"),
+        ("cost", "the class whose mistakes cost least"),
+        ("balanced-error", "the same class"),
+        ("1-f1", "the same class"),
+        ("1-auc", "at random"),
+        ("log-loss", "the class frequencies"),
+        ("mae", "always predicting the median"),
+        ("mse", "always predicting the mean"),
+        ("rmse", "always predicting the mean"),
+        ("loss", "ignores the features"),
+    ],
+)
+def test_the_baseline_that_is_named_fits_the_loss(metric, baseline):
+    flat = dw.Curve([200, 400, 800, 1600], [0.491, 0.490, 0.492, 0.490], metric=metric)
+    assert baseline in warnings_of(flat)["flat"].message
+    message = warnings_of(flat.replace(baseline_error=0.49))["no-skill"].message
+    assert baseline in message
+    assert ("use balanced-error" in message) == (metric == "error")
+
+
+def test_under_costs_the_baseline_may_be_the_rare_class():
+    y = np.arange(200) % 5 == 0
+    curve = dw.measure(
+        "logistic", np.ones((200, 1)) + np.arange(200)[:, None] // 100, y, fp_cost=1, fn_cost=50
+    )
+    assert curve.baseline_error == pytest.approx(0.8)
+    message = {each.code: each.message for each in dw.forecast(curve).warnings}["no-skill"]
+    assert "cost least in total (0.8)" in message
+
+
+@pytest.mark.parametrize("family", ["floored-power", "general-weiss-tian", "mmf"])
+def test_a_floor_that_the_measurements_do_not_determine_is_warned_of(family):
+    def is_warned(n, errors):
+        return "unidentified-floor" in warnings_of(dw.Curve(n, errors), family=family)
+
+    n = 50 * 2 ** np.arange(9)
+    noise = np.random.default_rng(0).normal(0, 0.002, n.size)
+    assert not is_warned(n, 0.2 + 15 / (n + 20) + noise)
+    assert is_warned(n, 0.7 - 0.02 * np.log(n) - n / 50_000 + noise)
+    assert is_warned(n[:3], 0.2 + 15 / (n[:3] + 20))

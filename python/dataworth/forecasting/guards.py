@@ -1,6 +1,7 @@
 """Reasons not to trust a forecast. Each says what to do."""
 
 import math
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -16,6 +17,32 @@ ENOUGH_OF_A_CLASS = 20
 # In standard deviations. High, because a curve offers many pairs of sizes to compare.
 _SIGNIFICANT = 3.0
 _FIT_DOUBLINGS = 4
+# A pattern for the name of the loss, the best constant prediction under that loss, and advice.
+_BASELINES = (
+    (
+        "error",
+        "always naming the majority class",
+        "If one class is rare, price its errors or use balanced-error.",
+    ),
+    (
+        "cost",
+        "always predicting the class whose mistakes cost least in total",
+        "Also check the costs of mistakes: if they are very uneven, one answer may be best for every row.",
+    ),
+    ("balanced-error|1-f1", "always predicting the same class", "If one class is rare, try class weights."),
+    ("1-auc", "ranking the rows at random", ""),
+    (
+        "log-loss|cross-entropy|brier.*",
+        "always predicting the class frequencies",
+        "If the model is overconfident, regularise or calibrate it.",
+    ),
+    ("mae|(mean|median)-absolute-error", "always predicting the median", ""),
+    (
+        "r?mse|(root-)?mean-squared-error|1-r2.*|.*(poisson|gamma)-deviance",
+        "always predicting the mean",
+        "Also check the target for outliers, which can dominate this loss.",
+    ),
+)
 
 
 def guards(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Floats]) -> tuple[Notice, ...]:
@@ -95,12 +122,12 @@ def _no_skill(curve: Curve, evidence: Evidence) -> Notice | None:
     baseline, level = _baseline(curve), float(evidence.error[-1])
     if not baseline or level < baseline - min(max(evidence.noise[-1], 0.02 * baseline), baseline / 2):
         return None
-    guess = "always naming the majority class" if curve.class_counts else "ignoring the features"
+    guess, advice = _baseline_wording(curve)
     return Notice(
         "no-skill",
         f"The model ({curve.metric} {loss(level, curve.metric)}) is no better than {guess} "
         f"({loss(baseline, curve.metric)}), so its curve can't tell when learning will start. Try another "
-        "learner or better features; if one class is rare, price its errors or use balanced-error.",
+        f"learner or better features. {advice}".strip(),
         serious=True,
     )
 
@@ -151,7 +178,7 @@ def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
     return Notice(
         "flat",
         f"The {curve.metric} does not fall by more than its noise. The model may have levelled off, or not "
-        "begun to learn. Compare it with always naming the majority class, and measure other sizes.",
+        f"begun to learn. Compare it with {_baseline_wording(curve)[0]}, and measure other sizes.",
     )
 
 
@@ -176,6 +203,14 @@ def _baseline(curve: Curve) -> float | None:
         counts = [count for _, count in curve.class_counts]
         return 1 - max(counts) / max(sum(counts), 1)
     return curve.baseline_error
+
+
+def _baseline_wording(curve: Curve) -> tuple[str, str]:
+    """The best prediction that ignores the features, and what to check if the model does no better."""
+    for pattern, guess, advice in _BASELINES:
+        if re.fullmatch(pattern, curve.metric):
+            return guess, advice
+    return "a model that ignores the features", ""
 
 
 def _decline_z_score(evidence: Evidence) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -100,6 +100,12 @@ class FlooredFamily:
         results = np.empty((len(batch[1]), 5))
         fit_floored(batch, self.name, bounded, results, n_jobs)
         return results
+
+    def floors(self, n: Floats, errors: Floats, names: Iterable[str]) -> Floats:
+        """The floor that is fitted to each row of `errors`. `names` are those of the family's parameters."""
+        columns = dict(zip("rabcd", self.fit_many((n[None], errors, None), n_jobs=1).T, strict=True))
+        with np.errstate(all="ignore"):
+            return self.formula(np.inf, **{name: columns[name] for name in names})
 
     def fit(self, curve: Curve) -> FlooredFit:
         batch = curve.sizes.astype(np.float64)[None], curve.mean_error[None], None

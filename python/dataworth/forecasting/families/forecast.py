@@ -8,7 +8,7 @@ import numpy as np
 from dataworth.forecasting.auto.bands import Bands, bands_of
 from dataworth.forecasting.auto.prior import shipped_prior
 from dataworth.forecasting.evidence import pool
-from dataworth.forecasting.families.fit import FamilyFit
+from dataworth.forecasting.families.fit import FamilyFit, FlooredFit
 from dataworth.forecasting.guards import guards
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
@@ -16,6 +16,10 @@ from dataworth.model.forecast import SCORES, Forecast, RuntimeCurve
 from dataworth.model.losses import highest_loss
 from dataworth.model.notice import Notice
 from dataworth.model.wording import loss
+
+_REFITS = 40
+# A floor is identified if its 90% range is above 0, and narrower than this share of the current loss.
+_WIDEST_FLOOR_RANGE = 0.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -56,6 +60,8 @@ def family_forecast(curve: Curve, fit: FamilyFit, *, runtime: RuntimeCurve | Non
     evidence, fitted = pool(curve), partial(_clipped_loss, fit, curve)
     automatic = bands_of(evidence, shipped_prior())
     warnings = curve.warnings + guards(curve, evidence, fitted) + _unlikely_family(curve, fit, automatic)
+    if isinstance(fit, FlooredFit):
+        warnings += _unidentified_floor(curve, fit)
     return FamilyForecast(
         curve=curve, family=fit.name, runtime=runtime, warnings=warnings, fit=fit, automatic=automatic
     )
@@ -74,6 +80,32 @@ def _unlikely_family(curve: Curve, fit: FamilyFit, automatic: Bands) -> tuple[No
             )
             return (Notice("unlikely-family", message, serious=True),)
     return ()
+
+
+def _unidentified_floor(curve: Curve, fit: FlooredFit) -> tuple[Notice, ...]:
+    """Refits the family to its own curve plus noise like the residuals, to see how far the floor moves."""
+    n, level = curve.sizes.astype(np.float64), float(curve.mean_error[-1])
+    if level == 0:
+        return ()
+    if (freedom := n.size - len(fit.parameters)) <= 0:
+        reason = f"it fits {len(fit.parameters)} parameters to only {n.size} sizes"
+    else:
+        scatter = np.linalg.norm(curve.mean_error - fit(n)) / np.sqrt(freedom)
+        # The t distribution allows for the scatter itself being an estimate.
+        noise = scatter * np.random.default_rng(0).standard_t(freedom, (_REFITS, n.size))
+        floors = fit.family.floors(n, np.maximum(fit(n) + noise, 0), fit.parameters)
+        low, high = np.quantile(np.clip(np.nan_to_num(floors), 0, level), [0.05, 0.95])
+        if low < 0.01 * level:
+            reason = "they are also consistent with a curve that falls to 0"
+        elif high - low > _WIDEST_FLOOR_RANGE * level:
+            reason = f"any value from {loss(low, curve.metric)} to {loss(high, curve.metric)} would fit"
+        else:
+            return ()
+    message = (
+        f"The measurements do not determine the floor at which family {fit.name!r} levels off: {reason}. "
+        "Do not rely on the fitted floor. Measure more sizes, or use the family 'auto'."
+    )
+    return (Notice("unidentified-floor", message),)
 
 
 def _clipped_loss(fit: FamilyFit, curve: Curve, n: Floats) -> Floats:
