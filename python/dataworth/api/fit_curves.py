@@ -82,7 +82,7 @@ def _as_matrix(name: str, values: ArrayLike) -> Matrix:
             raise InputError(
                 f"The rows of {name} differ in length. Pad them with NaN for each missing point."
             )
-        table = np.require(as_floats(name, values), requirements="A")
+        table = as_floats(name, values)
     if table.ndim not in (1, 2):
         raise InputError(f"{name} has shape {table.shape}. Give a flat list, or a row for each curve.")
     return np.atleast_2d(table)

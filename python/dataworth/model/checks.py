@@ -28,11 +28,12 @@ def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
 
 
 def as_floats(name: str, values: ArrayLike) -> Floats:
-    """`values` as floats, without a copy where they already are."""
+    """`values` as aligned floats, which the core needs. An array that already is one is not copied."""
     try:
         if np.iscomplexobj(values):
             raise TypeError("it is complex")
-        return np.asarray(values, dtype=np.float64)
+        array = np.asarray(values, dtype=np.float64)
+        return array if array.flags.aligned else array.copy()
     except (TypeError, ValueError, OverflowError) as cause:
         raise InputError(Argument(name), f" must be a number, or an array of numbers ({cause}).") from None
 

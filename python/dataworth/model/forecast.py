@@ -36,11 +36,11 @@ class RuntimeCurve:
     exponent: float = 1.0
 
     def __call__(self, n: ArrayLike) -> Floats:
-        sizes = np.asarray(n, dtype=np.float64)
+        sizes = as_floats("n", n)
         if self.exponent == 1:
             return self.scale * sizes
         seconds = np.empty(sizes.shape)
-        power_law(np.require(sizes.ravel(), requirements="A"), self.scale, self.exponent, seconds.reshape(-1))
+        power_law(sizes.ravel(), self.scale, self.exponent, seconds.reshape(-1))
         return seconds[()]
 
 
