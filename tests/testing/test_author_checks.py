@@ -193,3 +193,29 @@ def test_a_failure_is_an_assertion_and_survives_pickling():
         check_family(family(refuse))
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
     assert isinstance(caught.value, dw.DataworthError)
+
+
+class StopsAfter:
+    name = "stops-after"
+
+    def __init__(self, calls):
+        self.calls_left = calls
+
+    def next_size(self, state):
+        self.calls_left -= 1
+        return None if self.calls_left < 0 else max(100, 2 * state.owned)
+
+
+class RemembersItsPilot:
+    name = "remembers-its-pilot"
+    pilot = None
+
+    def next_size(self, state):
+        self.pilot = self.pilot or state.owned
+        return state.owned + self.pilot
+
+
+@pytest.mark.parametrize("stateful", [StopsAfter(3), StopsAfter(100), RemembersItsPilot()])
+def test_a_schedule_that_keeps_state_fails(stateful):
+    with pytest.raises(CheckFailed, match="keeps_no_memory: The same state gave different answers"):
+        check_schedule(stateful)

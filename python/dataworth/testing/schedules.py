@@ -1,12 +1,16 @@
 """Checks of a schedule."""
 
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from itertools import cycle, islice
 from typing import Any
 
 from dataworth.api.forecast import forecast
 from dataworth.api.plan import family_of
 from dataworth.model.costs import Costs
+from dataworth.model.errors import InputError
 from dataworth.model.limits import Limits
 from dataworth.model.protocols import Goal
 from dataworth.planning.advice import next_order
@@ -73,11 +77,32 @@ def copes_with_any_prices(schedule: Schedule) -> None:
 
 
 def keeps_no_memory(schedule: Schedule) -> None:
-    require(
-        len({next_order(schedule, _state(schedule)) for _ in range(3)}) == 1,
-        "The same state gave different answers. A campaign asks in a new process each time, so take the "
-        "past from state.orders, and seed any chance.",
-    )
+    """Asks about a few states in turn, many times, and expects the answers of an unused schedule."""
+    curves = [falling(sizes) for sizes in (SIZES, SIZES[:-2], SIZES[:-1])]
+    states = [
+        _state(schedule, curve=each, limits=Limits(owned=each.owned, available=_AVAILABLE)) for each in curves
+    ]
+    unused = [_copy_of(schedule) for _ in states]
+    expected = list(map(_order_or_refusal, unused, states))
+    for state, order in islice(cycle(zip(states, expected, strict=True)), _MOST_ORDERS):
+        require(
+            _order_or_refusal(schedule, state) == order,
+            "The same state gave different answers. A campaign asks in a new process each time, so take the "
+            "past from state.orders, and seed any chance.",
+        )
+
+
+def _copy_of(schedule: Schedule) -> Schedule:
+    try:
+        return deepcopy(schedule)
+    except TypeError:  # It holds something like a lock or an open file.
+        return schedule
+
+
+def _order_or_refusal(schedule: Schedule, state: ScheduleState) -> int | None:
+    with suppress(InputError):
+        return next_order(schedule, state)
+    return None
 
 
 def ends_a_campaign(schedule: Schedule) -> None:
@@ -107,11 +132,11 @@ def _state(schedule: Schedule, **changes: Any) -> ScheduleState:
 
 
 CHECKS = (
+    keeps_no_memory,  # It comes first, because it needs a schedule that no other check has used.
     buys_where_it_clearly_pays,
     answers_without_a_forecast,
     copes_with_odd_curves,
     copes_with_any_limits,
     copes_with_any_prices,
-    keeps_no_memory,
     ends_a_campaign,
 )
