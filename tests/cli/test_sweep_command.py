@@ -156,3 +156,11 @@ def test_refusals(sweep_curve, tmp_path, flags, words):
     for name, text in tables.items():
         (tmp_path / f"{name}.csv").write_text(text)
     assert words in refusal(*sweep_curve, "--example-cost", "1", "--predictions", "9", *flags.split())
+
+
+def test_a_file_of_price_columns_alone_is_swept(sweep_curve):
+    pl.DataFrame({"example_cost": [0.4, 0.2], "error_cost": [5, 5]}).write_csv("prices.csv")
+    table = printed(run(*sweep_curve, "--scenarios", "prices.csv", "--predictions", 100_000))
+    forecast = dw.forecast(CURVE, family="power")
+    expected = dw.sweep(forecast, per_example=[0.4, 0.2], per_error=5, predictions=100_000)
+    assert table["best_size"].to_list() == expected.best_size.tolist()

@@ -4,6 +4,7 @@ import errno
 import sys
 import warnings
 from contextlib import suppress
+from copy import copy
 from importlib import import_module
 from typing import Any
 
@@ -11,8 +12,8 @@ import click
 
 from dataworth.cli.completion import with_completion
 from dataworth.cli.output import warn
-from dataworth.model.errors import DataworthError, DataworthWarning, unknown_name
-from dataworth.model.wording import printable
+from dataworth.model.errors import DataworthError, DataworthWarning, InputError, unknown_name
+from dataworth.model.wording import listed, printable
 
 # Each is a module of `commands` that has a `command`.
 COMMANDS = ("plan", "measure", "forecast", "sweep", "compare", "analyse", "campaign", "plugins")
@@ -37,7 +38,10 @@ class Commands(click.Group):
         # Click suggests only among the commands that are loaded.
         if not (args[0] in COMMANDS or args[0].startswith("-") or ctx.resilient_parsing):
             raise click.UsageError(str(unknown_name("command", args[0], COMMANDS)), ctx)
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            _refuse_repeated_flags(command, ctx, rest)
+        return name, command, rest
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["dataworth.arguments"] = tuple(args)  # A report quotes them.
@@ -51,12 +55,40 @@ class Commands(click.Group):
                 return super().invoke(ctx)
             except DataworthError as refusal:
                 raise Refusal(printable(str(refusal))) from None
+            except click.UsageError as refusal:
+                if (message := printable(refusal.format_message())) == refusal.format_message():
+                    raise
+                raise click.UsageError(message, refusal.ctx) from None
             except OSError as failure:
                 if failure.errno not in (errno.ENOSPC, errno.EDQUOT):
                     raise
                 with suppress(OSError):  # Else Python tries again as it exits.
                     sys.stdout.close()
                 raise Refusal("The disk is full, so the output is not whole. Free some space.") from None
+
+
+def _refuse_repeated_flags(command: click.Command, ctx: click.Context, args: list[str]) -> None:
+    """Refuses a flag that takes one value and is given two. Left alone, click keeps the last."""
+    if isinstance(command, click.Group):
+        if args and (subcommand := command.get_command(ctx, args[0])):
+            _refuse_repeated_flags(subcommand, ctx, args[1:])
+        return
+    # The arguments are parsed once more, by a copy of the command whose flags all collect their values.
+    collector = click.Command(command.name, params=[copy(each) for each in command.params])
+    single = [each for each in collector.params if isinstance(each, click.Option) and not each.multiple]
+    for option in single:
+        option.multiple = True
+    try:
+        given, _, _ = collector.make_parser(ctx).parse_args(list(args))
+    except click.UsageError:
+        return  # The command's own parser reports it, with the right usage line.
+    for option in single:
+        values = given.get(str(option.name), [])
+        if len(values) > 1 and len({repr(option.type(each, option, ctx)) for each in values}) > 1:
+            raise InputError(
+                f"{' or '.join(option.opts + option.secondary_opts)} takes one value, but was given "
+                f"{listed(map(repr, values), between=' and ')}. Give it only once."
+            )
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

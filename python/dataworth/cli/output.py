@@ -10,6 +10,11 @@ from dataworth.model.notice import Notice
 from dataworth.model.wording import printable
 
 
+def show(text: object, *, end_line: bool = True) -> None:
+    """Print a result. Control characters are spelt out, since even a pipe may end at a terminal."""
+    click.echo(printable(str(text)), nl=end_line)
+
+
 def tell(message: str) -> None:
     """Say what is going on."""
     click.echo(printable(message), err=True)

@@ -13,7 +13,7 @@ from dataworth.cli.options.prices import PRICE_FLAGS, available_option, error_pr
 from dataworth.cli.options.scenarios import ScenarioFlags, ScenarioGrid
 from dataworth.cli.options.source import ForecastFlags, SourceFlags
 from dataworth.cli.options.types import Count
-from dataworth.cli.output import tell, warn_of
+from dataworth.cli.output import show, tell, warn_of
 from dataworth.model.checks import Floats
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
@@ -79,7 +79,7 @@ def command(
     frames = _frames(run, forecasts, grid)
     if output is None:
         for text in csv_parts(frames):
-            click.echo(text, nl=False)
+            show(text, end_line=False)
     else:
         export_frames(frames, output)
         tell(f"Saved {counted(grid.count * len(forecasts), 'scenarios')} to {output}.")

@@ -11,7 +11,7 @@ import click
 
 from dataworth.analyses.analysis import Analysis
 from dataworth.cli.options.types import Command
-from dataworth.cli.output import print_json, tell
+from dataworth.cli.output import print_json, show, tell
 from dataworth.model.errors import InputError
 from dataworth.model.plan import Plan
 from dataworth.planning.learners import compare_plans
@@ -135,6 +135,6 @@ class OutputFlags:
         if self.as_json:
             print_json(result.to_dict())
         elif self.as_csv:
-            click.echo(csv_text(result.to_frame()), nl=False)
+            show(csv_text(result.to_frame()), end_line=False)
         else:
-            click.echo(str(result))
+            show(result)

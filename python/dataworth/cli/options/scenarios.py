@@ -97,7 +97,7 @@ class ScenarioFlags:
         return grid
 
 
-def _read_scenarios(path: str) -> tuple[dict[str, Floats], "pl.DataFrame"]:
+def _read_scenarios(path: str) -> tuple[dict[str, Floats], "pl.DataFrame | None"]:
     table = load_table(path, header=True)
     warn_of(table.warnings)
     prices, labels = {}, []
@@ -116,7 +116,7 @@ def _read_scenarios(path: str) -> tuple[dict[str, Floats], "pl.DataFrame"]:
             f"{table.source} holds no prices. Give it rows, and columns named any of: {', '.join(_HEADINGS)}."
         )
     tell(f"Read {listed(prices)} from {table.source}.")
-    return prices, table.frame[labels]
+    return prices, table.frame[labels] if labels else None
 
 
 def _amounts(column: "pl.Series", source: str) -> Floats:
