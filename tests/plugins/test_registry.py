@@ -100,7 +100,7 @@ def test_a_name_that_two_packages_take_is_refused_naming_both(install):
     install("first", GOOD.format(name="same"))
     install("second", GOOD.format(name="same"))
     with pytest.warns(dw.PluginWarning, match="'same' of second .* belongs to first"):
-        dw.forecast(falling_curve())
+        dw.forecast(falling_curve(), family="power")
     assert owners()["same"].startswith("first")
 
 

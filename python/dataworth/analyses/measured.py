@@ -71,7 +71,7 @@ def cpu_time(curves: Curves, *, runtime: RuntimeKind = "power") -> Analysis:
     """The mean CPU time of one fit at each size, and `scale * n ** exponent` fitted to it.
 
     Args:
-        runtime: "power", or "linear" to hold the exponent at 1.
+        runtime: "power"; "linear" to hold the exponent at 1; or "auto" for the curve that `forecast` uses.
     """
 
     def parts(curve: Curve) -> Iterator[Part]:

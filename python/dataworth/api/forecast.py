@@ -14,7 +14,7 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import LEAST_SIZES, Forecast
 from dataworth.model.protocols import CurveFamily, LinearizedFamily
 from dataworth.model.wording import counted
-from dataworth.plugins.names import outside_families, resolve_family
+from dataworth.plugins.names import resolve_family
 
 FamilyLike = str | LinearizedFamily | CurveFamily
 
@@ -32,7 +32,7 @@ def forecast(
     *,
     family: FamilyLike = "auto",
     families: Sequence[FamilyLike] | None = None,
-    runtime: RuntimeKind = "linear",
+    runtime: RuntimeKind = "auto",
 ) -> Forecast:
     """Forecast the loss at any training size.
 
@@ -40,14 +40,15 @@ def forecast(
         curve: Measurements at three sizes or more.
         family: "auto"; a family, or its name; or "pearson" for Last's choice, the family of lowest r.
         families: Those that "pearson" chooses among, in place of Last's four; or those that may join
-            "auto" by predicting held-back sizes well, in place of the installed plugins' families.
-        runtime: How CPU time grows with size: "linear" or "power".
+            "auto" by predicting held-back sizes well. By default none joins, whatever plugins are installed.
+        runtime: How CPU time grows with size: "linear", "power", or "auto". "auto" is linear unless the
+            largest fits clearly show faster growth, and then it is a power law fitted to them.
     """
     check_curve(curve)
     check_families(family, families)
     seconds = fit_runtime(curve, runtime)
     if family == "auto":
-        candidates = outside_families() if families is None else resolve_families(families)
+        candidates = [] if families is None else resolve_families(families)
         return auto_forecast(curve, shipped_prior(), runtime=seconds, candidates=candidates)
     if family == "pearson":
         fit = pearson_choice(LASTS_FAMILIES if families is None else _linearized(families), curve)

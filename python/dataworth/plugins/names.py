@@ -6,7 +6,7 @@ from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule
 from dataworth.plugins.hooks import FAMILY, LEARNER, SCHEDULE, Kind
-from dataworth.plugins.registry import BUILT_IN, registry
+from dataworth.plugins.registry import registry
 from dataworth.schedules.options import with_options
 
 
@@ -22,11 +22,6 @@ def resolve_schedule(schedule: str | Schedule) -> Schedule:
     if isinstance(schedule, str) and "(" in schedule and schedule not in registry().offers(SCHEDULE):
         return with_options(resolve_schedule(schedule.partition("(")[0].strip()), schedule)
     return cast(Schedule, _resolve(SCHEDULE, schedule))
-
-
-def outside_families() -> list[LinearizedFamily | CurveFamily]:
-    """Those that plugins brought."""
-    return [offer.item for offer in registry().offers(FAMILY).values() if offer.owner != BUILT_IN]
 
 
 def _resolve(kind: Kind, wanted: Any) -> Any:

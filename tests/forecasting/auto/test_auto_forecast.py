@@ -138,16 +138,18 @@ class TestFamiliesJoin:
         curve = falling_curve(self.N, eval_rows=20_000)
         assert dw.forecast(curve, families=[self.BELL]) == auto(curve)
 
-    def test_a_registered_one_is_tried_unasked_and_a_broken_one_is_named(self):
+    def test_a_registered_one_joins_only_when_asked_for_and_a_broken_one_is_named(self):
         class Plugin:
             @dw.hookimpl
             def dataworth_curve_families(self):
                 return [TestFamiliesJoin.BELL, dw.LinearizedFamily("broken", x=lambda n: 1 / 0)]
 
+        before = dw.forecast(self.CURVE)
         dw.register(plugin := Plugin())
         try:
+            assert dw.forecast(self.CURVE) == before
             with pytest.warns(dw.PluginWarning, match="'broken'"):
-                forecast = dw.forecast(self.CURVE)
+                forecast = dw.forecast(self.CURVE, families=["bell", "broken"])
         finally:
             dw.unregister(plugin)
         assert forecast.error(12_800) < 0.2 * auto(self.CURVE).error(12_800)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import signature
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import click
 
@@ -16,6 +16,7 @@ from dataworth.cli.options.outputs import OutputFlags, write_plot
 from dataworth.cli.options.source import SourceFlags
 from dataworth.cli.options.types import AMOUNT, SHARE, Count, list_option
 from dataworth.cli.output import warn_of
+from dataworth.forecasting.runtime import RUNTIME_KINDS, RuntimeKind
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.replays.compare import distinct_schedules
 
@@ -63,9 +64,9 @@ class SettingFlags:
         ),
     ]
     runtime: Annotated[
-        Literal["linear", "power"] | None,
+        RuntimeKind | None,
         click.option(
-            "--runtime", type=click.Choice(["linear", "power"]), help="How CPU time grows.  [default: power]"
+            "--runtime", type=click.Choice(RUNTIME_KINDS), help="How CPU time grows.  [default: power]"
         ),
     ]
     schedules: Annotated[

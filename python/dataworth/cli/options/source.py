@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 import click
 from click.core import ParameterSource
@@ -12,6 +12,7 @@ from dataworth.api.forecast import ForecastOptions, check_families, forecast
 from dataworth.cli.options.files import CurveFlags
 from dataworth.cli.options.groups import flag_names
 from dataworth.cli.options.measuring import MeasureFlags
+from dataworth.forecasting.runtime import RUNTIME_KINDS, RuntimeKind
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
@@ -88,13 +89,14 @@ class ForecastFlags:
         ),
     ]
     runtime: Annotated[
-        Literal["linear", "power"],
+        RuntimeKind,
         click.option(
             "--runtime",
-            type=click.Choice(["linear", "power"]),
-            default="linear",
+            type=click.Choice(RUNTIME_KINDS),
+            default="auto",
             show_default=True,
-            help="How CPU time grows with size.",
+            help="How CPU time grows with size. With auto it is linear, unless the fit times clearly grow "
+            "faster.",
         ),
     ]
 
@@ -103,7 +105,8 @@ class ForecastFlags:
         options = ForecastOptions(family=self.family) if self.family else ForecastOptions()
         if self.candidates:
             options["families"] = self.candidates
-        options["runtime"] = self.runtime
+        if self.runtime != "auto":
+            options["runtime"] = self.runtime
         return options
 
     def forecaster(self, default_family: str = "auto") -> Callable[[Curve], Forecast]:
