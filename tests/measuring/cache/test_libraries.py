@@ -2,7 +2,7 @@ import importlib
 import shutil
 import sys
 import uuid
-from importlib.metadata import Distribution
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -48,7 +48,8 @@ def test_another_installed_release_of_a_core_library_stops_reuse(tmp_path, monke
     assert not is_reused(Holder(), tmp_path / "kept")
     assert reused_after_restart(Holder(), tmp_path / "kept")
     version = property(lambda self: "99" if self.name == library else self.metadata["Version"])
-    monkeypatch.setattr(Distribution, "version", version)
+    # Once Dask has imported the importlib_metadata backport, Python finds distributions of that class.
+    monkeypatch.setattr(type(distribution(library)), "version", version)
     assert not reused_after_restart(Holder(), tmp_path / "kept")
 
 
