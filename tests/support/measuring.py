@@ -5,6 +5,10 @@ import warnings
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import dataworth as dw
 
@@ -33,6 +37,14 @@ def messages(rows=200):
     y = np.arange(rows) % 2
     filler = [f"word{each}" for each in range(50)]
     return [" ".join([*rng.choice(filler, 6), "prize" if spam else "lunch"]) for spam in y], y
+
+
+def needing_pandas_output():
+    """A pipeline that works only under `transform_output="pandas"`, with its X and y."""
+    X, y = blobs()
+    by_name = make_column_transformer(("passthrough", ["a"]))
+    frame = pl.DataFrame(X, schema=["a", "b", "c"]).to_pandas()
+    return make_pipeline(StandardScaler(), by_name, LogisticRegression()), frame, y
 
 
 def subsets_of(y, **options):

@@ -46,9 +46,10 @@ def measure(
     Args:
         learner: A learner's name, an import path such as "sklearn.svm.SVC(C=10)", a `Learner`, a
             scikit-learn estimator, or a function `(train_indices, test_indices) -> loss`.
-        X: The features: an array, a sparse matrix, a pandas or polars frame, or a list of texts.
+        X: The features: an array, a sparse matrix, a pandas or polars frame, or a list of texts. For
+            an estimator with a precomputed kernel, it is the square matrix of all rows.
         y: The labels. A function needs them only to have its subsets stratified.
-        groups: No group both trains and scores a fit.
+        groups: No group both trains and scores a fit. A group splitter inside the learner gets them too.
         time: The latest rows score the fits, and only earlier ones train them.
         metric: "error", "balanced-error", "1-f1", "1-auc", "log-loss", "mae", "mse", "rmse", or a
             scikit-learn scorer. By default "error" for classes, and "mae" for regression.
@@ -64,7 +65,8 @@ def measure(
         unit: What sizes count, and so what one example's price buys.
         sample_weight: How much each row counts, in training and in scoring.
         drop: Columns of `X` that are no features.
-        positive: The class that F1, `fp_cost` and `fn_cost` speak of. By default 1, "yes", or the rarer.
+        positive: The class to be detected, for F1, scorers such as recall, `fp_cost` and `fn_cost`. By
+            default 1, "yes", or the rarer. With more than two classes, it is scored against the rest.
         fp_cost: What a false positive costs. The loss is then the mean cost of a prediction.
         fn_cost: What a false negative costs.
         cost_matrix: The cost of each mistake, as `{true: {predicted: cost}}`, or as a square array with a

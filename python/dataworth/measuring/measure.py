@@ -4,6 +4,7 @@ import numbers
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,18 +14,21 @@ from dataworth.measuring.checks.drift import find_drift
 from dataworth.measuring.checks.leaks import find_leaks
 from dataworth.measuring.checks.rare_classes import find_rare_classes
 from dataworth.measuring.data.dataset import Dataset, prepare
-from dataworth.measuring.data.labels import Labels
+from dataworth.measuring.data.labels import MOST_PLAIN_CLASSES, Labels
 from dataworth.measuring.learners.estimators import task_of
-from dataworth.measuring.learners.trainers import LossFunction, make_trainer
+from dataworth.measuring.learners.trainers import LossFunction, Trainer, make_trainer
 from dataworth.measuring.metrics.choice import requested_metric, resolve_metric
 from dataworth.measuring.metrics.cost_matrix import threshold_notices
 from dataworth.measuring.metrics.losses import Metric, Scoring
+from dataworth.measuring.metrics.scorers import settled
 from dataworth.measuring.request import Request
 from dataworth.measuring.running.job import Fit, FitResult, Run, Workload
+from dataworth.measuring.running.process_state import recorded_warnings
 from dataworth.measuring.running.run import run_fits
 from dataworth.measuring.sampling.presets import preset_of
 from dataworth.measuring.sampling.splits import make_splits
 from dataworth.measuring.sampling.subsets import choose_sizes, draw_subsets
+from dataworth.model.checks import Floats
 from dataworth.model.curve import UNEVEN_ROWS, Curve, FailedFit
 from dataworth.model.errors import Argument, InputError
 from dataworth.model.losses import RATES
@@ -52,7 +56,7 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
         )
     self_scored = all(are_functions)
     requested = requested_metric(request, self_scored=self_scored)
-    data = prepare(request, _task(learners, requested), self_scored=self_scored)
+    data = prepare(request, _task(learners, requested, request), self_scored=self_scored)
     metric = resolve_metric(requested, data.labels, request, self_scored=self_scored)
     split_rng, subset_rng, seed_rng = np.random.default_rng(request.random_state).spawn(3)
     runs = _make_runs(data, metric, request, split_rng, subset_rng)
@@ -73,13 +77,16 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
     labels = data.labels
     if labels is not None:
         notices += find_rare_classes(labels, runs)
-    # A function's X may be no more than a list of file names.
-    if labels is not None and not self_scored:
+    # A function's X may be no more than a list of file names, and the columns of a kernel are no features.
+    is_kernel = any(isinstance(each, Trainer) and each.kernel_columns is not None for each in trainers)
+    if labels is not None and not self_scored and not is_kernel:
         notices += find_leaks(data, labels, runs[0].subsets.order, runs[0].test)
         if data.times is not None:
             notices += find_drift(data, labels, runs[0].subsets.order, runs[0].test)
 
     results = run_fits(work, sizes, request, started)
+    work = replace(work, metric=_settled_metric(work, results))
+    notices += work.metric.notices
     if (finished := 1 + max(fit.run for fit in results)) < len(runs) and request.time_budget is not None:
         message = (
             f"The time budget allowed {finished} of {len(runs)} runs, so the curve is noisier than it could "
@@ -98,10 +105,11 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
     ]
 
 
-def _task(learners: Mapping[str, Any], metric: Metric | None) -> Task | None:
+def _task(learners: Mapping[str, Any], metric: Metric | None, request: Request) -> Task | None:
     """The task that the metric and the estimators agree on, if any of them says."""
     claims = {task: name for name, learner in learners.items() if (task := task_of(learner))}
-    if metric is not None and metric.task is not None:
+    # As in scikit-learn, a scorer object may score the other task, as MAE does a classifier of grades.
+    if metric is not None and metric.task is not None and not (claims and callable(request.metric)):
         claims[metric.task] = f"the metric {metric.name}"
     if len(claims) > 1:
         raise InputError(
@@ -145,6 +153,18 @@ def _largest_size(runs: Sequence[Run], request: Request) -> int:
     return min(limit for limit in limits if limit >= NEARLY_ALL * max(limits))
 
 
+def _settled_metric(work: Workload, results: Mapping[Fit, FitResult]) -> Metric:
+    """The fits of all learners decide together how scores become losses, so that their curves compare."""
+    done = [
+        result
+        for fit, result in results.items()
+        if result.cause is None and isinstance(work.trainers[fit.trainer], Trainer)
+    ]
+    scores = [value for each in done for value in (each.value, each.train_value) if value is not None]
+    perfect = [each.reference_value for each in done if each.reference_value is not None]
+    return settled(work.metric, np.array(scores), perfect)
+
+
 def _assemble_curve(
     work: Workload,
     trainer: int,
@@ -162,15 +182,17 @@ def _assemble_curve(
         largest = max(failures, key=lambda failure: failure.n)
         raise InputError(
             f"Every fit of {name} failed, so there is no curve. At n = {largest.n:,} the cause "
-            f"was {largest.cause.rstrip('.')}. Mend that, or choose another learner."
+            f"was {largest.cause.rstrip('.')}. Fix that error, or choose another learner."
         )
     fits = [fit for fit in fits if results[fit].cause is None]
     done, runs = [results[fit] for fit in fits], [work.runs[fit.run] for fit in fits]
-    values, own = [each.value for each in done], [each.train_value for each in done]
-    if None not in own:
-        values += [value for value in own if value is not None]
-    self_scored = isinstance(work.trainers[trainer], LossFunction)
-    losses = np.array(values) if self_scored else work.metric.as_losses(np.array(values))
+    sizes, self_scored = [fit.n for fit in fits], isinstance(work.trainers[trainer], LossFunction)
+
+    def as_losses(values: Sequence[float | None]) -> Floats:
+        given = np.array(values, dtype=np.float64)
+        return work.metric.pooled(np.array(sizes), given if self_scored else work.metric.as_losses(given))
+
+    losses, train_values = as_losses([each.value for each in done]), [each.train_value for each in done]
     notices = [*found, *_failure_notices(name, failures, fits), *_warning_notices(name, done)]
     metric = work.metric.name
     if metric in RATES and losses.max() > 1:
@@ -179,17 +201,18 @@ def _assemble_curve(
             f"{metric!r}."
         )
         metric, notices = "loss", [*notices, Notice("not-a-rate", message)]
-    if plain := [each.plain_value for each in done if each.plain_value is not None]:
-        sizes, best = [fit.n for fit in fits], [each.value for each in done]
+    if work.metric.decision_rule:
+        best = [each.value for each in done]
+        plain = [each.reference_value for each in done if each.reference_value is not None]
         notices += threshold_notices(name, work.metric.decision_rule, n=sizes, best=best, plain=plain)
     return Curve(
-        [fit.n for fit in fits],
-        losses[: len(fits)],
+        sizes,
+        losses,
         eval_rows=[len(run.test) for run in runs],
         fit_seconds=[each.seconds for each in done],
         split=[run.split for run in runs],
         metric=metric,
-        train_error=None if None in own else losses[len(fits) :],
+        train_error=None if None in train_values else as_losses(train_values),
         learner=name,
         warnings=notices,
         failures=failures,
@@ -210,19 +233,23 @@ def _baseline_error(work: Workload, runs: Sequence[Run], labels: Labels) -> floa
         for model in _constant_models(labels, metric):
             try:
                 model.fit(train, labels[train], sample_weight=weights[0])
-                losses.append(metric.measure(Scoring(model, test, labels[test], weights[1], labels.classes)))
+                with recorded_warnings():  # Precision, for one, warns of a constant answer.
+                    losses.append(
+                        metric.measure(Scoring(model, test, labels[test], weights[1], labels.classes))
+                    )
             except (ValueError, ZeroDivisionError, AttributeError):  # Undefined here, as it was for the fits.
                 continue
         if losses and np.isfinite(losses).all():
             values.append(metric.as_losses(np.array(losses)).min())
-    return float(np.mean(values)) if values else None
+    return float(metric.pooled(np.zeros(len(values), np.int64), np.array(values)).mean()) if values else None
 
 
 def _constant_models(labels: Labels, metric: Metric) -> list[Any]:
     if labels.classes is None:
         return [DummyRegressor(strategy="median" if "abs" in metric.name or metric.name == "mae" else "mean")]
-    # Always naming the rare class has a better F1 than never doing so.
-    constants = labels.classes.tolist() if metric.name == "1-f1" and len(labels.classes) == 2 else []
+    # The commonest class is not always best: the rare one has a better F1, and the middle one a better MAE.
+    try_each = metric.name in ("1-f1", "1-fbeta-score", "1-jaccard") or metric.task == "regression"
+    constants = labels.classes.tolist() if try_each and len(labels.classes) <= MOST_PLAIN_CLASSES else []
     return [DummyClassifier(), *(DummyClassifier(strategy="constant", constant=[each]) for each in constants)]
 
 

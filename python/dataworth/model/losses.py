@@ -3,7 +3,9 @@
 import math
 import re
 
-from dataworth.model.checks import as_amount
+import numpy as np
+
+from dataworth.model.checks import Floats, Ints, as_amount
 from dataworth.model.errors import InputError
 
 RATES = frozenset({"error", "balanced-error", "1-f1", "1-auc"})
@@ -26,11 +28,32 @@ def highest_loss(is_rate: bool) -> float:
     return 1.0 if is_rate else math.inf
 
 
+def is_root_of_mean(metric: str) -> bool:
+    """Whether the name is that of a root of a mean over rows, such as RMSE or RMSLE."""
+    return bool(re.search(r"^(?!1-).*\b(rms[lp]?e|root-mean)\b", spelt_plainly(metric)))
+
+
+def pooled_roots(n: Ints, losses: Floats) -> Floats:
+    """Scale the roots at each size, so that their mean is the root of their mean square.
+
+    The plain mean of roots is too low, and the more so the fewer rows a fold has.
+    """
+    pooled = np.array(losses, dtype=np.float64)
+    for size in np.unique(n):
+        if np.ptp(roots := pooled[n == size]) > 0:
+            pooled[n == size] = roots * (np.sqrt(np.mean(roots**2)) / roots.mean())
+    return pooled
+
+
+def spelt_plainly(name: str) -> str:
+    return re.sub(r"[\s_-]+", "-", name.strip().lower())
+
+
 def loss_name(metric: object) -> str:
     """The one spelling of a loss's name. Any name outside `RATES` is a loss with no upper bound."""
     if not isinstance(metric, str) or not metric.strip():
         raise InputError(f"metric must be the name of a loss, such as 'error' or 'mse', not {metric!r}.")
-    name = re.sub(r"[\s_-]+", "-", metric.strip().lower())
+    name = spelt_plainly(metric)
     if name in _SCORES:
         raise InputError(
             f"A curve holds a loss, where lower is better, and {metric!r} is a score. "

@@ -37,7 +37,6 @@ F2 = metrics.make_scorer(metrics.fbeta_score, beta=2)
         (lambda model, X, y: model.score(X, y), "loss", Y, "accuracy", 1),
         ("mae", "mae", AMOUNTS, "neg_mean_absolute_error", 0),
         ("mse", "mse", AMOUNTS, "neg_mean_squared_error", 0),
-        ("rmse", "rmse", AMOUNTS, "neg_root_mean_squared_error", 0),
         ("r2", "1-r2", AMOUNTS, "r2", 1),
     ],
 )

@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 import dataworth as dw
 from support.commands import refusal, run
 from support.dask_cluster import LoopbackCluster
-from support.measuring import QUICK, blobs, customers
+from support.measuring import QUICK, blobs, customers, needing_pandas_output
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +84,13 @@ def assert_same_errors(remote, local):
 def test_the_test_cluster_listens_on_loopback_alone(cluster):
     processes = [psutil.Process(each.pid) for each in (cluster.scheduler, *cluster.workers)]
     assert {link.laddr.ip for each in processes for link in each.net_connections()} == {"127.0.0.1"}
+
+
+def test_scikit_learns_settings_reach_the_workers(cluster):
+    model, X, y = needing_pandas_output()
+    with sklearn.config_context(transform_output="pandas"):
+        remote = dw.measure(model, X, y, scheduler=cluster.client, **QUICK)
+        assert_same_errors(remote, dw.measure(model, X, y, **QUICK))
 
 
 def test_the_guard_against_local_fits_notices_one(forbid_local_fits):

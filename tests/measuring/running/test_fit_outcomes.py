@@ -1,12 +1,18 @@
 import subprocess
 import sys
+import threading
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+import joblib
 import numpy as np
+import polars as pl
+import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import dataworth as dw
 from support.measuring import ONCE, QUICK, blobs, codes, notice
@@ -26,12 +32,76 @@ def test_fit_time_counts_a_child_process_and_not_waiting():
     assert waiting.fit_seconds < 0.1 < working.fit_seconds
 
 
-def test_fit_time_counts_a_pool_that_outlives_the_fit():
+@pytest.mark.parametrize("start", ["spawn", "forkserver"])
+def test_fit_time_counts_a_pool_that_outlives_the_fit(start):
     busy = "import time\nend = time.process_time() + 0.15\nwhile time.process_time() < end: pass"
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, mp_context=get_context(start)) as pool:
         pool.submit(int).result()
         curve = dw.measure(lambda train, test: pool.submit(exec, busy, {}).result() or 0, range(20), **ONCE)
     assert curve.fit_seconds > 0.1
+
+
+def test_fit_time_counts_what_a_living_child_does_during_the_fit_and_nothing_earlier():
+    server = (
+        "import sys, time\nfor line in sys.stdin:\n"
+        "    end = time.process_time() + float(line)\n"
+        "    while time.process_time() < end: pass\n"
+        "    print(flush=True)"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-S", "-c", server], **pipes) as child:
+
+        def work_for(seconds):
+            print(seconds, file=child.stdin, flush=True)
+            child.stdout.readline()
+            return 0
+
+        work_for(0.3)
+        curve = dw.measure(lambda train, test: work_for(0.15), range(20), **ONCE)
+    assert 0.1 < curve.fit_seconds < 0.3
+
+
+def test_fits_in_threads_keep_their_own_warnings_and_leave_the_process_as_it_was():
+    both_began, first_ended = threading.Barrier(2, timeout=60), threading.Event()
+
+    class WarnsWhenLarge(DummyClassifier):
+        def fit(self, X, y):
+            both_began.wait()
+            if len(y) == 60:
+                assert first_ended.wait(60)
+                warnings.warn("large", stacklevel=1)
+            return super().fit(X, y)
+
+    def state():
+        pools = {each["filepath"]: each["num_threads"] for each in threadpool_info()}
+        return list(warnings.filters), warnings.showwarning, pools
+
+    dw.measure("logistic", *blobs(), **ONCE)
+    with (
+        threadpool_limits(2),
+        warnings.catch_warnings(record=True) as shown,
+        joblib.parallel_config(backend="threading", n_jobs=2),
+    ):
+        before = state()
+        curve = dw.measure(
+            WarnsWhenLarge(),
+            *blobs(),
+            progress=lambda done, total: done and first_ended.set(),
+            **ONCE | {"sizes": [30, 60]},
+        )
+        dw.measure("logistic", *blobs(), cv=5, repeats=2)
+        assert state() == before
+        warnings.warn("afterwards", stacklevel=1)
+    assert [str(each.message) for each in shown] == ["afterwards"]
+    assert "1 of 2 fits. UserWarning: large" in notice(curve, "learner-warned").message
+
+
+def test_joblibs_multiprocessing_backend_takes_a_polars_frame():
+    X, y = blobs()
+    table = pl.DataFrame(X).with_columns(label=y).sort("column_0")
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2):
+        parallel = dw.measure(LogisticRegression(), table, "label", **QUICK)
+    assert parallel.error.tolist() == dw.measure(LogisticRegression(), table, "label", **QUICK).error.tolist()
 
 
 class NeedsThirty(DummyClassifier):

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-import sklearn
-
 from dataworth.measuring.cache.fingerprint import FINGERPRINT_ATTRIBUTE, Fingerprint, Unreadable
 from dataworth.measuring.cache.libraries import releases
 from dataworth.measuring.cache.store import FitKey, KeptFit, KeptFitsFile
@@ -70,7 +68,7 @@ class FitCache:
         if self._store is None or result.cause is not None or fit.trainer not in self._identities:
             return
         name = self._work.trainers[fit.trainer].name
-        values = (result.value, result.seconds, result.train_value, result.plain_value, result.warning)
+        values = (result.value, result.seconds, result.train_value, result.reference_value, result.warning)
         try:
             self._store.keep(KeptFit(self._key(fit), name, fit.n, *values))
         except InputError as refusal:
@@ -102,14 +100,15 @@ def _identify(trainer: Trainer | LossFunction, work: Workload, given_rows: Any) 
     if isinstance(trainer, LossFunction):
         if not _declared_fingerprints([trainer.loss]):
             raise Unreadable("a function fetches its own data, from anywhere")
-        parts, models, features = [trainer.loss], [trainer.loss] * len(work.runs), given_rows
+        parts, models, features = [trainer.loss], [trainer.loss] * len(work.runs), [given_rows]
     else:
-        parts, models, features = parts_of(trainer.estimators[0]), list(trainer.estimators), trainer.features
+        parts, models = parts_of(trainer.estimators[0]), list(trainer.estimators)
+        features = [trainer.features, trainer.groups]
     declared = _declared_fingerprints(parts)
     learner, data = Fingerprint(trusted=bool(declared)), Fingerprint(trusted=bool(declared))
-    learner.add(declared, sklearn.get_config())
+    learner.add(declared, work.sklearn_config)
     return _Identity(
-        data.add(features, work.labels, work.weights, work.positions, work.metric),
+        data.add(*features, work.labels, work.weights, work.positions, work.metric),
         [learner.add(model) for model in models],
         Fingerprint().add(releases(learner.libraries | data.libraries)),
     )

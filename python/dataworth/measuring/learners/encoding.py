@@ -11,7 +11,8 @@ from sklearn.utils.metaestimators import available_if
 
 from dataworth.measuring.data.columns import UNSPACED, Columns, as_columns
 from dataworth.measuring.data.frames import Values, is_sparse
-from dataworth.measuring.learners.estimators import fit_weighted, input_tags
+from dataworth.measuring.learners.estimators import input_tags
+from dataworth.measuring.learners.metadata import fit_weighted
 from dataworth.model.checks import Floats
 from dataworth.model.protocols import Task
 
@@ -204,12 +205,14 @@ def _inner_has(method: str) -> Any:
 class Encoded(BaseEstimator):  # type: ignore[misc]
     """Fits the encoding on the training rows, and then `estimator` on the result."""
 
+    forwards_groups = True
+
     def __init__(self, estimator: Any, *, task: Task, style: Style) -> None:
         self.estimator = estimator
         self.task = task
         self.style = style
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         table, y = as_columns(X), np.asarray(y)
         if self.task == "classification":
             self.classes_, codes = np.unique(y, return_inverse=True)
@@ -219,7 +222,7 @@ class Encoded(BaseEstimator):  # type: ignore[misc]
         self.kinds_ = table.kinds
         self.encoder_ = Encoder(table, targets, self.style, dense=not input_tags(self.estimator).sparse)
         self.estimator_ = clone(self.estimator, safe=False)
-        fit_weighted(self.estimator_, self.encoder_(table), y, sample_weight)
+        fit_weighted(self.estimator_, self.encoder_(table), y, sample_weight, groups)
         return self
 
     def predict(self, X: Any) -> Any:

@@ -1,6 +1,6 @@
 """What can be asked of any estimator, whether or not it follows all of scikit-learn's conventions."""
 
-from inspect import signature
+from collections.abc import Iterator
 from typing import Any
 
 from sklearn.base import clone
@@ -29,33 +29,41 @@ def is_sklearn_native(estimator: Any) -> bool:
     return all(type(part).__module__.startswith(("sklearn.", "dataworth.")) for part in parts_of(estimator))
 
 
+def is_splitter(value: Any) -> bool:
+    return hasattr(value, "split") and hasattr(value, "get_n_splits")
+
+
 def seeded(estimator: Any, seed: int) -> Any:
-    """An unfitted copy, with `seed` wherever a `random_state` was left open."""
+    """An unfitted copy, with `seed` wherever a `random_state` was left open, in inner splitters too."""
     copy = clone(estimator, safe=False)
+    _set_seeds(copy, seed)
+    return copy
+
+
+def _set_seeds(estimator: Any, seed: int) -> None:
+    parameters = _parameters(estimator)
     unset = [
         name
-        for name, value in _parameters(copy).items()
+        for name, value in parameters.items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
-    return copy.set_params(**dict.fromkeys(unset, seed)) if unset else copy
+    if unset:
+        estimator.set_params(**dict.fromkeys(unset, seed))
+    for name, value in parameters.items():
+        is_grid = name.rpartition("__")[2] in ("param_grid", "param_distributions")
+        for each in _candidates(value) if is_grid else [value]:
+            if is_splitter(each) and getattr(each, "random_state", seed) is None:
+                each.random_state = seed
+            elif is_grid and not isinstance(each, type):
+                _set_seeds(each, seed)
 
 
-def weight_keyword(estimator: Any) -> str | None:
-    """The argument by which its `fit` takes weights, which a pipeline passes to its last step."""
-    if hasattr(estimator, "steps"):
-        name, last = estimator.steps[-1]
-        keyword = weight_keyword(last)
-        return keyword and f"{name}__{keyword}"
-    arguments = signature(estimator.fit).parameters.values()
-    takes = any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in arguments)
-    return "sample_weight" if takes else None
-
-
-def fit_weighted(estimator: Any, features: Any, labels: Any, weights: Any) -> None:
-    if weights is None:
-        estimator.fit(features, labels)
+def _candidates(grid: Any) -> Iterator[Any]:
+    if isinstance(grid, dict | list | tuple):
+        for each in grid.values() if isinstance(grid, dict) else grid:
+            yield from _candidates(each)
     else:
-        estimator.fit(features, labels, **{weight_keyword(estimator) or "sample_weight": weights})
+        yield grid
 
 
 def _parameters(estimator: Any) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """A learner made ready for one data set: its estimators, and the form of the features that they get."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from narwhals.dependencies import is_polars_dataframe
@@ -12,32 +11,66 @@ from sklearn.compose import ColumnTransformer
 
 from dataworth.measuring.data.columns import Columns
 from dataworth.measuring.data.dataset import Dataset
-from dataworth.measuring.data.frames import RowIndices, take_rows
+from dataworth.measuring.data.frames import RowIndices, is_frame, take_rows
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.learners.encoding import Encoded
-from dataworth.measuring.learners.estimators import (
-    input_tags,
-    is_sklearn_native,
-    parts_of,
-    seeded,
-    weight_keyword,
-)
-from dataworth.measuring.metrics.losses import Metric
+from dataworth.measuring.learners.estimators import input_tags, is_sklearn_native, parts_of, seeded
+from dataworth.measuring.learners.metadata import fit_weighted, weight_keywords
+from dataworth.measuring.metrics.losses import Metric, Scoring
+from dataworth.measuring.running.cpu_time import timed
+from dataworth.measuring.running.process_state import recorded_warnings
 from dataworth.measuring.sampling.subsets import stratified_order
+from dataworth.model.checks import Floats, Ints, as_amount
 from dataworth.model.errors import Argument, DataworthError, InputError, PluginError
 from dataworth.model.protocols import Learner, Task
 
 TRIAL_ROWS = 200
 
 
+class Trained(NamedTuple):
+    """A fitted model, the rows that trained it, and the CPU seconds that this took."""
+
+    model: Any
+    rows: RowIndices
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Trainer:
-    """`estimators` has an unfitted one for each run. An `sklearn_native` one also gets a training error."""
+    """`estimators` has an unfitted one for each run. An `sklearn_native` one also gets a training error.
+
+    Where `features` is a precomputed kernel, `kernel_columns` has the column that belongs to each row.
+    """
 
     name: str
     estimators: tuple[Any, ...]
     features: Any
     sklearn_native: bool
+    labels: Labels
+    weights: Floats | None
+    groups: Ints | None
+    kernel_columns: RowIndices | None = None
+
+    def train(self, run: int, rows: RowIndices) -> Trained:
+        """Fit a copy of this run's estimator on these rows, with their weights and groups."""
+        model = clone(self.estimators[run], safe=False)
+        given = self.scoring(Trained(model, rows, 0.0), rows)
+        _, seconds = timed(
+            lambda: fit_weighted(model, given.features, given.truth, given.weights, given.groups)
+        )
+        return Trained(model, rows, as_amount("fit_seconds_", getattr(model, "fit_seconds_", seconds)))
+
+    def features_of(self, trained: Trained, rows: RowIndices) -> Any:
+        """What the trained model takes to predict these rows."""
+        features = take_rows(self.features, rows)
+        return features if self.kernel_columns is None else features[:, self.kernel_columns[trained.rows]]
+
+    def scoring(self, trained: Trained, rows: RowIndices) -> Scoring:
+        """What a metric takes to score the trained model on these rows."""
+        weights = None if self.weights is None else self.weights[rows]
+        groups = None if self.groups is None else self.groups[rows]
+        features = self.features_of(trained, rows)
+        return Scoring(trained.model, features, self.labels[rows], weights, self.labels.classes, groups)
 
 
 @dataclass(frozen=True)
@@ -55,7 +88,8 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
     estimators = [_estimator(learner, labels.task, seed) for seed in seeds]
     first = estimators[0]
     model = first.estimator if isinstance(first, Encoded) else first
-    features = _features_for(first, data, labels)
+    is_pairwise = input_tags(first).pairwise
+    features = _kernel(name, data) if is_pairwise else _features_for(first, data, labels)
     if isinstance(features, Columns) and model is first:
         estimators = [_encoded(each, labels.task) for each in estimators]
     if metric.methods and not any(hasattr(model, method) for method in metric.methods):
@@ -63,13 +97,32 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
             f"{metric.name} needs {' or '.join(metric.methods)}, which {name} lacks. Choose another metric "
             "or learner, or wrap it in scikit-learn's CalibratedClassifierCV."
         )
-    if data.weights is not None and weight_keyword(model) is None:
+    if data.weights is not None and weight_keywords(model) is None:
         raise InputError(
             f"{name} takes no ",
             Argument("sample_weight"),
             ". Choose another learner, or leave the weights out.",
         )
-    return Trainer(name, tuple(estimators), features, is_sklearn_native(first))
+    return Trainer(
+        name,
+        tuple(estimators),
+        features,
+        is_sklearn_native(first),
+        labels,
+        data.weights,
+        data.groups,
+        kernel_columns=data.positions if is_pairwise else None,
+    )
+
+
+def _kernel(name: str, data: Dataset) -> Any:
+    """The kernel or distances between all rows and those that may be trained on."""
+    if data.features.shape[1:] != (data.given_rows,):
+        raise InputError(
+            f"{name} takes a precomputed kernel or distances, so X must be square, with a column for each of "
+            f"its {data.given_rows:,} rows. Give that matrix, or a learner that takes features."
+        )
+    return data.features.to_numpy() if is_frame(data.features) else data.features
 
 
 def _estimator(learner: Any, task: Task, seed: int) -> Any:
@@ -78,8 +131,8 @@ def _estimator(learner: Any, task: Task, seed: int) -> Any:
             return seeded(learner, seed)
         except Exception as cause:
             raise InputError(
-                f"{type(learner).__name__} cannot be copied for each fit ({cause}). Mend that, or give a "
-                "function (train_indices, test_indices) -> loss."
+                f"{type(learner).__name__} cannot be copied for each fit ({cause}). Fix that error, or "
+                "give a function (train_indices, test_indices) -> loss."
             ) from cause
     try:
         estimator = learner.make(task, seed)
@@ -114,9 +167,10 @@ def _features_for(estimator: Any, data: Dataset, labels: Labels) -> Any:
     else:
         return data.features
     rows = _trial_rows(data)
-    if _can_fit(estimator, take_rows(data.features, rows), labels[rows]):
+    groups = None if data.groups is None else data.groups[rows]
+    if _can_fit(estimator, take_rows(data.features, rows), labels[rows], groups):
         return data.features
-    return other if _can_fit(other_estimator, other[rows], labels[rows]) else data.features
+    return other if _can_fit(other_estimator, other[rows], labels[rows], groups) else data.features
 
 
 def _trial_rows(data: Dataset) -> RowIndices:
@@ -131,11 +185,11 @@ def _trial_rows(data: Dataset) -> RowIndices:
     return np.union1d(sample, missing.argmax(axis=0))
 
 
-def _can_fit(estimator: Any, features: Any, labels: Any) -> bool:
+def _can_fit(estimator: Any, features: Any, labels: Any, groups: Ints | None) -> bool:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with recorded_warnings():
             model = clone(estimator, safe=False)
-            model.fit(features, labels)
+            fit_weighted(model, features, labels, None, groups)
             model.predict(features)
     except Exception:
         return False

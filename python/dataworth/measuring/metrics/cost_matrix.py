@@ -31,7 +31,7 @@ def cost_metric(labels: Labels, request: Request) -> Metric:
         "classification",
         partial(_cost_at_best_decisions, matrix),
         methods=("predict_proba",),
-        plain=partial(_cost_at_own_decisions, matrix),
+        reference=partial(_cost_at_own_decisions, matrix),
         decision_rule=_rule(labels, matrix, request.positive),
     )
 

@@ -8,8 +8,11 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from dataworth.measuring.data.frames import Values
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Floats, Ints
+from dataworth.model.losses import is_root_of_mean, pooled_roots
+from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
+from dataworth.model.scorers import ScorerLoss, StandIn
 
 # A probability of 0 for the true class would make one row's loss infinite.
 LEAST_PROBABILITY = 1e-15
@@ -23,6 +26,7 @@ class Scoring(NamedTuple):
     truth: Values
     weights: Floats | None
     classes: Any
+    groups: Ints | None = None
 
     def predicted(self) -> Values:
         predicted = np.asarray(self.model.predict(self.features))
@@ -54,10 +58,11 @@ class Scoring(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric:
-    """`measure` gives a loss, or a score that `as_losses` turns into one once all fits are in.
+    """`measure` gives a loss, or the score of a `scorer`, which `scorer_loss` turns into one.
 
     A model needs one of `methods`. With `needs_every_class`, each fold should have rows of the rare class.
-    A metric that makes its own decisions states its `decision_rule`, and `plain` scores the model's own.
+    A metric that makes its own decisions states its `decision_rule`, and `reference` scores the model's own.
+    For a scorer whose best value is unknown, `reference` scores perfect predictions.
     """
 
     name: str
@@ -65,9 +70,43 @@ class Metric:
     measure: Callable[[Scoring], float]
     methods: tuple[str, ...] = ("predict",)
     needs_every_class: bool = False
-    as_losses: Callable[[Floats], Floats] = np.asarray
-    plain: Callable[[Scoring], float] | None = None
+    reference: Callable[[Scoring], float] | None = None
     decision_rule: str = ""
+    scorer: Any = None
+    scorer_loss: ScorerLoss | None = None
+    notices: tuple[Notice, ...] = ()
+
+    def as_losses(self, values: Floats) -> Floats:
+        return values if self.scorer_loss is None else self.scorer_loss.of(values)
+
+    def pooled(self, n: Ints, losses: Floats) -> Floats:
+        """The losses of fits of sizes `n`, adjusted so that their mean at each size is not biased."""
+        is_root = self.scorer_loss.is_root if self.scorer_loss else is_root_of_mean(self.name)
+        return pooled_roots(n, losses) if is_root else losses
+
+
+def one_against_rest(measure: Callable[[Scoring], float], positive: Any, scoring: Scoring) -> float:
+    """Measure as if the labels were 1 for the `positive` class, and 0 for all others."""
+    column, classes = int(scoring.class_indices(positive)), np.array([0, 1])
+
+    def predict(X: Any) -> Values:
+        return np.asarray(np.ravel(scoring.model.predict(X)) == positive, dtype=np.int64)
+
+    def predict_proba(X: Any) -> Floats:
+        probability = scoring._replace(features=X).per_class("predict_proba")[:, column]
+        return np.column_stack([1 - probability, probability])
+
+    def decision_function(X: Any) -> Floats:
+        return scoring._replace(features=X).per_class("decision_function")[:, column]
+
+    methods = (predict, predict_proba, decision_function)
+    model = StandIn(
+        scoring.model,
+        classes_=classes,
+        **{each.__name__: each for each in methods if hasattr(scoring.model, each.__name__)},
+    )
+    truth = (scoring.truth == positive).astype(np.int64)
+    return measure(scoring._replace(model=model, truth=truth, classes=classes))
 
 
 def error(scoring: Scoring) -> float:

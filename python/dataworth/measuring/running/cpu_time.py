@@ -1,44 +1,60 @@
 """The CPU time of a stretch of work, its child processes included."""
 
-import multiprocessing
 import os
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
+
+import psutil
 
 Result = TypeVar("Result")
 
-# For each thread that is being timed: whether another was timed meanwhile.
-_overlapped: dict[int, bool] = {}
+# For each thread that is being timed: the most threads that were timed at once meanwhile.
+_side_by_side: dict[int, int] = {}
 _lock = threading.Lock()
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, float]:
-    """Do the work, and count its CPU seconds. Where fits run side by side in threads, each counts its own."""
+    """Do the work, and count its CPU seconds.
+
+    Where fits run side by side in threads, each counts its own thread and an equal share of the children.
+    """
     thread = threading.get_ident()
     with _lock:
-        _overlapped.update(dict.fromkeys([*_overlapped, thread], bool(_overlapped)))
+        _side_by_side[thread] = 1
+        _side_by_side.update({each: max(most, len(_side_by_side)) for each, most in _side_by_side.items()})
     children, process, own = _child_seconds(), time.process_time(), time.thread_time()
     try:
         result = work()
     finally:
         with _lock:
-            shared = _overlapped.pop(thread, False)
-    seconds = time.thread_time() - own if shared else time.process_time() - process
-    return result, seconds + max(_child_seconds() - children, 0.0)
+            threads = _side_by_side.pop(thread, 1)
+    seconds = time.thread_time() - own if threads > 1 else time.process_time() - process
+    return result, seconds + max(_child_seconds() - children, 0.0) / threads
 
 
 def _child_seconds() -> float:
-    # The system adds a child's time to ours only when it ends, and a pool's workers live on.
-    living = multiprocessing.active_children()
+    # The system adds a process's time to its parent's only when it ends, and a pool's workers live on.
+    living = _descendants()
     ended = os.times()
     seconds = ended.children_user + ended.children_system
-    if living:
-        import psutil
-
-        for child in living:
-            with suppress(psutil.Error):
-                seconds += sum(psutil.Process(child.pid).cpu_times()[:4])
+    for pid in living:
+        with suppress(psutil.Error):
+            seconds += sum(psutil.Process(pid).cpu_times()[:4])
     return seconds
+
+
+def _descendants() -> list[int]:
+    # psutil reads every process on the machine to find them, which can take longer than a small fit.
+    if not Path("/proc/thread-self/children").exists():
+        return [child.pid for child in psutil.Process().children(recursive=True)]
+    family = [os.getpid()]
+    for pid in family:
+        with suppress(OSError):  # The process has ended.
+            for thread in Path(f"/proc/{pid}/task").iterdir():
+                with suppress(OSError):
+                    family += map(int, (thread / "children").read_bytes().split())
+    return family[1:]

@@ -1,22 +1,19 @@
 """One fit: train on a subset, score on the split's test rows, and count the CPU time."""
 
 import math
-import warnings
 from contextlib import nullcontext
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from typing import Any
 
-from sklearn.base import clone
-from threadpoolctl import ThreadpoolController
+import sklearn
 
-from dataworth.measuring.data.frames import RowIndices, take_rows
+from dataworth.measuring.data.frames import RowIndices
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.learners.encoding import Encoded
-from dataworth.measuring.learners.estimators import fit_weighted
 from dataworth.measuring.learners.trainers import LossFunction, Trainer
 from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.running.cpu_time import timed
+from dataworth.measuring.running.process_state import one_thread, recorded_warnings, restoring_warnings
 from dataworth.measuring.sampling.subsets import Subsets
 from dataworth.model.checks import Floats, as_amount
 
@@ -34,7 +31,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Workload:
-    """Everything large that fits share."""
+    """Everything large that fits share, and the caller's scikit-learn settings, which workers lack."""
 
     trainers: tuple[Trainer | LossFunction, ...]
     runs: tuple[Run, ...]
@@ -42,6 +39,7 @@ class Workload:
     weights: Floats | None
     positions: RowIndices
     metric: Metric
+    sklearn_config: dict[str, Any] = field(default_factory=sklearn.get_config)
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ class FitResult:
     value: float = math.nan
     seconds: float = 0.0
     train_value: float | None = None
-    plain_value: float | None = None
+    reference_value: float | None = None
     warning: str | None = None
     cause: str | None = None
 
@@ -70,50 +68,33 @@ def run_fit(work: Workload, fit: Fit) -> FitResult:
     trainer, run = work.trainers[fit.trainer], work.runs[fit.run]
     train = run.subsets.rows(fit.n)
     try:
-        if isinstance(trainer, LossFunction):
+        with sklearn.config_context(**work.sklearn_config), restoring_warnings:
+            if isinstance(trainer, Trainer):
+                return _train_and_score(trainer, fit.run, work.metric, train, run.test)
             loss, seconds = timed(lambda: trainer.loss(work.positions[train], work.positions[run.test]))
             return FitResult(as_amount("The loss", loss.item() if hasattr(loss, "item") else loss), seconds)
-        return _train_and_score(
-            work, trainer, clone(trainer.estimators[fit.run], safe=False), train, run.test
-        )
     except Exception as cause:
-        return FitResult(cause=_summary(type(cause), cause))
+        return FitResult(cause=_summary(cause))
 
 
 def _train_and_score(
-    work: Workload, trainer: Trainer, model: Any, train: RowIndices, test: RowIndices
+    trainer: Trainer, run: int, metric: Metric, train: RowIndices, test: RowIndices
 ) -> FitResult:
-    labels = work.labels
-    assert labels is not None
-
-    def scoring(rows: RowIndices) -> Scoring:
-        weights = None if work.weights is None else work.weights[rows]
-        return Scoring(model, take_rows(trainer.features, rows), labels[rows], weights, labels.classes)
-
     # Idle threads spin, which would count as training time, and make boosting crawl on a busy machine.
-    threads = _thread_pools().limit(limits=1) if isinstance(model, Encoded) else nullcontext()
-    with threads, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        seconds = _train(scoring(train))
-        held_out = scoring(test)
-        if not math.isfinite(value := work.metric.measure(held_out)):
-            raise ValueError(f"{work.metric.name} came out as {value}")
-        plain_value = None if work.metric.plain is None else work.metric.plain(held_out)
-        warning = next((each for each in caught if not issubclass(each.category, DeprecationWarning)), None)
-        train_value = (
-            _train_value(work.metric, scoring(train[:TRAIN_ERROR_ROWS])) if trainer.sklearn_native else None
-        )
+    threads = one_thread() if isinstance(trainer.estimators[run], Encoded) else nullcontext()
+    with threads, recorded_warnings() as caught:
+        trained = trainer.train(run, train)
+        held_out = trainer.scoring(trained, test)
+        if not math.isfinite(value := metric.measure(held_out)):
+            raise ValueError(f"{metric.name} came out as {value}")
+        warning = next((_summary(each) for each in caught if not isinstance(each, DeprecationWarning)), None)
+        reference = math.nan if metric.reference is None else metric.reference(held_out)
+        train_value = None
+        if trainer.sklearn_native:
+            train_value = _train_value(metric, trainer.scoring(trained, train[:TRAIN_ERROR_ROWS]))
     return FitResult(
-        value,
-        as_amount("fit_seconds_", getattr(model, "fit_seconds_", seconds)),
-        train_value,
-        plain_value,
-        None if warning is None else _summary(warning.category, warning.message),
+        value, trained.seconds, train_value, None if math.isnan(reference) else reference, warning
     )
-
-
-def _train(given: Scoring) -> float:
-    return timed(lambda: fit_weighted(given.model, given.features, given.truth, given.weights))[1]
 
 
 def _train_value(metric: Metric, scoring: Scoring) -> float | None:
@@ -124,12 +105,5 @@ def _train_value(metric: Metric, scoring: Scoring) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def _summary(kind: type, message: object) -> str:
-    return f"{kind.__name__}: {' '.join(str(message).split())[:200]}"
-
-
-@cache
-def _thread_pools() -> Any:
-    import sklearn.ensemble  # noqa: F401  The controller knows only the libraries that are loaded.
-
-    return ThreadpoolController()
+def _summary(problem: Exception) -> str:
+    return f"{type(problem).__name__}: {' '.join(str(problem).split())[:200]}"

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from typing import Any
 
 from joblib import Parallel, delayed
-from joblib.parallel import get_active_backend
+from joblib.parallel import MultiprocessingBackend, get_active_backend
 
 from dataworth.measuring.cache.resume import FitCache
 from dataworth.measuring.cache.store import KeptFitsFile
@@ -59,7 +60,7 @@ def _fits_of_run(work: Workload, index: int, sizes: Ints) -> list[Fit]:
 @contextmanager
 def _runner(work: Workload, request: Request) -> Iterator[Runner]:
     """A function that gives each fit with its result, as they end."""
-    backend, _ = get_active_backend()
+    backend, default_jobs = get_active_backend()
     with ExitStack() as stack:
         if request.scheduler is not None:
             client = stack.enter_context(cluster.connected(request.scheduler))
@@ -73,12 +74,18 @@ def _runner(work: Workload, request: Request) -> Iterator[Runner]:
                 backend.submit_kwargs,
             )
         else:
-            as_they_end = "generator_unordered" if backend.supports_return_generator else "list"
-            yield partial(_run_here, Parallel(n_jobs=request.n_jobs, return_as=as_they_end), work)
+            yield partial(_run_here, _local_workers(backend, request.n_jobs or default_jobs), work)
             return
         yield stack.enter_context(
             closing(cluster.Cluster(client, work, worker_timeout=worker_timeout, options=options))
         ).run
+
+
+def _local_workers(backend: Any, n_jobs: int | None) -> Parallel:
+    if isinstance(backend, MultiprocessingBackend):
+        # That backend forks, and a forked child hangs in polars or OpenMP. Loky starts fresh processes.
+        return Parallel(n_jobs, backend="loky", return_as="generator_unordered")
+    return Parallel(n_jobs, return_as="generator_unordered" if backend.supports_return_generator else "list")
 
 
 def _run_here(parallel: Parallel, work: Workload, fits: Sequence[Fit]) -> Iterator[tuple[Fit, FitResult]]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike
 from dataworth.model.checks import Floats, as_counts, as_floats
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.errors import InputError
+from dataworth.model.losses import is_root_of_mean, pooled_roots
+from dataworth.model.scorers import TOLERANCE, ScorerLoss, named_scorer, score_of_example, scorer_loss
 from dataworth.readers.curves import column_names
 from dataworth.readers.curves.losses import complement
 
@@ -17,7 +20,7 @@ from dataworth.readers.curves.losses import complement
 def from_learning_curve(
     result: Sequence[ArrayLike],
     *,
-    scoring: str | None = None,
+    scoring: str | Callable[..., Any] | None = None,
     owned: int | None = None,
     eval_rows: int | None = None,
 ) -> Curve:
@@ -27,8 +30,8 @@ def from_learning_curve(
 
     Args:
         result: Sizes, training scores and test scores, and the two times if they were asked for.
-        scoring: The scorer's name, as `learning_curve` was given it. By default "accuracy". A regressor's
-            own score is "r2".
+        scoring: The scorer or its name, as `learning_curve` was given it. By default "accuracy". A
+            regressor's own score is "r2".
         owned: The rows of X. By default the largest size, which leaves out the rows that scored it.
         eval_rows: The rows that scored each fit.
     """
@@ -50,13 +53,19 @@ def from_learning_curve(
         raise InputError(
             "Every score is NaN, so every fit failed. Run learning_curve with error_score='raise'."
         )
-    metric, errors = _losses(test[scored], scoring)
+    has_train = np.isfinite(train[scored]).all()
+    loss = _loss_of(scoring, np.append(test[scored], train[scored] if has_train else []))
+
+    def losses(scores: Floats) -> Floats:
+        found = np.maximum(complement(scores), 0) if loss.form == "1 - score" else loss.of(scores)
+        return pooled_roots(n[scored], found) if loss.is_root else found
+
     return Curve(
         n[scored],
-        errors,
-        metric=metric,
+        losses(test[scored]),
+        metric=loss.name,
         split=split[scored],
-        train_error=_losses(train[scored], scoring)[1] if np.isfinite(train[scored]).all() else None,
+        train_error=losses(train[scored]) if has_train else None,
         fit_seconds=times[0][scored] if times else None,
         eval_rows=eval_rows,
         owned=owned,
@@ -67,22 +76,44 @@ def from_learning_curve(
     )
 
 
-def _losses(scores: Floats, scoring: str | None) -> tuple[str, Floats]:
+def _loss_of(scoring: Any, scores: Floats) -> ScorerLoss:
     if scoring is None and not 0 <= scores.min() <= scores.max() <= 1:
         raise InputError(
             f"The scores run from {scores.min():g} to {scores.max():g}, so they are no accuracies. "
             "Name the scorer, as in scoring='r2' or scoring='neg_mean_squared_error'."
         )
-    name = "accuracy" if scoring is None else scoring
-    if not isinstance(name, str):
-        raise InputError(f"scoring must be a scorer's name, such as 'f1', not {name!r:.60}.")
-    negated = name.startswith("neg_")
-    known = column_names.quantity(name)
-    if (scores.max() > 0) if negated else (scores.max() > 1 or (known is not None and not known.is_score)):
+    scoring = "accuracy" if scoring is None else scoring
+    if not (isinstance(scoring, str) or callable(scoring)):
+        raise InputError(f"scoring must be a scorer or its name, such as 'f1', not {scoring!r:.60}.")
+    scorer = named_scorer(scoring) if isinstance(scoring, str) else scoring
+    if scorer is None:
+        loss = _loss_by_name(scoring, scores)
+    else:
+        loss, labels = scorer_loss(scorer), np.array([0.0, 1.0, 1.0, 0.0])
+        perfect = score_of_example(scorer, labels, labels) if loss.form is None else None
+        loss = loss.settled(scorer, scores, perfect)
+    if loss.form is None:
         raise InputError(
-            f"The scores reach {scores.max():g}, which does not fit scoring={name!r}. Name the scorer as "
-            "learning_curve was given it: a negated loss starts with 'neg_', and any other is at most 1."
+            "No score is above 0, and the scorer's best value could not be found. Name it instead: "
+            "scoring='r2' for R², or a name such as 'neg_loss' for a negated loss."
         )
+    if loss.form in ("1 - score", "-score") and scores.max() > (loss.form == "1 - score") + TOLERANCE:
+        raise _mismatch(scoring, scores)
+    return loss
+
+
+def _loss_by_name(name: str, scores: Floats) -> ScorerLoss:
+    """The loss for a name that scikit-learn does not know, such as "acc" or "neg_pinball"."""
+    negated, known = name.startswith("neg_"), column_names.quantity(name)
+    if not negated and known is not None and not known.is_score:
+        raise _mismatch(name, scores)
     exact = known is not None and not known.is_vague and "median" not in name
     metric = known.metric if known and exact else name.removeprefix("neg_") if negated else f"1-{name}"
-    return metric, 0.0 - scores if negated else complement(scores)
+    return ScorerLoss(metric, "-score" if negated else "1 - score", is_root_of_mean(metric))
+
+
+def _mismatch(scoring: Any, scores: Floats) -> InputError:
+    return InputError(
+        f"The scores reach {scores.max():g}, which does not fit scoring={scoring!r:.60}. Name the scorer as "
+        "learning_curve was given it: a negated loss starts with 'neg_', and any other is at most 1."
+    )
