@@ -141,10 +141,23 @@ class MeasureFlags:
         str | None,
         click.option("--weight", metavar="COL", help="How much each row counts, in training and in scoring."),
     ]
+    features: Annotated[
+        tuple[str, ...],
+        click.option(
+            "--feature",
+            "features",
+            metavar="COL",
+            multiple=True,
+            help="A column or nested field to learn from. May be repeated.  [default: all but the target]",
+        ),
+    ]
     drop: Annotated[
         tuple[str, ...],
         click.option(
-            "--drop", metavar="COL", multiple=True, help="A column that is no feature. May be repeated."
+            "--drop",
+            metavar="COL",
+            multiple=True,
+            help="A column or nested field that is not a feature. May be repeated.",
         ),
     ]
     test: Annotated[
@@ -252,6 +265,8 @@ class MeasureFlags:
 
         `suggest_curve` is for commands that also take --curve, since the file may be a curve.
         """
+        from dataworth.measuring.data.frames import nested_columns
+
         table = self.table.read(path)
         if self.target is None:
             last = table.frame.columns[-1]
@@ -263,8 +278,11 @@ class MeasureFlags:
         groups, time, weight = (
             None if name is None else table.column(name) for name in (self.group, self.time, self.weight)
         )
-        dropped = [table.column(name) for name in self.drop]
-        if target in [groups, time, weight, *dropped]:
+        features, dropped = (
+            [name if nested_columns(table.frame, name) else table.column(name) for name in names]
+            for names in (self.features, self.drop)
+        )
+        if target in [groups, time, weight, *features, *dropped]:
             raise InputError(
                 f"{target!r} is the target, so it cannot have another part too. Check the columns."
             )
@@ -274,6 +292,9 @@ class MeasureFlags:
         if test is not None:
             tell(test.describe(target))
             warn_of(test.warnings)
+        if features:
+            used = {part for name in features for part in nested_columns(table.frame, name) or [name]}
+            dropped += [name for name in table.frame.columns if name not in {*used, target}]
         jobs = self.jobs
         if jobs is None:
             jobs = default_jobs() if table.frame.height * table.frame.width >= LEAST_PARALLEL_CELLS else 1

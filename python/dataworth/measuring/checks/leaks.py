@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.stats import rankdata
 
+from dataworth.measuring.checks.annotations import find_annotation_faults
 from dataworth.measuring.data.columns import Columns
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.frames import RowIndices, Values, is_sparse
@@ -28,6 +29,7 @@ def find_leaks(data: Dataset, labels: Labels, train: RowIndices, test: RowIndice
     rng = np.random.default_rng(0)
     table = data.columns
     return [
+        *find_annotation_faults(data, labels),
         *_duplicate_rows(table, labels, train, test, rng),
         *_identifiers(table),
         *_target_leaks(table, labels, rng),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from dataworth.measuring.data.frames import RowIndices, Values, as_values, factorize, is_frame, is_sparse
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Floats, Ints
 
 Kind = Literal["number", "category", "text"]
 
@@ -20,6 +20,8 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
 _WORD = re.compile(f"[{UNSPACED}]|[^\\s{UNSPACED}]+")
 LEAST_TEXTS = 10
 MOST_PHRASED_LEVELS = 100
+MOST_ANNOTATIONS = 10
+WORDS_OF_A_SENTENCE = 8
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
             distinct, coded = factorize(values)
             distinct = np.array([str(level) for level in distinct], dtype=object)
             kind = kind or (
-                "text" if _is_text(distinct, len(coded)) and not _is_categorical(column) else "category"
+                "text" if _is_text(distinct, coded) and not _is_categorical(column) else "category"
             )
             if kind == "text":
                 texts.append(np.append(distinct, "")[coded])
@@ -139,14 +141,16 @@ def _is_categorical(column: Any) -> bool:
     return str(column.dtype).lower().startswith(("categor", "enum"))
 
 
-def _is_text(distinct: Values, rows: int) -> bool:
-    """Whether the values have several words, and are too many to be a category's levels."""
+def _is_text(distinct: Values, codes: Ints) -> bool:
+    """Whether the values have several words, and are too many, too rare or too long to be categories."""
     if len(distinct) < LEAST_TEXTS:
         return False
     words = np.mean([len(_WORD.findall(text)) for text in distinct[:: max(1, len(distinct) // 500)]])
-    return bool(
-        words >= 2 if len(distinct) > rows / 2 else words >= 3 and len(distinct) > MOST_PHRASED_LEVELS
-    )
+    if len(distinct) > len(codes) / 2:
+        return bool(words >= 2)
+    # A text recurs once for each of its annotations.
+    are_rare = np.bincount(codes[codes >= 0]).max() <= MOST_ANNOTATIONS
+    return bool(words >= (3 if are_rare or len(distinct) > MOST_PHRASED_LEVELS else WORDS_OF_A_SENTENCE))
 
 
 def _as_numbers(values: Values) -> Floats:

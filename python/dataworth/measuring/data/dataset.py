@@ -16,6 +16,7 @@ from dataworth.measuring.data.frames import (
     is_frame,
     is_sparse,
     missing_in,
+    nested_columns,
     one_per_row,
     stacked,
     take_rows,
@@ -35,10 +36,13 @@ class Dataset:
     """The labelled rows. The first `owned` may be trained on, and any after them are a fixed test set.
 
     `groups` and `times` are whole numbers, the latter rising with time. `positions` says where each row
-    stood among the `given_rows` of the caller, some of which may have had no label.
+    stood among the `given_rows` of the caller, some of which may have had no label. `table` is the caller's
+    X with all its rows and columns, and `target` is the labels' column in it, if they are one.
     """
 
     features: Any
+    table: Any
+    target: str | None
     labels: Labels | None
     owned: int
     positions: RowIndices
@@ -67,7 +71,7 @@ class Dataset:
 
 def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Dataset:
     """Without a `task`, the labels decide it. A column that an argument names is no feature."""
-    features = as_features("X", _placeholder_features(request) if self_scored else request.X)
+    features = table = as_features("X", _placeholder_features(request) if self_scored else request.X)
     test = request.test
     rows = features.shape[0]
     arguments = {name: getattr(request, name) for name in ("y", "groups", "time", "sample_weight")}
@@ -76,7 +80,8 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
         for name, value in arguments.items()
         if value is not None
     }
-    dropped = [*request.drop, *(value for value in arguments.values() if isinstance(value, str))]
+    dropped = [column for name in request.drop for column in nested_columns(features, name) or [name]]
+    dropped += [value for value in arguments.values() if isinstance(value, str)]
     features = without_columns(features, dropped) if dropped else features
     if test is not None:
         features, given = _with_test_set(features, given, request, dropped)
@@ -105,6 +110,8 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
         labels = as_labels(given["y"], task)
     return Dataset(
         features=features,
+        table=table,
+        target=request.y if isinstance(request.y, str) else None,
         labels=labels,
         owned=owned,
         positions=positions,
@@ -156,8 +163,10 @@ def _with_test_set(
     test_labels = one_per_row("The test set's y", _column(test_features, test[1]), rows)
     test_weights = _test_weights(test_features, request.sample_weight)
     if dropped and is_frame(test_features):
+        # A nested field may have more parts here than in the other rows.
+        parts = [part for name in request.drop for part in nested_columns(test_features, name)]
         test_features = without_columns(
-            test_features, [name for name in dropped if name in test_features.columns]
+            test_features, [name for name in [*dropped, *parts] if name in test_features.columns]
         )
     given = given | {"y": as_values([*given["y"].tolist(), *test_labels.tolist()])}
     if "sample_weight" in given:

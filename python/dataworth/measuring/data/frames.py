@@ -159,6 +159,12 @@ def take_rows(features: Any, rows: RowIndices) -> Any:
     return features.iloc[rows] if _is_pandas(features) else features[rows]
 
 
+def nested_columns(features: Any, field: str) -> list[str]:
+    """The columns that a nested field was flattened into, as `spans` into `spans.0.start` and so on."""
+    names = [str(name) for name in features.columns] if is_frame(features) else []
+    return [] if field in names else [name for name in names if name.startswith(f"{field}.")]
+
+
 def without_columns(features: Any, dropped: Sequence[str]) -> Any:
     if not is_frame(features):
         raise InputError(

@@ -1,0 +1,125 @@
+"""Exports of labelling tools give the right curve, or a serious warning that names the option."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+import dataworth as dw
+from support.commands import run
+from support.measuring import codes, customers, notice
+
+ONCE = {"test_size": 0.3, "repeats": 1, "sizes": [1.0]}
+FLAGS = ["--learner", "logistic", "--jobs", 1, "--test-size", 0.3, "--repeats", 1, "--train-sizes", "1.0"]
+
+
+def tickets(items=60, annotations=1):
+    """One word of each text gives its label."""
+    rng = np.random.default_rng(0)
+    labels = rng.choice(["billing", "login"], items)
+    texts = [" ".join([label, *(f"word{each}" for each in rng.integers(8, size=4))]) for label in labels]
+    table = pl.DataFrame({"id": np.arange(items) + 1, "text": texts, "label": labels})
+    return table[np.repeat(np.arange(items), annotations)]
+
+
+def measured(table, target="label", **options):
+    return dw.measure("logistic", table, target, **ONCE | options)
+
+
+def by_command(saved, content, *flags):
+    result = run("measure", saved(content), "--target", "label", *FLAGS, *flags)
+    assert result.exit_code == 0, result.stderr
+    return dw.read_curve(saved(result.stdout))
+
+
+def serious(curve):
+    return [each.code for each in curve.warnings if each.serious]
+
+
+@pytest.mark.parametrize(
+    ("columns", "named"),
+    [
+        ({"annotator": 1, "lead_time": 2.5}, "'annotator', 'lead_time'"),
+        ({"_input_hash": 7, "_timestamp": 1, "meta.score": 0.5}, "'_input_hash', '_timestamp', 'meta'"),
+        ({"entities.0.0": 0, "entities.0.1": 4, "entities.0.2": pl.lit("DATE")}, "'entities'"),
+        ({"marks.0.start": 0, "marks.0.end": 4}, "'marks'"),
+        ({"ner": pl.lit('[{"start": 0, "end": 4, "labels": ["DATE"]}]')}, "'ner'"),
+    ],
+    ids=["Label Studio", "Prodigy", "doccano", "records", "JSON in a cell"],
+)
+def test_the_columns_of_a_tool_are_warned_of(columns, named):
+    found = notice(measured(tickets().drop("id").with_columns(**columns)), "annotation-columns")
+    assert found.serious
+    assert f"include {named}, which" in found.message
+    assert "--feature text" in found.message
+
+
+def test_of_a_batch_of_mturk_only_the_inputs_are_features():
+    batch = tickets().select(HITId="id", Reward=0.05, **{"Input.text": "text", "Answer.topic": "label"})
+    assert "'HITId', 'Reward', which" in notice(measured(batch, "Answer.topic"), "annotation-columns").message
+    assert serious(measured(batch, "Answer.topic", drop=["HITId", "Reward"])) == []
+
+
+def test_an_ordinary_table_may_have_a_lead_time_and_cancelled_orders():
+    status = pl.Series(["cancelled", "completed"] * 100)
+    assert codes(measured(customers().with_columns(lead_time=pl.int_range(200) / 3, status=status))) == []
+
+
+@pytest.mark.parametrize("flags", [["--drop", "entities"], ["--feature", "TEXT"]])
+def test_a_nested_field_is_left_out_whole(saved, flags):
+    rows = tickets().drop("id").to_dicts()
+    lines = [json.dumps(row | {"entities": [[0, 4, row["label"]]]}) for row in rows]
+    curve = by_command(saved, "\n".join(lines), *flags)
+    assert curve.warnings == ()
+    assert curve.error.tolist() == measured(pl.DataFrame(rows)).error.tolist()
+
+
+def test_several_annotations_of_an_item_are_warned_of_until_they_are_merged_or_grouped(saved):
+    export = tickets(annotations=3).with_columns(annotator=pl.int_range(180) % 3)
+    message = notice(measured(export, drop=["id", "annotator"]), "repeated-items").message
+    assert "180 rows hold only 60 items" in message
+    assert "--merge-by id" in message
+    assert "--group id" in message
+    assert "repeated-items" in serious(measured(export, groups="annotator", drop="id"))
+    assert serious(measured(export, groups="id", drop="annotator")) == []
+    merged = by_command(saved, export.write_csv(), "--merge-by", "id", "--feature", "text")
+    assert (merged.owned, merged.warnings) == (60, ())
+
+
+def test_annotations_of_items_without_a_text_are_warned_of_too():
+    export = customers().with_row_index("task_id")[np.r_[:200, :30]].with_columns(annotator=1)
+    assert "--merge-by task_id" in notice(measured(export, drop="annotator"), "repeated-items").message
+
+
+def test_repeated_sentences_are_still_text():
+    assert measured(tickets(annotations=3), groups="id").error.max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        ("answer", "accept", "reject"),
+        ("answer", "accept", "ignore"),
+        ("AssignmentStatus", "Approved", "Rejected"),
+    ],
+)
+def test_rejected_rows_are_warned_of_until_they_are_left_out(saved, column, good, bad):
+    export = tickets().with_columns(pl.Series(column, [good, good, bad] * 20))
+    message = notice(measured(export, drop=["id", column]), "rejected-labels").message
+    assert "20 of 60 rows" in message
+    assert f"--where {column}={good} " in message
+    kept = by_command(saved, export.write_csv(), "--where", f"{column}={good}", "--feature", "text")
+    assert (kept.owned, kept.warnings) == (40, ())
+
+
+def test_a_skipped_row_is_no_class_but_a_rejected_one_may_be():
+    export = tickets().select("text", answer=pl.Series(["accept", "reject", "ignore"] * 20))
+    message = notice(measured(export, "answer"), "rejected-labels").message
+    assert "--where answer=accept --where answer=reject " in message
+    assert serious(measured(export.filter(pl.col("answer") != "ignore"), "answer")) == []
+
+
+def test_a_set_of_labels_in_two_orders_is_warned_of():
+    export = tickets().select("text", label=pl.Series(["a#b", "b#a", "a"] * 20))
+    assert "'a#b' and 'b#a'" in notice(measured(export), "multi-label").message
