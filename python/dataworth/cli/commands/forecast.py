@@ -1,6 +1,6 @@
 """`dataworth forecast`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import click
@@ -9,10 +9,11 @@ from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.outputs import json_option, plot_option, write_plot
 from dataworth.cli.options.prices import GoalFlags
 from dataworth.cli.options.source import ForecastFlags, SourceFlags
-from dataworth.cli.options.types import SHARE, sizes_option
+from dataworth.cli.options.types import LOSS, SHARE, sizes_option
 from dataworth.cli.output import print_json, warn_of
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
+from dataworth.model.notice import Notice
 from dataworth.model.protocols import Goal
 from dataworth.model.wording import loss
 from dataworth.report.text.summary import aligned
@@ -31,6 +32,12 @@ _USUAL_MULTIPLES = (1, 2, 4, 8, 16)
     help="The chance that an interval holds.",
 )
 @flag_group("goal_flags", GoalFlags)
+@click.option(
+    "--goal-score",
+    type=LOSS,
+    metavar="S",
+    help="The goal as a score, such as an accuracy of 95%. It is the same as a --goal-error of 1 - S.",
+)
 @json_option
 @plot_option
 @flag_group("forecasting", ForecastFlags)
@@ -39,6 +46,7 @@ def command(
     at: list[int] | None,
     level: float,
     goal_flags: GoalFlags,
+    goal_score: float | None,
     as_json: bool,
     plot: str | None,
     forecasting: ForecastFlags,
@@ -49,20 +57,39 @@ def command(
     \b
     Examples:
       dataworth forecast --curve curve.csv --at 5000,20000
-      dataworth forecast data.csv --target label --goal-error 5%
+      dataworth forecast data.csv --target label --goal-score 95%
     """
     make_forecast = forecasting.forecaster()
+    if goal_score is not None:
+        goal_flags = replace(goal_flags, goal_error=_loss_of(goal_score, goal_flags))
     aim = goal_flags.arguments()
     goal = Goal(error=aim["goal_error"], confidence=aim.get("confidence", Goal.confidence)) if aim else None
     if len(source.measuring.learner) > 1:
         raise InputError("forecast takes one --learner. Run it once for each, or compare them with plan.")
     (curve,) = source.curves()
+    if goal_score is not None and not (curve.is_rate or curve.metric.startswith("1-")):
+        raise InputError(f"The curve measures {curve.metric}, which is not 1 - a score. Give --goal-error.")
     forecast = make_forecast(curve)
+    warnings = list(forecast.warnings)
+    if goal and goal_score is None and curve.is_rate and goal.error > max(0.5, curve.mean_error[-1]):
+        message = (
+            f"--goal-error is a loss, where lower is better. If you meant a score of {goal.error:.1%}, "
+            f"such as an accuracy, give --goal-score {goal.error:g} or --goal-error {1 - goal.error:g}."
+        )
+        warnings.append(Notice("goal-like-a-score", message))
     sizes = at or [curve.owned * times for times in _USUAL_MULTIPLES]
-    result = _result(forecast, sizes, level, goal)
+    result = _result(forecast, sizes, level, goal) | {"warnings": [asdict(each) for each in warnings]}
     print_json(result) if as_json else click.echo(_text(result))
-    warn_of(forecast.warnings)
+    warn_of(warnings)
     write_plot(plot, forecast.plot)
+
+
+def _loss_of(score: float, goal_flags: GoalFlags) -> float:
+    if goal_flags.is_set:
+        raise InputError("Give --goal-error or --goal-score, and not both.")
+    if score > 1:
+        raise InputError(f"--goal-score is {score:g}, but a score is at most 1. For a percentage, add %.")
+    return round(1 - score, 12)
 
 
 def _result(forecast: Forecast, sizes: list[int], level: float, goal: Goal | None) -> dict[str, Any]:
@@ -83,7 +110,6 @@ def _result(forecast: Forecast, sizes: list[int], level: float, goal: Goal | Non
             "size": forecast.size_for(goal.error, goal.confidence),
             "even_odds_size": forecast.size_for(goal.error, 0.5),
         },
-        "warnings": [asdict(each) for each in forecast.warnings],
     }
 
 
