@@ -18,7 +18,7 @@ __all__ = ["Table", "from_learning_curve", "read_curve", "read_table"]
 
 
 def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Table:
-    """Read a CSV, TSV, Parquet, xlsx, JSON Lines or ARFF file, compressed or not. "-" is standard input.
+    """Read a CSV, TSV, Parquet, xlsx, JSON, ARFF, LIBSVM or npz file, packed or not. "-" is standard input.
 
     Whatever is left out or assumed gives a `DataworthWarning`. Options settle what the file leaves open.
 
@@ -30,8 +30,10 @@ def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
         skip_rows: How many lines stand above the table.
         sheet: A workbook's sheet, by name or by number from 1.
         missing: The marks of a missing value, in place of the usual ones. An empty cell always is one.
+        where: Keeps the rows that have these values, as {"answer": "accept"} does. A list allows several.
         date_order: "day-first" or "month-first".
         text_columns: Columns to keep as text, such as codes made of digits.
+        merge_by: The column that names each item. Its annotations are merged into one row, by majority.
     """
     table = load_table(path, **options)
     _warn_of(table.warnings)
@@ -41,14 +43,16 @@ def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
 def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> Curve:
     """Read a curve that `Curve.save` wrote, or any table of training sizes and errors or scores.
 
-    It takes the formats of `read_table`, and its options from `delimiter` to `missing`.
+    It takes the formats of `read_table`, and its options from `delimiter` to `where`.
 
     Args:
         size_column: The column of training sizes, by name or by number from 1.
-        error_column: The column of results, where lower is better.
-        score_column: The column of results, where higher is better and 1 is perfect.
+        error_column: The column of results, where lower is better, or a list with a column for each seed.
+        score_column: The column of results, where higher is better and 1 is perfect, or such a list.
         percent: Whether results without a percent sign are percentages.
-        where: Picks one curve out of several, as {"model": "forest"} does.
+        best_per_size: Of tuning runs, keeps those of the best settings at each size.
+        full_size: The training examples that a size of 100% or "all" stands for.
+        classes: The number of classes, where the sizes count the examples of each class.
         metric: The name of the loss, where the file does not give it.
         owned: The examples that the curve was measured on.
     """

@@ -1,11 +1,15 @@
 """What a format's reader gives: a file's cells, before any is given a type."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from dataworth.model.checks import Ints
+
+Mask = NDArray[np.bool_]
 
 # The marks that stand for a missing value, in lower case.
 MISSING_ANYWHERE = frozenset(
@@ -13,20 +17,9 @@ MISSING_ANYWHERE = frozenset(
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 # Among words these may be real categories: NA is North America, and "none" is an answer.
-MISSING_AMONG_VALUES = MISSING_ANYWHERE | {
-    "na",
-    "n.a.",
-    "none",
-    "nil",
-    "missing",
-    "unknown",
-    "-nan",
-    ".",
-    "-",
-    "--",
-    "\u2013",
-    "\u2014",
-}
+MISSING_AMONG_VALUES = MISSING_ANYWHERE.union(
+    ["na", "n.a.", "none", "nil", "missing", "unknown", "-nan", ".", "-", "--", "\u2013", "\u2014"]
+)
 
 
 @dataclass(frozen=True)
@@ -47,11 +40,16 @@ class Cells:
 
     A String column is still to be typed; a Categorical one was declared to be text. `plain_numbers` says
     that the format gives reason to read 1.234 with a decimal point, and 1,234 with a thousands comma.
+    `row_labels` are pandas' unnamed index, which is no column of a table, but may hold a curve's sizes.
     """
 
     frame: pl.DataFrame
     lines: Ints
     plain_numbers: bool = True
+    row_labels: pl.Series | None = None
+
+    def only(self, kept: Mask) -> "Cells":
+        return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept], row_labels=None)
 
 
 def stripped(frame: pl.DataFrame) -> pl.DataFrame:

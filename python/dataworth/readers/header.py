@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median_high
 
 from dataworth.readers.grid import MISSING_AMONG_VALUES
@@ -20,6 +20,8 @@ _VALUE = re.compile(
     rf"|(\d\d?[ \-/.]+)?{_MONTH}[ \-/.,]+\d[\d\s,:apm]*",
     re.IGNORECASE,
 )
+_STATISTICS = frozenset({"mean", "median", "std", "sem", "var", "min", "max", "count", "size", "sum"})
+_YEARS = range(1900, 2101)
 _UNIT = re.compile(r"[(\[].*[)\]]|.*:|[%#$€£-]|units?|percent|count|fraction", re.IGNORECASE)
 
 
@@ -52,6 +54,32 @@ class Head:
         if not found:
             return 0 if certain else None
         return max(found, key=self._merit)
+
+    def stacked_names(self) -> tuple[list[str | None], int] | None:
+        """The names in a header of several rows, as pandas writes a grouped table, and its count of rows."""
+        depth = next(
+            (
+                place
+                for place, row in enumerate(self.rows[:5])
+                if self._has_values(row) and not _STATISTICS & set(row)
+            ),
+            0,
+        )
+        if depth < 2 or not any(self.rows[0][1:]):
+            return None
+        *levels, last = (list(row) for row in self.rows[:depth])
+        index = list(takewhile(bool, last))
+        # The last row names the index alone, or else the statistics of the columns above.
+        names_index = 0 < len(index) == _filled_count(last) < len(last) and all(levels[-1][len(index) :])
+        if not (names_index and (depth > 2 or self._words_among_values(last))):
+            if "mean" not in last or last[0] is not None:
+                return None
+            levels, index = [*levels, last], []
+        for upper, lower in pairwise(levels):  # A merged cell spans the columns to its right.
+            for at in range(len(index) + 1, len(upper)):
+                upper[at] = upper[at] or (upper[at - 1] if lower[at] else None)
+        names = [" ".join(filter(None, column)) or None for column in zip(*levels, strict=True)]
+        return index + names[len(index) :], depth
 
     def is_full(self, row: Row) -> bool:
         """Whether a row has too many cells to be a title, a comment, or a name with its value."""
@@ -102,6 +130,14 @@ class Head:
 
     def _is_numbered(self, place: int) -> bool:
         """Whether a row counts its columns, as 0, 1, 2 or 2021, 2022, 2023, and the next does not."""
+        row, below = self.rows[place], self.rows[place + 1 :]
+        years = [at for at in self.of_values if _is_value(row[at])]
+        if (
+            len(years) > 1
+            and all(_is_year(row[at]) for at in years)
+            and len({row[at] for at in years}) == len(years)
+        ):
+            return not any(all(_is_year(each[at]) for at in years) for each in below)
         numbers, following = (_even_steps(row) for row in [*self.rows[place : place + 2], ()][:2])
         if not numbers or following or self._familiar_categories(place):
             return False
@@ -134,6 +170,10 @@ def _is_given(cell: str | None) -> bool:
 
 def _is_value(cell: str | None) -> bool:
     return cell is not None and len(cell) < 60 and _VALUE.fullmatch(cell) is not None
+
+
+def _is_year(cell: str | None) -> bool:
+    return cell is not None and len(cell) == 4 and cell.isdecimal() and int(cell) in _YEARS
 
 
 def _even_steps(row: Row) -> list[int]:

@@ -57,6 +57,11 @@ class _Sheet:
         columns = np.union1d(columns[: _HEAD_COLUMNS // 2], columns[-_HEAD_COLUMNS // 2 :])
         head = Head(self.frame[rows, columns.tolist()].rows(), np.flatnonzero(np.diff(rows) > 1).tolist())
         wanted, skipped = self.log.options.get("header"), "skip_rows" in self.log.options
+        if wanted is not False and columns.size == self.frame.width and (stacked := head.stacked_names()):
+            names, depth = stacked
+            self.log.remarks.append(f"a header of {depth} rows")
+            self.rows, self.header_width = self.rows[depth:], len(names)
+            return names
         place = None if wanted is False else head.header(certain=bool(wanted))
         if skipped and (wanted or place is not None):
             place = 0

@@ -16,8 +16,8 @@ class ReadLog:
     remarks: list[str] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
 
-    def warn(self, code: str, message: str) -> None:
-        self.warnings.append(Notice(code, f"{self.source}: {message}"))
+    def warn(self, code: str, message: str, *, serious: bool = False) -> None:
+        self.warnings.append(Notice(code, f"{self.source}: {message}", serious=serious))
 
     def refusal(self, message: str) -> InputError:
         return InputError(f"{self.source}: {message}")

@@ -1,6 +1,6 @@
 """The options that settle what a file leaves open. Each is also a flag of the command line."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from dataworth.model.checks import as_count
@@ -23,19 +23,23 @@ class FileOptions(TypedDict, total=False):
     skip_rows: int | None
     sheet: str | int | None
     missing: str | Iterable[str] | None
+    where: Mapping[str, Any] | None
 
 
 class TableOptions(FileOptions, total=False):
     date_order: DateOrder | None
     text_columns: str | Iterable[str | int] | None
+    merge_by: str | int | None
 
 
 class CurveOptions(FileOptions, total=False):
     size_column: str | int | None
-    error_column: str | int | None
-    score_column: str | int | None
+    error_column: str | int | Sequence[str | int] | None
+    score_column: str | int | Sequence[str | int] | None
     percent: bool | None
-    where: Mapping[str, Any] | None
+    best_per_size: bool | None
+    full_size: int | None
+    classes: int | None
     metric: str | None
     owned: int | None
 
@@ -48,7 +52,7 @@ def checked(options: Mapping[str, Any], kind: type[FileOptions]) -> Any:
     for name, choices in _CHOICES.items():
         if given.get(name, choices[0]) not in choices:
             raise InputError(f"{name} is {given[name]!r}. Give {choices[0]!r} or {choices[1]!r}.")
-    for name in given.keys() & {"header", "percent"}:
+    for name in given.keys() & {"header", "percent", "best_per_size"}:
         if not isinstance(given[name], bool):
             raise InputError(f"{name} is {given[name]!r}. Give True or False.")
     for name in given.keys() & {"missing", "text_columns"}:
@@ -56,8 +60,8 @@ def checked(options: Mapping[str, Any], kind: type[FileOptions]) -> Any:
         given[name] = tuple(map(str, given[name] if several else [given[name]]))
     if not isinstance(given.get("where", {}), Mapping):
         raise InputError(f"where is {given['where']!r}. Give columns and values, as in {{'model': 'tree'}}.")
-    if "skip_rows" in given:
-        given["skip_rows"] = as_count("skip_rows", given["skip_rows"], least=0)
+    for name in given.keys() & {"skip_rows", "full_size", "classes"}:
+        given[name] = as_count(name, given[name], least=int(name != "skip_rows"))
     if "delimiter" in given:
         given["delimiter"] = _delimiter(given["delimiter"])
     return given

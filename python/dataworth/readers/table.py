@@ -75,13 +75,16 @@ def load_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
     # These load polars.
     from dataworth.readers.cells import read_cells
     from dataworth.readers.column_types import typed_frame
+    from dataworth.readers.rows import merged_rows, picked_rows
     from dataworth.readers.source import source_name
 
     given = checked(options, TableOptions)
     log = ReadLog(source_name(path), given)
-    cells = read_cells(path, log)
+    cells = picked_rows(read_cells(path, log), log)
     as_text = {find_column(cells.frame.columns, name) for name in given.get("text_columns", ())}
     frame = typed_frame(cells, as_text, given.get("date_order"), log)
+    if (item := given.get("merge_by")) is not None:
+        frame = merged_rows(frame, find_column(frame.columns, item), log)
     return Table(frame, log.source, tuple(log.remarks), tuple(log.warnings))
 
 

@@ -15,6 +15,18 @@ from dataworth.readers.options import CurveOptions, DateOrder, Decimal, FileOpti
 from dataworth.readers.table import Table, load_table
 
 
+def _conditions(
+    _context: click.Context, _option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, list[str]] | None:
+    conditions: dict[str, list[str]] = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise click.BadParameter("give a column and a value, as in model=forest.")
+        conditions.setdefault(name, []).append(value)
+    return conditions or None
+
+
 @dataclass(frozen=True)
 class FileFlags:
     """The flags that tables and curve files share."""
@@ -58,6 +70,16 @@ class FileFlags:
             help="What stands for a missing value, in place of the usual marks. May be repeated.",
         ),
     ]
+    where: Annotated[
+        dict[str, list[str]] | None,
+        click.option(
+            "--where",
+            metavar="COL=VALUE",
+            multiple=True,
+            callback=_conditions,
+            help="Use only the rows with this value. Repeat it for other columns, or to allow more values.",
+        ),
+    ]
 
     def options(self) -> FileOptions:
         return FileOptions(
@@ -68,6 +90,7 @@ class FileFlags:
             skip_rows=self.skip_rows,
             sheet=self.sheet,
             missing=self.missing,
+            where=self.where,
         )
 
 
@@ -90,6 +113,14 @@ class TableFlags:
             help="A column to keep as text, such as a code made of digits. May be repeated.",
         ),
     ]
+    merge_by: Annotated[
+        str | None,
+        click.option(
+            "--merge-by",
+            metavar="COL",
+            help="Merge the annotations of each item, which this column names, into one row by majority.",
+        ),
+    ]
 
     def read(self, path: str, defaults: Mapping[str, Any] | None = None) -> Table:
         """Flags override `defaults`. The caller prints the table's description and its warnings."""
@@ -97,23 +128,22 @@ class TableFlags:
             **self.file.options(),
             "date_order": self.date_order,
             "text_columns": self.text_columns,
+            "merge_by": self.merge_by,
         }
         known = {name: value for name, value in (defaults or {}).items() if name in flagged}
         return load_table(path, **given(cast(TableOptions, known)) | given(flagged))
 
     def cell_options(self) -> TableOptions:
-        """The options that say what cells mean, as opposed to how one file is laid out."""
+        """The options that say what cells mean and which rows count, and not how one file is laid out."""
         return given(
             TableOptions(
-                missing=self.file.missing, date_order=self.date_order, text_columns=self.text_columns
+                missing=self.file.missing,
+                date_order=self.date_order,
+                text_columns=self.text_columns,
+                where=self.file.where,
+                merge_by=self.merge_by,
             )
         )
-
-
-def _conditions(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
-    if any("=" not in text for text in texts):
-        raise click.BadParameter("give a column and a value, as in model=forest.")
-    return dict(text.split("=", 1) for text in texts)
 
 
 @dataclass(frozen=True)
@@ -131,25 +161,51 @@ class CurveFlags:
         str | None, click.option("--size-column", metavar="COL", help="The curve's column of training sizes.")
     ]
     error_column: Annotated[
-        str | None,
-        click.option("--error-column", metavar="COL", help="Its column of results, where lower is better."),
+        tuple[str, ...],
+        click.option(
+            "--error-column",
+            metavar="COL",
+            multiple=True,
+            help="Its column of results, where lower is better. Repeat it for a column per seed.",
+        ),
     ]
     score_column: Annotated[
-        str | None,
-        click.option("--score-column", metavar="COL", help="Its column of results, where higher is better."),
+        tuple[str, ...],
+        click.option(
+            "--score-column",
+            metavar="COL",
+            multiple=True,
+            help="Its column of results, where higher is better. Repeat it for a column per seed.",
+        ),
     ]
     percent: Annotated[
         bool | None,
         click.option("--percent/--no-percent", default=None, help="Whether its results are percentages."),
     ]
-    where: Annotated[
-        dict[str, str],
+    best_per_size: Annotated[
+        bool,
         click.option(
-            "--where",
-            metavar="COL=VALUE",
-            multiple=True,
-            callback=_conditions,
-            help="Pick one curve out of a file that holds several. May be repeated.",
+            "--best-per-size",
+            is_flag=True,
+            help="Of tuning runs, keep those of the best settings at each size.",
+        ),
+    ]
+    full_size: Annotated[
+        int | None,
+        click.option(
+            "--full-size",
+            type=Count(),
+            metavar="N",
+            help="The training examples that a size of 100% or 'all' has.",
+        ),
+    ]
+    classes: Annotated[
+        int | None,
+        click.option(
+            "--classes",
+            type=Count(),
+            metavar="N",
+            help="The number of classes, where its sizes are per class.",
         ),
     ]
     file: FileFlags
@@ -164,7 +220,9 @@ class CurveFlags:
             "error_column": self.error_column,
             "score_column": self.score_column,
             "percent": self.percent,
-            "where": self.where,
+            "best_per_size": self.best_per_size,
+            "full_size": self.full_size,
+            "classes": self.classes,
             "metric": metric,
             # A command's --owned is what the buyer has now, which may be more than the curve was measured on.
             "owned": None,
@@ -172,5 +230,5 @@ class CurveFlags:
         curve, log = load_curve(path, **given(options))
         fits = f"{counted(len(curve), 'fits')} at {counted(curve.sizes.size, 'sizes')}"
         tell(f"Read {fits} from {log.source} ({'; '.join(log.remarks)}).")
-        warn_of(log.warnings)
+        warn_of(each for each in log.warnings if each not in curve.warnings)
         return curve

@@ -1,64 +1,67 @@
-"""What trainers call the columns of a learning curve."""
+"""What trainers and experiment trackers call the columns of a learning curve."""
 
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from dataworth.model.losses import RATES, loss_name
 
-_TRAINING = frozenset({"train", "training", "tr", "fit"})
-_HELD_OUT = frozenset(
-    {"test", "testing", "val", "valid", "validation", "eval", "evaluation", "dev", "holdout"}
+Role = Literal["problem", "model", "setting", "progress", "repeat", "bookkeeping", "outcome"]
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_TRAINING = _set("train training tr fit")
+_HELD_OUT = _set("test testing val valid validation eval evaluation dev holdout")
+_AMOUNTS = _set(
+    "n size sample example row instance record observation obs point label image document sentence anchor "
+    "ntrain trainsize nsample nrow samplesize"
 )
-_AMOUNTS = frozenset(
-    {"n", "size", "sample", "example", "row", "instance", "record", "observation", "obs", "point", "label"}
-    | {"image", "document", "sentence", "anchor", "ntrain", "trainsize", "nsample", "nrow", "samplesize"}
+_AROUND_AMOUNTS = _set("num number no nb of count set data dataset subset abs labeled labelled total used")
+_SHARES = _set("fraction frac share proportion portion ratio percent percentage pct")
+_SPREADS = _set(
+    "std sd stdev stddev se sem stderr standard deviation var variance ci bar min max lower upper low high "
+    "rank baseline count time message function"
 )
-_AROUND_AMOUNTS = frozenset(
-    {"num", "number", "no", "nb", "of", "count", "set", "data", "dataset", "subset", "abs"}
-) | {
-    "labeled",
-    "labelled",
-    "total",
+_REPEATS = _set("split fold kfold seed rep repeat repetition replicate replication resample bootstrap cv")
+_RUNS = _set("run trial")
+# These say nothing of what a result measures.
+_FILLERS = _set("mean avg average median best final result value y column of on set oob top pct percent")
+_TIMES = _set("time runtime duration elapsed traintime fittime walltime")
+SECONDS_IN = {
+    unit: seconds
+    for units, seconds in {
+        "ms msec millisecond milli": 0.001,
+        "s sec second": 1.0,
+        "m min minute": 60.0,
+        "h hr hour": 3600.0,
+        "d day": 86400.0,
+    }.items()
+    for unit in units.split()
 }
-_SPREADS = frozenset(
-    {
-        "std",
-        "sd",
-        "stdev",
-        "stddev",
-        "se",
-        "sem",
-        "stderr",
-        "standard",
-        "deviation",
-        "var",
-        "variance",
-        "ci",
-        "bar",
-    }
-    | {
-        "min",
-        "max",
-        "lower",
-        "upper",
-        "low",
-        "high",
-        "rank",
-        "baseline",
-        "count",
-        "time",
-        "message",
-        "function",
-    }
-)
-_SECONDS = frozenset({"time", "second", "sec", "s", "traintime", "fittime"})
-_SPLITS = frozenset({"split", "fold", "cv fold", "split id", "fold id", "outer seed"})
-_REPEATS = frozenset({"split", "fold", "run", "seed", "rep", "repeat", "trial", "cv"})
-_SETTINGS = frozenset(
-    {"model", "learner", "algorithm", "algo", "classifier", "estimator", "method", "dataset", "data set"}
-    | {"metric", "task", "experiment", "config", "architecture", "strategy", "model name"}
-)
+
+# Trackers put these before the names that users chose.
+_SETTING_PREFIX = r"(?:h?params?|parameters?|config|cfg|args)[./_:]"
+_PREFIX = re.compile(rf"^(?:{_SETTING_PREFIX}|(?:metrics?|summary|tags)[./:]|metrics_)(?=.)", re.IGNORECASE)
+_MIXED_CASE = re.compile(r"mAP|m?IoU|nDCG|chrF")
+_WITH_SPREAD = re.compile(r"(±|\+/?-).*|(?<=mean) ?\((sd|std|se)\)", re.IGNORECASE)
+_PER_CLASS = re.compile(r"\b(per (class|label|category|intent)|(k |n )?shot|kshot|ipc)\b")
+# The first match holds.
+_ROLES: dict[Role, str] = {
+    "problem": r"^(metric|measure|scoring|data ?set|task)( name)?$",
+    "model": r"^(model|learner|algorithm|algo|classifier|estimator|method|experiment|config|architecture|arch"
+    r"|backbone|strategy)( name| type)?$",
+    "repeat": rf"^(?!min )(.* )?({'|'.join(_REPEATS)}|random state|rng)\d*\b",
+    "progress": r"^(train |trainer )?(global )?(epoch|step|checkpoint|ckpt)$",
+    "setting": r"^(c|param|hyperparameter)$|\b(lr|learning rate|depth|(n|num) (estimator|leave|layer|neighbor"
+    r"|tree|epoch|param|parameter)|batch size|dropout|weight decay|momentum|optimizer|alpha|gamma|lambda"
+    r"|hidden|kernel|penalty)\b",
+    "bookkeeping": rf"\b({'|'.join(_RUNS)}|id|uuid|index|unnamed|iter|iteration|user|host|hostname|gpu|device"
+    r"|date|created|updated|timestamp|uri|path|dir|commit|state|status)\d*\b",
+}
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,15 @@ class Quantity:
         return self.is_score or self.metric in RATES
 
 
+# Rates of words and characters, which insertions can take above 1.
+EDIT_RATES = ("wer", "cer")
+_OTHER_SCORES = "precision recall dice bleu mrr mcc kappa meteor chrf ssim jaccard sensitivity specificity"
+_OTHER_LOSSES = "deviance rmsle msle smape mase crps pinball fid ece divergence distance"
 # The first match holds, so longer names come first.
 _QUANTITIES = {
-    r"zero one|0 1 loss|misclassification|error rate|wer|cer": Quantity("error"),
+    r"wer|word error": Quantity("wer"),
+    r"cer|char(acter)? error": Quantity("cer"),
+    r"zero one|0 1 loss|misclassification|error rate": Quantity("error"),
     r"balanced err(or)?": Quantity("balanced-error"),
     r"balanced acc(uracy)?": Quantity("balanced-error", is_score=True),
     r"rmse|root mean squared? error": Quantity("rmse"),
@@ -92,7 +101,12 @@ _QUANTITIES = {
     r"f1|f ?score|f ?measure": Quantity("1-f1", is_score=True),
     r"auc|auroc": Quantity("1-auc", is_score=True),
     r"r2|r squared": Quantity("1-r2", is_score=True),
-    **{name: Quantity(f"1-{name}", is_score=True) for name in ("precision", "recall", "dice", "iou", "bleu")},
+    r"m?ap\d*|mean average precision": Quantity("1-map", is_score=True),
+    r"m?iou": Quantity("1-iou", is_score=True),
+    r"ndcg\d*": Quantity("1-ndcg", is_score=True),
+    r"rouge\w*": Quantity("1-rouge", is_score=True),
+    **{name: Quantity(f"1-{name}", is_score=True) for name in _OTHER_SCORES.split()},
+    **{name: Quantity(name) for name in _OTHER_LOSSES.split()},
     r"err(or)?": Quantity("error", is_vague=True),
     r"loss(es|e)?": Quantity("loss", is_vague=True),
     r"score": Quantity("error", is_score=True, is_vague=True),
@@ -100,17 +114,25 @@ _QUANTITIES = {
 
 
 def words(name: str) -> list[str]:
-    """A name's words, in lower case and singular."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name)).lower()
-    return [re.sub(r"(?<=\w\w[^s])s$", "", word) for word in re.findall(r"[^\W_]+", spaced)]
+    """A name's words, in lower case and singular, without a tracker's prefix."""
+    name = _WITH_SPREAD.sub("", _PREFIX.sub("", unicodedata.normalize("NFKC", name)))
+    name = _MIXED_CASE.sub(lambda found: f" {found[0].lower()}", name)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("classes", "class")
+    return [re.sub(r"(?<=\w\w[^su])s$", "", word) for word in re.findall(r"[^\W_]+", spaced)]
+
+
+def phrase(name: str) -> str:
+    return " ".join(words(name))
 
 
 def quantity(name: str) -> Quantity | None:
-    """What a name says that its values are; None for a spread, or for a name that says nothing."""
-    if not _SPREADS.isdisjoint(said := words(name)):
+    """What a name says that its values are; None for a spread, a parameter, or a name that says nothing."""
+    if not _SPREADS.isdisjoint(words(name)) or is_parameter(name):
         return None
-    text = " ".join(said).replace("accuracie", "accuracy")
+    text = phrase(name).replace("accuracie", "accuracy")
     found = next((each for form, each in _QUANTITIES.items() if re.search(rf"\b({form})\b", text)), None)
+    if found and found.is_score and re.search(r"\bloss", text):  # As in dice_loss.
+        return Quantity("loss", is_vague=True)
     is_complement = re.search(r"(^|[\s_(])1\s*[-\u2212]|one.?minus", name, re.IGNORECASE)
     return replace(found, is_score=not found.is_score) if found and is_complement else found
 
@@ -121,6 +143,28 @@ def named_metric(metric: str) -> Quantity:
     return found if found and found.is_score else Quantity(loss_name(metric))
 
 
+def is_plain_result(name: str) -> bool:
+    """Whether a name, such as `test_error` or `seed_0`, has no word that could stand for another metric."""
+    usual = _FILLERS | _HELD_OUT | _TRAINING | _REPEATS | _RUNS
+    usual |= _set("error err score classification generalization")
+    return set(re.findall(r"[^\W\d]+", phrase(name))) <= usual
+
+
+def role(name: str) -> Role | None:
+    """What a column that is neither the size nor the result says about a run."""
+    said = set(words(name))
+    if quantity(name) or name.startswith("metrics.") or is_eval_rows(name) or seconds_in_unit(name):
+        return "outcome"
+    found = next((each for each, form in _ROLES.items() if re.search(form, phrase(name))), None)
+    if is_parameter(name) and found in (None, "progress"):
+        return "setting"
+    return found or ("outcome" if said & _set("std sd stderr ci time runtime mean best final") else None)
+
+
+def is_parameter(name: str) -> bool:
+    return re.match(_SETTING_PREFIX, name, re.IGNORECASE) is not None
+
+
 def is_of_training(name: str) -> bool:
     return not _TRAINING.isdisjoint(words(name)) and not is_held_out(name)
 
@@ -129,34 +173,52 @@ def is_held_out(name: str) -> bool:
     return not _HELD_OUT.isdisjoint(words(name))
 
 
-def is_size(name: str) -> bool:
-    return _is_amount(name, _TRAINING)
+def size_columns(names: list[str]) -> list[str]:
+    """The names that best fit the training size. A total is better than a share or a count per class."""
+    totals = [name for name in names if _is_amount(set(words(name)), _TRAINING) and "%" not in name]
+    found = totals or list(filter(is_relative_size, names))
+    return [name for name in found if name == "n"] or list(filter(is_of_training, found)) or found
+
+
+def is_per_class(name: str) -> bool:
+    return _PER_CLASS.search(phrase(name).replace("perclass", "per class")) is not None or "/class" in name
+
+
+def is_relative_size(name: str) -> bool:
+    """Whether a column counts the training examples of one class, or gives their share of a whole."""
+    rest = set(_PER_CLASS.sub("", phrase(name)).split())
+    is_relative = is_per_class(name) or bool(rest & _SHARES) or "%" in name
+    return is_relative and rest <= _AMOUNTS | _AROUND_AMOUNTS | _TRAINING | _SHARES | {"k", "class"}
+
+
+def is_share(name: str) -> bool:
+    return "%" in name or not _SHARES.isdisjoint(words(name))
+
+
+def is_class_count(name: str) -> bool:
+    form = r"(n|num|nb|number of) ?(class|way)|class count|way"
+    return name.lower() == "classes" or re.fullmatch(form, phrase(name)) is not None
 
 
 def is_eval_rows(name: str) -> bool:
-    return is_held_out(name) and _is_amount(name, _HELD_OUT)
+    return is_held_out(name) and _is_amount(set(words(name)), _HELD_OUT)
 
 
-def is_fit_seconds(name: str) -> bool:
+def seconds_in_unit(name: str) -> float | None:
+    """For a column of training times, the seconds in its unit. A time with no unit is in seconds."""
     said = set(words(name))
-    return (
-        bool(said & _SECONDS)
-        and said != {"time"}
-        and said != {"s"}
-        and said <= _SECONDS | _TRAINING | {"cpu", "mean"}
-    )
+    units = said & SECONDS_IN.keys()
+    rest = said - units - {"mean", "avg", "total", "in", "wall", "clock"}
+    if len(units) > 1 or not rest <= _TIMES | _TRAINING | {"cpu", "gpu"}:
+        return None
+    if units:
+        unit = units.pop()
+        return SECONDS_IN[unit] if rest or unit in ("sec", "second", "minute", "hour") else None
+    return 1.0 if rest & _TIMES and rest != {"time"} else None
 
 
 def is_split(name: str) -> bool:
-    return " ".join(words(name)) in _SPLITS
-
-
-def is_repeat(name: str) -> bool:
-    return not _REPEATS.isdisjoint(re.findall("[a-z]+", " ".join(words(name))))
-
-
-def is_setting(name: str) -> bool:
-    return " ".join(words(name)) in _SETTINGS
+    return phrase(name) in ("split", "fold", "cv fold", "split id", "fold id", "outer seed")
 
 
 def is_in_percent(name: str) -> bool:
@@ -164,11 +226,14 @@ def is_in_percent(name: str) -> bool:
 
 
 def without_fold(name: str) -> str:
-    """The same for the columns of one measure on several folds, as split0_score and split1_score are."""
-    return re.sub(rf"\b({'|'.join(sorted(_REPEATS))}) ?\d+\b|(?<!top) \d+$", "#", " ".join(words(name)))
+    """The same for the columns of one result on several folds or seeds, as acc_seed0 and acc_seed1 are."""
+    text = re.sub(rf"\b({'|'.join(sorted(_REPEATS | _RUNS))}) ?\d+\b", "#", phrase(name))
+    # The number in recall@5, top_5 or rouge_2 belongs to the metric.
+    if "@" in name or re.search(r"\b(top|at|class|rouge|bleu|ndcg|m?ap\d*)( \d+)+$", text):
+        return text
+    return re.sub(r" \d+$", "#", text)
 
 
-def _is_amount(name: str, roles: frozenset[str]) -> bool:
-    said = set(words(name))
+def _is_amount(said: set[str], roles: frozenset[str]) -> bool:
     counts = said & _AMOUNTS or (said & {"num", "count"} and said & roles)
     return bool(counts) and said != {"label"} and said <= _AMOUNTS | _AROUND_AMOUNTS | roles

@@ -1,16 +1,14 @@
-"""Choosing the rows and columns of a curve file."""
+"""Choosing the columns of a curve file that hold the sizes and the results."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
-
-import polars as pl
 
 from dataworth.model.losses import RATES
 from dataworth.model.wording import listed
 from dataworth.readers.curves import column_names
 from dataworth.readers.curves.column_names import Quantity
-from dataworth.readers.grid import Cells
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import CurveOptions, option
 from dataworth.readers.table import find_column
@@ -20,58 +18,20 @@ _BY_DIRECTION = f"{option('error-column')} if lower is better, or {option('score
 
 @dataclass(frozen=True)
 class Measure:
-    """The columns, one or one for each fold, that hold the loss or score."""
+    """The columns, one or one for each fold or seed, that hold the loss or score."""
 
     columns: list[str]
     quantity: Quantity
     train_column: str | None
     direction_given: bool
-
-
-def picked_rows(cells: Cells, where: Mapping[str, Any], log: ReadLog) -> Cells:
-    """The rows that `where` picks."""
-    for wanted, value in where.items():
-        column = cells.frame[find_column(cells.frame.columns, wanted)]
-        kept = (column.str.to_lowercase() == str(value).strip().lower()).fill_null(False)
-        if not kept.any():
-            raise log.refusal(f"no row has {column.name}={value}. Choose from: {_levels(column)}.")
-        cells = replace(cells, frame=cells.frame.filter(kept), lines=cells.lines[kept.to_numpy()])
-    return cells
-
-
-def check_one_curve(frame: pl.DataFrame, size: str, log: ReadLog) -> None:
-    """Several models' results in one file would pass for one noisy curve."""
-    for column in frame.drop(size):
-        if _tells_curves_apart(column, frame[size]):
-            example = quoted(f"{column.name}={column.drop_nulls()[-1]}")
-            raise log.refusal(
-                f"it holds a curve for each {quoted(column.name)}: {_levels(column)}. Choose one with "
-                f"{option('where')}, as in {example}. If they are repeats of one, call that column split."
-            )
-
-
-def _tells_curves_apart(column: pl.Series, sizes: pl.Series) -> bool:
-    levels = column.drop_nulls().unique()
-    if levels.len() < 2:
-        return False
-    some = levels.head(10)
-    if any(map(column_names.is_of_training, some)) and any(map(column_names.is_held_out, some)):
-        return True
-    pairs = pl.DataFrame({"level": column, "size": sizes}).drop_nulls().n_unique()
-    if column_names.is_setting(column.name):
-        return not pairs == levels.len() == sizes.n_unique()
-    is_words = some.str.contains("^[A-Za-z]").all() and not column_names.is_repeat(column.name)
-    at_every_size = pairs == levels.len() * sizes.n_unique() > levels.len()
-    return at_every_size and (is_words or column_names.words(column.name) in (["epoch"], ["step"]))
+    # Neither a name nor an option says whether higher is better, as in columns named seed_0 and seed_1.
+    is_nameless: bool = False
 
 
 def size_column(names: list[str], options: CurveOptions, log: ReadLog) -> str:
     if (wanted := options.get("size_column")) is not None:
         return find_column(names, wanted)
-    found = [name for name in names if column_names.is_size(name)]
-    found = (
-        [name for name in found if name == "n"] or list(filter(column_names.is_of_training, found)) or found
-    )
+    found = column_names.size_columns(names)
     if len(found) == 1:
         return found[0]
     if not found and len(names) == 2:
@@ -100,22 +60,24 @@ def only_column(names: list[str], exact: str, fits: Callable[[str], bool]) -> st
 
 
 def result_column(
-    names: list[str], size: str, options: CurveOptions, metric: str | None, log: ReadLog
+    names: list[str], size: str, options: CurveOptions, asked: Quantity | None, log: ReadLog
 ) -> Measure:
-    asked = None if metric is None else column_names.named_metric(metric)
+    """`asked` is the option's metric, or else the one that a column of the file names."""
+    others = [name for name in names if name != size]
     if named := _named_measures(options):
-        if len(named) > 1:
+        is_score = options.get("score_column") is not None
+        if is_score and options.get("error_column") is not None:
             raise log.refusal(f"give {_BY_DIRECTION}, and not both.")
-        columns = [find_column(names, named[0])]
-        said = _directed(column_names.quantity(columns[0]), is_score=options.get("score_column") is not None)
-    else:
-        columns = _found_measure([name for name in names if name != size], asked, log)
+        columns = list(dict.fromkeys(find_column(names, each) for each in named))
+        said = _directed(columns, others, is_score, log)
+    elif any(map(column_names.quantity, others)):
+        columns = _found_measure(others, asked, log)
         said = column_names.quantity(columns[0]) or Quantity("error", is_vague=True)
-    if asked is not None and not said.is_vague and not named and asked.metric != said.metric:
-        raise log.refusal(
-            f"the metric is {metric!r}, but column {quoted(columns[0])} gives {said.metric!r}. "
-            f"Leave out {option('metric')}, or name the column with {_BY_DIRECTION}."
-        )
+    else:
+        columns = _nameless_measure(others, asked, log)
+        return Measure(columns, asked or Quantity("error", is_vague=True), None, True, is_nameless=not asked)
+    if asked is not None and not named:
+        said = _as_asked(said, asked, columns[0], "metric" in options, log)
     trained = [name for name in names if column_names.is_of_training(name) and name not in columns]
     trained = [
         name
@@ -130,27 +92,68 @@ def result_column(
     )
 
 
-def _named_measures(options: CurveOptions) -> list[str | int]:
-    return [each for each in (options.get("error_column"), options.get("score_column")) if each is not None]
+def _named_measures(options: CurveOptions) -> list[Any]:
+    given = (options.get("error_column"), options.get("score_column"))
+    return [
+        name
+        for each in given
+        if each is not None
+        for name in (each if isinstance(each, list | tuple) else [each])
+    ]
 
 
-def _directed(said: Quantity | None, *, is_score: bool) -> Quantity:
+def _directed(columns: list[str], names: list[str], is_score: bool, log: ReadLog) -> Quantity:
+    """What the columns that an option names measure. Several must be repeats of one result."""
+    if len({(column_names.quantity(name), column_names.is_of_training(name)) for name in columns}) > 1:
+        raise log.refusal(
+            f"{listed(map(quoted, columns))} are different results, which cannot be averaged. Name just one."
+        )
+    family = column_names.without_fold(columns[0])
+    if left := [name for name in names if name not in columns and column_names.without_fold(name) == family]:
+        log.warn(
+            "several-results",
+            f"used {listed(map(quoted, columns))}, and not {listed(map(quoted, left))}. To use them all, "
+            "repeat the flag for each (give a list in Python).",
+        )
+    said = column_names.quantity(columns[0])
     return said if said and said.is_score == is_score else Quantity("error", is_score, is_vague=True)
+
+
+def _as_asked(said: Quantity, asked: Quantity, column: str, by_option: bool, log: ReadLog) -> Quantity:
+    """The column's quantity, given the metric's name. A column called `score` may well hold an RMSE."""
+    if said.is_vague:
+        is_loss = not asked.is_score and not (by_option and (asked.is_fraction or asked.metric[:2] == "1-"))
+        return asked if is_loss or (asked.is_score and not by_option) else said
+    if asked.metric != said.metric and not (
+        said.metric in column_names.EDIT_RATES and asked.metric == "error"
+    ):
+        raise log.refusal(
+            f"the metric is {asked.metric!r}, but column {quoted(column)} gives {said.metric!r}. "
+            f"Leave out {option('metric')}, or name the column with {_BY_DIRECTION}."
+        )
+    return said
+
+
+def _nameless_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> list[str]:
+    """A column for each seed, or else one that is called no more than `mean`."""
+    for form in ("(test |val )?#", "mean|result" + ("|value|metric value" if asked else "")):
+        if found := [name for name in names if re.fullmatch(form, column_names.without_fold(name))]:
+            family = column_names.without_fold(found[0])
+            return [name for name in found if column_names.without_fold(name) == family]
+    raise log.refusal(
+        f"it is unclear whether lower or higher is better in "
+        f"{listed(map(quoted, names), 12) or 'any column'}. "
+        f"Call the result error or accuracy, or name it with {_BY_DIRECTION}."
+    )
 
 
 def _found_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> list[str]:
     found = {name: each for name in names if (each := column_names.quantity(name))}
-    if not found:
-        raise log.refusal(
-            f"it is unclear whether lower or higher is better in "
-            f"{listed(map(quoted, names), 12) or 'any column'}. "
-            f"Call the result error or accuracy, or name it with {_BY_DIRECTION}."
-        )
     held_out = [name for name in found if not column_names.is_of_training(name)]
     if not held_out:
         raise log.refusal(
             f"{listed(map(quoted, found))} was measured on the training rows, which says little of new ones. "
-            f"Add a test error, or name the column with {_BY_DIRECTION}."
+            f"Add a result on held-out rows, and name it with {_BY_DIRECTION}."
         )
     best = held_out
     for is_preferred in (
@@ -158,9 +161,10 @@ def _found_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> li
         lambda name: name == "error",
         column_names.is_held_out,
         lambda name: found[name].metric == "error" and found[name] != Quantity("error", True, True),
-        lambda name: found[name].metric in RATES,
+        lambda name: found[name].metric in (*RATES, *column_names.EDIT_RATES),
         lambda name: not found[name].is_score,
-        lambda name: "#" in column_names.without_fold(name),
+        lambda name: "#" in column_names.without_fold(name) and "%" not in name,
+        lambda name: "mean" in column_names.words(name),
     ):
         best = list(filter(is_preferred, best)) or best
     if len({column_names.without_fold(name) for name in best}) > 1:
@@ -174,7 +178,3 @@ def _found_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> li
             f"To use another, name it with {_BY_DIRECTION}.",
         )
     return best
-
-
-def _levels(column: pl.Series) -> str:
-    return listed(map(quoted, column.drop_nulls().unique(maintain_order=True)))

@@ -3,17 +3,16 @@
 from decimal import Decimal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dataworth.model.checks import Floats
 from dataworth.model.curve import mean_by_size
-from dataworth.readers.curves.column_names import Quantity
+from dataworth.readers.curves.column_names import EDIT_RATES, Quantity
+from dataworth.readers.grid import Mask
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 
-Mask = NDArray[np.bool_]
-
-_MIN_SIGNIFICANT_FALL = 0.02
+_MIN_SIGNIFICANT_CHANGE = 0.02
+_HIGHEST_EDIT_RATE = 3
 
 
 def complement(scores: Floats) -> Floats:
@@ -34,6 +33,8 @@ class Results:
     def in_percent(self, quantity: Quantity, *, named_so: bool) -> bool:
         """Whether the values without a sign are percentages."""
         bare = self.values[~self.signed]
+        if bare.size and quantity.metric in EDIT_RATES:
+            return bool(named_so or self.signed.any() or bare.min() > 1 or bare.max() > _HIGHEST_EDIT_RATE)
         if not bare.size or not (quantity.is_fraction or self.signed.any()):
             return False
         if bare.max() > 100 or (self.signed.any() and not quantity.is_fraction):
@@ -67,11 +68,25 @@ class Results:
             )
         return True
 
-    def check_rises(self) -> None:
-        """Trainers call a loss a score too. One that falls as the data grows is likely such."""
+    def trend(self) -> int:
+        """1 if the values clearly rise with the size, -1 if they clearly fall, and otherwise 0."""
         means = mean_by_size(self.n.astype(np.int64), self.values)
         half = means.size // 2
-        if half and means[:half].mean() - means[-half:].mean() > _MIN_SIGNIFICANT_FALL * abs(means).max():
+        rise = means[-half:].mean() - means[:half].mean() if half else 0
+        return int(np.sign(rise)) if abs(rise) > _MIN_SIGNIFICANT_CHANGE * abs(means).max() else 0
+
+    def quantity_by_trend(self) -> Quantity:
+        """More data helps, so results that rise are scores, and results that fall are errors."""
+        fix = f"Name them with {option('metric')}, as in --metric accuracy or --metric mae."
+        if not (trend := self.trend()):
+            raise self.log.refusal(f"it is unclear whether lower or higher results are better. {fix}")
+        taken = "accuracies, since they rise" if trend > 0 else "error rates, since they fall"
+        self.log.warn("assumed-metric", f"took the results to be {taken} as the size grows. {fix}")
+        return Quantity("error", is_score=trend > 0, is_vague=True)
+
+    def check_rises(self) -> None:
+        """Trainers call a loss a score too. One that falls as the data grows is likely such."""
+        if self.trend() < 0:
             raise self.log.refusal(
                 f"column {self.name} falls as the size grows, so higher may not be better. "
                 f"Name it with {option('error-column')} if lower is, "

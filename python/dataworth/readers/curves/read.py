@@ -1,160 +1,144 @@
 """Reading a curve file: one that dataworth saved, or any trainer's."""
 
 from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Floats, Ints
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
+from dataworth.model.losses import loss_name
 from dataworth.model.wording import counted, listed
 from dataworth.readers.cells import read_cells
-from dataworth.readers.curves import column_names
-from dataworth.readers.curves.columns import (
-    Measure,
-    check_one_curve,
-    only_column,
-    picked_rows,
-    result_column,
-    size_column,
-)
-from dataworth.readers.curves.losses import Mask, Results, complement, hundredths
-from dataworth.readers.curves.saved import check_version, read_details
-from dataworth.readers.grid import MISSING_AMONG_VALUES, Cells
+from dataworth.readers.curves import column_names, saved
+from dataworth.readers.curves.columns import Measure, only_column, result_column, size_column
+from dataworth.readers.curves.long_form import with_size_column
+from dataworth.readers.curves.losses import Results, complement, hundredths
+from dataworth.readers.curves.runs import Runs, finished_runs
+from dataworth.readers.curves.values import Values
+from dataworth.readers.grid import Cells, Mask
 from dataworth.readers.log import ReadLog, quoted
-from dataworth.readers.numbers import Numbers, decimal_mark, inferred_mark
-from dataworth.readers.options import CurveOptions, Decimal, checked, option
+from dataworth.readers.options import CurveOptions, checked, option
+from dataworth.readers.rows import picked_rows
 from dataworth.readers.source import source_name
 
 
 def load_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tuple[Curve, ReadLog]:
-    """Read a curve, and return it with its log. `dataworth.read_curve` emits the log's warnings."""
+    """Read a curve, and return it with its log. The curve carries the log's serious warnings too."""
     given: CurveOptions = checked(options, CurveOptions)
     log = ReadLog(source_name(path), given)
     cells = read_cells(path, log)
     cells = replace(cells, frame=cells.frame.cast(pl.String))
-    is_saved = check_version(cells.frame, log)
-    cells = picked_rows(cells, given.get("where") or {}, log)
-    file = _CurveFile(cells, given, log)
-    details = read_details(cells.frame, file.numbers, is_saved, log)
-    arguments = details | file.fits(_metric(given, details.get("metric"), log), is_saved)
-    if is_saved:
-        # Rows may have been added by hand.
-        arguments["owned"] = max(details.get("owned", 0), arguments["n"].max())
-        arguments["metric"] = details.get("metric", arguments["metric"])
+    is_saved = saved.check_version(cells.frame, log)
+    if "size_column" not in given:
+        cells = with_size_column(cells, log)
+    arguments = _CurveFile(finished_runs(picked_rows(cells, log), log), given, is_saved, log).arguments()
     arguments["owned"] = given.get("owned", arguments.get("owned"))
+    arguments["warnings"] = [*arguments.get("warnings", ()), *(each for each in log.warnings if each.serious)]
     try:
         return Curve(**arguments), log
     except InputError as refusal:
         raise log.refusal(str(refusal)) from None
 
 
-def _metric(options: CurveOptions, of_file: str | None, log: ReadLog) -> str | None:
-    asked = options.get("metric")
-    if asked is None or of_file is None:
-        return of_file if asked is None else asked
-    if column_names.named_metric(asked).metric != column_names.named_metric(of_file).metric:
-        raise log.refusal(
-            f"it was measured in {of_file!r}, and not {asked!r}. "
-            f"Leave out {option('metric')}, or measure again."
-        )
-    return of_file
-
-
 class _CurveFile:
-    def __init__(self, cells: Cells, options: CurveOptions, log: ReadLog) -> None:
-        self.cells, self.options, self.log = cells, options, log
-        self.marks = list(map(str.lower, options.get("missing") or MISSING_AMONG_VALUES))
+    """A row may hold several fits, one in each column of its result. `rows` has the row of each fit."""
 
-    @cached_property
-    def file_mark(self) -> Decimal | None:
-        return inferred_mark([Numbers(pl.concat(self.cells.frame[:1000, :100].get_columns()))])
+    def __init__(self, cells: Cells, options: CurveOptions, is_saved: bool, log: ReadLog) -> None:
+        self.cells, self.options, self.is_saved, self.log = cells, options, is_saved, log
+        self.values = Values(cells, options, log)
+        self.rows = np.arange(0)
 
-    def fits(self, metric: str | None, is_saved: bool) -> dict[str, Any]:
-        """The arguments of Curve that have an entry for each fit, and the metric."""
-        names = self.cells.frame.columns
-        size = size_column(names, self.options, self.log)
-        check_one_curve(self.cells.frame, size, self.log)
-        measure = result_column(names, size, self.options, metric, self.log)
-        folds = len(measure.columns)
-        n = np.tile(self.numbers(size, counts=True), folds)
-        values = np.concatenate([self.numbers(name) for name in measure.columns])
-        kept = self._finished_fits(size, n, values)
-        self.log.remarks.append(f"sizes from {quoted(size)}")
-        fits = {"n": n[kept]} | self._losses(measure, n[kept], values[kept], kept, is_saved)
-        for field, fits_name in (
-            ("eval_rows", column_names.is_eval_rows),
-            ("fit_seconds", column_names.is_fit_seconds),
-        ):
-            if name := only_column(names, field, fits_name):
-                fits[field] = self._if_complete(
-                    name, np.tile(self.numbers(name, counts=field == "eval_rows"), folds)[kept]
-                )
-        if folds > 1:
-            fits["split"] = np.repeat(np.arange(folds), self.cells.frame.height)[kept]
-        elif name := only_column(names, "split", column_names.is_split):
-            labels = self.cells.frame[name].filter(kept)
-            numbered = labels.cast(pl.Int64, strict=False)
-            fits["split"] = (labels.fill_null("") if numbered.has_nulls() else numbered).to_numpy()
-        return fits
+    def arguments(self) -> dict[str, Any]:
+        """The arguments of Curve."""
+        frame, log = self.cells.frame, self.log
+        size = size_column(frame.columns, self.options, log)
+        described = frame.drop(size, *saved.NUMBERS, *saved.LISTS, strict=False)
+        Runs(described, frame[size], None, log).check_comparable()
+        details = saved.read_details(frame, self.values.numbers, self.is_saved, log) if self.is_saved else {}
+        # A column such as `loss` may hold a setting's name instead of a result.
+        names = [
+            name for name in frame.columns if not column_names.quantity(name) or self.values.has_numbers(name)
+        ]
+        names = names if any(map(column_names.quantity, names)) else frame.columns
+        metric = self._metric(details.get("metric"))
+        asked = None if metric is None else column_names.named_metric(metric)
+        if "metric" in details:  # A saved curve holds losses, whatever their name.
+            asked = column_names.Quantity(loss_name(details["metric"]))
+        measure = result_column(names, size, self.options, asked, log)
 
-    def numbers(self, name: str, *, counts: bool = False) -> Floats:
-        """A column's values, with NaN where one is missing."""
-        texts = self.cells.frame[name]
-        texts = texts.set(texts.str.to_lowercase().is_in(self.marks).fill_null(False), None)
-        column = Numbers(texts, counts=counts)
-        if (stray := texts.is_not_null() & ~column.readable).any():
-            at = stray.arg_true()[0]
+        results = np.array([self.values.numbers(name) for name in measure.columns])
+        n, finite = self.values.sizes(size), self._finite(results)
+        kept = self.values.usable_sizes(size, n, np.asarray(finite.any(axis=0)))
+        means = np.mean(results[:, kept], axis=0, where=finite[:, kept])
+        if measure.is_nameless:
+            by_trend = Results(measure.columns[0], n[kept], means, kept[kept], log).quantity_by_trend()
+            measure = replace(measure, quantity=by_trend)
+        merits = means if measure.quantity.is_score or means.max() <= 0 else -means
+        described = described.drop(measure.columns, strict=False)[np.flatnonzero(kept)]
+        runs = Runs(described, frame[size].filter(kept), merits, log)
+        kept[kept] = runs.of_one_curve(best_per_size=bool(self.options.get("best_per_size")))
+
+        folds, self.rows = np.nonzero(finite & kept)
+        log.remarks.append(f"sizes from {quoted(size)}")
+        fits = {"n": n[self.rows]} | self._losses(measure, n[self.rows], results[folds, self.rows], folds)
+        fits |= self._optional_columns()
+        if len(measure.columns) > 1:
+            fits["split"] = folds
+        if not self.is_saved:
+            return saved.read_details(frame.filter(kept), self.values.numbers, False, log) | fits
+        # Rows may have been added by hand.
+        owned = max(details.get("owned", 0), fits["n"].max())
+        return details | fits | {"owned": owned, "metric": details.get("metric", fits["metric"])}
+
+    def _metric(self, of_file: str | None) -> str | None:
+        """The option's metric, which must agree with the one that a column of the file names."""
+        for column in () if self.is_saved else self.cells.frame:
+            if column_names.phrase(column.name) in ("metric", "metric name", "variable") and column.count():
+                name = column.drop_nulls()[0]
+                known = column_names.quantity(name)
+                if known and not known.is_vague:
+                    of_file = name if known.is_score else known.metric
+                elif column.name.lower() == "metric" and not self.values.has_numbers(column.name):
+                    of_file = name
+        asked = self.options.get("metric")
+        if asked is None or of_file is None:
+            return of_file if asked is None else asked
+        if column_names.named_metric(asked).metric != column_names.named_metric(of_file).metric:
             raise self.log.refusal(
-                f"line {self.cells.lines[at]:,} has {quoted(texts[at])} in column {quoted(name)}, "
-                "which is no number. Correct it, or remove the line."
+                f"it was measured in {of_file!r}, and not {asked!r}. "
+                f"Leave out {option('metric')}, or measure again."
             )
-        ambiguous = column.ambiguous
-        of_file = self.file_mark if ambiguous.len() else None
-        if counts and ambiguous.len() and "decimal" not in self.options and inferred_mark([column]) is None:
-            # A count has no decimals, unless all have .000 for decimals.
-            padded = ambiguous.len() == texts.count() and ambiguous.str.ends_with(f"{of_file}000").all()
-            if not padded:
-                return np.asarray(np.fmax(column.under["."].to_numpy(), column.under[","].to_numpy()))
-        return column.values(decimal_mark(column, of_file, self.cells.plain_numbers, self.log)).to_numpy()
+        return of_file
 
-    def _finished_fits(self, size: str, n: Floats, values: Floats) -> Mask:
-        """Which entries have a result. Each of those must have a size."""
-        lines = np.resize(self.cells.lines, n.size)
-        if not (kept := np.isfinite(values)).any():
+    def _finite(self, results: Floats) -> Mask:
+        if not (finite := np.isfinite(results)).any():
             raise self.log.refusal("no row has a result. Give the error at each size.")
-        if not kept.all():
+        if not finite.all():
             self.log.warn(
                 "skipped-rows",
-                f"left out {counted(int((~kept).sum()), 'fits')} with no finite result "
-                f"(line {listed(lines[~kept])}).",
+                f"left out {counted(int((~finite).sum()), 'fits')} with no finite result "
+                f"(line {listed(self.cells.lines[np.nonzero(~finite)[1]])}).",
             )
-        is_share = self.cells.frame[size].str.ends_with("%").any() or column_names.is_in_percent(size)
-        if (bad := np.flatnonzero(kept & (~(n >= 1) | (n != np.floor(n)) | is_share))).size:
-            cell = self.cells.frame[size][int(bad[0] % self.cells.frame.height)]
-            raise self.log.refusal(
-                f"line {lines[bad[0]]:,} has {quoted(cell) if cell else 'nothing'} in column {quoted(size)}. "
-                "Give the count of training examples there: a whole number from 1, and not a share."
-            )
-        return kept
+        return finite
 
-    def _losses(
-        self, measure: Measure, n: Floats, values: Floats, kept: Mask, is_saved: bool
-    ) -> dict[str, Any]:
+    def _losses(self, measure: Measure, n: Floats, values: Floats, folds: Ints) -> dict[str, Any]:
         quantity, name = measure.quantity, measure.columns[0]
-        results = Results(name, n, values, self._has_percent_sign(measure.columns)[kept], self.log)
+        signed = np.array([self.values.has_percent_sign(each) for each in measure.columns])[folds, self.rows]
+        results = Results(name, n, values, signed, self.log)
         if quantity.is_score and quantity.is_vague and not measure.direction_given:
             results.check_rises()
         # scikit-learn turns a loss into a score by negating it.
         negated = values.max() <= 0 > values.min() and quantity.metric != "1-r2"
-        negated = negated and (quantity.is_score or "neg" in column_names.words(name))
+        negated = negated and (
+            quantity.is_score or not quantity.is_fraction or "neg" in column_names.words(name)
+        )
         percent = self.options.get("percent")
         if percent is None:
-            percent = not (is_saved or negated) and results.in_percent(
+            percent = not (self.is_saved or negated) and results.in_percent(
                 quantity, named_so=column_names.is_in_percent(name)
             )
 
@@ -163,22 +147,47 @@ class _CurveFile:
             return 0.0 - column if negated else complement(column) if quantity.is_score else column
 
         metric = "loss" if negated and quantity.is_vague and quantity.is_score else quantity.metric
+        if (
+            metric == "error"
+            and quantity.is_vague
+            and not (percent or measure.is_nameless or column_names.is_plain_result(name))
+        ):
+            self.log.warn(
+                "assumed-metric",
+                f"took column {quoted(name)} to be an {'accuracy' if quantity.is_score else 'error rate'}. "
+                f"If it is another metric, give its name to {option('metric')}.",
+            )
         how = "minus " if negated else "1 - " if quantity.is_score else ""
         self.log.remarks.append(
             f"{metric} from {how}{listed(map(quoted, measure.columns), 2)}{', in percent' if percent else ''}"
         )
-        fields: dict[str, Any] = {"error": losses(values, results.signed), "metric": metric}
+        fields: dict[str, Any] = {"error": losses(values, signed), "metric": metric}
         if (train := measure.train_column) and (
-            on_train := self._if_complete(train, self.numbers(train)[kept])
+            on_train := self._if_complete(train, self.values.numbers(train))
         ) is not None:
-            fields["train_error"] = losses(on_train, self._has_percent_sign([train])[kept])
+            fields["train_error"] = losses(on_train, self.values.has_percent_sign(train)[self.rows])
         return fields
 
-    def _has_percent_sign(self, names: list[str]) -> Mask:
-        return np.concatenate([self.cells.frame[name].str.ends_with("%").fill_null(False) for name in names])
+    def _optional_columns(self) -> dict[str, Any]:
+        names, fits = self.cells.frame.columns, {}
+        if name := only_column(names, "eval_rows", column_names.is_eval_rows):
+            counts = self.values.numbers(name, counts=True)
+            # scikit-learn's test_size is usually a share, which does not tell the count.
+            if not ((counts > 0) & (counts < 1)).any():
+                fits["eval_rows"] = self._if_complete(name, counts)
+        if times := self.values.seconds():
+            fits["fit_seconds"] = self._if_complete(*times)
+            if times[0] != "fit_seconds":
+                self.log.remarks.append(f"fit times from {quoted(times[0])}")
+        if name := only_column(names, "split", column_names.is_split):
+            labels = self.cells.frame[name][self.rows]
+            numbered = labels.cast(pl.Int64, strict=False)
+            fits["split"] = (labels.fill_null("") if numbered.has_nulls() else numbered).to_numpy()
+        return fits
 
     def _if_complete(self, name: str, values: Floats) -> Floats | None:
-        if np.isfinite(values).all():
-            return values
+        """The value of each fit, if each has one."""
+        if np.isfinite(values[self.rows]).all():
+            return values[self.rows]
         self.log.warn("skipped-column", f"left out column {quoted(name)}, since not every row has a value.")
         return None

@@ -121,15 +121,18 @@ def check_version(frame: "pl.DataFrame", log: ReadLog) -> bool:
 def read_details(
     frame: "pl.DataFrame", numbers: Callable[..., Floats], is_saved: bool, log: ReadLog
 ) -> dict[str, Any]:
-    """Arguments of Curve. From another trainer's file, only `owned`, `metric` and `learner` are taken."""
+    """Arguments of Curve. From another trainer's file, only `owned` and `learner` are taken."""
     names = NUMBERS + TEXTS + LISTS
     details: dict[str, Any] = {}
-    for name in names if is_saved else ("owned", "metric", "learner"):
+    for name in names if is_saved else ("owned", "learner"):
         if (column := _column(frame, name)) is None or not (cells := column.drop_nulls()).len():
             continue
         if name in NUMBERS:
             # Rows added after a purchase own more than the earlier ones.
             details[name] = float(np.fmax.reduce(numbers(column.name, counts=name == "owned")))
+            continue
+        if name in TEXTS and not is_saved:
+            details[name] = cells[0] if cells.n_unique() == 1 else None
             continue
         try:
             details[name] = _text(cells) if name in TEXTS else _items(name, cells)

@@ -1,0 +1,246 @@
+"""Choosing the runs of a results file that make one curve: those that finished, and share their settings."""
+
+import re
+import shlex
+
+import numpy as np
+import polars as pl
+
+from dataworth.model.checks import Floats, Ints
+from dataworth.model.errors import InputError
+from dataworth.model.wording import counted, listed
+from dataworth.readers.curves import column_names
+from dataworth.readers.grid import Cells, Mask
+from dataworth.readers.log import ReadLog, quoted
+from dataworth.readers.options import option
+from dataworth.readers.table import find_column
+
+_FINISHED = r"^(finished|completed?|success(ful)?|succeeded|ok|done|terminated|active)$"
+_UNFINISHED = (
+    r"crash|fail|kill|error|abort|cancel|interrupt|preempt|prune|diverge|delete|time.?out|^oom$|running"
+    r"|pending|scheduled|queued|waiting|incomplete|unfinished"
+)
+# Levels differ if chance would seldom order their results so consistently, and if the gap between them is
+# this share of the whole curve's rise. A column named like a run's number needs the wider gap.
+_SIGNIFICANCE = 0.02
+_LEAST_GAP = 0.1
+_LEAST_GAP_BETWEEN_RUNS = 0.35
+
+
+def finished_runs(cells: Cells, log: ReadLog) -> Cells:
+    """Leaves out runs that crashed, failed, were killed or are still going, unless `where` chose them."""
+    chosen = {find_column(cells.frame.columns, name) for name in log.options.get("where") or ()}
+    for name in cells.frame.columns:
+        unfinished = None if name in chosen else _unfinished(cells.frame[name])
+        if unfinished is None or not unfinished.any():
+            continue
+        states = f"{quoted(name)} is {_levels(cells.frame[name].filter(unfinished))}"
+        if unfinished.all():
+            raise log.refusal(
+                f"no run finished: {states}. To use some anyway, pick them with {option('where')}."
+            )
+        log.warn(
+            "unfinished-runs",
+            f"left out {counted(int(unfinished.sum()), 'runs')} that did not finish "
+            f"(line {listed(cells.lines[unfinished])}: {states}).",
+        )
+        cells = cells.only(~unfinished)
+    return cells
+
+
+def _unfinished(column: pl.Series) -> Mask | None:
+    name, states = column_names.phrase(column.name), column.str.to_lowercase()
+    if re.fullmatch(r"((run|trial|job|info|exit) )?(state|status)|lifecycle stage", name):
+        finished = states.str.contains(_FINISHED)
+        found = ~finished if finished.any() else states.str.contains(_UNFINISHED)
+    elif re.fullmatch(r"(is )?(crashed|failed|killed|diverged)", name):
+        found = states.is_in(["true", "yes", "1"])
+    elif re.fullmatch(r"(is )?(finished|completed|success)", name):
+        found = states.is_in(["false", "no"])
+    elif re.fullmatch(r"(exit|return) ?code", name):
+        found = states.cast(pl.Float64, strict=False) != 0
+    else:
+        return None
+    return found.fill_null(False).to_numpy()
+
+
+class Runs:
+    """The columns that describe each run, beside its size. `results` are higher for a better run."""
+
+    def __init__(self, frame: pl.DataFrame, sizes: pl.Series, results: Floats | None, log: ReadLog) -> None:
+        self.sizes, self.results, self.log = sizes.rank("dense").fill_null(0).to_numpy(), results, log
+        self.size_count = np.unique(self.sizes).size
+        self.columns = [_without_run_numbers(each, sizes) for each in frame if each.n_unique() > 1]
+        self.roles = {each.name: _role(each) for each in self.columns}
+        seeds = [each for each in self.columns if self.roles[each.name] == "repeat"]
+        names = [each for each in frame if {"run", "name", "id"} & set(column_names.words(each.name))]
+        self.are_seeds, self.are_named = self._are_unique(seeds), self._are_unique(seeds + names)
+
+    def check_comparable(self) -> None:
+        """Refuses results of several metrics or data sets, or of both training and held-out rows."""
+        if any(self.roles[each.name] == "problem" and self._is_setting(each) for each in self.columns):
+            raise self._several_curves(self._settings())
+
+    def of_one_curve(self, *, best_per_size: bool) -> Mask:
+        """All runs if they are repeats of one model, or the runs of the best settings at each size."""
+        settings = self._settings()
+        if best_per_size and (settings or not self.are_seeds):
+            return self._best(settings)
+        if settings:
+            raise self._several_curves(settings)
+        for column in self.columns:
+            if self.roles[column.name] is None and not self.are_seeds and self._recurs(column):
+                self.log.warn(
+                    "assumed-repeats",
+                    f"took the runs of each {quoted(column.name)} ({_levels(column)}) as repeats, since "
+                    "their results are alike. If they are different models, choose one with "
+                    f"{option('where')}.",
+                )
+        return np.ones(self.sizes.size, dtype=bool)
+
+    def _settings(self) -> list[pl.Series]:
+        """The columns that tell curves apart, without any that only repeats what earlier ones tell."""
+        found: list[pl.Series] = []
+        for column in sorted(self.columns, key=lambda each: self.roles[each.name] != "problem"):
+            if self._is_setting(column) and (not found or self._cells([*found, column]) > self._cells(found)):
+                found.append(column)
+        return found
+
+    def _is_setting(self, column: pl.Series) -> bool:
+        role, levels = self.roles[column.name], column.drop_nulls().unique()
+        varies_within_a_size = self._cells([column]) > self.size_count
+        if role in ("problem", "model"):
+            # A model or a data set may be named after its size.
+            names_size = not varies_within_a_size and levels.len() == self.size_count
+            return levels.len() > 1 and (not names_size or column_names.phrase(column.name) == "metric")
+        if role in ("repeat", "outcome") or not varies_within_a_size:
+            return False
+        numbers = levels.cast(pl.Float64, strict=False)
+        if role == "setting":
+            is_known = not column_names.is_parameter(column.name) or not numbers.has_nulls()
+            return is_known or self._recurs(column)
+        # A tracker's table has one row for a run, with the step at which it ended.
+        if role == "progress" and not self.are_named:
+            return True
+        if not self._recurs(column):
+            return False
+        # Words and fractions are no seeds. Whole numbers and codes may be, so the results decide.
+        is_no_seed = levels.str.contains(r"^\D+$").all() or (numbers % 1 > 0).any()
+        if is_no_seed and role is None and not self.are_seeds:
+            return True
+        return self._differ(column, _LEAST_GAP_BETWEEN_RUNS if role == "bookkeeping" else _LEAST_GAP)
+
+    def _recurs(self, column: pl.Series) -> bool:
+        """Whether most runs have a level that was tried at many sizes, beside another level."""
+        codes = _codes([column])
+        sizes_of_level = np.bincount(np.unique(np.column_stack([codes, self.sizes]), axis=0)[:, 0])
+        common = sizes_of_level >= max(2, self.size_count / 2)
+        return (
+            bool(common.sum() > 1 and common[codes].mean() > 0.5) and self._cells([column]) > self.size_count
+        )
+
+    def _differ(self, column: pl.Series, least_gap: float) -> bool:
+        """An analysis of variance of the results, by size and by level."""
+        from scipy.special import fdtrc
+
+        if self.results is None:
+            return False
+        codes, curve = _codes([column]), _group_means(self.sizes, self.results)
+        effects = _group_means(codes, self.results - curve)
+        noise = np.sum((self.results - curve - effects) ** 2)
+        between, within = codes.max(), codes.size - self.size_count - codes.max()
+        if within < 1 or np.ptp(effects) <= least_gap * np.ptp(curve):
+            return False
+        ratio = np.sum(effects**2) / between / max(noise / within, 1e-30)
+        return bool(fdtrc(between, within, ratio) < _SIGNIFICANCE)
+
+    def _best(self, settings: list[pl.Series]) -> Mask:
+        assert self.results is not None
+        tried = _codes([*settings, pl.Series(self.sizes)]) if settings else np.arange(self.sizes.size)
+        order = np.argsort(-_group_means(tried, self.results), kind="stable")
+        best = order[np.unique(self.sizes[order], return_index=True)[1]]
+        self.log.warn(
+            "best-per-size",
+            f"kept the best {listed(quoted(each.name) for each in settings) or 'run'} at each size. The same "
+            "results chose and scored them, so the curve is somewhat optimistic.",
+        )
+        return np.isin(tried, tried[best])
+
+    def _several_curves(self, settings: list[pl.Series]) -> InputError:
+        curves = pl.DataFrame(settings).fill_null("")
+        sizes_of: dict[tuple[str, ...], list[int]] = {}
+        for levels, size in zip(curves.rows(), self.sizes.tolist(), strict=True):
+            if not any(map(_is_training_part, levels)):
+                sizes_of.setdefault(levels, []).append(size)
+        longest = sorted(sizes_of, key=lambda levels: -len(set(sizes_of[levels])))
+        is_tuning = all(self.roles[name] != "problem" for name in curves.columns)
+        choices = [
+            " ".join(
+                f"--where {shlex.quote(f'{name}={level}')}"
+                for name, level in zip(curves.columns, levels, strict=True)
+            )
+            for levels in longest
+            if len(set(sizes_of[levels])) >= min(2, self.size_count) or not is_tuning
+        ]
+        message = f"it holds a curve for each {listed(map(quoted, curves.columns), 8, ' and ')}."
+        fixes = []
+        if choices:
+            fixes.append(f"Choose one (where= in Python) with {listed(choices, 3, ', or ')}.")
+        if is_tuning:
+            fixes.append(f"If these are tuning runs, {option('best-per-size')} keeps the best at each size.")
+        return self.log.refusal(" ".join([message, *fixes]))
+
+    def _cells(self, columns: list[pl.Series]) -> int:
+        """How many combinations of a size and these columns' levels there are."""
+        return int(_codes([*columns, pl.Series(self.sizes)]).max()) + 1
+
+    def _are_unique(self, columns: list[pl.Series]) -> bool:
+        return bool(columns) and self._cells(columns) == self.sizes.size
+
+
+def _role(column: pl.Series) -> column_names.Role | None:
+    """By the column's name, unless its levels say more, as "train" and "test" or "Fold1" and "Fold2" do."""
+    role, levels = column_names.role(column.name), column.drop_nulls().unique(maintain_order=True).head(10)
+    if not levels.str.contains("^[A-Za-z]").all() or levels.len() < 2:
+        return role
+    if 0 < sum(map(_is_training_part, levels)) < levels.len() or all(map(column_names.is_held_out, levels)):
+        return "problem" if not all(re.search(r"\d", each) for each in levels) else role
+    if role is None and all(map(column_names.quantity, levels)):
+        return "problem"
+    if role is None and all(re.fullmatch(r"(#\s*)+", column_names.without_fold(each)) for each in levels):
+        return "repeat"
+    return role
+
+
+def _is_training_part(level: str) -> bool:
+    """As "Training" and "train_acc" are, but not the method "self-training"."""
+    return column_names.is_of_training(level) and column_names.is_of_training(column_names.words(level)[0])
+
+
+def _without_run_numbers(column: pl.Series, sizes: pl.Series) -> pl.Series:
+    """Run names such as tree-500-seed1 as tree-*-*, which shows their model and which `where` accepts."""
+    if column.is_duplicated().any() or not column.str.contains("[A-Za-z]").all():
+        return column
+    numbers = r"(?i)(?<![\d.]){}(?!\d)|(?<![a-z])(seed|fold|rep|s)[-_]?\d+"
+    return pl.Series(
+        column.name,
+        [
+            name and re.sub(numbers.format(re.escape(str(n))), "*", name)
+            for name, n in zip(column, sizes, strict=True)
+        ],
+    )
+
+
+def _codes(columns: list[pl.Series]) -> Ints:
+    """A number from 0 for each combination of the columns' levels."""
+    frame = pl.DataFrame([column.alias(str(place)) for place, column in enumerate(columns)])
+    return frame.to_struct().rank("dense").to_numpy().astype(np.int64) - 1
+
+
+def _group_means(groups: Ints, values: Floats) -> Floats:
+    """For each value, the mean of its group."""
+    return np.asarray(np.bincount(groups, values)[groups] / np.bincount(groups)[groups])
+
+
+def _levels(column: pl.Series) -> str:
+    return listed(map(quoted, column.drop_nulls().unique(maintain_order=True)))
