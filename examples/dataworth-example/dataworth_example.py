@@ -1,6 +1,6 @@
-"""An example plugin for dataworth: a learner, a curve family and a schedule."""
+"""An example plugin for dataworth: a learner, a curve family, a forecaster and a schedule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -42,6 +42,25 @@ class Plateau:
 
 
 @dataclass(frozen=True)
+class RecentSlope:
+    """Continue the last three sizes as a power law, and be less sure with each doubling beyond them."""
+
+    spread: float = 0.08
+    name = "recent-slope"
+
+    def quantiles(self, curves: Sequence[dw.Curve], n: np.ndarray, q: np.ndarray) -> np.ndarray:
+        from scipy.special import ndtri
+
+        tables = []
+        for curve, sizes in zip(curves, n, strict=True):
+            recent, errors = curve.sizes[-3:], np.maximum(curve.mean_error[-3:], 1e-12)
+            median = np.polyval(np.polyfit(np.log(recent), np.log(errors), 1), np.log(sizes))
+            width = self.spread * np.sqrt(0.1 + np.maximum(np.log2(sizes / recent[-1]), 0))
+            tables.append(np.exp(median[:, None] + width[:, None] * ndtri(q)))
+        return np.array(tables)
+
+
+@dataclass(frozen=True)
 class Lookahead:
     """Multiply the data by `ratio` for as long as the forecast says that this one step pays."""
 
@@ -73,6 +92,11 @@ def dataworth_learners() -> list[dw.Learner]:
 @dw.hookimpl
 def dataworth_curve_families() -> list[dw.CurveFamily]:
     return [Plateau()]
+
+
+@dw.hookimpl
+def dataworth_forecasters() -> list[dw.Forecaster]:
+    return [RecentSlope()]
 
 
 @dw.hookimpl

@@ -19,7 +19,7 @@ from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Crossing, GoalOutlook, LearnerComparison, Plan, Proof
 from dataworth.model.price_list import OrderItem
-from dataworth.model.protocols import CurveFamily, Goal, Learner, LinearizedFamily
+from dataworth.model.protocols import CurveFamily, Forecaster, Goal, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.planning.sweep import Sweep
 from dataworth.plugins.hooks import hookimpl
@@ -87,6 +87,7 @@ __all__ = [
     "Delivery",
     "FailedFit",
     "Forecast",
+    "Forecaster",
     "Geometric",
     "Goal",
     "GoalOutlook",

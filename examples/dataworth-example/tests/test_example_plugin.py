@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dataworth as dw
-from dataworth.testing import check_family, check_learner, check_schedule
+from dataworth.testing import check_family, check_forecaster, check_learner, check_schedule
 
 SIZES = np.array([50, 100, 200, 400, 800])
 CURVE = dw.Curve(SIZES, 0.1 + 0.3 * np.exp(-SIZES / 500))
@@ -16,6 +16,15 @@ def test_the_learner_passes_the_checks():
 
 def test_the_family_passes_the_checks():
     check_family("plateau")
+
+
+def test_the_forecaster_passes_the_checks():
+    check_forecaster("recent-slope")
+
+
+def test_the_forecaster_continues_a_power_law():
+    forecast = dw.forecast(dw.Curve(SIZES, 2 / np.sqrt(SIZES)), forecaster="recent-slope")
+    assert forecast.quantile(10_000, 0.5) == pytest.approx(0.02, rel=1e-4)
 
 
 def test_the_schedule_passes_the_checks():

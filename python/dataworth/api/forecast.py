@@ -1,20 +1,21 @@
 """`forecast`."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, TypedDict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, TypedDict, cast
 
-from dataworth.forecasting.auto.forecast import auto_forecast
-from dataworth.forecasting.auto.prior import shipped_prior
-from dataworth.forecasting.families.builtin import LASTS_FAMILIES
-from dataworth.forecasting.families.fit import fit_family, pearson_choice
+from dataworth.forecasting.families.fit import fit_family
 from dataworth.forecasting.families.forecast import family_forecast
+from dataworth.forecasting.forecasters import BuiltinForecaster, PearsonForecaster, pearson_candidates
 from dataworth.forecasting.runtime import RuntimeKind, fit_runtime
+from dataworth.forecasting.tabulated import tabulated_forecast
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError
-from dataworth.model.forecast import LEAST_SIZES, Forecast
+from dataworth.model.errors import Argument, InputError
+from dataworth.model.forecast import LEAST_SIZES, Forecast, RuntimeCurve
 from dataworth.model.protocols import CurveFamily, LinearizedFamily
 from dataworth.model.wording import counted
-from dataworth.plugins.names import resolve_family
+from dataworth.plugins.hooks import FAMILY, FORECASTER
+from dataworth.plugins.names import ForecasterLike, is_offered, resolve_family, resolve_forecaster
 
 FamilyLike = str | LinearizedFamily | CurveFamily
 
@@ -22,6 +23,7 @@ FamilyLike = str | LinearizedFamily | CurveFamily
 class ForecastOptions(TypedDict, total=False):
     """The keyword arguments of `forecast`, for functions that pass them on."""
 
+    forecaster: ForecasterLike | None
     family: FamilyLike
     families: Sequence[FamilyLike] | None
     runtime: RuntimeKind
@@ -30,6 +32,7 @@ class ForecastOptions(TypedDict, total=False):
 def forecast(
     curve: Curve,
     *,
+    forecaster: ForecasterLike | None = None,
     family: FamilyLike = "auto",
     families: Sequence[FamilyLike] | None = None,
     runtime: RuntimeKind = "auto",
@@ -38,23 +41,52 @@ def forecast(
 
     Args:
         curve: Measurements at three sizes or more.
-        family: "auto"; a family, or its name; or "pearson" for Last's choice, the family of lowest r.
+        forecaster: A forecaster, its name, or the path of a saved prior. "auto" is the default, and
+            "pearson" is Last's choice, the family of lowest r.
+        family: One family to fit, or its name, in place of a forecaster. A forecaster's name works too.
         families: Those that "pearson" chooses among, in place of Last's four; or those that may join
             "auto" by predicting held-back sizes well. By default none joins, whatever plugins are installed.
         runtime: How CPU time grows with size: "linear", "power", or "auto". "auto" is linear unless the
             largest fits clearly show faster growth, and then it is a power law fitted to them.
     """
-    check_curve(curve)
-    check_families(family, families)
-    seconds = fit_runtime(curve, runtime)
-    if family == "auto":
-        candidates = [] if families is None else resolve_families(families)
-        return auto_forecast(curve, shipped_prior(), runtime=seconds, candidates=candidates)
-    if family == "pearson":
-        fit = pearson_choice(LASTS_FAMILIES if families is None else _linearized(families), curve)
+    options = ForecastOptions(forecaster=forecaster, family=family, families=families, runtime=runtime)
+    return forecast_function(options)(curve)
+
+
+def forecast_function(options: ForecastOptions, default: str = "auto") -> Callable[[Curve], Forecast]:
+    """`forecast` with these options. Names are looked up at once, so that a mistake shows before training.
+
+    `default` is used if the options name neither a forecaster nor a family.
+    """
+    forecaster, families = options.get("forecaster"), options.get("families")
+    family = options.get("family", default if forecaster is None else "auto")
+    if forecaster is not None and family not in ("auto", forecaster):
+        raise InputError(
+            Argument("forecaster"), " and ", Argument("family"), " are both given. Leave out one of them."
+        )
+    if forecaster is None and is_offered(FORECASTER, family) and not is_offered(FAMILY, family):
+        forecaster = cast(str, family)
+    chosen: Any = resolve_family(family) if forecaster is None else resolve_forecaster(forecaster)
+    make: Callable[..., Forecast]
+    if isinstance(chosen, BuiltinForecaster):
+        candidates = None if families is None else resolve_families(families)
+        if isinstance(chosen, PearsonForecaster):
+            pearson_candidates(candidates)
+        make = partial(chosen._forecast, candidates=candidates)
+    elif families is not None:
+        raise InputError("Candidates go with the family 'auto' or 'pearson'. Leave out one of the two.")
     else:
-        fit = fit_family(resolve_family(family), curve)
-    return family_forecast(curve, fit, runtime=seconds)
+        make = partial(_fitted if forecaster is None else tabulated_forecast, chosen)
+    return partial(_checked_forecast, make, options.get("runtime", "auto"))
+
+
+def _checked_forecast(make: Callable[..., Forecast], runtime: RuntimeKind, curve: Curve) -> Forecast:
+    check_curve(curve)
+    return make(curve, fit_runtime(curve, runtime))
+
+
+def _fitted(family: Any, curve: Curve, runtime: RuntimeCurve | None) -> Forecast:
+    return family_forecast(curve, fit_family(family, curve), runtime=runtime)
 
 
 def as_forecast(source: Curve | Forecast) -> Forecast:
@@ -74,26 +106,7 @@ def check_curve(curve: object) -> None:
         )
 
 
-def check_families(family: FamilyLike, families: Sequence[FamilyLike] | None) -> None:
-    if family not in ("auto", "pearson"):
-        resolve_family(family)
-        if families is not None:
-            raise InputError("Candidates go with the family 'auto' or 'pearson'. Leave out one of the two.")
-    elif families is not None and family == "auto":
-        resolve_families(families)
-    elif families is not None:
-        _linearized(families)
-
-
 def resolve_families(families: Sequence[FamilyLike]) -> list[LinearizedFamily | CurveFamily]:
     """One family stands for a list of it."""
     listed: Any = families if isinstance(families, Iterable) and not isinstance(families, str) else [families]
     return [resolve_family(each) for each in listed]
-
-
-def _linearized(families: Sequence[FamilyLike]) -> list[LinearizedFamily]:
-    resolved = resolve_families(families)
-    lines = [each for each in resolved if isinstance(each, LinearizedFamily)]
-    if not lines or len(lines) < len(resolved):
-        raise InputError("Pearson's r compares straight lines: give families= one linearised family or more.")
-    return lines

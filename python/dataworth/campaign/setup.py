@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import is_dataclass
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
 import numpy as np
 
-from dataworth.api.forecast import ForecastOptions, check_families, forecast
+from dataworth.api.forecast import ForecastOptions, forecast_function
 from dataworth.api.plan import family_of
 from dataworth.campaign.ledger_format import as_json
 from dataworth.campaign.records import Setup
@@ -18,7 +19,8 @@ from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.forecast import Forecast
 from dataworth.model.protocols import Learner
 from dataworth.planning.problem import Schedule
-from dataworth.plugins.hooks import LEARNER
+from dataworth.plugins.hooks import FORECASTER, LEARNER
+from dataworth.plugins.names import is_forecaster_file, is_offered, name_with_options, resolve_forecaster
 from dataworth.plugins.registry import registry
 from dataworth.readers.options import TableOptions
 
@@ -46,7 +48,9 @@ def make_setup(
 ) -> Setup:
     check_names("measuring", measuring, _MEASURING_OPTIONS)
     check_names("forecasting", forecasting, tuple(ForecastOptions.__annotations__))
-    check_families(forecasting.get("family", "auto"), forecasting.get("families"))
+    forecast_function(forecasting)
+    if for_file and (forecaster := forecasting.get("forecaster")) is not None:
+        forecasting = {**forecasting, "forecaster": _stored_name(forecaster)}
     for name in COLUMN_OPTIONS:
         if not isinstance(measuring.get(name), str | None):
             raise InputError(
@@ -105,8 +109,24 @@ def check_same_learner(setup: Setup, given: Any) -> None:
 
 
 def forecaster_of(setup: Setup, schedule: Schedule) -> Callable[[Curve], Forecast]:
-    options: dict[str, Any] = {"family": family_of(schedule), **setup.forecasting}
-    return partial(forecast, **options)
+    return forecast_function(cast(ForecastOptions, setup.forecasting), family_of(schedule))
+
+
+def _stored_name(forecaster: Any) -> str:
+    """What finds the same forecaster again, in another process and another folder."""
+    if is_forecaster_file(forecaster):
+        return str(Path(forecaster).expanduser().resolve())
+    if isinstance(forecaster, str):
+        return forecaster
+    name = name_with_options(FORECASTER, forecaster)
+    if is_offered(FORECASTER, name):
+        found = resolve_forecaster(name)
+        if found is forecaster or (is_dataclass(found) and found == forecaster):
+            return name
+    raise InputError(
+        f"A ledger keeps its forecaster by name, and this one, {name!r}, is not installed. Offer it in a "
+        "plugin, or if it is a fitted prior, save it and give the file's path."
+    )
 
 
 def check_names(argument: str, options: Mapping[str, Any], known: Sequence[str]) -> None:

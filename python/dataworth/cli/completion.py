@@ -5,11 +5,17 @@ import warnings
 import click
 from click.shell_completion import CompletionItem
 
-from dataworth.plugins.hooks import FAMILY, LEARNER, SCHEDULE, Kind
+from dataworth.plugins.hooks import FAMILY, FORECASTER, LEARNER, SCHEDULE, Kind
 from dataworth.plugins.registry import registry
 
 _FILE_ARGUMENTS = ("data", "ledger")
-_KINDS = {"--learner": LEARNER, "--family": FAMILY, "--candidate": FAMILY, "--schedule": SCHEDULE}
+_KINDS = {
+    "--learner": LEARNER,
+    "--forecaster": FORECASTER,
+    "--family": FAMILY,
+    "--candidate": FAMILY,
+    "--schedule": SCHEDULE,
+}
 
 
 class _FileName(click.types.StringParamType):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Literal, overload
@@ -76,6 +76,7 @@ def future_scores(doublings: Floats, spread: Floats, spread_now: float) -> Float
 LEAST_SIZES = 3
 # The normal scores at which a forecast tabulates its quantiles.
 SCORES = np.linspace(-2.5, 2.5, 11)
+PROBABILITIES = np.array([NormalDist().cdf(score) for score in SCORES])
 _SEARCH_POINTS = 512
 
 
@@ -85,13 +86,15 @@ class Forecast(ArrayValue, Shown, ABC):
 
     Attributes:
         curve: The measurements that it rests on.
-        family: "auto", or the name of the fitted family.
+        family: The name of the fitted family, or else of the forecaster.
+        forecaster: The name of the forecaster; None if one family was asked for.
         runtime: CPU time against size; None where the curve has no fit times.
         warnings: Reasons to doubt it.
     """
 
     curve: Curve
     family: str
+    forecaster: str | None = field(default=None, compare=False)
     runtime: RuntimeCurve | None
     warnings: tuple[Notice, ...]
 

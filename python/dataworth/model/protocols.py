@@ -1,14 +1,18 @@
-"""What a learner and a curve family must look like, and the goal that a schedule may be given."""
+"""What a learner, a curve family and a forecaster must look like, and the goal of a schedule."""
 
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
+
+from numpy.typing import ArrayLike
 
 from dataworth.model.checks import Floats, as_amount, as_probability
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 
 Task = Literal["classification", "regression"]
+# The metadata of a dataclass field that `name(option=value)` cannot set.
+NOT_AN_OPTION = {"option": False}
 
 
 @dataclass(frozen=True)
@@ -40,15 +44,32 @@ class LinearizedFamily:
     Each transform takes and gives an array. Without `y`, the loss itself is the line's height.
     """
 
-    name: str
+    name: str = field(metadata=NOT_AN_OPTION)
     _: KW_ONLY
-    x: Transform
-    y: Transform | None = None
-    y_inverse: Transform | None = None
+    x: Transform = field(metadata=NOT_AN_OPTION)
+    y: Transform | None = field(default=None, metadata=NOT_AN_OPTION)
+    y_inverse: Transform | None = field(default=None, metadata=NOT_AN_OPTION)
 
     def __post_init__(self) -> None:
         if (self.y is None) != (self.y_inverse is None):
             raise InputError(f"Family {self.name!r} has only one of y and y_inverse. Give both, or neither.")
+
+
+@runtime_checkable
+class Forecaster(Protocol):
+    """Forecasts a batch of learning curves, with their uncertainty."""
+
+    @property
+    def name(self) -> str: ...
+
+    def quantiles(self, curves: Sequence[Curve], n: Floats, q: Floats) -> ArrayLike:
+        """The loss that the true one stays under with each probability, as (curves, sizes, probabilities).
+
+        Args:
+            curves: The measurements.
+            n: The sizes to forecast, with a row for each curve. They need not be whole numbers.
+            q: The probabilities, rising.
+        """
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from dataworth.forecasting.families.builtin import BUILTIN_FAMILIES
+from dataworth.forecasting.forecasters import BUILTIN_FORECASTERS
 from dataworth.measuring.learners import BUILTIN_LEARNERS
-from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily
+from dataworth.model.protocols import CurveFamily, Forecaster, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule
 from dataworth.plugins.hooks import hookimpl
 from dataworth.schedules.adaptive import Adaptive
@@ -21,6 +22,11 @@ def dataworth_learners() -> Sequence[Learner]:
 @hookimpl
 def dataworth_curve_families() -> Sequence[LinearizedFamily | CurveFamily]:
     return list(BUILTIN_FAMILIES)
+
+
+@hookimpl
+def dataworth_forecasters() -> Sequence[Forecaster]:
+    return list(BUILTIN_FORECASTERS)
 
 
 @hookimpl

@@ -1,11 +1,11 @@
-"""The three hooks, and what the things that they list must look like."""
+"""The hooks, and what the things that they list must look like."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pluggy
 
-from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily
+from dataworth.model.protocols import CurveFamily, Forecaster, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule
 
 PROJECT = "dataworth"
@@ -23,6 +23,12 @@ def dataworth_learners() -> Sequence[Learner]:
 @hookspec
 def dataworth_curve_families() -> Sequence[LinearizedFamily | CurveFamily]:
     """List shapes that `forecast` can fit by name."""
+    return []
+
+
+@hookspec
+def dataworth_forecasters() -> Sequence[Forecaster]:
+    """List ways to forecast that `forecast` can use by name."""
     return []
 
 
@@ -58,10 +64,16 @@ FAMILY = Kind(
     lambda item: callable(item.x if isinstance(item, LinearizedFamily) else getattr(item, "fit", None)),
     reserved=frozenset({"auto", "pearson"}),
 )
+FORECASTER = Kind(
+    "forecaster",
+    "dataworth_forecasters",
+    "an object with a name and quantiles(curves, n, q)",
+    lambda item: callable(getattr(item, "quantiles", None)),
+)
 SCHEDULE = Kind(
     "schedule",
     "dataworth_schedules",
     "an object with a name and next_size(state)",
     lambda item: callable(getattr(item, "next_size", None)),
 )
-KINDS = (LEARNER, FAMILY, SCHEDULE)
+KINDS = (LEARNER, FAMILY, FORECASTER, SCHEDULE)

@@ -1,13 +1,18 @@
 """Turns a name into its object. An object passes through."""
 
+from contextlib import suppress
+from os import PathLike
 from typing import Any, cast
 
+from dataworth.forecasting.forecasters import load_forecaster
 from dataworth.model.errors import InputError, unknown_name
-from dataworth.model.protocols import CurveFamily, Learner, LinearizedFamily
+from dataworth.model.protocols import CurveFamily, Forecaster, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule
-from dataworth.plugins.hooks import FAMILY, LEARNER, SCHEDULE, Kind
+from dataworth.plugins.hooks import FAMILY, FORECASTER, LEARNER, SCHEDULE, Kind
+from dataworth.plugins.options import join_options, options_of, split_options, with_options
 from dataworth.plugins.registry import registry
-from dataworth.schedules.options import with_options
+
+ForecasterLike = str | PathLike[str] | Forecaster
 
 
 def resolve_learner(learner: str | Learner) -> Learner:
@@ -15,13 +20,54 @@ def resolve_learner(learner: str | Learner) -> Learner:
 
 
 def resolve_family(family: str | LinearizedFamily | CurveFamily) -> LinearizedFamily | CurveFamily:
-    return cast(LinearizedFamily | CurveFamily, _resolve(FAMILY, family))
+    return cast(LinearizedFamily | CurveFamily, _resolve_with_options(FAMILY, family, rename=True))
+
+
+def resolve_forecaster(forecaster: ForecasterLike) -> Forecaster:
+    if isinstance(forecaster, str | PathLike) and is_forecaster_file(forecaster):
+        return load_forecaster(forecaster)
+    return cast(Forecaster, _resolve_with_options(FORECASTER, forecaster, rename=True))
+
+
+def is_forecaster_file(forecaster: object) -> bool:
+    """Text is a path if it has a folder or a suffix, and is not a forecaster's name."""
+    if not isinstance(forecaster, str):
+        return isinstance(forecaster, PathLike)
+    head = forecaster.partition("(")[0] if forecaster.rstrip().endswith(")") else forecaster
+    return not is_offered(FORECASTER, forecaster) and not set(head).isdisjoint("./\\")
+
+
+def is_offered(kind: Kind, text: object) -> bool:
+    """Whether `text` is a name of that kind, with or without options."""
+    offers = registry().offers(kind)
+    return isinstance(text, str) and (text in offers or text.partition("(")[0].strip() in offers)
+
+
+def name_with_options(kind: Kind, item: Any) -> str:
+    """The name of `item`, with the options in which it differs from the installed object of that name."""
+    offer = registry().offers(kind).get(item.name)
+    if offer is None or type(offer.item) is not type(item):
+        return str(item.name)
+    usual = options_of(offer.item)
+    changed = {name: value for name, value in options_of(item).items() if repr(value) != repr(usual[name])}
+    return join_options(item.name, changed)
 
 
 def resolve_schedule(schedule: str | Schedule) -> Schedule:
-    if isinstance(schedule, str) and "(" in schedule and schedule not in registry().offers(SCHEDULE):
-        return with_options(resolve_schedule(schedule.partition("(")[0].strip()), schedule)
-    return cast(Schedule, _resolve(SCHEDULE, schedule))
+    return cast(Schedule, _resolve_with_options(SCHEDULE, schedule))
+
+
+def _resolve_with_options(kind: Kind, wanted: Any, *, rename: bool = False) -> Any:
+    """With `rename`, the copy's name shows its options, so that results say what made them."""
+    if not isinstance(wanted, str) or "(" not in wanted or wanted in registry().offers(kind):
+        return _resolve(kind, wanted)
+    name, options = split_options(wanted, kind.noun)
+    item = with_options(_resolve(kind, name), kind.noun, options)
+    if rename and options:
+        # A name that is a property is the plugin's own to write.
+        with suppress(AttributeError):
+            object.__setattr__(item, "name", name_with_options(kind, item))
+    return item
 
 
 def _resolve(kind: Kind, wanted: Any) -> Any:

@@ -1,11 +1,12 @@
-"""Checks that the author of a learner, a curve family or a schedule runs in their own tests.
+"""Checks that the author of a plugin runs in their own tests.
 
 Each takes an object, or the name of an installed one, and raises `CheckFailed` with all that is wrong.
 """
 
 from dataworth.testing.checking import CheckFailed
 from dataworth.testing.families import check_family
+from dataworth.testing.forecasters import check_forecaster
 from dataworth.testing.learners import check_learner
 from dataworth.testing.schedules import check_schedule
 
-__all__ = ["CheckFailed", "check_family", "check_learner", "check_schedule"]
+__all__ = ["CheckFailed", "check_family", "check_forecaster", "check_learner", "check_schedule"]

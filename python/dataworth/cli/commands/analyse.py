@@ -10,7 +10,7 @@ import click
 
 from dataworth import analyses
 from dataworth.analyses.analysis import Analysis, Curves
-from dataworth.api.forecast import check_families
+from dataworth.api.forecast import forecast_function
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.outputs import OutputFlags, write_plot
 from dataworth.cli.options.source import SourceFlags
@@ -85,7 +85,7 @@ class SettingFlags:
                 f"{_flag(unused[0])} means nothing to {analysis}, which takes {takes}. Leave it out."
             )
         if self.family is not None:
-            check_families(self.family, None)
+            forecast_function({"family": self.family})
         if self.schedules:
             distinct_schedules(self.schedules)
         return chosen

@@ -8,10 +8,10 @@ from dataworth.plugins.registry import NO_PLUGINS, outside_plugins_are_off, regi
 from dataworth.report.text.summary import aligned
 
 
-@click.command("plugins", short_help="List the learners, families and schedules.")
+@click.command("plugins", short_help="List what can be used by name.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(as_json: bool) -> None:
-    """List the learners, families and schedules, and where each came from.
+    """List the learners, families, forecasters and schedules, and where each came from.
 
     \b
     Example:

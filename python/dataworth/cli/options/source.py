@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated
 
 import click
 from click.core import ParameterSource
 
-from dataworth.api.forecast import ForecastOptions, check_families, forecast
+from dataworth.api.forecast import ForecastOptions, forecast_function
 from dataworth.cli.options.files import CurveFlags
 from dataworth.cli.options.groups import flag_names
 from dataworth.cli.options.measuring import MeasureFlags
@@ -72,11 +71,19 @@ def check_flags_fit_source(*, from_curve: bool) -> None:
 
 @dataclass(frozen=True)
 class ForecastFlags:
-    family: Annotated[
+    forecaster_name: Annotated[
         str | None,
         click.option(
-            "--family", metavar="NAME", help="The shape to fit: auto, pearson, or a family. [default: auto]"
+            "--forecaster",
+            "forecaster_name",
+            metavar="NAME",
+            help="How to forecast: auto, pearson, a plugin's forecaster, or a saved prior's file. "
+            "[default: auto]",
         ),
+    ]
+    family: Annotated[
+        str | None,
+        click.option("--family", metavar="NAME", help="One curve family to fit, in place of a forecaster."),
     ]
     candidates: Annotated[
         tuple[str, ...],
@@ -103,6 +110,8 @@ class ForecastFlags:
     def options(self) -> ForecastOptions:
         """The arguments of `forecast` that were given."""
         options = ForecastOptions(family=self.family) if self.family else ForecastOptions()
+        if self.forecaster_name:
+            options["forecaster"] = self.forecaster_name
         if self.candidates:
             options["families"] = self.candidates
         if self.runtime != "auto":
@@ -111,6 +120,4 @@ class ForecastFlags:
 
     def forecaster(self, default_family: str = "auto") -> Callable[[Curve], Forecast]:
         """Checks the names at once, so that a mistake shows before any training."""
-        family, families = self.family or default_family, self.candidates or None
-        check_families(family, families)
-        return partial(forecast, family=family, families=families, runtime=self.runtime)
+        return forecast_function(self.options(), default_family)

@@ -9,15 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth._core import fit_floored
-from dataworth.forecasting.families.calls import call_family, refuse_where, transform
+from dataworth.forecasting.calls import LARGEST_LOSS, call_plugin, refuse_where, transform
 from dataworth.forecasting.families.lines import Batch, KnownLine, regress, transform_errors
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, PluginError
-from dataworth.model.protocols import CurveFamily, LinearizedFamily, Transform
-
-# A curve that overflows stops here, where a price of 0 still makes it free.
-_LARGEST_LOSS = 1e300
+from dataworth.model.protocols import NOT_AN_OPTION, CurveFamily, LinearizedFamily, Transform
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +42,7 @@ class FamilyFit(ABC):
             loss = self._loss(sizes.ravel())
         if not np.isfinite(loss).all():
             refuse_where(np.isnan(loss), self.name, "fitted curve", sizes.ravel(), loss)
-            loss = np.clip(loss, -_LARGEST_LOSS, _LARGEST_LOSS)
+            loss = np.clip(loss, -LARGEST_LOSS, LARGEST_LOSS)
         return loss.reshape(sizes.shape)
 
 
@@ -92,8 +89,8 @@ class FlooredFamily:
         formula: The loss as a function of n, with the parameters as keyword arguments.
     """
 
-    name: str
-    formula: Callable[..., Floats]
+    name: str = field(metadata=NOT_AN_OPTION)
+    formula: Callable[..., Floats] = field(metadata=NOT_AN_OPTION)
 
     def fit_many(self, batch: Batch, *, bounded: bool = True, n_jobs: int | None = None) -> Floats:
         """r, a, b, c and d, a row for each curve. A parameter that the family lacks is NaN."""
@@ -125,7 +122,7 @@ def fit_family(family: LinearizedFamily | CurveFamily, curve: Curve) -> FamilyFi
     """A linearised family is fitted to the mean loss at each size; any other fits itself."""
     if isinstance(family, LinearizedFamily):
         return fit_lines([family], curve)[0]
-    function = call_family(family.name, "fit", family.fit, curve)
+    function = call_plugin(family.name, "fit", family.fit, curve)
     if isinstance(function, FamilyFit) and function.name == family.name:
         return function
     if not callable(function):

@@ -1,16 +1,16 @@
 """Straight-line fits of many curves, by the core."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dataworth._core import fit_lines
-from dataworth.forecasting.families.calls import transform
+from dataworth.forecasting.calls import transform
 from dataworth.model.checks import Floats, Ints
-from dataworth.model.protocols import LinearizedFamily
+from dataworth.model.protocols import NOT_AN_OPTION, LinearizedFamily
 
 Matrix = NDArray[np.floating[Any]]
 Batch = tuple[Matrix, Matrix, Matrix | None]
@@ -27,7 +27,7 @@ class KnownLine(LinearizedFamily):
         parameters: Its a and b, from the line's intercept and slope.
     """
 
-    parameters: Callable[[float, float], tuple[float, float]]
+    parameters: Callable[[float, float], tuple[float, float]] = field(metadata=NOT_AN_OPTION)
 
 
 def regress(

@@ -1,0 +1,88 @@
+"""The built-in forecasters, which build their forecasts directly and may take candidate families."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike, fspath
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from dataworth.forecasting.auto.forecast import auto_forecast
+from dataworth.forecasting.auto.prior import Prior, shipped_prior
+from dataworth.forecasting.families.builtin import LASTS_FAMILIES
+from dataworth.forecasting.families.fit import pearson_choice
+from dataworth.forecasting.families.forecast import family_forecast
+from dataworth.model.checks import Floats
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.model.forecast import Forecast, RuntimeCurve
+from dataworth.model.protocols import NOT_AN_OPTION, CurveFamily, LinearizedFamily
+
+Candidates = Sequence[LinearizedFamily | CurveFamily] | None
+
+
+@dataclass(frozen=True)
+class BuiltinForecaster(ABC):
+    """A `Forecaster` whose forecasts need no interpolation between its quantiles."""
+
+    name: str = field(metadata=NOT_AN_OPTION)
+
+    @abstractmethod
+    def _forecast(self, curve: Curve, runtime: RuntimeCurve | None, candidates: Candidates) -> Forecast: ...
+
+    def quantiles(self, curves: Sequence[Curve], n: Floats, q: Floats) -> Floats:
+        """The loss that the true one stays under, for each curve, each size in its row of `n`, and each q."""
+        table = np.empty((*np.shape(n), len(q)))
+        for rows, curve, sizes in zip(table, curves, n, strict=True):
+            forecast = self._forecast(curve, None, None)
+            rows[:] = np.transpose([forecast.quantile(sizes, each) for each in q])
+        return table
+
+
+@dataclass(frozen=True)
+class PriorForecaster(BuiltinForecaster):
+    """Forecasts from how other curves with a similar start went on. By default it has the shipped prior."""
+
+    prior: Prior | None = field(default=None, repr=False, metadata=NOT_AN_OPTION)
+
+    def _forecast(self, curve: Curve, runtime: RuntimeCurve | None, candidates: Candidates) -> Forecast:
+        prior = self.prior or shipped_prior()
+        made = auto_forecast(curve, prior, runtime=runtime, candidates=candidates or ())
+        return replace(made, family=self.name, forecaster=self.name)
+
+
+@dataclass(frozen=True)
+class PearsonForecaster(BuiltinForecaster):
+    """Last's choice: the straight-line family of lowest r."""
+
+    def _forecast(self, curve: Curve, runtime: RuntimeCurve | None, candidates: Candidates) -> Forecast:
+        fit = pearson_choice(pearson_candidates(candidates), curve)
+        return replace(family_forecast(curve, fit, runtime=runtime), forecaster=self.name)
+
+
+def pearson_candidates(candidates: Candidates) -> Sequence[LinearizedFamily]:
+    if candidates is None:
+        return LASTS_FAMILIES
+    lines = [each for each in candidates if isinstance(each, LinearizedFamily)]
+    if not lines or len(lines) < len(candidates):
+        raise InputError("Pearson's r compares straight lines: give families= one linearised family or more.")
+    return lines
+
+
+def load_forecaster(path: str | PathLike[str]) -> PriorForecaster:
+    """The forecaster of a saved prior. Its name is the path."""
+    try:
+        return PriorForecaster(fspath(path), Prior.load(Path(path).expanduser()))
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as cause:
+        reason = getattr(cause, "strerror", None) or "it is not a saved prior"
+        raise InputError(
+            f"The forecaster {fspath(path)!r} cannot be opened: {reason}. "
+            "Give a forecaster's name, or the path of a saved prior."
+        ) from None
+
+
+BUILTIN_FORECASTERS = (PriorForecaster("auto"), PearsonForecaster("pearson"))
