@@ -1,5 +1,7 @@
 """What a learner, a curve family and a forecaster must look like, and the goal of a schedule."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
