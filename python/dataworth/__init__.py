@@ -8,6 +8,7 @@ from dataworth.api.fit_curves import fit_curves
 from dataworth.api.forecast import forecast
 from dataworth.api.measure import measure, measure_learners
 from dataworth.api.plan import compare_learners, labels_to_prove, plan
+from dataworth.api.pool import forecast_pool
 from dataworth.api.read import Table, from_learning_curve, read_curve, read_prices, read_table
 from dataworth.api.sweep import sweep
 from dataworth.forecasting.families.batch import CurveFits
@@ -24,6 +25,8 @@ from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.planning.sweep import Sweep
 from dataworth.plugins.hooks import hookimpl
 from dataworth.plugins.registry import register, unregister
+from dataworth.pools.forecast import PoolForecast
+from dataworth.pools.selectors import Batch, SelectionState, Selector
 from dataworth.schedules.baselines import StrawMan
 from dataworth.schedules.progressive import Geometric, Uniform
 from dataworth.schedules.projective import Projective
@@ -72,6 +75,7 @@ else:
 
 __all__ = [
     "Analysis",
+    "Batch",
     "Campaign",
     "CampaignHistory",
     "CampaignStatus",
@@ -104,6 +108,7 @@ __all__ = [
     "Plan",
     "PluginError",
     "PluginWarning",
+    "PoolForecast",
     "Prices",
     "Projective",
     "Proof",
@@ -113,6 +118,8 @@ __all__ = [
     "RuntimeCurve",
     "Schedule",
     "ScheduleState",
+    "SelectionState",
+    "Selector",
     "StrawMan",
     "Sweep",
     "TTestFilter",
@@ -126,6 +133,7 @@ __all__ = [
     "compare_learners",
     "fit_curves",
     "forecast",
+    "forecast_pool",
     "from_learning_curve",
     "hookimpl",
     "labels_to_prove",

@@ -29,6 +29,7 @@ def measure(
     repeats: int | None = None,
     unit: Literal["rows", "groups"] = "rows",
     sample_weight: Any = None,
+    chosen: Any = None,
     drop: str | Sequence[str] = (),
     positive: Any = None,
     fp_cost: float | None = None,
@@ -41,7 +42,7 @@ def measure(
 ) -> Curve:
     """Train on nested subsets of the rows at hand, and score each fit on rows that it never saw.
 
-    `y`, `groups`, `time` and `sample_weight` have an entry per row, or name a column of the data frame `X`.
+    `y`, `groups`, `time`, `sample_weight` and `chosen` have an entry per row, or name a column of `X`.
 
     Args:
         learner: A learner's name, an import path such as "sklearn.svm.SVC(C=10)", a `Learner`, a
@@ -64,6 +65,9 @@ def measure(
         repeats: How often to repeat the folds, or how many runs to make on a held-out set.
         unit: What sizes count, and so what one example's price buys.
         sample_weight: How much each row counts, in training and in scoring.
+        chosen: Which rows were chosen, as by active learning: 0 or False for a random row, and True or the
+            number of its round for a chosen one. True alone stands for all rows. Chosen rows train the fits
+            in the order of their rounds, and only random rows score them.
         drop: Columns of `X` that are no features.
         positive: The class to be detected, for F1, scorers such as recall, `fp_cost` and `fn_cost`. By
             default 1, "yes", or the rarer. With more than two classes, it is scored against the rest.
@@ -94,6 +98,7 @@ def measure(
         repeats=repeats,
         unit=unit,
         sample_weight=sample_weight,
+        chosen=chosen,
         drop=drop,
         positive=positive,
         fp_cost=fp_cost,
@@ -118,9 +123,13 @@ def measure_learners(
     from dataworth.api.learner_specs import named_learners
     from dataworth.measuring.measure import measure_curves
 
-    if unknown := options.keys() - MeasureOptions.__optional_keys__:
-        raise TypeError(f"measure_learners() got an unexpected keyword argument {min(unknown)!r}")
     named = named_learners(learners)
+    return measure_curves(named, make_request("measure_learners", X, y, options))
+
+
+def make_request(caller: str, X: Any, y: Any, options: MeasureOptions) -> Request:
+    if unknown := options.keys() - MeasureOptions.__optional_keys__:
+        raise TypeError(f"{caller}() got an unexpected keyword argument {min(unknown)!r}")
     if isinstance(X, str | PathLike):
         raise InputError("X is the name of a file. Read it first, with dataworth.read_table(path).")
-    return measure_curves(named, Request(X=X.frame if isinstance(X, Table) else X, y=y, **options))
+    return Request(X=X.frame if isinstance(X, Table) else X, y=y, **options)

@@ -1,7 +1,5 @@
 """Measures the curves of several learners on the same subsets."""
 
-import numbers
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,11 +11,10 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from dataworth.measuring.checks.drift import find_drift
 from dataworth.measuring.checks.leaks import find_leaks
 from dataworth.measuring.checks.rare_classes import find_rare_classes
-from dataworth.measuring.data.dataset import Dataset, prepare
+from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.labels import MOST_PLAIN_CLASSES, Labels
-from dataworth.measuring.learners.estimators import task_of
-from dataworth.measuring.learners.trainers import LossFunction, Trainer, make_trainer
-from dataworth.measuring.metrics.choice import requested_metric, resolve_metric
+from dataworth.measuring.experiment import Experiment, prepare_experiment, scored_on_random_rows
+from dataworth.measuring.learners.trainers import LossFunction, Trainer
 from dataworth.measuring.metrics.cost_matrix import threshold_notices
 from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.metrics.scorers import settled
@@ -25,66 +22,24 @@ from dataworth.measuring.request import Request
 from dataworth.measuring.running.job import Fit, FitResult, Run, Workload
 from dataworth.measuring.running.process_state import recorded_warnings
 from dataworth.measuring.running.run import run_fits
-from dataworth.measuring.sampling.presets import preset_of
-from dataworth.measuring.sampling.splits import make_splits
-from dataworth.measuring.sampling.subsets import choose_sizes, draw_subsets
 from dataworth.model.checks import Floats
 from dataworth.model.curve import UNEVEN_ROWS, Curve, FailedFit
-from dataworth.model.errors import Argument, InputError
+from dataworth.model.errors import InputError
 from dataworth.model.losses import RATES
 from dataworth.model.notice import Notice
-from dataworth.model.protocols import Task
 
-NEARLY_ALL = 0.85
 BASELINE_RUNS = 15
 
 
 def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]:
     """Each of `learners` is a `Learner`, an estimator or a `LossFunction`."""
-    started = time.monotonic()
-    are_functions = [isinstance(learner, LossFunction) for learner in learners.values()]
-    if any(are_functions) and (
-        request.test is not None or request.sample_weight is not None or request.prices_mistakes
-    ):
-        raise InputError(
-            "A function scores itself on positions in X, so ",
-            Argument("test"),
-            ", ",
-            Argument("sample_weight"),
-            " and costs of mistakes cannot reach it. Apply them inside the function, and give a fixed split "
-            "as cv=[(train, test)].",
-        )
-    self_scored = all(are_functions)
-    requested = requested_metric(request, self_scored=self_scored)
-    data = prepare(request, _task(learners, requested, request), self_scored=self_scored)
-    metric = resolve_metric(requested, data.labels, request, self_scored=self_scored)
-    split_rng, subset_rng, seed_rng = np.random.default_rng(request.random_state).spawn(3)
-    runs = _make_runs(data, metric, request, split_rng, subset_rng)
-    preset, largest = preset_of(request), _largest_size(runs, request)
-    sizes, notices = choose_sizes(
-        preset.sizes(largest) if preset and request.sizes is None else request.sizes,
-        least=max(run.subsets.least for run in runs),
-        largest=largest,
-        unit=request.unit,
-    )
-    seeds = seed_rng.integers(2**31, size=len(runs)).tolist()
-    trainers = tuple(
-        learner if isinstance(learner, LossFunction) else make_trainer(name, learner, data, metric, seeds)
-        for name, learner in learners.items()
-    )
-    work = Workload(trainers, runs, data.labels, data.weights, data.positions, metric)
-    notices += _uneven_rows_notices(data)
-    labels = data.labels
-    if labels is not None:
-        notices += find_rare_classes(labels, runs)
-    # A function's X may be no more than a list of file names, and the columns of a kernel are no features.
-    is_kernel = any(isinstance(each, Trainer) and each.kernel_columns is not None for each in trainers)
-    if labels is not None and not self_scored and not is_kernel:
-        notices += find_leaks(data, labels, runs[0].subsets.order, runs[0].test)
-        if data.times is not None:
-            notices += find_drift(data, labels, runs[0].subsets.order, runs[0].test)
+    return run_experiment(scored_on_random_rows(prepare_experiment(learners, request)))
 
-    results = run_fits(work, sizes, request, started)
+
+def run_experiment(experiment: Experiment) -> list[Curve]:
+    request, data, work = experiment.request, experiment.data, experiment.work
+    runs, labels, notices = work.runs, data.labels, [*experiment.notices, *_data_notices(experiment)]
+    results = run_fits(work, experiment.sizes, request, experiment.started)
     work = replace(work, metric=_settled_metric(work, results))
     notices += work.metric.notices
     if (finished := 1 + max(fit.run for fit in results)) < len(runs) and request.time_budget is not None:
@@ -101,56 +56,23 @@ def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]
     }
     return [
         _assemble_curve(work, index, results, [*data.notices, *notices], shared)
-        for index in range(len(trainers))
+        for index in range(len(work.trainers))
     ]
 
 
-def _task(learners: Mapping[str, Any], metric: Metric | None, request: Request) -> Task | None:
-    """The task that the metric and the estimators agree on, if any of them says."""
-    claims = {task: name for name, learner in learners.items() if (task := task_of(learner))}
-    # As in scikit-learn, a scorer object may score the other task, as MAE does a classifier of grades.
-    if metric is not None and metric.task is not None and not (claims and callable(request.metric)):
-        claims[metric.task] = f"the metric {metric.name}"
-    if len(claims) > 1:
-        raise InputError(
-            f"Classes are what {claims['classification']} is for, and amounts what {claims['regression']} is "
-            "for. Change one of them: mae, mse and rmse score amounts."
-        )
-    return next(iter(claims), None)
-
-
-def _make_runs(
-    data: Dataset, metric: Metric, request: Request, split_rng: np.random.Generator, rng: np.random.Generator
-) -> tuple[Run, ...]:
-    strata, most_folds = data.strata, data.owned
-    if metric.needs_every_class and data.has_classes:
-        most_folds = max(int(np.sort(np.bincount(strata))[-2]), 2)
-    split_numbers: dict[bytes, int] = {}
-    by_groups, preset = request.unit == "groups", preset_of(request)
-    splitter = preset.splits if preset else make_splits
-    return tuple(
-        Run(
-            split_numbers.setdefault(split.test.tobytes(), len(split_numbers)),
-            draw_subsets(
-                split.train,
-                np.zeros_like(strata) if preset else strata,
-                data.groups,
-                has_classes=data.has_classes and not preset,
-                count_groups=by_groups,
-                rng=rng,
-            ),
-            split.test,
-        )
-        for split in splitter(data, request, most_folds=most_folds, rng=split_rng)
-    )
-
-
-def _largest_size(runs: Sequence[Run], request: Request) -> int:
-    """All runs share their sizes, unless a caller's splits differ widely, as in a growing history."""
-    limits = [run.subsets.largest for run in runs]
-    if request.cv is None or isinstance(request.cv, numbers.Number):
-        return min(limits)
-    return min(limit for limit in limits if limit >= NEARLY_ALL * max(limits))
+def _data_notices(experiment: Experiment) -> list[Notice]:
+    data, work = experiment.data, experiment.work
+    notices, labels, first = _uneven_rows_notices(data), data.labels, work.runs[0]
+    if labels is None:
+        return notices
+    notices += find_rare_classes(labels, work.runs)
+    # A function's X may be no more than a list of file names, and the columns of a kernel are no features.
+    trainers = [each for each in work.trainers if isinstance(each, Trainer)]
+    if trainers and all(each.kernel_columns is None for each in trainers):
+        notices += find_leaks(data, labels, first.subsets.order, first.test)
+        if data.times is not None:
+            notices += find_drift(data, labels, first.subsets.order, first.test)
+    return notices
 
 
 def _settled_metric(work: Workload, results: Mapping[Fit, FitResult]) -> Metric:
@@ -228,7 +150,7 @@ def _baseline_error(work: Workload, runs: Sequence[Run], labels: Labels) -> floa
     values = []
     for run in {run.split: run for run in runs[:BASELINE_RUNS]}.values():
         train, test = run.subsets.order, run.test
-        weights = [None if work.weights is None else work.weights[rows] for rows in (train, test)]
+        weights = [None if work.weights is None else work.weights[train], work.weights_of_test(run)]
         losses = []
         for model in _constant_models(labels, metric):
             try:

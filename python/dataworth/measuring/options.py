@@ -27,6 +27,7 @@ class MeasureOptions(RunOptions, total=False):
     repeats: int | None
     unit: Literal["rows", "groups"]
     sample_weight: Any
+    chosen: Any
     drop: str | Sequence[str]
     positive: Any
     fp_cost: float | None

@@ -31,6 +31,7 @@ class Request:
     repeats: int | None = None
     unit: Literal["rows", "groups"] = "rows"
     sample_weight: Any = None
+    chosen: Any = None
     drop: Sequence[str] = ()
     positive: Any = None
     fp_cost: float | None = None

@@ -8,6 +8,7 @@ from dataworth.measuring.learners import BUILTIN_LEARNERS
 from dataworth.model.protocols import CurveFamily, Forecaster, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule
 from dataworth.plugins.hooks import hookimpl
+from dataworth.pools.selectors import AUTO, MARGIN, RANDOM, Selector
 from dataworth.schedules.adaptive import Adaptive
 from dataworth.schedules.baselines import Optimal, StrawMan
 from dataworth.schedules.progressive import Geometric, Uniform
@@ -32,3 +33,8 @@ def dataworth_forecasters() -> Sequence[Forecaster]:
 @hookimpl
 def dataworth_schedules() -> Sequence[Schedule]:
     return [Adaptive(), Uniform(), Geometric(), StrawMan(), Projective(), Optimal()]
+
+
+@hookimpl
+def dataworth_selectors() -> Sequence[Selector]:
+    return [AUTO, MARGIN, RANDOM]

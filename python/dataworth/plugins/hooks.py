@@ -7,6 +7,7 @@ import pluggy
 
 from dataworth.model.protocols import CurveFamily, Forecaster, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule
+from dataworth.pools.selectors import Selector
 
 PROJECT = "dataworth"
 
@@ -35,6 +36,12 @@ def dataworth_forecasters() -> Sequence[Forecaster]:
 @hookspec
 def dataworth_schedules() -> Sequence[Schedule]:
     """List rules that `plan` and campaigns can follow by name."""
+    return []
+
+
+@hookspec
+def dataworth_selectors() -> Sequence[Selector]:
+    """List rules that choose which rows of a pool to label."""
     return []
 
 
@@ -76,4 +83,10 @@ SCHEDULE = Kind(
     "an object with a name and next_size(state)",
     lambda item: callable(getattr(item, "next_size", None)),
 )
-KINDS = (LEARNER, FAMILY, FORECASTER, SCHEDULE)
+SELECTOR = Kind(
+    "selector",
+    "dataworth_selectors",
+    "an object with a name and select(state)",
+    lambda item: callable(getattr(item, "select", None)),
+)
+KINDS = (LEARNER, FAMILY, FORECASTER, SCHEDULE, SELECTOR)

@@ -8,9 +8,10 @@ from dataworth.forecasting.forecasters import load_forecaster
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.protocols import CurveFamily, Forecaster, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule
-from dataworth.plugins.hooks import FAMILY, FORECASTER, LEARNER, SCHEDULE, Kind
+from dataworth.plugins.hooks import FAMILY, FORECASTER, LEARNER, SCHEDULE, SELECTOR, Kind
 from dataworth.plugins.options import join_options, options_of, split_options, with_options
 from dataworth.plugins.registry import registry
+from dataworth.pools.selectors import Selector
 
 ForecasterLike = str | PathLike[str] | Forecaster
 
@@ -68,6 +69,10 @@ def _resolve_with_options(kind: Kind, wanted: Any, *, rename: bool = False) -> A
         with suppress(AttributeError):
             object.__setattr__(item, "name", name_with_options(kind, item))
     return item
+
+
+def resolve_selector(selector: str | Selector) -> Selector:
+    return cast(Selector, _resolve_with_options(SELECTOR, selector))
 
 
 def _resolve(kind: Kind, wanted: Any) -> Any:

@@ -108,7 +108,7 @@ def _identify(trainer: Trainer | LossFunction, work: Workload, given_rows: Any) 
     learner, data = Fingerprint(trusted=bool(declared)), Fingerprint(trusted=bool(declared))
     learner.add(declared, work.sklearn_config)
     return _Identity(
-        data.add(*features, work.labels, work.weights, work.positions, work.metric),
+        data.add(*features, work.labels, work.weights, work.scoring_weights, work.positions, work.metric),
         [learner.add(model) for model in models],
         Fingerprint().add(releases(learner.libraries | data.libraries)),
     )

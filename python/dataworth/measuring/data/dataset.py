@@ -30,6 +30,8 @@ from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
 
+_NOT_CHOSEN = {"", "none", "0", "false", "no", "random", "seed", "initial"}
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -38,6 +40,8 @@ class Dataset:
     `groups` and `times` are whole numbers, the latter rising with time. `positions` says where each row
     stood among the `given_rows` of the caller, some of which may have had no label. `table` is the caller's
     X with all its rows and columns, and `target` is the labels' column in it, if they are one.
+
+    If any owned row was chosen, `rounds` has 0 for each random one, and else the round that chose it.
     """
 
     features: Any
@@ -50,6 +54,7 @@ class Dataset:
     groups: Ints | None
     times: Ints | None
     weights: Floats | None
+    rounds: Ints | None
     notices: tuple[Notice, ...]
 
     @cached_property
@@ -80,8 +85,8 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
         for name, value in arguments.items()
         if value is not None
     }
-    dropped = [column for name in request.drop for column in nested_columns(features, name) or [name]]
-    dropped += [value for value in arguments.values() if isinstance(value, str)]
+    rounds = _rounds(_column(features, request.chosen), rows)
+    dropped = columns_left_out(features, request)
     features = without_columns(features, dropped) if dropped else features
     if test is not None:
         features, given = _with_test_set(features, given, request, dropped)
@@ -119,8 +124,16 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
         groups=_group_numbers(given["groups"], notices) if "groups" in given else None,
         times=_time_ranks(given["time"]) if "time" in given else None,
         weights=_weights(given["sample_weight"]) if "sample_weight" in given else None,
+        rounds=rounds[positions[:owned]] if rounds[positions[:owned]].any() else None,
         notices=tuple(notices),
     )
+
+
+def columns_left_out(features: Any, request: Request) -> list[str]:
+    """The columns that are no features."""
+    dropped = [column for name in request.drop for column in nested_columns(features, name) or [name]]
+    arguments = (request.y, request.groups, request.time, request.sample_weight, request.chosen)
+    return [*dropped, *(value for value in arguments if isinstance(value, str))]
 
 
 def _placeholder_features(request: Request) -> Any:
@@ -210,6 +223,16 @@ def _time_ranks(times: Values) -> Ints:
                 "or numbers that rise with time."
             ) from None
     return factorize(times)[1]
+
+
+def _rounds(chosen: Any, rows: int) -> Ints:
+    if chosen is None or isinstance(chosen, bool):
+        return np.full(rows, int(bool(chosen)))
+    values = one_per_row("chosen", chosen, rows)
+    if values.dtype.kind in "biuf":
+        numbers = as_amounts("chosen", np.nan_to_num(values.astype(np.float64)))
+        return np.searchsorted(np.union1d(numbers, [0]), numbers)
+    return np.array([str(value).strip().lower() not in _NOT_CHOSEN for value in values], dtype=np.int64)
 
 
 def _weights(weights: Values) -> Floats:

@@ -155,7 +155,7 @@ def _within_limits(name: str, features: Any) -> Any:
     return features
 
 
-def take_rows(features: Any, rows: RowIndices) -> Any:
+def take_rows(features: Any, rows: RowIndices | slice) -> Any:
     return features.iloc[rows] if _is_pandas(features) else features[rows]
 
 

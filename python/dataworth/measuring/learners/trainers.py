@@ -9,7 +9,7 @@ from narwhals.dependencies import is_polars_dataframe
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 
-from dataworth.measuring.data.columns import Columns
+from dataworth.measuring.data.columns import Columns, Kind, as_columns
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.frames import RowIndices, is_frame, take_rows
 from dataworth.measuring.data.labels import Labels
@@ -40,6 +40,7 @@ class Trainer:
     """`estimators` has an unfitted one for each run. An `sklearn_native` one also gets a training error.
 
     Where `features` is a precomputed kernel, `kernel_columns` has the column that belongs to each row.
+    Where it is an array that was made of the caller's data frame, `as_array_of` has the kinds of its columns.
     """
 
     name: str
@@ -50,6 +51,11 @@ class Trainer:
     weights: Floats | None
     groups: Ints | None
     kernel_columns: RowIndices | None = None
+    as_array_of: tuple[Kind, ...] | None = None
+
+    def convert(self, features: Any) -> Any:
+        """What a trained model takes to predict other rows, which are in the caller's own form."""
+        return features if self.as_array_of is None else as_columns(features, self.as_array_of).numbers
 
     def train(self, run: int, rows: RowIndices) -> Trained:
         """Fit a copy of this run's estimator on these rows, with their weights and groups."""
@@ -103,6 +109,7 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
             Argument("sample_weight"),
             ". Choose another learner, or leave the weights out.",
         )
+    was_made_array = is_frame(data.features) and isinstance(features, np.ndarray) and not is_pairwise
     return Trainer(
         name,
         tuple(estimators),
@@ -112,6 +119,7 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
         data.weights,
         data.groups,
         kernel_columns=data.positions if is_pairwise else None,
+        as_array_of=data.columns.kinds if was_made_array else None,
     )
 
 

@@ -21,7 +21,7 @@ NOTABLE_CHANGE = 0.05
 
 
 def cost_metric(labels: Labels, request: Request) -> Metric:
-    matrix = _matrix(labels, request)
+    matrix = cost_matrix_of(labels, request)
     if not (matrix.max(axis=1) > matrix.min(axis=1)).any():
         raise InputError(
             "No prediction costs more than another, so there is nothing to save. Check the costs."
@@ -67,7 +67,7 @@ def threshold_notices(
     return [Notice("threshold", message)]
 
 
-def _matrix(labels: Labels, request: Request) -> Floats:
+def cost_matrix_of(labels: Labels, request: Request) -> Floats:
     """A row for each true class, and a column for each predicted one."""
     count = len(labels.class_counts or ())
     matrix = 1 - np.eye(count)

@@ -106,6 +106,10 @@ def _parameters(scorer: Any) -> dict[str, Parameter]:
         return {}
 
 
+def takes_weights(metric: Metric) -> bool:
+    return metric.scorer is None or "sample_weight" in dict(_metadata_taken(metric.scorer))
+
+
 def _accepts(scorer: Any, name: str) -> bool:
     parameters = _parameters(scorer)
     return name in parameters or any(each.kind is each.VAR_KEYWORD for each in parameters.values())

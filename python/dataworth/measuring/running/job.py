@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import sklearn
 
 from dataworth.measuring.data.frames import RowIndices
@@ -31,7 +32,10 @@ class Run:
 
 @dataclass(frozen=True)
 class Workload:
-    """Everything large that fits share, and the caller's scikit-learn settings, which workers lack."""
+    """Everything large that fits share, and the caller's scikit-learn settings, which workers lack.
+
+    `scoring_weights` say how many future rows each row stands for when it scores a fit.
+    """
 
     trainers: tuple[Trainer | LossFunction, ...]
     runs: tuple[Run, ...]
@@ -40,6 +44,11 @@ class Workload:
     positions: RowIndices
     metric: Metric
     sklearn_config: dict[str, Any] = field(default_factory=sklearn.get_config)
+    scoring_weights: Floats | None = None
+
+    def weights_of_test(self, run: Run) -> Floats | None:
+        factors = [each[run.test] for each in (self.weights, self.scoring_weights) if each is not None]
+        return np.prod(factors, axis=0) if factors else None
 
 
 @dataclass(frozen=True)
@@ -70,21 +79,20 @@ def run_fit(work: Workload, fit: Fit) -> FitResult:
     try:
         with sklearn.config_context(**work.sklearn_config), restoring_warnings:
             if isinstance(trainer, Trainer):
-                return _train_and_score(trainer, fit.run, work.metric, train, run.test)
+                return _train_and_score(work, trainer, fit.run, train)
             loss, seconds = timed(lambda: trainer.loss(work.positions[train], work.positions[run.test]))
             return FitResult(as_amount("The loss", loss.item() if hasattr(loss, "item") else loss), seconds)
     except Exception as cause:
         return FitResult(cause=_summary(cause))
 
 
-def _train_and_score(
-    trainer: Trainer, run: int, metric: Metric, train: RowIndices, test: RowIndices
-) -> FitResult:
+def _train_and_score(work: Workload, trainer: Trainer, run: int, train: RowIndices) -> FitResult:
+    metric, test, weights = work.metric, work.runs[run].test, work.weights_of_test(work.runs[run])
     # Idle threads spin, which would count as training time, and make boosting crawl on a busy machine.
     threads = one_thread() if isinstance(trainer.estimators[run], Encoded) else nullcontext()
     with threads, recorded_warnings() as caught:
         trained = trainer.train(run, train)
-        held_out = trainer.scoring(trained, test)
+        held_out = trainer.scoring(trained, test)._replace(weights=weights)
         if not math.isfinite(value := metric.measure(held_out)):
             raise ValueError(f"{metric.name} came out as {value}")
         warning = next((_summary(each) for each in caught if not isinstance(each, DeprecationWarning)), None)

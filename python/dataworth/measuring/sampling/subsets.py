@@ -110,14 +110,22 @@ def draw_subsets(
     *,
     has_classes: bool,
     count_groups: bool,
+    rounds: Ints | None,
     rng: np.random.Generator,
 ) -> Subsets:
-    """With groups, rows come a group at a time, as they would be bought."""
+    """Rows come as they would be bought: a group at a time, and chosen rows round by round."""
     order = stratified_order(train, strata, rng)
     leaders = len(np.unique(strata[train])) if has_classes else 0
     if groups is None:
+        if rounds is not None:
+            order = order[np.argsort(rounds[order], kind="stable")]
+            order = _each_class_first(order, strata) if has_classes else order
         return Subsets(order, None, max(leaders, 1))
     turn = rng.permutation(groups.max() + 1)
+    if rounds is not None:
+        latest = np.zeros_like(turn)
+        np.maximum.at(latest, groups, rounds)
+        turn = np.argsort(np.lexsort((turn, latest)))
     needed = (
         _groups_with_every_class(order, turn[groups[order]], strata, groups) if has_classes else order[:0]
     )
@@ -126,10 +134,12 @@ def draw_subsets(
     if count_groups:
         ends = np.append(np.flatnonzero(np.diff(groups[order])) + 1, len(order))
         return Subsets(order, ends, max(len(needed), 1))
-    if has_classes:
-        first = np.unique(strata[order], return_index=True)[1]
-        order = np.concatenate([order[first], np.delete(order, first)])
-    return Subsets(order, None, max(leaders, 1))
+    return Subsets(_each_class_first(order, strata) if has_classes else order, None, max(leaders, 1))
+
+
+def _each_class_first(order: RowIndices, strata: Ints) -> RowIndices:
+    first = np.unique(strata[order], return_index=True)[1]
+    return np.concatenate([order[first], np.delete(order, first)])
 
 
 def _groups_with_every_class(rows: RowIndices, turns: Ints, strata: Ints, groups: Ints) -> Ints:

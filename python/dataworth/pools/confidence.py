@@ -1,0 +1,95 @@
+"""How sure a trained model is of each row, whatever kind of model it is."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dataworth.measuring.data.frames import RowIndices, is_sparse, take_rows
+from dataworth.measuring.learners.trainers import Trainer
+from dataworth.measuring.metrics.losses import Scoring
+from dataworth.measuring.running.process_state import one_thread, recorded_warnings
+from dataworth.measuring.sampling.subsets import stratified_order
+from dataworth.model.checks import Floats, Ints
+
+_COMMITTEE = 6
+_COMMITTEE_SHARE = 0.7
+_MOST_ROWS_AT_A_TIME = 2**15
+_MOST_CELLS_AT_A_TIME = 2**23
+
+
+class Opinion(NamedTuple):
+    """For each row, the lead of the best answer over the next, and the index of the class that is chosen."""
+
+    margins: Floats
+    decisions: Ints
+
+
+class Judge:
+    """A model trained on some of the labelled rows.
+
+    A model with neither probabilities nor a decision function is trained a few more times, on random parts
+    of those rows. It counts as unsure where that committee disagrees.
+    """
+
+    def __init__(
+        self, trainer: Trainer, rows: RowIndices, cost_matrix: Floats | None, rng: np.random.Generator
+    ) -> None:
+        self._trainer, self._costs, self._classes = trainer, cost_matrix, trainer.labels.classes
+        with one_thread(), recorded_warnings():
+            self.model = trainer.train(0, rows).model
+            methods = () if self._classes is None else ("predict_proba", "decision_function")
+            self._method = next((each for each in methods if hasattr(self.model, each)), None)
+            self._committee = [self.model]
+            for _ in range(0 if self._method else _COMMITTEE):
+                order = stratified_order(rows, trainer.labels.strata, rng)
+                part = order[: int(np.ceil(_COMMITTEE_SHARE * len(rows)))]
+                self._committee.append(trainer.train(0, part).model)
+
+    def of_labelled(self, rows: RowIndices) -> Opinion:
+        return self._opinion(take_rows(self._trainer.features, rows))
+
+    def of_pool(self, features: Any) -> Opinion:
+        """The rows are predicted a block at a time, which bounds the memory that a large pool takes."""
+        width = 1 if is_sparse(features) else int(np.prod(features.shape[1:]))
+        step = int(np.clip(_MOST_CELLS_AT_A_TIME // width, 1, _MOST_ROWS_AT_A_TIME))
+        blocks = (take_rows(features, slice(at, at + step)) for at in range(0, features.shape[0], step))
+        opinions = [Opinion(np.empty(0), np.empty(0, np.int64))]
+        opinions += [self._opinion(self._trainer.convert(block)) for block in blocks]
+        return Opinion(*map(np.concatenate, zip(*opinions, strict=True)))
+
+    def confidence(self, opinion: Opinion) -> Floats:
+        """The margins on a scale like that of log odds."""
+        if self._classes is None or self._method == "decision_function":
+            return opinion.margins
+        return np.log((1.02 + opinion.margins) / (1.02 - opinion.margins))
+
+    def _opinion(self, features: Any) -> Opinion:
+        scoring = Scoring(self.model, features, np.empty(0), None, self._classes)
+        if self._method is not None:
+            scores = scoring.per_class(self._method)
+        else:
+            with recorded_warnings():
+                votes = np.array([np.ravel(member.predict(features)) for member in self._committee])
+            if self._classes is None:
+                return Opinion(-votes.std(axis=0), np.zeros(votes.shape[1], np.int64))
+            scores = np.zeros((votes.shape[1], len(self._classes)))
+            for vote in votes:
+                scores[np.arange(vote.size), scoring.class_indices(vote)] += 1 / len(votes)
+        if self._costs is None:
+            return _lead(scores)
+        # What the next best decision would cost more, as a share of what the two cost together.
+        costs = scores @ self._costs
+        lead = _lead(-costs)
+        together = 2 * costs.min(axis=1) + lead.margins
+        return lead._replace(margins=np.divide(lead.margins, together, out=together, where=together > 0))
+
+
+def _lead(scores: Floats) -> Opinion:
+    """This overwrites `scores`."""
+    if scores.shape[1] == 2:
+        difference = scores[:, 1] - scores[:, 0]
+        return Opinion(np.abs(difference), (difference > 0).astype(np.int64))
+    rows, best = np.arange(len(scores)), scores.argmax(axis=1)
+    highest = scores[rows, best]
+    scores[rows, best] = -np.inf
+    return Opinion(highest - scores.max(axis=1), best)

@@ -1,0 +1,130 @@
+"""What a selector is told, and the built-in selectors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dataworth.model.checks import Floats, Ints
+from dataworth.model.protocols import Task
+
+if TYPE_CHECKING:
+    from dataworth.pools.candidates import Candidates
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectionState:
+    """All that a selector knows when it chooses rows. Nothing is trained or copied until it is asked for.
+
+    Attributes:
+        size: How many rows to choose. It is at most `pool_size`.
+        rng: The source of any randomness. Using it makes the choice repeatable.
+    """
+
+    size: int
+    rng: np.random.Generator
+    _candidates: Candidates = field(repr=False)
+
+    @property
+    def task(self) -> Task:
+        """Either "classification" or "regression"."""
+        return self._candidates.labels.task
+
+    @property
+    def pool_size(self) -> int:
+        """The number of rows in `pool`."""
+        return self._candidates.pool.open_rows.size
+
+    @cached_property
+    def pool(self) -> Any:
+        """The rows that have not been labelled or ordered, in the form that `model` takes."""
+        return self._candidates.unlabelled_features()
+
+    @cached_property
+    def X(self) -> Any:
+        """The labelled rows, in the same form."""
+        return self._candidates.labelled_features()
+
+    @property
+    def y(self) -> Any:
+        """Their labels."""
+        return self._candidates.labels[self._candidates.labelled_rows]
+
+    @property
+    def model(self) -> Any:
+        """The learner, trained on `X` and `y`."""
+        return self._candidates.judge.model
+
+    @property
+    def margins(self) -> Floats:
+        """How sure `model` is of each row of `pool`. Lower is less sure. Any learner has them."""
+        return self._candidates.margins
+
+    def as_numbers(self) -> tuple[Floats, Floats]:
+        """The labelled rows and the pool as dense, standardised arrays, for methods that need distances."""
+        return self._candidates.as_numbers()
+
+
+class Batch(NamedTuple):
+    """The rows to label next.
+
+    Attributes:
+        rows: Their positions in the pool as it was given.
+        is_random: Whether each counts as drawn at random. Some rows of a chosen batch may be, as a check.
+    """
+
+    rows: Ints
+    is_random: NDArray[np.bool_]
+
+
+@runtime_checkable
+class Selector(Protocol):
+    """A rule for which rows of a pool to label next."""
+
+    @property
+    def name(self) -> str: ...
+
+    def select(self, state: SelectionState) -> ArrayLike:
+        """`state.size` different positions in `state.pool`, the most useful first."""
+
+
+@dataclass(frozen=True)
+class RandomSelector:
+    """Draw the rows at random."""
+
+    name: ClassVar[str] = "random"
+
+    def select(self, state: SelectionState) -> Ints:
+        return state.rng.choice(state.pool_size, state.size, replace=False)
+
+
+@dataclass(frozen=True)
+class MarginSelector:
+    """Take the rows that the model is least sure of."""
+
+    name: ClassVar[str] = "margin"
+
+    def select(self, state: SelectionState) -> Ints:
+        margins = state.margins
+        last = np.partition(margins, state.size - 1)[state.size - 1]
+        # A forest gives many rows the same margin, and the pool may be sorted.
+        near = state.rng.permutation(np.flatnonzero(margins <= last))
+        return near[np.argsort(margins[near], kind="stable")[: state.size]]
+
+
+@dataclass(frozen=True)
+class AutoSelector:
+    """Take the rows that the model is least sure of, or random ones where that shows no gain."""
+
+    name: ClassVar[str] = "auto"
+
+    def select(self, state: SelectionState) -> Ints:
+        # A plan has more evidence, and replaces this selector with one of the two.
+        return (MARGIN if state.task == "classification" else RANDOM).select(state)
+
+
+RANDOM, MARGIN, AUTO = RandomSelector(), MarginSelector(), AutoSelector()
