@@ -19,7 +19,7 @@ AS_A_SCHEDULE = {"name", "next_size", "family", "stepwise"}
 
 
 def parts_of(thing):
-    """The arguments of a function; the fields and methods of a class."""
+    """The arguments of a function; the fields and methods that a class adds to its public base."""
     if inspect.isfunction(thing):
         return set(inspect.signature(thing).parameters)
     if not inspect.isclass(thing) or issubclass(thing, Exception):
@@ -28,7 +28,10 @@ def parts_of(thing):
     members = set(dir(thing)) - set(dir(tuple))
     if hasattr(thing, "next_size") and thing is not dw.Schedule:
         members -= AS_A_SCHEDULE
-    return {name for name in fields | members if not name.startswith("_")}
+    inherited = {
+        name for base in thing.__bases__ if PUBLIC.get(base.__name__) is base for name in parts_of(base)
+    }
+    return {name for name in fields | members if not name.startswith("_")} - inherited
 
 
 @pytest.mark.parametrize("name", PUBLIC)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -12,7 +11,7 @@ from dataworth.measuring.options import MeasureOptions
 from dataworth.model.checks import Ints
 from dataworth.plugins.names import resolve_selector
 from dataworth.pools.forecast import PoolForecast, pool_forecast, with_chooser
-from dataworth.pools.selectors import MARGIN, RANDOM, Selector
+from dataworth.pools.selectors import Selector
 from dataworth.readers.table import Table
 
 if TYPE_CHECKING:
@@ -59,7 +58,6 @@ def candidates_of(
     from dataworth.api.learner_specs import named_learners
     from dataworth.measuring.experiment import prepare_experiment
     from dataworth.pools.candidates import Candidates
-    from dataworth.pools.rows import pool_rows
 
     request = make_request("forecast_pool", X, y, options)
     experiment = prepare_experiment(named_learners([learner]), request)

@@ -17,7 +17,7 @@ from dataworth.model.checks import Floats, Ints
 from dataworth.model.errors import DataworthError, InputError, PluginError
 from dataworth.pools.confidence import Judge
 from dataworth.pools.evidence import Bools
-from dataworth.pools.rows import pool_rows, as_columns_like, row_keys
+from dataworth.pools.rows import as_columns_like, pool_rows, row_keys
 from dataworth.pools.selectors import RANDOM, Batch, SelectionState, Selector
 
 # The error on future rows is estimated from random rows, so batches keep up their number.

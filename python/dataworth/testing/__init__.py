@@ -10,4 +10,11 @@ from dataworth.testing.learners import check_learner
 from dataworth.testing.schedules import check_schedule
 from dataworth.testing.selectors import check_selector
 
-__all__ = ["CheckFailed", "check_family", "check_forecaster", "check_learner", "check_schedule", "check_selector"]
+__all__ = [
+    "CheckFailed",
+    "check_family",
+    "check_forecaster",
+    "check_learner",
+    "check_schedule",
+    "check_selector",
+]

@@ -11,7 +11,7 @@ from dataworth.report.text.summary import aligned
 @click.command("plugins", short_help="List what can be used by name.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(as_json: bool) -> None:
-    """List the learners, families, forecasters and schedules, and where each came from.
+    """List the learners, families, forecasters, schedules and selectors, and where each came from.
 
     \b
     Example:
