@@ -67,10 +67,10 @@ def test_what_can_be_ordered_agrees_with_brute_force(kind):
         assert planned(falling_curve(), costs, limits, schedule="straw-man").buy == sizes[-1] - limits.owned
         for total in map(int, limits.owned + rng.integers(100, 1600, 4)):
             enough = sizes >= total
-            expected = sizes[enough][bills[enough].argmin()] if enough.any() else None
+            expected = sizes[enough & (bills == bills[enough].min())][-1] if enough.any() else None
             assert plan_for_at_least(total, costs, limits).best_size == (expected or limits.owned)
             placed = limits.owned + planned(falling_curve(), costs, limits, schedule=asking_for(total)).buy
-            assert placed == (total if total in sizes else expected or sizes[-1])
+            assert placed == (expected or sizes[-1])
 
 
 def test_an_odd_count_costs_what_the_cheapest_order_that_holds_it_does():

@@ -29,8 +29,8 @@ def test_the_verdict_comes_first_with_the_saving_and_the_risk(page_of):
     assert words(page.h1) == str(plan).splitlines()[0]
     figures = tiles(page)
     assert figures["Spend now"] == money(plan.order_cost)
-    assert figures["Expected saving"] == money(plan.saving)
-    assert figures["Chance of losing money"] == chance(plan.loss_chance)
+    assert figures["Expected saving"] == money(plan.order_saving) != money(plan.saving)
+    assert figures["Chance of losing money"] == chance(plan.order_loss_chance)
     assert [each["id"] for each in page.select("section")] == [
         "evidence",
         "what-if",
@@ -84,7 +84,7 @@ def test_the_command_writes_the_page_and_quotes_itself(tmp_path):
     arguments = ["plan", "--curve", str(curve), *PRICE_FLAGS, "--report", str(tmp_path / "plan.html")]
     fields = run_json(*arguments)
     page = markup(tmp_path / "plan.html")
-    assert tiles(page)["Expected saving"] == money(fields["saving"])
+    assert tiles(page)["Expected saving"] == money(fields["order_saving"])
     assert shlex.split(words(page.select_one("#command"))) == ["dataworth", *arguments, "--json"]
     assert hashlib.sha256(curve.read_bytes()).hexdigest() in words(page.select_one("#repeat"))
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from dataworth.api.forecast import as_forecast
 from dataworth.model.checks import Floats, as_amounts, as_jobs, check_memory
+from dataworth.model.costs import as_prices
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
@@ -117,5 +118,5 @@ def _prices(name: str, values: ArrayLike) -> Floats:
     """A checked copy that is no larger than the memory behind `values`."""
     if isinstance(values, np.ndarray) and values.ndim:
         distinct = values[tuple(slice(None if stride else 1) for stride in values.strides)]
-        return np.broadcast_to(as_amounts(name, distinct).copy(), values.shape)
-    return as_amounts(name, values).copy()
+        return np.broadcast_to(as_prices(name, distinct).copy(), values.shape)
+    return as_prices(name, values).copy()

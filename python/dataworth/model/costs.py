@@ -11,13 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.model.checks import Floats, as_amount, as_count
-from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.checks import Floats, as_amount, as_amounts, as_count
+from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.price_list import OrderItem, PackList, PriceLine, PriceList, Steps, Tiering, TierList
 
 StepsLike = Mapping[int, float] | Iterable[tuple[int, float]]
 # Sums of money are rounded to so many digits, so that three packs at 0.10 fit a budget of 0.30.
 _DIGITS = 12
+# No currency comes near this, and products of such prices and any size stay far from overflow.
+HIGHEST_PRICE = 1e30
+# The price of a pack is divided by its size, which must not give zero.
+LOWEST_PACK_PRICE = 1e-30
 _UNSET: dict[str, Any] = {"tiers": (), "tiering": None, "packs": (), "min_order": 1, "min_charge": 0.0}
 
 
@@ -68,24 +72,22 @@ class Costs:
         min_charge: float = 0.0,
     ) -> None:
         self.__dict__.update(
-            per_example=None if per_example is None else as_amount("per_example", per_example),
-            per_error=None if per_error is None else as_amount("per_error", per_error),
-            predictions=None if predictions is None else as_amount("predictions", predictions),
-            per_cpu_second=as_amount("per_cpu_second", per_cpu_second),
-            per_order=as_amount("per_order", per_order),
+            per_example=None if per_example is None else as_price("per_example", per_example),
+            per_error=None if per_error is None else as_price("per_error", per_error),
+            predictions=None if predictions is None else as_price("predictions", predictions),
+            per_cpu_second=as_price("per_cpu_second", per_cpu_second),
+            per_order=as_price("per_order", per_order),
             tiers=as_steps("tier", tiers),
             tiering=as_tiering(tiering),
             packs=as_steps("pack", packs),
             min_order=as_count("min_order", min_order, least=0) or 1,
-            min_charge=as_amount("min_charge", min_charge),
+            min_charge=as_price("min_charge", min_charge),
         )
         check_price_list(self.per_example, self.tiers, tiering, self.packs, self.min_order)
         if self.packs:
             _price_list(
                 self.per_example, self.tiers, tiering, self.packs
             )  # Refuses those that it can't price.
-        if self.prices_errors and math.isinf(self.stake):
-            raise InputError("per_error times predictions is too large to compute with. Use a larger unit.")
 
     @property
     def prices_errors(self) -> bool:
@@ -173,9 +175,30 @@ def check_costs(costs: object) -> None:
         raise InputError(f"Expected Costs, but got {type(costs).__name__}. Give the prices as Costs(...).")
 
 
+def as_price(name: str, value: Any) -> float:
+    """One amount, of at most `HIGHEST_PRICE`."""
+    return float(as_prices(name, as_amount(name, value)))
+
+
+def as_prices(name: str, values: ArrayLike) -> Floats:
+    prices = as_amounts(name, values)
+    if (highest := prices.max(initial=0.0)) > HIGHEST_PRICE:
+        raise InputError(
+            Argument(name),
+            f" is {highest:g}, which is too large: the limit is {HIGHEST_PRICE:g}. "
+            "Correct it, or give all prices in a larger unit.",
+        )
+    return prices
+
+
 def order_step(costs: Costs) -> int:
     """Every order on sale is a multiple of this."""
     return costs._list.step
+
+
+def pack_divisor(costs: Costs) -> int:
+    """The greatest common divisor of the packs' sizes, or 1. Between its multiples, prices only rise."""
+    return costs._list.divisor
 
 
 def order_lines(costs: Costs) -> Iterator[PriceLine]:
@@ -261,7 +284,12 @@ def as_steps(kind: str, given: Any) -> Steps:
         )
         if count in steps:
             raise InputError(f"Two {kind}s have the count {count:,}. Keep the one that applies.")
-        steps[count] = as_amount(f"The price of the {kind} at {count:,}", price)
+        steps[count] = as_price(f"The price of the {kind} at {count:,}", price)
+        if kind == "pack" and 0 < steps[count] < LOWEST_PACK_PRICE:
+            raise InputError(
+                f"The price of the pack of {count:,} is {steps[count]:g}, which is too small: the limit is "
+                f"{LOWEST_PACK_PRICE:g}. Give 0, or give all prices in a smaller unit."
+            )
     return tuple(sorted(steps.items()))
 
 

@@ -56,9 +56,13 @@ class GoalOutlook:
         chance_after_order: That it is met once the order placed now has come.
         size_needed: The training size that reaches it at the confidence asked, whatever the limits.
         cost_needed: What one order up to that size costs. Both are None where no size does.
-        likely_size: The median total that buying in stages ends with.
+        likely_size: The median total that buying in stages ends with, in success or not.
         likely_cost: The median of what it spends.
-        likely_orders: The median number of its orders. These three are None unless the plan is in stages.
+        likely_orders: The median number of its orders.
+        success_chance: That the stages end with the goal reached.
+        success_cost: The median of all that they spend in that case; None if it never occurs.
+        give_up_chance: That they end short of the goal.
+        give_up_cost: The same median for that case. These seven are None unless the plan is in stages.
         proof: The test that would prove the goal met; None where that can't be worked out.
     """
 
@@ -74,6 +78,10 @@ class GoalOutlook:
     likely_cost: float | None
     likely_orders: int | None
     proof: Proof | None
+    success_chance: float | None = None
+    success_cost: float | None = None
+    give_up_chance: float | None = None
+    give_up_cost: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -85,11 +93,19 @@ class Plan(Shown):
         order_cost: What that order costs, with its fee.
         schedule: The name of the rule that chose it.
         warnings: What to know before acting.
+        order_saving: The expected saving of placing this order and then stopping, net of its cost. It is 0
+            on "stop", and otherwise None where there is no forecast or errors have no price.
+        order_saving_interval: The range that holds this order's true saving with a chance of 90%.
+        order_loss_chance: The chance that this order costs more than it saves.
+        order_break_even_price: The price per example, besides the fee, at which `order_saving` is 0; negative
+            if the order is not worth its fee. None on "stop".
+        tied_orders: The smallest and the largest order that would do as well as `buy`, where one of them
+            differs much from it.
         best_size: The training size of lowest expected total cost, if one order is placed.
         near_best: The ends of the unbroken run of sizes, around it, that cost within 1% of it.
         expected_error: The loss expected at `best_size`.
         total_cost: Every example owned or bought, one final fit, the errors, and the fee if buying.
-        saving: Against buying nothing.
+        saving: Of buying up to `best_size`, against buying nothing.
         saving_interval: The range that holds the true saving with a chance of 90%.
         loss_chance: The chance that buying up to `best_size` costs more than it saves.
         break_even_price: The price per example above which no order pays.
@@ -108,6 +124,12 @@ class Plan(Shown):
     costs: Costs
     limits: Limits
 
+    order_saving: float | None = None
+    order_saving_interval: tuple[float, float] | None = None
+    order_loss_chance: float | None = None
+    order_break_even_price: float | None = None
+    tied_orders: tuple[int, int] | None = None
+
     forecast: Forecast | None = None
     best_size: int | None = None
     near_best: tuple[int, int] | None = None
@@ -125,6 +147,13 @@ class Plan(Shown):
     @property
     def verdict(self) -> Literal["buy", "stop"]:
         return "buy" if self.buy else "stop"
+
+    @property
+    def is_probe(self) -> bool:
+        """Whether the order is placed for what it will reveal, and is not expected to pay for itself."""
+        return (
+            bool(self.buy) and self.goal is None and self.order_saving is not None and self.order_saving <= 0
+        )
 
     @property
     def order_items(self) -> tuple[OrderItem, ...]:
@@ -177,7 +206,9 @@ class Plan(Shown):
         return plan_summary(self)
 
     def __repr__(self) -> str:
-        fields = {name: getattr(self, name) for name in ("verdict", "buy", "owned", "best_size")}
+        fields: dict[str, Any] = {"verdict": self.verdict, "buy": self.buy}
+        fields |= {"order_saving": self.order_saving and round(self.order_saving, 2)}
+        fields |= {"owned": self.owned, "best_size": self.best_size}
         fields |= {"saving": self.saving and round(self.saving, 2), "confident": self.confident}
         fields |= {"warnings": [each.code for each in self.warnings] or None}
         return f"Plan({', '.join(f'{name}={each!r}' for name, each in fields.items() if each is not None)})"
@@ -187,7 +218,13 @@ _EXPORTED = (
     "verdict",
     "buy",
     "order_cost",
+    "order_saving",
+    "order_saving_interval",
+    "order_loss_chance",
+    "order_break_even_price",
     "order_items",
+    "is_probe",
+    "tied_orders",
     "owned",
     "best_size",
     "near_best",

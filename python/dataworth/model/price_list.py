@@ -42,6 +42,10 @@ class PriceList(Protocol):
         """Every order on sale is a multiple of this."""
 
     @property
+    def divisor(self) -> int:
+        """Along one line, no order is cheaper than a smaller one unless it is a multiple of this."""
+
+    @property
     def lines(self) -> tuple[PriceLine, ...]:
         """Rising, and covering every order from 1."""
 
@@ -55,7 +59,7 @@ class PriceList(Protocol):
 class TierList:
     """Single examples, whose price changes with the size of the order. The first tier starts at 1."""
 
-    step = 1
+    step = divisor = 1
 
     def __init__(self, tiers: Steps, tiering: Tiering | None) -> None:
         self._graduated = tiering == "graduated"
@@ -95,22 +99,31 @@ class PackList:
     """
 
     def __init__(self, packs: Steps, single: float | None) -> None:
-        self._divisor = math.gcd(*(size for size, _ in packs))
+        self.divisor = math.gcd(*(size for size, _ in packs))
         self._single = single
         self._offers = [OrderItem(quantity=1, pack_size=size, price=price) for size, price in reversed(packs)]
         if single is not None:
-            self._offers.append(OrderItem(quantity=self._divisor, pack_size=1, price=single))
+            self._offers.append(OrderItem(quantity=self.divisor, pack_size=1, price=single))
         self._bulk = min(self._offers, key=lambda offer: offer.price / offer.pack_size)
         self._table = self._settled_table()
 
-        self.step = self._divisor if single is None else 1
-        unit = self._bulk.price / self._bulk.pack_size
-        excess = self._table - unit * self._divisor * np.arange(self._table.size)
-        slack = float(excess[np.isfinite(excess)].max()) + (single or 0.0) * (self._divisor - 1)
-        self.lines = (PriceLine(1, LARGEST_SIZE, unit, 0.0, slack),)
+        self.step = self.divisor if single is None else 1
+        bulk_size = self._bulk.pack_size
+        self.lines: tuple[PriceLine, ...] = (self._line(1, LARGEST_SIZE),)
+        # Orders too small for the cheapest pack can cost far more each, and a closer line shortens searches.
+        if self._offers[-1].pack_size < bulk_size:
+            self.lines = (self._line(1, bulk_size - 1), self._line(bulk_size, LARGEST_SIZE))
+
+    def _line(self, low: int, high: int) -> PriceLine:
+        """At the lowest price per example of the offers that fit in `high`."""
+        unit = min(offer.price / offer.pack_size for offer in self._offers if offer.pack_size <= high)
+        table = self._table[: high // self.divisor + 1]
+        excess = table - unit * self.divisor * np.arange(table.size)
+        singles = 0.0 if self._single is None else (self._single - unit) * (self.divisor - 1)
+        return PriceLine(low, high, unit, 0.0, float(excess[np.isfinite(excess)].max()) + singles)
 
     def price(self, examples: Floats) -> Floats:
-        multiples, left_over = np.divmod(examples, self._divisor)
+        multiples, left_over = np.divmod(examples, self.divisor)
         repeats, rest = self._within_table(multiples)
         packed = self._table[rest.astype(np.intp)] + repeats * self._cost(self._bulk)
         return (
@@ -120,7 +133,7 @@ class PackList:
         )
 
     def items(self, examples: int) -> Iterator[OrderItem]:
-        multiples, left_over = divmod(examples, self._divisor)
+        multiples, left_over = divmod(examples, self.divisor)
         repeats, rest = map(int, self._within_table(np.asarray(float(multiples))))
         for offer in self._offers:
             counts = np.arange(rest // self._length(offer) + 1)
@@ -133,7 +146,7 @@ class PackList:
                 yield OrderItem(quantity=quantity, pack_size=offer.pack_size, price=offer.price)
 
     def _length(self, offer: OrderItem) -> int:
-        return offer.quantity * offer.pack_size // self._divisor
+        return offer.quantity * offer.pack_size // self.divisor
 
     @staticmethod
     def _cost(offer: OrderItem) -> float:

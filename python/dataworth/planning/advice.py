@@ -5,13 +5,15 @@ import numbers
 from dataclasses import replace
 
 from dataworth.model.errors import DataworthError, PluginError
+from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
 from dataworth.planning.doubts import doubts
 from dataworth.planning.goals.advice import with_goal_case
 from dataworth.planning.objective import itemise
-from dataworth.planning.orderable import nearest_orderable
+from dataworth.planning.orderable import best_deal
 from dataworth.planning.problem import Problem, Schedule, ScheduleState, problem_of
 from dataworth.planning.risk import break_even_price, risk_of
+from dataworth.planning.ties import tied_in_one_order, tied_orders
 
 
 def advise(schedule: Schedule, state: ScheduleState) -> Plan:
@@ -25,11 +27,30 @@ def advise(schedule: Schedule, state: ScheduleState) -> Plan:
         costs=state.costs,
         limits=state.limits,
     )
+    if not buy:
+        plan = replace(plan, order_saving=0.0, order_saving_interval=(0.0, 0.0), order_loss_chance=0.0)
     # A schedule that did not look at the forecast is not explained by it.
     problem = problem_of(state) if state.forecast_was_read else None
     if problem is None:
         return plan
+    if buy and state.costs.prices_errors:
+        plan = _with_order_figures(plan, problem.forecast)
     return _with_case(plan, problem) if state.goal is None else with_goal_case(plan, problem, state.goal)
+
+
+def _with_order_figures(plan: Plan, forecast: Forecast) -> Plan:
+    """What comes of placing this order and no other."""
+    costs, owned, total = plan.costs, plan.owned, plan.owned + plan.buy
+    before, after = (itemise(forecast, costs, owned, size) for size in (owned, total))
+    worth = (before.errors - after.errors) - (after.cpu - before.cpu)
+    risk = risk_of(forecast, costs, owned, total, worth - plan.order_cost)
+    return replace(
+        plan,
+        order_saving=worth - plan.order_cost,
+        order_saving_interval=risk.saving_interval,
+        order_loss_chance=risk.loss_chance,
+        order_break_even_price=(worth - costs.per_order) / plan.buy,
+    )
 
 
 def _with_case(plan: Plan, problem: Problem) -> Plan:
@@ -51,8 +72,21 @@ def _with_case(plan: Plan, problem: Problem) -> Plan:
         current_error=forecast.error(max(owned, 1)),
         cost_items=itemise(forecast, costs, owned, best),
         current_cost_items=current,
+        tied_orders=tied_orders(plan, _tied_totals(plan, problem)),
     )
     return replace(plan, warnings=doubts(plan, forecast))
+
+
+def _tied_totals(plan: Plan, problem: Problem) -> tuple[int, ...]:
+    """Empty where a schedule has chosen by a rule of its own."""
+    total = plan.owned + plan.buy
+    if not plan.buy:
+        return ()
+    if problem.step.size == total and problem.step.tied:
+        return problem.step.tied
+    if total == problem.optimum.best_size:
+        return tied_in_one_order(problem.forecast, plan.costs, plan.limits, problem.optimum)
+    return ()
 
 
 def next_order(schedule: Schedule, state: ScheduleState) -> int:
@@ -78,4 +112,4 @@ def next_order(schedule: Schedule, state: ScheduleState) -> int:
             f"Schedule {schedule.name!r} asked for a total of {size:,}, below the {state.owned:,} owned. "
             "It must return the next total size, not the order, or None to stop."
         )
-    return nearest_orderable(size, state.costs, state.limits) - state.owned
+    return best_deal(size, state.costs, state.limits) - state.owned

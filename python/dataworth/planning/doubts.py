@@ -5,7 +5,8 @@ from dataclasses import replace
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
-from dataworth.model.wording import chance
+from dataworth.model.wording import chance, money
+from dataworth.planning.ties import close_rival_of_stopping
 
 # Real curves were scored this far ahead; few go on for much longer.
 FAR = 32
@@ -13,7 +14,13 @@ FAR = 32
 
 def doubts(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
     """The forecast's warnings, weighed by what is at stake, and the plan's own."""
-    own = (_borrowed(plan, forecast), _horizon(plan), _far(plan, forecast), _long_shot(plan))
+    own = (
+        _borrowed(plan, forecast),
+        _horizon(plan),
+        _far(plan, forecast),
+        _long_shot(plan),
+        _close_call(plan, forecast),
+    )
     return (*(_weighed(each, plan, forecast) for each in forecast.warnings), *(each for each in own if each))
 
 
@@ -62,20 +69,31 @@ def _far(plan: Plan, forecast: Forecast) -> Notice | None:
 
 
 def _long_shot(plan: Plan) -> Notice | None:
-    if not plan.buy or plan.loss_chance is None:
+    if plan.goal or plan.order_loss_chance is None:
         return None
-    if plan.best_size == plan.owned:
+    if plan.is_probe:
         return Notice(
             "probe",
-            "This order is not expected to pay for itself. It is to find out whether a larger one would, so "
-            "measure again when it arrives.",
+            "This order is a probe: it is not expected to pay for itself. It is to find out whether a larger "
+            "one would, so measure again when it arrives.",
             serious=True,
         )
-    if plan.loss_chance <= 0.5:
+    if plan.order_loss_chance <= 0.5:
         return None
     return Notice(
         "long-shot",
-        f"Buying is more likely to lose money ({chance(plan.loss_chance)}) than to save it; it pays on "
-        "average because a win would be large. Skip it if you can't bear the loss.",
+        f"This order is more likely to lose money ({chance(plan.order_loss_chance)}) than to save it; it "
+        "pays on average because a win would be large. Skip it if you can't bear the loss.",
         serious=True,
+    )
+
+
+def _close_call(plan: Plan, forecast: Forecast) -> Notice | None:
+    if plan.goal or plan.current_cost_items is None or not (rival := close_rival_of_stopping(plan, forecast)):
+        return None
+    return Notice(
+        "close-call",
+        f"Buying and stopping cost nearly the same: {money(rival.total_cost)} in all with {rival.order:,} "
+        f"more, and {money(plan.current_cost_items.total)} without. The verdict may turn with another split "
+        "of the data or slightly different prices, and little is lost either way.",
     )

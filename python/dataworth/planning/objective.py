@@ -12,6 +12,8 @@ from dataworth.model.forecast import Forecast
 
 # Total costs within this share of each other count as nearly the same.
 NEAR = 0.01
+# Orders whose total costs are within this share tie: the slightest change of input may swap them.
+TIE = 0.001
 # So many sizes, and the forecast's temporary arrays, stay in the processor's cache.
 _SIZES_AT_ONCE = 2**13
 

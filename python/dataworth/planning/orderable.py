@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dataworth.model.checks import LARGEST_SIZE, Ints
-from dataworth.model.costs import Costs, order_lines, order_step
+from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
+from dataworth.model.costs import Costs, order_lines, order_step, pack_divisor
 from dataworth.model.limits import Limits
 from dataworth.model.price_list import PriceLine
 
@@ -16,6 +17,7 @@ _LONGEST = 2**16
 # More than the rounding of `order_cost`, so that a line never rules out what the price list allows.
 _LEEWAY = 1e-10
 _MOST_BREAK_POINTS = 64
+_SIZES_IN_A_SPREAD = 256
 
 
 def nearest_orderable(wanted: int, costs: Costs, limits: Limits) -> int:
@@ -28,6 +30,35 @@ def nearest_orderable(wanted: int, costs: Costs, limits: Limits) -> int:
     if limits.sizes is not None and wanted < most:
         return int(limits.sizes[np.searchsorted(limits.sizes, wanted)])
     return min(wanted, most)
+
+
+def best_deal(wanted: int, costs: Costs, limits: Limits) -> int:
+    """The total to order in place of `wanted`, such that no larger one is on sale for the same or less."""
+    total = nearest_orderable(wanted, costs, limits)
+    if total == limits.owned or (not costs.stepped and costs.base_price):
+        return total
+    total = cheapest_from(total, costs, limits) or total
+    *_, last_line = order_lines(costs)
+    # Examples that are free without end have no largest order, and with a CPU price they are not free.
+    if not last_line.unit and (limits.open_ended or costs.per_cpu_second):
+        return total
+    return most_for(float(costs.order_cost(total - limits.owned)), costs, limits)
+
+
+def are_best_deals(totals: Ints, costs: Costs, limits: Limits) -> NDArray[np.bool_]:
+    return np.array([best_deal(total, costs, limits) == total for total in totals.tolist()], dtype=bool)
+
+
+def most_for(spend: float, costs: Costs, limits: Limits) -> int:
+    """The largest total that one order can reach for at most `spend`."""
+    within = Limits(
+        owned=limits.owned,
+        available=max(limits.largest, 1),
+        sizes=None if limits.sizes is None else limits.sizes[1:],
+        budget=spend if limits.budget is None else min(spend, limits.budget),
+        rounds=limits.rounds,
+    )
+    return most_affordable(costs, within)
 
 
 def most_affordable(costs: Costs, limits: Limits) -> int:
@@ -49,8 +80,10 @@ def cheapest_from(wanted: int, costs: Costs, limits: Limits) -> int | None:
         return limits.owned
     best, least = None, math.inf
     for line in lines_within(costs, limits):
-        low = max(wanted, line.low)
-        for totals in walk(low, line.high, costs, limits) if low <= line.high else ():
+        if (low := max(wanted, line.low)) > line.high:
+            continue
+        later = walk(low, line.high, costs, limits, step=pack_divisor(costs))
+        for totals in chain(walk(low, low, costs, limits), later):
             prices = costs.order_cost(totals - limits.owned)
             if prices.min() < least:
                 best, least = int(totals[prices.argmin()]), float(prices.min())
@@ -81,8 +114,21 @@ def orderable_totals(costs: Costs, limits: Limits, wanted: Ints) -> Ints:
         )
     near = [cheapest_from(int(total), costs, limits) or most for total in np.unique(totals)]
     on_sale = can_order(totals, costs, limits)
-    points = owned + _break_points(costs, max(near) - owned)
+    points = owned + break_points(costs, max(near) - owned)
     return np.unique(np.concatenate([near, totals[on_sale], points[can_order(points, costs, limits)]]))
+
+
+def spread_of_orders(costs: Costs, limits: Limits) -> Floats:
+    """Some orders on sale, whatever the budget, with the smallest: as a rule, its examples are worth most."""
+    most, step = limits.largest - limits.owned, order_step(costs)
+    if limits.sizes is None:
+        smallest = [costs.min_order, *(size for size, _ in costs.packs)]
+        spaced = np.round(most ** np.linspace(0, 1, _SIZES_IN_A_SPREAD))
+        orders = step * np.ceil(np.append(spaced, smallest) / step)
+    else:
+        orders = limits.sizes[1:].astype(np.float64) - limits.owned
+    on_sale: Floats = orders[(orders > 0) & (orders <= most) & (costs.order_cost(orders) < np.inf)]
+    return on_sale
 
 
 def can_order(totals: Ints, costs: Costs, limits: Limits) -> NDArray[np.bool_]:
@@ -110,10 +156,13 @@ def lines_within(costs: Costs, limits: Limits) -> list[PriceLine]:
     return lines
 
 
-def walk(start: int, end: int, costs: Costs, limits: Limits) -> Iterator[Ints]:
-    """The totals that can be ordered, from `start` up or down to `end`, in growing runs. None is empty."""
+def walk(start: int, end: int, costs: Costs, limits: Limits, *, step: int | None = None) -> Iterator[Ints]:
+    """The totals that can be ordered, from `start` up or down to `end`, in growing runs. None is empty.
+
+    Unless sizes are listed, a `step` keeps only the orders that are multiples of it.
+    """
     low, high = sorted([start, end])
-    step = order_step(costs)
+    step = step or order_step(costs)
     if limits.sizes is None:
         places = range(-((limits.owned - low) // step), (high - limits.owned) // step + 1)
     else:
@@ -127,7 +176,7 @@ def walk(start: int, end: int, costs: Costs, limits: Limits) -> Iterator[Ints]:
         places, length = places[length:], min(4 * length, _LONGEST)
 
 
-def _break_points(costs: Costs, largest: int) -> Ints:
+def break_points(costs: Costs, largest: int) -> Ints:
     """The orders up to `largest` that are cheap for their size."""
     points = [end for line in order_lines(costs) for end in (line.low, line.high * (line.unit == 0))]
     for size, _ in costs.packs:

@@ -20,6 +20,7 @@ from dataworth.planning.orderable import lines_within, walk
 from dataworth.planning.search import Best, Search, UnitPrices, last_size_under
 
 _ORDERS_EACH_SIDE = 256
+_MOST_EACH_SIDE = 2**16
 # Costs this close are ties: a price list's sums are rounded, and its lines are not.
 _TIE = 1e-13
 
@@ -45,7 +46,10 @@ class SteppedSearch:
             for totals in walk(low, high, self.costs, self.limits):
                 costs = self.cost_at(totals)
                 best = min(best, (float(costs.min()), int(totals[costs.argmin()])))
-            open_lines += [line._replace(low=high + 1), line._replace(high=low - 1)]
+            # Where every order lies on the line, the cheapest size along it was the cheapest order.
+            if line.slack or order_step(self.costs) > 1:
+                open_lines += [line._replace(low=high + 1), line._replace(high=low - 1)]
+                margin = min(2 * margin, _MOST_EACH_SIDE * order_step(self.costs))
         return best[1], best[0]
 
     def run_around(self, size: int, ceiling: float) -> tuple[int, int]:

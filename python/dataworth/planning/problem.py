@@ -14,6 +14,7 @@ from dataworth.model.protocols import Goal
 from dataworth.planning.goals.prospect import Prospect, prospect_of
 from dataworth.planning.goals.route import Route, route_to
 from dataworth.planning.one_order import Optimum, cheapest
+from dataworth.planning.stages import Step, first_order
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class Problem:
     @cached_property
     def optimum(self) -> Optimum:
         return cheapest(self.forecast, self.costs, self.limits)
+
+    @cached_property
+    def step(self) -> Step:
+        if self.limits.rounds in (0, 1):
+            return Step(self.optimum.best_size)
+        return first_order(self.forecast, self.costs, self.limits, self.optimum)
 
     @cached_property
     def prospect(self) -> Prospect:

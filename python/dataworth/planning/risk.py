@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataworth.model.checks import Floats
-from dataworth.model.costs import Costs, order_step
+from dataworth.model.costs import Costs
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.planning.objective import linear_cost, terms_at
+from dataworth.planning.orderable import spread_of_orders
 
 _LEVEL = 0.9
-_SIZES_TRIED = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,21 +40,9 @@ def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: flo
 def break_even_price(forecast: Forecast, costs: Costs, limits: Limits) -> float | None:
     """The price per example above which no order pays, whatever the budget. None if nothing is on sale."""
     owned = limits.owned
-    if not (orders := _orders_on_sale(costs, limits)).size:
+    if not (orders := spread_of_orders(costs, limits)).size:
         return None
     terms = terms_at(forecast, owned + np.append(0.0, orders), timed=costs.per_cpu_second > 0)
     running = linear_cost(terms, 0.0, costs.per_cpu_second, costs.stake, 0.0)
     worth = running[0] - running[1:] - costs.per_order
     return float((worth / orders).max(where=worth > costs.min_charge, initial=0.0))
-
-
-def _orders_on_sale(costs: Costs, limits: Limits) -> Floats:
-    """A spread of them, with the smallest: as a rule, its examples are worth the most."""
-    most, step = limits.largest - limits.owned, order_step(costs)
-    if limits.sizes is None:
-        smallest = [costs.min_order, *(size for size, _ in costs.packs)]
-        orders = step * np.ceil(np.append(np.round(most ** np.linspace(0, 1, _SIZES_TRIED)), smallest) / step)
-    else:
-        orders = limits.sizes[1:].astype(np.float64) - limits.owned
-    on_sale: Floats = orders[(orders > 0) & (orders <= most) & (costs.order_cost(orders) < np.inf)]
-    return on_sale

@@ -1,5 +1,7 @@
 """The best first order, where later ones may follow and will be placed knowing more."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from dataworth._core import first_order_values
@@ -7,10 +9,10 @@ from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
-from dataworth.planning.caution import OVERHEAD_OF_TOTAL_COST
-from dataworth.planning.objective import terms_at
+from dataworth.planning.caution import LONGEST_PROBE, LONGEST_STEP, OVERHEAD_OF_TOTAL_COST
+from dataworth.planning.objective import TIE, terms_at
 from dataworth.planning.one_order import Optimum
-from dataworth.planning.orderable import orderable_totals
+from dataworth.planning.orderable import are_best_deals, best_deal, most_for, orderable_totals
 
 # The variance of the log of the factor by which measuring again revises the gain still expected.
 # On real curves it is about 0.2 after one doubling, 0.35 after two and 0.65 after four.
@@ -18,10 +20,23 @@ REVISION_PER_DOUBLING = 0.17
 # A probe may go this many doublings beyond the best single order.
 _BEYOND = 4
 _MOST_CANDIDATES = 28
+# With these warnings the forecast is a guess, and the order that tests it should be small.
+_DOUBTS = frozenset({"rising", "no-skill", "poor-fit", "few-rows", "narrow-range", "flat"})
+# A shorter step means another order. That is not worth its fee while the money held back is under the first
+# of these multiples of the fee, and is from the second. In between the step shrinks without a jump.
+_FEES_HELD_BACK = 10, 12
 
 
-def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimum) -> int:
-    """The total to own next, which is `limits.owned` to stop. `single` is the best that one order can do."""
+@dataclass(frozen=True)
+class Step:
+    """The total to own next, which is what is owned to stop, and other totals that would do as well."""
+
+    size: int
+    tied: tuple[int, ...] = ()
+
+
+def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimum) -> Step:
+    """`single` is the best that one order can do."""
     known = known_up_to(forecast, limits)
     sizes = _candidates(costs, limits, known, single.best_size)
     terms = terms_at(forecast, sizes.astype(np.float64), timed=costs.per_cpu_second > 0)
@@ -32,8 +47,29 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
     revision = REVISION_PER_DOUBLING * doublings
     later = None if limits.rounds is None else limits.rounds - 1
     values = first_order_values(terms.errors * costs.stake, revision, moves, later)
+    values[~are_best_deals(sizes, costs, limits)] = np.inf
     # Rounding must not break a tie differently when the prices are given in another currency.
-    return int(sizes[np.argmax(values <= values.min() + 1e-9 * single.total_cost)])
+    size = sizes[np.argmax(values <= values.min() + 1e-9 * single.total_cost)]
+    tied = sizes[(values <= values.min() + TIE * single.total_cost) & (sizes > limits.owned)]
+    chosen, *others = (_shortened(int(each), forecast, costs, limits) for each in (size, *tied))
+    return Step(chosen, tuple(others))
+
+
+def _shortened(size: int, forecast: Forecast, costs: Costs, limits: Limits) -> int:
+    """The revisions leave out the rare large surprises, which a long step pays for in full."""
+    doubted = any(each.code in _DOUBTS for each in forecast.warnings)
+    longest = int(known_up_to(forecast, limits) * (LONGEST_PROBE if doubted else LONGEST_STEP))
+    if size <= longest or not (doubted or limits.rounds is None):
+        return size
+    shorter = best_deal(longest, costs, limits)
+    least, whole = costs.order_cost(np.array([shorter, size]) - limits.owned).tolist()
+    low, high = (fees * costs.per_order for fees in _FEES_HELD_BACK)
+    if whole - least <= low:
+        return size
+    if whole - least >= high:
+        return shorter
+    # The margin keeps rounding from giving one example more in dollars than in cents.
+    return most_for((least + low * (high - whole + least) / (high - low)) * (1 + 1e-9), costs, limits)
 
 
 def known_up_to(forecast: Forecast, limits: Limits) -> int:
@@ -46,7 +82,9 @@ def _candidates(costs: Costs, limits: Limits, start: int, best: int) -> Ints:
     doublings = np.log2(max(best, start) / start) + _BEYOND
     step = max(0.5, doublings / _MOST_CANDIDATES)
     wanted = np.round(start * np.exp2(step * np.arange(1, doublings // step + 1))).astype(np.int64)
-    return np.union1d(orderable_totals(costs, limits, wanted), [limits.owned, best])
+    return np.union1d(
+        orderable_totals(costs, limits, wanted), [limits.owned, best, best_deal(best, costs, limits)]
+    )
 
 
 def _moves(sizes: Ints, cpu_costs: Floats, costs: Costs, limits: Limits) -> Floats:

@@ -131,10 +131,7 @@ def _blocks(scenarios: Scenarios, best: Best) -> Iterator[tuple[UnitPrices, Best
     )
     for per_example, per_error, predictions, per_cpu_second, per_order in walk:
         part = slice(start, start := start + per_example.size)
-        with np.errstate(over="ignore"):
-            stake = per_error * predictions
-        check_costs_are_finite(stake.max())
         yield (
-            UnitPrices(per_example, per_cpu_second, stake, per_order),
+            UnitPrices(per_example, per_cpu_second, per_error * predictions, per_order),
             Best(best.size[part], best.cost[part]),
         )

@@ -15,6 +15,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.limits import Limits
 from dataworth.planning.objective import cost_of
+from dataworth.planning.orderable import best_deal
 from dataworth.planning.problem import Schedule
 from dataworth.plugins.names import resolve_schedule
 from dataworth.schedules.baselines import Foretold, Optimal
@@ -235,7 +236,10 @@ def _optimum(recording: Recording, costs: Costs, limits: Limits) -> tuple[int, f
             "No recorded size can be bought in one order within these prices and limits. Start with some "
             "examples (owned), or loosen the limits."
         )
-    return int(sizes[totals.argmin()]), float(totals.min()) + owned * costs.base_price
+    # The optimal schedule is held to the same rule as any other: no larger order may cost the same or less.
+    by_cost = np.argsort(totals, kind="stable")
+    best = next(at for at in by_cost if best_deal(int(sizes[at]), costs, limits) == sizes[at])
+    return int(sizes[best]), float(totals[best]) + owned * costs.base_price
 
 
 def _excess(cost: float, least: float) -> float:

@@ -36,6 +36,11 @@ _PLAN_COLUMNS = {
     "goal_chance": float,
     "confident": bool,
     "warnings": str,
+    "order_saving": float,
+    "order_saving_low": float,
+    "order_saving_high": float,
+    "order_loss_chance": float,
+    "order_break_even_price": float,
 }
 
 
@@ -56,7 +61,12 @@ def plan_frame(plan: Plan) -> pl.DataFrame:
         "learner": plan.curve.learner if plan.curve else None,
         "warnings": ", ".join(each.code for each in plan.warnings),
     }
-    for name, ends in [("near_best", plan.near_best), ("saving", plan.saving_interval)]:
+    ranges = {
+        "near_best": plan.near_best,
+        "saving": plan.saving_interval,
+        "order_saving": plan.order_saving_interval,
+    }
+    for name, ends in ranges.items():
         row[f"{name}_low"], row[f"{name}_high"] = ends or (None, None)
     row |= {f"goal_{name}": value for name, value in (row["goal"] or {}).items()}
     return pl.DataFrame({name: [row.get(name)] for name in _PLAN_COLUMNS}, schema=_PLAN_COLUMNS)

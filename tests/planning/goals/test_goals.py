@@ -12,6 +12,7 @@ from support.commands import refusal, run, run_json
 from support.curves import falling_curve
 from support.goals import OWNED, fan
 from support.price_lists import KINDS, VENDOR, every_total, random_costs
+from support.wording import money
 
 COSTS = dw.Costs(per_example=0.4)
 
@@ -94,6 +95,58 @@ def test_with_exact_measurements_the_stages_cost_what_a_plain_recursion_finds(ro
     assert Stages(ladder, rounds).cost_after() == pytest.approx(expected, abs=1e-3)
 
 
+def test_success_and_giving_up_have_their_own_chances_and_costs():
+    """Seven futures in ten reach the goal at 400, and the rest never. A measurement at 200 tells which."""
+    sizes, reaches = np.array([100, 200, 400]), np.arange(200) < 140
+    bills = np.where(sizes > sizes[:, None], sizes - sizes[:, None] + 30.0, np.inf)
+    np.fill_diagonal(bills, 0)
+    futures = np.where(reaches[:, None], [3, 1.2, 0.5], [3, 3, 3]) + np.linspace(0, 0.01, 200)[:, None]
+    ladder = Ladder(
+        goal=dw.Goal(error=1, confidence=0.9),
+        sizes=sizes,
+        futures=futures,
+        possible=reaches.astype(float),
+        noise=np.array([1e3, 0.01, 0.01]),
+        bills=bills,
+        overhead=np.zeros(3),
+    )
+    ending = Stages(ladder, None).ending(1)
+    assert ending.success_chance == pytest.approx(0.7, abs=0.01)
+    assert (ending.success_cost, ending.give_up_cost) == (130 + 230, 130)
+
+
+def test_a_plan_in_stages_states_both_endings_and_a_single_order_neither():
+    plan = plan_for(fan(doubt=0.3), budget=5000)
+    goal = plan.goal
+    assert goal.chance_after_order < goal.success_chance <= fan(doubt=0.3).true_chance(0.07, 13_500) + 0.02
+    assert goal.give_up_chance == pytest.approx(1 - goal.success_chance)
+    assert plan.order_cost <= min(goal.success_cost, goal.give_up_cost) <= goal.likely_cost
+    assert goal.likely_cost <= max(goal.success_cost, goal.give_up_cost) <= 5000
+    for words, likelihood, cost in [
+        ("reaches the goal", goal.success_chance, goal.success_cost),
+        ("gives up short of it", goal.give_up_chance, goal.give_up_cost),
+    ]:
+        assert f"{words} with a chance of {likelihood:.0%}, after spending about {money(cost)}" in str(plan)
+    single = plan_for(rounds=1).goal
+    assert [single.success_chance, single.success_cost, single.give_up_chance, single.give_up_cost] == [
+        None
+    ] * 4
+
+
+@pytest.mark.parametrize("doubt", [0.3, 0.4, 0.5])
+def test_a_doubtful_goal_is_tested_before_a_large_order(doubt):
+    plan = plan_for(fan(doubt=doubt), available=20_000)
+    assert (plan.goal.status, plan.best_size > 4 * OWNED) == ("doubtful", True)
+    assert 0 < plan.buy <= 3 * OWNED
+
+
+def test_a_goal_on_the_edge_of_being_given_up_is_a_close_call():
+    edge = optimize.brentq(lambda n: fan().true_chance(0.07, n) - 0.25, OWNED, 1e5)
+    plans = [plan_for(available=int(edge * factor)) for factor in (0.99, 1.01, 1.5)]
+    assert [plan.verdict for plan in plans] == ["stop", "buy", "buy"]
+    assert ["close-call" in [each.code for each in plan.warnings] for plan in plans] == [True, True, False]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_price_lists_and_limits_against_brute_force(kind):
     forecast = fan()
@@ -112,7 +165,9 @@ def test_price_lists_and_limits_against_brute_force(kind):
         assert staged.order_cost == bills[list(sizes).index(OWNED + staged.buy)]
         assert (single.goal.status == "reachable") == (sizes[-1] >= needed)
         if sizes[-1] >= needed:
-            assert OWNED + single.buy == sizes[sizes >= needed][bills[sizes >= needed].argmin()]
+            assert (
+                OWNED + single.buy == sizes[(sizes >= needed) & (bills == bills[sizes >= needed].min())][-1]
+            )
             left = limits | {"budget": budget and budget - staged.order_cost}
             assert every_total(costs, dw.Limits(owned=OWNED + staged.buy, **left))[0][-1] >= needed
 

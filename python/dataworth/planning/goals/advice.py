@@ -3,23 +3,25 @@
 from dataclasses import replace
 
 from dataworth.model.forecast import Forecast
-from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
 from dataworth.model.plan import GoalOutlook, Plan
 from dataworth.model.protocols import Goal
 from dataworth.model.wording import chance, loss
 from dataworth.planning.doubts import doubts
 from dataworth.planning.goals.proof import proof_for
-from dataworth.planning.goals.prospect import Prospect
+from dataworth.planning.goals.prospect import Prospect, hopeless_below
 from dataworth.planning.goals.stages import Ending
 from dataworth.planning.objective import NEAR, itemise
-from dataworth.planning.orderable import cost_of_at_least, most_affordable
+from dataworth.planning.orderable import cost_of_at_least, most_for
 from dataworth.planning.problem import Problem
+from dataworth.planning.ties import tied_orders
 
 # The proof is sized for the model that this order should give. Where that is unsure to meet the goal, or too
 # close to it for any test, it is sized for one at this share of the goal, about where stages end.
 _JUST_UNDER = 0.9
 _TOO_CLOSE = 0.99
+# So near the chance at which a goal is given up, a slight change of input turns the verdict.
+_NEARLY_HOPELESS = 0.02
 
 
 def with_goal_case(plan: Plan, problem: Problem, goal: Goal) -> Plan:
@@ -28,19 +30,21 @@ def with_goal_case(plan: Plan, problem: Problem, goal: Goal) -> Plan:
     owned, best, priced = plan.owned, prospect.one_order, plan.costs.prices_errors
     costs = plan.costs if priced else plan.costs.replace(per_error=0, predictions=0)
     current, items = (itemise(forecast, costs, owned, size) for size in (owned, best))
-    ending = route.ending if route.size == owned + plan.buy else None
+    followed = route.size == owned + plan.buy
+    nearly_as_much = float(plan.costs.order_cost(best - owned)) + NEAR * items.total
     plan = replace(
         plan,
         forecast=forecast,
         best_size=best,
-        near_best=(best, _last_near(plan, best, items.total)),
+        near_best=(best, most_for(nearly_as_much, plan.costs, plan.limits)),
         expected_error=forecast.error(max(best, 1)),
         total_cost=items.total,
         saving=current.total - items.total if priced else None,
         current_error=forecast.error(max(owned, 1)),
         cost_items=items,
         current_cost_items=current,
-        goal=_outlook(plan, forecast, goal, prospect, ending),
+        goal=_outlook(plan, forecast, goal, prospect, route.ending if followed else None),
+        tied_orders=tied_orders(plan, route.tied) if followed else None,
     )
     return replace(plan, warnings=doubts(plan, forecast) + _own_doubts(plan, problem, goal))
 
@@ -65,21 +69,12 @@ def _outlook(
         likely_size=ending.size if ending else None,
         likely_cost=ending.cost if ending else None,
         likely_orders=ending.orders if ending else None,
+        success_chance=ending.success_chance if ending else None,
+        success_cost=ending.success_cost if ending else None,
+        give_up_chance=1 - ending.success_chance if ending else None,
+        give_up_cost=ending.give_up_cost if ending else None,
         proof=proof_for(forecast.curve, goal, at_the_end),
     )
-
-
-def _last_near(plan: Plan, best: int, total: float) -> int:
-    """The largest total that adds at most 1% to the cost."""
-    limits, spend = plan.limits, float(plan.costs.order_cost(best - plan.owned)) + NEAR * total
-    within = Limits(
-        owned=plan.owned,
-        available=max(limits.largest, 1),
-        sizes=None if limits.sizes is None else limits.sizes[1:],
-        budget=spend if limits.budget is None else min(spend, limits.budget),
-        rounds=limits.rounds,
-    )
-    return most_affordable(plan.costs, within)
 
 
 def _own_doubts(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
@@ -93,6 +88,13 @@ def _own_doubts(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
             f"{100 * goal.confidence:g}% asked for. {fix}, or ease the goal or the confidence."
         )
         notices.append(Notice("goal-doubtful", message, serious=True))
+    least = hopeless_below(goal)
+    if prospect.status in ("doubtful", "out-of-reach") and abs(prospect.chance - least) < _NEARLY_HOPELESS:
+        message = (
+            f"It is a close call between buying and stopping: a goal is given up below a chance of "
+            f"{least:.0%}, and this one has nearly the same. The verdict may turn with another split."
+        )
+        notices.append(Notice("close-call", message))
     curve = forecast.curve
     if curve.is_rate and goal.error > max(0.5, curve.mean_error[-1]):
         message = (

@@ -9,7 +9,13 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.plan import GoalStatus
 from dataworth.model.protocols import Goal
-from dataworth.planning.orderable import cheapest_from, cost_of_at_least, most_affordable, orderable_totals
+from dataworth.planning.orderable import (
+    best_deal,
+    cheapest_from,
+    cost_of_at_least,
+    most_affordable,
+    orderable_totals,
+)
 
 # Short of the confidence asked, the limits are used up only for a goal that is more likely than not.
 WORTH_TRYING = 0.5
@@ -67,4 +73,5 @@ def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) ->
             # With no budget to say what it is worth, the last of the chance is too dear; and the horizon
             # of the search is no limit of the buyer's to buy towards.
             one_order = owned if limits.open_ended else target
+    one_order = best_deal(one_order, costs, limits)
     return Prospect(status=status, chance=chance, size_needed=needed, one_order=one_order, target=target)

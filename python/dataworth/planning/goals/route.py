@@ -14,19 +14,22 @@ from dataworth.planning.caution import LONGEST_PROBE, OVERHEAD_OF_OWNED
 from dataworth.planning.goals.prospect import Prospect
 from dataworth.planning.goals.stages import LEAST_STEP, Ending, Ladder, Stages
 from dataworth.planning.objective import NEAR
-from dataworth.planning.orderable import cheapest_from, most_affordable, orderable_totals
+from dataworth.planning.orderable import are_best_deals, cheapest_from, most_affordable, orderable_totals
 
 _BEYOND_TARGET = 4
 _RUNGS_PER_DOUBLING = 6
 _MOST_RUNGS = 48
+# Wider than NEAR, so that an order which is about to be chosen counts as tied already.
+_TIE = 1.5 * NEAR
 
 
 @dataclass(frozen=True)
 class Route:
-    """The total to own after the next order and, if more may follow, how that should end."""
+    """The total to own after the next order, how later orders should end, and first totals that tie."""
 
     size: int
     ending: Ending | None = None
+    tied: tuple[int, ...] = ()
 
 
 def route_to(
@@ -45,11 +48,13 @@ def route_to(
     # A first stage must leave the money to reach the target after all.
     kept = bills[:, sizes >= prospect.target].min(axis=1) < np.inf
     probe = max(LONGEST_PROBE * owned, sizes[:2].max())
-    wary = whole_way == owned or (whole_way > probe and any(each.serious for each in forecast.warnings))
+    a_guess = any(each.serious for each in forecast.warnings)
+    wary = prospect.status == "doubtful" or (whole_way > probe and a_guess)
     largest = probe if wary else whole_way - 1
     firsts = np.flatnonzero(
         kept & (sizes > owned) & (sizes >= least) & (sizes <= largest) & (sizes < sizes[-1])
     )
+    firsts = firsts[are_best_deals(sizes[firsts], costs, limits)]
     if not firsts.size:
         return Route(whole_way)
 
@@ -60,9 +65,13 @@ def route_to(
     first = int(firsts[expected <= expected.min() * (1 + NEAR)][-1])
     single = now[np.searchsorted(sizes, whole_way)]
     # A guess is tested first unless the probe, with a second fee, would cost as much as the whole way.
-    if whole_way > owned and single <= (now[first] + costs.per_order if wary else expected.min()):
-        return Route(whole_way)
-    return Route(int(sizes[first]), stages.ending(first))
+    staged = now[first] + costs.per_order if wary else expected.min()
+    tied = tuple(sizes[firsts[expected <= expected.min() * (1 + _TIE)]].tolist())
+    if whole_way > owned and math.isclose(single, staged, rel_tol=_TIE):
+        tied += (whole_way,)
+    if whole_way > owned and single <= staged:
+        return Route(whole_way, tied=tied if whole_way in tied else ())
+    return Route(int(sizes[first]), stages.ending(first), tied)
 
 
 def _ladder(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits, prospect: Prospect) -> Ladder:

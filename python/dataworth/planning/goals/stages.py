@@ -34,11 +34,14 @@ class Choices(NamedTuple):
 
 
 class Ending(NamedTuple):
-    """Medians of how the stages end."""
+    """Medians of how the stages end, and the same apart for the runs that reach the goal and the rest."""
 
     size: int
     cost: float
     orders: int
+    success_chance: float
+    success_cost: float | None
+    give_up_cost: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,10 +98,15 @@ class Stages:
             place = following
             if not going.any():
                 break
-        size, cost, count = (
-            np.quantile(each, 0.5, method="higher") for each in (ladder.sizes[place], spent, orders)
+        reached = ladder.futures[future, place] <= ladder.goal.error
+        return Ending(
+            size=int(_median(ladder.sizes[place])),
+            cost=_median(spent),
+            orders=int(_median(orders)),
+            success_chance=float(reached.mean()),
+            success_cost=_median(spent[reached]) if reached.any() else None,
+            give_up_cost=None if reached.all() else _median(spent[~reached]),
         )
-        return Ending(int(size), float(cost), int(count))
 
     def _add_round(self) -> None:
         ladder, count = self._ladder, self._ladder.sizes.size
@@ -137,6 +145,11 @@ class Stages:
         sure = weights @ (ladder.futures <= ladder.goal.error) >= ladder.goal.confidence
         offers = np.where(sure, prices, np.inf)
         return np.where(np.isfinite(offers.min(axis=1)), offers.argmin(axis=1), largest)
+
+
+def _median(values: Floats | Ints) -> float:
+    """One of the values, so that it is a size or a bill that can occur."""
+    return float(np.quantile(values, 0.5, method="higher"))
 
 
 def _chances_of_readings(ladder: Ladder, place: int) -> Floats:

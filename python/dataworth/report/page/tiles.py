@@ -5,7 +5,7 @@ from typing import NamedTuple
 from dataworth.model.plan import GoalOutlook, Plan
 from dataworth.model.wording import chance, counted, loss, money
 from dataworth.report.page.controls import error_unit
-from dataworth.report.text.plan import unit_of
+from dataworth.report.text.plan import outcomes_text, unit_of
 
 
 class Tile(NamedTuple):
@@ -42,27 +42,22 @@ def _order(plan: Plan) -> Tile:
 
 
 def _prices(plan: Plan) -> list[Tile]:
-    if plan.saving is None or plan.best_size is None:
+    if plan.saving is None or plan.order_saving is None:
         return [Tile("Saving and risk", "Unknown", f"The {plan.schedule} schedule makes no forecast.")]
-    if plan.best_size == plan.owned:
-        if not plan.break_even_price:
-            return []
+    if not plan.buy:
         note = f"More {unit_of(plan)} pay only if each costs less than this."
-        return [Tile("Break-even price", money(plan.break_even_price), note)]
-    whole = plan.best_size - plan.owned
-    outlay = f"{money(float(plan.costs.order_cost(whole)))} on {counted(whole, unit_of(plan))}"
-    basis = "After paying for this order." if whole == plan.buy else f"After spending {outlay} in all."
-    tiles = [Tile("Expected saving", money(plan.saving), basis)]
-    if plan.saving_interval is not None and plan.loss_chance is not None:
-        spread = f"Nine times in ten, {_outcomes(*plan.saving_interval)}."
-        tiles.append(Tile("Chance of losing money", chance(plan.loss_chance), spread))
+        return [Tile("Break-even price", money(plan.break_even_price), note)] if plan.break_even_price else []
+    if plan.is_probe:
+        note = f"This is a probe. By itself it should lose {money(abs(plan.order_saving))}."
+        tiles = [Tile("Expected saving", "None", note)]
+    else:
+        tiles = [
+            Tile("Expected saving", money(plan.order_saving), "From this order alone, after paying for it.")
+        ]
+    if plan.order_saving_interval is not None and plan.order_loss_chance is not None:
+        spread = f"Nine times in ten, this order ends {outcomes_text(*plan.order_saving_interval)}."
+        tiles.append(Tile("Chance of losing money", chance(plan.order_loss_chance), spread))
     return tiles
-
-
-def _outcomes(least: float, most: float) -> str:
-    if least >= 0:
-        return f"the saving is between {money(least)} and {money(most)}"
-    return f"between a loss of {money(-least)} and a {'loss' if most < 0 else 'saving'} of {money(abs(most))}"
 
 
 def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:
@@ -74,9 +69,15 @@ def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:
             goal.chance_after_order < goal.confidence
         )
         tiles = [Tile("Chance after this order", chance(goal.chance_after_order), best + asked)]
-    if goal.likely_cost is not None and goal.likely_orders is not None:
-        stages = f"In about {counted(goal.likely_orders, 'orders')}, this one included."
-        tiles.append(Tile("Likely to be spent in all", money(goal.likely_cost), stages))
+    if goal.success_chance is not None:
+        tiles += [
+            Tile(label, money(cost), f"The chance of that is {chance(likelihood)}. This order is included.")
+            for label, likelihood, cost in [
+                ("Spent in all, if the goal is reached", goal.success_chance, goal.success_cost),
+                ("Spent in all, if it is given up", 1 - goal.success_chance, goal.give_up_cost),
+            ]
+            if cost is not None
+        ]
     elif goal.cost_needed and goal.size_needed != plan.owned + plan.buy:
         tiles.append(
             Tile("The goal would take", money(goal.cost_needed), f"For a total of {goal.size_needed:,}.")
@@ -91,9 +92,8 @@ def _loss(plan: Plan) -> list[Tile]:
     if plan.forecast is None or plan.best_size is None:
         measured = loss(float(curve.mean_error[-1]), curve.metric)
         return [Tile(title, measured, f"Measured after training on {curve.sizes[-1]:,}.")]
-    # Stages towards a goal seldom end at the size that a single order would need.
-    end = plan.owned + plan.buy if plan.goal else plan.best_size
+    end = plan.owned + plan.buy
     now, then = (loss(plan.forecast.error(max(n, 1)), curve.metric) for n in (plan.owned, end))
     if end == plan.owned:
         return [Tile(title, now, "Expected with what is in hand.")]
-    return [Tile(title, f"{now} → {then}", f"Now, and expected at a total of {end:,}.")]
+    return [Tile(title, f"{now} → {then}", f"Now, and expected after this order, at {end:,}.")]

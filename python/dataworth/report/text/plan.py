@@ -7,6 +7,7 @@ from dataworth.model.costs import Costs
 from dataworth.model.plan import GoalOutlook, Plan
 from dataworth.model.price_list import OrderItem
 from dataworth.model.wording import chance, counted, loss, money
+from dataworth.planning.objective import itemise
 from dataworth.planning.orderable import most_affordable
 from dataworth.report.text.summary import Summary
 
@@ -60,17 +61,30 @@ def goal_headline(plan: Plan, goal: GoalOutlook, unit: str) -> str:
 
 
 def goal_case(plan: Plan, goal: GoalOutlook) -> str:
-    lines = (_stages(plan, goal), _one_order(plan, goal), _chance(plan, goal), _proof(plan, goal))
+    lines = (_stages(goal), _tie(plan), _one_order(plan, goal), _chance(plan, goal), _proof(plan, goal))
     return "\n".join(line for line in lines if line)
 
 
-def _stages(plan: Plan, goal: GoalOutlook) -> str:
-    if goal.likely_size is None or goal.likely_cost is None or goal.likely_orders is None:
+def _stages(goal: GoalOutlook) -> str:
+    if goal.success_chance is None:
         return ""
+    lines = [f"This order alone has a chance of {chance(goal.chance_after_order)}."]
+    for outcome, likelihood, cost in [
+        ("reaches the goal", goal.success_chance, goal.success_cost),
+        ("gives up short of it", 1 - goal.success_chance, goal.give_up_cost),
+    ]:
+        spent = "" if cost is None else f", after spending about {money(cost)} in all"
+        lines.append(f"Buying in stages {outcome} with a chance of {chance(likelihood)}{spent}.")
+    return "\n".join(lines)
+
+
+def _tie(plan: Plan) -> str:
+    if plan.tied_orders is None:
+        return ""
+    low, high = plan.tied_orders
     return (
-        f"This order alone has a chance of {chance(goal.chance_after_order)}. In stages, expect to end near "
-        f"{goal.likely_size:,} after {counted(goal.likely_orders, 'orders')}, "
-        f"for about {money(goal.likely_cost)}."
+        f"Orders of {low:,} and {high:,} tie: they should cost nearly the same in the end, so a small change "
+        "of input may move the advice between them."
     )
 
 
@@ -145,18 +159,21 @@ def headline(plan: Plan) -> str:
     if plan.goal:
         return goal_headline(plan, plan.goal, unit) + doubt
     order = f"Buy {counted(plan.buy, f'more {unit}')} for {money(plan.order_cost)}"
-    if plan.saving is None:
+    if plan.saving is None or plan.order_saving is None:
         return f"{order if plan.buy else f'Buy no more {unit}'}, says the {plan.schedule} schedule.{doubt}"
+    if any(each.code == "close-call" for each in plan.warnings):
+        doubt = f" It is a close call, because buying and stopping cost nearly the same.{doubt}"
     if not plan.buy:
         return f"Buy no more {unit}: {_why_stop(plan)}.{doubt}"
-    total, saving = plan.owned + plan.buy, money(plan.saving)
-    if total == plan.best_size:
-        return f"{order}: that should save {saving} after paying for them.{doubt}"
-    if plan.best_size == plan.owned:
-        return f"{order}, as a test of whether more would pay.{doubt}"
-    towards = "a step towards" if total < (plan.best_size or 0) else "a look just beyond"
-    aim = f"{towards} a total of {plan.best_size:,}, which should save {saving}"
-    return f"{order}, then measure again: {aim}.{doubt}"
+    if plan.is_probe:
+        aim = "it is not expected to pay for itself, but to show whether more would"
+        return f"{order} as a probe, then measure again: {aim}.{doubt}"
+    total, best = plan.owned + plan.buy, plan.best_size or 0
+    saving = f"should save {money(plan.order_saving)} after paying for them"
+    if total == best or plan.limits.rounds == 1:
+        return f"{order}: that {saving}.{doubt}"
+    more = f" More is likely to pay, up to a total of about {best:,}." if total < best else ""
+    return f"{order}, then measure again: this order {saving}.{more}{doubt}"
 
 
 def _why_stop(plan: Plan) -> str:
@@ -175,18 +192,19 @@ def unit_of(plan: Plan) -> str:
 
 def cost_rows(plan: Plan) -> list[tuple[str, ...]]:
     """The headings, then the itemised cost; no rows if nothing was forecast."""
-    now, best, curve = plan.current_cost_items, plan.cost_items, plan.curve
-    if not (now and best and curve) or plan.current_error is None or plan.expected_error is None:
+    if (forecast := plan.forecast) is None or plan.best_size is None:
         return []
-    unit = unit_of(plan)
+    unit, owned = unit_of(plan), plan.owned
+    # Where two of these sizes are the same, the later heading names the column.
+    headings = {owned: "", owned + plan.buy: ""}
+    headings[plan.best_size] = "in one order" if plan.goal else "at the best size"
+    headings |= {owned + plan.buy: "after this order", owned: "buying nothing"}
+    costs = plan.costs if plan.costs.prices_errors else plan.costs.replace(per_error=0, predictions=0)
+    columns = [itemise(forecast, costs, owned, size) for size in headings]
     rows = [
-        ("", "buying nothing", "in one order" if plan.goal else "at the best size"),
-        (f"Training {unit}", f"{plan.owned:,}", f"{plan.best_size:,}"),
-        (
-            f"Expected {curve.metric}",
-            loss(plan.current_error, curve.metric),
-            loss(plan.expected_error, curve.metric),
-        ),
+        ("", *headings.values()),
+        (f"Training {unit}", *(f"{size:,}" for size in headings)),
+        (f"Expected {_metric(plan)}", *(_loss(plan, forecast.error(max(size, 1))) for size in headings)),
     ]
     for label, item in [
         (f"Cost of the {unit} you own", "owned_examples"),
@@ -196,30 +214,57 @@ def cost_rows(plan: Plan) -> list[tuple[str, ...]]:
         ("Cost of errors", "errors"),
         ("Total cost", "total"),
     ]:
-        amounts = getattr(now, item), getattr(best, item)
+        amounts = [getattr(column, item) for column in columns]
         if any(amounts) or item == "total":
-            rows.append((label, money(amounts[0]), money(amounts[1])))
-    columns = 2 if plan.best_size == plan.owned else 3
-    return [row[:columns] for row in rows]
+            rows.append((label, *map(money, amounts)))
+    return rows
 
 
 def case_text(plan: Plan) -> str:
-    """The risks and margins, a sentence to a line."""
+    """The risks and margins, a sentence to a line. Those of this order come first."""
     if plan.goal:
         return goal_case(plan, plan.goal)
-    if plan.near_best is None:
-        return ""
-    lines = []
-    if plan.saving_interval and plan.loss_chance is not None and plan.best_size != plan.owned:
-        least, most = map(money, plan.saving_interval)
-        lines += [
-            f"At the best size, the saving lies between {least} and {most} (90% interval).",
-            f"The chance of losing money is {chance(plan.loss_chance)}.",
-            f"The forecast reaches {plan.extrapolation:,.1f} times beyond the largest size measured.",
-        ]
+    return "\n".join(filter(None, [*_order_case(plan), _tie(plan), *_best_size_case(plan)]))
+
+
+def outcomes_text(least: float, most: float) -> str:
+    """An interval of savings, in which a negative one is called a loss."""
+    if least >= 0:
+        return f"between a saving of {money(least)} and one of {money(most)}"
+    return f"between a loss of {money(-least)} and a {'loss' if most < 0 else 'saving'} of {money(abs(most))}"
+
+
+def _order_case(plan: Plan) -> list[str]:
+    interval, price = plan.order_saving_interval, plan.order_break_even_price
+    if not plan.buy or interval is None or price is None or plan.order_loss_chance is None:
+        return []
+    lines = [
+        f"This order's result lies {outcomes_text(*interval)} (90% interval).",
+        f"The chance that it loses money is {chance(plan.order_loss_chance)}.",
+    ]
+    if price > 0:
+        fee = ", plus the fee" if plan.costs.per_order else ""
+        lines.append(f"It breaks even at a price of {money(price)} each{fee}.")
+    return lines
+
+
+def _best_size_case(plan: Plan) -> list[str]:
+    if plan.near_best is None or plan.best_size is None:
+        return []
+    lines, whole = [], plan.best_size - plan.owned
+    if whole not in (0, plan.buy) and not plan.is_probe and plan.saving and plan.loss_chance is not None:
+        outlay = money(float(plan.costs.order_cost(whole)))
+        lines.append(
+            f"Going to the best size in one order would cost {outlay} and should save {money(plan.saving)}. "
+            f"The chance of a loss would be {chance(plan.loss_chance)}."
+        )
+    if whole:
+        lines.append(
+            f"The forecast reaches {plan.extrapolation:,.1f} times beyond the largest size measured."
+        )
     low, high = plan.near_best
     if low < high:
         lines.append(f"Totals from {low:,} to {high:,} cost within 1% of the best.")
-    if plan.break_even_price:
+    if plan.break_even_price and not plan.buy:
         lines.append(f"Buying pays at any price below {money(plan.break_even_price)} each.")
-    return "\n".join(lines)
+    return lines

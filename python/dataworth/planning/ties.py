@@ -1,0 +1,73 @@
+"""Choices that cost nearly the same: buying and stopping, or two orders of very different size."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dataworth.model.checks import Ints
+from dataworth.model.costs import Costs
+from dataworth.model.forecast import Forecast
+from dataworth.model.limits import Limits
+from dataworth.model.plan import Plan
+from dataworth.planning.objective import NEAR, TIE, total_cost
+from dataworth.planning.one_order import Optimum
+from dataworth.planning.orderable import best_deal, break_points, can_order, spread_of_orders
+
+# A tie is worth telling where one order is this many times the other.
+_FAR_APART = 1.5
+# Measuring again changes the expected gain by less than this factor nine times in ten, after one doubling.
+_REVISION = 2
+# Where a revision could turn the verdict, costs within this share of each other count as nearly the same.
+_CLOSE = 0.05
+
+
+class Rival(NamedTuple):
+    order: int
+    total_cost: float
+
+
+def tied_orders(plan: Plan, tied_totals: tuple[int, ...]) -> tuple[int, int] | None:
+    """The smallest and the largest of the orders that tie, if either is far from the plan's own."""
+    if not (plan.buy and tied_totals):
+        return None
+    ends = (best_deal(end(tied_totals), plan.costs, plan.limits) - plan.owned for end in (min, max))
+    low, _, high = sorted([*ends, plan.buy])
+    return (low, high) if max(plan.buy / low, high / plan.buy) >= _FAR_APART else None
+
+
+def tied_in_one_order(forecast: Forecast, costs: Costs, limits: Limits, optimum: Optimum) -> tuple[int, ...]:
+    """Totals that cost as little as the best one. Under a price list they may lie in another valley."""
+    totals = _some_totals(costs, limits, optimum.best_size)
+    tied = total_cost(forecast, costs, limits.owned, totals) <= optimum.total_cost * (1 + TIE)
+    return tuple(totals[tied].tolist())
+
+
+def close_rival_of_stopping(plan: Plan, forecast: Forecast) -> Rival | None:
+    """An order that costs nearly the same as buying nothing, where neither is clearly the right choice."""
+    costs, owned, best = plan.costs, plan.owned, plan.best_size or plan.owned
+    totals = _some_totals(costs, plan.limits, best)
+    if not totals.size:
+        return None
+    stopping, buying = (
+        float(total_cost(forecast, costs, owned, owned)),
+        total_cost(forecast, costs, owned, totals),
+    )
+    bills = costs.order_cost(totals - owned)
+    gains = stopping - buying + bills
+    apart = np.abs(buying - stopping)
+    if best > owned:
+        may_turn = (gains / _REVISION <= bills).all()
+        close = (totals == best) & (apart < (_CLOSE if may_turn else NEAR) * stopping)
+    else:
+        close = (gains * _REVISION > bills) & (apart < _CLOSE * stopping)
+    if not close.any():
+        return None
+    rival = np.argmax(np.where(close, gains * _REVISION - bills, -np.inf))
+    return Rival(int(totals[rival]) - owned, float(buying[rival]))
+
+
+def _some_totals(costs: Costs, limits: Limits, best: int) -> Ints:
+    """Rising totals that an order can reach: a spread of them, the price list's break points, and `best`."""
+    orders = np.append(spread_of_orders(costs, limits), break_points(costs, limits.largest - limits.owned))
+    totals = np.union1d(limits.owned + orders.astype(np.int64), [best])
+    return totals[(totals > limits.owned) & can_order(totals, costs, limits)]
