@@ -1,0 +1,99 @@
+"""The error on future rows, against a large test set, when the labelled rows were chosen."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import make_scorer
+
+import dataworth as dw
+from support.pools import margin_sampling, noisy_rows
+
+QUICK = {"repeats": 1, "sizes": [0.125, 0.25, 0.5, 0.7, 1.0]}
+TEST = noisy_rows(30_000, seed=99)
+
+
+def true_error(X, y):
+    return 1 - LogisticRegression().fit(X, y).score(*TEST)
+
+
+def after_choosing(seed, totals, **options):
+    X, y = noisy_rows(5000, seed=seed)
+    rows, rounds = margin_sampling(X, y, totals)
+    pool = np.delete(X, rows, axis=0)
+    forecast = dw.forecast_pool(
+        LogisticRegression(), X[rows], y[rows], pool, chosen=rounds, **QUICK | options
+    )
+    return forecast, true_error(X[rows], y[rows])
+
+
+def test_the_error_on_future_rows_is_estimated_without_the_bias_of_cross_validation():
+    cases = [after_choosing(seed, [200, 300, 450, 650]) for seed in range(6)]
+    assert np.mean([forecast.error(650) / truth for forecast, truth in cases]) == pytest.approx(1, abs=0.15)
+    held = [forecast.interval(650)[0] <= truth <= forecast.interval(650)[1] for forecast, truth in cases]
+    assert sum(held) >= 5
+
+
+@pytest.mark.parametrize(
+    "metric", ["balanced-error", make_scorer(lambda truth, said: np.mean(truth == said))]
+)
+def test_other_metrics_are_corrected_too(metric):
+    # The classes are equally common, so both equal the error rate. Plain cross-validation reads 30%.
+    cases = [after_choosing(seed, [300, 450, 650], metric=metric) for seed in range(3)]
+    assert np.mean([forecast.error(650) / truth for forecast, truth in cases]) == pytest.approx(1, abs=0.3)
+
+
+def test_chosen_rows_gain_about_as_much_as_their_equivalent_in_random_rows():
+    gains = []
+    for seed in range(6):
+        X, y = noisy_rows(5000, seed=seed)
+        forecast = dw.forecast_pool(LogisticRegression(), X[:200], y[:200], X[200:], **QUICK)
+        assert forecast.selector == "margin"
+        chosen, equivalent = (
+            margin_sampling(X, y, [200, 300, 450])[0],
+            slice(round(forecast.equivalent_size(450))),
+        )
+        gains.append(
+            [true_error(X[:450], y[:450]) - true_error(X[rows], y[rows]) for rows in (chosen, equivalent)]
+        )
+    real, foreseen = np.mean(gains, axis=0)
+    assert foreseen == pytest.approx(real, rel=0.5)
+
+
+def test_the_forecast_ends_at_the_error_of_the_whole_pool_however_it_is_labelled():
+    forecast, _ = after_choosing(0, [200, 300])
+    assert forecast.available == forecast.equivalent_size(5000) == 5000
+    ends = [each.error(5000) for each in (forecast, forecast.rest_random(), forecast.all_random())]
+    assert ends == pytest.approx([forecast.error(10**6)] * 3)
+    assert forecast.error(1000) < forecast.rest_random().error(1000) < forecast.all_random().error(1000)
+
+
+def test_with_the_random_selector_it_is_the_usual_forecast():
+    X, y = noisy_rows(2000)
+    forecast = dw.forecast_pool(LogisticRegression(), X[:300], y[:300], X[300:], selector="random", **QUICK)
+    usual = dw.forecast(dw.measure(LogisticRegression(), X[:300], y[:300], **QUICK))
+    sizes = [100, 300, 1000, 2000]
+    assert forecast.error(sizes) == pytest.approx(usual.error(sizes))
+    assert np.array(forecast.interval(sizes)) == pytest.approx(np.array(usual.interval(sizes)))
+
+
+def test_auto_draws_at_random_where_mistakes_are_as_common_among_sure_rows():
+    selectors = []
+    for seed in range(5):
+        X, _ = noisy_rows(3000, seed=seed, columns=3)
+        y = np.random.default_rng(seed).integers(2, size=600)
+        selectors.append(dw.forecast_pool(LogisticRegression(), X[:600], y, X[600:], **QUICK).selector)
+    assert selectors.count("random") >= 4
+
+
+def test_without_random_rows_the_estimate_is_called_rough():
+    X, y = noisy_rows(3000)
+    forecast = dw.forecast_pool(LogisticRegression(), X[:300], y[:300], X[300:], chosen=True, **QUICK)
+    assert [each.serious for each in forecast.warnings if each.code == "few-random-rows"] == [True]
+    assert forecast.choose(300).is_random.sum() == 100
+
+
+def test_a_pickled_forecast_chooses_the_same_rows():
+    forecast, _ = after_choosing(0, [200, 300])
+    assert np.array_equal(pickle.loads(pickle.dumps(forecast)).choose(20).rows, forecast.choose(20).rows)
