@@ -19,10 +19,16 @@ NOT_AN_OPTION = {"option": False}
 
 @dataclass(frozen=True)
 class Learner:
-    """A named model. `make(task, random_state)` gives an unfitted scikit-learn estimator."""
+    """A named model. `make(task, random_state)` gives an unfitted scikit-learn estimator.
+
+    `prepare` does slow work on the rows once, before any fit, and never sees a label. It is a function of X
+    that treats each row alone, or a scikit-learn transformer. The estimator gets the rows that it returns.
+    """
 
     name: str
     make: Callable[[Task, int], Any]
+    _: KW_ONLY
+    prepare: Any = None
 
 
 Transform = Callable[[Floats], Floats]

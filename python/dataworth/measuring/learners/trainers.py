@@ -16,6 +16,7 @@ from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.estimators import input_tags, is_sklearn_native, parts_of, seeded
 from dataworth.measuring.learners.metadata import fit_weighted, weight_keywords
+from dataworth.measuring.learners.preparation import Preparation
 from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.running.cpu_time import timed
 from dataworth.measuring.running.process_state import recorded_warnings
@@ -41,6 +42,7 @@ class Trainer:
 
     Where `features` is a precomputed kernel, `kernel_columns` has the column that belongs to each row.
     Where it is an array that was made of the caller's data frame, `as_array_of` has the kinds of its columns.
+    Where the learner prepared it, `preparation` does the same to other rows.
     """
 
     name: str
@@ -52,9 +54,12 @@ class Trainer:
     groups: Ints | None
     kernel_columns: RowIndices | None = None
     as_array_of: tuple[Kind, ...] | None = None
+    preparation: Preparation | None = None
 
     def convert(self, features: Any) -> Any:
         """What a trained model takes to predict other rows, which are in the caller's own form."""
+        if self.preparation is not None:
+            return self.preparation(features)
         return features if self.as_array_of is None else as_columns(features, self.as_array_of).numbers
 
     def train(self, run: int, rows: RowIndices) -> Trained:
@@ -94,10 +99,6 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
     estimators = [_estimator(learner, labels.task, seed) for seed in seeds]
     first = estimators[0]
     model = first.estimator if isinstance(first, Encoded) else first
-    is_pairwise = input_tags(first).pairwise
-    features = _kernel(name, data) if is_pairwise else _features_for(first, data, labels)
-    if isinstance(features, Columns) and model is first:
-        estimators = [_encoded(each, labels.task) for each in estimators]
     if metric.methods and not any(hasattr(model, method) for method in metric.methods):
         raise InputError(
             f"{metric.name} needs {' or '.join(metric.methods)}, which {name} lacks. Choose another metric "
@@ -109,6 +110,22 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
             Argument("sample_weight"),
             ". Choose another learner, or leave the weights out.",
         )
+    if isinstance(learner, Learner) and learner.prepare is not None:
+        preparation = Preparation(name, learner.prepare)
+        return Trainer(
+            name,
+            tuple(estimators),
+            preparation.of_dataset(data),
+            is_sklearn_native(first),
+            labels,
+            data.weights,
+            data.groups,
+            preparation=preparation,
+        )
+    is_pairwise = input_tags(first).pairwise
+    features = _kernel(name, data) if is_pairwise else _features_for(first, data, labels)
+    if isinstance(features, Columns) and model is first:
+        estimators = [_encoded(each, labels.task) for each in estimators]
     was_made_array = is_frame(data.features) and isinstance(features, np.ndarray) and not is_pairwise
     return Trainer(
         name,
