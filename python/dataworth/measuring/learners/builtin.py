@@ -72,8 +72,12 @@ class _Boosted(BaseEstimator):  # type: ignore[misc]
 
     model: Any
 
-    def __init__(self, random_state: int | None = None) -> None:
+    def __init__(self, random_state: int | None = None, options: dict[str, Any] | None = None) -> None:
         self.random_state = random_state
+        self.options = options
+
+    def option_names(self) -> list[str]:
+        return list(self.model.get_params())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.fitted_ = clone(self.model).set_params(
@@ -84,7 +88,7 @@ class _Boosted(BaseEstimator):  # type: ignore[misc]
             early_stopping=False,
             random_state=self.random_state,
         )
-        self.fitted_.fit(X, y, sample_weight=sample_weight)
+        self.fitted_.set_params(**self.options or {}).fit(X, y, sample_weight=sample_weight)
         return self
 
     def predict(self, X: Any) -> Any:

@@ -124,7 +124,7 @@ class _SparseNumbers:
         return scaled if self.kept is None else scaled[:, self.kept]
 
 
-class _Levels:
+class Levels:
     """The commonest levels of a category. Missing is one more level, and all the others are another."""
 
     def __init__(self, codes: NDArray[np.int32], levels: Values, *, most: int, least_rows: int) -> None:
@@ -145,7 +145,7 @@ class _Levels:
 class _OneHot:
     def __init__(self, codes: NDArray[np.int32], levels: Values, dense: bool) -> None:
         most = MOST_DENSE_LEVELS if dense else MOST_WORDS
-        self.slots = _Levels(codes, levels, most=most, least_rows=1 if len(levels) <= most else 2)
+        self.slots = Levels(codes, levels, most=most, least_rows=1 if len(levels) <= most else 2)
 
     def __call__(self, codes: NDArray[np.int32], levels: Values) -> Any:
         return _one_hot(self.slots(codes, levels), self.slots.count)
@@ -161,7 +161,7 @@ class _TargetRanks:
     def __init__(self, codes: NDArray[np.int32], levels: Values, targets: Any) -> None:
         # Among many levels, the order of the rare ones would only repeat their own labels.
         seen = np.count_nonzero(np.bincount(codes + 1))
-        self.slots = _Levels(codes, levels, most=MOST_RANKED_LEVELS, least_rows=1 if seen <= 12 else 10)
+        self.slots = Levels(codes, levels, most=MOST_RANKED_LEVELS, least_rows=1 if seen <= 12 else 10)
         slots = self.slots(codes, levels)
         rows = np.bincount(slots, minlength=self.slots.count)[:, None]
         sums = (_one_hot(slots, self.slots.count).T @ targets).toarray()
