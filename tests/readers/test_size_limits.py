@@ -4,6 +4,8 @@ import bz2
 import csv
 import gzip
 import io
+import subprocess
+import sys
 import tracemalloc
 import zipfile
 from contextlib import suppress
@@ -30,7 +32,7 @@ def workbook(cells):
     with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         for row, column, value in cells:
-            sheet.write(row, column, value)
+            sheet.write(row, column, value, book.add_format({"bold": True}))
     return buffer.getvalue()
 
 
@@ -39,21 +41,47 @@ def parquet(*columns):
     return buffer.getvalue()
 
 
-def test_a_stream_that_swells_is_measured_without_being_kept(table_of, monkeypatch):
-    monkeypatch.setattr("dataworth.readers.size_limits.MOST_BYTES", 64 * MEBIBYTE)
-    monkeypatch.setattr("dataworth.readers.source._MAX_BUFFERED_BYTES", MEBIBYTE)
-    content = gzip.compress(b"1,2\n" * MEBIBYTE) * 1000
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda: gzip.compress(b"1,2\n" * MEBIBYTE) * 25,
+        lambda: gzip.compress(b'{"a":1}\n' * MEBIBYTE) * 25,
+        lambda: zipped(b"1,2\n" * 3 * MEBIBYTE),
+    ],
+    ids=["CSV", "JSON Lines", "zip"],
+)
+def test_a_packed_file_that_swells_is_refused_early(table_of, content):
+    packed = content()
     tracemalloc.start()
-    with pytest.raises(dw.InputError, match="which is the limit"):
-        table_of(content)
+    with pytest.raises(dw.InputError, match="unpack it first"):
+        table_of(packed)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 32 * MEBIBYTE
+    assert peak < 64 * MEBIBYTE
 
 
-def test_a_large_stream_within_the_limit_is_read_whole(table_of, monkeypatch):
-    monkeypatch.setattr("dataworth.readers.source._MAX_BUFFERED_BYTES", 10)
-    assert table_of(gzip.compress(b"a,b\n" + b"1,2\n" * 100)).frame.height == 100
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on the address space")
+def test_a_file_too_large_for_a_cap_on_memory_is_refused_before_polars_aborts(saved):
+    script = "import resource, sys, dataworth; resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2); "
+    command = [
+        sys.executable,
+        "-c",
+        script + "dataworth.read_table(sys.argv[1])",
+        saved(b"1,2\n" * 9_000_000),
+    ]
+    assert "GB of memory" in subprocess.run(command, capture_output=True, text=True, check=False).stderr
+
+
+def test_a_far_cell_is_named_unless_it_is_only_formatted(table_of):
+    rows = [(0, 0, "a"), (0, 1, "b"), (1, 0, 1), (1, 1, 2)]
+    with pytest.raises(dw.InputError, match="cell GR1048576 lies far"):
+        table_of(workbook([*rows, (1_048_575, 199, "x")]))
+    assert table_of(workbook([*rows, (1_048_575, 16_383, None)])).frame.rows() == [(1, 2)]
+
+
+def test_a_long_dotted_key_is_no_price_file(saved):
+    with pytest.raises(dw.InputError, match="too long for a price file"):
+        dw.read_prices(saved("a" + ".a" * 20_000 + "=1\n"))
 
 
 @pytest.mark.parametrize(
@@ -78,14 +106,14 @@ def test_size_counts_as_unpacked(table_of, monkeypatch, content):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (lambda: ("1," * 50_000 + "1\n") * 2, "50,001 columns"),
-        (lambda: "a,b\n" + "\n" * 20_000_001, "rows, and the limit"),
-        (lambda: "1,2\n" * 10_000 + "," * 40_000, "cells"),
-        (lambda: workbook([(0, 0, "a"), (1_048_575, 16_383, 1)]), "1,048,576 rows by 16,384 columns"),
-        (lambda: parquet(pl.repeat(True, 20_000_001)), "20,000,001 rows"),
+        (lambda: ("1," * 25_000 + "1\n") * 2, "25,001 columns"),
+        (lambda: ("a," * 3_000 + "a\n") * 3, "3,001 of its columns"),
+        (lambda: "a,b\n" + "\n" * 10_000_001, "rows, and the limit"),
+        (lambda: "1,2\n" * 10_000 + "," * 20_000, "cells"),
+        (lambda: parquet(pl.repeat(True, 10_000_001)), "10,000,001 rows"),
         (lambda: "@relation r\n" + "@attribute a real\n" * 5000 + "@data\n" + "{}\n" * 60_000, "cells"),
     ],
-    ids=["wide", "long", "one wide row", "far cell", "Parquet", "sparse ARFF"],
+    ids=["wide", "wide text", "long", "one wide row", "Parquet", "sparse ARFF"],
 )
 def test_shape_is_limited(table_of, content, cause):
     with pytest.raises(dw.InputError, match=cause):
@@ -93,7 +121,7 @@ def test_shape_is_limited(table_of, content, cause):
 
 
 def test_json_records_with_ever_new_keys_are_limited(table_of, monkeypatch):
-    monkeypatch.setattr("dataworth.readers.size_limits.MOST_CELLS", 10_000)
+    monkeypatch.setattr("dataworth.readers.size_limits.MOST_PARSED_CELLS", 10_000)
     with pytest.raises(dw.InputError, match="cells"):
         table_of("".join(f'{{"key{n}": 1}}\n' for n in range(200)))
 

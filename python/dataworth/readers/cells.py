@@ -1,8 +1,10 @@
 """From a file of any format to its cells. The format is told by content, never by the file's name."""
 
+import re
 from os import PathLike
 
-from dataworth.readers.formats import arff, delimited, json_records
+from dataworth.readers import size_limits
+from dataworth.readers.formats import arff, arrays, delimited, json_records
 from dataworth.readers.formats.parquet import read_parquet
 from dataworth.readers.grid import Cells
 from dataworth.readers.layout import find_table
@@ -13,14 +15,19 @@ _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file, or one with a password",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
     b"ARROW1": "an Arrow file",
-    b"\x93NUMPY": "a NumPy array",
+    b"\x93NUMPY": "a single NumPy array, which dataworth.measure takes in Python",
+    b"\x80\x04\x95": "a Python pickle",
+    b"\x80\x05\x95": "a Python pickle",
+    b"\x89HDF": "an HDF5 file",
     b"SQLite format 3": "an SQLite database",
     b"%PDF": "a PDF document",
     b"<!DOCTYPE html": "a web page",
     b"<html": "a web page",
+    b"<table": "an HTML table",
     b"<?xml": "XML",
     b"version https://git-lfs": "a Git LFS pointer to a file that was not fetched",
 }
+_LATEX = re.compile(r"\s*(\\(begin\{|toprule|hline|documentclass)|.* & .*\\\\\s)")
 
 
 def read_cells(path: str | PathLike[str], log: ReadLog) -> Cells:
@@ -38,10 +45,13 @@ def _of_any_format(path: str | PathLike[str], log: ReadLog) -> Cells:
             raise log.refusal(f"it is {what}. Give the table as CSV, Parquet, xlsx, JSON Lines or ARFF.")
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
         return read_parquet(data, log)
+    if data.startswith(b"PK\x03\x04") and re.match(rb"[^\0]{1,200}?\.npy", data[30:300]):
+        return arrays.read_npz(data, log)
     if data.startswith(b"PK\x03\x04"):
         from dataworth.readers.formats.workbook import read_workbook
 
         return find_table(read_workbook(data, log), log)
+    size_limits.check_shape(log.source, data.count(b"\n"), 1)
     text = decode(data, log)
     del data  # Each form of a large file is let go once the next exists.
     if not text or text.isspace():
@@ -50,6 +60,10 @@ def _of_any_format(path: str | PathLike[str], log: ReadLog) -> Cells:
         return arff.read_arff(text, log)
     if json_records.START.match(text):
         return json_records.read_json(text, log)
+    if arrays.LIBSVM_START.match(text) and "delimiter" not in log.options:
+        return arrays.read_libsvm(text, log)
+    if _LATEX.match(re.sub(r"(?m)^%.*", "", text[:2000])):
+        raise log.refusal("it is LaTeX. Save the table as CSV, and give that.")
     table = delimited.standard_csv(text, log)
     del text
     grid, plain_numbers = delimited.read_grid(table, log), table.delimiter != ";"

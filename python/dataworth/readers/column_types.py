@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from dataworth.model.wording import counted, listed
+from dataworth.readers import size_limits
 from dataworth.readers.dates import Dates, date_order, inferred_order
 from dataworth.readers.grid import MISSING_AMONG_VALUES, MISSING_ANYWHERE, Cells
 from dataworth.readers.log import ReadLog, quoted
@@ -27,19 +28,21 @@ def typed_frame(
     columns = {column.name: column for column in cells.frame}
     numbers: dict[str, Numbers] = {}
     dates: dict[str, Dates] = {}
-    has_points = False
-    for name, column in columns.items():
-        if name in as_text or column.dtype in (pl.Categorical, pl.Enum):
-            columns[name] = column.cast(pl.String)
-        elif column.dtype != pl.String:
-            continue
-        elif (plain := _plain_numbers(column, log)) is not None:
-            columns[name] = plain
-            has_points |= plain.dtype == pl.Float64
-        elif isinstance(found := converter.values_of(column), Numbers):
+    untyped = [name for name, kind in cells.frame.schema.items() if kind == pl.String and name not in as_text]
+    plain = {name: typed for name in untyped if (typed := _plain_numbers(columns[name], log)) is not None}
+    if len(untyped) - len(plain) > size_limits.MOST_FORMATTED_COLUMNS:
+        raise log.refusal(
+            f"{len(untyped) - len(plain):,} of its columns hold more than plain numbers, and the limit is "
+            f"{size_limits.MOST_FORMATTED_COLUMNS:,}. Drop some, or pass a data frame to dataworth.measure."
+        )
+    columns |= plain | {name: columns[name].cast(pl.String) for name in as_text}
+    for name in untyped:
+        found = None if name in plain else converter.values_of(columns[name])
+        if isinstance(found, Numbers):
             numbers[name] = found
         elif found is not None:
             dates[name] = found
+    has_points = any(each.dtype == pl.Float64 for each in plain.values())
     file_mark: Decimal | None = "." if has_points else inferred_mark(numbers.values())
     file_order = inferred_order(dates.values())
     for name, each in numbers.items():
@@ -74,7 +77,9 @@ class _ColumnConverter:
             if texts.len() > _PROBED_CELLS and kind(probe).readable.sum() < probe.len() / 2:
                 continue
             found = kind(texts)
-            if self._is_mostly_readable(column, texts, found.readable) and not _would_merge(found):
+            if self._is_mostly_readable(column, texts, found.readable) and not self._would_merge(
+                column, found
+            ):
                 return found
         return None
 
@@ -102,8 +107,9 @@ class _ColumnConverter:
         return typed
 
     def finished(self, column: pl.Series) -> pl.Series:
-        if column.dtype == pl.String:
-            return self._text(column)
+        if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+            # Declared levels are categories, even if they are spelled null or N/A.
+            return self._text(column.cast(pl.String), () if column.dtype == pl.Enum else MISSING_ANYWHERE)
         if isinstance(column.dtype, pl.Datetime):
             moments = column.dt.convert_time_zone("UTC") if column.dtype.time_zone else column
             moments = moments.dt.replace_time_zone(None).dt.cast_time_unit("us")
@@ -128,11 +134,11 @@ class _ColumnConverter:
         whole = ((finite == np.floor(finite)) & (np.abs(finite) <= _LARGEST_EXACT)).all()
         return numbers.cast(pl.Int64) if whole else numbers
 
-    def _text(self, column: pl.Series) -> pl.Series:
+    def _text(self, column: pl.Series, usual_marks: Collection[str]) -> pl.Series:
         distinct = column.drop_nulls().unique(maintain_order=True)
         tidy = distinct.str.normalize("NFC").str.replace_all("[\xa0\u202f]", " ").str.strip_chars()
         # NA is missing among words only in a file that has it among numbers too.
-        marks = self._is_mark(tidy, MISSING_ANYWHERE | ({"na"} if "NA" in self.marks_seen else set()))
+        marks = self._is_mark(tidy, [*usual_marks, "na" if usual_marks and "NA" in self.marks_seen else ""])
         self.marks_seen.update(tidy.filter(marks))
         tidy = tidy.set(marks, None)
         if tidy.str.to_lowercase().is_in(["true", "false"]).all():
@@ -157,6 +163,29 @@ class _ColumnConverter:
                 )
                 return
 
+    def _would_merge(self, column: pl.Series, found: Numbers | Dates) -> bool:
+        """Whether codes that differ, as 007 and 7, 1.1 and 1.10 or two of 25 digits do, would merge."""
+        texts = found.texts
+        if isinstance(found, Dates) or not texts.str.contains(r"^[0-9]+(\.[0-9]+)?$").all():
+            return False
+        twins = texts.filter(_exact(texts, found.values(".")).is_duplicated())
+        if twins.is_empty() or not texts.str.contains(r"\.").any():
+            return not twins.is_empty()
+        # Sections and versions count up to 10 after the point, and never have a zero there, as 1.05 does.
+        are_codes = twins.str.ends_with(".10").any() and not texts.str.contains(r"\.0[0-9]").any()
+        if are_codes or (texts.len() <= column.len() / 2 and twins.str.contains(r"\.").all()):
+            first, second = twins.filter(twins.cast(pl.Float64) == float(twins[0]))[:2]
+            taken = (
+                "codes. If they are numbers, write them alike"
+                if are_codes
+                else f"one number. If they are codes, give {option('text-column')}"
+            )
+            self.log.warn(
+                "lookalike-numbers",
+                f"took {first} and {second} in column {quoted(column.name)} to be {taken}.",
+            )
+        return are_codes
+
     def _is_mark(self, texts: pl.Series, usual: Collection[str]) -> pl.Series:
         return texts.str.to_lowercase().is_in(["", *(self.by_option or usual)])
 
@@ -179,15 +208,12 @@ def _plain_numbers(column: pl.Series, log: ReadLog) -> pl.Series | None:
     if whole.null_count() == column.null_count():
         return None if column.str.contains("^0.").any() else whole
     if log.options.get("decimal") != "," and column.head(_PROBED_CELLS).str.contains(_POINT_ONLY).any():
-        return numbers
+        head = column.head(_PROBED_CELLS)  # Values that recur may be codes, such as 1.1 and 1.10.
+        may_be_codes = (
+            head.n_unique() <= head.len() / 2 or head.n_unique() > numbers.head(_PROBED_CELLS).n_unique()
+        )
+        return None if may_be_codes and column.n_unique() > numbers.n_unique() else numbers
     return None
-
-
-def _would_merge(found: Numbers | Dates) -> bool:
-    """Whether codes that differ, such as 007 and 7 or two of 25 digits, would become one number."""
-    if isinstance(found, Dates) or not found.texts.str.contains("^[0-9]+$").all():
-        return False
-    return _exact(found.texts, found.values(".")).n_unique() < found.texts.n_unique()
 
 
 def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:

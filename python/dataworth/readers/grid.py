@@ -8,9 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dataworth.model.checks import Ints
+from dataworth.readers.log import ReadLog, quoted
 
 Mask = NDArray[np.bool_]
 
+_MOST_LABELS = 200
 # The marks that stand for a missing value, in lower case.
 MISSING_ANYWHERE = frozenset(
     {"?", "n/a", "#n/a", "nan", "<na>", "nat", "null", "\\n"}
@@ -38,9 +40,10 @@ class Grid:
 class Cells:
     """A table's body under its names, with each row's line number.
 
-    A String column is still to be typed; a Categorical one was declared to be text. `plain_numbers` says
-    that the format gives reason to read 1.234 with a decimal point, and 1,234 with a thousands comma.
-    `row_labels` are pandas' unnamed index, which is no column of a table, but may hold a curve's sizes.
+    A String column is still to be typed; a Categorical one was declared to be text, and an Enum to have
+    just these levels. `plain_numbers` says that the format gives reason to read 1.234 with a decimal point,
+    and 1,234 with a thousands comma. `row_labels` are pandas' unnamed index, which is no column of a
+    table, but may hold a curve's sizes.
     """
 
     frame: pl.DataFrame
@@ -55,6 +58,19 @@ class Cells:
 def stripped(frame: pl.DataFrame) -> pl.DataFrame:
     """Without the spaces around each text, and with null for an empty one."""
     return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+
+
+def joined_words(lists: pl.Series, log: ReadLog) -> pl.Series:
+    """Each list of words as one text. Sets of labels are sorted, since their order is only that of clicks."""
+    lengths = lists.list.len()
+    has_few_words = lists.explode().n_unique() <= min(_MOST_LABELS, lists.count() / 2)
+    if has_few_words and (lengths > 1).any() and (lists.list.n_unique() == lengths).all():
+        log.warn(
+            "multi-label",
+            f"column {quoted(lists.name)} is multi-label. Each set of labels, in any order, is one category.",
+        )
+        lists = lists.list.sort()
+    return lists.list.join(" ")
 
 
 def distinct_names(names: Sequence[str | None]) -> list[str]:

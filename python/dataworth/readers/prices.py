@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+import warnings
 from collections.abc import Iterator
 from dataclasses import fields
 from os import PathLike
@@ -10,7 +11,7 @@ from typing import Any
 
 from dataworth.model.checks import as_amount, as_count
 from dataworth.model.costs import Costs, as_steps, as_tiering
-from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.errors import DataworthWarning, InputError, unknown_name
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.source import decode, read_bytes, source_name
 
@@ -19,15 +20,30 @@ _COUNT_KEYS = {"tiers": "from", "packs": "size"}
 _COUNT = re.compile(r"\d{1,16}|\d{1,3}([_, ']\d{3}){1,5}")
 # In quotes, "2.500" may be two and a half thousand.
 _CLEAR_NUMBER = re.compile(r"\d+(\.\d\d?)?|0\.\d+")
+_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+# tomllib's time and memory grow with the square of the points in a key.
+_MOST_BYTES, _MOST_POINTS = 1_000_000, 3_000
 _PLAIN_NUMBERS = "Write numbers bare, with a decimal point and no currency sign or commas, as in 12_500.50"
+
+
+class _Written(float):
+    """A number that remembers how it was written."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
 
 
 def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
     """The keys that the file gives, each checked alone: other sources may complete them."""
     log = ReadLog(source_name(path), {})
-    text = "".join(map(_plain_character, decode(read_bytes(path, log), log)))
+    data = read_bytes(path, log)
+    if len(data) > _MOST_BYTES or data.count(b".") > _MOST_POINTS:
+        raise log.refusal(
+            "it is far too long for a price file. Write one price a line, as in per_example = 0.4."
+        )
+    text = "".join(map(_plain_character, decode(data, log)))
     try:
-        table = tomllib.loads(text)
+        table = tomllib.loads(text, parse_float=_Written)
     except (ValueError, RecursionError) as cause:
         raise log.refusal(_syntax_error_message(text, cause)) from None
     if not table:
@@ -70,7 +86,8 @@ def _checked_value(key: str, value: Any) -> Any:
         raise unknown_name("key", key[:50], KEYS)
     if key in _COUNT_KEYS:
         return as_steps(
-            key.removesuffix("s"), [(count, _as_number(key, price)) for count, price in _pairs(key, value)]
+            key.removesuffix("s"),
+            [(_as_number("the count", count), _as_number(key, price)) for count, price in _pairs(key, value)],
         )
     if key == "tiering":
         return as_tiering(re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value)
@@ -86,7 +103,14 @@ def _as_number(key: str, value: Any) -> Any:
         return float(value)
     if isinstance(value, str):
         raise InputError(f"{key} holds the text {quoted(value)}. {_PLAIN_NUMBERS}.")
-    return value
+    if isinstance(value, _Written) and _MAY_BE_THOUSANDS.fullmatch(value.text):
+        doubt = f"{key} has {value.text}, which TOML reads as {value:g}."
+        fix = f"Write either {value:g} or {value.text.replace('.', '_')}."
+        if key in ("predictions", "min_order", "the count"):
+            raise InputError(f"{doubt} {fix}")
+        if value.text.endswith("0") or key == "budget":
+            warnings.warn(f"In the price file, {doubt} {fix}", DataworthWarning, stacklevel=2)
+    return float(value) if isinstance(value, float) else value
 
 
 def _pairs(key: str, value: Any) -> Iterator[tuple[Any, Any]]:

@@ -1,33 +1,64 @@
 """The largest files that are read. docs/tables.md states these limits."""
 
+import sys
+
+from dataworth.model.checks import check_memory
 from dataworth.model.errors import InputError
 
-MOST_BYTES = 2 * 1024**3
-MOST_ROWS = 20_000_000
-MOST_COLUMNS = 50_000
-MOST_CELLS = 250_000_000
+MOST_BYTES = 1024**3
+MOST_ROWS = 10_000_000
+MOST_COLUMNS = 25_000
+MOST_CELLS = 100_000_000
+# JSON, ARFF and workbooks are read cell by cell, which takes some ten times as long.
+MOST_PARSED_CELLS = 20_000_000
+# A column of text, dates or formatted numbers takes some milliseconds, however short it is.
+MOST_FORMATTED_COLUMNS = 3_000
+# Real tables pack to between a third and a thirtieth. Up to the second size, any ratio is harmless.
+MOST_SWELLING, _FREELY_UNPACKED_BYTES = 200, 8 * 1024**2
 
+# Measured peaks of address space. polars aborts the process when it cannot allocate.
+_BASE_MEMORY, _MEMORY_OF_A_BYTE, _MEMORY_OF_A_CELL, _MEMORY_OF_A_ROW = 1_200_000_000, 18, 60, 100
 _FEWER_ROWS = "Give a random sample of the rows."
 
 
-def check_bytes(source: str, count: int) -> None:
+def check_bytes(source: str, count: int, packed: int | None = None) -> None:
     if count > MOST_BYTES:
         raise InputError(
             f"{source} holds more than {MOST_BYTES / 1024**3:g} GiB, unpacked, which is the limit. "
             + _FEWER_ROWS
         )
+    if packed is not None and count > max(_FREELY_UNPACKED_BYTES, MOST_SWELLING * packed):
+        raise InputError(
+            f"{source} unpacks to over {MOST_SWELLING} times its size, which is the limit for a packed file. "
+            "If it really is your table, unpack it first."
+        )
+    _check_memory(source, _MEMORY_OF_A_BYTE * count)
 
 
-def check_shape(source: str, rows: int, columns: int) -> None:
+def check_shape(source: str, rows: int, columns: int, *, parsed: bool = False) -> None:
+    """`parsed` is for the formats that are read cell by cell."""
     if columns > MOST_COLUMNS:
         raise InputError(
             f"{source} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. "
-            "Drop some, or pass a sparse matrix to dataworth.measure."
+            "Drop some, or pass an array or a sparse matrix to dataworth.measure."
         )
     if rows > MOST_ROWS:
         raise InputError(f"{source} has {rows:,} rows, and the limit is {MOST_ROWS:,}. {_FEWER_ROWS}")
-    if rows * columns > MOST_CELLS:
+    if rows * columns > (most := MOST_PARSED_CELLS if parsed else MOST_CELLS):
         raise InputError(
-            f"{source} spans {rows:,} rows by {columns:,} columns, and the limit is {MOST_CELLS:,} cells. "
+            f"{source} spans at least {rows * columns:,} cells, and the limit for its format is {most:,}. "
+            + ("Save it as CSV or Parquet. " if rows * columns <= MOST_CELLS else "")
             + _FEWER_ROWS
         )
+    _check_memory(source, rows * (_MEMORY_OF_A_ROW + _MEMORY_OF_A_CELL * columns) * (3 if parsed else 1))
+
+
+def _check_memory(source: str, address_space: int) -> None:
+    """A cap by `ulimit -v` counts all the address space. Less than half of it is ever in memory."""
+    if address_space < _BASE_MEMORY / 10 or sys.platform == "win32":
+        return
+    import resource
+
+    is_capped = resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+    needed = _BASE_MEMORY + address_space if is_capped else address_space // 2
+    check_memory(needed, f"Reading {source}", _FEWER_ROWS)

@@ -34,7 +34,6 @@ UNPACKING_ERRORS = (
 )
 
 _CHUNK_BYTES = 1 << 22
-_MAX_BUFFERED_BYTES = 1 << 28
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
@@ -65,7 +64,7 @@ def read_bytes(path: str | PathLike[str], log: ReadLog) -> bytes:
     try:
         for signature, unpack in _DECOMPRESSORS.items():
             if re.match(signature, data):
-                return _unpacked(data, unpack, log)
+                return b"".join(chunks(unpack(packed := io.BytesIO(data)), log.source, packed))
         return _only_member(data, log) if data.startswith(b"PK\x03\x04") else data
     except InputError:
         raise
@@ -73,11 +72,11 @@ def read_bytes(path: str | PathLike[str], log: ReadLog) -> bytes:
         raise log.refusal(f"it cannot be unpacked ({cause}). Copy or save it again.") from None
 
 
-def chunks(stream: IO[bytes], source: str) -> Iterator[bytes]:
-    """A stream in pieces, up to the limit on size."""
+def chunks(stream: IO[bytes], source: str, packed: IO[bytes] | None = None) -> Iterator[bytes]:
+    """A stream in pieces, up to the limit on size. `packed` is the stream that it unpacks."""
     total = 0
     while chunk := stream.read(_CHUNK_BYTES):
-        size_limits.check_bytes(source, total := total + len(chunk))
+        size_limits.check_bytes(source, total := total + len(chunk), packed.tell() if packed else None)
         yield chunk
 
 
@@ -143,33 +142,15 @@ def _hint_for_missing_file(file: Path) -> str:
     return f"Did you mean {file.with_name(nearest[0])}?" if nearest else "Check its path."
 
 
-def _unpacked(data: bytes, unpack: Callable[[IO[bytes]], IO[bytes]], log: ReadLog) -> bytes:
-    """A large stream is measured before it is kept, so one that swells past the limit takes little memory."""
-    kept, total = [], 0
-    with unpack(packed := io.BytesIO(data)) as stream:
-        for chunk in chunks(stream, log.source):
-            total += len(chunk)
-            if total <= _MAX_BUFFERED_BYTES:
-                kept.append(chunk)
-            else:
-                # At this rate the whole is well past the limit, so the rest need not be unpacked.
-                size_limits.check_bytes(log.source, int(0.8 * total * len(data) / packed.tell()))
-    if total <= _MAX_BUFFERED_BYTES:
-        return b"".join(kept)
-    kept.clear()
-    with unpack(io.BytesIO(data)) as stream:
-        return stream.read(total)
-
-
 def _only_member(data: bytes, log: ReadLog) -> bytes:
-    """The one file of a zip archive. A workbook, which is a zip archive too, is returned as it is."""
+    """The one file of a zip archive. A workbook or a NumPy archive is returned as it is."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        size_limits.check_bytes(log.source, sum(each.file_size for each in archive.infolist()))
+        size_limits.check_bytes(log.source, sum(each.file_size for each in archive.infolist()), len(data))
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-        if "[Content_Types].xml" in names:
+        if "[Content_Types].xml" in names or (names and all(name.endswith(".npy") for name in names)):
             return data
         if "mimetype" in names:
             raise log.refusal("it is an OpenDocument file. Save it as xlsx or CSV.")
         if len(names) != 1:
             raise log.refusal(f"it is an archive of {listed(names) or 'nothing'}. Unpack the table first.")
-        return _unpacked(data, lambda packed: zipfile.ZipFile(packed).open(names[0]), log)
+        return archive.read(names[0])

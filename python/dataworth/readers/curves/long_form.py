@@ -17,6 +17,9 @@ _SIZE_NAME = re.compile(rf"(\D*?)[ _=@:-]*({_SIZE})(?:[ _-]+(\D+))?")
 
 
 def with_size_column(cells: Cells, log: ReadLog) -> Cells:
+    if cells.row_labels is not None and cells.row_labels.cast(pl.String).str.contains("^[^0-9]").all():
+        named = cells.frame.select(cells.row_labels.cast(pl.String).alias("row"), pl.exclude("row"))
+        cells = replace(cells, frame=named, row_labels=None)  # They may name the models.
     names = cells.frame.columns
     is_across = sum(bool(re.fullmatch(_SIZE, name)) for name in names[1:]) == len(names) - 1 >= _LEAST_SIZES
     if column_names.size_columns(names) and not is_across:

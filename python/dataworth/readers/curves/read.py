@@ -30,16 +30,24 @@ def load_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tu
     """Read a curve, and return it with its log. The curve carries the log's serious warnings too."""
     given: CurveOptions = checked(options, CurveOptions)
     log = ReadLog(source_name(path), given)
-    cells = read_cells(path, log)
+    return curve_of(run_table(read_cells(path, log), log), given, log), log
+
+
+def run_table(cells: Cells, log: ReadLog) -> Cells:
+    """The finished runs that `where` asks for, as text, with the sizes in a column."""
     cells = replace(cells, frame=cells.frame.cast(pl.String))
-    is_saved = saved.check_version(cells.frame, log)
-    if "size_column" not in given:
+    if "size_column" not in log.options:
         cells = with_size_column(cells, log)
-    arguments = _CurveFile(finished_runs(picked_rows(cells, log), log), given, is_saved, log).arguments()
+    return finished_runs(picked_rows(cells, log), log)
+
+
+def curve_of(cells: Cells, given: CurveOptions, log: ReadLog) -> Curve:
+    """The curve in a table of runs, or in any group of its rows."""
+    arguments = _CurveFile(cells, given, saved.check_version(cells.frame, log), log).arguments()
     arguments["owned"] = given.get("owned", arguments.get("owned"))
     arguments["warnings"] = [*arguments.get("warnings", ()), *(each for each in log.warnings if each.serious)]
     try:
-        return Curve(**arguments), log
+        return Curve(**arguments)
     except InputError as refusal:
         raise log.refusal(str(refusal)) from None
 

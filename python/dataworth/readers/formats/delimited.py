@@ -52,7 +52,10 @@ def standard_csv(text: str, log: ReadLog) -> StandardCsv:
     # The empty first line keeps polars from taking the text's first bytes for a compressed stream.
     text = "\n" + text + ("" if text.endswith("\n") else "\n")
     if delimiter == " " or not _has_standard_quotes(text, delimiter):
-        text = _requoted(text, delimiter, len(skipped), log)
+        # Some programs write a quote inside quotes as \", where the standard doubles it.
+        doubled = text.replace('\\"', '""')
+        is_escaped = delimiter != " " and _has_standard_quotes(doubled, delimiter)
+        text = doubled if is_escaped else _requoted(text, delimiter, len(skipped), log)
     return StandardCsv(text.encode(errors="replace"), delimiter, len(skipped))
 
 

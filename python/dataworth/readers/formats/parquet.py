@@ -1,30 +1,65 @@
 """Parquet files, from bytes to cells."""
 
 import io
+import json
+import re
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from dataworth.readers import size_limits
-from dataworth.readers.grid import Cells, distinct_names, stripped
+from dataworth.readers.grid import Cells, distinct_names, joined_words, stripped
 from dataworth.readers.log import ReadLog, quoted
 
 _BYTES_OF_AN_ITEM = 8
+_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 
 def read_parquet(data: bytes, log: ReadLog) -> Cells:
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
-        _check_size(scan, log)
-        frame = scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as cause:
-        why = str(cause).split("\n")[0]
-        raise log.refusal(f"it cannot be read as Parquet ({why}). Copy or save it again.") from None
-    columns = [flat for column in frame for flat in _flattened(column, log)]
+        try:
+            frame = _collected(scan, log)
+        except pl.exceptions.PolarsError:
+            frame = _collected(scan.select(_usable_columns(scan, log)), log)
+        pandas = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
+    except (*_ERRORS, json.JSONDecodeError) as cause:
+        raise log.refusal(
+            f"it cannot be read as Parquet ({_first_line(cause)}). Copy it again, or save it as CSV."
+        ) from None
+    # pandas stores its index last. With a name it is a column, and comes first as it would in CSV.
+    index = [name for name in frame.columns if name in pandas.get("index_columns", ())]
+    labels = [frame.drop_in_place(name) for name in index if name.startswith("__index_level_")]
+    if labels:
+        log.remarks.append("pandas' index left out")
+    ordered = sorted(frame, key=lambda column: column.name not in index)
+    columns = [flat for column in ordered for flat in _flattened(column, log)]
     size_limits.check_shape(log.source, frame.height, len(columns))
     names = distinct_names([column.name for column in columns])
-    return Cells(stripped(pl.DataFrame(dict(zip(names, columns, strict=True)))), np.arange(frame.height) + 1)
+    frame = stripped(pl.DataFrame(dict(zip(names, columns, strict=True))))
+    return Cells(frame, np.arange(frame.height) + 1, row_labels=labels[0] if labels else None)
+
+
+def _collected(scan: pl.LazyFrame, log: ReadLog) -> pl.DataFrame:
+    _check_size(scan, log)
+    return scan.collect()
+
+
+def _usable_columns(scan: pl.LazyFrame, log: ReadLog) -> Iterator[pl.Expr]:
+    """Leaves out the columns in an encoding that polars lacks. A damaged file fails as a whole later."""
+    for place, name in enumerate(scan.collect_schema().names()):
+        try:
+            scan.select(pl.nth(place)).head(1).collect()
+        except _ERRORS as cause:
+            if re.search("not (yet )?(supported|implemented)|unsupported", str(cause), re.IGNORECASE):
+                log.warn("skipped-column", f"left out column {quoted(name)} ({_first_line(cause)}).")
+                continue
+        yield pl.nth(place)
+
+
+def _first_line(cause: BaseException) -> str:
+    return str(cause).split("\n")[0]
 
 
 def _check_size(scan: pl.LazyFrame, log: ReadLog) -> None:
@@ -66,12 +101,14 @@ def _flattened(column: pl.Series, log: ReadLog) -> Iterator[pl.Series]:
         for place in range(longest):
             yield column.list.get(place, null_on_oob=True).alias(f"{column.name}.{place}")
     elif kind == pl.List(pl.String):
-        yield column.list.join(" ")
+        yield joined_words(column, log)
     elif kind in (pl.Boolean, pl.Time, pl.Null):
         yield column.cast(pl.String)
     elif kind == pl.Duration:
         yield column.dt.total_microseconds() / 1e6
-    elif kind.is_numeric() or kind.is_temporal() or kind in (pl.String, pl.Categorical, pl.Enum):
+    elif kind in (pl.Categorical, pl.Enum):
+        yield column.cast(pl.String).cast(pl.Categorical)
+    elif kind.is_numeric() or kind.is_temporal() or kind == pl.String:
         yield column
     else:
         log.warn("skipped-column", f"left out column {quoted(column.name)}, which holds {kind} values.")

@@ -19,14 +19,18 @@ from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 from dataworth.readers.source import UNPACKING_ERRORS, chunks
 
-_ADDRESS = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)["']"""
+# Of a cell that holds something. A cell that is only formatted takes no memory.
+_ADDRESS = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)["'][^<>/]*>\s*<[^/]"""
+_BARE_FORMULA = r"""r="(\w+)"(?: s="\d+"| t="n")*><f[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"""
+# A sheet may span this many cells however few it fills.
+_SMALL_SPAN = 500_000
 _SHARED_TEXT = r"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d+)"""
 
 
 def read_workbook(data: bytes, log: ReadLog) -> Grid:
     """The sheet that the options name, else the first that holds a table."""
     try:
-        _guard_against_oversized_sheets(data, log)
+        _scan_sheets(data, log)
         book = fastexcel.read_excel(data)
         name = _chosen_sheet(book, log)
         frame = _cells(book, name)
@@ -77,11 +81,11 @@ def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(rounded, texts)
 
 
-def _guard_against_oversized_sheets(data: bytes, log: ReadLog) -> None:
+def _scan_sheets(data: bytes, log: ReadLog) -> None:
     """Enforce the size limits before fastexcel, which has none, loads a sheet. No cell is read here.
 
     fastexcel allocates a block that spans a sheet's farthest cells, with a copy of a shared text for each
-    use, so a small file can fill the memory. This scans the XML for those addresses and uses.
+    use, so a small file can fill the memory. It also takes a formula with no saved value for an empty cell.
     """
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = archive.namelist()
@@ -89,20 +93,44 @@ def _guard_against_oversized_sheets(data: bytes, log: ReadLog) -> None:
             raise log.refusal("it is a binary workbook. Save it as xlsx or CSV.")
         lengths: list[int] = []
         uses: Counter[int] = Counter()
+        formulas: list[str] = []
         for name in names:
             with archive.open(name) as member:
-                rows = columns = 0
+                places = []
                 for piece in _xml_chunks(member, log):
                     if name.lower().endswith("sharedstrings.xml"):
                         lengths += [len(each) for each in re.findall(r"(?s)si[\s>].*?</(?:\w+:)?si>", piece)]
                         continue
                     text = pl.Series([piece])
-                    places = _groups(text, _ADDRESS)
-                    rows = max(rows, places["2"].cast(pl.Float64).to_numpy().max(initial=0))
-                    columns = max([columns, *map(_column_number, places["1"].unique())])
-                    size_limits.check_shape(log.source, int(min(rows, 1e18)), columns)
+                    places.append(_groups(text, _ADDRESS))
+                    formulas += _groups(text, _BARE_FORMULA)["1"].head(3).to_list()
                     uses.update(_groups(text, _SHARED_TEXT)["1"].cast(pl.Int64, strict=False).drop_nulls())
+                if places:
+                    _check_span(pl.concat(places), log)
     size_limits.check_bytes(log.source, sum(length * uses[at] for at, length in enumerate(lengths)))
+    if formulas:
+        log.warn(
+            "formulas-without-values",
+            f"some formulas have no saved value (in {', '.join(formulas[:3])}), so they count as missing. "
+            "Open the workbook in a spreadsheet program, and save it again.",
+        )
+
+
+def _check_span(places: pl.DataFrame, log: ReadLog) -> None:
+    """`places` has the letters and the row number of each cell."""
+    if places.is_empty():
+        return
+    letters, rows = places["1"], places["2"].cast(pl.Float64).clip(0, 1e15)
+    columns = letters.replace_strict(
+        {each: _column_number(each) for each in letters.unique()}, return_dtype=pl.Float64
+    )
+    height, width = int(rows.to_numpy().max()), int(columns.to_numpy().max())
+    if height * width > max(_SMALL_SPAN, 10 * rows.n_unique() * columns.n_unique()):
+        far = "".join(places.row((rows * columns).arg_max() or 0))
+        raise log.refusal(
+            f"cell {far:.20} lies far from the rest of its sheet. Clear it, and save the file again."
+        )
+    size_limits.check_shape(log.source, height, width, parsed=True)
 
 
 def _xml_chunks(member: IO[bytes], log: ReadLog) -> Iterator[str]:

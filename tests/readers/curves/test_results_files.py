@@ -1,0 +1,136 @@
+"""Results files as trackers, pandas and people save them."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import dataworth as dw
+
+SIZES, ERRORS = [250, 500, 1000, 2000], [0.3, 0.24, 0.19, 0.15]
+POINTS = [(n, round(1 - error, 2)) for n, error in zip(SIZES, ERRORS, strict=True)]
+# Written by `mlflow experiments csv` of MLflow 3.19: two learning rates, two seeds, two unfinished runs.
+MLFLOW = (Path(__file__).parent / "exports" / "mlflow_runs.csv").read_text()
+FITS = pd.DataFrame([(n, a + gap) for n, a in POINTS for gap in (-0.01, 0.01)], columns=["n", "accuracy"])
+
+
+def rows(header, form):
+    return (
+        "\n".join([header, *(form.format(n=n, a=a, p=round(100 * a), k=n // 10) for n, a in POINTS)]) + "\n"
+    )
+
+
+def runs(column, levels, gap):
+    lines = [f"{n},{level},{a - gap * at:.3f}" for at, level in enumerate(levels) for n, a in POINTS]
+    return "\n".join([f"n,{column},accuracy", *lines])
+
+
+def is_the_curve(curve):
+    return curve.sizes.tolist() == SIZES and curve.mean_error.tolist() == pytest.approx(ERRORS)
+
+
+@pytest.mark.parametrize("options", [{"where": {"params.learning_rate": 0.1}}, {"best_per_size": True}])
+def test_a_real_export_of_mlflow(curve_of, options):
+    with pytest.raises(dw.InputError, match=r"--where params.learning_rate=0.1\b.*--best-per-size"):
+        curve_of(MLFLOW)
+    curve, warnings = curve_of(MLFLOW, **options)
+    assert is_the_curve(curve)
+    assert sorted(curve.fit_seconds) == [2.5, 2.5, 5, 5, 10, 10, 20, 20]
+    assert "left out 2 runs that did not finish" in warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (rows("n,accuracy", "{n},{p} ± 1.3"), {}),
+        (rows("n,accuracy", "{n},**{a}** (0.02)"), {}),
+        (rows("n,seed_0,seed_1", "{n},{a},{a}"), {}),
+        (rows("n,a,b", "{n},{a},{a}"), {"score_column": ["a", "b"]}),
+        (rows("n_per_class,n_classes,acc", "{k},10,{a}"), {}),
+        (rows("shots,acc", "{k},{a}"), {"classes": 10}),
+        ("fraction,acc\n0.125,0.7\n0.25,0.76\n0.5,0.81\n1.0,0.85\n", {"full_size": 2000}),
+        ("n,acc\n0,0.5\n250,0.7\n500,0.76\n1000,0.81\nall,0.85\n", {"full_size": 2000}),
+        (rows("n,acc,test_size", "{n},{a},0.2"), {}),
+        (
+            rows("Name,State,train_size,eval/accuracy", "run-{k},finished,{n},{a}") + "x,crashed,2000,0.4\n",
+            {},
+        ),
+        ("model,250,500,1000,2000\nsmall,.6,.6,.7,.7\nlarge,.7,.76,.81,.85\n", {"where": {"model": "large"}}),
+        ("n,250,500,1000,2000\naccuracy,.7,.76,.81,.85\n", {}),
+        (FITS.groupby("n").agg(["mean", "std"]).to_csv(), {}),
+        (FITS.groupby("n").mean().to_parquet(), {}),
+        (json.dumps({n: {"accuracy": a} for n, a in POINTS}), {}),
+        (json.dumps({model: FITS.to_dict("list") for model in ("svm", "tree")}), {"where": {"key": "svm"}}),
+        (rows("n,mAP", "{n},{p}"), {}),
+        (rows("n,val_mIoU", "{n},{a}"), {}),
+        (rows("n,NDCG@10", "{n},{a}"), {}),
+        ("n,WER\n250,30\n500,24\n1000,19\n2000,15\n", {}),
+    ],
+    ids=lambda each: "" if isinstance(each, dict) else repr(each[:28]),
+)
+def test_each_layout_gives_the_same_curve(curve_of, content, options):
+    assert is_the_curve(curve_of(content, **options)[0])
+
+
+@pytest.mark.parametrize(
+    ("column", "levels"),
+    [
+        ("max_depth", (3, 8)),
+        ("lr", (0.1, 10)),
+        ("params", ("1e6", "5e6")),
+        ("inputs", ("2d", "3d")),
+        ("step", (100, 900)),
+        ("k", (1, 2)),
+    ],
+)
+def test_runs_of_different_settings_are_not_averaged(curve_of, column, levels):
+    with pytest.raises(dw.InputError, match=f"--where {column}={levels[0]}"):
+        curve_of(runs(column, levels, gap=0.1))
+    assert is_the_curve(curve_of(runs(column, levels, gap=0.1), where={column: levels[0]})[0])
+    assert is_the_curve(curve_of(runs(column, levels, gap=0.1), best_per_size=True)[0])
+
+
+@pytest.mark.parametrize(
+    ("column", "levels"), [("seed", (1, 42)), ("Resample", ("Fold1", "Fold2")), ("k", (1, 2))]
+)
+def test_seeds_and_folds_are_repeats(curve_of, column, levels):
+    assert len(curve_of(runs(column, levels, gap=0.004))[0]) == 8
+
+
+def test_the_training_score_is_never_suggested_and_metrics_are_never_pooled(curve_of):
+    with pytest.raises(dw.InputError, match="--where Data=Testing") as refusal:
+        curve_of(runs("Data", ("Training", "Testing"), gap=0.1))
+    assert "Training" not in str(refusal.value)
+    with pytest.raises(dw.InputError, match="--where metric=f1") as refusal:
+        curve_of(runs("metric", ("f1", "auc"), gap=0.1).replace("accuracy", "value"), best_per_size=True)
+    assert "best-per-size" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "fix"),
+    [(rows("n_per_class,acc", "{k},{a}"), "--classes"), ("share,acc\n0.5,0.7\n1,0.8\n", "--full-size")],
+)
+def test_sizes_that_are_not_totals_are_refused(curve_of, content, fix):
+    with pytest.raises(dw.InputError, match=fix):
+        curve_of(content)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "seconds"),
+    [("train_minutes", 2, 120), ("fit_time_ms", 500, 0.5), ("Duration", "1h 5min", 3900)],
+)
+def test_times_are_converted_to_seconds(curve_of, name, cell, seconds):
+    assert curve_of(rows(f"n,acc,{name}", f"{{n}},{{a}},{cell}"))[0].fit_seconds.tolist() == [seconds] * 4
+
+
+@pytest.mark.parametrize("name", ["test_poisson_deviance", "dice_loss"])
+def test_a_loss_is_not_called_an_error_rate(curve_of, name):
+    curve = curve_of(f"n,{name}\n100,0.4\n200,0.38\n")[0]
+    assert (curve.is_rate, curve.error.tolist()) == (False, [0.4, 0.38])
+
+
+def test_a_point_in_a_size_is_doubted(curve_of):
+    curve = curve_of("n,accuracy\n1.000,0.71\n2.000,0.78\n4.000,0.82\n")[0]
+    assert curve.sizes.tolist() == [1000, 2000, 4000]
+    assert [(each.code, each.serious) for each in curve.warnings] == [("assumed-thousands", True)]
