@@ -52,7 +52,11 @@ def test_the_same_delivery_counts_once_however_late_it_is_repeated(campaign):
     before = campaign.history()
     for total in (800, 1600, 3200):
         again = campaign.tell(curve_up_to(total), paid=99)
-        assert (again.examples, again.paid, codes(again)) == (0, 0, ["repeated-delivery"])
+        assert (again.examples, again.paid, codes(again)) == (
+            0,
+            0,
+            ["repeated-delivery", "payment-not-counted"],
+        )
     assert campaign.history() == before
 
 
@@ -78,7 +82,8 @@ def test_a_cancelled_order_costs_only_its_charge_and_uses_no_round():
     campaign = doubling(rounds=1)
     campaign.ask()
     assert campaign.close_order(paid=15).spent == 15
-    assert campaign.close_order(1, paid=15).spent == 15
+    with pytest.warns(dw.DataworthWarning, match="already has a charge of 15"):
+        assert campaign.close_order(1, paid=15).spent == 15
     assert campaign.ask().number == 2
     campaign.tell(curve_up_to(1600))
     assert (campaign.ask(), campaign.status().spent, campaign.status().stage) == (None, 355, "stopped")
@@ -241,5 +246,20 @@ def test_a_charge_for_an_order_that_has_come_whole_counts_once(campaign):
     campaign.ask()
     campaign.tell(owned=1600)
     assert codes(campaign.tell(curve_up_to(1600), paid=400)) == ["payment-not-counted"]
-    assert [campaign.close_order(1, paid=60).spent for _ in range(2)] == [400, 400]
-    assert campaign.status().budget_left == 4600
+    assert codes(campaign.close_order(1, paid=60)) == []
+    with pytest.warns(dw.DataworthWarning, match="again=True"):
+        retry = campaign.close_order(1, paid=60)
+    assert (retry.spent, codes(retry), campaign.status().budget_left) == (400, ["payment-not-counted"], 4600)
+    assert campaign.close_order(1, paid=60, again=True).spent == campaign.status().spent == 460
+
+
+def test_a_payment_or_a_closing_that_brings_no_examples_is_reported(campaign):
+    campaign.ask()
+    campaign.tell(owned=1000)
+    again = campaign.tell(owned=1000, paid=250, final=True)
+    assert codes(again) == ["repeated-delivery", "payment-not-counted", "order-not-closed"]
+    assert "the 250 paid was not counted, and the total spent is still 100" in again.warnings[1].message
+    assert codes(campaign.tell(curve_up_to(1000), final=True)) == ["order-not-closed"]
+    assert (campaign.status().stage, campaign.status().spent) == ("waiting", 100)
+    campaign.close_order()
+    assert codes(campaign.tell(owned=1000, final=True)) == ["repeated-delivery"]

@@ -6,8 +6,10 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote, urlsplit
 
 import numpy as np
 import polars as pl
@@ -86,6 +88,34 @@ def test_a_file_holds_what_memory_holds(tmp_path):
     assert campaign.ask() == dw.Campaign.open(path).ask()
     assert campaign.ask().size == 1600
     assert [each.name for each in tmp_path.iterdir()] == ["ledger.db"]
+
+
+def test_every_write_waits_until_it_is_on_the_disk(tmp_path, monkeypatch):
+    settings = set()
+
+    class Watched(sqlite3.Connection):
+        def executemany(self, *arguments):
+            settings.add(self.execute("PRAGMA synchronous").fetchone())
+            settings.add(self.execute("PRAGMA fullfsync").fetchone())
+            return super().executemany(*arguments)
+
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Watched))
+    doubling(tmp_path / "ledger.db").ask()
+    assert settings == {(3,), (1,)}  # EXTRA, and on.
+
+
+def test_sqlite_gets_the_path_as_it_is_and_no_host(tmp_path, monkeypatch):
+    """SQLite refuses a URI with a host, which is what pathlib makes of a UNC path on Windows."""
+    path, uris, connect = tmp_path / "a #1?mode=ro%20é.db", [], sqlite3.connect
+    monkeypatch.setattr(Path, "as_uri", lambda self: f"file://server{self}")
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda name, **options: uris.append(name) or connect(name, **options)
+    )
+    doubling(path)
+    assert dw.Campaign.open(path).status().owned == 800
+    parts = [urlsplit(uri) for uri in uris if uri != ":memory:"]
+    assert {(each.netloc, unquote(each.path)) for each in parts} == {("", str(path))}
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def foreign_database(path):

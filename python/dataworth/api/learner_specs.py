@@ -1,8 +1,10 @@
 """The ways to say what to train: a name, an import path, a `Learner`, an estimator or a function."""
 
 import ast
+import inspect
 from collections import Counter
 from collections.abc import Mapping
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
@@ -14,6 +16,23 @@ from dataworth.plugins.names import resolve_learner
 from dataworth.plugins.registry import registry
 
 EXAMPLE = "'sklearn.svm.SVC(C=10)'"
+
+# The scikit-learn modules that a stored learner may come from. Others take a cache folder, as pipelines do.
+_SAFE_MODULES = {
+    "calibration", "cross_decomposition", "discriminant_analysis", "dummy", "ensemble", "gaussian_process",
+    "isotonic", "kernel_ridge", "linear_model", "naive_bayes", "neighbors", "neural_network",
+    "semi_supervised", "svm", "tree",
+}  # fmt: skip
+_SAFE_SYNTAX = (ast.Constant, ast.Name, ast.Load, ast.List, ast.Tuple, ast.Dict, ast.UnaryOp, ast.unaryop)
+# Their text picks a method, a class or a column. In any other parameter, text might name a file.
+_SAFE_TEXT_PARAMETERS = {
+    "activation", "algorithm", "alpha", "batch_size", "categorical_features", "class_weight", "constant",
+    "criterion", "decision_function_shape", "dual", "early_stopping", "ensemble", "gamma", "gcv_mode",
+    "increasing", "init", "interaction_cst", "kernel", "learning_rate", "link", "loss", "max_features",
+    "method", "metric", "metric_params", "monotonic_cst", "multi_class", "optimizer", "out_of_bounds",
+    "outlier_label", "penalty", "precompute", "scoring", "selection", "shrinkage", "solver", "splitter",
+    "strategy", "weights",
+}  # fmt: skip
 
 
 def named_learners(learners: Any) -> dict[str, Any]:
@@ -35,6 +54,38 @@ def named_learners(learners: Any) -> dict[str, Any]:
     return named
 
 
+def is_safe_from_a_file(text: str) -> bool:
+    """Whether a learner's text may be built although a stranger may have written it.
+
+    That holds for an installed learner's name, and for one scikit-learn estimator with plain parameters.
+    This judges the same syntax tree that building evaluates, and imports nothing outside the allow-list.
+    """
+    if not _is_path(text):
+        return True
+    try:
+        tree = _parse(text)
+        call = tree if isinstance(tree, ast.Call) else ast.Call(tree, [], [])
+        module, _, name = ast.unparse(call.func).rpartition(".")
+        if module not in {f"sklearn.{each}" for each in _SAFE_MODULES} or name.startswith("_"):
+            return False
+        maker = getattr(import_module(module), name, None)
+        if not (isinstance(maker, type) and hasattr(maker, "fit")):
+            return False
+        keywords = {str(each.arg): each.value for each in call.keywords}
+        arguments = inspect.signature(maker).bind_partial(*call.args, **keywords).arguments
+    except (InputError, TypeError, ImportError, RecursionError):
+        return False
+    return all(_is_safe_argument(parameter, node) for parameter, node in arguments.items())
+
+
+def _is_safe_argument(parameter: str, node: ast.expr) -> bool:
+    parts = list(ast.walk(node))
+    if not all(isinstance(part, _SAFE_SYNTAX) for part in parts):
+        return False
+    values = [_evaluate(part) for part in parts if isinstance(part, ast.Constant | ast.Name)]
+    return parameter in _SAFE_TEXT_PARAMETERS or all(isinstance(each, int | float | None) for each in values)
+
+
 def _name_of(learner: Any) -> str:
     if isinstance(learner, str | Learner):
         return learner if isinstance(learner, str) else learner.name
@@ -45,8 +96,7 @@ def _name_of(learner: Any) -> str:
 
 def _resolve(name: str, learner: Any) -> Any:
     if isinstance(learner, str):
-        is_path = bool(set(learner) & set(".:(")) and learner not in registry().offers(LEARNER)
-        learner = _from_import_path(learner) if is_path else resolve_learner(learner)
+        learner = _evaluate(_parse(learner)) if _is_path(learner) else resolve_learner(learner)
     if isinstance(learner, type) and hasattr(learner, "fit"):
         learner = _call(name, learner, [], {})
     if isinstance(learner, Learner) or hasattr(learner, "fit"):
@@ -61,17 +111,20 @@ def _resolve(name: str, learner: Any) -> Any:
     )
 
 
-def _from_import_path(text: str) -> Any:
-    """What a path such as `sklearn.svm.SVC(C=10)` stands for. It imports and calls what it names."""
+def _is_path(text: str) -> bool:
+    return bool(set(text) & set(".:(")) and text not in registry().offers(LEARNER)
+
+
+def _parse(text: str) -> ast.expr:
     head, bracket, rest = text.strip().partition("(")
     try:
-        tree = ast.parse(head.replace(":", ".") + bracket + rest, mode="eval")
+        return ast.parse(head.replace(":", ".") + bracket + rest, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(f"The learner {text!r:.80} cannot be read. Write it like {EXAMPLE}.") from None
-    return _evaluate(tree.body)
 
 
 def _evaluate(node: ast.expr) -> Any:
+    """What a path such as `sklearn.svm.SVC(C=10)` stands for. It imports and calls what it names."""
     if isinstance(node, ast.Call):
         path = ast.unparse(node.func)
         keywords = {str(keyword.arg): _evaluate(keyword.value) for keyword in node.keywords}

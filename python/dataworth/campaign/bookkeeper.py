@@ -78,4 +78,6 @@ class Bookkeeper:
 
     def _catch_up(self) -> None:
         for entry in self.ledger.read(self._books.count):
+            if not self._books.can_follow(entry):
+                raise self.ledger.damaged(f"entry {self._books.count + 1} does not fit those before it")
             self._books.enter(entry)

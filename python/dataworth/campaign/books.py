@@ -55,6 +55,31 @@ class Books:
         self._payments: list[float] = []
         self._curves_at_orders: list[Curve | None] = []
 
+    def can_follow(self, entry: Entry) -> bool:
+        """Whether a campaign could have written this entry next."""
+        if self.count < 2:
+            return isinstance(entry, (Setup, Terms)[self.count])
+        match entry:
+            case Order():
+                return (entry.number, entry.owned, self.open_order) == (
+                    len(self.orders) + 1,
+                    self.owned,
+                    None,
+                )
+            case Delivery():
+                is_numbered = entry.number == self.next_delivery or (entry.number, self.count) == (0, 2)
+                is_like_others = not self.owned or (entry.rows is not None) == bool(self.row_files)
+                return is_numbered and is_like_others and (entry.order or 0) <= len(self.orders)
+            case Closing():
+                return entry.order <= len(self.orders)
+            case Measurement():
+                return entry.owned == self.owned
+            case Withdrawal():
+                latest = [(each.number, each.examples, each.paid) for each in self.deliveries[-1:]]
+                is_latest = latest == [(entry.delivery, entry.examples, entry.paid)]
+                return is_latest and not self.ordered_since_last_delivery
+        return not isinstance(entry, Setup)
+
     def enter(self, entry: Entry) -> None:
         self.count += 1
         if not isinstance(entry, Withdrawal):
@@ -103,6 +128,11 @@ class Books:
         return isinstance(
             next(e for e in reversed(self._in_effect) if isinstance(e, Order | Delivery)), Order
         )
+
+    @property
+    def next_delivery(self) -> int:
+        """The number of a withdrawn delivery is not used again."""
+        return 1 + sum(1 for each in self.deliveries if each.number) + len(self.withdrawals)
 
     @property
     def open_order(self) -> Order | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sized
 from dataclasses import replace
 from functools import partial
@@ -41,6 +42,7 @@ from dataworth.campaign.setup import (
     check_names,
     check_same_learner,
     make_setup,
+    reading_of,
     run_options,
 )
 from dataworth.campaign.terms import (
@@ -56,7 +58,7 @@ from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.model.checks import as_amount, as_count
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError
+from dataworth.model.errors import DataworthWarning, InputError
 from dataworth.model.plan import Plan
 from dataworth.planning.problem import Schedule
 from dataworth.readers.options import TableOptions
@@ -160,7 +162,7 @@ class Campaign:
     def reading(self) -> dict[str, Any]:
         """The options of `read_table` that the campaign began with."""
         with self._keeper.current_books() as books:
-            return dict(books.setup.reading)
+            return reading_of(books.setup)
 
     def ask(self) -> Order | None:
         """The order to place, which is now in the ledger; None to stop.
@@ -178,6 +180,7 @@ class Campaign:
         order: int | None = None,
         paid: float | None = None,
         final: bool = False,
+        all_new: bool = False,
         dry_run: bool = False,
     ) -> Delivery:
         """Add a delivery. One that was added before counts once. Read the result's `warnings`.
@@ -189,14 +192,17 @@ class Campaign:
             order: The number of its order. By default the open one, else the latest that fell short.
             paid: What it cost. By default its share of the order's cost.
             final: Close the order even if it is short. Else it stays open for the rest.
+            all_new: Count every row, even those that look like earlier ones.
             dry_run: Check it and say what would be counted, but add nothing.
         """
         paid = None if paid is None else as_amount("paid", paid)
         number = None if order is None else as_count("order", order)
-        given = read_delivery(data, y, owned, self.reading)
+        with self._keeper.current_books() as books:
+            setup = books.setup
+        given = read_delivery(data, y, owned, setup)
         while True:
             with self._keeper.current_books() as books:
-                arrival = _check_delivery(books, given)
+                arrival = _check_delivery(books, given, all_new=all_new)
                 delivery, entries = delivery_entries(books, arrival, number=number, paid=paid, final=final)
                 if dry_run or self._keeper.append(entries):
                     return delivery
@@ -211,14 +217,23 @@ class Campaign:
                 if self._keeper.append(entries):
                     return withdrawal
 
-    def close_order(self, order: int | None = None, *, paid: float = 0.0) -> Order:
-        """Stop waiting for the open order, which may be named by its number. `paid` is any further charge."""
+    def close_order(self, order: int | None = None, *, paid: float = 0.0, again: bool = False) -> Order:
+        """Stop waiting for an order, or add a charge to it.
+
+        Args:
+            order: Its number. By default the open one.
+            paid: Any further charge. If the order already has a charge of this amount, the call is taken
+                for a retry: nothing is counted, and a `DataworthWarning` says so.
+            again: Count the charge even if the order already has one of this amount.
+        """
         number, paid = None if order is None else as_count("order", order), as_amount("paid", paid)
         while True:
             with self._keeper.current_books() as books:
-                closed, entries = closing_entries(books, number, paid)
+                closed, entries, notices = closing_entries(books, number, paid, again=again)
                 if self._keeper.append(entries):
-                    return books.order(closed)
+                    for notice in notices:
+                        warnings.warn(notice.message, DataworthWarning, stacklevel=2)
+                    return replace(books.order(closed), warnings=notices)
 
     def change(self, **terms: Unpack[TermOptions]) -> Terms:
         """Set new terms for the orders still to come. An open order keeps its price.
@@ -355,7 +370,7 @@ def _first_entries(
         return [setup, make_terms(0, terms)]
     books = Books()
     books.enter(setup)
-    arrival = _check_delivery(books, read_delivery(data, y, owned, setup.reading))
+    arrival = _check_delivery(books, read_delivery(data, y, owned, setup))
     in_hand = Delivery(
         number=0,
         order=None,
@@ -367,14 +382,14 @@ def _first_entries(
     return [setup, make_terms(arrival.examples, terms), in_hand, *arrival.measurements]
 
 
-def _check_delivery(books: Books, given: GivenRows | GivenTotal) -> Arrival:
+def _check_delivery(books: Books, given: GivenRows | GivenTotal, *, all_new: bool = False) -> Arrival:
     """Compare a delivery with what is in hand, and return what is new in it."""
     if isinstance(given, GivenTotal):
         return total_arrival(books, given)
     # This loads polars.
     from dataworth.campaign.rows.receive import row_arrival
 
-    return row_arrival(books, given)
+    return row_arrival(books, given, all_new=all_new)
 
 
 def _is_empty(data: Any) -> bool:

@@ -1,13 +1,13 @@
 """A delivery's way into the ledger: what was given, what is new in it, and which order it is charged to."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
 from dataworth.api.read import read_table
 from dataworth.campaign.books import Books, due_for
-from dataworth.campaign.records import Closing, Delivery, Entry, Measurement, Order, Withdrawal
+from dataworth.campaign.records import Closing, Delivery, Entry, Measurement, Order, Setup, Withdrawal
+from dataworth.campaign.setup import reading_of
 from dataworth.model.checks import as_count
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
@@ -43,7 +43,7 @@ class Arrival:
     measurements: tuple[Measurement, ...] = ()
 
 
-def read_delivery(data: Any, y: Any, owned: int | None, reading: Mapping[str, Any]) -> GivenRows | GivenTotal:
+def read_delivery(data: Any, y: Any, owned: int | None, setup: Setup) -> GivenRows | GivenTotal:
     """Check that the arguments of `tell` go together, and read the table if `data` is a path."""
     if isinstance(data, Curve | None):
         if y is not None or (data is None and owned is None):
@@ -54,7 +54,7 @@ def read_delivery(data: Any, y: Any, owned: int | None, reading: Mapping[str, An
     if owned is not None:
         raise InputError("Rows are counted as they come. Leave out owned, which is for a curve.")
     if isinstance(data, str | PathLike):
-        table = read_table(data, **reading)
+        table = read_table(data, **reading_of(setup))
         return GivenRows(table.frame, y, tuple(table.warnings))
     return GivenRows(data, y)
 
@@ -94,7 +94,7 @@ def delivery_entries(
     order = _awaited_order(books) if number is None else books.order(number)
     examples = arrival.examples
     if not examples:
-        warnings = arrival.warnings or ((_payment_not_counted(paid),) if paid else ())
+        warnings = (*arrival.warnings, *_unused_arguments(books, number, paid=paid, final=final))
         return Delivery(number=None, order=None, examples=0, paid=0.0, warnings=warnings), [
             *arrival.measurements
         ]
@@ -103,7 +103,7 @@ def delivery_entries(
             cost_of_at_least(examples, books.terms[-1].costs) if order is None else due_for(order, examples)
         )
     delivery = Delivery(
-        number=1 + sum(1 for each in books.deliveries if each.number) + len(books.withdrawals),
+        number=books.next_delivery,
         order=None if order is None else order.number,
         examples=examples,
         paid=paid,
@@ -115,13 +115,22 @@ def delivery_entries(
     return delivery, [delivery, *arrival.measurements]
 
 
-def closing_entries(books: Books, number: int | None, paid: float) -> tuple[int, list[Entry]]:
-    """The order's number, and the entries that close it. There are none if this was done before."""
+def closing_entries(
+    books: Books, number: int | None, paid: float, *, again: bool
+) -> tuple[int, list[Entry], tuple[Notice, ...]]:
+    """The order's number, the entries that close it, and any warning. A repeated call has no entries."""
     order = books.open_order if number is None else books.order(number)
     if order is None:
-        raise InputError("No order is open, so there is none to close. See the campaign's status.")
-    is_needed = order.is_open or (paid and not books.was_charged(order.number, paid))
-    return order.number, [Closing(order=order.number, paid=paid)] if is_needed else []
+        raise InputError(
+            "No order is open, so there is none to close. To add a charge to a closed order, give its number."
+        )
+    if not order.is_open and paid and not again and books.was_charged(order.number, paid):
+        message = (
+            f"Order {order.number} already has a charge of {money(paid)}, so this one was not counted. If it "
+            "is a second charge of the same amount, repeat this with --again (again=True in Python)."
+        )
+        return order.number, [], (Notice("payment-not-counted", message),)
+    return order.number, [Closing(order=order.number, paid=paid)] if order.is_open or paid else [], ()
 
 
 def withdrawal_entries(books: Books, number: int) -> tuple[Withdrawal, list[Entry]]:
@@ -165,12 +174,24 @@ def _awaited_order(books: Books) -> Order | None:
     return next((order for order in reversed(books.orders) if order.outstanding), None)
 
 
-def _payment_not_counted(paid: float) -> Notice:
-    return Notice(
-        "payment-not-counted",
-        f"These errors bring no new examples, so the {money(paid)} paid was not counted. To add a charge to "
-        "an order, close it by its number, with what more was paid.",
-    )
+def _unused_arguments(books: Books, number: int | None, *, paid: float | None, final: bool) -> list[Notice]:
+    """A call that brings no examples may be a retry, so it neither pays nor closes. It must say so."""
+    notices = []
+    if paid is not None:
+        message = (
+            f"No new examples came, so the {money(paid)} paid was not counted, and the total spent is still "
+            f"{money(books.spent)}. To add a charge to an order, close it by its number, with what more was "
+            "paid. To correct what the latest delivery cost, withdraw it and add it again."
+        )
+        notices.append(Notice("payment-not-counted", message))
+    if final and (order := books.open_order) is not None and number in (None, order.number):
+        message = (
+            f"No new examples came, so order {order.number} was not closed, and still waits for "
+            f"{counted(order.outstanding, 'examples')}. If no more will come, close it: 'campaign close', or "
+            "close_order() in Python."
+        )
+        notices.append(Notice("order-not-closed", message))
+    return notices
 
 
 def _order_warnings(order: Order | None, examples: int, paid: float) -> list[Notice]:

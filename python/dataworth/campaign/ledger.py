@@ -8,7 +8,8 @@ from os import PathLike
 from typing import Protocol
 
 from dataworth.campaign.ledger_format import FORMAT, decode, encode
-from dataworth.campaign.records import Entry
+from dataworth.campaign.records import Entry, Setup
+from dataworth.campaign.setup import check_stored_setup
 from dataworth.model.errors import InputError
 from dataworth.storage.sqlite import Database
 
@@ -24,6 +25,9 @@ class Ledger(Protocol):
 
     def sole_buyer(self) -> AbstractContextManager[None]:
         """Held while an automatic loop runs. Refuses a second one."""
+
+    def damaged(self, cause: str) -> InputError:
+        """The refusal of entries that cannot be right."""
 
 
 class MemoryLedger:
@@ -48,6 +52,9 @@ class MemoryLedger:
         finally:
             self._buying.release()
 
+    def damaged(self, cause: str) -> InputError:
+        return InputError(f"The campaign's records are damaged ({cause}). Begin a new campaign.")
+
 
 class FileLedger:
     """SQLite does not notice a changed digit, so each entry has a checksum that covers all before it."""
@@ -65,16 +72,18 @@ class FileLedger:
             ).fetchall()
         if after and last_known != (self._checksums[after],):
             raise InputError(f"The ledger {self._database.name!r} was replaced while open. Open it again.")
-        if not (after or found):
-            raise self._database.damaged("it has no entries")
+        if not after and len(found) < 2:
+            raise self.damaged("its first entries are missing")
         checksums, entries = self._checksums[: after + 1], []
         for position, (checksum, *cells) in enumerate(found, after + 1):
             try:
                 if checksum != _checksum(checksums[-1], *cells):
                     raise ValueError("it does not match its checksum")
-                entries.append(decode(*cells))
-            except (ValueError, TypeError, KeyError, AttributeError) as cause:
-                raise self._database.damaged(f"entry {position}: {cause}") from None
+                entries.append(entry := decode(*cells))
+                if isinstance(entry, Setup):
+                    check_stored_setup(entry)
+            except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as cause:
+                raise self.damaged(f"entry {position}: {cause}") from None
             checksums.append(checksum)
         self._checksums = checksums
         return entries
@@ -92,6 +101,9 @@ class FileLedger:
                     records,
                 )
         return is_current
+
+    def damaged(self, cause: str) -> InputError:
+        return self._database.damaged(cause)
 
     def is_empty(self) -> bool:
         with self._database.reading() as sql:

@@ -1,9 +1,11 @@
 """Entries as JSON, in the ledger's format, which docs/campaigns.md describes."""
 
 import json
+import math
 from collections.abc import Callable
 from dataclasses import asdict, fields
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from dataworth.campaign.records import (
     Terms,
     Withdrawal,
 )
+from dataworth.model.checks import as_amount, as_count
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.notice import Notice
@@ -65,13 +68,21 @@ def as_json(value: Any) -> str:
 
 
 def decode(at: str, kind: str, body: str, rows: bytes | None) -> Entry:
+    """The entry, with every field checked. Anyone can write a checksum, so a right one proves nothing."""
+    form, names = _KINDS[kind]
+    stored = json.loads(body, parse_float=_finite, parse_constant=_finite)
+    if odd := stored.keys() ^ set(names):
+        raise ValueError(f"the field {min(odd)!r} is unknown or missing")
     values = {
-        name: _READERS[name](value) if name in _READERS and value is not None else value
-        for name, value in json.loads(body).items()
+        name: None if value is None and (kind, name) in _MAY_BE_NULL else _READERS[name](name, value)
+        for name, value in stored.items()
     }
     if rows is not None:
         values["rows"] = rows
-    return _KINDS[kind][0](at=datetime.fromisoformat(at), **values)
+    moment = datetime.fromisoformat(at)
+    if moment.tzinfo is None or not 1970 < moment.year < 3000:
+        raise ValueError(f"{at!r} is no possible time")
+    return form(at=moment, **values)
 
 
 def _plain(value: Any) -> Any:
@@ -86,20 +97,69 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} is no plain value")
 
 
-def _notices(items: list[dict[str, Any]]) -> tuple[Notice, ...]:
-    return tuple(Notice(**each) for each in items)
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
 
 
-def _curve(values: dict[str, Any]) -> Curve:
-    failures = [FailedFit(**each) for each in values.pop("failures")]
-    return Curve(warnings=_notices(values.pop("warnings")), failures=failures, **values)
+def _typed(kind: Any, name: str, value: Any) -> Any:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} cannot be {value!r:.40}")
+    return value
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "costs": Costs.from_dict,
+_text, _flag, _mapping, _list = (partial(_typed, kind) for kind in (str, bool, dict, list))
+_count = partial(as_count, least=0)
+
+
+def _notices(name: str, items: Any) -> tuple[Notice, ...]:
+    notices = tuple(Notice(**each) for each in _list(name, items))
+    return tuple(
+        Notice(_text(name, each.code), _text(name, each.message), serious=_flag(name, each.serious))
+        for each in notices
+    )
+
+
+def _curve(name: str, values: Any) -> Curve:
+    _typed(str | None, "learner", _mapping(name, values)["learner"])
+    failures = [
+        FailedFit(_count("n", each["n"]), _typed(int, "split", each["split"]), _text("cause", each["cause"]))
+        for each in values.pop("failures")
+    ]
+    return Curve(warnings=_notices("warnings", values.pop("warnings")), failures=failures, **values)
+
+
+def _plan_fields(name: str, values: Any) -> Any:
+    """The others are only ever shown as JSON."""
+    _notices("warnings", _mapping(name, values)["warnings"])
+    return values
+
+
+def _outlook(name: str, points: Any) -> tuple[Expectation, ...]:
+    return tuple(
+        Expectation(as_count(name, size), *(float(_typed(int | float, name, each)) for each in losses))
+        for size, *losses in _list(name, points)
+    )
+
+
+# Each takes a field's name and its stored value.
+_READERS: dict[str, Callable[[str, Any], Any]] = {
+    **dict.fromkeys(("learner", "schedule", "text"), _text),
+    **dict.fromkeys(("learner_is_named", "schedule_is_named", "elsewhere"), _flag),
+    **dict.fromkeys(("measuring", "forecasting", "reading"), _mapping),
+    **dict.fromkeys(("budget", "cost", "fee", "paid"), as_amount),
+    **dict.fromkeys(("available", "size", "order"), as_count),
+    **dict.fromkeys(("rounds", "number", "owned", "examples", "delivery"), _count),
+    "costs": lambda name, values: Costs.from_dict(_mapping(name, values)),
     "curve": _curve,
-    "goal": lambda values: Goal(**values),
-    "outlook": lambda points: tuple(Expectation(*each) for each in points),
-    "sizes": tuple,
+    "fields": _plan_fields,
+    "goal": lambda _, values: Goal(**values),
+    "outlook": _outlook,
+    "sizes": lambda name, sizes: tuple(as_count(name, each) for each in _list(name, sizes)),
     "warnings": _notices,
+}
+_MAY_BE_NULL = {
+    ("delivery", "order"),
+    *(("terms", name) for name in ("budget", "available", "sizes", "rounds", "goal")),
 }

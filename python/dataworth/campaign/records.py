@@ -94,6 +94,7 @@ class Order(Record):
         is_open: Whether the campaign is waiting for it.
         outcome: None until a delivery has been measured.
         is_new: True only from the `ask` that made it. Any other may have been placed already.
+        warnings: Set only by `close_order`, if it did not count a charge.
     """
 
     number: int
@@ -108,6 +109,7 @@ class Order(Record):
     is_open: bool = True
     outcome: Outcome | None = None
     is_new: bool = field(default=False, compare=False)
+    warnings: tuple[Notice, ...] = field(default=(), compare=False)
 
     @property
     def outstanding(self) -> int:

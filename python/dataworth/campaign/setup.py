@@ -1,10 +1,12 @@
 """How a campaign measures and forecasts: written down once, and made again whenever it is opened."""
 
+import base64
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from pathlib import Path
-from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 import numpy as np
@@ -13,15 +15,15 @@ from dataworth.api.forecast import ForecastOptions, forecast_function
 from dataworth.api.plan import family_of
 from dataworth.campaign.ledger_format import as_json
 from dataworth.campaign.records import Setup
+from dataworth.forecasting.forecasters import load_forecaster
 from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.model.curve import Curve
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.forecast import Forecast
-from dataworth.model.protocols import Learner
+from dataworth.model.protocols import Forecaster, Learner
 from dataworth.planning.problem import Schedule
-from dataworth.plugins.hooks import FORECASTER, LEARNER
+from dataworth.plugins.hooks import FORECASTER
 from dataworth.plugins.names import is_forecaster_file, is_offered, name_with_options, resolve_forecaster
-from dataworth.plugins.registry import registry
 from dataworth.readers.options import TableOptions
 
 # These belong to one run of the program, so a ledger does not keep them.
@@ -35,7 +37,29 @@ _MEASURING_OPTIONS = _COMMON_OPTIONS + tuple(
         key=RUN_OPTIONS.count,
     )
 )
-_SCIKIT_LEARN_PATH = re.compile(r"(sklearn\.[\w.]+)(\([^()]*\))?")
+# The only options that a ledger holds, with the JSON types that each takes besides null. A ledger may be a
+# stranger's, so an option that can name an address, a file, a backend or code must never be listed.
+_NUMBER = (int, float)
+_STORED_OPTIONS: dict[str, dict[str, tuple[type, ...]]] = {
+    "measuring": {
+        **dict.fromkeys((*COLUMN_OPTIONS, "metric", "protocol", "unit"), (str,)),
+        **dict.fromkeys(("random_state", "cv", "repeats", "test_size", "time_budget"), _NUMBER),
+        **dict.fromkeys(("fp_cost", "fn_cost"), _NUMBER),
+        "sizes": (list, *_NUMBER),
+        "drop": (str, list),
+        "positive": (str, *_NUMBER),
+        "cost_matrix": (dict, list),
+    },
+    "forecasting": {"family": (str,), "families": (str, list), "runtime": (str,), "forecaster": (str, dict)},
+    "reading": {
+        **dict.fromkeys(("delimiter", "decimal", "encoding", "date_order"), (str,)),
+        **dict.fromkeys(("missing", "text_columns"), (str, list, *_NUMBER)),
+        "header": (bool,),
+        "skip_rows": _NUMBER,
+        **dict.fromkeys(("sheet", "merge_by"), (str, int)),
+        "where": (dict,),
+    },
+}
 
 
 def make_setup(
@@ -48,9 +72,10 @@ def make_setup(
 ) -> Setup:
     check_names("measuring", measuring, _MEASURING_OPTIONS)
     check_names("forecasting", forecasting, tuple(ForecastOptions.__annotations__))
+    check_names("reading", reading, tuple(TableOptions.__annotations__))
     forecast_function(forecasting)
     if for_file and (forecaster := forecasting.get("forecaster")) is not None:
-        forecasting = {**forecasting, "forecaster": _stored_name(forecaster)}
+        forecasting = {**forecasting, "forecaster": _stored_forecaster(forecaster)}
     for name in COLUMN_OPTIONS:
         if not isinstance(measuring.get(name), str | None):
             raise InputError(
@@ -60,8 +85,10 @@ def make_setup(
     kept = {name: value for name, value in measuring.items() if name not in (*RUN_OPTIONS, "test")}
     if isinstance(matrix := kept.get("cost_matrix"), Mapping) and for_file:
         kept["cost_matrix"] = {str(true): {str(k): v for k, v in row.items()} for true, row in matrix.items()}
-    for name, value in (kept | dict(forecasting) | dict(reading)).items() if for_file else ():
-        _check_storable(name, value)
+    if for_file:
+        _check_storable("measuring", kept)
+        _check_storable("forecasting", forecasting)
+        _check_storable("reading", reading)
     return Setup(
         learner=_described(learner),
         learner_is_named=isinstance(learner, str),
@@ -70,6 +97,24 @@ def make_setup(
         reading=dict(reading),
         rows=_test_rows(measuring.get("test")),
     )
+
+
+def check_stored_setup(setup: Setup) -> None:
+    """Hold a setup that was read from a file to the rules under which one is written."""
+    _check_storable("measuring", setup.measuring)
+    _check_storable("forecasting", setup.forecasting)
+    _check_growing(setup.measuring.get("sizes"), setup.measuring.get("cv"))
+    match setup.forecasting.get("forecaster"):
+        case None | {"name": str(), "prior": str()}:
+            pass
+        case forecaster if not isinstance(forecaster, str) or is_forecaster_file(forecaster):
+            raise InputError(f"A ledger cannot keep the forecaster {forecaster!r:.60}.")
+
+
+def reading_of(setup: Setup) -> dict[str, Any]:
+    """They are checked only when needed, since release 0.1.0 stored even misspelt ones."""
+    check_names("reading", setup.reading, tuple(TableOptions.__annotations__))
+    return dict(setup.reading)
 
 
 def run_options(measuring: RunOptions) -> RunOptions:
@@ -90,13 +135,15 @@ def check_learner(learner: Any) -> None:
 
 def learner_of(setup: Setup, given: Any) -> Any:
     """A path can call any function, and a ledger may be a stranger's, so it is not followed unasked."""
+    from dataworth.api.learner_specs import is_safe_from_a_file
+
     if given is not None:
         return given
-    if setup.learner_is_named and _is_harmless(setup.learner):
+    if setup.learner_is_named and is_safe_from_a_file(setup.learner):
         return setup.learner
     raise InputError(
-        f"The campaign trains {setup.learner:.200}, which a ledger does not make by itself. Give that "
-        "learner again: learner= in Campaign.open, or --learner."
+        f"The campaign trains {setup.learner!r:.200}, which a ledger does not make by itself, since it could "
+        "run any code. Give that learner again if you trust it: learner= in Campaign.open, or --learner."
     )
 
 
@@ -109,13 +156,26 @@ def check_same_learner(setup: Setup, given: Any) -> None:
 
 
 def forecaster_of(setup: Setup, schedule: Schedule) -> Callable[[Curve], Forecast]:
-    return forecast_function(cast(ForecastOptions, setup.forecasting), family_of(schedule))
+    options = dict(setup.forecasting)
+    if isinstance(stored := options.get("forecaster"), dict):
+        options["forecaster"] = _stored_prior(stored["name"], stored["prior"])
+    return forecast_function(cast(ForecastOptions, options), family_of(schedule))
 
 
-def _stored_name(forecaster: Any) -> str:
-    """What finds the same forecaster again, in another process and another folder."""
+def _stored_prior(name: str, content: str) -> Forecaster:
+    with TemporaryDirectory() as folder:
+        try:
+            (path := Path(folder) / "prior.npz").write_bytes(base64.b64decode(content))
+            return replace(load_forecaster(path), name=name)
+        except ValueError:
+            raise InputError("The prior in the ledger is damaged. Restore the ledger from a copy.") from None
+
+
+def _stored_forecaster(forecaster: Any) -> Any:
+    """A name that finds it again; or a saved prior's content, since a ledger may not refer to a file."""
     if is_forecaster_file(forecaster):
-        return str(Path(forecaster).expanduser().resolve())
+        path = Path(forecaster).expanduser()
+        return {"name": path.name, "prior": base64.b64encode(path.read_bytes()).decode()}
     if isinstance(forecaster, str):
         return forecaster
     name = name_with_options(FORECASTER, forecaster)
@@ -145,13 +205,21 @@ def _check_growing(sizes: Any, cv: Any) -> None:
         )
 
 
-def _check_storable(name: str, value: Any) -> None:
-    try:
-        as_json(value)
-    except (TypeError, ValueError):
-        raise InputError(
-            Argument(name), f" is {value!r:.60}, which a ledger cannot keep. Give a name, a number or a list."
-        ) from None
+def _check_storable(argument: str, options: Mapping[str, Any]) -> None:
+    allowed = _STORED_OPTIONS[argument]
+    for name, value in options.items():
+        if name not in allowed:
+            raise InputError(f"A ledger cannot keep the {argument} option {name!r:.60}. Leave it out.")
+        try:
+            is_storable = value is None or isinstance(json.loads(as_json(value)), allowed[name])
+        except (TypeError, ValueError):
+            is_storable = False
+        if not is_storable:
+            raise InputError(
+                Argument(name),
+                f" is {value!r:.60}, which a ledger cannot keep. Give a name, a number or a list, as that "
+                "option takes.",
+            )
 
 
 def _test_rows(test: Any) -> bytes | None:
@@ -170,15 +238,3 @@ def _described(learner: Any) -> str:
     if isinstance(learner, str | Learner):
         return learner if isinstance(learner, str) else learner.name
     return " ".join(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(learner)).split())
-
-
-def _is_harmless(learner: str) -> bool:
-    if learner in registry().offers(LEARNER) or not set(learner) & set(".:("):
-        return True
-    if not (path := _SCIKIT_LEARN_PATH.fullmatch(learner)) or re.search(r"[A-Za-z_]\w*\s*\.", path[2] or ""):
-        return False
-    try:
-        maker = resolve_name(path[1])
-    except (ImportError, AttributeError, ValueError):
-        return False
-    return isinstance(maker, type) and hasattr(maker, "fit") and maker.__module__.startswith("sklearn.")

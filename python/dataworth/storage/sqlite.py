@@ -1,16 +1,21 @@
 """A SQLite file of one of our formats. A file that is newer, foreign or damaged is refused untouched."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from urllib.parse import quote
 
 from dataworth.model.errors import InputError
 from dataworth.storage.atomic import check_writable
 
 WAIT_SECONDS = 60.0
+
+# A journal ends with these bytes only if it names a further file, which SQLite deletes when it recovers.
+_JOURNAL_NAMES_A_FILE = bytes.fromhex("d9d505f920a163d7")
 
 _NO_ROOM = "Free some space, check the disk, and try again."
 _NO_ACCESS = "Check that you may write to it and to its folder."
@@ -77,18 +82,44 @@ class Database:
                 sql.execute("PRAGMA writable_schema = ON")
                 self._has_schema(sql)
         with self.reading() as sql:
+            self._check_tables(sql)
             if (finding := sql.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise self.damaged(finding)
             # SQLite reads the missing end of a last page as zeros.
             if self._size() % sql.execute("PRAGMA page_size").fetchone()[0]:
                 raise self.damaged("its end is missing")
 
+    def _check_tables(self, sql: sqlite3.Connection) -> None:
+        """A trigger, or a view in a table's place, would run statements of the file's own choosing."""
+        found = sql.execute("SELECT type, sql FROM sqlite_master").fetchall()
+        statements = [str(statement).split() for _, statement in found]
+        has_trigger = any(str(kind).lower() not in ("table", "index", "view") for kind, _ in found)
+        if has_trigger or any(each.split() not in statements for each in self._kind.schema):
+            raise self.damaged("its tables were changed")
+
+    def _check_journal(self) -> None:
+        journal = Path(f"{self.path.resolve()}-journal")
+        # Usually there is no journal.
+        with suppress(OSError), journal.open("rb") as stream:
+            stream.seek(-len(_JOURNAL_NAMES_A_FILE), os.SEEK_END)
+            if stream.read() == _JOURNAL_NAMES_A_FILE:
+                raise InputError(
+                    f"{str(journal)!r} was not written by dataworth, and refers to another file. Move it "
+                    f"away from the {self._kind.noun}, and try again."
+                )
+
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
+        self._check_journal()
         with self._as_input_errors():
             if write or not self._create or self.path.exists():
                 with closing(self._connect("mode=rwc" if write and self._create else "mode=rw")) as sql:
+                    sql.execute("PRAGMA trusted_schema = OFF")
                     sql.execute("PRAGMA foreign_keys = ON")
+                    # Deleting the journal is what commits. Only EXTRA waits until that is on the disk.
+                    sql.execute("PRAGMA synchronous = EXTRA")
+                    # On macOS, a plain fsync leaves the data in the drive's cache.
+                    sql.execute("PRAGMA fullfsync = ON")
                     # Else a crash in a large first write leaves pages without the header that claims them.
                     sql.execute("PRAGMA cache_spill = OFF")
                     sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -103,7 +134,8 @@ class Database:
                 yield self._create_schema(sql)
 
     def _connect(self, options: str) -> sqlite3.Connection:
-        uri = f"{self.path.as_uri()}?{options}"
+        # Path.as_uri would make the server of a UNC path the URI's host, which SQLite refuses.
+        uri = f"file:{quote(os.fsencode(self.path), safe='')}?{options}"
         return sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None)
 
     def _size(self) -> int:

@@ -35,10 +35,11 @@ def campaign():
         NUMBERS,
         NUMBERS.reshape(-1, 2, 1),
         sparse.csr_matrix(np.where(NUMBERS > 0.5, NUMBERS, 0) * (np.arange(900) % 7 > 0)[:, None]),
+        sparse.csr_matrix(NUMBERS),
         np.array(ROWS.drop("label").rows(), dtype=object),
         [f"a {colour} one aged {age} of {height:.3f}" for height, age, colour, _ in ROWS.rows()],
     ],
-    ids=["polars", "pandas", "array", "images", "sparse", "objects", "texts"],
+    ids=["polars", "pandas", "array", "images", "sparse", "sparse with even rows", "objects", "texts"],
 )
 def test_the_ledger_s_rows_measure_as_the_originals_do(X, tmp_path):
     dw.Campaign(FEE_PRICES, X[:300], LABELS[:300], ledger=(path := tmp_path / "ledger.db"), **QUICK)

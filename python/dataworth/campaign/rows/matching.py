@@ -1,144 +1,181 @@
-"""Whether new rows have the columns and classes of those in hand, and which of them came before."""
+"""Finding the rows of one table in another, although saving may have changed their numbers and text."""
 
-import re
-from collections import Counter
-from dataclasses import replace
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.stats import binom
+from scipy.spatial import KDTree
 
-from dataworth.campaign.rows.store import FRAME_CONTAINERS, StoredRows
-from dataworth.measuring.data.frames import as_values, joined_frames
-from dataworth.measuring.data.labels import guess_task
-from dataworth.model.checks import Ints
-from dataworth.model.errors import InputError
-from dataworth.model.notice import Notice
-from dataworth.model.wording import counted, listed
-from dataworth.readers.log import quoted
+from dataworth.campaign.rows.precision import Precision, precision_of, time_precision_of
+from dataworth.measuring.data.frames import joined_frames
+from dataworth.model.checks import Floats, Ints
 
-# How unlikely rows in common must be, to count as sent again and not as alike by chance.
-SIGNIFICANCE = 1e-4
-_NOTHING_ADDED = "Nothing was added."
+NO_MATCH = -1
+# This many measurements tell rows apart, so the rest of a long vector need not be compared.
+_MOST_MEASUREMENTS = 32
+_MOST_LIST_ENTRIES = 256
+# The search for close rows uses this many columns. The others then check what it found.
+_SEARCH_COLUMNS = 8
 
 
-def in_layout_of(held: StoredRows, new: StoredRows) -> StoredRows:
-    """`new` with the names, order and types of the columns in hand."""
-    both_frames = held.container in FRAME_CONTAINERS and new.container in FRAME_CONTAINERS
-    if not both_frames and (held.container, held.shape) != (new.container, new.shape):
-        raise InputError(
-            f"The new rows are {_container_text(new)}, and the earlier ones {_container_text(held)}. "
-            f"Give them in that form. {_NOTHING_ADDED}"
-        )
-    lacking, extra = (
-        [name for name in one.frame.columns if name != one.target and name not in other.frame.columns]
-        for one, other in ((held, new), (new, held))
-    )
-    if lacking or extra or (held.target != new.target and held.target in new.frame.columns):
-        faults = [f"lack the column {listed(map(quoted, lacking))}"] if lacking else []
-        faults += [f"have the unknown column {listed(map(quoted, extra))}"] if extra else []
-        raise InputError(
-            f"The new rows {', and '.join(faults) or f'have {quoted(held.target)} among their features'}. "
-            f"Give them the columns of the earlier rows. {_NOTHING_ADDED}"
-        )
-    frame = new.frame.rename({new.target: held.target})
-    return replace(
-        held, frame=pl.DataFrame([_cast_like(column, frame[column.name]) for column in held.frame])
-    )
+class _Cells(NamedTuple):
+    """One column of both tables, the known rows first. Equal cells have equal `codes`.
 
-
-def find_new_classes(held: StoredRows, new: StoredRows) -> list[Notice]:
-    """Refuses classes that are the earlier ones in another spelling."""
-    known, came = (set(rows.frame[rows.target].unique()) for rows in (held, new))
-    unseen = sorted(came - known)
-    if not unseen or is_regression(held):
-        return []
-    spellings = {_normalised(label): label for label in known}
-    twins = [(label, spellings[_normalised(label)]) for label in unseen if _normalised(label) in spellings]
-    names = listed(quoted(str(label)) for label in unseen)
-    if twins or (len(known) > 1 and not came & known):
-        earlier = listed(quoted(str(label)) for label in sorted([twin for _, twin in twins] or known))
-        raise InputError(
-            f"The new rows have the class {names}, where the earlier ones have {earlier}. Spell the labels "
-            f"as before. {_NOTHING_ADDED}"
-        )
-    rows = int(new.frame[new.target].is_in(unseen).sum())
-    message = (
-        f"The delivery has {counted(rows, 'rows')} of a class not seen before: {names}. Check that these "
-        "labels are meant."
-    )
-    return [Notice("new-classes", message, serious=True)]
-
-
-def is_regression(rows: StoredRows) -> bool:
-    return guess_task(as_values(rows.frame[rows.target]))[0] == "regression"
-
-
-def sent_before(held: StoredRows, new: StoredRows, deliveries: list[int]) -> NDArray[np.bool_]:
-    """Marks the new rows that came before. `deliveries` has the number of rows in each earlier one.
-
-    Real tables have equal rows, so a row in common proves nothing. But of the rows that stand exactly twice,
-    chance puts a known share on both sides, and far more than that means they were sent again.
+    Where saving may have moved them, `numbers` has the values, and `codes` only tells what is missing.
     """
-    old, came = _row_ids(held, new)
-    for earlier in np.split(old, np.cumsum(deliveries)[:-1]):
-        if np.array_equal(np.sort(earlier), np.sort(came)):
-            return np.ones(came.size, dtype=bool)
-    before, now = (np.bincount(each, minlength=max(old.max(), came.max()) + 1) for each in (old, came))
-    pairs, across = np.sum(before + now == 2), np.sum((before == 1) & (now == 1))
-    share = came.size / (came.size + old.size)
-    repeated = np.zeros(came.size, dtype=bool)
-    if binom.sf(across - 1, pairs, 2 * share * (1 - share)) >= SIGNIFICANCE:
-        return repeated
-    unmatched = Counter(old.tolist())
-    for place, identity in enumerate(came.tolist()):
-        repeated[place] = unmatched[identity] > 0
-        unmatched[identity] -= 1
-    return repeated
+
+    codes: NDArray[np.uint64]
+    numbers: Floats | None = None
+    precision: Precision = Precision(1.0)
+
+    def agree(self, first: Ints, second: Ints) -> NDArray[np.bool_]:
+        same: NDArray[np.bool_] = self.codes[first] == self.codes[second]
+        if self.numbers is None:
+            return same
+        one, other = self.numbers[first], self.numbers[second]
+        return same & (np.abs(one - other) <= self.precision.tolerance(np.maximum(abs(one), abs(other))))
+
+    def rounded_codes(self) -> NDArray[np.uint64]:
+        if self.numbers is None:
+            return self.codes
+        return self.codes ^ _hashed(pl.Series(self.precision.rounded(self.numbers)))
 
 
-def _row_ids(held: StoredRows, new: StoredRows) -> tuple[Ints, Ints]:
-    """A number for each row, the same for equal rows."""
-    both = joined_frames([held.frame, new.frame])
-    numbers = np.unique(both.hash_rows().to_numpy(), return_inverse=True)[1]
-    return numbers[: len(held)], numbers[len(held) :]
+class RowMatcher:
+    """Compares `new` rows with `known` ones, which have the same columns in the same order.
+
+    Numbers agree if one could be the other after rounding or a cast to float32. Text agrees whatever its
+    spacing, and whatever leading zeros a number in it has lost. A matching has, for each new row, a position
+    in `known` or `NO_MATCH`. Whether a match is more than a coincidence is for the caller to judge.
+    """
+
+    def __init__(self, known: pl.DataFrame, new: pl.DataFrame) -> None:
+        self._known, self._new = len(known), len(new)
+        self._both = joined_frames([known, new])
+        self._cells = {column.name: list(_cells_of(column, self._known)) for column in self._both}
+
+    def by_values(self, columns: Sequence[str], *, after: Ints | None = None) -> Ints:
+        """Match rows that agree in all the columns, one to one: the closest first, and equal rows in order.
+
+        With `after`, an earlier matching is kept, and only the rows that it left over are matched.
+        """
+        matches = np.full(self._new, NO_MATCH) if after is None else after.copy()
+        free = np.setdiff1d(np.arange(self._known), matches), self._known + np.flatnonzero(matches < 0)
+        if not (free[0].size and free[1].size):
+            return matches
+        cells = self._cells_in(columns)
+        codes = _combined([each.codes for each in cells])
+        exact = _combined([codes, *(_hashed(pl.Series(c.numbers)) for c in cells if c.numbers is not None)])
+        # Equal rows are searched for once, since a table of categories may have thousands of each.
+        distinct = [rows[np.unique(exact[rows], return_index=True)[1]] for rows in free]
+        old, came = _close_pairs(cells, codes, *distinct)
+        waiting: list[dict[int, deque[int]]] = [defaultdict(deque), defaultdict(deque)]
+        for queues, rows, paired in zip(waiting, free, (old, came), strict=True):
+            rows = rows[np.isin(exact[rows], exact[paired])]
+            for row, code in zip(rows.tolist(), exact[rows].tolist(), strict=True):
+                queues[code].append(row)
+        for old_code, new_code in zip(exact[old].tolist(), exact[came].tolist(), strict=True):
+            olds, news = waiting[0][old_code], waiting[1][new_code]
+            while olds and news:
+                matches[news.popleft() - self._known] = olds.popleft()
+        return matches
+
+    def by_id(self, column: str) -> Ints:
+        """Match rows by a column whose known values are distinct. Several new rows may have the same id."""
+        ids = self._both[column]
+        codes = _hashed(ids if ids.dtype.is_numeric() else _plain_text(ids)).tolist()
+        places = {code: place for place, code in enumerate(codes[: self._known])}
+        matches = np.array([places.get(code, NO_MATCH) for code in codes[self._known :]], dtype=np.int64)
+        return np.where(ids[self._known :].is_null().to_numpy(), NO_MATCH, matches)
+
+    def agreement(self, columns: Sequence[str], matches: Ints) -> NDArray[np.bool_]:
+        """Whether each new row agrees with its match: a column for each value, such as a vector's entry."""
+        new_rows = self._known + np.arange(self._new)
+        cells = np.column_stack([each.agree(matches, new_rows) for each in self._cells_in(columns)])
+        return cells & (matches >= 0)[:, None]
+
+    def kinds(self, columns: Sequence[str], matches: Ints | None = None) -> tuple[Ints, Ints]:
+        """A number for each known and each new row. Rows share it if they round alike, or are matched."""
+        codes = _combined([each.rounded_codes() for each in self._cells_in(columns)])
+        old, came = np.split(np.unique(codes, return_inverse=True)[1], [self._known])
+        return old, came if matches is None else np.where(matches >= 0, old[matches], came)
+
+    def known_repeats(self, columns: Sequence[str]) -> Ints:
+        """For each value that is compared, how many pairs of known rows share it."""
+        counts = (
+            np.unique(each.rounded_codes()[: self._known], return_counts=True)[1]
+            for each in self._cells_in(columns)
+        )
+        return np.array([np.sum(each * (each - 1)) // 2 for each in counts])
+
+    def _cells_in(self, columns: Sequence[str]) -> list[_Cells]:
+        return [each for name in columns for each in self._cells[name]]
 
 
-def _cast_like(old: pl.Series, new: pl.Series) -> pl.Series:
-    was, now = _kind(old), _kind(new)
-    if new.null_count() == len(new):
-        return pl.Series(old.name, [None] * len(new), dtype=old.dtype)
-    if old.null_count() == len(old):
-        return new
-    # In a small file, a column of codes may happen to hold only digits.
-    if was == "text" and (now == "text" or new.dtype.is_integer()):
-        return new.cast(pl.String).cast(old.dtype)
-    if was == now and was != "text":
-        try:
-            pl.concat([old.head(1).to_frame(), new.head(1).to_frame()], how="vertical_relaxed")
-            return new
-        except pl.exceptions.PolarsError:
-            was, now = str(old.dtype), str(new.dtype)
-    raise InputError(
-        f"Column {quoted(old.name)} holds {now} in the new rows, and {was} in the earlier ones. Check its "
-        f"cells, and how missing values are marked. {_NOTHING_ADDED}"
-    )
+def _close_pairs(cells: list[_Cells], codes: NDArray[np.uint64], old: Ints, came: Ints) -> tuple[Ints, Ints]:
+    """Every pair of an old and a new row that agree, the closest first."""
+    scaled = [each.precision.scaled(each.numbers) for each in cells if each.numbers is not None]
+    scaled.sort(key=lambda values: -np.unique(values[:: len(values) // 1000 + 1].round()).size)
+    # Rows whose exact cells differ lie too far apart on the first axis.
+    points = np.column_stack([2.0 * np.unique(codes, return_inverse=True)[1], *scaled[:_SEARCH_COLUMNS]])
+    trees = KDTree(points[old]), KDTree(points[came])
+    found = np.sort(trees[0].sparse_distance_matrix(trees[1], 1, p=np.inf, output_type="ndarray"), order="v")
+    old, came = old[found["i"]], came[found["j"]]
+    for each in cells:
+        agree = each.agree(old, came)
+        old, came = old[agree], came[agree]
+    return old, came
 
 
-def _kind(column: pl.Series) -> str:
-    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-        return "numbers"
-    return "dates" if column.dtype.is_temporal() else "vectors" if column.dtype.is_nested() else "text"
+def _cells_of(column: pl.Series, known: int) -> Iterator[_Cells]:
+    kind = column.dtype
+    if isinstance(kind, pl.Array | pl.List) and kind.inner.is_float():
+        yield from _vector_cells(column.cast(pl.List(pl.Float64)), known)
+    elif isinstance(kind, pl.Datetime):
+        yield _number_cells(column.dt.epoch("us") / 1e6, known, is_time=True)
+    elif kind.is_float() or kind.is_decimal():
+        yield _number_cells(column.cast(pl.Float64), known)
+    elif kind in (pl.String, pl.Categorical):
+        yield _Cells(_hashed(_plain_text(column)))
+    else:
+        yield _Cells(_hashed(column))
 
 
-def _container_text(rows: StoredRows) -> str:
-    if rows.container in FRAME_CONTAINERS:
-        return "a data frame"
-    noun = {"sparse": "a sparse matrix", "cells": "an array of objects", "list": "a flat list"}
-    shape = f" of {' by '.join(map(str, rows.shape))} columns" if rows.shape else ""
-    return noun.get(rows.container, "an array of numbers") + shape
+def _vector_cells(vectors: pl.Series, known: int) -> Iterator[_Cells]:
+    lengths = vectors.list.len().fill_null(0).to_numpy()
+    yield _Cells(_hashed(pl.Series(lengths)))
+    measurements, longest = 0, int(lengths.max())
+    for place in range(longest if lengths.min() == longest else min(longest, _MOST_LIST_ENTRIES)):
+        entries = vectors.list.get(place, null_on_oob=True)
+        yield _number_cells(entries, known)
+        measurements += entries.n_unique() > known / 2
+        if measurements == _MOST_MEASUREMENTS:
+            return
 
 
-def _normalised(label: object) -> object:
-    return re.sub(r"^[\s'\"]+|[\s.'\"]+$", "", label).casefold() if isinstance(label, str) else label
+def _number_cells(column: pl.Series, known: int, *, is_time: bool = False) -> _Cells:
+    values = column.to_numpy().astype(np.float64)
+    is_finite = np.isfinite(values)
+    numbers = np.where(is_finite, values, 0.0) + 0.0
+    find = time_precision_of if is_time else precision_of
+    sides = [find(side) for side in np.split(numbers, [known])]
+    codes = _hashed(pl.Series(np.where(is_finite, 0.0, values)))
+    if is_time and sides[0] == sides[1]:
+        return _Cells(codes ^ _hashed(pl.Series(numbers)))
+    return _Cells(codes, numbers, sides[0].coarser(sides[1]))
+
+
+def _plain_text(column: pl.Series) -> pl.Series:
+    spaced = column.cast(pl.String).fill_null("").str.replace_all(r"\s+", " ").str.strip_chars()
+    return spaced.str.replace(r"^0+(\d+)$", "$1")
+
+
+def _hashed(column: pl.Series) -> NDArray[np.uint64]:
+    return column.to_frame().hash_rows().to_numpy()
+
+
+def _combined(codes: Sequence[NDArray[np.uint64]]) -> NDArray[np.uint64]:
+    return pl.DataFrame({str(place): each for place, each in enumerate(codes)}).hash_rows().to_numpy()

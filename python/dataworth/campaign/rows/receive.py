@@ -3,23 +3,26 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from dataworth.api.measure import measure
 from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import Arrival, GivenRows, repeated
 from dataworth.campaign.records import Measurement
-from dataworth.campaign.rows.matching import find_new_classes, in_layout_of, is_regression, sent_before
+from dataworth.campaign.rows.layout import find_new_classes, in_layout_of, is_regression
+from dataworth.campaign.rows.repeats import find_repeats
 from dataworth.campaign.rows.shift import find_shift
-from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, read_rows
+from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, damaged_rows, read_rows
 from dataworth.campaign.setup import COLUMN_OPTIONS
 from dataworth.measuring.options import RunOptions
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
-from dataworth.model.wording import counted
+from dataworth.model.wording import counted, listed
 
 
-def row_arrival(books: Books, given: GivenRows) -> Arrival:
+def row_arrival(books: Books, given: GivenRows, *, all_new: bool) -> Arrival:
     """Check new rows against those in hand. Rows that came before, or have no label, are left out."""
     files, options = books.row_files, books.setup.measuring
     if books.owned and not files:
@@ -27,22 +30,28 @@ def row_arrival(books: Books, given: GivenRows) -> Arrival:
             "This campaign began with errors measured elsewhere, so it has no rows to add these to. Measure "
             "them together with the earlier ones, and add that curve."
         )
-    held = read_rows(files) if files else None
+    held = _rows_in_hand(books) if files else None
     rows = as_rows(given.X, given.y, target=held.target if held else None)
-    for name in _named_columns(options):
-        if held is None and name not in rows.frame.columns:
-            raise unknown_name("column", name, rows.frame.columns)
-    rows, unlabelled = _labelled(rows if held is None else in_layout_of(held, rows))
-    warnings = [*given.warnings, *unlabelled]
-    if held is not None:
-        again = sent_before(held, rows, [count_rows(each) for each in files])
-        if again.all():
+    if held is None:
+        _check_named_columns(rows, options)
+    rows = rows if held is None else in_layout_of(held, rows)
+    has_label, unlabelled = _find_labelled(rows)
+    rows, warnings = rows.where(has_label), [*given.warnings, *unlabelled]
+    if held is not None and not all_new:
+        same, relabelled = find_repeats(held, rows, list(map(count_rows, files)), dropped=_dropped(options))
+        if same.all():
             nothing = repeated("These rows were added before.")
             return replace(nothing, warnings=(*given.warnings, *nothing.warnings))
-        if again.any():
-            message = f"Left out {again.sum():,} of its {len(rows):,} rows, which were added before."
+        if same.any():
+            message = f"Left out {same.sum():,} of its {len(rows):,} rows, which were added before."
             warnings.append(Notice("repeated-rows", message))
-            rows = rows.where(~again)
+        is_new = ~(same | relabelled)
+        if relabelled.any():
+            warnings.append(
+                _corrected_labels(np.flatnonzero(has_label)[relabelled], has_new=bool(is_new.any()))
+            )
+        rows = rows.where(is_new)
+    if held is not None:
         warnings += find_new_classes(held, rows)
         warnings += find_shift(held, rows, ignored=_named_columns(options), groups=options.get("groups"))
     return Arrival(
@@ -52,7 +61,7 @@ def row_arrival(books: Books, given: GivenRows) -> Arrival:
 
 def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measurement:
     """Measure all rows in hand. The curve repeats the new deliveries' serious warnings, for the next plan."""
-    rows, setup = read_rows(books.row_files), books.setup
+    rows, setup = _rows_in_hand(books), books.setup
     options: dict[str, Any] = {**setup.measuring, **run_options}
     if setup.rows is not None:
         options["test"] = in_layout_of(rows, read_rows([setup.rows])).as_given()
@@ -69,23 +78,58 @@ def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measure
     )
 
 
+def _rows_in_hand(books: Books) -> StoredRows:
+    rows, options = read_rows(books.row_files), books.setup.measuring
+    _check_named_columns(rows, options)
+    if (count := _count_examples(None, rows, options)) != books.owned:
+        raise damaged_rows(f"they hold {count:,} examples, and the accounts say {books.owned:,}")
+    return rows
+
+
+def _check_named_columns(rows: StoredRows, options: dict[str, Any]) -> None:
+    for name in _named_columns(options):
+        if name not in rows.frame.columns:
+            raise unknown_name("column", name, rows.frame.columns)
+
+
 def _named_columns(options: dict[str, Any]) -> list[str]:
     """The columns that are not features."""
+    return [options[name] for name in COLUMN_OPTIONS if options.get(name)] + _dropped(options)
+
+
+def _dropped(options: dict[str, Any]) -> list[str]:
     dropped = options.get("drop") or []
-    named = [options[name] for name in COLUMN_OPTIONS if options.get(name)]
-    return named + ([dropped] if isinstance(dropped, str) else list(dropped))
+    return [dropped] if isinstance(dropped, str) else list(map(str, dropped))
 
 
-def _labelled(rows: StoredRows) -> tuple[StoredRows, list[Notice]]:
+def _corrected_labels(positions: NDArray[np.intp], *, has_new: bool) -> Notice:
+    """Refuses a delivery that has nothing but earlier rows, since to accept it would change nothing."""
+    cause = (
+        f"The delivery gives another label to {counted(positions.size, 'rows')} that came before (row "
+        f"{listed(f'{each + 1:,}' for each in positions)}), as a file of corrections does."
+    )
+    fix = (
+        "To replace the labels of the latest delivery, withdraw it, and add it again with the corrections. "
+        "If these are new examples, add them with --all-new (all_new=True in Python)."
+    )
+    if not has_new:
+        raise InputError(f"{cause} Nothing was added or paid for, and the earlier labels stay. {fix}")
+    message = f"{cause} Those rows were left out and not paid for, and their earlier labels stay."
+    return Notice(
+        "corrected-labels", f"{message} Keep the file, since the ledger does not hold them.", serious=True
+    )
+
+
+def _find_labelled(rows: StoredRows) -> tuple[NDArray[np.bool_], list[Notice]]:
     labels = rows.frame[rows.target]
     labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
-    has_label = labels.cast(pl.String).fill_null("") != ""
+    has_label = (labels.cast(pl.String).fill_null("") != "").to_numpy()
     if has_label.all():
-        return rows, []
+        return has_label, []
     if not has_label.any():
         raise InputError("None of these rows has a label. Check the target column. Nothing was added.")
     message = f"Left out {counted(int((~has_label).sum()), 'rows')} with no label."
-    return rows.where(has_label), [Notice("unlabelled-rows", message)]
+    return has_label, [Notice("unlabelled-rows", message)]
 
 
 def _count_examples(held: StoredRows | None, rows: StoredRows, options: dict[str, Any]) -> int:

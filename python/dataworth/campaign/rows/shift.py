@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import chi2_contingency, ks_2samp
 
-from dataworth.campaign.rows.matching import is_regression
+from dataworth.campaign.rows.layout import is_regression
 from dataworth.campaign.rows.store import StoredRows
 from dataworth.measuring.data.frames import joined_frames
 from dataworth.model.notice import Notice

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,9 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
+from polars.exceptions import PanicException, PolarsError
 from scipy import sparse
 
 from dataworth.measuring.data.frames import (
+    MOST_ROWS,
     Values,
     as_features,
     as_values,
@@ -19,12 +22,14 @@ from dataworth.measuring.data.frames import (
     joined_frames,
     one_per_row,
 )
+from dataworth.model.checks import as_count
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.readers.log import quoted
 
 LABEL = "dataworth label"
 FRAME_CONTAINERS = ("polars", "pandas")
 _METADATA_KEY = "dataworth"
+_SPARSE_SCHEMA = pl.Schema({"values": pl.List(pl.Float64), "columns": pl.List(pl.Int64)})
 # SQLite holds up to a thousand million bytes in a cell.
 _MOST_BYTES = 900_000_000
 
@@ -93,10 +98,49 @@ def as_rows(X: Any, y: Any, *, target: str | None = None) -> StoredRows:
 
 
 def read_rows(files: Sequence[bytes]) -> StoredRows:
-    """The rows of several deliveries, one below the other."""
-    layout = json.loads(pl.read_parquet_metadata(io.BytesIO(files[0]))[_METADATA_KEY])
-    frame = joined_frames([pl.read_parquet(io.BytesIO(each)) for each in files])
-    return StoredRows(frame, layout["target"], layout["container"], tuple(layout["shape"]))
+    """The rows of several deliveries, one below the other. They are checked, as they may be a stranger's."""
+    try:
+        layout = json.loads(pl.read_parquet_metadata(io.BytesIO(files[0]))[_METADATA_KEY])
+        if sum(map(count_rows, files)) > MOST_ROWS:
+            raise ValueError(f"there are more than {MOST_ROWS:,}")
+        # Release 0.1.0 stored sparse rows as arrays if they were all equally long.
+        types = _SPARSE_SCHEMA if layout["container"] == "sparse" else pl.Schema()
+        frame = joined_frames([pl.read_parquet(io.BytesIO(each)).cast(types) for each in files])
+        shape = tuple(as_count("shape", each) for each in layout["shape"])
+        rows = StoredRows(frame, layout["target"], layout["container"], shape)
+        if not _fits_its_layout(rows):
+            raise ValueError("they do not have the layout that they state")
+    except (ValueError, TypeError, KeyError, OSError, RecursionError, PolarsError, PanicException) as cause:
+        raise damaged_rows(cause) from None
+    return rows
+
+
+def damaged_rows(cause: object) -> InputError:
+    return InputError(
+        f"The rows in the ledger are damaged ({' '.join(str(cause).split()):.120}), and were left as they "
+        "are. Restore the ledger from a copy."
+    )
+
+
+def _fits_its_layout(rows: StoredRows) -> bool:
+    if rows.target not in rows.frame.columns or rows.frame.width < 2 or not len(rows):
+        return False
+    features = rows.frame.drop(rows.target)
+    match rows.container:
+        case "sparse":
+            if features.width != 2 or len(rows.shape) != 1 or any(features.null_count().row(0)):
+                return False
+            # SciPy trusts the indices, and would read and write outside the matrix.
+            indices = features["columns"].explode(empty_as_null=False)
+            inside = indices.is_between(0, rows.shape[0], closed="left").all(ignore_nulls=False)
+            return bool(inside) and features["columns"].list.len().equals(features["values"].list.len())
+        case "array":
+            kind = features.dtypes[0]
+            is_vector = isinstance(kind, pl.Array) and kind.shape == (math.prod(rows.shape),)
+            return is_vector and features.width == 1 and not features.to_series().has_nulls()
+        case "list":
+            return features.width == 1 and not rows.shape and not features.dtypes[0].is_nested()
+    return rows.container in (*FRAME_CONTAINERS, "cells")
 
 
 def count_rows(file: bytes) -> int:
@@ -114,12 +158,12 @@ def _as_frame(features: Any) -> tuple[pl.DataFrame, str]:
         return pl.DataFrame([_from_pandas(str(name), column) for name, column in features.items()]), "pandas"
     if is_sparse(features):
         matrix = sparse.csr_matrix(features, dtype=np.float64).sorted_indices()
-        parts = {"values": (matrix.data, pl.Float64), "columns": (matrix.indices, pl.Int64)}
+        parts = {"values": matrix.data, "columns": matrix.indices}
         lists = [
-            pl.Series(name, np.split(entries, matrix.indptr[1:-1]), dtype=pl.List(kind))
-            for name, (entries, kind) in parts.items()
+            pl.Series(name, np.split(entries, matrix.indptr[1:-1]), dtype=_SPARSE_SCHEMA[name])
+            for name, entries in parts.items()
         ]
-        return pl.DataFrame(lists), "sparse"
+        return pl.DataFrame(lists).cast(_SPARSE_SCHEMA), "sparse"
     array = np.asarray(features)
     if array.ndim == 1:
         return _series("X", as_values(array)).to_frame(), "list"

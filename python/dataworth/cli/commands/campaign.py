@@ -16,6 +16,7 @@ from dataworth.cli.options.types import AMOUNT, Count, stacked
 from dataworth.cli.output import print_json, tell, warn, warn_of
 from dataworth.measuring.options import RunOptions
 from dataworth.model.errors import InputError
+from dataworth.model.wording import printable
 from dataworth.report.text.campaign import withdrawal_text
 from dataworth.report.text.plan import advice_text
 
@@ -82,6 +83,8 @@ def next_order(
         fields, text, warnings = preview.to_dict(), advice_text(preview), preview.warnings
     elif (plan := campaign.status().plan if order is None else order.plan) is not None:
         fields, text, warnings = plan.fields, plan.text, plan.warnings
+    else:
+        fields, text, warnings = {}, "", ()
     is_old = order is not None and not order.is_new
     if as_json:
         # A script that orders `buy` must not do so twice.
@@ -89,7 +92,7 @@ def next_order(
             {"buy": order.size if order and order.is_new else 0, "order": plain(order), "plan": fields}
         )
     else:
-        click.echo(str(order) if is_old else text if order is None else f"{order}\n\n{text}")
+        click.echo(printable(str(order) if is_old else text if order is None else f"{order}\n\n{text}"))
     warn_of(warnings)
     if is_old:
         warn(
@@ -115,6 +118,7 @@ def _usual_jobs(ledger: str) -> int | None:
     "--paid", type=AMOUNT, metavar="AMOUNT", help="What it cost.  [default: its share of the order]"
 )
 @click.option("--final", is_flag=True, help="Close the order even if the delivery is short.")
+@click.option("--all-new", is_flag=True, help="Count every row, even those that look like earlier ones.")
 @click.option("--dry-run", is_flag=True, help="Check the delivery, and add nothing.")
 @flag_group("table_flags", TableFlags)
 @flag_group("curve_flags", CurveFlags)
@@ -127,6 +131,7 @@ def add(
     order: int | None,
     paid: float | None,
     final: bool,
+    all_new: bool,
     dry_run: bool,
     table_flags: TableFlags,
     curve_flags: CurveFlags,
@@ -152,7 +157,7 @@ def add(
     elif curve_file is not None:
         metric = curve.metric if (curve := campaign.status().curve) else None
         delivered = (curve_flags.read(curve_file, metric),)
-    delivery = campaign.tell(*delivered, owned=owned, order=order, paid=paid, final=final, dry_run=dry_run)
+    delivery = campaign.tell(*delivered, owned=owned, order=order, paid=paid, final=final, all_new=all_new, dry_run=dry_run)
     open_order = campaign.status().open_order
     if curve_file is not None and not (dry_run or delivery.number or delivery.warnings):
         tell("Added these errors, as a new measurement of the examples in hand.")
@@ -183,14 +188,15 @@ def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
 @_ledger
 @click.option("--order", type=Count(), metavar="N", help="Its number.  [default: the open one]")
 @click.option("--paid", type=AMOUNT, default=0.0, metavar="AMOUNT", help="Any further charge for it.")
-def close(ledger: str, as_json: bool, order: int | None, paid: float) -> None:
+@click.option("--again", is_flag=True, help="Count the charge even if the order has one of this amount.")
+def close(ledger: str, as_json: bool, order: int | None, paid: float, again: bool) -> None:
     """Stop waiting for the open order, which was cancelled or fell short.
 
     \b
     Example:
       dataworth campaign close labels.db
     """
-    closed = Campaign.open(ledger).close_order(order, paid=paid)
+    closed = Campaign.open(ledger).close_order(order, paid=paid, again=again)
     print_json(plain(closed)) if as_json else click.echo(closed)
 
 

@@ -12,7 +12,7 @@ from dataworth.campaign.records import (
     Terms,
     Withdrawal,
 )
-from dataworth.model.wording import counted, loss, money
+from dataworth.model.wording import counted, loss, money, printable
 from dataworth.report.text.summary import aligned
 
 _STAGES = {
@@ -51,7 +51,7 @@ def withdrawal_text(withdrawal: Withdrawal) -> str:
 
 def status_text(status: CampaignStatus) -> str:
     rows = status_rows(status) + _term_rows(status.terms, status.curve.metric if status.curve else "error")
-    return f"{stage_text(status)}\n\n{aligned(rows, '<<', indent=2)}"
+    return printable(f"{stage_text(status)}\n\n{aligned(rows, '<<', indent=2)}")
 
 
 def stage_text(status: CampaignStatus) -> str:
@@ -82,7 +82,7 @@ def history_text(history: CampaignHistory) -> str:
         if history.orders
         else "No order has been placed."
     )
-    return f"{orders}\n\n{aligned(event_rows(history, metric), '<<')}"
+    return printable(f"{orders}\n\n{aligned(event_rows(history, metric), '<<')}")
 
 
 def event_rows(history: CampaignHistory, metric: str) -> list[tuple[str, str]]:
@@ -127,7 +127,7 @@ def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
         result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {curve.sizes[-1]:,}"
         events.append((measurement, f"Measured{' elsewhere' * measurement.elsewhere}: {result}."))
     events += [(each, withdrawal_text(each)) for each in history.withdrawals]
-    events += [(plan, f"Plan: {plan.text.splitlines()[0]}") for plan in history.plans]
+    events += [(plan, f"Plan: {line}") for plan in history.plans for line in plan.text.splitlines()[:1]]
     return events + [
         (each, f"Order {each.number}: {counted(each.size, 'examples')} for {money(each.cost)}.")
         for each in history.orders
@@ -156,7 +156,7 @@ def _term_rows(terms: Terms, metric: str, *, with_budget: bool = False) -> list[
         "Available": None if terms.available is None else f"{terms.available:,}",
         "Sizes": None if terms.sizes is None else _sizes_text(terms.sizes),
         "Rounds": None if terms.rounds is None else f"at most {terms.rounds:,}",
-        "Schedule": terms.schedule,
+        "Schedule": printable(terms.schedule),
     }
     return [(name, value) for name, value in rows.items() if value]
 
