@@ -19,7 +19,7 @@ import dataworth as dw
 from support.campaigns import FEE_PRICES, QUICK, table
 
 ROWS = table(200)
-X, Y = ROWS.select("height", "age").to_numpy(), ROWS["label"].to_numpy()
+X, Y = abs(ROWS.select("height", "age").to_numpy()), ROWS["label"].to_numpy()
 NEIGHBOURS = "sklearn.neighbors.KNeighborsClassifier"
 VERSION_1 = Path(__file__).with_name("ledgers") / "version-1.db"
 

@@ -73,14 +73,14 @@ def decode(at: str, kind: str, body: str, rows: bytes | None) -> Entry:
     stored = json.loads(body, parse_float=_finite, parse_constant=_finite)
     if odd := stored.keys() ^ set(names):
         raise ValueError(f"the field {min(odd)!r} is unknown or missing")
-    values = {
+    values: dict[str, Any] = {
         name: None if value is None and (kind, name) in _MAY_BE_NULL else _READERS[name](name, value)
         for name, value in stored.items()
     }
     if rows is not None:
         values["rows"] = rows
     moment = datetime.fromisoformat(at)
-    if moment.tzinfo is None or not 1970 < moment.year < 3000:
+    if moment.tzinfo is None or not 1970 <= moment.year < 3000:
         raise ValueError(f"{at!r} is no possible time")
     return form(at=moment, **values)
 

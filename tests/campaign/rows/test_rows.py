@@ -35,7 +35,7 @@ def campaign():
         NUMBERS,
         NUMBERS.reshape(-1, 2, 1),
         sparse.csr_matrix(np.where(NUMBERS > 0.5, NUMBERS, 0) * (np.arange(900) % 7 > 0)[:, None]),
-        sparse.csr_matrix(NUMBERS),
+        sparse.csr_matrix(abs(NUMBERS)),
         np.array(ROWS.drop("label").rows(), dtype=object),
         [f"a {colour} one aged {age} of {height:.3f}" for height, age, colour, _ in ROWS.rows()],
     ],
