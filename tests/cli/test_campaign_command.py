@@ -34,6 +34,7 @@ def test_a_campaign_of_rows_from_start_to_history():
     again = run("campaign", "add", "ledger.db", "first.csv")
     assert "No examples were added" in again.stdout
     assert "added before" in again.stderr
+    assert campaign("add", "first.csv", "--all-new", "--dry-run")["examples"] == 100
     assert campaign("add", "second.parquet", "--paid", 35)["open_order"] is None
     assert campaign("next")["plan"]["verdict"] == "stop"
 
@@ -65,6 +66,9 @@ def test_a_campaign_of_curves_towards_a_goal():
     assert campaign("next")["buy"] == 1600
     assert campaign("close", "--paid", 10)["is_open"] is False
     assert campaign("status")["spent"] == 210
+    charge = ["--order", 2, "--paid", 10]
+    assert run("campaign", "close", "ledger.db", *charge).stderr.count("was not counted") == 1
+    assert campaign("close", *charge, "--again")["spent"] == 20
 
 
 def test_changes_keep_what_they_do_not_name(tmp_path):

@@ -18,7 +18,7 @@ NO_MATCH = -1
 _MOST_MEASUREMENTS = 32
 _MOST_LIST_ENTRIES = 256
 # The search for close rows uses this many columns. The others then check what it found.
-_SEARCH_COLUMNS = 8
+_SEARCH_COLUMNS = 5
 
 
 class _Cells(NamedTuple):
@@ -135,7 +135,7 @@ def _cells_of(column: pl.Series, known: int) -> Iterator[_Cells]:
     if isinstance(kind, pl.Array | pl.List) and kind.inner.is_float():
         yield from _vector_cells(column.cast(pl.List(pl.Float64)), known)
     elif isinstance(kind, pl.Datetime):
-        yield _number_cells(column.dt.epoch("us") / 1e6, known, is_time=True)
+        yield _number_cells(column.dt.epoch("us"), known, is_time=True)
     elif kind.is_float() or kind.is_decimal():
         yield _number_cells(column.cast(pl.Float64), known)
     elif kind in (pl.String, pl.Categorical):
@@ -151,7 +151,7 @@ def _vector_cells(vectors: pl.Series, known: int) -> Iterator[_Cells]:
     for place in range(longest if lengths.min() == longest else min(longest, _MOST_LIST_ENTRIES)):
         entries = vectors.list.get(place, null_on_oob=True)
         yield _number_cells(entries, known)
-        measurements += entries.n_unique() > known / 2
+        measurements += entries.n_unique() > max(known / 2, _MOST_MEASUREMENTS)
         if measurements == _MOST_MEASUREMENTS:
             return
 
@@ -162,10 +162,12 @@ def _number_cells(column: pl.Series, known: int, *, is_time: bool = False) -> _C
     numbers = np.where(is_finite, values, 0.0) + 0.0
     find = time_precision_of if is_time else precision_of
     sides = [find(side) for side in np.split(numbers, [known])]
-    codes = _hashed(pl.Series(np.where(is_finite, 0.0, values)))
-    if is_time and sides[0] == sides[1]:
-        return _Cells(codes ^ _hashed(pl.Series(numbers)))
-    return _Cells(codes, numbers, sides[0].coarser(sides[1]))
+    precision, levels = sides[0].coarser(sides[1]), np.unique(numbers)
+    # If no value could pass for another, an exact comparison gives the same result far sooner.
+    are_apart = (np.diff(levels) > precision.tolerance(np.maximum(-levels[:-1], levels[1:]))).all()
+    if are_apart or (is_time and sides[0] == sides[1]):
+        return _Cells(_hashed(pl.Series(values + 0.0)))
+    return _Cells(_hashed(pl.Series(np.where(is_finite, 0.0, values))), numbers, precision)
 
 
 def _plain_text(column: pl.Series) -> pl.Series:

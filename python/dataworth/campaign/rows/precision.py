@@ -39,7 +39,8 @@ class Precision(NamedTuple):
     def scaled(self, values: Floats) -> Floats:
         """The values on a scale where two that are within the tolerance differ by less than 1."""
         relative = 5 * 10.0**-self.digits + self.is_float32 * _FLOAT32_STEP + 1e-12
-        return np.arcsinh(values * relative / (0.5 * self.step)) / (1.5 * relative)
+        scaled: Floats = np.arcsinh(values * relative / (0.5 * self.step)) / (1.5 * relative)
+        return scaled
 
     def _steps(self, values: Floats) -> Floats:
         return np.maximum(self.step, 10.0 ** (_exponents(values) + 1 - self.digits))
@@ -66,10 +67,10 @@ def precision_of(values: Floats) -> Precision:
     return found._replace(is_float32=bool(may_be_float32))
 
 
-def time_precision_of(seconds: Floats) -> Precision:
+def time_precision_of(microseconds: Floats) -> Precision:
     """Times are cut off as often as they are rounded, so they may have moved by almost a whole unit."""
-    unit = next((unit for unit in (60, 1) if not (seconds % unit).any()), 0.001)
-    return Precision(1.9999 * unit)
+    unit = next((unit for unit in (60e6, 1e6, 1e3) if not (microseconds % unit).any()), 1.0)
+    return Precision(2 * unit - 1)
 
 
 def _exponents(values: Floats) -> Floats:

@@ -102,7 +102,10 @@ def _repeats_by_values(matcher: RowMatcher, features: Sequence[str], target: str
     if starts_alike and _chance_of_order(old) < SIGNIFICANCE:
         same = matcher.agreement([target], in_order)[:, 0]
         return Repeats(same, (in_order >= 0) & ~same)
-    if _is_all_old(old, came, matches) or _cannot_coincide(matcher, features, old, came):
+    if _is_all_old(old, came, matches):
+        return Repeats(same, relabelled)
+    # Real sources hold a few exact copies, label and all, so only a changed label is held against one.
+    if relabelled.any() and _cannot_coincide(matcher, features, old, came):
         return Repeats(same, relabelled)
     if min(_chance_of_overlap(old, came), _chance_of_overlap(*labelled)) >= SIGNIFICANCE:
         return nothing

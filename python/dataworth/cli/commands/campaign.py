@@ -157,7 +157,9 @@ def add(
     elif curve_file is not None:
         metric = curve.metric if (curve := campaign.status().curve) else None
         delivered = (curve_flags.read(curve_file, metric),)
-    delivery = campaign.tell(*delivered, owned=owned, order=order, paid=paid, final=final, all_new=all_new, dry_run=dry_run)
+    delivery = campaign.tell(
+        *delivered, owned=owned, order=order, paid=paid, final=final, all_new=all_new, dry_run=dry_run
+    )
     open_order = campaign.status().open_order
     if curve_file is not None and not (dry_run or delivery.number or delivery.warnings):
         tell("Added these errors, as a new measurement of the examples in hand.")
