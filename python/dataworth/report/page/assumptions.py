@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 
+from dataworth.forecasting.runtime import RUNTIME_KINDS, fit_runtime
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
@@ -53,7 +54,8 @@ def python_code(plan: Plan, curve_file: str) -> str:
     """A program that makes the plan again from its saved curve."""
     limits, forecast, source = plan.limits, plan.forecast, f"dw.read_curve({curve_file!r})"
     if forecast is not None:
-        runtime = ", runtime='power'" * (forecast.runtime is not None and forecast.runtime.kind == "power")
+        kinds = (kind for kind in RUNTIME_KINDS if fit_runtime(forecast.curve, kind) == forecast.runtime)
+        runtime = "" if (kind := next(kinds, "auto")) == "auto" else f", runtime={kind!r}"
         source = f"dw.forecast({source}, family={forecast.family!r}{runtime})"
     options = {
         "owned": limits.owned,

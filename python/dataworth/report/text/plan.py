@@ -118,6 +118,7 @@ def _proof(plan: Plan, goal: GoalOutlook) -> str:
         f"To prove the goal met, test on {'' if proof.exact else 'about '}"
         f"{counted(proof.labels, 'fresh labels')} and get at most {mark}. "
         f"A model at {_loss(plan, proof.true_error)} passes {proof.power:.0%} of the time."
+        f"{'' if proof.exact else ' This is approximate: the test assumes independent rows of equal weight.'}"
     )
 
 
