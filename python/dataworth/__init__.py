@@ -18,7 +18,7 @@ from dataworth.model.errors import DataworthError, DataworthWarning, InputError,
 from dataworth.model.forecast import Forecast, RuntimeCurve
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
-from dataworth.model.plan import Crossing, GoalOutlook, LearnerComparison, Plan, Proof
+from dataworth.model.plan import Batch, Choosing, Crossing, GoalOutlook, LearnerComparison, Plan, Proof
 from dataworth.model.price_list import OrderItem
 from dataworth.model.protocols import CurveFamily, Forecaster, Goal, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule, ScheduleState
@@ -26,7 +26,7 @@ from dataworth.planning.sweep import Sweep
 from dataworth.plugins.hooks import hookimpl
 from dataworth.plugins.registry import register, unregister
 from dataworth.pools.forecast import PoolForecast
-from dataworth.pools.selectors import Batch, SelectionState, Selector
+from dataworth.pools.selectors import SelectionState, Selector
 from dataworth.schedules.baselines import StrawMan
 from dataworth.schedules.progressive import Geometric, Uniform
 from dataworth.schedules.projective import Projective
@@ -79,6 +79,7 @@ __all__ = [
     "Campaign",
     "CampaignHistory",
     "CampaignStatus",
+    "Choosing",
     "Comparison",
     "CostItems",
     "Costs",

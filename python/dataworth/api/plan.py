@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
 from dataworth.api.forecast import check_curve, forecast
-from dataworth.model.checks import as_amount, as_probability
+from dataworth.model.checks import as_amount, as_count, as_probability
 from dataworth.model.costs import Costs, check_costs
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError
+from dataworth.model.errors import Argument, InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.plan import LearnerComparison, Plan, Proof
@@ -22,6 +23,7 @@ from dataworth.planning.goals.proof import POWER, binomial_proof
 from dataworth.planning.learners import compare_plans
 from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.plugins.names import resolve_schedule
+from dataworth.pools.forecast import PoolForecast, batch_of
 
 
 class PlanOptions(TypedDict, total=False):
@@ -53,7 +55,8 @@ def plan(
     """Say how many examples to order now.
 
     Args:
-        curve: A Forecast, or a Curve that stands for its forecast.
+        curve: A Forecast, or a Curve that stands for its forecast. With the result of `forecast_pool`, the
+            plan also says which rows to label.
         costs: The prices.
         owned: Examples in hand; by default the curve's own count.
         available: The most that one could own. Without it the search ends at 1,000 times `owned`, or
@@ -67,6 +70,9 @@ def plan(
     """
     rule = resolve_schedule(schedule)
     make_forecast: Callable[[Curve], Forecast] = partial(forecast, family=family_of(rule))
+    pool = curve if isinstance(curve, PoolForecast) else None
+    if pool is not None:
+        available = _available_in_pool(pool, owned, available)
     if isinstance(curve, Forecast):
         given = curve
         curve, make_forecast = given.curve, lambda _: given
@@ -80,8 +86,21 @@ def plan(
         rounds=rounds,
     )
     goal = None if goal_error is None else Goal(error=goal_error, confidence=confidence)
-    return advise(
+    made = advise(
         rule, ScheduleState(curve=curve, costs=costs, limits=limits, goal=goal, make_forecast=make_forecast)
+    )
+    return made if pool is None else replace(made, batch=batch_of(pool, made.buy))
+
+
+def _available_in_pool(forecast: PoolForecast, owned: int | None, available: int | None) -> int:
+    if owned not in (None, forecast.curve.owned):
+        raise InputError(
+            f"With a pool, the {forecast.curve.owned:,} labelled rows are what is owned. Leave out ",
+            Argument("owned"),
+            ".",
+        )
+    return min(
+        forecast.available, forecast.available if available is None else as_count("available", available)
     )
 
 

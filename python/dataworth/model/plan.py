@@ -1,9 +1,13 @@
 """The answer: a plan, the outlook for its goal, and several learners' plans side by side."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from dataworth.model.checks import Ints
 from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
@@ -84,6 +88,42 @@ class GoalOutlook:
     give_up_cost: float | None = None
 
 
+class Batch(NamedTuple):
+    """The rows to label next.
+
+    Attributes:
+        rows: Their positions in the pool as it was given.
+        is_random: Whether each counts as drawn at random. Some rows of a chosen batch may be, as a check.
+    """
+
+    rows: Ints
+    is_random: NDArray[np.bool_]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choosing:
+    """Choosing rows from a pool, beside drawing them from it at random.
+
+    Attributes:
+        selector: The name of the rule that picks this order's rows.
+        pool_size: How many rows, or groups, the pool has left before this order.
+        order_equivalent: How many random rows would teach the model as much as this order.
+        error_after_order: The loss expected after this order.
+        random_error_after_order: The same for an equally large order of random rows.
+        random_best_size: The best size with random rows. With a goal, the size that reaches it, if any does.
+        saving: How much lower the total cost is than with random rows, each at its best size, after the
+            fees of choosing in several batches. None with a goal.
+    """
+
+    selector: str
+    pool_size: int
+    order_equivalent: int
+    error_after_order: float
+    random_error_after_order: float
+    random_best_size: int | None
+    saving: float | None
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Plan(Shown):
     """What to order now, and why. The fields from `forecast` on are None if the schedule does not forecast.
@@ -114,6 +154,8 @@ class Plan(Shown):
         current_cost_items: The same for buying nothing.
         goal: The prospects of a `goal_error`. With one, `best_size` is where a single order for it would go,
             and errors count in the costs, and `saving` exists, only if errors have a price.
+        choosing: What choosing the rows gains, where they come from a pool.
+        batch: The rows to label, where the plan was made from `forecast_pool`.
     """
 
     buy: int
@@ -143,6 +185,8 @@ class Plan(Shown):
     cost_items: CostItems | None = None
     current_cost_items: CostItems | None = None
     goal: GoalOutlook | None = None
+    choosing: Choosing | None = None
+    batch: Batch | None = field(default=None, compare=False)
 
     @property
     def verdict(self) -> Literal["buy", "stop"]:
@@ -159,6 +203,11 @@ class Plan(Shown):
     def order_items(self) -> tuple[OrderItem, ...]:
         """What to put in the order: the packs, or the count at each price."""
         return self.costs.order_items(self.buy)
+
+    @property
+    def pool_rows(self) -> Ints | None:
+        """The positions in the pool of the rows to label."""
+        return None if self.batch is None else self.batch.rows
 
     @property
     def owned(self) -> int:
@@ -239,6 +288,7 @@ _EXPORTED = (
     "cost_items",
     "current_cost_items",
     "goal",
+    "choosing",
     "confident",
     "warnings",
     "schedule",

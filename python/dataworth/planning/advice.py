@@ -6,14 +6,18 @@ from dataclasses import replace
 
 from dataworth.model.errors import DataworthError, PluginError
 from dataworth.model.forecast import Forecast
-from dataworth.model.plan import Plan
+from dataworth.model.plan import Choosing, Plan
 from dataworth.planning.doubts import doubts
 from dataworth.planning.goals.advice import with_goal_case
 from dataworth.planning.objective import itemise
+from dataworth.planning.one_order import cheapest
 from dataworth.planning.orderable import best_deal
 from dataworth.planning.problem import Problem, Schedule, ScheduleState, problem_of
 from dataworth.planning.risk import break_even_price, risk_of
+from dataworth.planning.stages import batch_sizes
 from dataworth.planning.ties import tied_in_one_order, tied_orders
+from dataworth.pools.forecast import PoolForecast
+from dataworth.pools.selectors import RANDOM
 
 
 def advise(schedule: Schedule, state: ScheduleState) -> Plan:
@@ -35,7 +39,10 @@ def advise(schedule: Schedule, state: ScheduleState) -> Plan:
         return plan
     if buy and state.costs.prices_errors:
         plan = _with_order_figures(plan, problem.forecast)
-    return _with_case(plan, problem) if state.goal is None else with_goal_case(plan, problem, state.goal)
+    plan = _with_case(plan, problem) if state.goal is None else with_goal_case(plan, problem, state.goal)
+    if isinstance(problem.forecast, PoolForecast):
+        plan = replace(plan, choosing=_choosing(plan, problem.forecast))
+    return plan
 
 
 def _with_order_figures(plan: Plan, forecast: Forecast) -> Plan:
@@ -75,6 +82,41 @@ def _with_case(plan: Plan, problem: Problem) -> Plan:
         tied_orders=tied_orders(plan, _tied_totals(plan, problem)),
     )
     return replace(plan, warnings=doubts(plan, forecast))
+
+
+def _choosing(plan: Plan, forecast: PoolForecast) -> Choosing:
+    """The same decision, with the rest of the rows drawn at random."""
+    at_random, total = forecast.rest_random(), plan.owned + plan.buy
+    saving = None
+    if plan.goal is not None:
+        size = at_random.size_for(plan.goal.error, plan.goal.confidence)
+        size = size and max(size, plan.owned)
+    else:
+        assert plan.total_cost is not None
+        optimum = cheapest(at_random, plan.costs, plan.limits)
+        size, saving = optimum.best_size, optimum.total_cost - plan.total_cost
+        if forecast.selector != RANDOM.name:
+            saving -= _extra_cost_of_batches(plan)
+    gained = forecast.equivalent_size(total) - forecast.equivalent_size(plan.owned)
+    return Choosing(
+        selector=forecast.selector,
+        pool_size=forecast.available - forecast.curve.owned,
+        order_equivalent=round(gained),
+        error_after_order=forecast.error(total),
+        random_error_after_order=at_random.error(total),
+        random_best_size=size,
+        saving=saving,
+    )
+
+
+def _extra_cost_of_batches(plan: Plan) -> float:
+    """The fees and lost discounts of reaching the best size in steps like this order, and not at once."""
+    owned, best, costs = plan.owned, plan.best_size or 0, plan.costs
+    if not owned < owned + plan.buy < best:
+        return 0.0
+    batches = max(round(math.log(best / owned) / math.log1p(plan.buy / owned)), 2)
+    in_batches = costs.order_cost(batch_sizes(best, batches, costs, plan.limits)).sum()
+    return float(in_batches - costs.order_cost(best - owned))
 
 
 def _tied_totals(plan: Plan, problem: Problem) -> tuple[int, ...]:

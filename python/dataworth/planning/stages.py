@@ -13,6 +13,8 @@ from dataworth.planning.caution import LONGEST_PROBE, LONGEST_STEP, OVERHEAD_OF_
 from dataworth.planning.objective import TIE, terms_at
 from dataworth.planning.one_order import Optimum
 from dataworth.planning.orderable import are_best_deals, best_deal, most_for, orderable_totals
+from dataworth.pools.forecast import PoolForecast
+from dataworth.pools.selectors import RANDOM
 
 # The variance of the log of the factor by which measuring again revises the gain still expected.
 # On real curves it is about 0.2 after one doubling, 0.35 after two and 0.65 after four.
@@ -25,6 +27,11 @@ _DOUBTS = frozenset({"rising", "no-skill", "poor-fit", "few-rows", "narrow-range
 # A shorter step means another order. That is not worth its fee while the money held back is under the first
 # of these multiples of the fee, and is from the second. In between the step shrinks without a jump.
 _FEES_HELD_BACK = 10, 12
+# A batch is chosen by a model that has not seen any of it. On real tables, batches that multiply the
+# labelled rows by f lose about this share of the gain, times ln f.
+_LOSS_TO_STALE_MODEL = 0.4
+# Retraining more often than at this growth gained nothing.
+_LEAST_GROWTH = 1.2
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,9 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
     size = sizes[np.argmax(values <= values.min() + 1e-9 * single.total_cost)]
     tied = sizes[(values <= values.min() + TIE * single.total_cost) & (sizes > limits.owned)]
     chosen, *others = (_shortened(int(each), forecast, costs, limits) for each in (size, *tied))
+    chooses_rows = isinstance(forecast, PoolForecast) and forecast.selector != RANDOM.name
+    if chooses_rows and limits.owned < (batch := _first_batch(forecast, costs, limits, single)) < chosen:
+        return Step(batch)
     return Step(chosen, tuple(others))
 
 
@@ -70,6 +80,33 @@ def _shortened(size: int, forecast: Forecast, costs: Costs, limits: Limits) -> i
         return shorter
     # The margin keeps rounding from giving one example more in dollars than in cents.
     return most_for((least + low * (high - whole + least) / (high - low)) * (1 + 1e-9), costs, limits)
+
+
+def _first_batch(forecast: Forecast, costs: Costs, limits: Limits, single: Optimum) -> int:
+    """The total to own next, where the way to the best size is cut into the cheapest number of batches."""
+    owned, best = limits.owned, single.best_size
+    growth = np.log(best / owned)
+    gain = costs.stake * (forecast.error(owned) - forecast.error(best))
+    overhead = OVERHEAD_OF_TOTAL_COST * (single.total_cost - owned * costs.base_price)
+    most = max(int(growth / np.log(_LEAST_GROWTH)), 1)
+    options = []
+    for batches in range(1, min(most, limits.rounds or most) + 1):
+        sizes = batch_sizes(best, batches, costs, limits)
+        price = float(costs.order_cost(sizes).sum())
+        if limits.budget is None or price <= limits.budget or batches == 1:
+            cpu = (
+                costs.per_cpu_second
+                and costs.per_cpu_second * forecast.cpu_seconds(owned + sizes.cumsum()).sum()
+            )
+            stale = _LOSS_TO_STALE_MODEL * gain * growth / batches
+            options.append((price + cpu + overhead * batches + stale, owned + int(sizes[0])))
+    return min(options)[1]
+
+
+def batch_sizes(total: int, batches: int, costs: Costs, limits: Limits) -> Ints:
+    """Orders that are on sale, and that grow what is owned to about `total` by equal factors."""
+    steps = np.diff(np.geomspace(limits.owned, total, batches + 1).round().astype(np.int64))
+    return np.array([best_deal(limits.owned + step, costs, limits) - limits.owned for step in steps.tolist()])
 
 
 def known_up_to(forecast: Forecast, limits: Limits) -> int:

@@ -14,8 +14,8 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import SCORES, Forecast
 from dataworth.model.losses import highest_loss
+from dataworth.model.plan import Batch
 from dataworth.pools.evidence import PoolEvidence
-from dataworth.pools.selectors import Batch
 
 # The standard deviation of what choosing will gain, as a share of the gain that is expected.
 _GAIN_UNCERTAINTY = 0.3
@@ -100,6 +100,7 @@ def pool_forecast(
     forecast = PoolForecast(
         curve=curve,
         family=of_random_rows.family,
+        forecaster=of_random_rows.forecaster,
         runtime=(of_random_rows if of_random_rows.curve is curve else make_forecast(curve)).runtime,
         warnings=of_random_rows.warnings,
         selector=selector,
@@ -142,6 +143,11 @@ def _choosing_gains(forecast: PoolForecast) -> bool:
     has_chosen = forecast.equivalent_size(owned) > owned
     made_worse = has_chosen and any(notice.code == "rising" for notice in forecast.warnings)
     return bool(chosen > _LEAST_ADVANTAGE * at_random) and not made_worse
+
+
+def batch_of(forecast: PoolForecast, count: int) -> Batch | None:
+    """None for a campaign's forecast, which does not hold the pool."""
+    return None if forecast._choose is None else forecast.choose(count)
 
 
 def with_chooser(forecast: PoolForecast, choose: Callable[[int], Batch]) -> PoolForecast:

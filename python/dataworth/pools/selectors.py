@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.protocols import Task
@@ -67,18 +67,6 @@ class SelectionState:
     def as_numbers(self) -> tuple[Floats, Floats]:
         """The labelled rows and the pool as dense, standardised arrays, for methods that need distances."""
         return self._candidates.as_numbers()
-
-
-class Batch(NamedTuple):
-    """The rows to label next.
-
-    Attributes:
-        rows: Their positions in the pool as it was given.
-        is_random: Whether each counts as drawn at random. Some rows of a chosen batch may be, as a check.
-    """
-
-    rows: Ints
-    is_random: NDArray[np.bool_]
 
 
 @runtime_checkable

@@ -49,7 +49,7 @@ def curve_frame(curve: Curve) -> pl.DataFrame:
 
 
 def forecast_frame(forecast: Forecast, n: ArrayLike | None, level: float) -> pl.DataFrame:
-    sizes = doublings(forecast.curve) if n is None else np.ravel(as_counts("n", n))
+    sizes = doublings(forecast) if n is None else np.ravel(as_counts("n", n))
     low, high = forecast.interval(sizes, level)
     columns = {"n": sizes, "error": forecast.error(sizes), "low": low, "high": high}
     seconds = {} if forecast.runtime is None else {"fit_seconds": forecast.runtime(sizes)}

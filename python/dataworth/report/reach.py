@@ -1,17 +1,33 @@
-"""How far pictures and tables look ahead."""
+"""How far pictures and tables look ahead, and what they compare."""
 
 import numpy as np
 
 from dataworth.model.checks import LARGEST_SIZE, Ints
-from dataworth.model.curve import Curve
+from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
+from dataworth.pools.forecast import PoolForecast
+from dataworth.pools.selectors import RANDOM
 
 
-def doublings(curve: Curve) -> Ints:
+def end_of(forecast: Forecast | None) -> int:
+    """The largest size that a forecast is about."""
+    return forecast.available if isinstance(forecast, PoolForecast) else LARGEST_SIZE
+
+
+def at_random(forecast: Forecast) -> Forecast | None:
+    """The forecast to show beside one for chosen rows."""
+    if isinstance(forecast, PoolForecast) and forecast.selector != RANDOM.name:
+        return forecast.rest_random()
+    return None
+
+
+def doublings(forecast: Forecast) -> Ints:
     """What is owned, and each doubling up to 32 times that."""
-    return np.unique(np.minimum(curve.owned * 2 ** np.arange(6, dtype=np.int64), LARGEST_SIZE))
+    return np.unique(np.minimum(forecast.curve.owned * 2 ** np.arange(6, dtype=np.int64), end_of(forecast)))
 
 
 def reach_of(plan: Plan) -> int:
     """Far enough to show the cost rising again."""
-    return max(4 * plan.owned, 2 * (plan.owned + plan.buy), 3 * (plan.best_size or 0))
+    return min(
+        max(4 * plan.owned, 2 * (plan.owned + plan.buy), 3 * (plan.best_size or 0)), end_of(plan.forecast)
+    )

@@ -101,6 +101,9 @@ def _limits(plan: Plan) -> dict[str, str | None]:
         if goal
         else None,
         "In hand": counted(limits.owned, unit_of(plan)),
+        "Pool": None
+        if (pool := plan.choosing) is None
+        else f"{pool.pool_size:,} unlabelled; selector: {pool.selector}",
         "Most that can be owned": horizon if limits.open_ended else f"{limits.largest:,}",
         "Allowed totals": None if limits.sizes is None else f"{limits.sizes.size:,} listed sizes",
         "Budget for new orders": "none given" if limits.budget is None else money(limits.budget),

@@ -10,6 +10,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.plan import Plan
 from dataworth.model.wording import printable
 from dataworth.report.page.offers import offers_of
+from dataworth.report.reach import at_random
 
 _POINTS = 120
 
@@ -27,6 +28,9 @@ def learner_data(name: str, curve: Curve, plan: Plan | None, reach: int) -> dict
     lines = {"sizes": sizes, "expected": forecast.error(sizes), "low": low, "high": high}
     if plan.goal is not None:
         lines["chance"] = forecast.chance_of(plan.goal.error, sizes)
+    if (random := at_random(forecast)) is not None:
+        ahead = np.geomspace(curve.owned, max(reach, curve.owned), _POINTS)
+        data["atRandom"] = {"sizes": ahead.tolist(), "expected": random.error(ahead).tolist()}
     return data | {
         "forecast": {key: line.tolist() for key, line in lines.items()},
         "offers": offers_of(plan, forecast),

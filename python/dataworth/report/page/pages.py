@@ -17,6 +17,7 @@ from dataworth.report.page.destination import check_page_file
 from dataworth.report.page.tiles import basis_text, loss_title, tiles_of
 from dataworth.report.reach import reach_of
 from dataworth.report.text.campaign import event_rows, order_rows, stage_text, status_rows
+from dataworth.report.text.choosing import choosing_text
 from dataworth.report.text.evidence import curve_rows
 from dataworth.report.text.learners import choice_text, crossing_text, learner_rows, learners_warnings
 from dataworth.report.text.plan import advice_text, case_text, cost_rows, headline, order_text, unit_of
@@ -83,14 +84,15 @@ def _plans(plans: Mapping[str, Plan]) -> Context:
         "headline": headline(plan),
         "tiles": tiles_of(plan),
         "basis": basis_text(plan),
-        "remarks": list(filter(None, [order_text(plan.costs, plan.buy)])),
+        "remarks": list(filter(None, [order_text(plan.costs, plan.buy), choosing_text(plan)])),
         "warnings": plan.warnings,
         "doubts": [each for each in plan.warnings if each.serious],
         "costs": cost_rows(plan),
         "case": case_text(plan).splitlines(),
         "controls": controls_of(plan) if plan.forecast else [],
         "assumptions": assumption_rows(plan),
-        "code": plan.curve and python_code(plan, context["curve_links"][0][0]),
+        # The saved curve does not hold what the pool showed.
+        "code": plan.curve and plan.choosing is None and python_code(plan, context["curve_links"][0][0]),
     }
 
 

@@ -20,7 +20,7 @@ def loss_title(metric: str) -> str:
 
 def tiles_of(plan: Plan) -> list[Tile]:
     prospects = _prices(plan) if plan.goal is None else _goal(plan, plan.goal)
-    return [_order(plan), *prospects, *_loss(plan)]
+    return [_order(plan), *prospects, *_choosing(plan), *_loss(plan)]
 
 
 def basis_text(plan: Plan) -> str:
@@ -58,6 +58,13 @@ def _prices(plan: Plan) -> list[Tile]:
         spread = f"Nine times in ten, this order ends {outcomes_text(*plan.order_saving_interval)}."
         tiles.append(Tile("Chance of losing money", chance(plan.order_loss_chance), spread))
     return tiles
+
+
+def _choosing(plan: Plan) -> list[Tile]:
+    if not plan.buy or (choosing := plan.choosing) is None or not choosing.saving or choosing.saving < 0:
+        return []
+    note = "Over all orders, against the best plan that labels random rows."
+    return [Tile("Saved by choosing the rows", money(choosing.saving), note)]
 
 
 def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:

@@ -17,10 +17,12 @@ from dataworth.report.plots.style import (
     next_look,
     plain,
 )
+from dataworth.report.reach import at_random, end_of
 
 USUAL_REACH = 16
 LEVEL = 0.9
 MOST_DOTS = 2_000
+AT_RANDOM: Look = {"linestyle": (0, (1, 1.2)), "linewidth": 2}
 NO_SKILL: Look = {"linestyle": ":", "linewidth": 1}
 
 
@@ -51,6 +53,7 @@ def plot_curve(curve: Curve, ax: Axes | None = None) -> Axes:
 def plot_forecast(forecast: Forecast, ax: Axes | None = None, *, up_to: int | None = None) -> Axes:
     curve = forecast.curve
     end = USUAL_REACH * curve.owned if up_to is None else as_count("up_to", up_to)
+    end = min(end, end_of(forecast))
     sizes = np.geomspace(curve.sizes[0], max(end, curve.sizes[-1]), 120)
     ax = axes_or_new(ax)
     look = next_look(ax, sizes.size)
@@ -66,4 +69,8 @@ def plot_forecast(forecast: Forecast, ax: Axes | None = None, *, up_to: int | No
     label_sizes(ax.xaxis, curve.unit, log_of=sizes)
     label_losses(ax, curve.metric)
     keys = [(f"{LEVEL:.0%} interval", BAND)]
+    if (random := at_random(forecast)) is not None and end > curve.owned:
+        ahead = np.geomspace(curve.owned, end, 60)
+        ax.plot(ahead, random.error(ahead), color=colour, **AT_RANDOM)
+        keys.append(("with random rows instead", AT_RANDOM))
     return finish(ax, "Forecast", keys=keys)

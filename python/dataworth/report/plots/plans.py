@@ -10,7 +10,7 @@ from dataworth.model.errors import InputError
 from dataworth.model.plan import Plan
 from dataworth.planning.objective import NEAR, total_cost
 from dataworth.planning.orderable import most_affordable, orderable_totals
-from dataworth.report.plots.curves import plot_curve, plot_forecast
+from dataworth.report.plots.curves import AT_RANDOM, plot_curve, plot_forecast
 from dataworth.report.plots.saving import Panel, together
 from dataworth.report.plots.style import (
     BAND,
@@ -25,7 +25,7 @@ from dataworth.report.plots.style import (
     next_look,
     plain,
 )
-from dataworth.report.reach import reach_of
+from dataworth.report.reach import at_random, reach_of
 
 POINTS = 400
 OWNED: Look = {"marker": "o", "markersize": 7, "markerfacecolor": "white", "linestyle": "", "zorder": 5}
@@ -49,6 +49,9 @@ def plot_plan(plan: Plan, ax: Axes | None = None) -> Axes:
     ax.plot(sizes[0], costs[0], color=colour, **OWNED)
     ax.plot(best, costs[sizes == best], color=colour, **BEST)
     keys = [("buying nothing", OWNED), ("best size", BEST)]
+    if (random := at_random(forecast)) is not None:
+        ax.plot(sizes, total_cost(random, plan.costs, plan.owned, sizes), color=colour, **AT_RANDOM)
+        keys.append(("with random rows instead", AT_RANDOM))
     if plan.near_best is not None and plan.near_best[0] < plan.near_best[1]:
         near = (sizes >= plan.near_best[0]) & (sizes <= plan.near_best[1])
         ax.plot(sizes[near], costs[near], color=colour, **BAND)

@@ -6,7 +6,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.wording import counted, loss, money
 from dataworth.planning.sweep import Scenarios, Sweep
-from dataworth.report.reach import doublings
+from dataworth.report.reach import at_random, doublings
 from dataworth.report.text.summary import Cells, Summary, shown_places
 
 _MOST_SIZES = 24
@@ -43,7 +43,7 @@ def curve_rows(curve: Curve) -> Cells:
 
 
 def forecast_summary(forecast: Forecast) -> Summary:
-    curve, sizes = forecast.curve, doublings(forecast.curve)
+    curve, sizes = forecast.curve, doublings(forecast)
     of = f" for {curve.learner}" if curve.learner else ""
     title = (
         f"Forecast{of} ({forecast.family}), from {counted(curve.sizes.size, 'sizes')} "
@@ -52,6 +52,9 @@ def forecast_summary(forecast: Forecast) -> Summary:
     rows = [[curve.unit, f"expected {curve.metric}", "90% interval"]]
     for size, error, low, high in zip(sizes, forecast.error(sizes), *forecast.interval(sizes), strict=True):
         rows.append([f"{size:,}", loss(error, curve.metric), _span(low, high, curve.metric)])
+    if (random := at_random(forecast)) is not None:
+        cells = ["at random", *(loss(each, curve.metric) for each in random.error(sizes))]
+        rows = [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
     fitted = forecast.parameters | ({} if forecast.r is None else {"r": forecast.r})
     notes = [f"Fitted: {', '.join(f'{name} = {value:.6g}' for name, value in fitted.items())}."] * bool(
         fitted

@@ -9,6 +9,7 @@ from dataworth.model.price_list import OrderItem
 from dataworth.model.wording import chance, counted, loss, money
 from dataworth.planning.objective import itemise
 from dataworth.planning.orderable import most_affordable
+from dataworth.report.text.choosing import choosing_text
 from dataworth.report.text.summary import Summary
 
 
@@ -144,7 +145,8 @@ def _loss(plan: Plan, value: float) -> str:
 
 
 def plan_summary(plan: Plan) -> Summary:
-    said, case = [headline(plan), order_text(plan.costs, plan.buy)], case_text(plan).splitlines()
+    said = [headline(plan), order_text(plan.costs, plan.buy), choosing_text(plan)]
+    case = case_text(plan).splitlines()
     return Summary(said, cost_rows(plan), labelled=True, notes=case, warnings=plan.warnings)
 
 
@@ -179,7 +181,8 @@ def headline(plan: Plan) -> str:
 
 def _why_stop(plan: Plan) -> str:
     if most_affordable(plan.costs, plan.limits) == plan.owned:
-        return "your limits allow no order"
+        is_used_up = plan.choosing is not None and not plan.choosing.pool_size
+        return "the pool has none left" if is_used_up else "your limits allow no order"
     if plan.best_size != plan.owned:
         return (
             f"so says the {plan.schedule} schedule, though the forecast favours a total of {plan.best_size:,}"

@@ -10,7 +10,12 @@ function orderRules() {
   ];
 }
 
-function learnerTraces({ name, sizes, measured, forecast }, place) {
+function randomLine({ sizes, expected }) {
+  const texts = sizes.map((n, k) => atSize(n, `${loss(expected[k])} with random rows`));
+  return line(1, "with random rows instead", sizes, expected, texts);
+}
+
+function learnerTraces({ name, sizes, measured, forecast, atRandom }, place) {
   const texts = sizes.map((n, k) => atSize(n, `measured ${loss(measured[k])}`));
   const marker = { symbol: symbol(place), size: sizes.length > 30 ? 4 : 7, color: colour(place) };
   if (!forecast) return [line(place, "measured", sizes, measured, texts, { mode: "lines+markers", marker })];
@@ -21,6 +26,7 @@ function learnerTraces({ name, sizes, measured, forecast }, place) {
   return [
     { ...band, name: "90% band", fillcolor, showlegend: !several, legendrank: AFTER_THE_LINES },
     line(place, "forecast", x, expected, forecasts, { showlegend: !several }),
+    ...(atRandom && !several ? [randomLine(atRandom)] : []),
     marks("measured", sizes, measured, texts, marker, { showlegend: !several, legendrank: 1 }),
     // One entry for both the line and its marks.
     ...(several ? [line(place, name, [null], [null], null, { mode: "lines+markers", marker })] : []),

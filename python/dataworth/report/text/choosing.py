@@ -1,0 +1,28 @@
+"""What a plan says about choosing its rows from a pool."""
+
+from dataworth.model.plan import Plan
+from dataworth.model.wording import counted, loss, money
+
+
+def choosing_text(plan: Plan) -> str:
+    """Empty where there is no pool, or nothing to order."""
+    if (choosing := plan.choosing) is None or plan.curve is None or not plan.buy:
+        return ""
+    unit, metric = plan.curve.unit, plan.curve.metric
+    pool = f"the pool's {counted(choosing.pool_size, unit)}"
+    if choosing.selector == "random":
+        return f"They are drawn at random from {pool}."
+    lines = [
+        f"They are chosen from {pool} by {choosing.selector}, and should teach as much as "
+        f"{choosing.order_equivalent:,} random ones: {loss(choosing.error_after_order, metric)} {metric} "
+        f"after this order, against {loss(choosing.random_error_after_order, metric)} with random {unit}."
+    ]
+    if choosing.saving is not None and choosing.saving > 0:
+        lines.append(
+            f"In all, choosing should cost {money(choosing.saving)} less than the best plan at random."
+        )
+    elif plan.goal is not None:
+        size = choosing.random_best_size
+        would = "not reach the goal" if size is None else f"need a total of {size:,} to reach the goal"
+        lines.append(f"Random {unit} would {would} with that confidence.")
+    return " ".join(lines)
