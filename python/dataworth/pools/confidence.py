@@ -52,7 +52,7 @@ class Judge:
         """The rows are predicted a block at a time, which bounds the memory that a large pool takes."""
         width = 1 if is_sparse(features) else int(np.prod(features.shape[1:]))
         step = int(np.clip(_MOST_CELLS_AT_A_TIME // width, 1, _MOST_ROWS_AT_A_TIME))
-        blocks = (take_rows(features, slice(at, at + step)) for at in range(0, features.shape[0], step))
+        blocks = (_block(features, at, at + step) for at in range(0, features.shape[0], step))
         opinions = [Opinion(np.empty(0), np.empty(0, np.int64))]
         opinions += [self._opinion(self._trainer.convert(block)) for block in blocks]
         return Opinion(*map(np.concatenate, zip(*opinions, strict=True)))
@@ -82,6 +82,20 @@ class Judge:
         lead = _lead(-costs)
         together = 2 * costs.min(axis=1) + lead.margins
         return lead._replace(margins=np.divide(lead.margins, together, out=together, where=together > 0))
+
+
+def _block(features: Any, start: int, end: int) -> Any:
+    if not is_sparse(features):
+        return take_rows(features, slice(start, end))
+    # SciPy's own slicing copies the rows, which takes longer than a linear model needs to predict them.
+    offsets = features.indptr[start : end + 1]
+    block, held = type(features)((offsets.size - 1, features.shape[1])), slice(offsets[0], offsets[-1])
+    block.data, block.indices, block.indptr = (
+        features.data[held],
+        features.indices[held],
+        offsets - offsets[0],
+    )
+    return block
 
 
 def _lead(scores: Floats) -> Opinion:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -124,12 +125,12 @@ def as_columns_like(features: Any, labelled: Columns) -> Columns:
 
 def row_keys(features: Any, rows: RowIndices, labelled: Columns) -> list[Hashable]:
     """A value for each of these rows, which is equal where their features are."""
-    table = as_columns_like(take_rows(features, rows), labelled)
-    if is_sparse(table.numbers):
-        matrix = table.numbers.sorted_indices()
+    if is_sparse(features):
+        matrix = features[rows].sorted_indices()
         matrix.eliminate_zeros()
-        pairs = np.column_stack([matrix.indices, matrix.data])
-        return [part.tobytes() for part in np.split(pairs, matrix.indptr[1:-1])]
+        pairs = np.column_stack([matrix.indices, matrix.data.astype(np.float64)])
+        return [pairs[start:end].tobytes() for start, end in pairwise(matrix.indptr.tolist())]
+    table = as_columns_like(take_rows(features, rows), labelled)
     # Adding 0 turns -0.0 into 0.0.
     numbers = np.nan_to_num(table.numbers + 0.0, nan=np.inf)
     words = [

@@ -3,11 +3,11 @@
 from decimal import Decimal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dataworth.model.checks import Floats
 from dataworth.model.curve import mean_by_size
 from dataworth.readers.curves.column_names import EDIT_RATES, Quantity
-from dataworth.readers.grid import Mask
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 
@@ -27,7 +27,7 @@ def hundredths(percents: Floats) -> Floats:
 class Results:
     """One column's values, with the size of each. Those that bore a percent sign are fractions already."""
 
-    def __init__(self, name: str, n: Floats, values: Floats, signed: Mask, log: ReadLog) -> None:
+    def __init__(self, name: str, n: Floats, values: Floats, signed: NDArray[np.bool_], log: ReadLog) -> None:
         self.name, self.n, self.values, self.signed, self.log = quoted(name), n, values, signed, log
 
     def in_percent(self, quantity: Quantity, *, named_so: bool) -> bool:
