@@ -30,6 +30,7 @@ def measure(
     unit: Literal["rows", "groups"] = "rows",
     sample_weight: Any = None,
     chosen: Any = None,
+    features: str | Sequence[str] = (),
     drop: str | Sequence[str] = (),
     positive: Any = None,
     fp_cost: float | None = None,
@@ -68,7 +69,8 @@ def measure(
         chosen: Which rows were chosen, as by active learning: 0 or False for a random row, and True or the
             number of its round for a chosen one. True alone stands for all rows. Chosen rows train the fits
             in the order of their rounds, and only random rows score them.
-        drop: Columns of `X` that are no features.
+        features: The columns of `X` to learn from. By default, all that no other argument names.
+        drop: Columns of `X` that are no features. Here and in `features`, a nested field counts whole.
         positive: The class to be detected, for F1, scorers such as recall, `fp_cost` and `fn_cost`. By
             default 1, "yes", or the rarer. With more than two classes, it is scored against the rest.
         fp_cost: What a false positive costs. The loss is then the mean cost of a prediction.
@@ -99,6 +101,7 @@ def measure(
         unit=unit,
         sample_weight=sample_weight,
         chosen=chosen,
+        features=features,
         drop=drop,
         positive=positive,
         fp_cost=fp_cost,

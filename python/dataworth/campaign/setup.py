@@ -46,7 +46,7 @@ _STORED_OPTIONS: dict[str, dict[str, tuple[type, ...]]] = {
         **dict.fromkeys(("random_state", "cv", "repeats", "test_size", "time_budget"), _NUMBER),
         **dict.fromkeys(("fp_cost", "fn_cost"), _NUMBER),
         "sizes": (list, *_NUMBER),
-        "drop": (str, list),
+        **dict.fromkeys(("features", "drop"), (str, list)),
         "positive": (str, *_NUMBER),
         "cost_matrix": (dict, list),
     },

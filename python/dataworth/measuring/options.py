@@ -28,6 +28,7 @@ class MeasureOptions(RunOptions, total=False):
     unit: Literal["rows", "groups"]
     sample_weight: Any
     chosen: Any
+    features: str | Sequence[str]
     drop: str | Sequence[str]
     positive: Any
     fp_cost: float | None

@@ -32,6 +32,7 @@ class Request:
     unit: Literal["rows", "groups"] = "rows"
     sample_weight: Any = None
     chosen: Any = None
+    features: Sequence[str] = ()
     drop: Sequence[str] = ()
     positive: Any = None
     fp_cost: float | None = None
@@ -43,7 +44,7 @@ class Request:
     scheduler: Any = None
 
     def __post_init__(self) -> None:
-        self.drop = [self.drop] if isinstance(self.drop, str) else [str(name) for name in self.drop]
+        self.features, self.drop = as_names(self.features), as_names(self.drop)
         self.random_state = _seed(self.random_state)
         if self.unit not in ("rows", "groups") or (self.unit == "groups" and self.groups is None):
             raise InputError(
@@ -61,6 +62,10 @@ class Request:
     @property
     def prices_mistakes(self) -> bool:
         return any(each is not None for each in (self.fp_cost, self.fn_cost, self.cost_matrix))
+
+
+def as_names(columns: str | Sequence[str] | None) -> list[str]:
+    return [columns] if isinstance(columns, str) else [] if columns is None else list(map(str, columns))
 
 
 def _seed(random_state: Any) -> int:

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 import dataworth as dw
-from support.commands import run
+from support.commands import run, run_json
+from support.curves import PRICE_FLAGS
 from support.measuring import codes, customers, notice
 
 ONCE = {"test_size": 0.3, "repeats": 1, "sizes": [1.0]}
@@ -123,3 +124,37 @@ def test_a_skipped_row_is_no_class_but_a_rejected_one_may_be():
 def test_a_set_of_labels_in_two_orders_is_warned_of():
     export = tickets().select("text", label=pl.Series(["a#b", "b#a", "a"] * 20))
     assert "'a#b' and 'b#a'" in notice(measured(export), "multi-label").message
+
+
+def test_features_are_chosen_by_name():
+    export = tickets().with_columns(annotator=1, lead_time=2.5)
+    chosen = measured(export.to_pandas(), features="text")
+    assert (chosen.error.tolist(), chosen.warnings) == (measured(export["text", "label"]).error.tolist(), ())
+    with pytest.raises(dw.InputError, match="Did you mean 'text'"):
+        measured(export, features=["txet"])
+
+
+def test_the_index_of_pandas_may_still_be_dropped(saved):
+    stored = tickets().drop("id").to_pandas().sample(frac=1, random_state=0).to_parquet()
+    assert by_command(saved, stored, "--drop", "__index_level_0__").warnings == ()
+
+
+def test_a_campaign_filters_and_merges_each_delivery(saved, tmp_path):
+    def export(rows, spans):
+        answers = pl.Series(["accept", "accept", "reject"] * (rows.height // 3)).gather(
+            pl.int_range(rows.height, eager=True) // 2
+        )
+        records = rows.with_columns(answer=answers).to_dicts()
+        return saved("\n".join(json.dumps(each | {"spans": [[0, 4, "A"]] * spans}) for each in records))
+
+    rows, ledger = tickets(90, annotations=2), tmp_path / "ledger.db"
+    flags = ["--feature", "text", "--where", "answer=accept", "--merge-by", "id", *FLAGS[:-1], "0.25,0.5,1.0"]
+    started = run_json(
+        "campaign", "start", ledger, export(rows[:120], 2), "--target", "label", *flags, *PRICE_FLAGS
+    )
+    assert started["owned"] == 40
+    run_json("campaign", "add", ledger, export(rows[120:150], 3))
+    run_json("campaign", "add", ledger, export(rows[150:], 1))
+    plan = run_json("campaign", "next", ledger, "--dry-run")["plan"]
+    assert plan["owned"] == 60
+    assert {each["code"] for each in plan["warnings"]}.isdisjoint(["annotation-columns", "repeated-items"])

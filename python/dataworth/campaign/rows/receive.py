@@ -16,7 +16,9 @@ from dataworth.campaign.rows.repeats import find_repeats
 from dataworth.campaign.rows.shift import find_shift
 from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, damaged_rows, read_rows
 from dataworth.campaign.setup import COLUMN_OPTIONS
+from dataworth.measuring.data.frames import unused_columns
 from dataworth.measuring.options import RunOptions
+from dataworth.measuring.request import as_names
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, listed
@@ -34,11 +36,13 @@ def row_arrival(books: Books, given: GivenRows, *, all_new: bool) -> Arrival:
     rows = as_rows(given.X, given.y, target=held.target if held else None)
     if held is None:
         _check_named_columns(rows, options)
-    rows = rows if held is None else in_layout_of(held, rows)
+    rows = rows if held is None else _in_layout(held, rows, options)
     has_label, unlabelled = _find_labelled(rows)
     rows, warnings = rows.where(has_label), [*given.warnings, *unlabelled]
     if held is not None and not all_new:
-        same, relabelled = find_repeats(held, rows, list(map(count_rows, files)), dropped=_dropped(options))
+        same, relabelled = find_repeats(
+            held, rows, list(map(count_rows, files)), dropped=_dropped(held, options)
+        )
         if same.all():
             nothing = repeated("These rows were added before.")
             return replace(nothing, warnings=(*given.warnings, *nothing.warnings))
@@ -53,7 +57,9 @@ def row_arrival(books: Books, given: GivenRows, *, all_new: bool) -> Arrival:
         rows = rows.where(is_new)
     if held is not None:
         warnings += find_new_classes(held, rows)
-        warnings += find_shift(held, rows, ignored=_named_columns(options), groups=options.get("groups"))
+        warnings += find_shift(
+            held, rows, ignored=_named_columns(held, options), groups=options.get("groups")
+        )
     return Arrival(
         examples=_count_examples(held, rows, options), warnings=tuple(warnings), rows=rows.to_parquet()
     )
@@ -64,7 +70,7 @@ def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measure
     rows, setup = _rows_in_hand(books), books.setup
     options: dict[str, Any] = {**setup.measuring, **run_options}
     if setup.rows is not None:
-        options["test"] = in_layout_of(rows, read_rows([setup.rows])).as_given()
+        options["test"] = _in_layout(rows, read_rows([setup.rows]), options).as_given()
     # Integer labels may look like classes at first and like regression targets later. Keep the metric.
     if books.curve and books.curve.metric == ("error" if is_regression(rows) else "mae"):
         options["metric"] = books.curve.metric
@@ -87,19 +93,33 @@ def _rows_in_hand(books: Books) -> StoredRows:
 
 
 def _check_named_columns(rows: StoredRows, options: dict[str, Any]) -> None:
-    for name in _named_columns(options):
+    for name in _named_columns(rows, options):
         if name not in rows.frame.columns:
             raise unknown_name("column", name, rows.frame.columns)
 
 
-def _named_columns(options: dict[str, Any]) -> list[str]:
+def _named_columns(rows: StoredRows, options: dict[str, Any]) -> list[str]:
     """The columns that are not features."""
-    return [options[name] for name in COLUMN_OPTIONS if options.get(name)] + _dropped(options)
+    return [options[name] for name in COLUMN_OPTIONS if options.get(name)] + _dropped(rows, options)
 
 
-def _dropped(options: dict[str, Any]) -> list[str]:
-    dropped = options.get("drop") or []
-    return [dropped] if isinstance(dropped, str) else list(map(str, dropped))
+def _dropped(rows: StoredRows, options: dict[str, Any]) -> list[str]:
+    features, drop = as_names(options.get("features")), as_names(options.get("drop"))
+    return unused_columns(rows.frame.drop(rows.target), features, drop)
+
+
+def _in_layout(held: StoredRows, new: StoredRows, options: dict[str, Any]) -> StoredRows:
+    """A nested field that is not a feature, such as drawn spans, may have other parts in each delivery."""
+    needed, frame = {options.get(name) for name in COLUMN_OPTIONS}, new.frame
+    parts = {name for name in _dropped(held, options) if "." in name and name not in needed}
+    fields = tuple(f"{name.partition('.')[0]}." for name in parts)
+    frame = frame.drop(
+        name
+        for name in frame.columns
+        if name.startswith(fields) and name not in (new.target, *held.frame.columns)
+    )
+    frame = frame.with_columns(pl.lit(None).alias(name) for name in parts - set(frame.columns))
+    return in_layout_of(held, replace(new, frame=frame))
 
 
 def _corrected_labels(positions: NDArray[np.intp], *, has_new: bool) -> Notice:

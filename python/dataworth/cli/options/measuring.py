@@ -42,6 +42,7 @@ _FLAG_OF_ARGUMENT = {
     "groups": "--group",
     "time": "--time",
     "test": "--test",
+    "features": "--feature",
     "drop": "--drop",
     "metric": "--metric",
 }
@@ -265,7 +266,7 @@ class MeasureFlags:
 
         `suggest_curve` is for commands that also take --curve, since the file may be a curve.
         """
-        from dataworth.measuring.data.frames import nested_columns
+        from dataworth.measuring.data.frames import PANDAS_INDEX, nested_columns
 
         table = self.table.read(path)
         if self.target is None:
@@ -279,7 +280,12 @@ class MeasureFlags:
             None if name is None else table.column(name) for name in (self.group, self.time, self.weight)
         )
         features, dropped = (
-            [name if nested_columns(table.frame, name) else table.column(name) for name in names]
+            [
+                name
+                if nested_columns(table.frame, name) or name.startswith(PANDAS_INDEX)
+                else table.column(name)
+                for name in names
+            ]
             for names in (self.features, self.drop)
         )
         if target in [groups, time, weight, *features, *dropped]:
@@ -292,9 +298,6 @@ class MeasureFlags:
         if test is not None:
             tell(test.describe(target))
             warn_of(test.warnings)
-        if features:
-            used = {part for name in features for part in nested_columns(table.frame, name) or [name]}
-            dropped += [name for name in table.frame.columns if name not in {*used, target}]
         jobs = self.jobs
         if jobs is None:
             jobs = default_jobs() if table.frame.height * table.frame.width >= LEAST_PARALLEL_CELLS else 1
@@ -302,6 +305,7 @@ class MeasureFlags:
             groups=groups,
             time=time,
             sample_weight=weight,
+            features=features,
             drop=dropped,
             test=None if test is None else (test.frame, target),
             sizes=self.train_sizes,

@@ -68,7 +68,7 @@ class _Export:
             f"The features include {listed(map(repr, fields), 8)}, which the labelling tool or the annotator "
             "seems to have added. New examples will not have such values, so the curve may be far too good. "
             f"Choose the features, as in --feature {example}, or leave these out with --drop "
-            "(drop= in Python).",
+            "(features= or drop= in Python).",
             serious=True,
         )
 

@@ -16,10 +16,10 @@ from dataworth.measuring.data.frames import (
     is_frame,
     is_sparse,
     missing_in,
-    nested_columns,
     one_per_row,
     stacked,
     take_rows,
+    unused_columns,
     without_columns,
 )
 from dataworth.measuring.data.labels import Labels, as_labels, guess_task
@@ -131,7 +131,7 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
 
 def columns_left_out(features: Any, request: Request) -> list[str]:
     """The columns that are no features."""
-    dropped = [column for name in request.drop for column in nested_columns(features, name) or [name]]
+    dropped = unused_columns(features, request.features, request.drop)
     arguments = (request.y, request.groups, request.time, request.sample_weight, request.chosen)
     return [*dropped, *(value for value in arguments if isinstance(value, str))]
 
@@ -175,9 +175,9 @@ def _with_test_set(
     rows = test_features.shape[0]
     test_labels = one_per_row("The test set's y", _column(test_features, test[1]), rows)
     test_weights = _test_weights(test_features, request.sample_weight)
-    if dropped and is_frame(test_features):
+    if (dropped or request.features) and is_frame(test_features):
         # A nested field may have more parts here than in the other rows.
-        parts = [part for name in request.drop for part in nested_columns(test_features, name)]
+        parts = unused_columns(test_features, request.features, request.drop)
         test_features = without_columns(
             test_features, [name for name in [*dropped, *parts] if name in test_features.columns]
         )

@@ -17,6 +17,7 @@ from dataworth.model.errors import Argument, InputError, unknown_name
 RowIndices = NDArray[np.intp]
 Values = NDArray[Any]
 
+PANDAS_INDEX = "__index_level_"
 MOST_ROWS = 100_000_000
 MOST_COLUMNS = 1_000_000
 MOST_SPARSE_COLUMNS = 100_000_000
@@ -163,6 +164,22 @@ def nested_columns(features: Any, field: str) -> list[str]:
     """The columns that a nested field was flattened into, as `spans` into `spans.0.start` and so on."""
     names = [str(name) for name in features.columns] if is_frame(features) else []
     return [] if field in names else [name for name in names if name.startswith(f"{field}.")]
+
+
+def unused_columns(table: Any, features: Sequence[str], drop: Sequence[str]) -> list[str]:
+    """The columns that `drop` names, and if there are `features`, those that it does not name."""
+    chosen, dropped = (
+        [column for name in names for column in nested_columns(table, name) or [name]]
+        for names in (features, drop)
+    )
+    names = [str(name) for name in table.columns] if is_frame(table) else []
+    for name in set(chosen) - set(names):
+        if not names:
+            raise InputError(Argument("features"), " takes the names of a data frame's columns.")
+        raise unknown_name("column", name, names)
+    # The first release read pandas' index as a column, so programs may still drop it.
+    dropped = [name for name in dropped if name in names or not name.startswith(PANDAS_INDEX)]
+    return dropped + (sorted(set(names) - set(chosen)) if chosen else [])
 
 
 def without_columns(features: Any, dropped: Sequence[str]) -> Any:
