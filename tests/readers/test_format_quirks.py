@@ -92,6 +92,11 @@ def test_latex_is_refused_by_name(table_of, start):
         table_of(start + "n & Accuracy \\\\\n100 & 71.2 \\\\\n")
 
 
+def test_yaml_is_refused_by_name(table_of):
+    with pytest.raises(dw.InputError, match=r"YAML.*CSV"):
+        table_of("sizes:\n  - 100\n  - 200\n")
+
+
 def test_codes_that_differ_by_a_last_zero_stay_apart(table_of):
     assert table_of("code,y\n1.1,a\n1.10,b\n1.2,a\n").frame["code"].to_list() == ["1.1", "1.10", "1.2"]
     prices = table_of("price,y\n" + "1.5,a\n1.50,b\n1.05,a\n" * 3)
@@ -130,6 +135,10 @@ def test_annotations_are_filtered_and_then_merged_by_majority(table_of):
     text = "id,label,seconds,answer\n1,a,1.5,ok\n2,,1.5,ok\n1,b,2.5,ok\n1,b,9.5,ok\n1,a,1.5,no\n,c,1.5,ok\n"
     rows = table_of(text, where={"answer": "OK"}, merge_by="id").frame.drop("answer").rows()
     assert rows == [(1, "b", 2.5), (2, None, 1.5), (None, "c", 1.5)]
+
+
+def test_a_price_file_may_be_pasted_with_its_code_fence(saved):
+    assert dw.read_prices(saved("```toml\nper_example = 0.4\n```\n")).costs.per_example == 0.4
 
 
 def test_a_point_that_may_set_off_thousands_in_a_price_file_is_doubted(saved):

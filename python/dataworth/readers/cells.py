@@ -27,7 +27,10 @@ _OTHER_FORMATS = {
     b"<?xml": "XML",
     b"version https://git-lfs": "a Git LFS pointer to a file that was not fetched",
 }
-_LATEX = re.compile(r"\s*(\\(begin\{|toprule|hline|documentclass)|.* & .*\\\\\s)")
+_OTHER_TEXTS = {
+    r"\s*(\\(begin\{|toprule|hline|documentclass)|.* & .*\\\\\s)": "LaTeX",
+    r"(---\n)?([\w-]+:\n\s*- |- \w+: .*\n +\w+: |[\w-]+:\n +\w+: |(\w+: \[.*\]\n){2})": "YAML",
+}
 
 
 def read_cells(path: str | PathLike[str], log: ReadLog) -> Cells:
@@ -62,8 +65,9 @@ def _of_any_format(path: str | PathLike[str], log: ReadLog) -> Cells:
         return json_records.read_json(text, log)
     if arrays.LIBSVM_START.match(text) and "delimiter" not in log.options:
         return arrays.read_libsvm(text, log)
-    if _LATEX.match(re.sub(r"(?m)^%.*", "", text[:2000])):
-        raise log.refusal("it is LaTeX. Save the table as CSV, and give that.")
+    for start, what in _OTHER_TEXTS.items():
+        if re.match(start, re.sub(r"(?m)^%.*", "", text[:2000])):
+            raise log.refusal(f"it is {what}. Save the table as CSV, and give that.")
     table = delimited.standard_csv(text, log)
     del text
     grid, plain_numbers = delimited.read_grid(table, log), table.delimiter != ";"

@@ -8,7 +8,7 @@ import polars as pl
 from dataworth.model.wording import counted, listed
 from dataworth.readers import size_limits
 from dataworth.readers.dates import Dates, date_order, inferred_order
-from dataworth.readers.grid import MISSING_AMONG_VALUES, MISSING_ANYWHERE, Cells
+from dataworth.readers.grid import MISSING_AMONG_VALUES, MISSING_ANYWHERE, Cells, folded
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.numbers import Numbers, decimal_mark, inferred_mark
 from dataworth.readers.options import DateOrder, Decimal, option
@@ -153,8 +153,7 @@ class _ColumnConverter:
         if levels.len() > 10 * _MAX_CATEGORIES:
             return
         first_by_look: dict[str, str] = {}
-        looks = levels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
-        for level, look in zip(levels, looks, strict=True):
+        for level, look in zip(levels, folded(levels), strict=True):
             if len(look) > 1 and (first := first_by_look.setdefault(look, level)) != level:
                 self.log.warn(
                     "lookalike-categories",

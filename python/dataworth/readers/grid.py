@@ -60,6 +60,11 @@ def stripped(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
 
 
+def folded(texts: pl.Series) -> pl.Series:
+    """The same for texts that differ only in letter case, Unicode form or a last full stop."""
+    return texts.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+
+
 def joined_words(lists: pl.Series, log: ReadLog) -> pl.Series:
     """Each list of words as one text. Sets of labels are sorted, since their order is only that of clicks."""
     lengths = lists.list.len()

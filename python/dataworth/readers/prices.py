@@ -41,7 +41,7 @@ def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
         raise log.refusal(
             "it is far too long for a price file. Write one price a line, as in per_example = 0.4."
         )
-    text = "".join(map(_plain_character, decode(data, log)))
+    text = "".join(map(_plain_character, re.sub(r"(?m)^```.*", "", decode(data, log))))
     try:
         table = tomllib.loads(text, parse_float=_Written)
     except (ValueError, RecursionError) as cause:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from dataworth.model.wording import counted, listed
-from dataworth.readers.grid import Cells
+from dataworth.readers.grid import Cells, folded
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.table import find_column
 
@@ -16,7 +16,7 @@ def picked_rows(cells: Cells, log: ReadLog) -> Cells:
         values = wanted if isinstance(wanted, list | tuple | set) else [wanted]
         kept = pl.repeat(False, column.len(), eager=True)
         for value in values:
-            kept |= _matches(column, "" if value is None else str(value).strip().lower())
+            kept |= _matches(column, "" if value is None else folded(pl.Series([str(value).strip()]))[0])
         if not kept.any():
             levels = listed(map(quoted, column.drop_nulls().unique(maintain_order=True)))
             raise log.refusal(f"no row has {column.name}={listed(values)}. Choose from: {levels}.")
@@ -28,7 +28,7 @@ def picked_rows(cells: Cells, log: ReadLog) -> Cells:
 
 def _matches(column: pl.Series, value: str) -> pl.Series:
     """Equal as text in any letter case, else equal as numbers, else with any text in place of each `*`."""
-    texts = column.fill_null("").str.to_lowercase()
+    texts = folded(column.fill_null(""))
     if value in texts:
         return texts.is_in([value])
     if (number := pl.Series([value]).cast(pl.Float64, strict=False)[0]) is not None:

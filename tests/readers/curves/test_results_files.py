@@ -98,6 +98,10 @@ def test_seeds_and_folds_are_repeats(curve_of, column, levels):
     assert len(curve_of(runs(column, levels, gap=0.004))[0]) == 8
 
 
+def test_a_model_in_another_letter_case_is_the_same_model(curve_of):
+    assert len(curve_of(runs("model", ("forest", "Forest."), gap=0.004))[0]) == 8
+
+
 def test_the_training_score_is_never_suggested_and_metrics_are_never_pooled(curve_of):
     with pytest.raises(dw.InputError, match="--where Data=Testing") as refusal:
         curve_of(runs("Data", ("Training", "Testing"), gap=0.1))

@@ -10,7 +10,7 @@ from dataworth.model.checks import Floats, Ints
 from dataworth.model.errors import InputError
 from dataworth.model.wording import counted, listed
 from dataworth.readers.curves import column_names
-from dataworth.readers.grid import Cells, Mask
+from dataworth.readers.grid import Cells, Mask, folded
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 from dataworth.readers.table import find_column
@@ -70,7 +70,9 @@ class Runs:
     def __init__(self, frame: pl.DataFrame, sizes: pl.Series, results: Floats | None, log: ReadLog) -> None:
         self.sizes, self.results, self.log = sizes.rank("dense").fill_null(0).to_numpy(), results, log
         self.size_count = np.unique(self.sizes).size
-        self.columns = [_without_run_numbers(each, sizes) for each in frame if each.n_unique() > 1]
+        self.columns = [
+            _without_run_numbers(_spelled_alike(each), sizes) for each in frame if each.n_unique() > 1
+        ]
         self.roles = {each.name: _role(each) for each in self.columns}
         seeds = [each for each in self.columns if self.roles[each.name] == "repeat"]
         names = [each for each in frame if {"run", "name", "id"} & set(column_names.words(each.name))]
@@ -215,6 +217,12 @@ def _role(column: pl.Series) -> column_names.Role | None:
 def _is_training_part(level: str) -> bool:
     """As "Training" and "train_acc" are, but not the method "self-training"."""
     return column_names.is_of_training(level) and column_names.is_of_training(column_names.words(level)[0])
+
+
+def _spelled_alike(column: pl.Series) -> pl.Series:
+    """Forest and forest are one model, as they are to `where`."""
+    both = pl.DataFrame({"text": column, "look": folded(column)})
+    return both.select(pl.col("text").first().over("look").alias(column.name)).to_series()
 
 
 def _without_run_numbers(column: pl.Series, sizes: pl.Series) -> pl.Series:
