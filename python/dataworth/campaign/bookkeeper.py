@@ -3,17 +3,24 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from dataworth.api.pool import selector_in_use
 from dataworth.campaign.books import Books
 from dataworth.campaign.ledger import Ledger
-from dataworth.campaign.records import Delivery, Entry, Measurement
-from dataworth.campaign.setup import learner_of
+from dataworth.campaign.records import Entry, Measurement
+from dataworth.campaign.setup import learner_of, selector_of
 from dataworth.campaign.terms import usable_schedule
 from dataworth.measuring.options import RunOptions
 from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import InputError
+from dataworth.model.plan import Batch
 from dataworth.planning.problem import Schedule
+from dataworth.pools.forecast import PoolForecast
+from dataworth.pools.selectors import Selector
+
+if TYPE_CHECKING:
+    from dataworth.pools.candidates import Candidates
 
 
 class Bookkeeper:
@@ -22,12 +29,21 @@ class Bookkeeper:
     A writer takes `current_books`, works out its entries, and starts again if `append` returns False.
     """
 
-    def __init__(self, ledger: Ledger, learner: Any, run_options: RunOptions) -> None:
+    def __init__(
+        self, ledger: Ledger, learner: Any, selector: Selector | None, run_options: RunOptions
+    ) -> None:
         self.ledger, self._books, self._lock = ledger, Books(), threading.RLock()
-        self._learner, self._run_options = learner, run_options
+        self._learner, self._selector, self._run_options = learner, selector, run_options
         self._schedules: dict[str, Schedule] = {}
-        # The latest measurement, and the delivery that it followed, so that a retry does not train again.
-        self._measured: tuple[Delivery, Measurement] | None = None
+        # Each with the stock that it was made for, so that a retry or an order does not train again.
+        self._measured: tuple[tuple[int, ...], Measurement] | None = None
+        self._candidates: tuple[tuple[int, ...], Candidates] | None = None
+
+    def move_to(self, ledger: Ledger) -> bool:
+        """Copy the entries to a new ledger and carry on there, unless that has entries already."""
+        if is_written := ledger.append(self.ledger.read(0), 0):
+            self.ledger, self._books = ledger, Books()
+        return is_written
 
     @contextmanager
     def current_books(self) -> Iterator[Books]:
@@ -62,19 +78,44 @@ class Bookkeeper:
 
     def due_measurement(self, books: Books) -> list[Measurement]:
         """Trains on the rows in hand, if some came since the last time."""
-        if books.measured_owned == books.owned or (books.curve is None and books.owned < LEAST_ROWS):
+        if books.is_measured or (books.curve is None and books.owned < LEAST_ROWS):
             return []
         if not books.row_files:
             raise InputError(
                 f"The campaign has {books.owned:,} examples, and no errors measured since the last of them "
                 "came. Measure on all of them, and add that curve."
             )
-        if self._measured is None or self._measured[0] is not books.deliveries[-1]:
-            from dataworth.campaign.rows.receive import measure_rows
-
-            learner = learner_of(books.setup, self._learner)
-            self._measured = books.deliveries[-1], measure_rows(books, learner, self._run_options)
+        if self._measured is None or self._measured[0] != books.stock:
+            self._measured = books.stock, self._measure(books)
         return [self._measured[1]]
+
+    def choose(self, books: Books, forecast: PoolForecast | None, size: int) -> Batch:
+        from dataworth.campaign.pool.choosing import first_batch
+
+        if forecast is None:
+            return first_batch(books, size)
+        selector = selector_in_use(selector_of(books.setup, self._selector), forecast)
+        return self._current_candidates(books).choose(selector, size)
+
+    def _measure(self, books: Books) -> Measurement:
+        # These load polars and scikit-learn.
+        from dataworth.campaign.rows.receive import measure_rows, measurement_of
+        from dataworth.pools.measure import measure_with_pool
+
+        if not books.pool.parts:
+            return measure_rows(books, learner_of(books.setup, self._learner), self._run_options)
+        selector = selector_of(books.setup, self._selector)
+        return measurement_of(books, *measure_with_pool(self._current_candidates(books), selector))
+
+    def _current_candidates(self, books: Books) -> "Candidates":
+        from dataworth.campaign.pool.choosing import candidates_in
+
+        if self._candidates is None or self._candidates[0] != books.stock:
+            # The old ones hold a copy of a ledger's pool, which must go before the next is read.
+            self._candidates = None
+            learner = learner_of(books.setup, self._learner)
+            self._candidates = books.stock, candidates_in(books, learner, self._run_options)
+        return self._candidates[1]
 
     def _catch_up(self) -> None:
         for entry in self.ledger.read(self._books.count):

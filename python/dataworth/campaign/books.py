@@ -6,7 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from dataworth.campaign.pool.account import LABELLED, OPEN, ORDERED, SKIPPED, PoolAccount, labelled_by
 from dataworth.campaign.records import (
+    OUTSIDE,
     CampaignHistory,
     CampaignStatus,
     Closing,
@@ -16,11 +18,14 @@ from dataworth.campaign.records import (
     Measurement,
     Order,
     Outcome,
+    PoolPart,
+    PoolStatus,
     RecordedPlan,
     Setup,
     Terms,
     Withdrawal,
 )
+from dataworth.model.checks import Ints
 from dataworth.model.costs import rounded
 from dataworth.model.curve import PER_FIT, Curve
 from dataworth.model.errors import InputError
@@ -52,6 +57,8 @@ class Books:
         self.owned = 0
         self.curve: Curve | None = None
         self.plan_is_current = False
+        self.pool = PoolAccount()
+        self._measured_stock: tuple[int, ...] | None = None
         self._payments: list[float] = []
         self._curves_at_orders: list[Curve | None] = []
 
@@ -61,24 +68,41 @@ class Books:
             return isinstance(entry, (Setup, Terms)[self.count])
         match entry:
             case Order():
-                return (entry.number, entry.owned, self.open_order) == (
-                    len(self.orders) + 1,
-                    self.owned,
-                    None,
-                )
+                is_next = (entry.number, entry.owned) == (len(self.orders) + 1, self.owned)
+                return is_next and self.open_order is None and self._can_order_rows(entry)
             case Delivery():
                 is_numbered = entry.number == self.next_delivery or (entry.number, self.count) == (0, 2)
-                is_like_others = not self.owned or (entry.rows is not None) == bool(self.row_files)
-                return is_numbered and is_like_others and (entry.order or 0) <= len(self.orders)
+                return is_numbered and (entry.order or 0) <= len(self.orders) and self._can_take_rows(entry)
             case Closing():
                 return entry.order <= len(self.orders)
             case Measurement():
-                return entry.owned == self.owned
+                if entry.evidence is None:
+                    return entry.owned == self.owned and not self.pool.parts
+                left = entry.evidence.sizes[-1] - self.owned
+                is_of_pool = bool(self.pool.parts) and 0 <= left <= self.pool.size - self.taken_rows.size
+                return entry.owned == entry.curve.owned == self.owned and is_of_pool
+            case PoolPart():
+                has_rows = bool(self.row_files) or not self.owned
+                return has_rows and entry.excluded.max(initial=0) < entry.size
             case Withdrawal():
                 latest = [(each.number, each.examples, each.paid) for each in self.deliveries[-1:]]
                 is_latest = latest == [(entry.delivery, entry.examples, entry.paid)]
                 return is_latest and not self.ordered_since_last_delivery
         return not isinstance(entry, Setup)
+
+    def _can_order_rows(self, order: Order) -> bool:
+        if (rows := order.pool_rows) is None:
+            return not (self.pool.parts or order.random_rows.size)
+        has_size = rows.size >= order.size if self.buys_groups else rows.size == order.size
+        return has_size and self.pool.are(rows, OPEN) and bool(np.isin(order.random_rows, rows).all())
+
+    def _can_take_rows(self, delivery: Delivery) -> bool:
+        if not self.pool.can_deliver(delivery):
+            return False
+        if delivery.rows is None:
+            keeps_rows = bool(self.row_files or self.pool.parts)
+            return not (delivery.pool_rows.size or delivery.chosen.size or (keeps_rows and delivery.examples))
+        return bool(self.row_files) or not self.owned
 
     def enter(self, entry: Entry) -> None:
         self.count += 1
@@ -102,15 +126,21 @@ class Books:
                 self.plans.append(entry)
             case Order():
                 self.orders.append(replace(entry, plan=self.plans[-1] if self.plan_is_current else None))
+                self.pool.place(entry)
+                self._update(self.orders[-1])
                 self._curves_at_orders.append(self.curve)
             case Delivery():
                 self._deliver(entry)
             case Closing():
                 self._payments.append(entry.paid)
                 order = self.order(entry.order)
+                if entry.returns_rows:
+                    self.pool.put_back(order.waiting_rows)
                 self._update(replace(order, spent=order.spent + entry.paid, is_open=False))
             case Measurement():
                 self._measure(entry)
+            case PoolPart():
+                self.pool.add(entry)
         self.plan_is_current = isinstance(entry, RecordedPlan)
 
     def order(self, number: int) -> Order:
@@ -158,6 +188,31 @@ class Books:
         return self.measurements[-1].owned if self.measurements else 0
 
     @property
+    def is_measured(self) -> bool:
+        """Whether the last measurement is of today's rows and today's pool."""
+        if not self.pool.parts:
+            return self.measured_owned == self.owned
+        return not self.owned or self._measured_stock == self.stock
+
+    @property
+    def stock(self) -> tuple[int, ...]:
+        """This changes whenever the rows in hand or the pool do."""
+        latest = self.deliveries[-1].number if self.deliveries else None
+        return -1 if latest is None else latest, self.pool.size, self.taken_rows.size
+
+    @property
+    def buys_groups(self) -> bool:
+        return self.setup.measuring.get("unit") == "groups"
+
+    @property
+    def taken_rows(self) -> Ints:
+        """Rows of the pool that are gone. A plan stands in place of an open order, so its rows are not."""
+        is_taken = self.pool.state != OPEN
+        if self.open_order is not None:
+            is_taken[self.open_order.waiting_rows] = False
+        return np.flatnonzero(is_taken)
+
+    @property
     def spent(self) -> float:
         return math.fsum(self._payments)
 
@@ -169,9 +224,15 @@ class Books:
 
     def limits(self) -> Limits:
         terms, left = self.terms[-1], self.budget_left
+        available = None if terms.available is None else max(terms.available, self.owned)
+        if self.pool.parts:
+            # Only a measurement counts the pool's groups.
+            evidence = self.measurements[-1].evidence if self.measurements and self.is_measured else None
+            most = int(evidence.sizes[-1]) if evidence else self.owned + self.pool.size - self.taken_rows.size
+            available = min(most, available or most)
         return Limits(
             owned=self.owned,
-            available=None if terms.available is None else max(terms.available, self.owned),
+            available=available,
             sizes=terms.sizes,
             budget=None if left is None else max(left, 0.0),
             rounds=None if terms.rounds is None else max(terms.rounds - len(self.filled_orders), 0),
@@ -192,6 +253,25 @@ class Books:
             terms=self.terms[-1],
             curve=self.curve,
             plan=self.plans[-1] if self.plans else None,
+            pool=self._pool_status() if self.pool.parts else None,
+        )
+
+    def _pool_status(self) -> PoolStatus:
+        left, ordered, skipped, labelled = map(self.pool.count, (OPEN, ORDERED, SKIPPED, LABELLED))
+        waiting = 0 if self.open_order is None else self.open_order.waiting_rows.size
+        chosen = sum(
+            int(np.count_nonzero(each.chosen[each.pool_rows != OUTSIDE]))
+            for each in self.deliveries
+            if each.chosen.size and each.pool_rows.size
+        )
+        return PoolStatus(
+            selector=self.setup.selector,
+            size=left + ordered + skipped + labelled,
+            left=left,
+            waiting=waiting,
+            chosen=chosen,
+            random=labelled - chosen,
+            skipped=skipped + ordered - waiting,
         )
 
     def history(self) -> CampaignHistory:
@@ -209,34 +289,56 @@ class Books:
             return "waiting"
         if self.plan_is_current:
             return "stopped"
-        return "unmeasured" if self.measured_owned < self.owned else "ready"
+        return "ready" if self.is_measured else "unmeasured"
 
     def _deliver(self, delivery: Delivery) -> None:
         self.deliveries.append(delivery)
         self._payments.append(delivery.paid)
         self.owned += delivery.examples
-        if delivery.order is not None:
-            order = self.order(delivery.order)
-            delivered, spent = order.delivered + delivery.examples, order.spent + delivery.paid
-            is_open = order.is_open and delivered < order.size
-            self._update(replace(order, delivered=delivered, spent=spent, is_open=is_open))
+        self.pool.deliver(delivery)
+        for number, examples in self.examples_by_order(delivery).items():
+            order = self.order(number)
+            paid = delivery.paid * (
+                examples / delivery.examples if delivery.examples else number == delivery.order
+            )
+            self._update(replace(order, delivered=order.delivered + examples, spent=order.spent + paid))
+
+    def examples_by_order(self, delivery: Delivery) -> dict[int, int]:
+        """A row of the pool counts towards the order that named it, and no other row does."""
+        if delivery.order is None:
+            return {}
+        if self.order(delivery.order).pool_rows is None:
+            return {delivery.order: delivery.examples}
+        orders, skipped = (self.pool.order[rows] for rows in (labelled_by(delivery), delivery.skipped_rows))
+        counts = {number: int(np.sum(orders == number)) for number in np.union1d(orders, skipped).tolist()}
+        counts.pop(0, None)
+        if self.buys_groups:
+            return dict.fromkeys(counts, 0) | {delivery.order: delivery.examples}
+        return counts
 
     def _measure(self, measurement: Measurement) -> None:
         self.measurements.append(measurement)
+        self._measured_stock = self.stock
         earlier = self.curve if measurement.elsewhere else None
         self.curve = curve = _merged_curve(earlier, measurement.curve)
         if self.orders and self.orders[-1].delivered:
             self._update(replace(self.orders[-1], outcome=outcome_of(self.orders[-1], curve)))
 
     def _update(self, order: Order) -> None:
-        self.orders[order.number - 1] = order
+        if (rows := order.pool_rows) is not None:
+            state = np.where(self.pool.order[rows] == order.number, self.pool.state[rows], OPEN)
+            order = replace(order, waiting_rows=rows[state == ORDERED], skipped=int(np.sum(state == SKIPPED)))
+            # Callers are given these arrays themselves.
+            for each in (rows, order.random_rows, order.waiting_rows):
+                each.setflags(write=False)
+        self.orders[order.number - 1] = replace(order, is_open=order.is_open and order.outstanding > 0)
 
 
 def due_for(order: Order, examples: int) -> float:
     """What so many more of an order's examples cost: their share, and the fee with the first of them."""
-    if not min(examples, order.outstanding):
+    share = min(examples, order.size - order.delivered) / order.size
+    if share <= 0:
         return 0.0
-    share = min(examples, order.outstanding) / order.size
     fee = 0.0 if order.delivered else order.fee
     due = order.cost if share == 1 else fee + (order.cost - order.fee) * share
     return min(due, max(order.cost - order.spent, 0.0))
@@ -250,7 +352,7 @@ def _without_last_delivery(entries: list[Entry]) -> list[Entry]:
     return entries[:last] + [
         each
         for each in later
-        if isinstance(each, Terms)
+        if isinstance(each, Terms | PoolPart)
         or (isinstance(each, Closing) and (each.paid or each.order != delivery.order))
     ]
 

@@ -17,6 +17,7 @@ from dataworth.campaign.bookkeeper import Bookkeeper
 from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import (
     Arrival,
+    GivenLabels,
     GivenRows,
     GivenTotal,
     closing_entries,
@@ -32,6 +33,7 @@ from dataworth.campaign.records import (
     Delivery,
     Entry,
     Order,
+    PoolPart,
     Setup,
     Terms,
     Withdrawal,
@@ -44,6 +46,7 @@ from dataworth.campaign.setup import (
     make_setup,
     reading_of,
     run_options,
+    with_selector,
 )
 from dataworth.campaign.terms import (
     TermOptions,
@@ -61,6 +64,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import DataworthWarning, InputError
 from dataworth.model.plan import Plan
 from dataworth.planning.problem import Schedule
+from dataworth.pools.selectors import Selector
 from dataworth.readers.options import TableOptions
 
 
@@ -73,6 +77,8 @@ class Campaign:
         y: The rows' labels, or the name of their column.
         ledger: A new file to keep the campaign in, which `Campaign.open` takes up again. Else memory.
         learner: What to train on the rows, as in `measure`.
+        pool: Unlabelled rows in the same form as `data`. Each order then names the rows to label.
+        selector: The rule that chooses them, or its name; by default "auto".
         owned: Examples in hand, if they are more than a Curve says.
         available: The most that one could own.
         sizes: The only totals that one may end with.
@@ -94,6 +100,8 @@ class Campaign:
         *,
         ledger: str | PathLike[str] | None = None,
         learner: Any = DEFAULT_LEARNER,
+        pool: Any = None,
+        selector: str | Selector | None = None,
         owned: int | None = None,
         available: int | None = None,
         sizes: ArrayLike | None = None,
@@ -108,6 +116,7 @@ class Campaign:
     ) -> None:
         measuring = measuring or {}
         setup = make_setup(learner, measuring, forecasting or {}, reading or {}, for_file=ledger is not None)
+        setup = with_selector(setup, selector, None)
         terms: TermOptions = {
             "costs": costs,
             "available": available,
@@ -123,14 +132,21 @@ class Campaign:
             raise _ledger_in_use(ledger)
         running = run_options(measuring)
         # The file comes last, so that options which measuring refuses leave none behind.
-        self._keeper = Bookkeeper(draft := MemoryLedger(), learner, running)
+        rule = None if isinstance(selector, str) else selector
+        self._keeper = Bookkeeper(draft := MemoryLedger(), learner, rule, running)
         draft.append(_first_entries(setup, learner, data, y, owned, terms), 0)
+        if pool is not None:
+            from dataworth.measuring.data.frames import as_features
+
+            if ledger is not None:
+                raise InputError("A ledger file cannot hold a pool yet. Leave out the ledger.")
+            features = as_features("The pool", pool)
+            with self._keeper.current_books():
+                self._keeper.append([PoolPart(size=features.shape[0], features=features)])
         if data is not None:
             check_goal(self.status().terms, self.measure())
-        if file is not None:
-            if not file.append(draft.read(0), 0):
-                raise _ledger_in_use(ledger)
-            self._keeper = Bookkeeper(file, learner, running)
+        if file is not None and not self._keeper.move_to(file):
+            raise _ledger_in_use(ledger)
         self._keeper.keep_schedule(schedule)
 
     @classmethod
@@ -140,6 +156,7 @@ class Campaign:
         *,
         learner: Any = None,
         schedule: Schedule | None = None,
+        selector: Selector | None = None,
         measuring: RunOptions | None = None,
     ) -> Self:
         """Take up the campaign in a file.
@@ -149,7 +166,7 @@ class Campaign:
         """
         check_names("measuring", measuring or {}, RUN_OPTIONS)
         campaign = cls.__new__(cls)
-        campaign._keeper = Bookkeeper(FileLedger(ledger), learner, run_options(measuring or {}))
+        campaign._keeper = Bookkeeper(FileLedger(ledger), learner, selector, run_options(measuring or {}))
         with campaign._keeper.current_books() as books:
             check_same_learner(books.setup, learner)
         if schedule is not None:
@@ -169,13 +186,14 @@ class Campaign:
 
         While an order is open, that is the answer, and its `is_new` is false: do not place it again.
         """
-        return self._ask(ordering.explained_order)
+        return self._ask(partial(ordering.explained_order, choose=self._keeper.choose))
 
     def tell(
         self,
         data: Any = None,
         y: Any = None,
         *,
+        labels: Any = None,
         owned: int | None = None,
         order: int | None = None,
         paid: float | None = None,
@@ -199,7 +217,7 @@ class Campaign:
         number = None if order is None else as_count("order", order)
         with self._keeper.current_books() as books:
             setup = books.setup
-        given = read_delivery(data, y, owned, setup)
+        given = read_delivery(data, y, owned, setup) if labels is None else GivenLabels(labels, None, number)
         while True:
             with self._keeper.current_books() as books:
                 arrival = _check_delivery(books, given, all_new=all_new)
@@ -292,8 +310,7 @@ class Campaign:
         from dataworth.report.page.pages import write_campaign_page
 
         with self._keeper.current_books() as books:
-            is_measured = books.measured_owned == books.owned
-            plan = ordering.preview(books, self._keeper.schedule(books)) if is_measured else None
+            plan = ordering.preview(books, self._keeper.schedule(books)) if books.is_measured else None
             status, history = books.status(), books.history()
         write_campaign_page(status, history, plan, path)
 
@@ -382,13 +399,19 @@ def _first_entries(
     return [setup, make_terms(arrival.examples, terms), in_hand, *arrival.measurements]
 
 
-def _check_delivery(books: Books, given: GivenRows | GivenTotal, *, all_new: bool = False) -> Arrival:
+def _check_delivery(
+    books: Books, given: GivenRows | GivenLabels | GivenTotal, *, all_new: bool = False
+) -> Arrival:
     """Compare a delivery with what is in hand, and return what is new in it."""
     if isinstance(given, GivenTotal):
         return total_arrival(books, given)
     # This loads polars.
     from dataworth.campaign.rows.receive import row_arrival
 
+    if isinstance(given, GivenLabels):
+        from dataworth.campaign.pool.receive import label_arrival
+
+        return label_arrival(books, given)
     return row_arrival(books, given, all_new=all_new)
 
 

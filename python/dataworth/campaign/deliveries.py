@@ -1,14 +1,23 @@
 """A delivery's way into the ledger: what was given, what is new in it, and which order it is charged to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
 from dataworth.api.read import read_table
 from dataworth.campaign.books import Books, due_for
-from dataworth.campaign.records import Closing, Delivery, Entry, Measurement, Order, Setup, Withdrawal
+from dataworth.campaign.records import (
+    Closing,
+    Delivery,
+    Entry,
+    Measurement,
+    Order,
+    Setup,
+    Withdrawal,
+    no_rows,
+)
 from dataworth.campaign.setup import reading_of
-from dataworth.model.checks import as_count
+from dataworth.model.checks import Ints, as_count
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
@@ -23,6 +32,15 @@ class GivenRows:
     X: Any
     y: Any
     warnings: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True)
+class GivenLabels:
+    """Labels for rows of the pool: those at `pool_rows`, or else all those of an order."""
+
+    labels: Any
+    pool_rows: Any
+    order: int | None
 
 
 @dataclass(frozen=True)
@@ -41,6 +59,9 @@ class Arrival:
     warnings: tuple[Notice, ...] = ()
     rows: bytes | None = None
     measurements: tuple[Measurement, ...] = ()
+    pool_rows: Ints = field(default_factory=no_rows)
+    skipped_rows: Ints = field(default_factory=no_rows)
+    chosen: Ints = field(default_factory=no_rows)
 
 
 def read_delivery(data: Any, y: Any, owned: int | None, setup: Setup) -> GivenRows | GivenTotal:
@@ -93,11 +114,14 @@ def delivery_entries(
     """The delivery, and its entries. One with no new examples leaves only its measurements, if any."""
     order = _awaited_order(books) if number is None else books.order(number)
     examples = arrival.examples
-    if not examples:
+    if not (examples or arrival.rows or arrival.skipped_rows.size):
         warnings = (*arrival.warnings, *_unused_arguments(books, number, paid=paid, final=final))
         return Delivery(number=None, order=None, examples=0, paid=0.0, warnings=warnings), [
             *arrival.measurements
         ]
+    if arrival.pool_rows.size or arrival.skipped_rows.size:
+        assert order is not None
+        paid = due_for(order, examples) if paid is None else paid
     if paid is None:
         paid = (
             cost_of_at_least(examples, books.terms[-1].costs) if order is None else due_for(order, examples)
@@ -109,6 +133,9 @@ def delivery_entries(
         paid=paid,
         warnings=(*arrival.warnings, *_order_warnings(order, examples, paid), *_budget_warnings(books, paid)),
         rows=arrival.rows,
+        pool_rows=arrival.pool_rows,
+        skipped_rows=arrival.skipped_rows,
+        chosen=arrival.chosen,
     )
     if final and order is not None and order.is_open and examples < order.outstanding:
         return delivery, [delivery, Closing(order=order.number, paid=0.0), *arrival.measurements]

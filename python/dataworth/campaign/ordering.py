@@ -7,14 +7,20 @@ from dataworth.api.forecast import check_curve
 from dataworth.campaign.books import Books, outlook_of
 from dataworth.campaign.records import Entry, Expectation, Order, RecordedPlan
 from dataworth.campaign.setup import forecaster_of
+from dataworth.model.curve import Curve
+from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
-from dataworth.model.plan import Plan
+from dataworth.model.plan import Batch, Plan
 from dataworth.planning.advice import advise, next_order
 from dataworth.planning.problem import Schedule, ScheduleState
+from dataworth.pools.forecast import PoolForecast, pool_forecast
+from dataworth.pools.selectors import RANDOM
 from dataworth.schedules.steps import Pilot, needs_pilot
 
 # Decides on the next order, and returns the entries to write.
 Decide = Callable[[Books, Schedule], list[Entry]]
+# Picks so many rows of the pool, by the selector that the forecast assumes.
+Choose = Callable[[Books, PoolForecast | None, int], Batch]
 
 
 def _state_of(books: Books, schedule: Schedule) -> ScheduleState:
@@ -25,8 +31,20 @@ def _state_of(books: Books, schedule: Schedule) -> ScheduleState:
         orders=tuple(order.delivered for order in books.filled_orders),
         previous_curve=books.previous_curve,
         goal=books.terms[-1].goal,
-        make_forecast=forecaster_of(books.setup, schedule),
+        make_forecast=_forecaster(books, schedule),
     )
+
+
+def _forecaster(books: Books, schedule: Schedule) -> Callable[[Curve], Forecast]:
+    of_random_rows = forecaster_of(books.setup, schedule)
+
+    def forecast(curve: Curve) -> Forecast:
+        evidence = next((each.evidence for each in books.measurements if each.curve is curve), None)
+        if evidence is None:
+            return of_random_rows(curve)
+        return pool_forecast(curve, evidence, books.setup.selector, of_random_rows)
+
+    return forecast
 
 
 def preview(books: Books, schedule: Schedule) -> Plan:
@@ -41,7 +59,7 @@ def preview(books: Books, schedule: Schedule) -> Plan:
     return replace(plan, warnings=(*plan.warnings, Notice("open-order", message)))
 
 
-def explained_order(books: Books, schedule: Schedule) -> list[Entry]:
+def explained_order(books: Books, schedule: Schedule, choose: Choose) -> list[Entry]:
     """The plan, and the order that it calls for, with what is forecast of it."""
     state = _state_of(books, schedule)
     plan = _plan(schedule, state)
@@ -52,7 +70,13 @@ def explained_order(books: Books, schedule: Schedule) -> list[Entry]:
         said_before = books.plan_is_current and books.plans[-1].text == record.text
         return [] if said_before else [record]
     outlook = () if state.forecast is None else outlook_of(state.forecast, state.owned + plan.buy)
-    return [record, _order(books, plan.buy, outlook)]
+    order = _order(books, plan.buy, outlook)
+    if books.pool.parts:
+        forecast = state.forecast if isinstance(state.forecast, PoolForecast) else None
+        rows, is_random = choose(books, forecast, order.size)
+        selector = RANDOM.name if forecast is None else forecast.selector
+        order = replace(order, pool_rows=rows, random_rows=rows[is_random], selector=selector)
+    return [record, order]
 
 
 def bare_order(books: Books, schedule: Schedule) -> list[Entry]:
@@ -65,7 +89,9 @@ def bare_order(books: Books, schedule: Schedule) -> list[Entry]:
 def new_order_in(entries: list[Entry]) -> Order | None:
     if not entries or not isinstance(order := entries[-1], Order):
         return None
-    return replace(order, plan=entries[0] if isinstance(entries[0], RecordedPlan) else None, is_new=True)
+    plan = entries[0] if isinstance(entries[0], RecordedPlan) else None
+    waiting = order.waiting_rows if order.pool_rows is None else order.pool_rows
+    return replace(order, plan=plan, is_new=True, waiting_rows=waiting)
 
 
 def _plan(schedule: Schedule, state: ScheduleState) -> Plan:

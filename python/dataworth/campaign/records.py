@@ -1,15 +1,26 @@
 """What a campaign's ledger records, and the summaries of it that a campaign returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
+from dataworth.model.checks import Ints
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Goal
+from dataworth.pools.evidence import PoolEvidence
 
-_TOO_LONG_TO_PRINT = ("rows", "outlook")
+# In place of a position in the pool, for a row that did not come from it.
+OUTSIDE = -1
+_TOO_LONG_TO_PRINT = ("rows", "outlook", "evidence", "features", "excluded")
+
+
+def no_rows() -> Ints:
+    return np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +106,11 @@ class Order(Record):
         outcome: None until a delivery has been measured.
         is_new: True only from the `ask` that made it. Any other may have been placed already.
         warnings: Set only by `close_order`, if it did not count a charge.
+        pool_rows: The positions in the pool of the rows to label. None without a pool.
+        random_rows: Those of them that were drawn at random. The others were chosen.
+        waiting_rows: Those of them that have been neither labelled nor skipped.
+        selector: The name of the rule that picked them.
+        skipped: How many of them came back without a label.
     """
 
     number: int
@@ -110,10 +126,18 @@ class Order(Record):
     outcome: Outcome | None = None
     is_new: bool = field(default=False, compare=False)
     warnings: tuple[Notice, ...] = field(default=(), compare=False)
+    pool_rows: Ints | None = field(default=None, repr=False, compare=False)
+    random_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
+    waiting_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
+    selector: str | None = None
+    skipped: int = 0
 
     @property
     def outstanding(self) -> int:
-        """Examples that have not come."""
+        """Examples that have not come, and were not skipped."""
+        if self.pool_rows is not None:
+            # Where groups are bought, one counts as delivered with its first row.
+            return min(max(self.size - self.delivered, 1), self.waiting_rows.size)
         return max(self.size - self.delivered, 0)
 
     def __str__(self) -> str:
@@ -133,6 +157,9 @@ class Delivery(Record):
         paid: The money that was counted.
         warnings: How it differs from its order, or from the earlier data.
         rows: The rows as a Parquet file, if the campaign keeps rows.
+        pool_rows: For each of those rows, its position in the pool, or -1. Empty if none is from the pool.
+        skipped_rows: The positions in the pool of ordered rows that came back without a label.
+        chosen: For each row, 0 if it was drawn at random, and else its round. Empty if none was chosen.
     """
 
     number: int | None
@@ -141,6 +168,9 @@ class Delivery(Record):
     paid: float
     warnings: tuple[Notice, ...] = ()
     rows: bytes | None = field(default=None, repr=False)
+    pool_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
+    skipped_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
+    chosen: Ints = field(default_factory=no_rows, repr=False, compare=False)
 
     def __str__(self) -> str:
         from dataworth.report.text.campaign import delivery_text
@@ -150,11 +180,15 @@ class Delivery(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement(Record):
-    """Errors measured with `owned` examples in hand, by the campaign itself or `elsewhere`."""
+    """Errors measured with `owned` examples in hand, by the campaign itself or `elsewhere`.
+
+    With a pool, `evidence` has what the forecast needs beside the curve.
+    """
 
     curve: Curve
     owned: int
     elsewhere: bool
+    evidence: PoolEvidence | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,6 +211,9 @@ class Setup(Record):
         forecasting: Options of `forecast`.
         reading: Options of `read_table`, for deliveries that come as files.
         rows: A fixed test set, as a Parquet file.
+        selector: The name of the rule that chooses rows of a pool.
+        selector_is_named: Whether `selector` is all that it takes to make it.
+        pool_id: The column that identifies the rows of a pool.
     """
 
     learner: str
@@ -185,17 +222,68 @@ class Setup(Record):
     forecasting: dict[str, Any]
     reading: dict[str, Any] = field(default_factory=dict)
     rows: bytes | None = field(default=None, repr=False)
+    selector: str = "auto"
+    selector_is_named: bool = True
+    pool_id: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PoolPart(Record):
+    """Rows that were added to the pool. Their positions follow those of the parts before.
+
+    Attributes:
+        size: How many rows it has.
+        excluded: The positions in this part of rows that were already labelled, or already in the pool.
+        columns: The names of its columns as they were given. Empty unless it was a table.
+        target: The name for a column of its labels.
+        features: The rows as they were given, in a campaign that has no file.
+        rows: Otherwise the rows as a Parquet file, or a function that fetches that from the ledger.
+    """
+
+    size: int
+    excluded: Ints = field(default_factory=no_rows, repr=False)
+    columns: tuple[str, ...] = ()
+    target: str | None = None
+    features: Any = field(default=None, repr=False)
+    rows: bytes | Callable[[], bytes] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Closing(Record):
-    """An end to waiting for an order, with any money that it still cost."""
+    """An end to waiting for an order, with any money that it still cost.
+
+    With `returns_rows`, the rows of a pool that it was waiting for may be ordered again.
+    """
 
     order: int
     paid: float
+    returns_rows: bool = False
 
 
-Entry = Setup | Terms | RecordedPlan | Order | Delivery | Closing | Measurement | Withdrawal
+Entry = Setup | Terms | RecordedPlan | Order | Delivery | Closing | Measurement | Withdrawal | PoolPart
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolStatus:
+    """What has become of a pool's rows. The last five counts add up to `size`.
+
+    Attributes:
+        selector: The name of the rule that chooses rows.
+        size: The rows that were given, without those that were already labelled or already in the pool.
+        left: Those that may still be ordered.
+        waiting: Those of the open order that have not come.
+        chosen: Those that were chosen, and have been labelled.
+        random: Those that were drawn at random, and have been labelled.
+        skipped: Those that came back without a label, or had not come when their order was closed.
+    """
+
+    selector: str
+    size: int
+    left: int
+    waiting: int
+    chosen: int
+    random: int
+    skipped: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,6 +302,7 @@ class CampaignStatus:
         terms: Today's prices, limits and schedule.
         curve: The latest measurements.
         plan: The latest plan.
+        pool: What has become of the pool's rows. None without a pool.
     """
 
     stage: Literal["waiting", "unmeasured", "stopped", "ready"]
@@ -227,6 +316,7 @@ class CampaignStatus:
     terms: Terms = field(repr=False)
     curve: Curve | None = field(repr=False)
     plan: RecordedPlan | None = field(repr=False)
+    pool: PoolStatus | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types, as `--json` prints it."""
@@ -263,6 +353,8 @@ def plain(value: Any) -> Any:
     """A record, or several, in JSON's types."""
     if isinstance(value, tuple):
         return [plain(each) for each in value]
+    if isinstance(value, np.ndarray):
+        return value.tolist()
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds")
     if isinstance(value, Costs):

@@ -23,7 +23,14 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.protocols import Forecaster, Learner
 from dataworth.planning.problem import Schedule
 from dataworth.plugins.hooks import FORECASTER
-from dataworth.plugins.names import is_forecaster_file, is_offered, name_with_options, resolve_forecaster
+from dataworth.plugins.names import (
+    is_forecaster_file,
+    is_offered,
+    name_with_options,
+    resolve_forecaster,
+    resolve_selector,
+)
+from dataworth.pools.selectors import Selector
 from dataworth.readers.options import TableOptions
 
 # These belong to one run of the program, so a ledger does not keep them.
@@ -153,6 +160,26 @@ def check_same_learner(setup: Setup, given: Any) -> None:
             f"The campaign trains {setup.learner:.200}, not {_described(given):.200}. Give that one, so that "
             "its measurements stay comparable."
         )
+
+
+def with_selector(setup: Setup, selector: str | Selector | None, pool_id: str | None) -> Setup:
+    if not isinstance(pool_id, str | None):
+        raise InputError(f"pool_id is {pool_id!r:.60}. Give the name of the pool's column of ids.")
+    if selector is None or isinstance(selector, str):
+        resolve_selector(selector := selector or setup.selector)
+        return replace(setup, selector=selector, pool_id=pool_id)
+    return replace(setup, selector=resolve_selector(selector).name, selector_is_named=False, pool_id=pool_id)
+
+
+def selector_of(setup: Setup, given: Selector | None) -> Selector:
+    if setup.selector_is_named:
+        return resolve_selector(setup.selector)
+    if given is None or resolve_selector(given).name != setup.selector:
+        raise InputError(
+            f"The campaign's selector, {setup.selector!r:.60}, is an object that a ledger cannot keep. Give "
+            "it again as selector= in Campaign.open."
+        )
+    return given
 
 
 def forecaster_of(setup: Setup, schedule: Schedule) -> Callable[[Curve], Forecast]:

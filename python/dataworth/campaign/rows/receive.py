@@ -1,7 +1,7 @@
 """New rows: checked against those in hand, and then measured together with them."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -17,11 +17,14 @@ from dataworth.campaign.rows.shift import find_shift
 from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, damaged_rows, read_rows
 from dataworth.campaign.setup import COLUMN_OPTIONS
 from dataworth.measuring.data.frames import unused_columns
-from dataworth.measuring.options import RunOptions
+from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.measuring.request import as_names
+from dataworth.model.checks import Ints
+from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, listed
+from dataworth.pools.evidence import PoolEvidence
 
 
 def row_arrival(books: Books, given: GivenRows, *, all_new: bool) -> Arrival:
@@ -66,7 +69,12 @@ def row_arrival(books: Books, given: GivenRows, *, all_new: bool) -> Arrival:
 
 
 def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measurement:
-    """Measure all rows in hand. The curve repeats the new deliveries' serious warnings, for the next plan."""
+    rows, options = measuring_inputs(books, run_options)
+    return measurement_of(books, measure(learner, *rows.as_given(), **options))
+
+
+def measuring_inputs(books: Books, run_options: RunOptions) -> tuple[StoredRows, MeasureOptions]:
+    """All the rows in hand, and the options to measure them with."""
     rows, setup = _rows_in_hand(books), books.setup
     options: dict[str, Any] = {**setup.measuring, **run_options}
     if setup.rows is not None:
@@ -74,14 +82,37 @@ def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measure
     # Integer labels may look like classes at first and like regression targets later. Keep the metric.
     if books.curve and books.curve.metric == ("error" if is_regression(rows) else "mae"):
         options["metric"] = books.curve.metric
-    curve = measure(learner, *rows.as_given(), **options)
+    options["chosen"] = _rounds(books)
+    return rows, cast(MeasureOptions, options)
+
+
+def measurement_of(books: Books, curve: Curve, evidence: PoolEvidence | None = None) -> Measurement:
+    """The curve repeats the new deliveries' serious warnings, for the next plan."""
     serious, owned = [], 0
     for delivery in books.deliveries:
         if (owned := owned + delivery.examples) > books.measured_owned:
             serious += [each for each in delivery.warnings if each.serious]
     return Measurement(
-        curve=curve.replace(warnings=(*curve.warnings, *serious)), owned=owned, elsewhere=False
+        curve=curve.replace(warnings=(*curve.warnings, *serious)),
+        owned=owned,
+        elsewhere=False,
+        evidence=evidence,
     )
+
+
+def _rounds(books: Books) -> Ints | None:
+    """For each row in hand, 0 or the round that chose it. The parts of one order share their rounds."""
+    if not any(each.chosen.any() for each in books.deliveries):
+        return None
+    rounds, latest = [], 0
+    starts: dict[int | None, int] = {}
+    for delivery in books.deliveries:
+        if delivery.rows is not None:
+            own = delivery.chosen if delivery.chosen.size else np.zeros(count_rows(delivery.rows), np.int64)
+            start = latest if delivery.order is None else starts.setdefault(delivery.order, latest)
+            rounds.append(np.where(own > 0, start + own, 0))
+            latest = max(latest, int(rounds[-1].max()))
+    return np.concatenate(rounds)
 
 
 def _rows_in_hand(books: Books) -> StoredRows:

@@ -1,0 +1,1 @@
+"""A campaign's pool: keeping its rows, choosing among them, and taking in their labels."""
