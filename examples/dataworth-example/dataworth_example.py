@@ -1,8 +1,7 @@
 """An example plugin for dataworth: a learner, a curve family, a forecaster and a schedule."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,15 @@ def make_extra_trees(task: str, random_state: int) -> Any:
     return kind(n_estimators=50, random_state=random_state)
 
 
-def plateau(floor: float, drop: float, scale: float, n: np.ndarray) -> np.ndarray:
-    return floor + drop * np.exp(-n / scale)
+@dataclass(frozen=True)
+class PlateauFit:
+    """A function of n. Unlike a lambda, it can be pickled, show its parameters, and say that it is smooth."""
+
+    parameters: dict[str, float]
+    smooth = True
+
+    def __call__(self, n: np.ndarray) -> np.ndarray:
+        return self.parameters["floor"] + self.parameters["drop"] * np.exp(-n / self.parameters["scale"])
 
 
 class Plateau:
@@ -27,7 +33,7 @@ class Plateau:
 
     name = "plateau"
 
-    def fit(self, curve: dw.Curve) -> Callable[[np.ndarray], np.ndarray]:
+    def fit(self, curve: dw.Curve) -> PlateauFit:
         from scipy.optimize import nnls
 
         sizes, errors = curve.sizes, curve.mean_error
@@ -37,8 +43,8 @@ class Plateau:
             return nnls(np.column_stack([np.ones(sizes.size), np.exp(-sizes / scale)]), errors)
 
         scale = min(np.geomspace(sizes[0] / 4, sizes[-1] * 20, 400), key=lambda each: solve(each)[1])
-        # Unlike a lambda, a partial can be pickled with the forecast that holds it.
-        return partial(plateau, *solve(scale)[0], scale)
+        floor, drop = solve(scale)[0]
+        return PlateauFit({"floor": floor, "drop": drop, "scale": scale})
 
 
 @dataclass(frozen=True)

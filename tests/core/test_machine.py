@@ -21,7 +21,7 @@ from support.curves import falling_curve
 from support.twins import AXES
 
 N = np.geomspace(16, 4096, 13)
-FLOORED = ["floored-power", "general-weiss-tian", "mmf"]
+FLOORED = ["floored-power", "general-weiss-tian", "mmf", "rectified", "m4"]
 
 
 def fits_and_sweep(n_jobs=None):

@@ -113,6 +113,17 @@ def drifting_fit(curve, fits=itertools.count()):  # noqa: B008
     return lambda n: sound_fit(curve)(n) + shift
 
 
+def sound_fit_that_says(digits=15, **attributes):
+    def fit(curve):
+        def loss(n):
+            return sound_fit(curve)(n).round(digits)
+
+        vars(loss).update(attributes)
+        return loss
+
+    return fit
+
+
 BROKEN_FAMILIES = [
     (
         "gives_a_loss_at_every_size",
@@ -131,6 +142,12 @@ BROKEN_FAMILIES = [
         family(lambda curve: lambda n: sound_fit(curve)(n).clip(0, 1)),
         "1,000 times",
     ),
+    (
+        "gives_quantiles_around_its_fit",
+        family(sound_fit_that_says(quantiles=lambda n, q: np.outer(1 / n, q))),
+        "outside",
+    ),
+    ("is_smooth_if_it_says_so", family(sound_fit_that_says(smooth=True, digits=2)), "has a jump"),
     ("survives_pickling", family(sound_fit), "functools.partial"),
 ]
 

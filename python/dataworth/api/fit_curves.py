@@ -34,7 +34,7 @@ def fit_curves(
         n: Training sizes: one list for all curves, or a row for each.
         errors: A row for each curve, with NaN for a missing point. A flat list is one curve.
         families: Families, or their names; by default Last's four. Any linearised family will do, and
-            so will "floored-power", "general-weiss-tian" and "mmf".
+            so will "floored-power", "general-weiss-tian", "mmf", "rectified" and "m4".
         weights: Each point's weight in the sum of squares, shaped like `n` or like `errors`.
         bounded: Whether a family with a floor must level off, at 0 or above, as it does in `forecast`.
         n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.

@@ -42,7 +42,11 @@ class CurveFamily(Protocol):
     def name(self) -> str: ...
 
     def fit(self, curve: Curve) -> Transform:
-        """The fitted loss as a function of an array of sizes."""
+        """The fitted loss as a function of an array of sizes.
+
+        The function may have the attributes `parameters`, a dict of numbers; `smooth`, True if it has no
+        feature narrower than 1% of n; and `quantiles(n, q)`, which gives an array of (sizes, probabilities).
+        """
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class LinearizedFamily:
     """A family that is a straight line, y(error) = a + b x(n), and so is fitted in Rust.
 
     Each transform takes and gives an array. Without `y`, the loss itself is the line's height.
+    `smooth` promises that the curve has no feature narrower than 1% of n, so that a search may skip sizes.
     """
 
     name: str = field(metadata=NOT_AN_OPTION)
@@ -57,6 +62,7 @@ class LinearizedFamily:
     x: Transform = field(metadata=NOT_AN_OPTION)
     y: Transform | None = field(default=None, metadata=NOT_AN_OPTION)
     y_inverse: Transform | None = field(default=None, metadata=NOT_AN_OPTION)
+    smooth: bool = field(default=False, metadata=NOT_AN_OPTION)
 
     def __post_init__(self) -> None:
         if (self.y is None) != (self.y_inverse is None):

@@ -6,6 +6,7 @@ import numpy as np
 
 from dataworth.api.forecast import forecast
 from dataworth.forecasting.families.fit import fit_family
+from dataworth.model.forecast import PROBABILITIES
 from dataworth.model.protocols import CurveFamily, LinearizedFamily
 from dataworth.plugins.names import resolve_family
 from dataworth.testing.checking import CheckFailed, require, run_checks
@@ -94,6 +95,27 @@ def ignores_the_unit_of_loss(family: Family) -> None:
         )
 
 
+def gives_quantiles_around_its_fit(family: Family) -> None:
+    fit = fit_family(family, falling())
+    if (table := fit.quantiles(_NEARBY, PROBABILITIES)) is not None:
+        require(np.diff(table).min() > -1e-9, "Its quantiles must rise with q, but some fall.")
+        require(
+            np.all((table[:, 0] <= fit(_NEARBY)) & (fit(_NEARBY) <= table[:, -1])),
+            "Its fitted loss lies outside its own quantiles.",
+        )
+
+
+def is_smooth_if_it_says_so(family: Family) -> None:
+    if (fit := fit_family(family, falling())).smooth:
+        losses = fit(np.geomspace(_NEARBY[0], _NEARBY[-1], 20_001))
+        # Every tenth of these sizes is still well under 1% from the next.
+        between = np.interp(np.arange(losses.size), np.arange(0, losses.size, 10), losses[::10])
+        require(
+            np.abs(losses - between).max() <= 1e-4 * np.abs(losses).max(),
+            "It says that it is smooth, but has a jump or a narrow feature, which a search could miss.",
+        )
+
+
 def survives_pickling(family: Family) -> None:
     made = forecast(falling(), family=family)
     try:
@@ -115,5 +137,7 @@ CHECKS = (
     is_repeatable,
     ignores_the_order_of_fits,
     ignores_the_unit_of_loss,
+    gives_quantiles_around_its_fit,
+    is_smooth_if_it_says_so,
     survives_pickling,
 )

@@ -77,7 +77,7 @@ pub fn fit_floored(
     mut out: Cells<'_>,
     n_jobs: Option<isize>,
 ) -> PyResult<()> {
-    let (curves, results) = (batch.curves()?, out.as_slice_mut()?);
+    let (curves, columns, results) = (batch.curves()?, out.as_array().ncols(), out.as_slice_mut()?);
     let family = floored::Family::named(family).map_err(input_error)?;
-    detached(py, n_jobs, |workers| floored::fit(&curves, family, bounded, results, workers))
+    detached(py, n_jobs, |workers| floored::fit(&curves, family, bounded, results, columns, workers))
 }

@@ -104,7 +104,7 @@ def test_a_floor_is_held_at_zero_unless_asked_otherwise():
     assert_allclose(parameters(free, "floored-power")[0], [-0.1, 1, 0.25])
 
 
-@pytest.mark.parametrize("family", FORMULAS)
+@pytest.mark.parametrize("family", [*FORMULAS, "rectified", "m4"])
 @pytest.mark.parametrize("n", [N, N[:3], N * 1e11, 10**9 + np.arange(5), np.array([1, 2, 10**15])])
 def test_every_awkward_curve_gets_a_fit_no_worse_than_its_mean(family, n):
     rng, ramp = np.random.default_rng(0), np.linspace(0, 1, len(n))

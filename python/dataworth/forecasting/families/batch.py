@@ -1,7 +1,7 @@
 """Fits any mix of straight-line and floored families to many curves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,6 +31,7 @@ class CurveFits(ArrayValue):
         b: The second; a plugin's slope.
         c: The third, or NaN for a family with two.
         d: The fourth, or NaN for a family with fewer.
+        e: The fifth, which only "m4" has.
         best: For each curve, the column of lowest r, or -1 where no r is negative.
     """
 
@@ -40,10 +41,11 @@ class CurveFits(ArrayValue):
     b: Floats
     c: Floats
     d: Floats
+    e: Floats = field(default_factory=lambda: np.array(np.nan))
     best: Ints
 
     def __post_init__(self) -> None:
-        self._store(**vars(self))
+        self._store(**vars(self) | {"e": np.broadcast_to(self.e, self.r.shape)})
 
     def to_frame(self) -> "pl.DataFrame":
         """A polars table with a row for each curve and family."""
@@ -51,7 +53,7 @@ class CurveFits(ArrayValue):
 
         curve, family = (index.ravel() for index in np.indices(self.r.shape))
         names = pl.Series(self.families, dtype=pl.String).gather(family)
-        values = {name: getattr(self, name).ravel() for name in "rabcd"}
+        values = {name: getattr(self, name).ravel() for name in "rabcde"}
         return pl.DataFrame({"curve": curve, "family": names, **values, "best": self.best[curve] == family})
 
     def __len__(self) -> int:
@@ -66,7 +68,7 @@ def bytes_needed(batch: Batch, families: Sequence[BatchFamily]) -> int:
     curves, points = map(int, batch[1].shape)
     floored = any(isinstance(family, FlooredFamily) for family in families)
     plugins = sum(type(family) is LinearizedFamily for family in families)
-    return 8 * (curves * (len(families) * (8 if floored else 3) + 1 + points * plugins) + 100 * points)
+    return 8 * (curves * (len(families) * (10 if floored else 3) + 1 + points * plugins) + 100 * points)
 
 
 def fit_batch(
@@ -81,14 +83,14 @@ def fit_batch(
     if len(lines) == len(families):
         r, a, b, best = regress(batch, list(lines.values()), n_jobs)
         absent = np.broadcast_to(np.nan, shape)
-        return CurveFits(families=names, r=r, a=a, b=b, c=absent, d=absent, best=best)
+        return CurveFits(families=names, r=r, a=a, b=b, c=absent, d=absent, e=absent, best=best)
 
-    results = np.full((5, *shape), np.nan)
+    results = np.full((6, *shape), np.nan)
     if lines:
         results[:3, :, list(lines)] = regress(batch, list(lines.values()), n_jobs)[:3]
     for column, family in enumerate(families):
         if isinstance(family, FlooredFamily):
             results[:, :, column] = family.fit_many(batch, bounded=bounded, n_jobs=n_jobs).T
-    r, a, b, c, d = results
+    r, a, b, c, d, e = results
     best = np.where((r < 0).any(axis=1), np.fmin(r, 0).argmin(axis=1), -1)
-    return CurveFits(families=names, r=r, a=a, b=b, c=c, d=d, best=best)
+    return CurveFits(families=names, r=r, a=a, b=b, c=c, d=d, e=e, best=best)

@@ -1,4 +1,4 @@
-"""The seven built-in curve families: Last's four straight lines, and three that level off at a floor.
+"""The built-in curve families: Last's four straight lines, and five that level off at a floor.
 
 The functions have names, rather than being lambdas, so that forecasts can be pickled.
 """
@@ -9,6 +9,9 @@ from dataworth.forecasting.families.fit import FlooredFamily
 from dataworth.forecasting.families.lines import KnownLine
 from dataworth.model.checks import Floats
 from dataworth.model.protocols import CurveFamily, LinearizedFamily
+
+# Enough for full precision at any d that the core fits.
+_NEWTON_STEPS = 9
 
 
 def _log_parameters(intercept: float, slope: float) -> tuple[float, float]:
@@ -52,6 +55,23 @@ def _mmf(n: Floats, *, a: float, b: float, c: float, d: float) -> Floats:
     return c + (a - c) * b / (b + n**d)
 
 
+def _rectified(n: Floats, *, a: float, b: float, c: float, d: float) -> Floats:
+    """error(n) = a + b / (d + n^c), the law of Lin and others (2024). d stands for pre-training data."""
+    return a + b / (d + n**c)
+
+
+def _m4(n: Floats, *, a: float, b: float, c: float, d: float, e: float) -> Floats:
+    """error(n) = a + (e - a) u, where u / (1 - u)^d = b n^-c: M4 of Alabdulmohsin and others (2022)."""
+    # Newton's method for the logit of u. The equation is convex or concave in it, so this converges.
+    target = np.maximum(np.log(b) - c * np.log(n), -700)
+    logit = np.where(target < 0, target, target / d)
+    for _ in range(_NEWTON_STEPS):
+        softplus = np.logaddexp(0, logit)
+        logit = logit - (logit + (d - 1) * softplus - target) / (1 + (d - 1) * np.exp(logit - softplus))
+    share: Floats = np.exp(-np.logaddexp(0, -logit))
+    return a + (e - a) * share
+
+
 LASTS_FAMILIES: tuple[LinearizedFamily, ...] = (
     KnownLine("log", x=np.log, parameters=_log_parameters),
     KnownLine("weiss-tian", x=_weiss_tian_x, parameters=_weiss_tian_parameters),
@@ -63,4 +83,6 @@ BUILTIN_FAMILIES: tuple[LinearizedFamily | CurveFamily, ...] = (
     FlooredFamily("floored-power", _floored_power),
     FlooredFamily("general-weiss-tian", _general_weiss_tian),
     FlooredFamily("mmf", _mmf),
+    FlooredFamily("rectified", _rectified),
+    FlooredFamily("m4", _m4),
 )

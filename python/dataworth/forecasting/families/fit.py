@@ -4,17 +4,20 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth._core import fit_floored
-from dataworth.forecasting.calls import LARGEST_LOSS, call_plugin, refuse_where, transform
+from dataworth.forecasting.calls import LARGEST_LOSS, call_plugin, call_quantiles, refuse_where, transform
 from dataworth.forecasting.families.lines import Batch, KnownLine, regress, transform_errors
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, PluginError
 from dataworth.model.protocols import NOT_AN_OPTION, CurveFamily, LinearizedFamily, Transform
+
+_PARAMETER_NAMES = "abcde"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +38,10 @@ class FamilyFit(ABC):
 
     @abstractmethod
     def _loss(self, n: Floats) -> Floats: ...
+
+    def quantiles(self, n: Floats, q: Floats) -> Floats | None:
+        """The family's own quantiles, as (sizes, probabilities), if it gives any."""
+        return None
 
     def __call__(self, n: ArrayLike) -> Floats:
         sizes = np.asarray(n, dtype=np.float64)
@@ -70,6 +77,10 @@ class CustomFit(FamilyFit):
     def _loss(self, n: Floats) -> Floats:
         return transform(self.name, "fitted curve", self.function, n)
 
+    def quantiles(self, n: Floats, q: Floats) -> Floats | None:
+        method = getattr(self.function, "quantiles", None)
+        return None if method is None else call_quantiles(self.name, method, n, q, kind="family")
+
 
 @dataclass(frozen=True, kw_only=True)
 class FlooredFit(FamilyFit):
@@ -87,20 +98,28 @@ class FlooredFamily:
 
     Attributes:
         formula: The loss as a function of n, with the parameters as keyword arguments.
+        bounded: Whether the floor must be 0 or above.
     """
 
     name: str = field(metadata=NOT_AN_OPTION)
     formula: Callable[..., Floats] = field(metadata=NOT_AN_OPTION)
+    bounded: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.bounded, bool):
+            raise InputError(f"bounded is {self.bounded!r}. Give True or False.")
 
     def fit_many(self, batch: Batch, *, bounded: bool = True, n_jobs: int | None = None) -> Floats:
-        """r, a, b, c and d, a row for each curve. A parameter that the family lacks is NaN."""
-        results = np.empty((len(batch[1]), 5))
-        fit_floored(batch, self.name, bounded, results, n_jobs)
+        """r and then a to e, in a row for each curve. A parameter that the family lacks is NaN."""
+        results = np.empty((len(batch[1]), 1 + len(_PARAMETER_NAMES)))
+        fit_floored(batch, self.name.partition("(")[0], bounded and self.bounded, results, n_jobs)
         return results
 
     def floors(self, n: Floats, errors: Floats, names: Iterable[str]) -> Floats:
         """The floor that is fitted to each row of `errors`. `names` are those of the family's parameters."""
-        columns = dict(zip("rabcd", self.fit_many((n[None], errors, None), n_jobs=1).T, strict=True))
+        columns = dict(
+            zip("r" + _PARAMETER_NAMES, self.fit_many((n[None], errors, None), n_jobs=1).T, strict=True)
+        )
         with np.errstate(all="ignore"):
             return self.formula(np.inf, **{name: columns[name] for name in names})
 
@@ -113,7 +132,7 @@ class FlooredFamily:
                 "Measure more sizes, or give the loss in a larger unit."
             )
         parameters = {
-            name: value for name, value in zip("abcd", values, strict=True) if not math.isnan(value)
+            name: value for name, value in zip(_PARAMETER_NAMES, values, strict=True) if not math.isnan(value)
         }
         return FlooredFit(name=self.name, parameters=parameters, smooth=True, family=self)
 
@@ -129,9 +148,20 @@ def fit_family(family: LinearizedFamily | CurveFamily, curve: Curve) -> FamilyFi
         raise PluginError(
             f"The fit of family {family.name!r} gave {function!r:.60}. It must give a function of n."
         )
-    fit = CustomFit(name=family.name, function=function)
+    fit = CustomFit(
+        name=family.name,
+        function=function,
+        parameters=call_plugin(family.name, "parameters attribute", _parameters_of, function),
+        smooth=getattr(function, "smooth", False) is True,
+    )
     fit(curve.sizes)  # A broken function is named now, and not in the middle of a search.
     return fit
+
+
+def _parameters_of(function: Any) -> dict[str, float]:
+    """A mapping only, because other objects use this name for other things."""
+    given = getattr(function, "parameters", None)
+    return {str(name): float(value) for name, value in given.items()} if isinstance(given, Mapping) else {}
 
 
 def pearson_choice(families: Sequence[LinearizedFamily], curve: Curve) -> FamilyFit:
@@ -168,7 +198,7 @@ def _line_fit(family: LinearizedFamily, r: float, intercept: float, slope: float
         name=family.name,
         parameters={"a": float(a), "b": float(b)},
         r=r,
-        smooth=isinstance(family, KnownLine),
+        smooth=family.smooth,
         family=family,
         intercept=intercept,
         slope=slope,

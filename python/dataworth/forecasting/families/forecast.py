@@ -12,7 +12,7 @@ from dataworth.forecasting.families.fit import FamilyFit, FlooredFit
 from dataworth.forecasting.guards import guards
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
-from dataworth.model.forecast import SCORES, Forecast, RuntimeCurve
+from dataworth.model.forecast import PROBABILITIES, SCORES, Forecast, RuntimeCurve
 from dataworth.model.losses import highest_loss
 from dataworth.model.notice import Notice
 from dataworth.model.wording import loss
@@ -47,8 +47,11 @@ class FamilyForecast(Forecast):
     def _quantiles(self, n: Floats) -> Floats:
         """A fit's own standard errors assume that the family is right, and cover the truth far too rarely.
 
-        So the automatic forecast's spread goes around the fit, and stretches to take in that forecast too.
+        So unless the family gives quantiles, the automatic forecast's spread goes around the fit, and
+        stretches to take in that forecast too.
         """
+        if (own := self.fit.quantiles(n, PROBABILITIES)) is not None:
+            return np.clip(np.sort(own), 0.0, highest_loss(self.curve.is_rate))
         automatic, fitted = self.automatic.quantiles_at(n), self._error(n)[:, None]
         apart = automatic[:, SCORES == 0] - fitted
         towards = np.where(apart * SCORES > 0, np.minimum(np.abs(SCORES) / 1.5, 1), 0)

@@ -27,6 +27,7 @@ class KnownLine(LinearizedFamily):
         parameters: Its a and b, from the line's intercept and slope.
     """
 
+    smooth: bool = field(default=True, metadata=NOT_AN_OPTION)
     parameters: Callable[[float, float], tuple[float, float]] = field(metadata=NOT_AN_OPTION)
 
 

@@ -1,6 +1,6 @@
 //! a + b n / (n + c). The nonlinear parameter is ln c, the half-way size, measured from the middle size.
 
-use super::{Decay, Summary};
+use super::{Decay, PARAMETERS, Summary};
 use crate::simd::Lanes;
 
 /// So far outside the measured sizes, in ln n, the curve is a hyperbola or a straight line.
@@ -40,7 +40,18 @@ impl Decay<1> for GeneralWeissTian {
     }
 
     #[inline(always)]
-    fn parameters<V: Lanes>(floor: V, amplitude: V, &[half_way]: &[V; 1], summary: &Summary<V>) -> [V; 4] {
-        [floor + amplitude, V::splat(0.0) - amplitude, (summary.middle + half_way).exp(), V::splat(f64::NAN)]
+    fn parameters<V: Lanes>(
+        floor: V,
+        amplitude: V,
+        &[half_way]: &[V; 1],
+        summary: &Summary<V>,
+    ) -> [V; PARAMETERS] {
+        [
+            floor + amplitude,
+            V::splat(0.0) - amplitude,
+            (summary.middle + half_way).exp(),
+            V::splat(f64::NAN),
+            V::splat(f64::NAN),
+        ]
     }
 }

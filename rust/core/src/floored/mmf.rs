@@ -1,6 +1,6 @@
 //! (a b + c n^d) / (b + n^d): a logistic curve in ln n. `theta` is its logit at the middle size, and d.
 
-use super::{Decay, Summary};
+use super::{Decay, PARAMETERS, RESULTS, Summary};
 use crate::simd::Lanes;
 
 const STEEPNESS: [[f64; 2]; 4] = [[0.15, 0.35], [0.7, 1.3], [2.2, 3.6], [6.0, 10.0]];
@@ -10,6 +10,14 @@ const INSIDE: usize = 15;
 const OUTSIDE: f64 = 3.0;
 
 pub(super) struct Mmf;
+
+/// The rectified law of Lin and others (2024), a + b / (d + n^c), is this curve with other parameters.
+#[inline(always)]
+pub(super) fn as_rectified<V: Lanes>(
+    [r, start, offset, floor, exponent, unused]: [V; RESULTS],
+) -> [V; RESULTS] {
+    [r, floor, (start - floor) * offset, exponent, offset, unused]
+}
 
 impl Decay<2> for Mmf {
     const STARTS_PER_REGION: usize = 2 * (INSIDE + 2);
@@ -49,7 +57,7 @@ impl Decay<2> for Mmf {
         amplitude: V,
         &[logit, steepness]: &[V; 2],
         summary: &Summary<V>,
-    ) -> [V; 4] {
-        [floor + amplitude, (steepness * summary.middle - logit).exp(), floor, steepness]
+    ) -> [V; PARAMETERS] {
+        [floor + amplitude, (steepness * summary.middle - logit).exp(), floor, steepness, V::splat(f64::NAN)]
     }
 }

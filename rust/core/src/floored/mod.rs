@@ -1,10 +1,11 @@
 //! Least squares for families that level off: error = floor + amplitude * decay(n).
 //!
-//! This is variable projection. Given the decay's one or two nonlinear parameters, `theta`, the floor and
+//! This is variable projection. Given the decay's one to three nonlinear parameters, `theta`, the floor and
 //! the amplitude have a closed form. `theta` is scanned coarsely, and then refined from the best start of
 //! each region. So the caller gives no start values, and no fit diverges.
 
 mod general_weiss_tian;
+mod m4;
 mod mmf;
 mod power;
 mod profile;
@@ -18,8 +19,11 @@ use profile::{Profile, Summary};
 
 const POINTS_PER_TASK: usize = 1 << 10;
 
-/// Pearson's r between fit and curve, negative if the fit falls; then a, b, c and d.
-pub const RESULTS: usize = 5;
+/// a to e. Those that a family lacks are NaN.
+const PARAMETERS: usize = 5;
+const MOST_NONLINEAR: usize = 3;
+/// Pearson's r between fit and curve, negative if the fit falls; then the parameters.
+pub const RESULTS: usize = 1 + PARAMETERS;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Family {
@@ -29,6 +33,10 @@ pub enum Family {
     GeneralWeissTian,
     /// (a b + c n^d) / (b + n^d)
     Mmf,
+    /// a + b / (d + n^c)
+    Rectified,
+    /// a + (e - a) u, where u / (1 - u)^d = b n^-c
+    M4,
 }
 
 impl Family {
@@ -37,6 +45,8 @@ impl Family {
             "floored-power" => Ok(Self::Power),
             "general-weiss-tian" => Ok(Self::GeneralWeissTian),
             "mmf" => Ok(Self::Mmf),
+            "rectified" => Ok(Self::Rectified),
+            "m4" => Ok(Self::M4),
             _ => Err(Error::Name { kind: "family with a floor", found: name.into() }),
         }
     }
@@ -53,26 +63,35 @@ trait Decay<const DIM: usize> {
     fn range<V: Lanes>(summary: &Summary<V>) -> [(V, V); DIM];
     /// The decay, within (0, 1], and its derivatives. `ln_size` is measured from the middle size.
     fn at<V: Lanes>(ln_size: V, theta: &[V; DIM], summary: &Summary<V>) -> (V, [V; DIM]);
-    fn parameters<V: Lanes>(floor: V, amplitude: V, theta: &[V; DIM], summary: &Summary<V>) -> [V; 4];
+    fn parameters<V: Lanes>(
+        floor: V,
+        amplitude: V,
+        theta: &[V; DIM],
+        summary: &Summary<V>,
+    ) -> [V; PARAMETERS];
 }
 
-/// Writes [`RESULTS`] numbers for each curve. A `bounded` fit levels off at 0 or above.
+/// Writes the first `columns` of each curve's [`RESULTS`]. A `bounded` fit levels off at 0 or above.
 pub fn fit(
     curves: &Curves,
     family: Family,
     bounded: bool,
     results: &mut [f64],
+    columns: usize,
     workers: &Workers,
 ) -> Result<()> {
-    Error::unless_length("The results", results.len(), curves.count().saturating_mul(RESULTS))?;
+    if !(1..=RESULTS).contains(&columns) {
+        return Err(Error::Shape { name: "A row of results", found: vec![columns], wanted: vec![RESULTS] });
+    }
+    Error::unless_length("The results", results.len(), curves.count().saturating_mul(columns))?;
     let rows = (POINTS_PER_TASK / curves.points()).max(1).next_multiple_of(WIDTH);
     let path = workers.path;
     workers.run(
         work(curves.count().saturating_mul(curves.points()), 100),
-        results.chunks_mut(rows * RESULTS).enumerate(),
+        results.chunks_mut(rows * columns).enumerate(),
         || (Tile::new(curves.points()), Profile::default()),
         |(tile, profile), (task, results)| {
-            path.run(Task { curves, family, bounded, first: task * rows, tile, profile, results });
+            path.run(Task { curves, family, bounded, first: task * rows, tile, profile, results, columns });
         },
     )
 }
@@ -85,6 +104,7 @@ struct Task<'t, 'c> {
     tile: &'t mut Tile,
     profile: &'t mut Profile,
     results: &'t mut [f64],
+    columns: usize,
 }
 
 impl Kernel for Task<'_, '_> {
@@ -92,7 +112,7 @@ impl Kernel for Task<'_, '_> {
 
     #[inline(always)]
     fn run<V: Lanes>(self) {
-        for (index, rows) in self.results.chunks_mut(WIDTH * RESULTS).enumerate() {
+        for (index, rows) in self.results.chunks_mut(WIDTH * self.columns).enumerate() {
             self.tile.read::<V>(self.curves, self.first + index * WIDTH);
             let summary = self.profile.read::<V>(self.tile, self.bounded);
             let columns = match self.family {
@@ -100,10 +120,14 @@ impl Kernel for Task<'_, '_> {
                 Family::GeneralWeissTian => {
                     solver::solve::<V, general_weiss_tian::GeneralWeissTian, 1>(self.profile, &summary)
                 }
-                Family::Mmf => solver::solve::<V, mmf::Mmf, 2>(self.profile, &summary),
+                Family::Mmf | Family::Rectified => {
+                    let fit = solver::solve::<V, mmf::Mmf, 2>(self.profile, &summary);
+                    if matches!(self.family, Family::Rectified) { mmf::as_rectified(fit) } else { fit }
+                }
+                Family::M4 => solver::solve::<V, m4::M4, 3>(self.profile, &summary),
             };
-            for (column, values) in columns.into_iter().enumerate() {
-                for (row, value) in rows.chunks_mut(RESULTS).zip(values.pack().0) {
+            for (column, values) in columns.into_iter().enumerate().take(self.columns) {
+                for (row, value) in rows.chunks_mut(self.columns).zip(values.pack().0) {
                     row[column] = value;
                 }
             }

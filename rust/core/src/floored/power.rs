@@ -1,6 +1,6 @@
 //! a + b n^-c. The nonlinear parameter is c, which may be negative only where the fit is not bounded.
 
-use super::{Decay, Summary};
+use super::{Decay, PARAMETERS, Summary};
 use crate::simd::Lanes;
 
 /// Beyond this, n^c overflows at the largest sizes.
@@ -43,8 +43,13 @@ impl Decay<1> for Power {
     }
 
     #[inline(always)]
-    fn parameters<V: Lanes>(floor: V, amplitude: V, &[exponent]: &[V; 1], summary: &Summary<V>) -> [V; 4] {
+    fn parameters<V: Lanes>(
+        floor: V,
+        amplitude: V,
+        &[exponent]: &[V; 1],
+        summary: &Summary<V>,
+    ) -> [V; PARAMETERS] {
         let scale = (exponent * (summary.middle + anchor(exponent, summary))).exp();
-        [floor, amplitude * scale, exponent, V::splat(f64::NAN)]
+        [floor, amplitude * scale, exponent, V::splat(f64::NAN), V::splat(f64::NAN)]
     }
 }

@@ -1,6 +1,6 @@
 //! The best floor and amplitude for given nonlinear parameters, and the residual's derivatives.
 
-use super::Decay;
+use super::{Decay, MOST_NONLINEAR};
 use crate::curves::Tile;
 use crate::simd::{Lanes, Pack};
 
@@ -23,7 +23,7 @@ struct Point {
     centred_error: Pack,
     weight: Pack,
     decay: Pack,
-    slopes: [Pack; 2],
+    slopes: [Pack; MOST_NONLINEAR],
 }
 
 /// The points that at least one of eight curves has.

@@ -80,26 +80,47 @@ fn damped_step<V: Lanes, const DIM: usize>(
     hessian_scale: V,
 ) -> [V; DIM] {
     let zero = V::splat(0.0);
-    let (mut descent, mut diagonal) = ([zero; 2], [V::splat(1.0); 2]);
-    let mut coupling = if DIM == 2 { at.hessian[0][DIM - 1] * hessian_scale } else { zero };
+    let (mut step, mut matrix) = (at.descent, at.hessian);
     for i in 0..DIM {
         let (value, direction) = (at.theta[i], at.descent[i]);
         let at_bound =
             (value.le(range[i].0) & direction.lt(zero)) | (range[i].1.le(value) & zero.lt(direction));
-        descent[i] = at_bound.select(zero, direction);
-        coupling = at_bound.select(zero, coupling);
-        diagonal[i] = at.hessian[i][i].max(zero) * hessian_scale + damping * at.residual;
+        step[i] = at_bound.select(zero, direction);
+        for cell in &mut matrix[i] {
+            *cell = at_bound.select(zero, *cell) * hessian_scale;
+        }
+        // A parameter at its bound keeps only its damping, so its step is 0.
+        matrix[i][i] = matrix[i][i].max(zero) + damping * at.residual;
     }
-    let determinant = diagonal[0] * diagonal[1] - coupling * coupling;
-    let (mut step, mut longest) = ([zero; DIM], V::splat(LONGEST_STEP));
-    for i in 0..DIM {
-        step[i] = (descent[i] * diagonal[1 - i] - descent[1 - i] * coupling) / determinant.abs();
-        longest = step[i].abs().max(longest);
+    solve_in_place(matrix, &mut step);
+    let mut longest = V::splat(LONGEST_STEP);
+    for each in &step {
+        longest = each.abs().max(longest);
     }
     for each in &mut step {
         *each = *each * V::splat(LONGEST_STEP) / longest;
     }
     step
+}
+
+/// Gauss-Jordan elimination. A pivot is negative only by rounding, so its size is used.
+#[inline(always)]
+fn solve_in_place<V: Lanes, const DIM: usize>(mut matrix: [[V; DIM]; DIM], values: &mut [V; DIM]) {
+    for i in 0..DIM {
+        let (pivot_row, pivot) = (matrix[i], matrix[i][i].abs());
+        for other in 0..DIM {
+            if other != i {
+                let factor = matrix[other][i] / pivot;
+                values[other] = values[other] - factor * values[i];
+                for (cell, above) in matrix[other].iter_mut().zip(pivot_row).skip(i + 1) {
+                    *cell = *cell - factor * above;
+                }
+            }
+        }
+    }
+    for i in 0..DIM {
+        values[i] = values[i] / matrix[i][i].abs();
+    }
 }
 
 #[inline(always)]
@@ -121,9 +142,9 @@ fn results<V: Lanes, D: Decay<DIM>, const DIM: usize>(
     let rise = D::at(summary.half_width, &fit.theta, summary).0
         - D::at(zero - summary.half_width, &fit.theta, summary).0;
     let r = (rise * fit.amplitude).lt(zero).select(zero - explained, explained);
-    let [a, b, c, d] = D::parameters(fit.floor, fit.amplitude, &fit.theta, summary);
+    let [a, b, c, d, e] = D::parameters(fit.floor, fit.amplitude, &fit.theta, summary);
     let valid = zero.lt(summary.half_width) & fit.residual.is_finite() & a.is_finite() & b.is_finite();
-    let mut results = [r, a, b, c, d];
+    let mut results = [r, a, b, c, d, e];
     for each in &mut results {
         *each = valid.select(*each, V::splat(f64::NAN));
     }
