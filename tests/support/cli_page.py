@@ -23,8 +23,8 @@ OPENING = f"""<!-- Written from the commands' help by: {REMAKE} -->
 output; progress and warnings go to standard error. `DATA` is a [table](tables.md), or `-` for
 standard input.
 
-Write a number as `20000`, `2e4` or `20k`, with no thousands mark, and a share as `0.9` or `90%`. `VALUES` is
-a number, a list (`1,5,20`), or a range `FROM:TO:COUNT`, which `:log` spaces by equal ratios.
+Write a number as `20000`, `2e4`, `20k` or `1B`, with no thousands mark, and a share as `0.9` or `90%`.
+`VALUES` is a number, a list (`1,5,20`), or a range `FROM:TO:COUNT`, which `:log` spaces by equal ratios.
 
 | Exit code | Meaning |
 |---|---|

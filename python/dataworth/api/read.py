@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Any, Unpack
 
 from dataworth.model.checks import as_amount
-from dataworth.model.costs import Costs, Prices
+from dataworth.model.costs import Costs, Prices, with_changes
 from dataworth.model.curve import Curve
 from dataworth.model.errors import DataworthWarning
 from dataworth.model.notice import Notice
@@ -55,6 +55,7 @@ def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> Cu
         classes: The number of classes, where the sizes count the examples of each class.
         metric: The name of the loss, where the file does not give it.
         owned: The examples that the curve was measured on.
+        unit: What the sizes count, such as "tokens" or "hours of audio".
     """
     from dataworth.readers.curves.read import load_curve
 
@@ -71,7 +72,7 @@ def read_prices(path: str | PathLike[str], **changes: Any) -> Prices:
     """
     from dataworth.readers.prices import read_price_file
 
-    values = read_price_file(path) | changes
+    values = with_changes(read_price_file(path), changes)
     budget = values.pop("budget", None)
     return Prices(
         costs=Costs.from_dict(values), budget=None if budget is None else as_amount("budget", budget)

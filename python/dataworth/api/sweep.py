@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from dataworth.api.forecast import as_forecast
 from dataworth.model.checks import Floats, as_amounts, as_jobs, check_memory
-from dataworth.model.costs import as_prices
+from dataworth.model.costs import as_prices, price_of_a_second
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
@@ -29,6 +29,7 @@ def sweep(
     per_error: ArrayLike,
     predictions: ArrayLike,
     per_cpu_second: ArrayLike = 0,
+    per_gpu_hour: ArrayLike = 0,
     per_order: ArrayLike = 0,
     owned: int | None = None,
     available: int | None = None,
@@ -46,6 +47,7 @@ def sweep(
         sizes: The only totals that one may end with, besides `owned`; else every whole number.
         n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
     """
+    per_cpu_second = price_of_a_second(per_cpu_second, as_amounts("per_gpu_hour", per_gpu_hour))
     given = (per_example, per_error, predictions, per_cpu_second, per_order)
     shape = _joint_shape(given)
     several = isinstance(curve, Sequence)

@@ -22,6 +22,8 @@ _DIGITS = 12
 HIGHEST_PRICE = 1e30
 # The price of a pack is divided by its size, which must not give zero.
 LOWEST_PACK_PRICE = 1e-30
+SECONDS_PER_HOUR = 3600
+_TIME_PRICES = {"per_cpu_second", "per_gpu_hour"}
 _UNSET: dict[str, Any] = {"tiers": (), "tiering": None, "packs": (), "min_order": 1, "min_charge": 0.0}
 
 
@@ -35,6 +37,8 @@ class Costs:
         per_error: One wrong prediction; for a loss that is no rate, one unit of it on one prediction.
         predictions: How many predictions the model will make in its life.
         per_cpu_second: One second of training.
+        per_gpu_hour: One hour of training, for a curve whose fit times are GPU time. It is given in place of
+            `per_cpu_second`, which then holds the same price for one second.
         per_order: The fixed fee, or trouble, of placing an order.
         tiers: The price per example from each count on, within one order: {1: 0.5, 1000: 0.4}.
         tiering: "graduated" if each example costs the price of its own tier; "all-units" if the whole
@@ -56,6 +60,8 @@ class Costs:
     packs: Steps
     min_order: int
     min_charge: float
+    # Pickles from before this field have no value for it, and use the default.
+    per_gpu_hour: float = 0.0
 
     def __init__(
         self,
@@ -64,6 +70,7 @@ class Costs:
         per_error: float | None = None,
         predictions: float | None = None,
         per_cpu_second: float = 0.0,
+        per_gpu_hour: float = 0.0,
         per_order: float = 0.0,
         tiers: StepsLike | None = None,
         tiering: Tiering | None = None,
@@ -75,7 +82,10 @@ class Costs:
             per_example=None if per_example is None else as_price("per_example", per_example),
             per_error=None if per_error is None else as_price("per_error", per_error),
             predictions=None if predictions is None else as_price("predictions", predictions),
-            per_cpu_second=as_price("per_cpu_second", per_cpu_second),
+            per_cpu_second=price_of_a_second(
+                as_price("per_cpu_second", per_cpu_second), as_price("per_gpu_hour", per_gpu_hour)
+            ),
+            per_gpu_hour=as_price("per_gpu_hour", per_gpu_hour),
             per_order=as_price("per_order", per_order),
             tiers=as_steps("tier", tiers),
             tiering=as_tiering(tiering),
@@ -137,11 +147,11 @@ class Costs:
 
     def replace(self, **changes: Any) -> Costs:
         """A copy with the given arguments changed."""
-        return Costs.from_dict(self.to_dict() | changes)
+        return Costs.from_dict(with_changes(self.to_dict(), changes))
 
     def to_dict(self) -> dict[str, Any]:
         """The prices in JSON's types. `from_dict` reads them back without loss."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values = self._arguments()
         return values | {name: [list(step) for step in values[name]] for name in ("tiers", "packs")}
 
     @classmethod
@@ -152,11 +162,11 @@ class Costs:
         return cls(**values)
 
     def __repr__(self) -> str:
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values = self._arguments()
         defaults = (
             _UNSET
             | dict.fromkeys(["per_example", "per_error", "predictions"])
-            | {"per_cpu_second": 0, "per_order": 0}
+            | {"per_cpu_second": 0, "per_gpu_hour": 0, "per_order": 0}
         )
         shown = (
             f"{name}={dict(value) if isinstance(value, tuple) else value!r}"
@@ -165,9 +175,38 @@ class Costs:
         )
         return f"Costs({', '.join(shown)})"
 
+    def _arguments(self) -> dict[str, Any]:
+        """Training time has its price in the unit in which it was given."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        if self.per_gpu_hour:
+            return values | {"per_cpu_second": 0.0}
+        del values["per_gpu_hour"]
+        return values
+
     @property
     def _list(self) -> PriceList:
         return _price_list(self.per_example, self.tiers, self.tiering, self.packs)
+
+
+def with_changes(prices: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A new price of training time replaces the old one, whichever unit each is in."""
+    replaced = _TIME_PRICES if changes.keys() & _TIME_PRICES else set()
+    return {name: value for name, value in prices.items() if name not in replaced} | dict(changes)
+
+
+def price_of_a_second(per_cpu_second: Any, per_gpu_hour: Any) -> Any:
+    """From whichever of the two is given, as a number or an array."""
+    if np.ndim(per_gpu_hour) == 0 and per_gpu_hour == 0:
+        return per_cpu_second
+    per_second = per_gpu_hour / SECONDS_PER_HOUR
+    if np.any(per_cpu_second) and not np.array_equal(per_cpu_second, per_second):
+        raise InputError(
+            Argument("per_cpu_second"),
+            " and ",
+            Argument("per_gpu_hour"),
+            " are both given, but a curve has only one kind of training time. Leave out one of them.",
+        )
+    return per_second
 
 
 def check_costs(costs: object) -> None:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from datetime import timedelta
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dataworth.model.checks import Floats, Ints, as_amount, as_amounts, as_count, as_counts
-from dataworth.model.errors import InputError
+from dataworth.model.errors import Argument, InputError
 from dataworth.model.losses import RATES, loss_name
 from dataworth.model.notice import Notice
 from dataworth.model.value import ArrayValue, Shown
@@ -28,6 +29,7 @@ LEAST_ROWS = 6
 LEAST_RANDOM_ROWS = 30
 # The code of the notice that marks a curve as measured with groups or weights.
 UNEVEN_ROWS = "groups-or-weights"
+_LONGEST_UNIT = 40
 PER_FIT = ("n", "error", "eval_rows", "fit_seconds", "split", "train_error")
 
 
@@ -48,7 +50,8 @@ class Curve(ArrayValue, Shown):
         n: Training examples of each fit.
         error: Its loss. Lower is better, and a rate is a fraction.
         eval_rows: Rows that scored it: one number, or one per fit.
-        fit_seconds: CPU time of training it, child processes included.
+        fit_seconds: The time of training it: seconds, or durations such as `timedelta(hours=2)`. `measure`
+            records CPU time, child processes included.
         split: Fits of one split share their scoring rows. Without it, all fits count as sharing them.
             Labels that are not whole numbers are numbered in sorted order.
         owned: Examples that the curve was measured on; by default its largest size.
@@ -56,7 +59,7 @@ class Curve(ArrayValue, Shown):
         train_error: Each fit's loss on its own training rows.
         baseline_error: The loss of ignoring the features, as by always naming the majority class.
         class_counts: How many of the owned rows each class has.
-        unit: What `n` and `owned` count: "rows" or "groups".
+        unit: What `n` and `owned` count: "rows", "groups", or any plural, such as "hours of audio".
         learner: The name of what was trained.
         warnings: What measuring found. Plans repeat them.
         failures: The fits that were lost.
@@ -72,7 +75,7 @@ class Curve(ArrayValue, Shown):
     train_error: Floats | None
     baseline_error: float | None
     class_counts: tuple[tuple[str, int], ...] | None
-    unit: Literal["rows", "groups"]
+    unit: str
     learner: str | None
     warnings: tuple[Notice, ...]
     failures: tuple[FailedFit, ...]
@@ -83,14 +86,14 @@ class Curve(ArrayValue, Shown):
         error: ArrayLike,
         *,
         eval_rows: ArrayLike | None = None,
-        fit_seconds: ArrayLike | None = None,
+        fit_seconds: ArrayLike | Sequence[timedelta] | None = None,
         split: ArrayLike | None = None,
         owned: int | None = None,
         metric: str = "error",
         train_error: ArrayLike | None = None,
         baseline_error: float | None = None,
         class_counts: Mapping[Any, int] | Iterable[tuple[Any, int]] | None = None,
-        unit: Literal["rows", "groups"] = "rows",
+        unit: str = "rows",
         learner: str | None = None,
         warnings: Iterable[Notice] = (),
         failures: Iterable[FailedFit] = (),
@@ -98,14 +101,12 @@ class Curve(ArrayValue, Shown):
         sizes = as_counts("n", n)
         if sizes.ndim != 1 or sizes.size == 0:
             raise InputError(f"n must be a flat list with a size for each fit, but has shape {sizes.shape}.")
-        if unit not in ("rows", "groups"):
-            raise InputError(f"unit is {unit!r}. Give 'rows' or 'groups'.")
         fits, metric = sizes.size, loss_name(metric)
         if eval_rows is not None:
             rows = as_counts("eval_rows", eval_rows)
             eval_rows = _per_fit("eval_rows", np.full(fits, rows) if rows.ndim == 0 else rows, fits)
         if fit_seconds is not None:
-            fit_seconds = _per_fit("fit_seconds", as_amounts("fit_seconds", fit_seconds), fits)
+            fit_seconds = _per_fit("fit_seconds", as_amounts("fit_seconds", _seconds(fit_seconds)), fits)
         self._store(
             n=sizes,
             error=_losses("error", error, fits, metric),
@@ -117,7 +118,7 @@ class Curve(ArrayValue, Shown):
             train_error=None if train_error is None else _losses("train_error", train_error, fits, metric),
             baseline_error=None if baseline_error is None else as_amount("baseline_error", baseline_error),
             class_counts=None if class_counts is None else _class_counts(class_counts),
-            unit=unit,
+            unit=_unit(unit),
             learner=learner,
             warnings=tuple(warnings),
             failures=tuple(failures),
@@ -211,6 +212,29 @@ def _losses(name: str, values: ArrayLike, fits: int, metric: str) -> Floats:
             "100, or name a loss that is no rate, such as metric='mse'."
         )
     return losses
+
+
+def _seconds(times: Any) -> Any:
+    """Durations in seconds. Anything else is left as it is."""
+    if isinstance(times, list | tuple):
+        return [_seconds(each) for each in times]
+    if isinstance(times, timedelta):
+        return times.total_seconds()
+    array = np.asarray(times)
+    if array.dtype.kind == "O" and array.ndim:
+        return _seconds(array.tolist())
+    return array / np.timedelta64(1, "s") if array.dtype.kind == "m" else times
+
+
+def _unit(unit: object) -> str:
+    """Sentences, plots and pages all show it, so it is kept to a few plain words."""
+    words = " ".join(unit.split()) if isinstance(unit, str) else ""
+    if not (0 < len(words) <= _LONGEST_UNIT and words.isprintable() and set(words).isdisjoint('<>&"$\\{}')):
+        raise InputError(
+            Argument("unit"),
+            f" is {unit!r:.60}. Give a few plain words in the plural, such as 'rows' or 'hours of audio'.",
+        )
+    return words.lower() if words.lower() in ("rows", "groups") else words
 
 
 def _numbered(split: ArrayLike) -> Ints:

@@ -43,8 +43,8 @@ class PluginWarning(DataworthWarning):
 
 def no_fit_times() -> InputError:
     return InputError(
-        "CPU time has a price, but the curve has no fit times. "
-        "Add fit_seconds to the curve, or leave the CPU price at 0."
+        "Training time has a price, but the curve has no fit times. "
+        "Add fit_seconds to the curve, or leave out the CPU or GPU price."
     )
 
 

@@ -8,6 +8,8 @@ from dataworth.model.losses import RATES
 
 # Control characters but the line feed, lone surrogates, and those that turn the direction of writing.
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+# The letters that may end a count, as in 1.5B, and their powers of ten.
+MULTIPLES = {"k": 3, "K": 3, "M": 6, "B": 9, "b": 9, "G": 9, "T": 12}
 
 
 def money(amount: float) -> str:
@@ -39,7 +41,19 @@ def printable(text: str) -> str:
 
 def counted(count: int, plural: str) -> str:
     """ "1 row", "2,000 rows"."""
-    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+    return f"{count:,} {singular(plural) if count == 1 else plural}"
+
+
+def singular(plural: str) -> str:
+    """ "row", "query", "hour of audio"."""
+    head, of, rest = plural.partition(" of ")
+    head = re.sub(r"(?<=[lrtd])ies$", "ys", head)
+    return re.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<!s)s$", "", head) + of + rest
+
+
+def size_noun(unit: str) -> str:
+    """What advice calls the things that a curve with this unit counts."""
+    return "examples" if unit == "rows" else unit
 
 
 def listed(items: Iterable[object], most: int = 5, between: str = ", ") -> str:

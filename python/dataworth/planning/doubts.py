@@ -5,7 +5,7 @@ from dataclasses import replace
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
-from dataworth.model.wording import chance, money
+from dataworth.model.wording import chance, money, size_noun
 from dataworth.planning.ties import close_rival_of_stopping
 
 # Real curves were scored this far ahead; few go on for much longer.
@@ -48,10 +48,11 @@ def _borrowed(plan: Plan, forecast: Forecast) -> Notice | None:
 def _horizon(plan: Plan) -> Notice | None:
     if not (plan.limits.open_ended and plan.owned < plan.limits.largest == plan.best_size):
         return None
+    unit = size_noun(plan.curve.unit if plan.curve else "rows")
     return Notice(
         "horizon",
-        f"The cost was still falling where the search ended, at {plan.best_size:,} examples. "
-        "Check the prices, and say how many examples exist (available) or what you can spend (budget).",
+        f"The cost was still falling where the search ended, at {plan.best_size:,} {unit}. "
+        f"Check the prices, and say how many {unit} exist (available) or what you can spend (budget).",
         serious=True,
     )
 

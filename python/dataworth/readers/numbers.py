@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from dataworth.model.wording import MULTIPLES
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import Decimal, option
 
@@ -15,12 +16,12 @@ _FORM = {
         rf"^(?<open>\()?(?<sign>[-+])?{_CURRENCY}(?<inner_sign>-)?"
         rf"(?<whole>[1-9][0-9]{{0,2}}(?:[{groups}][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+[{groups}][0-9]{{3}}|[0-9]*)"
         rf"(?:[{mark}](?<part>[0-9]*))?(?:[eE](?<power>[-+]?[0-9]{{1,3}}))? ?"
-        rf"(?<unit>[%kKM])?{_CURRENCY}(?<close>[)-])?$"
+        rf"(?<unit>[%{''.join(MULTIPLES)}])?{_CURRENCY}(?<close>[)-])?$"
     )
     for mark, groups in ((".", ", '\u2019_"), (",", ". '\u2019_"))
 }
 _THOUSANDS = r"^([-+]?[1-9][0-9]{0,2})\.([0-9]{3})$"
-_POWERS = {"%": -2, "k": 3, "K": 3, "M": 6}
+_POWERS = {"%": -2, **MULTIPLES}
 
 
 def plain_characters(texts: pl.Series) -> pl.Series:

@@ -42,6 +42,7 @@ class CurveOptions(FileOptions, total=False):
     classes: int | None
     metric: str | None
     owned: int | None
+    unit: str | None
 
 
 def checked(options: Mapping[str, Any], kind: type[FileOptions]) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 from dataworth.model.checks import as_amount, as_count
 from dataworth.model.costs import Costs, as_steps, as_tiering
 from dataworth.model.errors import DataworthWarning, InputError, unknown_name
+from dataworth.model.wording import MULTIPLES
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.source import decode, read_bytes, source_name
 
@@ -20,6 +21,7 @@ _COUNT_KEYS = {"tiers": "from", "packs": "size"}
 _COUNT = re.compile(r"\d{1,16}|\d{1,3}([_, ']\d{3}){1,5}")
 # In quotes, "2.500" may be two and a half thousand.
 _CLEAR_NUMBER = re.compile(r"\d+(\.\d\d?)?|0\.\d+")
+_WITH_MULTIPLE = re.compile(rf"(\d+(?:\.\d+)?) ?([{''.join(MULTIPLES)}])")
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 # tomllib's time and memory grow with the square of the points in a key.
 _MOST_BYTES, _MOST_POINTS = 1_000_000, 3_000
@@ -55,8 +57,15 @@ def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
 
 
 def parse_count(text: str) -> int | None:
-    """A count of examples, with or without marks between its thousands."""
+    """A count of examples, with or without marks between its thousands, or written as in 10k."""
+    if (number := _with_multiple(text)) is not None and number.is_integer():
+        return int(number)
     return int(re.sub(r"\D", "", text)) if _COUNT.fullmatch(text.strip()) else None
+
+
+def _with_multiple(text: str) -> float | None:
+    found = _WITH_MULTIPLE.fullmatch(text.strip())
+    return float(f"{found[1]}e{MULTIPLES[found[2]]}") if found else None
 
 
 def _plain_character(character: str) -> str:
@@ -99,6 +108,8 @@ def _checked_value(key: str, value: Any) -> Any:
 
 
 def _as_number(key: str, value: Any) -> Any:
+    if isinstance(value, str) and (number := _with_multiple(value)) is not None:
+        return number
     if isinstance(value, str) and _CLEAR_NUMBER.fullmatch(value.strip()):
         return float(value)
     if isinstance(value, str):

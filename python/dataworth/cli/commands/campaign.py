@@ -155,8 +155,8 @@ def add(
         warn_of(table.warnings)
         delivered = table.frame, None if target is None else table.column(target)
     elif curve_file is not None:
-        metric = curve.metric if (curve := campaign.status().curve) else None
-        delivered = (curve_flags.read(curve_file, metric),)
+        metric, unit = (curve.metric, curve.unit) if (curve := campaign.status().curve) else (None, None)
+        delivered = (curve_flags.read(curve_file, metric, unit),)
     delivery = campaign.tell(
         *delivered, owned=owned, order=order, paid=paid, final=final, all_new=all_new, dry_run=dry_run
     )

@@ -107,6 +107,9 @@ def _frames(
             if any(notice.code == "horizon" for notice in result.warnings):
                 at_horizon += int(np.count_nonzero(result.at_edge))
             frame = result.to_frame()
+            if "per_gpu_hour" in prices:
+                frame = frame.with_columns(per_cpu_second=prices["per_gpu_hour"])
+                frame = frame.rename({"per_cpu_second": "per_gpu_hour"})
             if len(forecasts) > 1:
                 frame = frame.select(pl.lit(forecast.curve.learner, pl.String).alias("learner"), pl.all())
             if grid.labels is not None and (

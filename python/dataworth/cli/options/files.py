@@ -210,7 +210,7 @@ class CurveFlags:
     ]
     file: FileFlags
 
-    def read(self, path: str, metric: str | None) -> Curve:
+    def read(self, path: str, metric: str | None, unit: str | None) -> Curve:
         """Read a curve file, and say how it was read. The caller prints the curve's own warnings."""
         from dataworth.readers.curves.read import load_curve
 
@@ -224,6 +224,7 @@ class CurveFlags:
             "full_size": self.full_size,
             "classes": self.classes,
             "metric": metric,
+            "unit": unit,
             # A command's --owned is what the buyer has now, which may be more than the curve was measured on.
             "owned": None,
         }

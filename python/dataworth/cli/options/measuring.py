@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import click
 
@@ -122,12 +122,12 @@ class MeasureFlags:
         ),
     ]
     unit: Annotated[
-        Literal["rows", "groups"],
+        str | None,
         click.option(
             "--unit",
-            type=click.Choice(["rows", "groups"]),
-            default="rows",
-            help="What sizes, and so prices, count.",
+            metavar="WORDS",
+            help="What sizes, and so prices, count: rows or groups, or with --curve any plural, such as "
+            "tokens or 'hours of audio'.",
         ),
     ]
     time: Annotated[
@@ -317,7 +317,7 @@ class MeasureFlags:
             positive=self.positive,
             fp_cost=self.fp_cost,
             fn_cost=self.fn_cost,
-            unit=self.unit,
+            unit=cast(Literal["rows", "groups"], self.unit or "rows"),
             test_size=self.test_size,
             repeats=self.repeats,
             time_budget=self.time_budget,

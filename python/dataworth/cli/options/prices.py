@@ -11,7 +11,7 @@ from dataworth.cli.options.groups import given
 from dataworth.cli.options.types import AMOUNT, LOSS, SHARE, Command, Count, parse_number, sizes_option
 from dataworth.cli.output import warn
 from dataworth.model.checks import as_count
-from dataworth.model.costs import TIERINGS, Costs, as_steps
+from dataworth.model.costs import TIERINGS, Costs, as_steps, with_changes
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.price_list import Steps, Tiering
@@ -23,6 +23,7 @@ PRICE_FLAGS = {
     "per_error": "--error-cost",
     "predictions": "--predictions",
     "per_cpu_second": "--cpu-cost",
+    "per_gpu_hour": "--gpu-cost",
     "per_order": "--order-cost",
 }
 
@@ -83,6 +84,10 @@ class PriceFlags:
     per_cpu_second: Annotated[
         float | None, _price("per_cpu_second", "What one CPU second of training costs.")
     ]
+    per_gpu_hour: Annotated[
+        float | None,
+        _price("per_gpu_hour", "What one GPU hour costs, where a curve's fit times are GPU time."),
+    ]
     per_order: Annotated[float | None, _price("per_order", "The fixed fee, or trouble, of placing an order.")]
     packs: Annotated[
         Steps | None,
@@ -133,7 +138,7 @@ class PriceFlags:
         """The arguments of `Costs` that were given. A flag overrides the price file."""
         names = [each.name for each in fields(Costs)]
         from_file = {name: self.file.values.get(name) for name in names} if self.file else {}
-        return given(from_file) | given({name: getattr(self, name) for name in names})
+        return with_changes(given(from_file), given({name: getattr(self, name) for name in names}))
 
     def check(self, *, has_goal: bool, loss_may_be_money: bool) -> Costs:
         """The costs as far as they are known before any training. Refuses incomplete prices."""

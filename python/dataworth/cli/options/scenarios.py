@@ -64,6 +64,10 @@ class ScenarioFlags:
     per_cpu_second: Annotated[
         Floats | None, _prices("per_cpu_second", "What one CPU second of training costs. [default: 0]")
     ]
+    per_gpu_hour: Annotated[
+        Floats | None,
+        _prices("per_gpu_hour", "What one GPU hour costs, where a curve's fit times are GPU time."),
+    ]
     per_order: Annotated[
         Floats | None, _prices("per_order", "The fixed fee, or trouble, of placing an order. [default: 0]")
     ]

@@ -17,7 +17,7 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 
 # Flags of training that may stand beside --curve.
-_ALLOWED_WITH_CURVE = {"metric", "seed", "jobs"}
+_ALLOWED_WITH_CURVE = {"metric", "unit", "seed", "jobs"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class SourceFlags:
         return self.measuring.measure(self.data, suggest_curve=True)
 
     def read_curve(self, path: str) -> Curve:
-        return self.curve.read(path, self.measuring.metric)
+        return self.curve.read(path, self.measuring.metric, self.measuring.unit)
 
 
 def check_flags_fit_source(*, from_curve: bool) -> None:

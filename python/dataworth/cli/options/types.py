@@ -19,11 +19,12 @@ from dataworth.model.checks import (
 )
 from dataworth.model.costs import rounded
 from dataworth.model.errors import InputError
+from dataworth.model.wording import MULTIPLES
 from dataworth.readers.log import quoted
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_SUFFIXES = {"k": "e3", "K": "e3", "M": "e6"}
+_SUFFIXES = {letter: f"e{power}" for letter, power in MULTIPLES.items()}
 _PERCENT_SUFFIX = {"%": "e-2"}
 # In much of the world, 100.000 is a hundred thousand.
 _POINTS_BETWEEN_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -69,7 +70,7 @@ class _Number(click.ParamType):  # type: ignore[type-arg]
 
 class Count(_Number):
     def __init__(self, least: int = 1) -> None:
-        fix = "Give a whole number with no thousands mark, as in 20000, 2e4 or 20k."
+        fix = "Give a whole number with no thousands mark, as in 20000, 2e4, 20k or 1B."
         super().__init__(partial(as_count, least=least), fix)
 
     def _parse(self, text: str) -> float:

@@ -21,6 +21,15 @@ _AMOUNTS = _set(
     "ntrain trainsize nsample nrow samplesize"
 )
 _AROUND_AMOUNTS = _set("num number no nb of count set data dataset subset abs labeled labelled total used")
+_SIZE_UNITS = {
+    _set("token"): "tokens",
+    _set("word"): "words",
+    **{
+        _set(f"{time} {kind}"): f"{time}s of {kind}"
+        for time in ("hour", "minute")
+        for kind in ("audio", "speech", "video")
+    },
+}
 _SHARES = _set("fraction frac share proportion portion ratio percent percentage pct")
 _SPREADS = _set(
     "std sd stdev stddev se sem stderr standard deviation var variance ci bar min max lower upper low high "
@@ -176,8 +185,13 @@ def is_held_out(name: str) -> bool:
 def size_columns(names: list[str]) -> list[str]:
     """The names that best fit the training size. A total is better than a share or a count per class."""
     totals = [name for name in names if _is_amount(set(words(name)), _TRAINING) and "%" not in name]
-    found = totals or list(filter(is_relative_size, names))
+    found = totals or list(filter(is_relative_size, names)) or list(filter(size_unit, names))
     return [name for name in found if name == "n"] or list(filter(is_of_training, found)) or found
+
+
+def size_unit(name: str) -> str | None:
+    """What a column of sizes counts, if its name gives a unit other than examples."""
+    return _SIZE_UNITS.get(frozenset(words(name)) - _AROUND_AMOUNTS - _TRAINING - {"n", "size", "in"})
 
 
 def is_per_class(name: str) -> bool:

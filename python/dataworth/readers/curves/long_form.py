@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from dataworth.model.wording import MULTIPLES
 from dataworth.readers.curves import column_names
 from dataworth.readers.grid import Cells, distinct_names
 from dataworth.readers.log import ReadLog
 
 _LEAST_SIZES = 3
-_SIZE = r"\d[\d.,]*[kKM%]?|\b(?i:all|full)"
+_SIZE = rf"\d[\d.,]*[{''.join(MULTIPLES)}%]?|\b(?i:all|full)"
 # A size alone or with a word, as in n=200, acc@200 and 200 shots.
 _SIZE_NAME = re.compile(rf"(\D*?)[ _=@:-]*({_SIZE})(?:[ _-]+(\D+))?")
 

@@ -93,7 +93,7 @@ class _CurveFile:
         folds, self.rows = np.nonzero(finite & kept)
         log.remarks.append(f"sizes from {quoted(size)}")
         fits = {"n": n[self.rows]} | self._losses(measure, n[self.rows], results[folds, self.rows], folds)
-        fits |= self._optional_columns()
+        fits |= self._optional_columns(size) | {"unit": self._unit(details.get("unit"), size)}
         if len(measure.columns) > 1:
             fits["split"] = folds
         if not self.is_saved:
@@ -121,6 +121,15 @@ class _CurveFile:
                 f"Leave out {option('metric')}, or measure again."
             )
         return of_file
+
+    def _unit(self, saved_unit: str | None, size: str) -> str:
+        """The option's unit. A saved curve may be given one only in place of the default."""
+        asked = self.options.get("unit")
+        if asked is not None and saved_unit not in (None, "rows", asked):
+            raise self.log.refusal(
+                f"its sizes count {saved_unit}, and not {asked}. Leave out {option('unit')}."
+            )
+        return asked if asked is not None else saved_unit or column_names.size_unit(size) or "rows"
 
     def _finite(self, results: Floats) -> Mask:
         if not (finite := np.isfinite(results)).any():
@@ -176,14 +185,14 @@ class _CurveFile:
             fields["train_error"] = losses(on_train, self.values.has_percent_sign(train)[self.rows])
         return fields
 
-    def _optional_columns(self) -> dict[str, Any]:
+    def _optional_columns(self, size: str) -> dict[str, Any]:
         names, fits = self.cells.frame.columns, {}
         if name := only_column(names, "eval_rows", column_names.is_eval_rows):
             counts = self.values.numbers(name, counts=True)
             # scikit-learn's test_size is usually a share, which does not tell the count.
             if not ((counts > 0) & (counts < 1)).any():
                 fits["eval_rows"] = self._if_complete(name, counts)
-        if times := self.values.seconds():
+        if times := self.values.seconds(size):
             fits["fit_seconds"] = self._if_complete(*times)
             if times[0] != "fit_seconds":
                 self.log.remarks.append(f"fit times from {quoted(times[0])}")

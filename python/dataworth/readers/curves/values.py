@@ -91,9 +91,9 @@ class Values:
             )
         return kept
 
-    def seconds(self) -> tuple[str, Floats] | None:
-        """The column of training times, if there is one, and its values in seconds."""
-        names = self.cells.frame.columns
+    def seconds(self, size: str) -> tuple[str, Floats] | None:
+        """The column of training times, if there is one, and its values in seconds. It is not `size`."""
+        names = [name for name in self.cells.frame.columns if name != size]
         units = {name: unit for name in names if (unit := column_names.seconds_in_unit(name))}
         # Beside fit_time_max, fit_time_min is not in minutes.
         found = [name for name in units if "min" not in name or name.replace("min", "max") not in names]

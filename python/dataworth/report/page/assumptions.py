@@ -12,7 +12,7 @@ from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
-from dataworth.model.wording import counted, loss, money
+from dataworth.model.wording import counted, loss, money, singular
 from dataworth.readers.curves.saved import curve_csv
 from dataworth.report.page.controls import error_unit
 from dataworth.report.text.plan import unit_of
@@ -56,7 +56,9 @@ def python_code(plan: Plan, curve_file: str) -> str:
     if forecast is not None:
         kinds = (kind for kind in RUNTIME_KINDS if fit_runtime(forecast.curve, kind) == forecast.runtime)
         runtime = "" if (kind := next(kinds, "auto")) == "auto" else f", runtime={kind!r}"
-        source = f"dw.forecast({source}, family={forecast.family!r}{runtime})"
+        # Pearson's choice may have had other candidates, so the family that it chose is named.
+        is_own = forecast.forecaster == forecast.family != "auto"
+        source = f"dw.forecast({source}, {'forecaster' if is_own else 'family'}={forecast.family!r}{runtime})"
     options = {
         "owned": limits.owned,
         "available": limits.available,
@@ -75,12 +77,13 @@ def python_code(plan: Plan, curve_file: str) -> str:
 def _prices(plan: Plan) -> dict[str, str | None]:
     costs = plan.costs
     amounts = {
-        f"Price of one {unit_of(plan).removesuffix('s')}": costs.per_example,
+        f"Price of one {singular(unit_of(plan))}": costs.per_example,
         f"Cost of one {error_unit(plan)}": costs.per_error,
         "Predictions to be made": costs.predictions,
         "Fee for an order": costs.per_order or None,
         "Minimum charge": costs.min_charge or None,
-        "Price of a CPU second": costs.per_cpu_second or None,
+        "Price of a CPU second": None if costs.per_gpu_hour else costs.per_cpu_second or None,
+        "Price of a GPU hour": costs.per_gpu_hour or None,
     }
     return _price_list(costs) | {name: money(each) for name, each in amounts.items() if each is not None}
 
@@ -130,5 +133,7 @@ def _evidence(curve: Curve) -> dict[str, str | None]:
 def _forecast(forecast: Forecast) -> str:
     if forecast.family == "auto":
         return "auto: what became of real learning curves that began like this one"
+    if forecast.forecaster == forecast.family:
+        return f"the {forecast.forecaster} forecaster"
     fitted = ", ".join(f"{name} = {value:.6g}" for name, value in forecast.parameters.items())
     return f"the {forecast.family} family{f': {fitted}' if fitted else ''}"

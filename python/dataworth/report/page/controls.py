@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dataworth.model.plan import Plan
+from dataworth.model.wording import singular
 from dataworth.report.text.plan import unit_of
 
 
@@ -23,7 +24,7 @@ def controls_of(plan: Plan) -> list[Control]:
     if costs.stepped:
         price = Control("list_percent", "Prices, in % of the list", 100, 100, reach=10)
     else:
-        price = _price("per_example", f"Price of one {unit_of(plan).removesuffix('s')}", costs.base_price)
+        price = _price("per_example", f"Price of one {singular(unit_of(plan))}", costs.base_price)
     spending = [
         _price("per_order", "Fee for an order", costs.per_order, outlay / 10),
         Control("budget", "Budget", budget, budget or outlay),
@@ -40,7 +41,11 @@ def controls_of(plan: Plan) -> list[Control]:
         _price("per_error", f"Cost of one {error_unit(plan)}", costs.per_error or 0),
         _price("predictions", "Predictions to be made", costs.predictions or 0),
     ]
-    cpu = [_price("per_cpu_second", "Price of a CPU second", costs.per_cpu_second)]
+    cpu = [
+        _price("per_gpu_hour", "Price of a GPU hour", costs.per_gpu_hour)
+        if costs.per_gpu_hour
+        else _price("per_cpu_second", "Price of a CPU second", costs.per_cpu_second)
+    ]
     return [price, *errors, *spending, *(cpu if costs.per_cpu_second else [])]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from dataworth.campaign.records import CampaignHistory, CampaignStatus
 from dataworth.model.curve import Curve
 from dataworth.model.plan import LearnerComparison, Plan
-from dataworth.model.wording import printable
+from dataworth.model.wording import printable, size_noun
 from dataworth.report.markup import render
 from dataworth.report.page.assumptions import Invocation, assumption_rows, curve_links, python_code, software
 from dataworth.report.page.chart_data import learner_data, outcome_data, plan_data
@@ -101,7 +101,7 @@ def _evidence(learners: Mapping[str, tuple[Curve, Plan | None]]) -> Context:
     reach = max((reach_of(plan) for _, plan in learners.values() if plan), default=0)
     data: Context = {"learners": [learner_data(name, *each, reach) for name, each in learners.items()]}
     if curves:
-        unit = "groups" if curves[0].unit == "groups" else "examples"
+        unit = size_noun(curves[0].unit)
         data |= {
             "isRate": curves[0].is_rate,
             "lossTitle": printable(loss_title(curves[0].metric)),

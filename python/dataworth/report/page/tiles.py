@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dataworth.model.plan import GoalOutlook, Plan
-from dataworth.model.wording import chance, counted, loss, money
+from dataworth.model.wording import chance, counted, loss, money, singular
 from dataworth.report.page.controls import error_unit
 from dataworth.report.text.plan import outcomes_text, unit_of
 
@@ -25,7 +25,7 @@ def tiles_of(plan: Plan) -> list[Tile]:
 
 def basis_text(plan: Plan) -> str:
     """The prices that the figures rest on."""
-    costs, one = plan.costs, unit_of(plan).removesuffix("s")
+    costs, one = plan.costs, singular(unit_of(plan))
     parts = ["the supplier's price list" if costs.stepped else f"{money(costs.base_price)} for each {one}"]
     if costs.per_error is not None and costs.predictions is not None:
         parts.append(

@@ -142,7 +142,8 @@ def _term_rows(terms: Terms, metric: str, *, with_budget: bool = False) -> list[
     amounts = {
         "an order": costs.per_order,
         "at least": costs.min_charge,
-        "a CPU second": costs.per_cpu_second,
+        "a CPU second": 0 if costs.per_gpu_hour else costs.per_cpu_second,
+        "a GPU hour": costs.per_gpu_hour,
     }
     prices += [f"{money(amount)} {what}" for what, amount in amounts.items() if amount]
     if costs.min_order > 1:

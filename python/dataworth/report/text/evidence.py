@@ -32,7 +32,7 @@ def curve_rows(curve: Curve) -> Cells:
     sizes, means, seconds = curve.sizes, curve.mean_error, curve.mean_fit_seconds
     repeated = len(curve) > sizes.size
     rows = [
-        [curve.unit, curve.metric, *["range", "fits"] * repeated, *["CPU seconds"] * (seconds is not None)]
+        [curve.unit, curve.metric, *["range", "fits"] * repeated, *["fit seconds"] * (seconds is not None)]
     ]
     for place in shown_places(sizes.size, _MOST_SIZES):
         errors = curve.error[curve.n == sizes[place]]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dataworth.model.costs import Costs
 from dataworth.model.plan import GoalOutlook, Plan
 from dataworth.model.price_list import OrderItem
-from dataworth.model.wording import chance, counted, loss, money
+from dataworth.model.wording import chance, counted, loss, money, size_noun
 from dataworth.planning.objective import itemise
 from dataworth.planning.orderable import most_affordable
 from dataworth.report.text.choosing import choosing_text
@@ -191,7 +191,7 @@ def _why_stop(plan: Plan) -> str:
 
 
 def unit_of(plan: Plan) -> str:
-    return "groups" if plan.curve and plan.curve.unit == "groups" else "examples"
+    return size_noun(plan.curve.unit if plan.curve else "rows")
 
 
 def cost_rows(plan: Plan) -> list[tuple[str, ...]]:
@@ -214,7 +214,7 @@ def cost_rows(plan: Plan) -> list[tuple[str, ...]]:
         (f"Cost of the {unit} you own", "owned_examples"),
         (f"Cost of new {unit}", "new_examples"),
         ("Order fee", "order_fees"),
-        ("Cost of CPU time", "cpu"),
+        (f"Cost of {'GPU' if plan.costs.per_gpu_hour else 'CPU'} time", "cpu"),
         ("Cost of errors", "errors"),
         ("Total cost", "total"),
     ]:

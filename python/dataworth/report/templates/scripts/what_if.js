@@ -11,7 +11,7 @@ function readPrices() {
     factor: field("list_percent") ? given("list_percent") / 100 : given("per_example"),
     stake: given("per_error", 0) * given("predictions", 0),
     fee: given("per_order"),
-    cpu: given("per_cpu_second", 0),
+    cpu: given("per_cpu_second", 0) + given("per_gpu_hour", 0) / 3600,
     budget: given("budget", Infinity),
   };
 }
