@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 import click
 
 from dataworth.cli.options.files import TableFlags
-from dataworth.cli.options.types import AMOUNT, SHARE, parse_number
+from dataworth.cli.options.types import AMOUNT, SHARE, OpenChoice, parse_number
 from dataworth.cli.output import tell, warn_of
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.measuring.options import MeasureOptions
@@ -125,6 +125,7 @@ class MeasureFlags:
         str | None,
         click.option(
             "--unit",
+            type=OpenChoice(["rows", "groups"]),
             metavar="WORDS",
             help="What sizes, and so prices, count: rows or groups, or with --curve any plural, such as "
             "tokens or 'hours of audio'.",

@@ -79,6 +79,13 @@ class Count(_Number):
         return parse_number(text)
 
 
+class OpenChoice(click.Choice):  # type: ignore[type-arg]
+    """The shell completes the choices, but other text is passed on too."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value
+
+
 AMOUNT = _Number(
     as_amount, "Give a number with no currency sign or thousands mark, as in 0.4, 20000, 2e4 or 20k."
 )
