@@ -93,6 +93,10 @@ def change(path, kind, **fields):
         "sklearn.cluster.AgglomerativeClustering(memory=made)",
         "sklearn.linear_model.QuantileRegressor(solver_options={'log_file': 'made'})",
         "sklearn.ensemble.BaggingClassifier('made')",
+        "forest(n_estimators=marker.weigh())",
+        "catboost(train_dir='made')",
+        "lightgbm(objective='binary output_model=made')",
+        "embeddings(model='made')",
     ],
 )
 def test_a_learner_outside_the_allow_list_is_not_built(ledger, learner):
@@ -105,6 +109,7 @@ def test_a_learner_outside_the_allow_list_is_not_built(ledger, learner):
     "learner",
     [
         "sklearn.tree.DecisionTreeClassifier",
+        "forest(n_estimators=3, max_features=0.5, criterion='entropy')",
         f"{NEIGHBOURS}(3, weights=distance)",
         "sklearn.svm:SVC(C=1e1, kernel='rbf', max_iter=-1, class_weight=None, shrinking=false)",
     ],

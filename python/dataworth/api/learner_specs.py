@@ -2,17 +2,20 @@
 
 import ast
 import inspect
+import re
 from collections import Counter
 from collections.abc import Mapping
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
+from dataworth.measuring.learners import BUILTIN_LEARNERS
 from dataworth.measuring.learners.trainers import LossFunction
 from dataworth.model.errors import InputError
 from dataworth.model.protocols import Learner
 from dataworth.plugins.hooks import LEARNER
-from dataworth.plugins.names import resolve_learner
+from dataworth.plugins.names import is_offered, resolve_learner
+from dataworth.plugins.options import split_options
 from dataworth.plugins.registry import registry
 
 EXAMPLE = "'sklearn.svm.SVC(C=10)'"
@@ -32,6 +35,10 @@ _SAFE_TEXT_PARAMETERS = {
     "method", "metric", "metric_params", "monotonic_cst", "multi_class", "optimizer", "out_of_bounds",
     "outlier_label", "penalty", "precompute", "scoring", "selection", "shrinkage", "solver", "splitter",
     "strategy", "weights",
+}  # fmt: skip
+_SAFE_TEXT_OPTIONS = _SAFE_TEXT_PARAMETERS | {
+    "auto_class_weights", "booster", "boosting_type", "bootstrap_type", "eval_metric", "grow_policy",
+    "loss_function", "nan_mode", "objective", "sampling_method", "tree_method",
 }  # fmt: skip
 
 
@@ -57,11 +64,11 @@ def named_learners(learners: Any) -> dict[str, Any]:
 def is_safe_from_a_file(text: str) -> bool:
     """Whether a learner's text may be built although a stranger may have written it.
 
-    That holds for an installed learner's name, and for one scikit-learn estimator with plain parameters.
-    This judges the same syntax tree that building evaluates, and imports nothing outside the allow-list.
+    That holds for an installed learner's name with plain options, and for one scikit-learn estimator with
+    plain parameters. This judges what building evaluates, and imports nothing outside the allow-list.
     """
     if not _is_path(text):
-        return True
+        return text in registry().offers(LEARNER) or _has_safe_options(text)
     try:
         tree = _parse(text)
         call = tree if isinstance(tree, ast.Call) else ast.Call(tree, [], [])
@@ -76,6 +83,27 @@ def is_safe_from_a_file(text: str) -> bool:
     except (InputError, TypeError, ImportError, RecursionError):
         return False
     return all(_is_safe_argument(parameter, node) for parameter, node in arguments.items())
+
+
+def _has_safe_options(text: str) -> bool:
+    try:
+        name, options = split_options(text, LEARNER.noun)
+    except InputError:
+        return False
+    # What a plugin does with any text is unknown.
+    offer = registry().offers(LEARNER).get(name)
+    text_options = _SAFE_TEXT_OPTIONS if offer and offer.item in BUILTIN_LEARNERS else set()
+    return all(_is_plain(value, may_be_word=option in text_options) for option, value in options.items())
+
+
+def _is_plain(value: Any, *, may_be_word: bool) -> bool:
+    if isinstance(value, str):
+        # LightGBM joins its parameters with spaces, so a longer text could hold other parameters.
+        return may_be_word and bool(re.fullmatch(r"[\w-]+", value))
+    if isinstance(value, dict | list | tuple):
+        parts = value.items() if isinstance(value, dict) else value
+        return all(_is_plain(part, may_be_word=may_be_word) for part in parts)
+    return isinstance(value, int | float | None)
 
 
 def _is_safe_argument(parameter: str, node: ast.expr) -> bool:
@@ -112,7 +140,7 @@ def _resolve(name: str, learner: Any) -> Any:
 
 
 def _is_path(text: str) -> bool:
-    return bool(set(text) & set(".:(")) and text not in registry().offers(LEARNER)
+    return bool(set(text.partition("(")[0]) & set(".:")) and not is_offered(LEARNER, text)
 
 
 def _parse(text: str) -> ast.expr:

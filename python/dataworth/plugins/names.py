@@ -17,7 +17,12 @@ ForecasterLike = str | PathLike[str] | Forecaster
 
 
 def resolve_learner(learner: str | Learner) -> Learner:
-    return cast(Learner, _resolve(LEARNER, learner))
+    if not isinstance(learner, str) or "(" not in learner or learner in registry().offers(LEARNER):
+        return cast(Learner, _resolve(LEARNER, learner))
+    from dataworth.plugins.learner_options import learner_with_options
+
+    name, options = split_options(learner, LEARNER.noun)
+    return learner_with_options(_resolve(LEARNER, name), options)
 
 
 def resolve_family(family: str | LinearizedFamily | CurveFamily) -> LinearizedFamily | CurveFamily:

@@ -6,6 +6,7 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.utils import InputTags, get_tags
 
+from dataworth.measuring.learners import BOOSTERS
 from dataworth.model.protocols import Task
 
 
@@ -33,9 +34,21 @@ def is_splitter(value: Any) -> bool:
     return hasattr(value, "split") and hasattr(value, "get_n_splits")
 
 
+def library_of(estimator: Any) -> str:
+    """The top package of its class, or of the nearest base class that a boosting library defines."""
+    packages = [kind.__module__.partition(".")[0] for kind in type(estimator).__mro__]
+    return next((each for each in packages if each in BOOSTERS), packages[0])
+
+
+def unfitted_copy(estimator: Any) -> Any:
+    if type(estimator).__module__.startswith("catboost."):  # It fails clone's test of any list parameter.
+        return type(estimator)(**estimator.get_params())
+    return clone(estimator, safe=False)
+
+
 def seeded(estimator: Any, seed: int) -> Any:
     """An unfitted copy, with `seed` wherever a `random_state` was left open, in inner splitters too."""
-    copy = clone(estimator, safe=False)
+    copy = unfitted_copy(estimator)
     _set_seeds(copy, seed)
     return copy
 

@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from narwhals.dependencies import is_polars_dataframe
-from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 
 from dataworth.measuring.data.columns import Columns, Kind, as_columns
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.frames import RowIndices, is_frame, take_rows
 from dataworth.measuring.data.labels import Labels
+from dataworth.measuring.learners.boosters import NativeCategories, is_plain_booster, tamed
 from dataworth.measuring.learners.encoding import Encoded
-from dataworth.measuring.learners.estimators import input_tags, is_sklearn_native, parts_of, seeded
-from dataworth.measuring.learners.metadata import fit_weighted, weight_keywords
+from dataworth.measuring.learners.estimators import input_tags, is_sklearn_native, parts_of, seeded, unfitted_copy
+from dataworth.measuring.learners.fitting import fit_any_labels, trial_fit
+from dataworth.measuring.learners.metadata import weight_keywords
 from dataworth.measuring.learners.preparation import Preparation
 from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.running.cpu_time import timed
-from dataworth.measuring.running.process_state import recorded_warnings
 from dataworth.measuring.sampling.subsets import stratified_order
 from dataworth.model.checks import Floats, Ints, as_amount
 from dataworth.model.errors import Argument, DataworthError, InputError, PluginError
@@ -64,12 +64,12 @@ class Trainer:
 
     def train(self, run: int, rows: RowIndices) -> Trained:
         """Fit a copy of this run's estimator on these rows, with their weights and groups."""
-        model = clone(self.estimators[run], safe=False)
+        model = unfitted_copy(self.estimators[run])
         given = self.scoring(Trained(model, rows, 0.0), rows)
-        _, seconds = timed(
-            lambda: fit_weighted(model, given.features, given.truth, given.weights, given.groups)
+        fitted, seconds = timed(
+            lambda: fit_any_labels(model, given.features, given.truth, given.weights, given.groups)
         )
-        return Trained(model, rows, as_amount("fit_seconds_", getattr(model, "fit_seconds_", seconds)))
+        return Trained(fitted, rows, as_amount("fit_seconds_", getattr(fitted, "fit_seconds_", seconds)))
 
     def features_of(self, trained: Trained, rows: RowIndices) -> Any:
         """What the trained model takes to predict these rows."""
@@ -153,7 +153,7 @@ def _kernel(name: str, data: Dataset) -> Any:
 def _estimator(learner: Any, task: Task, seed: int) -> Any:
     if not isinstance(learner, Learner):
         try:
-            return seeded(learner, seed)
+            return tamed(seeded(learner, seed), seed)
         except Exception as cause:
             raise InputError(
                 f"{type(learner).__name__} cannot be copied for each fit ({cause}). Fix that error, or "
@@ -171,6 +171,8 @@ def _estimator(learner: Any, task: Task, seed: int) -> Any:
 
 
 def _encoded(estimator: Any, task: Task) -> Encoded:
+    if is_plain_booster(estimator):
+        return NativeCategories(estimator, task=task)
     return Encoded(
         estimator, task=task, style="counts" if input_tags(estimator).positive_only else "indicators"
     )
@@ -191,11 +193,15 @@ def _features_for(estimator: Any, data: Dataset, labels: Labels) -> Any:
         other, other_estimator = table.numbers, estimator
     else:
         return data.features
+    if is_plain_booster(estimator) and is_polars_dataframe(data.features):
+        return other
     rows = _trial_rows(data)
     groups = None if data.groups is None else data.groups[rows]
-    if _can_fit(estimator, take_rows(data.features, rows), labels[rows], groups):
-        return data.features
-    return other if _can_fit(other_estimator, other[rows], labels[rows], groups) else data.features
+    outcome = trial_fit(estimator, take_rows(data.features, rows), labels[rows], groups)
+    if outcome == "fails" and trial_fit(other_estimator, other[rows], labels[rows], groups) == "fits":
+        return other
+    # Where neither form works, the estimator's error about the caller's own is the more useful one.
+    return other if outcome == "crashes" else data.features
 
 
 def _trial_rows(data: Dataset) -> RowIndices:
@@ -208,14 +214,3 @@ def _trial_rows(data: Dataset) -> RowIndices:
     else:
         missing = np.c_[missing, np.isnan(table.numbers.sum(axis=1))]
     return np.union1d(sample, missing.argmax(axis=0))
-
-
-def _can_fit(estimator: Any, features: Any, labels: Any, groups: Ints | None) -> bool:
-    try:
-        with recorded_warnings():
-            model = clone(estimator, safe=False)
-            fit_weighted(model, features, labels, None, groups)
-            model.predict(features)
-    except Exception:
-        return False
-    return True

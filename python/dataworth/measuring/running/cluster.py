@@ -146,8 +146,9 @@ class Cluster:
                 yield fit, future.result()
         except KilledWorker:
             raise DataworthError(
-                "One fit killed several Dask workers in turn, most likely by taking too much memory. Give "
-                "the workers more, or measure smaller sizes."
+                f"One fit of {self._work.names_of([fit])} killed several Dask workers in turn, most likely "
+                "by taking too much memory or by a crash in native code. Give the workers more memory, or "
+                "measure smaller sizes."
             ) from None
         except ImportError as cause:
             raise InputError(

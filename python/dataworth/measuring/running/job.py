@@ -1,6 +1,7 @@
 """One fit: train on a subset, score on the split's test rows, and count the CPU time."""
 
 import math
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
@@ -45,6 +46,9 @@ class Workload:
     metric: Metric
     sklearn_config: dict[str, Any] = field(default_factory=sklearn.get_config)
     scoring_weights: Floats | None = None
+
+    def names_of(self, fits: Iterable["Fit"]) -> str:
+        return " or ".join(self.trainers[index].name for index in sorted({fit.trainer for fit in fits}))
 
     def weights_of_test(self, run: Run) -> Floats | None:
         factors = [each[run.test] for each in (self.weights, self.scoring_weights) if each is not None]

@@ -89,12 +89,16 @@ def _local_workers(backend: Any, n_jobs: int | None) -> Parallel:
 
 
 def _run_here(parallel: Parallel, work: Workload, fits: Sequence[Fit]) -> Iterator[tuple[Fit, FitResult]]:
+    unfinished = set(fits)
     try:
-        yield from parallel(delayed(_with_result)(work, fit) for fit in fits)
+        for fit, result in parallel(delayed(_with_result)(work, fit) for fit in fits):
+            unfinished.discard(fit)
+            yield fit, result
     except BrokenExecutor as cause:
         raise DataworthError(
-            "A worker process died. The usual causes are a lack of memory, and a learner that crashes or "
-            "that a new process cannot load. Run fewer jobs at a time, or one."
+            f"A worker process died while training {work.names_of(unfinished)}. The usual causes are a lack "
+            "of memory, and a learner that crashes in native code or that a new process cannot load. Run "
+            "fewer jobs at a time, or choose another learner."
         ) from cause
 
 
