@@ -83,7 +83,9 @@ def test_training_rows_may_lack_classes(learner, classes, trained):
     train, test = np.flatnonzero(np.isin(codes[:240], trained)), np.arange(240, 300)
     X, y = np.c_[codes, codes % 2], np.array(classes)[codes]
     options = {"cv": [(train, test)], "sizes": [1.0], "repeats": 1}
-    assert dw.measure(learner, X, y, metric="error", **options).error[0] == pytest.approx(1 - len(trained) / 3)
+    assert dw.measure(learner, X, y, metric="error", **options).error[0] == pytest.approx(
+        1 - len(trained) / 3
+    )
     assert dw.measure(learner, X, y, metric="1-auc", **options).error[0] <= 0.5
 
 
@@ -99,7 +101,9 @@ def test_regression_on_text_beside_a_category_with_weights(learner):
 @pytest.mark.parametrize("learner", NAMED)
 def test_a_pool_may_hold_other_levels(learner):
     pool = customers(200, seed=1).drop("label").with_columns(pl.col("plan").replace("basic", "a new one"))
-    forecast = dw.forecast_pool(learner, customers(300), "label", pool, cv=2, repeats=1, sizes=[0.3, 0.6, 1.0])
+    forecast = dw.forecast_pool(
+        learner, customers(300), "label", pool, cv=2, repeats=1, sizes=[0.3, 0.6, 1.0]
+    )
     assert len(set(forecast.choose(10).rows)) == 10
 
 

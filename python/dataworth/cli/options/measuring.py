@@ -76,8 +76,8 @@ class MeasureFlags:
             "--learner",
             metavar="NAME",
             multiple=True,
-            help="What to train: tree, forest, boosting, logistic, naive-bayes, svm, lightgbm, xgboost, catboost, embeddings or a plugin's learner, with options as in "
-            "'forest(n_estimators=300)', or a path such as 'sklearn.svm.SVC(C=10)'. Repeat it to compare several.  "
+            help="What to train: tree, forest, boosting, logistic, naive-bayes, svm, a plugin's learner, "
+            "or a path such as 'sklearn.svm.SVC(C=10)'. Repeat it to compare several.  "
             f"[default: {DEFAULT_LEARNER}]",
         ),
     ]

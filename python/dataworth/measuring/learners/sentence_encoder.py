@@ -40,7 +40,9 @@ class SentenceEncoder:
 
     def __post_init__(self) -> None:
         if not (isinstance(self.model, str) and self.model):
-            raise InputError(f"model is {self.model!r:.60}. Give a folder, or a name such as {DEFAULT_MODEL}.")
+            raise InputError(
+                f"model is {self.model!r:.60}. Give a folder, or a name such as {DEFAULT_MODEL}."
+            )
         as_count("max_tokens", self.max_tokens, least=3)
 
     def __call__(self, table: "Columns") -> "Columns":
@@ -111,7 +113,9 @@ class _Encoder:
         # Texts of one length need no padding, so no work is wasted, and no vector depends on another text.
         by_length: dict[int, list[tuple[str, Any]]] = defaultdict(list)
         for text in texts:
-            ids = np.array(self._tokenizer.encode(text.encode(errors="replace").decode()).ids or [0], np.int64)
+            ids = np.array(
+                self._tokenizer.encode(text.encode(errors="replace").decode()).ids or [0], np.int64
+            )
             by_length[len(ids)].append((text, ids))
         # The session's threads end with this call. A thread pool that lived on would hang a forked child.
         session = self._session()
@@ -140,7 +144,9 @@ class _Encoder:
             if self._pooling.get("pooling_mode_cls_token"):
                 vectors = vectors[:, 0]
             else:
-                vectors = vectors[:, -1] if self._pooling.get("pooling_mode_lasttoken") else vectors.mean(axis=1)
+                vectors = (
+                    vectors[:, -1] if self._pooling.get("pooling_mode_lasttoken") else vectors.mean(axis=1)
+                )
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
 
 

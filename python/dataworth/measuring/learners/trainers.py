@@ -14,7 +14,13 @@ from dataworth.measuring.data.frames import RowIndices, is_frame, take_rows
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.learners.boosters import NativeCategories, is_plain_booster, tamed
 from dataworth.measuring.learners.encoding import Encoded
-from dataworth.measuring.learners.estimators import input_tags, is_sklearn_native, parts_of, seeded, unfitted_copy
+from dataworth.measuring.learners.estimators import (
+    input_tags,
+    is_sklearn_native,
+    parts_of,
+    seeded,
+    unfitted_copy,
+)
 from dataworth.measuring.learners.fitting import fit_any_labels, trial_fit
 from dataworth.measuring.learners.metadata import weight_keywords
 from dataworth.measuring.learners.preparation import Preparation
