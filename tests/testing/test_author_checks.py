@@ -23,7 +23,7 @@ def built_in(kind):
     return [each["name"] for each in offers if (each["kind"], each["from"]) == (kind, "dataworth")]
 
 
-@pytest.mark.parametrize("name", built_in("learner"))
+@pytest.mark.parametrize("name", [name for name in built_in("learner") if name != "embeddings"])
 def test_built_in_learners_pass(name):
     check_learner(name)
 

@@ -29,7 +29,8 @@ def learner_with_options(learner: Learner, options: Mapping[str, Any]) -> Learne
 
 def _model_options(learner: Learner) -> set[str]:
     """The task is not known yet, so these are the options of either."""
-    names, refusals = set(), []
+    names: set[str] = set()
+    refusals = []
     for task in get_args(Task):
         try:
             names.update(_parameters(learner.make(task, 0)))

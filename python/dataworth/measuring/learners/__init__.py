@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from dataworth.measuring.learners.sentence_encoder import SentenceEncoder
 from dataworth.model.protocols import Learner, Task
 
 DEFAULT_LEARNER = "boosting"
@@ -21,7 +22,20 @@ def _make_booster(library: str, task: Task, random_state: int) -> Any:
     return make_booster(library, task)
 
 
-BUILTIN_LEARNERS = tuple(
-    Learner(name, partial(_make, name))
-    for name in ("tree", "forest", "boosting", "logistic", "naive-bayes", "svm")
-) + tuple(Learner(name, partial(_make_booster, name)) for name in BOOSTERS)
+def _make_head(task: Task, random_state: int) -> Any:
+    from dataworth.measuring.learners.linear_head import make_head
+
+    return make_head(task)
+
+
+_WITH_EXTRAS = (
+    *(Learner(name, partial(_make_booster, name)) for name in BOOSTERS),
+    Learner("embeddings", _make_head, prepare=SentenceEncoder()),
+)
+BUILTIN_LEARNERS = (
+    tuple(
+        Learner(name, partial(_make, name))
+        for name in ("tree", "forest", "boosting", "logistic", "naive-bayes", "svm")
+    )
+    + _WITH_EXTRAS
+)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from dataworth.measuring.data.columns import Columns, as_columns
+from dataworth.measuring.data.frames import is_sparse
 from dataworth.measuring.learners.encoding import Encoded, Encoder, Levels
 from dataworth.measuring.learners.estimators import library_of, parts_of, unfitted_copy
 from dataworth.measuring.learners.metadata import fit_weighted
@@ -152,7 +153,7 @@ class NativeCategories(Encoded):
             import pandas  # CatBoost requires it, and takes no category from a matrix of floats.
 
             return pandas.DataFrame(dict(enumerate([*numbers.T, *codes.T])))
-        if sparse.issparse(numbers):
+        if is_sparse(numbers):
             return sparse.hstack([numbers, sparse.csr_matrix(codes)], format="csr")
         return np.hstack([numbers, codes])
 

@@ -1,4 +1,4 @@
-"""A pretrained sentence encoder in ONNX format, which turns each text column into columns of numbers."""
+"""A pretrained sentence encoder in ONNX format, which turns each text into a vector."""
 
 import json
 import logging
@@ -31,6 +31,21 @@ _logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Embedded:
+    """The vectors of a table's texts, side by side, and its other columns."""
+
+    vectors: Vectors
+    others: "Columns"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.others.shape
+
+    def __getitem__(self, rows: NDArray[np.intp]) -> "Embedded":
+        return Embedded(self.vectors[rows], self.others[rows])
+
+
+@dataclass(frozen=True)
 class SentenceEncoder:
     """`model` is a folder, or a name on the Hugging Face Hub. A text is cut off after `max_tokens`."""
 
@@ -45,7 +60,7 @@ class SentenceEncoder:
             )
         as_count("max_tokens", self.max_tokens, least=3)
 
-    def __call__(self, table: "Columns") -> "Columns":
+    def __call__(self, table: "Columns") -> Embedded:
         if not table.texts.shape[1]:
             raise InputError(
                 "The learner embeddings needs a column of text, and found none: a column counts as text "
@@ -55,8 +70,7 @@ class SentenceEncoder:
         graph = _graph_in(folder.resolve() if folder.is_dir() else _downloaded(self.model), self.model)
         encoder = _encoder(graph, graph.stat().st_mtime_ns, self.max_tokens)
         vectors = [encoder.vectors(texts.tolist()) for texts in table.texts.T]
-        numbers = np.hstack([*vectors, table.numbers]) if table.numbers.size else np.hstack(vectors)
-        return replace(table, numbers=numbers, texts=table.texts[:, :0])
+        return Embedded(np.hstack(vectors), replace(table, texts=table.texts[:, :0]))
 
 
 def _library(name: str) -> Any:
@@ -147,7 +161,8 @@ class _Encoder:
                 vectors = (
                     vectors[:, -1] if self._pooling.get("pooling_mode_lasttoken") else vectors.mean(axis=1)
                 )
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        return np.ascontiguousarray(vectors)
 
 
 @lru_cache(maxsize=2)
