@@ -134,7 +134,7 @@ def finish(ax: Axes, title: str, *, keys: Iterable[tuple[str, Look]] = ()) -> Ax
 
 
 def _tick(value: float) -> str:
-    for scale, suffix in ((1e15, ""), (1e12, "T"), (1e9, "G"), (1e6, "M")):
+    for scale, suffix in ((1e15, ""), (1e12, "T"), (1e9, "B"), (1e6, "M")):
         if abs(value) >= scale:
             return f"{value / scale:.7g}{suffix}" if suffix else f"{value:.3g}"
     return f"{value:,.8g}"
