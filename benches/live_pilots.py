@@ -1,10 +1,13 @@
 """Own 300 or 1,000 rows of a real table, take the default advice, and judge it on the rest of the table.
 
-    DATAWORTH_DATA=folder python benches/live_pilots.py
+    DATAWORTH_DATA=folder python benches/live_pilots.py [--learner NAME] [--pilots N]
 
 Measured curves are kept in build/live-pilots, so a later run resumes, and rescoring takes seconds.
+The shipped prior has seen curves of most of these tables, so run prior/score.py first: it keeps a prior
+without each table, which is then used.
 """
 
+import argparse
 import os
 import runpy
 from functools import cache, partial
@@ -23,6 +26,8 @@ PILOTS = dict.fromkeys([*LOW_ERROR, "abalone"], 10)
 PILOTS |= dict.fromkeys(["adult", "bank-marketing", "census-income", "sms-spam"], 3) | {
     "covertype-50k-sample": 1
 }
+REGRESSION = ["abalone", "bike-hours", "california-housing", "cpu-activity", "elevators", "wages-regions"]
+PILOTS = dict.fromkeys(REGRESSION, 5) | PILOTS
 OWNED = [300, 1000]
 TIMES = np.array([1, 2, 4, 8, 16])
 STAKES = np.array([1, 4, 16, 64, 256])
@@ -55,31 +60,34 @@ def table(name):
     return frame.sample(min(frame.height, 50_000), seed=0, shuffle=True)
 
 
-def kept(name, rows, **options):
-    """`measure` with its defaults. Only abalone's ring counts need to be named as amounts."""
-    path = KEPT / f"{name}.csv"
+def kept(learner, name, rows, **options):
+    """`measure` with its defaults. Naming a metric marks whole numbers as regression targets."""
+    path = KEPT / f"{learner}-{name}.csv"
     if not path.exists():
-        frame, metric = rows(), "mae" if name.startswith("abalone") else None
-        dw.measure(DEFAULT_LEARNER, frame, frame.columns[-1], metric=metric, **options).save(path)
+        frame, metric = rows(), "mae" if name.startswith(tuple(REGRESSION)) else None
+        dw.measure(learner, frame, frame.columns[-1], metric=metric, **options).save(path)
     return dw.read_curve(path)
 
 
-def truth(name, size):
+def truth(learner, name, size):
     """The mean loss of training on `size` random rows, scored on the rest."""
     orders = [np.random.default_rng([size, run]).permutation(table(name).height) for run in range(TRUTH_RUNS)]
     splits = [(order[:size], order[size : size + MOST_REST]) for order in orders]
-    return kept(f"{name}-truth-{size}", lambda: table(name), cv=splits, sizes=[1.0]).error.mean()
+    return kept(learner, f"{name}-truth-{size}", lambda: table(name), cv=splits, sizes=[1.0]).error.mean()
 
 
-def judge(name, owned, seed):
+def judge(learner, name, owned, seed):
     sizes = owned * TIMES[owned * TIMES + LEAST_REST <= table(name).height]
     if sizes.size < 3:
         return [], []
-    curve = kept(f"{name}-{owned}-{seed}", lambda: table(name).sample(owned, seed=owned + seed, shuffle=True))
-    true = np.array([truth(name, int(size)) for size in sizes])
+    curve = kept(
+        learner, f"{name}-{owned}-{seed}", lambda: table(name).sample(owned, seed=owned + seed, shuffle=True)
+    )
+    true = np.array([truth(learner, name, int(size)) for size in sizes])
     intervals, purchases = [], []
+    without = KEPT.parent / f"prior/without/{name}.npz"
     for rule, options in RULES.items():
-        forecast = dw.forecast(curve, **options)
+        forecast = dw.forecast(curve, **options or {"forecaster": without if without.exists() else "auto"})
         for size, error in zip(sizes, true, strict=True):
             if size in (4 * owned, 16 * owned):
                 low, high = forecast.interval(size)
@@ -98,12 +106,19 @@ def mean_of_tables(rows, column):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--learner", default=DEFAULT_LEARNER)
+    parser.add_argument("--pilots", type=int, default=10, help="the most for each table and size")
+    args = parser.parse_args()
     KEPT.mkdir(parents=True, exist_ok=True)
     os.environ["DATAWORTH_NO_PLUGINS"] = "1"
     pilots = sorted(
-        (seed, name, owned) for name, count in PILOTS.items() for seed in range(count) for owned in OWNED
+        (seed, name, owned)
+        for name, count in PILOTS.items()
+        for seed in range(min(count, args.pilots))
+        for owned in OWNED
     )
-    judged = [judge(name, owned, seed) for seed, name, owned in pilots]
+    judged = [judge(args.learner, name, owned, seed) for seed, name, owned in pilots]
     intervals, purchases = ([row for rows in part for row in rows] for part in zip(*judged, strict=True))
 
     held = pl.DataFrame(intervals, schema=["rule", "table", "times", "held", "below"], orient="row")
@@ -113,6 +128,7 @@ def main():
         "at 4x": ours.filter(times=4),
         "at 16x": ours.filter(times=16),
         "low-error tables": ours.filter(pl.col("table").is_in(LOW_ERROR)),
+        "regression": ours.filter(pl.col("table").is_in(REGRESSION)),
         **{name: ours.filter(table=name) for name in PILOTS},
         **{f"all, {rule}": held.filter(rule=rule) for rule in list(RULES)[1:]},
     }

@@ -1,27 +1,13 @@
-"""Fit the prior that ships, on DATAWORTH_DATA/curves/lcdb.parquet. About two minutes."""
+"""Fit the prior that ships, on the curves and tables in DATAWORTH_DATA. About four minutes on one core."""
 
-import os
-import sys
-from pathlib import Path
-
-import numpy as np
-from lcdb import load_bank
+from sources import load_banks, mixed_examples
 
 from dataworth.forecasting.auto.prior import SHIPPED
-from dataworth.forecasting.auto.training.fit import fit_prior
-from dataworth.forecasting.auto.training.pilots import draw_examples
+from dataworth.forecasting.auto.training.fit import fit_networks
 
-EXAMPLES = 900_000
-NETWORKS = 4
-
-
-def data_folder() -> Path:
-    if not os.environ.get("DATAWORTH_DATA"):
-        sys.exit("Set DATAWORTH_DATA to the folder that holds curves/lcdb.parquet.")
-    return Path(os.environ["DATAWORTH_DATA"])
-
+EXAMPLES = 1_500_000
+NETWORKS = 3
 
 if __name__ == "__main__":
-    bank = load_bank(data_folder() / "curves/lcdb.parquet")
-    fit_prior(draw_examples(bank, EXAMPLES, np.random.default_rng(0)), NETWORKS).save(SHIPPED)
-    print(f"Wrote {SHIPPED.stat().st_size:,} bytes, fitted on {len(bank.truth):,} curves.")
+    fit_networks(mixed_examples(load_banks(), EXAMPLES), NETWORKS).save(SHIPPED)
+    print(f"Wrote {SHIPPED.stat().st_size:,} bytes.")

@@ -1,35 +1,65 @@
-"""Score the default advice on LCDB, with no curve meeting a prior that saw its family. About ten minutes.
+"""Score the default advice, with no curve meeting a prior that saw its source or its family of data sets.
 
-It uses the tasks and the scoring of DATAWORTH_DATA/replay.py, and plans through the public `plan`.
+It uses the tasks and the scoring of transfer.py and replay.py in DATAWORTH_DATA, and plans through the public
+`plan`. The prior of each fold is kept in build/prior, under the name of each family that it left out.
 """
 
 import argparse
 import runpy
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
-from lcdb import load_bank
-from make import EXAMPLES, NETWORKS, data_folder
+import polars as pl
+from make import EXAMPLES, NETWORKS
+from sources import KEPT, curve_of, data_folder, load_banks, mixed_examples
 
 import dataworth as dw
 from dataworth.forecasting.auto.forecast import auto_forecast
 from dataworth.forecasting.auto.prior import Prior
-from dataworth.forecasting.auto.training.fit import fit_prior
-from dataworth.forecasting.auto.training.pilots import CurveBank, draw_examples
+from dataworth.forecasting.auto.training.adapt import adapt
+from dataworth.forecasting.auto.training.fit import fit_networks
+
+FOLDS = 10
+LEFT_OUT = KEPT / "without"
+# The tables that LCDB has under the name of another family.
+IN_LCDB = {
+    "bank-marketing": "bank",
+    "california-housing": "houses",
+    "covertype-50k-sample": "covertype",
+    "cpu-activity": "cpu",
+    "elevators": "ailerons",
+    "kr-vs-kp": "kr",
+    "magic-telescope": "magictelescope",
+}
 
 
-def priors_by_family(bank: CurveBank, folds: int, networks: int) -> dict[str, Prior]:
-    """For each family, a prior fitted without it. Families are dealt to the folds in order of size."""
-    families, place, members = np.unique(bank.family, return_inverse=True, return_counts=True)
-    fold = np.argsort(np.argsort(-members, kind="stable")) % folds
-    examples = draw_examples(bank, EXAMPLES, np.random.default_rng(0))
-    priors = Parallel(n_jobs=-1)(
-        delayed(fit_prior)(examples.where(fold[place[examples.curve]] != left_out), networks)
-        for left_out in range(folds)
-    )
-    return {family: priors[left_out] for family, left_out in zip(families, fold, strict=True)}
+def fit_folds(published: pl.DataFrame, networks: int) -> None:
+    """Sources that share a family are left out together. Other families are dealt out in order of size."""
+    banks = load_banks()
+    sources = published.select("family", pl.min("source").over("family").rank("dense") % FOLDS).unique()
+    fold_of = dict(sources.rows())
+    for name in ("lcdb", "measured"):
+        families, members = np.unique(banks[name].family, return_counts=True)
+        for place, family in enumerate(families[np.argsort(-members, kind="stable")]):
+            fold_of.setdefault(family, place % FOLDS)
+    fold_of |= {table: fold_of[family] for table, family in IN_LCDB.items()}
+    examples = mixed_examples(banks, EXAMPLES)
+    LEFT_OUT.mkdir(parents=True, exist_ok=True)
+    for fold in range(FOLDS):
+        left_out = [family for family, its_fold in fold_of.items() if its_fold == fold]
+        prior = fit_networks(examples.where(~np.isin(examples.family, left_out)), networks)
+        for family in left_out:
+            prior.save(path_without(family))
+
+
+def path_without(family: str) -> Path:
+    return LEFT_OUT / f"{family}.npz"
+
+
+def priors_without(families: set[str]) -> dict[str, Prior]:
+    return {family: Prior.load(path_without(family)) for family in families}
 
 
 def forecaster(tasks: list[Any], priors: dict[str, Prior]) -> Callable[[Any], dw.Forecast]:
@@ -91,30 +121,60 @@ def risk_scores(
     return dict(zip(names, 100 * np.mean(rows, axis=0), strict=True))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folds", type=int, default=10)
-    parser.add_argument("--networks", type=int, default=NETWORKS)
-    args = parser.parse_args()
+def show(name: str, figures: dict[str, float]) -> None:
+    print(f"{name:36}", *(f"{key} {value:.2f} " for key, value in figures.items()), flush=True)
 
-    curves = data_folder() / "curves/lcdb.parquet"
+
+def transfer_scores(table: pl.DataFrame, priors: dict[str, Prior]) -> dict[str, dict[str, float]]:
+    score = runpy.run_path(str(data_folder() / "transfer.py"))["score"]
+    scores: dict[str, dict[str, float]] = score(
+        table, lambda curve, row: auto_forecast(curve, priors[row["family"]])
+    )
+    return scores
+
+
+def score_transfer(published: pl.DataFrame) -> None:
+    for name, figures in transfer_scores(published, priors_without(set(published["family"]))).items():
+        show(name, figures)
+
+
+def score_adapting(published: pl.DataFrame) -> None:
+    """Adapts a prior that saw no language-model fine-tuning to two such tasks, and scores it on the third."""
+    tasks = published.filter(domain="llm-finetune")
+    for task, unadapted in sorted(priors_without(set(tasks["family"])).items()):
+        others = [curve_of(fits) for fits in tasks.filter(pl.col("family") != task).partition_by("curve")]
+        adapted = adapt(unadapted, others, np.random.default_rng(0))
+        for name, prior in (("unadapted", unadapted), ("adapted", adapted)):
+            show(f"{task}, {name}", transfer_scores(tasks.filter(family=task), {task: prior})["all"])
+
+
+def score_replay() -> None:
     replay = runpy.run_path(str(data_folder() / "replay.py"))
-    tasks = replay["load"](curves)
-    forecast = forecaster(tasks, priors_by_family(load_bank(curves), args.folds, args.networks))
+    tasks = replay["load"](data_folder() / "curves/lcdb.parquet")
+    forecast = forecaster(tasks, priors_without({task.family for task in tasks}))
 
     def predict(view: Any, n: float) -> tuple[float, float, float]:
         low, high = forecast(view).interval(n)
         return low, forecast(view).quantile(n, 0.5), high
 
-    def show(name: str, figures: dict[str, float]) -> None:
-        print(f"{name:36}", *(f"{key} {value:.2f} " for key, value in figures.items()), flush=True)
-
     show("forecast at 16x", replay["foresight"](tasks, predict))
-    show("savings of one order", risk_scores(replay, tasks, forecast))
-    show("one order", replay["excess"](tasks, buyer(forecast, 1)))
     show("in rounds", replay["excess"](tasks, buyer(forecast, None)))
-    never_perfect = [task for task in tasks if task.truth.min() > 0]
-    show("in rounds, curves that never reach 0", replay["excess"](never_perfect, buyer(forecast, None)))
+    show("one order", replay["excess"](tasks, buyer(forecast, 1)))
+    show("savings of one order", risk_scores(replay, tasks, forecast))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--networks", type=int, default=NETWORKS)
+    parser.add_argument("--reuse", action="store_true", help="score the priors that an earlier run kept")
+    args = parser.parse_args()
+
+    published = pl.read_parquet(data_folder() / "curves/published.parquet")
+    if not args.reuse:
+        fit_folds(published, args.networks)
+    score_transfer(published)
+    score_adapting(published)
+    score_replay()
 
 
 if __name__ == "__main__":

@@ -5,12 +5,14 @@ import typing as _typing
 
 from dataworth._core import __version__
 from dataworth.api.fit_curves import fit_curves
+from dataworth.api.fit_prior import fit_prior
 from dataworth.api.forecast import forecast
 from dataworth.api.measure import measure, measure_learners
 from dataworth.api.plan import compare_learners, labels_to_prove, plan
 from dataworth.api.pool import forecast_pool
 from dataworth.api.read import Table, from_learning_curve, read_curve, read_prices, read_table
 from dataworth.api.sweep import sweep
+from dataworth.forecasting.adapted import AdaptedPrior, ForecastScores
 from dataworth.forecasting.families.batch import CurveFits
 from dataworth.model.costs import CostItems, Costs, Prices
 from dataworth.model.curve import Curve, FailedFit
@@ -74,6 +76,7 @@ else:
 
 
 __all__ = [
+    "AdaptedPrior",
     "Analysis",
     "Batch",
     "Campaign",
@@ -92,6 +95,7 @@ __all__ = [
     "Delivery",
     "FailedFit",
     "Forecast",
+    "ForecastScores",
     "Forecaster",
     "Geometric",
     "Goal",
@@ -133,6 +137,7 @@ __all__ = [
     "compare",
     "compare_learners",
     "fit_curves",
+    "fit_prior",
     "forecast",
     "forecast_pool",
     "from_learning_curve",

@@ -16,7 +16,7 @@ from dataworth.model.errors import DataworthError, DataworthWarning, InputError,
 from dataworth.model.wording import listed, printable
 
 # Each is a module of `commands` that has a `command`.
-COMMANDS = ("plan", "measure", "forecast", "sweep", "compare", "analyse", "campaign", "plugins")
+COMMANDS = ("plan", "measure", "forecast", "sweep", "compare", "fit-prior", "analyse", "campaign", "plugins")
 
 
 class Refusal(click.ClickException):
@@ -30,7 +30,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return with_completion(import_module(f"dataworth.cli.commands.{cmd_name}").command)
+        return with_completion(import_module(f"dataworth.cli.commands.{cmd_name.replace('-', '_')}").command)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

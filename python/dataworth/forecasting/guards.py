@@ -17,6 +17,10 @@ ENOUGH_OF_A_CLASS = 20
 # In standard deviations. High, because a curve offers many pairs of sizes to compare.
 _SIGNIFICANT = 3.0
 _FIT_DOUBLINGS = 4
+# Shares of the loss at the start that are still left.
+_HARDLY_MOVED = 0.92
+_STILL_EARLY = 0.75
+_MAY_BE_GUESSING = 0.4
 # A pattern for the name of the loss, the best constant prediction under that loss, and advice.
 _BASELINES = (
     (
@@ -58,6 +62,7 @@ def guards(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Floats])
         _few_of_a_class(curve, evidence),
         _narrow_range(curve, evidence),
         shape,
+        _not_begun(curve, evidence, shape),
         _poor_fit(curve, evidence, fitted),
     )
     return tuple(notice for notice in found if notice)
@@ -168,10 +173,10 @@ def _no_errors(curve: Curve, evidence: Evidence) -> Notice | None:
 
 def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
     """A model that beats a known baseline has learnt and levelled off. Without one, it may not have begun."""
-    error, noise = evidence.error, evidence.noise
+    error, noise = evidence.error, evidence.noise * _smoothness(evidence)
     if (
         _baseline(curve)
-        or _decline_z_score(evidence) > 2
+        or _decline_z_score(evidence) > 2 * _smoothness(evidence)
         or (error - error[-1] > 2 * np.hypot(noise, noise[-1])).any()
     ):
         return None
@@ -179,6 +184,29 @@ def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
         "flat",
         f"The {curve.metric} does not fall by more than its noise. The model may have levelled off, or not "
         f"begun to learn. Compare it with {_baseline_wording(curve)[0]}, and measure other sizes.",
+    )
+
+
+def _not_begun(curve: Curve, evidence: Evidence, shape: Notice | None) -> Notice | None:
+    """A loss that has hardly left its start, and is not slowing down, may be about to drop."""
+    error, log_n = evidence.error, evidence.log_n
+    # A flat curve is warned of already, and is serious whatever is at stake only if it may be guessing.
+    if shape and not (shape.code == "flat" and curve.is_rate and error[-1] > _MAY_BE_GUESSING):
+        return None
+    start = _baseline(curve) or error.max()
+    middle = np.interp((log_n[0] + log_n[-1]) / 2, log_n, error)
+    early, late = error[0] - middle, middle - error[-1]
+    noise = 2 * evidence.noise[error.size // 2] * _smoothness(evidence)
+    hardly_moved = error[-1] > _HARDLY_MOVED * start and early <= noise
+    speeding_up = error[-1] > _STILL_EARLY * start and late > max(2 * early, noise)
+    if not (hardly_moved or speeding_up) or not error[-1]:
+        return None
+    return Notice(
+        "not-begun",
+        f"The {curve.metric} is still {loss(error[-1], curve.metric)}, near its start at "
+        f"{loss(start, curve.metric)}. The model may not have begun to learn, so more data could help much "
+        "more, or much less, than forecast. Measure again after a small order.",
+        serious=True,
     )
 
 
@@ -221,10 +249,18 @@ def _decline_z_score(evidence: Evidence) -> float:
     return float(-(weights * centred) @ evidence.error / least / max(np.sqrt(weights @ centred**2), 1e-9))
 
 
-def _roughness(evidence: Evidence) -> float:
+def _smoothness(evidence: Evidence) -> float:
+    """The share of the assumed noise that a curve shows. Only for a rate does the level imply any noise."""
+    if evidence.is_rate or evidence.error.size < 4:
+        return 1.0
+    shown = max(_roughness(evidence, least_sizes=4), float(np.mean(evidence.scatter / evidence.noise)))
+    return min(max(2 * shown, 1e-3), 1)
+
+
+def _roughness(evidence: Evidence, least_sizes: int = 5) -> float:
     """How far sizes lie off the line between their neighbours, as a multiple of the assumed noise."""
     error, log_n = evidence.error, evidence.log_n
-    if error.size < 5:
+    if error.size < least_sizes:
         return 1.0
     between = error[:-2] + (error[2:] - error[:-2]) * (log_n[1:-1] - log_n[:-2]) / (log_n[2:] - log_n[:-2])
     off = np.sort(np.abs(error[1:-1] - between) / evidence.noise[1:-1])

@@ -67,7 +67,7 @@ def test_the_prior_is_small_and_credits_its_source():
     folder = files("dataworth") / "forecasting/auto"
     assert len((folder / "prior.npz").read_bytes()) < 1_000_000
     notice = (folder / "NOTICE.txt").read_text()
-    assert "LCDB" in notice
+    assert all(name in notice for name in ("LCDB", "Fine-tuning-Scaling-Law", "geo-bench", "Banking77"))
     assert "MIT License" in notice
 
 

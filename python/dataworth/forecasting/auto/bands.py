@@ -8,7 +8,7 @@ import numpy as np
 from dataworth._core import splines_at
 from dataworth.forecasting.auto.outputs import decode
 from dataworth.forecasting.auto.prior import Prior
-from dataworth.forecasting.auto.profile import OFFSET, features, profile_of
+from dataworth.forecasting.auto.profile import OFFSET, Profiles, inputs_of, profile_of
 from dataworth.forecasting.evidence import Evidence
 from dataworth.model.checks import Floats
 from dataworth.model.forecast import SCORES
@@ -24,6 +24,8 @@ _ROUGHNESS_PENALTY = 0.05
 # score. The networks alone put too much trust in a perfect score on few rows.
 _UNSEEN_ERRORS = np.array([[-np.log(NormalDist().cdf(-score)) * min(max(score, 0), 1)] for score in SCORES])
 _UNSEEN_DECAY = 0.7
+# Neighbouring sizes tell a little about each other, so the spread may be this share of the binomial one.
+_LEAST_SPREAD = 0.8
 # A continuity correction for the lower scores: half an error in the scoring rows can't be told from none.
 _HALF_AN_ERROR = 0.5 * np.clip(-SCORES / 1.5, 0, 1)[:, None]
 
@@ -42,24 +44,15 @@ class Bands(ArrayValue):
         return sizes
 
     def expected_at(self, n: Floats) -> Floats:
-        return splines_at(self.first_knot, self.expected[None], np.ascontiguousarray(n))
+        return np.maximum(splines_at(self.first_knot, self.expected[None], np.ascontiguousarray(n)), 0)
 
     def quantiles_at(self, n: Floats) -> Floats:
         return splines_at(self.first_knot, self.quantiles, np.ascontiguousarray(n)).reshape(-1, SCORES.size)
 
 
 def bands_of(evidence: Evidence, prior: Prior) -> Bands:
-    inputs, (reference,) = features(profile_of(evidence))
-    (heights,), _, (gains,) = decode(prior.outputs(inputs[0])[None])
-    ceiling = highest_loss(evidence.is_rate)
-    ahead = np.clip(reference * (np.exp(_extrapolate(heights)) - OFFSET), 0, ceiling)
-    if evidence.is_rate and evidence.scoring_rows:
-        ahead = np.clip(
-            _UNSEEN_ERRORS / evidence.scoring_rows * _UNSEEN_DECAY ** np.arange(ahead.shape[1]), ahead, 1
-        )
-    expected = _expected_losses(float(ahead[:, 0] @ _SCORE_WEIGHTS), reference * gains, ceiling)
-
-    top = np.log2(evidence.largest)
+    (expected,), (ahead,) = knots_ahead(profile_of(evidence), prior)
+    top, ceiling = float(evidence.log_n[-1]), highest_loss(evidence.is_rate)
     expected = np.concatenate([_fit_measured_knots(evidence, top, expected, ceiling), expected])
     measured = expected.size - ahead.shape[1]
     # The measured part is as uncertain as its last point, because most of the noise is shared.
@@ -71,20 +64,45 @@ def bands_of(evidence: Evidence, prior: Prior) -> Bands:
     return Bands(first_knot=top - measured, expected=expected, quantiles=quantiles)
 
 
+def knots_ahead(profiles: Profiles, prior: Prior) -> tuple[Floats, Floats]:
+    """Each curve's expected loss from the knot before its last bin, and its quantiles from that bin."""
+    features, anchor, origin, reference = inputs_of(profiles)
+    heights, _, gains = decode(np.array([prior.outputs(row) for row in features]), anchor)
+    ceiling = np.where(profiles.is_rate, 1, np.inf)
+    losses = origin[:, None, None] + reference[:, None, None] * (
+        np.exp(_extrapolate(heights.clip(-30, 10))) - OFFSET
+    )
+    one_error = np.nan_to_num(profiles.is_rate / profiles.scoring_rows)[:, None, None]
+    losses = _at_least_binomial(losses, one_error)
+    least = one_error * _UNSEEN_ERRORS * _UNSEEN_DECAY ** np.arange(losses.shape[2])
+    quantiles = np.minimum(np.maximum(losses, least), ceiling[:, None, None])
+    return _expected_losses(
+        quantiles[:, :, 0] @ _SCORE_WEIGHTS, reference[:, None] * gains, ceiling
+    ), quantiles
+
+
+def _at_least_binomial(losses: Floats, one_error: Floats) -> Floats:
+    """However smooth its curve, an error rate is known little better than its scoring rows allow."""
+    median, scores = losses[:, SCORES == 0], SCORES[:, None]
+    rate = median.clip(0, 1)
+    spread = _LEAST_SPREAD * np.abs(scores) * np.sqrt(rate * (1 - rate) * one_error)
+    widened: Floats = median + np.sign(scores) * np.maximum(np.abs(losses - median), spread)
+    return widened
+
+
 def _extrapolate(heights: Floats) -> Floats:
     """Adds many knots after the network's last one, with steps that shrink geometrically."""
-    last_step = np.minimum((heights[:, -1:] - heights[:, -3:-2]) / 2, 0)
-    return np.sort(
-        np.concatenate([heights, heights[:, -1:] + last_step * _FAR_GAINS.cumsum()], axis=1), axis=0
-    )
+    last_step = np.minimum((heights[..., -1:] - heights[..., -3:-2]) / 2, 0)
+    far = heights[..., -1:] + last_step * _FAR_GAINS.cumsum()
+    return np.sort(np.concatenate([heights, far], axis=2), axis=1)
 
 
-def _expected_losses(level: float, gains: Floats, ceiling: float) -> Floats:
+def _expected_losses(level: Floats, gains: Floats, ceiling: Floats) -> Floats:
     """The current loss minus the cumulative gains, which saturate so that the loss stays above 0."""
-    later = np.concatenate([gains[1:], gains[-1] * _FAR_GAINS, [0]]).cumsum()
-    share = later / max(level, float(later[-1]) * 1e-3, 1e-300)
-    falling = level * (1 - share / (1 + share**6) ** (1 / 6))
-    return np.concatenate([[min(level + gains[0], ceiling), level], falling])
+    later = np.hstack([gains[:, 1:], gains[:, -1:] * np.append(_FAR_GAINS, 0)]).cumsum(axis=1)
+    share = later / np.maximum(level, later[:, -1] * 1e-3 + 1e-300)[:, None]
+    falling = level[:, None] * (1 - share / (1 + share**6) ** (1 / 6))
+    return np.column_stack([np.minimum(level + gains[:, 0], ceiling), level, falling])
 
 
 def _fit_measured_knots(evidence: Evidence, top: float, expected: Floats, ceiling: float) -> Floats:

@@ -27,17 +27,14 @@ class AffineMap(NamedTuple):
     offset: NDArray[np.float32]
 
 
-def _height_map() -> AffineMap:
+def _height_map() -> NDArray[np.float32]:
     """From [median's steps, gaps] to log heights: steps add up along the knots, gaps away from the median."""
     matrix = np.zeros((1 + 2 * _SIDE, KNOTS, SCORES.size, KNOTS), dtype=np.float32)
-    steps = np.triu(np.full((KNOTS, KNOTS), 0.08))
-    steps[0] = 0.15
-    matrix[0] = steps[:, None, :]
+    matrix[0] = np.triu(np.ones((KNOTS, KNOTS)))[:, None, :]
     for gap in range(1, _SIDE + 1):
         matrix[gap, :, _SIDE + gap :] = np.eye(KNOTS)[:, None, :]
         matrix[_SIDE + gap, :, : _SIDE - gap + 1] = -np.eye(KNOTS)[:, None, :]
-    usual = np.tile(-0.06 * np.arange(KNOTS), SCORES.size)
-    return AffineMap(matrix.reshape(KNOTS + _GAPS, -1), usual.astype(np.float32))
+    return matrix.reshape(KNOTS + _GAPS, -1)
 
 
 def _log_gain_map() -> AffineMap:
@@ -56,9 +53,27 @@ GAP_SCALE = 0.5
 _USUAL_LOG_GAPS = np.tile(np.log(0.035 + 0.02 * np.arange(KNOTS)), 2 * _SIDE).astype(np.float32)
 
 
-def decode(outputs: NDArray[Real]) -> tuple[NDArray[Real], NDArray[Real], NDArray[Real]]:
+_STEP_SCALES = np.array([0.15] + [0.08] * GAINS, dtype=np.float32)
+_STEP_POWERS = np.array([1] + [0.5] * GAINS, dtype=np.float32)
+_USUAL_STEPS = np.array([0] + [-0.06] * GAINS, dtype=np.float32)
+_FOLLOWED_STEPS = np.array([[1] + [0] * GAINS, [0, *-(0.85 ** np.arange(0.5, GAINS))]], dtype=np.float32)
+
+
+def step_scales(anchor: NDArray[np.float32]) -> NDArray[np.float32]:
+    """How far one unit of output moves the median. The smoother the curve, the finer the correction."""
+    scales: NDArray[np.float32] = _STEP_SCALES * anchor[:, 2:] ** _STEP_POWERS
+    return scales
+
+
+def decode(
+    outputs: NDArray[Real], anchor: NDArray[np.float32]
+) -> tuple[NDArray[Real], NDArray[Real], NDArray[Real]]:
     """Heights, ln(loss / reference + OFFSET), as (curves, scores, knots); the gaps in them; and the gains."""
     gaps = np.exp(np.minimum(GAP_SCALE * outputs[:, KNOTS:-_GAIN_TERMS] + _USUAL_LOG_GAPS, 1))
-    heights = np.concatenate([outputs[:, :KNOTS], gaps], axis=1) @ HEIGHTS.matrix + HEIGHTS.offset
-    gains = np.exp(np.minimum(outputs[:, -_GAIN_TERMS:] @ LOG_GAINS.matrix + LOG_GAINS.offset, 1))
+    # The outputs correct a first guess, which follows a smooth curve's trend and takes a rough one as usual.
+    doubt = anchor[:, 2:]
+    guess = doubt * _USUAL_STEPS + (1 - doubt) * (anchor[:, :2] @ _FOLLOWED_STEPS)
+    heights = np.concatenate([guess + step_scales(anchor) * outputs[:, :KNOTS], gaps], axis=1) @ HEIGHTS
+    log_gains = outputs[:, -_GAIN_TERMS:] @ LOG_GAINS.matrix + LOG_GAINS.offset
+    gains = np.exp(np.minimum(log_gains + (1 - doubt) * np.log(10 * anchor[:, 1:2] + 0.03), 1))
     return heights.reshape(-1, SCORES.size, KNOTS), gaps, gains

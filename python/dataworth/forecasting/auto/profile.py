@@ -1,143 +1,281 @@
 """The features of a curve that the prior takes as input. Training and forecasting share this code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dataworth._core import fit_floored
-from dataworth.forecasting.evidence import BINS_PER_DOUBLING, Evidence
+from dataworth.forecasting.evidence import Evidence
 from dataworth.model.checks import Floats
 
-NODES = 12
+POINTS = 12
+FEATURES = 79
 # Added to a loss, as a share of the reference, so that zero has a logarithm.
 OFFSET = 0.05
-_UNKNOWN_RESOLUTION = 2e-4
-_RECENCY = 0.8 ** np.arange(NODES - 2)
-_PLACES = np.arange(NODES)
-_SIZES = 1000 * 2.0 ** (-_PLACES[None] / BINS_PER_DOUBLING)
-_POWER_LAW_SIZES = 1000 * np.array([1.0, 4, 64])
+_UNKNOWN_ROWS = 5000
+# The shape is read off at these numbers of doublings before the largest size.
+_NODES = np.array([0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7])
+# The error of guessing among so many equal classes, where a model that has not begun to learn stays.
+_CHANCE_LEVELS = 1 - 1 / np.array([2, 3, 4, 5, 10])
+# The trends forget earlier points over these numbers of doublings.
+_MEMORIES = (0.8, 2.0, 8.0)
+# An error rate usually falls by about a twentieth of itself with each doubling.
+_CHANGES_PER_REFERENCE = 20
+# Fits share at most 97% of the variance that their scoring rows cause, so the rest shows between them.
+_MOST_SHARED_NOISE = 6
 
 
 @dataclass(frozen=True, kw_only=True)
 class Profiles:
-    """Curves, a row each, read off at `NODES` sizes half a doubling apart, the largest first.
+    """Curves, a row each. NaN marks what was not measured, or is not known.
 
-    NaN marks what was not measured, or is not known.
+    Attributes:
+        behind: How many doublings each of the last `POINTS` bins lies before the last one, which is first.
+        error: The loss in each of those bins.
+        train_error: The loss on the training rows in each.
+        scatter: The standard error of a late bin's loss, as far as repeated fits show it; otherwise 0.
+        log_n: The log2 of the size in the last bin.
     """
 
+    behind: Floats
     error: Floats
     train_error: Floats
-    largest: Floats
+    scatter: Floats
+    log_n: Floats
     scoring_rows: Floats
     runs: Floats
     is_rate: NDArray[np.bool_]
 
+    @staticmethod
+    def joined(parts: list["Profiles"]) -> "Profiles":
+        names = [each.name for each in fields(Profiles)]
+        return Profiles(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+
+
+class Inputs(NamedTuple):
+    """The network's features and outputs describe `(loss - origin) / reference`.
+
+    Attributes:
+        anchor: Three columns: the last height, its slope, and the doubt about both, from near 0 up to 1.
+    """
+
+    features: NDArray[np.float32]
+    anchor: NDArray[np.float32]
+    origin: Floats
+    reference: Floats
+
 
 def profile_of(evidence: Evidence) -> Profiles:
-    places = (np.log2(evidence.largest) - evidence.log_n[::-1]) * BINS_PER_DOUBLING
-    measured = np.zeros(NODES, dtype=bool)
-    measured[np.minimum(np.round(places).astype(int), NODES - 1)] = True
-
-    def at_nodes(values: Floats | None) -> Floats:
-        if values is None:
-            return np.full((1, NODES), np.nan)
-        return np.where(measured, _interpolate(places, values[::-1]), np.nan)[None]
+    def last_points(values: Floats | None) -> Floats:
+        row = np.full((1, POINTS), np.nan)
+        if values is not None:
+            row[0, : values.size] = values[::-1][:POINTS]
+        return row
 
     return Profiles(
-        error=at_nodes(evidence.error),
-        train_error=at_nodes(evidence.train_error),
-        largest=np.array([float(evidence.largest)]),
+        behind=last_points(evidence.log_n[-1] - evidence.log_n),
+        error=last_points(evidence.error),
+        train_error=last_points(evidence.train_error),
+        scatter=evidence.scatter[-3:].mean(keepdims=True),
+        log_n=evidence.log_n[-1:],
         scoring_rows=np.array([evidence.scoring_rows or np.nan]),
         runs=evidence.runs[-3:].mean(keepdims=True),
         is_rate=np.array([evidence.is_rate]),
     )
 
 
-def _interpolate(places: Floats, values: Floats) -> Floats:
-    """Interpolates. An end bin's centre may lie short of its node, so the ends continue their slope."""
-    if places.size > 1:
-        outer = [0, -1]
-        slopes = (values[outer] - values[[1, -2]]) / np.maximum(np.abs(places[outer] - places[[1, -2]]), 1)
-        places = np.concatenate([[places[0] - 1], places, [places[-1] + 1]])
-        values = np.concatenate([[values[0] + slopes[0]], values, [values[-1] + slopes[1]]])
-    return np.maximum(np.interp(_PLACES, places, values), 0)
+class _Points:
+    """Where each curve's points lie. Missing ones come last, and repeat the earliest measured one."""
+
+    def __init__(self, behind: Floats) -> None:
+        self.measured = np.isfinite(behind)
+        self.count = self.measured.sum(axis=1)
+        self._source = np.minimum(np.arange(POINTS), self.count[:, None] - 1)
+        self.behind = self.filled(behind)
+        self.gaps = np.diff(self.behind)
+
+    def filled(self, values: Floats) -> Floats:
+        return np.take_along_axis(values, self._source, axis=1)
+
+    def weights(self, memory: float, neighbours: int = 0) -> Floats:
+        """Shares that favour late points, among those that have so many earlier neighbours."""
+        weights = np.exp(-self.behind[:, : POINTS - neighbours] / memory) * self.measured[:, neighbours:]
+        shares: Floats = weights / (weights.sum(axis=1, keepdims=True) + 1e-300)
+        return shares
+
+    def at_nodes(self, values: Floats) -> Floats:
+        """Linear interpolation, which stays level before the earliest point."""
+        crossed = (_NODES[:, None] - self.behind[:, None, :-1]) / np.maximum(self.gaps[:, None], 1e-9)
+        read: Floats = values[:, :1] + np.einsum("cnp,cp->cn", crossed.clip(0, 1), np.diff(values))
+        return read
+
+    def surprises(self, values: Floats) -> tuple[Floats, Floats]:
+        """How far points miss the trend of their neighbours: a straight one, and one that bends steadily."""
+        slopes = np.diff(values) / np.maximum(self.gaps, 1e-9)
+        later, earlier = self.gaps[:, :-1], self.gaps[:, 1:]
+        bends = np.diff(slopes) / np.maximum(later + earlier, 1e-9)
+        areas = later * earlier
+        off_line = _dot(self.weights(2.5, 2), np.abs(bends) * areas)
+        return off_line, _dot(self.weights(2.5, 3), np.abs(np.diff(bends)) * areas[:, :-1]) / 2
+
+    def trend(self, values: Floats, memory: float) -> "_Trend":
+        """A weighted line and parabola in log n, by orthogonal polynomials."""
+        weights, rest = self.weights(memory), values - values[:, :1]
+
+        def centred(column: Floats) -> Floats:
+            return column - _dot(weights, column)[:, None]
+
+        def coefficient(column: Floats, along: Floats) -> Floats:
+            return _dot(weights * along, column) / (_dot(weights * along, along) + 1e-9)
+
+        line, square = centred(self.behind), centred(self.behind**2)
+        tilt = coefficient(square, line)
+        bow = square - tilt[:, None] * line
+        slope, bend = coefficient(centred(rest), line), coefficient(centred(rest), bow)
+        off_line = centred(rest) - slope[:, None] * line
+        off_bow = off_line - bend[:, None] * bow
+        return _Trend(
+            slope=slope,
+            last_slope=slope - bend * tilt,
+            bend=bend,
+            last_off_line=off_line[:, 0],
+            last_off_bow=off_bow[:, 0],
+            off_line=_dot(weights, np.abs(off_line)),
+            off_bow=_dot(weights, np.abs(off_bow)),
+        )
 
 
-def features(profiles: Profiles) -> tuple[NDArray[np.float32], Floats]:
-    """The network's inputs, each scaled to about ±1, and the loss that they and its outputs are relative to.
+class _Trend(NamedTuple):
+    """A slope is the fall per doubling. The bend is above 0 where the fall slows."""
 
-    For losses other than error rates, only the shape of the curve is used, so the unit doesn't matter.
-    """
-    error, measured, within = _fill_gaps(profiles.error)
-    rate, counted = profiles.is_rate, np.isfinite(profiles.scoring_rows)
-    rows = np.where(counted, profiles.scoring_rows, 1 / _UNKNOWN_RESOLUTION)
-    latest, highest = error[:, :3] @ np.array([0.5, 0.3, 0.2]), error.max(axis=1)
-    resolution = np.where(rate, 1 / rows, np.maximum(1e-6 * highest, 1e-300))
+    slope: Floats
+    last_slope: Floats
+    bend: Floats
+    last_off_line: Floats
+    last_off_bow: Floats
+    off_line: Floats
+    off_bow: Floats
+
+
+def inputs_of(profiles: Profiles) -> Inputs:
+    """Each feature is scaled to about ±1."""
+    points = _Points(profiles.behind)
+    error, rate, counted = points.filled(profiles.error), profiles.is_rate, np.isfinite(profiles.scoring_rows)
+    rows = np.where(counted, profiles.scoring_rows, _UNKNOWN_ROWS)
+    latest, highest = error[:, 0], error.max(axis=1)
+
     # After a steep drop, the sizes before it say little about the scale of what follows.
-    reference = np.minimum(latest, 2 * error[:, 0] + resolution) + resolution
+    level = np.minimum(_dot(points.weights(0.8), error), 2 * latest + 1 / rows) + 1 / rows
+    unit = np.maximum(latest, 1e-6 * highest + 1e-300)
+    scale, scoring_noise, shares = _scale_of_change(
+        points, error / unit[:, None], profiles.scatter / unit, np.where(counted, rows, np.inf), profiles.runs
+    )
+    reference = np.where(rate, level, scale * unit)
+    origin = np.where(rate, 0, latest - reference)
+    level = np.clip(level, 1e-5, 0.995)
+    noise = np.where(rate, np.sqrt((1 - level) / (level * rows)), scoring_noise / scale)
+    # Rows that cause no noise to speak of would only give away the level of a loss that is not a rate.
+    counted &= rate | (noise > 0.004)
+    noise *= counted
 
-    shape = np.log(error / reference[:, None] + OFFSET)
-    steps = shape[:, 1:] - shape[:, :-1]
-    recent = _RECENCY * within[:, 2:]
-    roughness = (np.abs(steps[:, 1:] - steps[:, :-1]) * recent).sum(axis=1) / (recent.sum(axis=1) + 1e-9)
-    level = np.clip(reference, 1e-5, 0.995)
-    binomial_noise = np.sqrt((1 - level) / (level * rows))
+    shape = np.log(np.maximum((error - origin[:, None]) / reference[:, None], 0) + OFFSET)
+    at_nodes, within = points.at_nodes(shape), points.behind[:, -1:] > _NODES[:-1] + 0.1
+    off_line, off_bow = points.surprises(shape)
+    trends = [points.trend(shape, memory) for memory in _MEMORIES]
+    bumps = np.where(points.count > 3, off_bow, off_line + 0.01)
+    doubt = np.minimum(25 * np.sqrt(bumps**2 + (profiles.scatter / reference) ** 2 + noise**2 / 4) + 0.04, 1)
     summary = [
-        (np.log2(np.clip(profiles.largest, 16, 2**15)) - 8.5) / 2.5,
+        np.log(doubt) + 0.7,
+        (np.clip(profiles.log_n, 3, 22) - 9) / 3.5,
         np.log(np.clip(profiles.runs, 1, 25)) / 1.5,
-        np.log(roughness + 0.003) + 2.7,
-        2 * (np.abs(steps[:, :4]) < 1e-6).mean(axis=1) * within[:, 4],
-        2 * (error[:, :4] == 0).mean(axis=1),
+        np.log(points.count / 6) * 2,
+        points.count <= 3,
+        np.log(points.behind[:, -1] + 0.5) * 2 - 3,
+        np.log(points.gaps[:, 0] + 0.25) * 2,
+        _magnitude(off_line),
+        _magnitude(off_bow) * (points.count > 3),
+        profiles.scatter > 1e-9 * reference,
+        _magnitude(profiles.scatter / reference) * (profiles.scatter > 1e-9 * reference),
+        2 * _dot(points.weights(1.5, 1), np.abs(np.diff(shape)) < 1e-6),
+        2 * _dot(points.weights(1.5), error == 0) * rate,
         counted,
-        counted * (np.log(np.clip(rows, 30, 30_000)) - 6.5) / 1.3,
+        counted * (np.log(np.clip(rows, 30, 50_000)) - 6.5) / 1.5,
+        counted * _magnitude(np.hypot(noise, 0.005)),
+        counted * (np.arcsinh(2 * off_line / np.hypot(noise, 0.005)) - 1),
         rate,
         rate * (np.clip(np.log(level / (1 - level)), -7, 4) + 1.3) / 1.5,
         rate * (level - 0.3) * 4,
         rate * (np.minimum(highest, 1) - 0.45) * 4,
-        rate * counted * (np.clip(np.log(binomial_noise), -5, 1) + 2.7),
-        rate * counted * (np.arcsinh(roughness / binomial_noise) - 1),
+        rate * 2 * np.exp(-(((latest.clip(0, 1)[:, None] - _CHANCE_LEVELS) / 0.03) ** 2)).max(axis=1),
+        *(~rate * shares),
     ]
     columns = [
-        np.arcsinh(2 * shape) * within,
-        0.6 * np.arcsinh(12 * steps),
-        measured[:, 1:] - 0.5,
-        within[:, 1:] - 0.5,
+        np.arcsinh(2 * at_nodes),
+        0.6 * np.arcsinh(8 * np.diff(at_nodes) / np.diff(_NODES)),
+        within[:, 2::2] - 0.5,
         np.array(summary).T,
-        _power_law_features(profiles.error / reference[:, None]),
-        _training_gap_features(profiles.train_error, reference),
+        *map(_trend_features, trends),
+        _training_gap_features(points, points.filled(profiles.train_error), error, reference),
     ]
-    return np.clip(np.concatenate(columns, axis=1), -5, 5).astype(np.float32), reference
+    features = np.clip(np.concatenate(columns, axis=1), -5, 5)
+    anchor = np.column_stack([shape[:, 0], trends[0].last_slope.clip(0, 0.4), doubt])
+    return Inputs(features.astype(np.float32), anchor.astype(np.float32), origin, reference)
 
 
-def _power_law_features(error: Floats) -> Floats:
-    """Where a power law with a floor would go, fitted to the latest sizes and to all. 0 without three."""
-    recent = np.where(_PLACES < NODES // 2, error, np.nan)
-    fits = np.empty((2 * len(error), 5))
-    fit_floored((_SIZES, np.concatenate([recent, error]), np.sqrt(_SIZES)), "floored-power", False, fits, 1)
-    _, floor, scale, power, _ = fits.T[:, :, None]
-    heights = 2 * np.log(np.clip(floor + scale * _POWER_LAW_SIZES**-power, 0, 3) + OFFSET)
-    return np.hstack(np.split(np.where(np.isfinite(heights), heights, 0), 2))
+def _scale_of_change(
+    points: _Points, error: Floats, scatter: Floats, rows: Floats, runs: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The reference for a loss that is not a rate, its scoring noise, and the level's part in it.
+
+    All losses here are relative to the latest. Such a loss may have any floor, so the reference follows how
+    much it changes. The level counts only where the curve shows too little: it has few points, or its fall
+    is lost in noise or still gathering speed.
+    """
+    error = np.minimum(error, 6)
+    overall, recent = points.trend(error, 8), points.trend(error, 1.2)
+    spare_points = np.maximum(points.count - 3, 0) + 3 * (np.minimum(runs, 3) - 1)
+    too_few = 1 / (1 + spare_points) ** 3
+    seen_noise = np.where(scatter > 1e-9, scatter, points.surprises(error)[1])
+    scoring_noise = np.minimum(rows**-0.5, _MOST_SHARED_NOISE * seen_noise + too_few)
+
+    doubt = seen_noise / np.maximum(points.behind[:, -1], 1) + 0.6 * np.maximum(recent.slope, 0) + 3e-4
+    not_begun = 1 / (1 + np.clip(overall.slope / doubt, 0, 100) ** 20)
+    from_level = np.array([0.3 * too_few, not_begun])
+    parts = [_CHANGES_PER_REFERENCE * recent.slope, 8 * recent.off_line, 6 * scoring_noise, *from_level]
+    scale = np.clip(np.linalg.norm(parts, axis=0), 1e-3, 6)
+    return scale, scoring_noise, np.arcsinh(3 * from_level / scale)
 
 
-def _training_gap_features(train_error: Floats, reference: Floats) -> Floats:
+def _trend_features(trend: _Trend) -> Floats:
+    slowing = trend.bend * trend.slope / (trend.slope**2 + trend.off_bow**2 + 1e-5)
+    columns = [
+        1.5 * np.arcsinh(8 * trend.slope) - 0.7,
+        1.5 * np.arcsinh(8 * trend.last_slope) - 0.7,
+        0.7 * np.arcsinh(100 * trend.slope) - 1.5,
+        0.7 * np.arcsinh(60 * trend.bend),
+        np.arcsinh(6 * slowing),
+        0.7 * np.arcsinh(30 * trend.last_off_line),
+        0.7 * np.arcsinh(30 * trend.last_off_bow),
+        _magnitude(trend.off_line),
+        _magnitude(trend.off_bow),
+    ]
+    return np.array(columns).T
+
+
+def _training_gap_features(points: _Points, train_error: Floats, error: Floats, reference: Floats) -> Floats:
     """Training error far below the measured one leaves room for more data to help."""
-    known = np.isfinite(train_error[:, 0])
-    gap = np.zeros((known.size, 5))
-    if known.any():
-        share = np.minimum(_fill_gaps(train_error[known])[0] / reference[known, None], 2)
-        latest, before, early = share[:, 0], share[:, 1:3].mean(axis=1), share[:, 3:6].mean(axis=1)
-        gap[known] = np.array([np.ones_like(latest), latest, before, early, np.log(latest + 0.02) / 2]).T
+    known = np.isfinite(train_error).all(axis=1, keepdims=True)
+    share = np.clip(1 + np.where(known, train_error - error[:, :1], 0) / reference[:, None], 0, 2)
+    latest, before, early = share[:, 0], _dot(points.weights(1), share), _dot(points.weights(8), share)
+    gap: Floats = known * np.array([np.ones_like(latest), latest, before, early, np.log(latest + 0.02) / 2]).T
     return gap
 
 
-def _fill_gaps(values: Floats) -> tuple[Floats, NDArray[np.bool_], NDArray[np.bool_]]:
-    """The values with gaps interpolated, a mask of the measured nodes, and a mask of the measured range."""
-    measured = np.isfinite(values)
-    before = np.maximum.accumulate(np.where(measured, _PLACES, 0), axis=1)
-    after = np.minimum.accumulate(np.where(measured, _PLACES, NODES)[:, ::-1], axis=1)[:, ::-1]
-    within = after < NODES
-    after = np.where(within, after, before)
-    rows = np.arange(len(values))[:, None]
-    low, high = values[rows, before], values[rows, after]
-    return low + (high - low) * (_PLACES - before) / np.maximum(after - before, 1), measured, within
+def _magnitude(share: Floats) -> Floats:
+    return (np.log(share + 3e-4) + 4.2) / 1.5
+
+
+def _dot(weights: Floats, values: Floats | NDArray[np.bool_]) -> Floats:
+    sums: Floats = np.einsum("cp,cp->c", weights, values)
+    return sums

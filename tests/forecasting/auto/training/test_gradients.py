@@ -23,14 +23,17 @@ def random_examples(rng, count=12):
     )
     truth[rng.integers(2, 12, (count, 1)) < HORIZONS] = np.nan
     features = rng.normal(size=(count, WIDTHS[0])).astype(np.float32)
-    return Examples(features, rng.uniform(0.01, 0.5, count), truth, np.arange(count))
+    anchor = rng.uniform([-0.1, 0, 0.04], [0.1, 0.2, 1], (count, 3)).astype(np.float32)
+    return Examples(
+        features, anchor, truth, rng.uniform(0.1, 2, count), rng.random(count) < 0.5, np.full(count, "")
+    )
 
 
 def loss(parameters, features, objective):
     output = features
     for depth, (matrix, bias) in enumerate(zip(parameters[::2], parameters[1::2], strict=True)):
         output = (output * expit(output) if depth else output) @ matrix + bias
-    heights, _, gains = outputs.decode(output)
+    heights, _, gains = outputs.decode(output, objective.anchor[BATCH])
     assert np.exp(heights).max() < 3, "Training clips the gradient of larger losses on purpose."
 
     residual = objective.truth[BATCH, None] - (np.exp(heights) - OFFSET) @ objective.basis.T

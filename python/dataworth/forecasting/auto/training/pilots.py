@@ -1,150 +1,228 @@
-"""Makes training examples from recorded curves: a pilot like a user's, and the losses that followed."""
+"""Makes training examples from finished curves: a pilot like a user's, and the losses that followed."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dataworth.forecasting.auto.profile import NODES, Profiles, features
+from dataworth.forecasting.auto.profile import POINTS, Profiles, inputs_of
+from dataworth.forecasting.auto.training.bank import CurveBank
 from dataworth.model.checks import Floats, Ints
 
-# Curves are recorded at the sizes SMALLEST * sqrt(2) ** k, for k below GRID.
-GRID = 36
-SMALLEST = 16
+Mask = NDArray[np.bool_]
+
 # Doublings from a pilot's largest size at which the truth is kept.
 HORIZONS = np.array([-1, 0, 0.5, 1, 2, 3, 4, 5, 6, 7, 8])
-# Each curve is seen as single runs, and as means of several.
-RUNS = np.array([1] * 25 + [2, 2, 3, 3, 3, 4, 4, 5, 5, 5, 5, 8, 10, 15, 25])
-PLAIN_SHARE = 0.45
-PERFECT_SHARE = 0.03
-
-
-@dataclass(frozen=True)
-class CurveBank:
-    """Recorded curves on the grid of sizes, with NaN where a size is missing.
-
-    Attributes:
-        family: The group of related data sets that each curve belongs to.
-        valid_rows: The number of validation rows of each curve.
-        truth: The mean test error of all runs, with shape (curves, GRID).
-        seen: The validation error, averaged over each count of runs, with shape (curves, RUNS, GRID).
-        train: The training error of the same runs.
-        test: The test error of the same runs.
-    """
-
-    family: NDArray[np.str_]
-    valid_rows: Ints
-    truth: Floats
-    seen: Floats
-    train: Floats
-    test: Floats
+_CHUNK = 4000
+# Curves whose scoring rows are unknown are taken to have had about this many.
+_MANY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class Examples:
-    """`truth` is at HORIZONS, relative to `reference`. `curve` indexes the bank."""
+    """`truth` is at HORIZONS, on the scale of the network's outputs."""
 
     features: NDArray[np.float32]
-    reference: Floats
+    anchor: NDArray[np.float32]
     truth: Floats
-    curve: Ints
+    weight: Floats
+    is_rate: Mask
+    family: NDArray[np.str_]
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Examples":
+    def where(self, chosen: Mask | Ints) -> "Examples":
         return Examples(*(getattr(self, each.name)[chosen] for each in fields(self)))
 
+    @staticmethod
+    def joined(parts: list["Examples"]) -> "Examples":
+        names = [each.name for each in fields(Examples)]
+        return Examples(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
-def draw_examples(bank: CurveBank, count: int, rng: np.random.Generator) -> Examples:
-    """Some pilots are plain single runs. The others vary as users' do: folds, few rows, gaps, any scale."""
-    curve, end = _draw_ends(bank, count, rng)
-    varied = rng.random(count) >= PLAIN_SHARE
 
-    def some(share: float) -> NDArray[np.bool_]:
+@dataclass(frozen=True, kw_only=True)
+class Variety:
+    """How far pilots depart from the curves that they are cut from.
+
+    Attributes:
+        varied: The share that are measured in other ways: several runs, few scoring rows, gaps, any scale.
+        blur: The standard deviation of the logarithm of their level, and half that of their size.
+        warp: The same, of their steepness and of their pace. It makes a few curves stand for many.
+        perfect: The share that are lowered until they end without errors.
+        strided: The share that skip sizes, whether or not they are varied.
+    """
+
+    varied: float
+    blur: float
+    warp: float
+    perfect: float = 0.0
+    strided: float = 0.0
+
+
+def draw_examples(bank: CurveBank, count: int, variety: Variety, rng: np.random.Generator) -> Examples:
+    ends = rng.choice(bank.curve.size, count, p=_chances_of_ends(bank))
+    chunks = np.array_split(ends, -(-count // _CHUNK))
+    return Examples.joined([_examples(bank, chunk, variety, rng) for chunk in chunks])
+
+
+def _chances_of_ends(bank: CurveBank) -> Floats:
+    """Where pilots end. Large families are damped, and so are long curves and ends with little future."""
+    _, family, members = np.unique(bank.family, return_inverse=True, return_counts=True)
+    first, last = (np.searchsorted(bank.curve, bank.curve, side) for side in ("left", "right"))
+    seen, to_come = bank.log_n - bank.log_n[first], bank.log_n[last - 1] - bank.log_n
+    usual = np.select(
+        [np.arange(first.size) < first + 2, seen < 1.9, seen < 5.2, seen < 8.2], [0, 0.3, 1, 0.6], 0.35
+    )
+    weight = usual * np.clip((to_come + 0.1) / 4, 0, 1) ** 0.5
+    weight *= (members[family] ** -0.5 / (np.bincount(bank.curve, weight) + 1) ** 0.25)[bank.curve]
+    chances: Floats = weight / weight.sum()
+    return chances
+
+
+def _examples(bank: CurveBank, end: Ints, variety: Variety, rng: np.random.Generator) -> Examples:
+    count, curve = end.size, bank.curve[end]
+    varied = rng.random(count) < variety.varied
+
+    def some(share: float) -> Mask:
         return varied & (rng.random(count) < share)
 
-    view = np.where(some(0.75), rng.integers(25, RUNS.size, count), rng.integers(0, 25, count))
-    behind, ahead = end[:, None] - np.arange(NODES), end[:, None] + (2 * HORIZONS).astype(int)
-    error, train = _take(bank.seen[curve, view], behind), _take(bank.train[curve, view], behind)
-    # The mean of all runs counts unlucky ones, which a pilot without errors is known not to be.
-    truth = _take(np.where(error[:, :1] == 0, bank.test[curve, view], bank.truth[curve]), ahead)
+    def blurred(spread: float) -> Floats:
+        return np.exp(rng.normal(0, spread, count))
 
+    single_runs = bank.seen.shape[1] // 2
+    view = rng.integers(single_runs, size=count) + single_runs * some(0.7)
+    strided = some(0.35) | (rng.random(count) < variety.strided)
+    point, measured = _draw_points(bank, end, view, some(0.4), strided, some(0.12), rng)
+    error, train, scatter = (
+        np.where(measured, each[point, view[:, None]], np.nan)
+        for each in (bank.seen, bank.train, bank.scatter)
+    )
+    pace = blurred(variety.warp / 2)[:, None]
+    truth = _truth_at(bank, end, view, HORIZONS / pace)
+    is_rate = bank.is_rate[curve] & ~(some(0.2) & (error[:, 0] > 0.005))
+
+    # Warping and blurring leave nothing to know a particular curve by.
+    pivot, power = np.fmax.reduce(error, axis=1)[:, None] + 1e-300, blurred(variety.warp)[:, None]
+    scale = np.where(some(0.2) & is_rate, np.exp(-5 * rng.random(count)), blurred(variety.blur))[:, None]
     # Few real families can be learnt without error, so some curves are lowered until they can.
-    (perfect,) = np.nonzero(rng.random(count) < PERFECT_SHARE)
-    lowest = np.fmin.accumulate(bank.truth[curve[perfect]], axis=1) + 1e-9
-    floor = _take(lowest, (end[perfect, None] + rng.integers(-5, 10, (perfect.size, 1))).clip(0, GRID - 1))
-    for values, places in ((error, behind), (train, behind), (truth, ahead)):
-        values[perfect] *= np.maximum(1 - floor / _take(lowest, places[perfect]), 0)
-
-    # Blurring the level, the size and the row count leaves nothing to know a particular curve by.
-    scale = np.where(some(0.25), np.exp(-5 * rng.random(count)), np.exp(rng.normal(0, 0.25, count)))
-    scale = np.minimum(
-        scale, 1 / np.nan_to_num(np.concatenate([error, truth], axis=1)).max(axis=1, initial=1e-3)
-    )
-    error, train, truth = (each * scale[:, None] for each in (error, train, truth))
-    largest = SMALLEST * 2 ** (end / 2 + rng.normal(0, 0.45, count) + some(0.12) * 10 * rng.random(count))
-    runs, rows = RUNS[view], bank.valid_rows[curve] * RUNS[view] / scale
-
-    cross_validated = 1.25 * largest * 2 ** rng.normal(0, 0.3, count)
-    fewer = np.where(rng.random(count) < 0.6, cross_validated, 2 ** rng.uniform(5.5, 14.5, count))
-    fewer /= np.where(some(0.6), np.minimum(scale, 1), 1)  # Who has few errors tends to score on many rows.
-    fewer = np.where(some(0.85), np.minimum(np.maximum(fewer, 20), rows), rows)
-    error = _add_scoring_noise(error, rows, fewer, runs, rng)
-
-    unmeasured = _draw_missing(some(0.45), some(0.25), some(0.12), rng)
-    error[unmeasured] = train[unmeasured] = train[~some(0.6)] = np.nan
-    usable = np.isfinite(error[:, 0])
-    profiles = Profiles(
-        error=error[usable],
-        train_error=train[usable],
-        largest=largest[usable],
-        scoring_rows=np.where(some(0.2), np.nan, fewer * 2 ** rng.normal(0, 0.6, count))[usable],
+    perfect = is_rate & (rng.random(count) < variety.perfect)
+    reached = _truth_at(bank, end, view, rng.uniform(-2.5, 5, (count, 1)))
+    floor = np.where(perfect[:, None], np.nan_to_num(reached), 0)
+    before = np.maximum(1 - floor / (np.maximum.accumulate(bank.truth[point], axis=1) + 1e-300), 0)
+    after = np.maximum(1 - floor / (np.fmin.accumulate(truth, axis=1) + 1e-300), 0)
+    error, train, scatter, truth = error * before, train * before, scatter * before, truth * after
+    error, train, truth = (scale * pivot * (each / pivot) ** power for each in (error, train, truth))
+    excess = np.maximum(np.fmax.reduce(np.hstack([error, truth]), axis=1) * is_rate, 1)[:, None]
+    pilots = Profiles(
+        behind=np.where(measured, (bank.log_n[end, None] - bank.log_n[point]) * pace, np.nan),
+        error=error / excess,
+        train_error=np.where(some(0.6)[:, None], train / excess, np.nan),
+        scatter=np.nan_to_num(scatter[:, :3] * scale / excess).sum(axis=1) / 3,
+        log_n=bank.log_n[end] + rng.normal(0, 2 * variety.blur + 3 * variety.warp, count),
+        scoring_rows=bank.rows[curve, view] / np.where(is_rate, scale[:, 0], 1),
         # Folds overlap, so that a user's fits are worth fewer runs than they number.
-        runs=(runs * 2 ** (1.5 * rng.random(count) * (runs > 1)))[usable],
-        is_rate=~(some(0.2) & (error[:, 0] > 0.005))[usable],
+        runs=bank.runs[curve, view] * 2 ** (1.5 * rng.random(count) * (bank.runs[curve, view] > 1)),
+        is_rate=is_rate,
     )
-    inputs, reference = features(profiles)
-    return Examples(inputs, reference, truth[usable] / reference[:, None], curve[usable])
-
-
-def _draw_ends(bank: CurveBank, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """Where pilots end. Families with many data sets are damped, and so are ends with little future."""
-    _, family, members = np.unique(bank.family, return_inverse=True, return_counts=True)
-    known, place = np.isfinite(bank.truth), np.arange(GRID)
-    last = (known * place).max(axis=1, keepdims=True)
-    usual_pilot = np.select([place < 2, place < 5, place == 6, place > 16], [0, 0.35, 2, 0.6], 1)
-    weight = (
-        members[family, None] ** -0.5 * known * usual_pilot * np.clip((last - place + 0.5) / 8, 0, 1) ** 0.5
+    pilots = _scored_on_fewer_rows(pilots, some(0.8), np.minimum(scale[:, 0], 1) ** some(0.6), rng)
+    pilots = replace(
+        pilots,
+        log_n=pilots.log_n + some(0.12) * 12 * rng.random(count),
+        scoring_rows=np.where(some(0.2), np.nan, pilots.scoring_rows * blurred(1.5 * variety.blur)),
     )
-    return np.divmod(rng.choice(weight.size, count, p=(weight / weight.sum()).ravel()), GRID)
+    usable = measured[:, 0]
+    pilots = Profiles(**{each.name: getattr(pilots, each.name)[usable] for each in fields(pilots)})
+    features, anchor, origin, reference = inputs_of(pilots)
+    relative = ((truth / excess)[usable] - origin[:, None]) / reference[:, None]
+    return Examples(
+        features, anchor, relative, _weights(pilots, reference), pilots.is_rate, bank.family[curve[usable]]
+    )
 
 
-def _take(curves: Floats, places: Ints) -> Floats:
-    inside = (places >= 0) & (places < GRID)
-    return np.where(inside, np.take_along_axis(curves, places.clip(0, GRID - 1), axis=1), np.nan)
+def _weights(pilots: Profiles, reference: Floats) -> Floats:
+    """Absolute errors would ignore good models and smooth curves, and relative ones would see only them."""
+    with np.errstate(invalid="ignore"):
+        bumps = np.abs(np.diff(pilots.error[:, :6], 2)) / reference[:, None]
+    roughness = (np.nansum(bumps, axis=1) + 0.02) / (np.isfinite(bumps).sum(axis=1) + 0.2)
+    weights: Floats = (np.where(pilots.is_rate, reference, 0.2) + 0.01) ** 0.5 * (roughness + 0.01) ** -0.25
+    return weights
 
 
-def _add_scoring_noise(
-    error: Floats, rows: Floats, fewer: Floats, runs: Ints, rng: np.random.Generator
-) -> Floats:
-    """Adds the binomial noise of a smaller scoring set. Most of it is shared by all sizes."""
-    own = rng.normal(size=error.shape)
-    for node in range(1, NODES):
-        own[:, node] = 0.6 * own[:, node - 1] + 0.8 * own[:, node]
-    shared = rng.uniform(0.55, 0.95, (len(error), 1))
-    noise = np.sqrt(shared) * rng.normal(size=shared.shape) + np.sqrt(1 - shared) * own
-    angle = np.arcsin(np.sqrt(error.clip(0, 1))) + noise * np.sqrt(1 / fewer - 1 / rows)[:, None] / 2
-    grain = (fewer * np.minimum(runs, 2))[:, None]
-    noisy = np.round(np.sin(angle.clip(0, np.pi / 2)) ** 2 * grain) / grain
-    return np.where((fewer < rows)[:, None], noisy, error)
+def _draw_points(
+    bank: CurveBank, end: Ints, view: Ints, short: Mask, strided: Mask, holed: Mask, rng: np.random.Generator
+) -> tuple[Ints, Mask]:
+    """The points that each pilot measured, the largest size first, and which of them exist."""
+    back, count = np.arange(2 * POINTS), end.size
+    point = np.maximum(end[:, None] - back, 0)
+    gap = bank.log_n[end] - bank.log_n[end - 1]
+    stride = np.where(strided, np.round(rng.choice([1, 1, 1, 1, 1.5, 2, 3.3], count) / gap), 1).clip(1)
+    kept = (
+        (back <= end[:, None])
+        & (bank.curve[point] == bank.curve[end, None])
+        & np.isfinite(bank.seen[point, view[:, None]])
+        & (back % stride[:, None] == 0)
+        & ~(holed[:, None] & (rng.random(point.shape) < 0.3) & (back > 0))
+    )
+    most = np.where(short, rng.choice([1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5, 6, 6, 7, 8, 9, 10], count), POINTS)
+    kept &= (kept.cumsum(axis=1) <= most[:, None]) & kept[:, :1]
+    order = np.argsort(~kept, axis=1, kind="stable")[:, :POINTS]
+    return np.take_along_axis(point, order, axis=1), np.take_along_axis(kept, order, axis=1)
 
 
-def _draw_missing(
-    short: NDArray[np.bool_], strided: NDArray[np.bool_], holed: NDArray[np.bool_], rng: np.random.Generator
-) -> NDArray[np.bool_]:
-    node, count = np.arange(NODES), short.size
-    span = np.where(short, rng.integers(1, NODES, count), NODES)[:, None]
-    stride = np.where(strided, rng.choice([2, 2, 2, 3, 4, 6], count), 1)[:, None]
-    return (
-        (node >= span)
-        | (node % stride > 0)
-        | (holed[:, None] & (rng.random((count, NODES)) < 0.3) & (node > 0))
+def _truth_at(bank: CurveBank, end: Ints, view: Ints, doublings: Floats) -> Floats:
+    """The true loss so far beyond each pilot, interpolated, with NaN outside its curve."""
+    # The curves are laid far apart on one axis.
+    places = 1000 * bank.curve + bank.log_n
+    wanted = places[end, None] + doublings
+    first, after = (np.searchsorted(bank.curve, bank.curve[end], side)[:, None] for side in ("left", "right"))
+    place = np.interp(wanted, places, np.arange(places.size)).clip(first, after - 1)
+    around = np.array([np.floor(place), np.ceil(place)]).astype(int)
+    # The mean of all runs counts unlucky ones, which a pilot without errors is known not to be.
+    lucky = bank.seen[end, view, None] == 0
+    low, high = np.where(lucky, bank.seen[around, view[:, None]], bank.truth[around])
+    inside = (wanted > places[first] - 0.1) & (wanted < places[after - 1] + 0.1)
+    return np.where(inside, low + (high - low) * (place % 1), np.nan)
+
+
+def _scored_on_fewer_rows(
+    pilots: Profiles, chosen: Mask, rarity: Floats, rng: np.random.Generator
+) -> Profiles:
+    """Adds the noise of a smaller scoring set. Most of it is shared by all sizes."""
+    count, rate = chosen.size, pilots.is_rate[:, None]
+    known = np.isfinite(pilots.scoring_rows)
+    rows = np.where(known, pilots.scoring_rows, _MANY_ROWS * 2 ** rng.normal(0, 3, count))
+    folds = rng.random(count) < 0.6
+    fewer = np.where(
+        folds, 1.25 * 2 ** (pilots.log_n + rng.normal(0, 0.3, count)), 2 ** rng.uniform(5.5, 16, count)
+    )
+    # Who has few errors tends to score on many rows.
+    fewer = np.where(chosen, np.minimum(np.maximum(fewer / rarity, 20), rows), rows)
+    spread = np.sqrt(1 / fewer - 1 / rows)[:, None]
+
+    own = rng.normal(size=pilots.error.shape)
+    for point in range(1, POINTS):
+        own[:, point] = 0.6 * own[:, point - 1] + 0.8 * own[:, point]
+    # A rate that was smoothed, or comes from a formula, is no more certain for that.
+    smoothed = rate & (rng.random((count, 1)) < 0.12)
+    shared = np.where(smoothed, 1, rng.uniform(0.55, 0.97, (count, 1)))
+    noise = spread * (np.sqrt(shared) * rng.normal(size=shared.shape) + np.sqrt(1 - shared) * own)
+
+    angle = np.arcsin(np.sqrt(pilots.error.clip(0, 1))) + noise / 2
+    grain = np.where(smoothed, 1e9, (fewer * np.minimum(pilots.runs, 2))[:, None])
+    rates = np.round(np.sin(angle.clip(0, np.pi / 2)) ** 2 * grain) / grain
+    # The loss of one row varies by about its mean: less for absolute errors, and more for squared ones.
+    variation = rng.lognormal(0, 0.4, (count, 1))
+    error = np.where(
+        spread > 0, np.where(rate, rates, pilots.error * np.exp(variation * noise)), pilots.error
+    )
+
+    latest = error[:, :1]
+    one_row = np.where(rate, np.sqrt(np.abs(latest * (1 - latest))), variation * latest)
+    # Folds show the luck of their scoring rows. Runs on one test set show only what they do not share.
+    shown = (one_row * spread * np.where(folds[:, None] & ~smoothed, 1, np.sqrt(1 - shared)))[:, 0] * (
+        pilots.runs > 1
+    )
+    return replace(
+        pilots,
+        error=error,
+        scatter=np.hypot(pilots.scatter, shown * np.sqrt(rng.chisquare(5, count) / 5)),
+        scoring_rows=np.where(chosen | known, fewer, np.nan),
     )

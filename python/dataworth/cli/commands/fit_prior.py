@@ -1,0 +1,40 @@
+"""`dataworth fit-prior`."""
+
+import click
+
+from dataworth.api.fit_prior import fit_prior
+from dataworth.cli.options.files import CurveFlags
+from dataworth.cli.options.groups import flag_group
+from dataworth.cli.options.outputs import check_inputs_are_spared, json_option
+from dataworth.cli.options.types import Count
+from dataworth.cli.output import print_json, show, tell
+from dataworth.storage.atomic import check_writable
+
+
+@click.command("fit-prior", short_help="Adapt the forecast to your own finished curves.")
+@click.argument("files", nargs=-1, metavar="FILE...")
+@click.option("-o", "--output", required=True, metavar="FILE.npz", help="Where to save the adapted prior.")
+@click.option("--metric", metavar="NAME", help="The name of the loss, where the files do not give it.")
+@click.option(
+    "--seed", type=Count(least=0), default=0, metavar="N", help="The same seed gives the same prior."
+)
+@json_option
+@flag_group("reading", CurveFlags)
+def command(
+    files: tuple[str, ...], output: str, metric: str | None, seed: int, as_json: bool, reading: CurveFlags
+) -> None:
+    """Adapt the forecast to your own finished curves, and say whether that beats the default.
+
+    Give a file for each curve, and at least three. Other commands take the saved prior as --forecaster.
+
+    \b
+    Example:
+      dataworth fit-prior curves/*.csv -o ours.npz
+    """
+    paths = [*files, *filter(None, [reading.path])]
+    check_inputs_are_spared(output, paths)
+    check_writable(output)
+    prior = fit_prior({path: reading.read(path, metric) for path in paths}, random_state=seed)
+    prior.save(output)
+    print_json(prior.to_dict()) if as_json else show(prior)
+    tell(f"Saved {output}.")
