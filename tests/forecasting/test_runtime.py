@@ -16,7 +16,8 @@ def runtime_of(seconds, n=N, **options):
 def test_quadratic_time_is_priced_as_quadratic_in_plans_campaigns_and_the_command(tmp_path):
     costs = PRICES.replace(per_cpu_second=0.1)
     plan = dw.plan(QUADRATIC, costs)
-    assert plan.best_size == 10_259
+    n = np.arange(1600, 50_000)
+    assert plan.best_size == n[np.argmin(0.4 * n + 0.1 * (n / 100) ** 2 + 5e5 * plan.forecast.error(n))]
     assert plan.cost_items.cpu == pytest.approx(0.1 * (plan.best_size / 100) ** 2)
     assert dw.Campaign(costs, QUADRATIC).ask().size == plan.buy
 

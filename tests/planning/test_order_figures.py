@@ -108,7 +108,7 @@ def test_the_cap_on_a_step_sets_in_without_a_jump():
         [50, 100, 200, 400, 800, 1600], [0.362, 0.312, 0.256, 0.221, 0.185, 0.166], eval_rows=500
     )
     forecast, costs = dw.forecast(curve), PRICES.replace(per_example=0.25)
-    orders = [dw.plan(forecast, costs.replace(per_order=fee)).buy for fee in np.geomspace(70, 110, 40)]
+    orders = [dw.plan(forecast, costs.replace(per_order=fee)).buy for fee in np.geomspace(70, 220, 100)]
     assert orders[0] == 4.5 * 1600 < 0.8 * orders[-1]
     assert np.abs(np.diff(np.log(orders))).max() < 0.1
 

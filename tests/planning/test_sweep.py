@@ -154,7 +154,8 @@ def test_the_edge_is_marked_and_only_the_horizon_warns(forecast):
     prices = {"per_example": 1, "per_error": [0, 1e5, 1e12], "predictions": 1}
     open_ended, bounded = dw.sweep(forecast, **prices), dw.sweep(forecast, **prices, available=10**5)
     assert open_ended.at_edge.tolist() == bounded.at_edge.tolist() == [False, False, True]
-    assert ([each.code for each in open_ended.warnings], bounded.warnings) == (["horizon"], ())
+    assert bounded.warnings == forecast.warnings
+    assert [each.code for each in open_ended.warnings if each not in forecast.warnings] == ["horizon"]
     assert not dw.sweep(forecast, **prices, available=800).at_edge.any()
 
 

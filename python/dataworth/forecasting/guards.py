@@ -212,7 +212,10 @@ def _not_begun(curve: Curve, evidence: Evidence, shape: Notice | None) -> Notice
 
 def _poor_fit(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Floats]) -> Notice | None:
     recent = evidence.log_n >= evidence.log_n[-1] - _FIT_DOUBLINGS
-    misses = (fitted(np.exp2(evidence.log_n[recent])) - evidence.error[recent]) / evidence.noise[recent]
+    expected = fitted(np.exp2(evidence.log_n[recent]))
+    # A few folds can agree by luck, so each size is allowed the scatter that is usual for the curve.
+    usual = np.median(evidence.scatter / np.maximum(evidence.error, 1e-300)) / np.sqrt(2)
+    misses = (expected - evidence.error[recent]) / np.maximum(evidence.noise[recent], usual * expected)
     # A smooth curve is held to a closer fit, but an erratic one is not excused.
     misses /= min(max(_roughness(evidence), 0.5), 1)
     typical = float(np.sqrt(np.mean(np.minimum(np.abs(misses), 1e6) ** 2)))

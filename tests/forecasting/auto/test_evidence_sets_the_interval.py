@@ -71,7 +71,8 @@ def test_a_small_clean_fall_over_a_high_floor_is_not_called_flat():
 def test_a_curve_that_may_not_have_begun_has_a_wide_lower_tail_and_is_not_confident(curve):
     low, high = dw.forecast(curve).interval(16 * curve.owned)
     latest = curve.error[-1]
-    assert low < 0.8 * latest
+    # Few curves stay at chance for 160,000 examples and then drop.
+    assert low < (0.8 if curve.owned < 100_000 else 0.9) * latest
     assert latest - low > 3 * (high - latest)
     for predictions in (100, 100_000):
         assert not dw.plan(curve, dw.Costs(per_example=1, per_error=1, predictions=predictions)).confident

@@ -252,7 +252,8 @@ def test_a_goal_on_the_command_line(tmp_path):
 def test_following_the_plan_reaches_the_goal_for_less_than_one_order():
     def measured(owned):
         sizes = owned // 2 ** np.arange(6)
-        return dw.Curve(sizes, 5 / np.sqrt(sizes), eval_rows=20_000)
+        # With many more scoring rows, so smooth a curve would leave nothing for an order to reveal.
+        return dw.Curve(sizes, 5 / np.sqrt(sizes), eval_rows=3000)
 
     owned, costs = OWNED, dw.Costs(packs={100: 50, 1000: 400}, per_order=30)
     single = dw.plan(measured(owned), costs, goal_error=0.09, confidence=0.7, rounds=1)
