@@ -256,9 +256,9 @@ def test_following_the_plan_reaches_the_goal_for_less_than_one_order():
         return dw.Curve(sizes, 5 / np.sqrt(sizes), eval_rows=3000)
 
     owned, costs = OWNED, dw.Costs(packs={100: 50, 1000: 400}, per_order=30)
-    single = dw.plan(measured(owned), costs, goal_error=0.09, confidence=0.7, rounds=1)
+    single = dw.plan(measured(owned), costs, goal_error=0.09, confidence=0.9, rounds=1)
     plans = []
-    while (plan := dw.plan(measured(owned), costs, goal_error=0.09, confidence=0.7)).buy and len(plans) < 6:
+    while (plan := dw.plan(measured(owned), costs, goal_error=0.09, confidence=0.9)).buy and len(plans) < 6:
         plans.append(plan)
         owned += plan.buy
     assert (plan.goal.status, 5 / np.sqrt(owned) <= 0.09) == ("met", True)
