@@ -34,7 +34,7 @@ def command(
     paths = [*files, *filter(None, [reading.path])]
     check_inputs_are_spared(output, paths)
     check_writable(output)
-    prior = fit_prior({path: reading.read(path, metric) for path in paths}, random_state=seed)
+    prior = fit_prior({path: reading.read(path, metric, unit=None) for path in paths}, random_state=seed)
     prior.save(output)
     print_json(prior.to_dict()) if as_json else show(prior)
     tell(f"Saved {output}.")
