@@ -137,12 +137,20 @@ def test_annotations_are_filtered_and_then_merged_by_majority(table_of):
     assert rows == [(1, "b", 2.5), (2, None, 1.5), (None, "c", 1.5)]
 
 
+def test_a_parquet_time_zone_may_be_an_offset_of_half_hours(saved):
+    table = pa.table({"at": pa.array([0, 3600], pa.timestamp("s", tz="+05:30")), "y": [1, 2]})
+    frame = dw.read_table(saved(written(lambda buffer: pq.write_table(table, buffer)))).frame
+    assert frame["at"].dt.epoch("s").to_list() == [0, 3600]
+
+
 def test_a_price_file_may_be_pasted_with_its_code_fence(saved):
     assert dw.read_prices(saved("```toml\nper_example = 0.4\n```\n")).costs.per_example == 0.4
 
 
 def test_a_point_that_may_set_off_thousands_in_a_price_file_is_doubted(saved):
-    with pytest.raises(dw.InputError, match="Write either 100 or 100_000"):
-        dw.read_prices(saved("per_example = 0.4\npredictions = 100.000\n"))
+    # A price file that the first release read must still open.
+    with pytest.warns(dw.DataworthWarning, match="Write either 100 or 100_000"):
+        prices = dw.read_prices(saved("per_example = 0.4\nper_error = 5\npredictions = 100.000\n"))
+    assert prices.costs.predictions == 100
     with pytest.warns(dw.DataworthWarning, match="Write either 10 or 10_000"):
         assert dw.read_prices(saved("per_example = 1.125\nbudget = 10.000\n")).budget == 10

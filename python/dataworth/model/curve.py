@@ -55,7 +55,7 @@ class Curve(ArrayValue, Shown):
         split: Fits of one split share their scoring rows. Without it, all fits count as sharing them.
             Labels that are not whole numbers are numbered in sorted order.
         owned: Examples that the curve was measured on; by default its largest size.
-        metric: The name of the loss. "error", "balanced-error", "1-f1" and "1-auc" are rates.
+        metric: The name of the loss. "error", "balanced-error" and names such as "1-f1" are rates.
         train_error: Each fit's loss on its own training rows.
         baseline_error: The loss of ignoring the features, as by always naming the majority class.
         class_counts: How many of the owned rows each class has.

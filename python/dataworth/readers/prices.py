@@ -117,9 +117,7 @@ def _as_number(key: str, value: Any) -> Any:
     if isinstance(value, _Written) and _MAY_BE_THOUSANDS.fullmatch(value.text):
         doubt = f"{key} has {value.text}, which TOML reads as {value:g}."
         fix = f"Write either {value:g} or {value.text.replace('.', '_')}."
-        if key in ("predictions", "min_order", "the count"):
-            raise InputError(f"{doubt} {fix}")
-        if value.text.endswith("0") or key == "budget":
+        if value.text.endswith("0") or key in ("budget", "predictions", "min_order", "the count"):
             warnings.warn(f"In the price file, {doubt} {fix}", DataworthWarning, stacklevel=2)
     return float(value) if isinstance(value, float) else value
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 from collections.abc import Iterator
 
@@ -17,6 +18,8 @@ _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 
 def read_parquet(data: bytes, log: ReadLog) -> Cells:
+    # Without this, polars panics on a time zone such as +05:30. It has no other setting for that.
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
         try:
@@ -108,6 +111,8 @@ def _flattened(column: pl.Series, log: ReadLog) -> Iterator[pl.Series]:
         yield column.dt.total_microseconds() / 1e6
     elif kind in (pl.Categorical, pl.Enum):
         yield column.cast(pl.String).cast(pl.Categorical)
+    elif isinstance(kind, pl.Datetime) and (kind.time_zone or "").startswith(("+", "-")):
+        yield column.to_physical().cast(pl.Datetime(kind.time_unit, "UTC"))
     elif kind.is_numeric() or kind.is_temporal() or kind == pl.String:
         yield column
     else:
