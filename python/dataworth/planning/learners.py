@@ -1,6 +1,6 @@
 """Ranks learners by their plans, and finds where their curves cross."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, pairwise
 from statistics import NormalDist
 
@@ -31,6 +31,12 @@ def compare_plans(plans: Sequence[Plan]) -> LearnerComparison:
         raise InputError(
             "The curves differ in their metric or unit, so they cannot be compared. Measure alike."
         )
+    return rank_plans(named, _difference_std)
+
+
+def rank_plans(named: dict[str, Plan], difference_std: Callable[[Plan, Plan], float]) -> LearnerComparison:
+    """`difference_std` gives the standard deviation of the difference between two plans' total costs."""
+    plans = named.values()
     # Giving up on a goal is the cheapest plan of all, so only those that reach it compete.
     totals = {
         name: plan.total_cost
@@ -39,7 +45,7 @@ def compare_plans(plans: Sequence[Plan]) -> LearnerComparison:
     }
     ranked = sorted(totals, key=totals.__getitem__)
     rest = sorted(named.keys() - totals, key=lambda name: (-_goal_chance(named[name]), name))
-    rivals = [name for name in ranked[1:] if _may_be_as_cheap(named[name], named[ranked[0]])]
+    rivals = [name for name in ranked[1:] if _may_be_as_cheap(named[name], named[ranked[0]], difference_std)]
     forecasts = {name: plan.forecast for name, plan in named.items() if plan.forecast}
     largest = max(max(plan.best_size or 0, min(REACH * plan.owned, plan.limits.largest)) for plan in plans)
     crossings = [
@@ -61,13 +67,13 @@ def _goal_chance(plan: Plan) -> float:
     return plan.goal.chance if plan.goal else 0.0
 
 
-def _may_be_as_cheap(plan: Plan, leader: Plan) -> bool:
+def _may_be_as_cheap(plan: Plan, leader: Plan, difference_std: Callable[[Plan, Plan], float]) -> bool:
     assert plan.forecast
     assert leader.best_size
     if plan.goal and not plan.costs.prices_errors:
         return bool(plan.forecast.chance_of(plan.goal.error, leader.best_size) >= 0.5)
     other_cost, least = plan.total_cost or 0.0, leader.total_cost or 0.0
-    return other_cost - least <= max(NEAR * least, _DEVIATIONS * _difference_std(leader, plan))
+    return other_cost - least <= max(NEAR * least, _DEVIATIONS * difference_std(leader, plan))
 
 
 def _difference_std(one: Plan, other: Plan) -> float:

@@ -104,6 +104,7 @@ def _identify(trainer: Trainer | LossFunction, work: Workload, given_rows: Any) 
     else:
         parts, models = parts_of(trainer.estimators[0]), list(trainer.estimators)
         features = [trainer.features, trainer.groups]
+        features += [] if trainer.training_labels is None else [trainer.training_labels]
     declared = _declared_fingerprints(parts)
     learner, data = Fingerprint(trusted=bool(declared)), Fingerprint(trusted=bool(declared))
     learner.add(declared, work.sklearn_config)

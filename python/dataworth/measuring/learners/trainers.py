@@ -49,6 +49,7 @@ class Trainer:
     Where `features` is a precomputed kernel, `kernel_columns` has the column that belongs to each row.
     Where it is an array that was made of the caller's data frame, `as_array_of` has the kinds of its columns.
     Where the learner prepared it, `preparation` does the same to other rows.
+    `training_labels`, such as a supplier's, take the place of `labels` in training but never in scoring.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Trainer:
     kernel_columns: RowIndices | None = None
     as_array_of: tuple[Kind, ...] | None = None
     preparation: Preparation | None = None
+    training_labels: Labels | None = None
 
     def convert(self, features: Any) -> Any:
         """What a trained model takes to predict other rows, which are in the caller's own form."""
@@ -72,6 +74,8 @@ class Trainer:
         """Fit a copy of this run's estimator on these rows, with their weights and groups."""
         model = unfitted_copy(self.estimators[run])
         given = self.scoring(Trained(model, rows, 0.0), rows)
+        if self.training_labels is not None:
+            given = given._replace(truth=self.training_labels[rows])
         fitted, seconds = timed(
             lambda: fit_any_labels(model, given.features, given.truth, given.weights, given.groups)
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dataworth.measuring.data.frames import RowIndices
 from dataworth.model.checks import Ints, as_counts
@@ -34,6 +35,14 @@ class Subsets:
 
     def rows(self, size: int) -> RowIndices:
         return self.order[: size if self.ends is None else self.ends[size - 1]]
+
+    def among(self, usable: NDArray[np.bool_], classes: Ints | None) -> "Subsets":
+        """The same order without the rows that are not `usable`, for rows that have these `classes`."""
+        kept = usable[self.order]
+        order = self.order[kept]
+        if self.ends is not None:
+            return Subsets(order, np.setdiff1d(np.cumsum(kept)[self.ends - 1], 0), self.least)
+        return Subsets(order if classes is None else _each_class_first(order, classes), None, self.least)
 
 
 def choose_sizes(sizes: Any, *, least: int, largest: int, unit: str) -> tuple[Ints, list[Notice]]:
