@@ -14,8 +14,10 @@ from dataworth.api.read import Table, from_learning_curve, read_curve, read_pric
 from dataworth.api.sweep import sweep
 from dataworth.forecasting.adapted import AdaptedPrior, ForecastScores
 from dataworth.forecasting.families.batch import CurveFits
+from dataworth.forecasting.many import Forecasts
 from dataworth.model.costs import CostItems, Costs, Prices
 from dataworth.model.curve import Curve, FailedFit
+from dataworth.model.curves import Curves
 from dataworth.model.errors import DataworthError, DataworthWarning, InputError, PluginError, PluginWarning
 from dataworth.model.forecast import Forecast, RuntimeCurve
 from dataworth.model.limits import Limits
@@ -90,6 +92,7 @@ __all__ = [
     "Curve",
     "CurveFamily",
     "CurveFits",
+    "Curves",
     "DataworthError",
     "DataworthWarning",
     "Delivery",
@@ -97,6 +100,7 @@ __all__ = [
     "Forecast",
     "ForecastScores",
     "Forecaster",
+    "Forecasts",
     "Geometric",
     "Goal",
     "GoalOutlook",

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from dataworth.analyses.analysis import Analysis, Curves, Part, Row, analysed, prices_of, rows_of
 from dataworth.analyses.priced import MANY_RATIOS, cheapest_measured
-from dataworth.api.forecast import FamilyLike, check_curve, forecast
+from dataworth.api.forecast import FamilyLike, forecast
 from dataworth.api.sweep import sweep
 from dataworth.model.checks import as_count
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
-from dataworth.model.forecast import LEAST_SIZES, Forecast
+from dataworth.model.forecast import LEAST_SIZES, Forecast, check_curve
 from dataworth.replays.compare import PREDICTIONS
 
 

@@ -1,19 +1,20 @@
 """`forecast`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypedDict, cast
+from typing import Any, TypedDict, Unpack, cast, overload
 
 from dataworth.forecasting.families.fit import fit_family
 from dataworth.forecasting.families.forecast import family_forecast
 from dataworth.forecasting.forecasters import BuiltinForecaster, PearsonForecaster, pearson_candidates
+from dataworth.forecasting.many import Forecasts, forecast_each
 from dataworth.forecasting.runtime import RuntimeKind, fit_runtime
 from dataworth.forecasting.tabulated import tabulated_forecast
 from dataworth.model.curve import Curve
+from dataworth.model.curves import Curves
 from dataworth.model.errors import Argument, InputError
-from dataworth.model.forecast import LEAST_SIZES, Forecast, RuntimeCurve
+from dataworth.model.forecast import Forecast, RuntimeCurve, check_curve
 from dataworth.model.protocols import CurveFamily, LinearizedFamily
-from dataworth.model.wording import counted
 from dataworth.plugins.hooks import FAMILY, FORECASTER
 from dataworth.plugins.names import ForecasterLike, is_offered, resolve_family, resolve_forecaster
 
@@ -29,18 +30,25 @@ class ForecastOptions(TypedDict, total=False):
     runtime: RuntimeKind
 
 
+@overload
+def forecast(curve: Curve, **options: Unpack[ForecastOptions]) -> Forecast: ...
+@overload
 def forecast(
-    curve: Curve,
+    curve: Mapping[Any, Curve], *, n_jobs: int | None = None, **options: Unpack[ForecastOptions]
+) -> Forecasts: ...
+def forecast(
+    curve: Curve | Mapping[Any, Curve],
     *,
     forecaster: ForecasterLike | None = None,
     family: FamilyLike = "auto",
     families: Sequence[FamilyLike] | None = None,
     runtime: RuntimeKind = "auto",
-) -> Forecast:
+    n_jobs: int | None = None,
+) -> Forecast | Forecasts:
     """Forecast the loss at any training size.
 
     Args:
-        curve: Measurements at three sizes or more.
+        curve: Measurements at three sizes or more. A `Curves`, or a dict of curves, gives `Forecasts`.
         forecaster: A forecaster, its name, or the path of a saved prior. "auto" is the default, and
             "pearson" is Last's choice, the family of lowest r.
         family: One family to fit, or its name, in place of a forecaster. A forecaster's name works too.
@@ -48,8 +56,11 @@ def forecast(
             "auto" by predicting held-back sizes well. By default none joins, whatever plugins are installed.
         runtime: How CPU time grows with size: "linear", "power", or "auto". "auto" is linear unless the
             largest fits clearly show faster growth, and then it is a power law fitted to them.
+        n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
     """
     options = ForecastOptions(forecaster=forecaster, family=family, families=families, runtime=runtime)
+    if isinstance(curve, Mapping):
+        return forecast_each(Curves(curve), forecast_function(options))
     return forecast_function(options)(curve)
 
 
@@ -92,18 +103,6 @@ def _fitted(family: Any, curve: Curve, runtime: RuntimeCurve | None) -> Forecast
 def as_forecast(source: Curve | Forecast) -> Forecast:
     """A Curve stands for its automatic forecast."""
     return source if isinstance(source, Forecast) else forecast(source)
-
-
-def check_curve(curve: object) -> None:
-    if not isinstance(curve, Curve):
-        raise InputError(
-            f"Expected a Curve, but got {type(curve).__name__}. Make one with measure, read_curve or Curve."
-        )
-    if curve.sizes.size < LEAST_SIZES:
-        raise InputError(
-            f"The curve has {counted(curve.sizes.size, 'distinct sizes')}, and a forecast needs at "
-            "least three. Measure at more sizes, such as a half and a quarter of the largest."
-        )
 
 
 def resolve_families(families: Sequence[FamilyLike]) -> list[LinearizedFamily | CurveFamily]:

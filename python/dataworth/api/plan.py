@@ -9,12 +9,12 @@ from typing import TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
-from dataworth.api.forecast import check_curve, forecast
+from dataworth.api.forecast import forecast
 from dataworth.model.checks import as_amount, as_count, as_probability
 from dataworth.model.costs import Costs, check_costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import Argument, InputError
-from dataworth.model.forecast import Forecast
+from dataworth.model.forecast import Forecast, check_curve
 from dataworth.model.limits import Limits
 from dataworth.model.plan import LearnerComparison, Plan, Proof
 from dataworth.model.protocols import Goal

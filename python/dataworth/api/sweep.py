@@ -3,105 +3,205 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.api.forecast import as_forecast
-from dataworth.model.checks import Floats, as_amounts, as_jobs, check_memory
-from dataworth.model.costs import as_prices, price_of_a_second
+from dataworth.api.forecast import as_forecast, forecast
+from dataworth.forecasting.many import Forecasts
+from dataworth.model.checks import Floats, Ints, as_amounts, as_count, as_floats, as_jobs, check_memory
+from dataworth.model.costs import Costs, as_prices, check_costs, price_of_a_second
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError
+from dataworth.model.curves import Curves
+from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.forecast import Forecast
-from dataworth.model.limits import Limits
-from dataworth.model.notice import Notice
-from dataworth.planning.search import Best
-from dataworth.planning.sweep import Scenarios, Sweep, find_cheapest
+from dataworth.planning.sweep import Cells, Scenarios, Sweep, horizon_notice
+
+__all__ = ["horizon_notice", "sweep"]
 
 _BYTES_PER_RESULT = 18
+_BYTES_OF_RISK = 40
+
+ByCurve = ArrayLike | Mapping[Any, float]
 
 
 def sweep(
-    curve: Curve | Forecast | Sequence[Curve | Forecast],
+    curve: Curve | Forecast | Sequence[Curve | Forecast] | Mapping[Any, Curve | Forecast],
     *,
-    per_example: ArrayLike,
-    per_error: ArrayLike,
-    predictions: ArrayLike,
-    per_cpu_second: ArrayLike = 0,
-    per_gpu_hour: ArrayLike = 0,
-    per_order: ArrayLike = 0,
-    owned: int | None = None,
-    available: int | None = None,
+    per_example: ByCurve | None = None,
+    per_error: ByCurve | None = None,
+    predictions: ByCurve | None = None,
+    per_cpu_second: ByCurve = 0,
+    per_gpu_hour: ByCurve = 0,
+    per_order: ByCurve = 0,
+    costs: Costs | Mapping[Any, Costs] | None = None,
+    budget: ByCurve | None = None,
+    per_curve: str | Iterable[str] = (),
+    owned: ByCurve | None = None,
+    available: ByCurve | None = None,
     sizes: ArrayLike | None = None,
+    risk: bool = False,
     n_jobs: int | None = None,
 ) -> Sweep:
     """Find the cheapest training size under each of many prices: `plan(rounds=1)`, price by price.
 
-    The prices are those of `Costs`, as numbers or arrays that broadcast together.
+    The prices are those of `Costs`. They and `budget` are numbers, or arrays that broadcast together. Any of
+    them can also be a dict with a number for each curve's key.
 
     Args:
-        curve: A Forecast, or a Curve that stands for its forecast. A list of them adds a first axis.
-        owned: Examples in hand; by default each curve's own count.
-        available: The most that one could own. Without it the search has the horizon of `plan`.
+        curve: A Forecast, or a Curve that stands for its forecast. A list or a dict of them, a `Curves` or a
+            `Forecasts` adds a first axis. Except in a list, a bad curve spoils only its own results.
+        costs: A price list, and the prices that are not given above: one `Costs`, or a dict of them by key.
+        budget: The most to spend on one curve's order.
+        per_curve: The names of the arrays above whose first axis runs over the curves.
+        owned: Examples in hand: one number, or one per curve. By default each curve's own count.
+        available: The most that one could own, in the same way. Without it the search has the horizon of
+            `plan`.
         sizes: The only totals that one may end with, besides `owned`; else every whole number.
+        risk: Whether to find `loss_chance` and `saving_interval` too.
         n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
     """
-    per_cpu_second = price_of_a_second(per_cpu_second, as_amounts("per_gpu_hour", per_gpu_hour))
-    given = (per_example, per_error, predictions, per_cpu_second, per_order)
-    shape = _joint_shape(given)
-    several = isinstance(curve, Sequence)
-    forecasts = tuple(map(as_forecast, curve if isinstance(curve, Sequence) else [curve]))
-    if not forecasts:
-        raise InputError("The list of curves is empty. Give one curve or more.")
-    flat = len(forecasts), math.prod(shape)
+    jobs = as_jobs(n_jobs)
+    forecasts = _forecasts(curve, jobs)
+    curves, several = forecasts.curves, isinstance(curve, Sequence | Mapping)
+    given: dict[str, Any] = {
+        "per_example": per_example,
+        "per_error": per_error,
+        "predictions": predictions,
+        "per_cpu_second": per_cpu_second,
+        "per_gpu_hour": per_gpu_hour,
+        "per_order": per_order,
+        "budget": budget,
+    }
+    by_curve = {per_curve} if isinstance(per_curve, str) else set(per_curve)
+    for name in by_curve - given.keys():
+        raise unknown_name("price", str(name), given)
+    for name, value in given.items():
+        if isinstance(value, Mapping):
+            given[name] = _in_order(name, value, curves)
+            by_curve.add(name)
+    price_lists = _complete(given, by_curve, costs, curves)
+    if by_curve and not several:
+        raise InputError("Prices are given for each curve, but there is only one. Give a list of curves.")
+    shape, arrays = _aligned(
+        {name: each for name, each in given.items() if each is not None}, by_curve, curves
+    )
+    count = len(curves) * math.prod(shape)
     check_memory(
-        math.prod(flat) * _BYTES_PER_RESULT,
-        f"The results of {math.prod(flat):,} scenarios",
+        count * (_BYTES_PER_RESULT + _BYTES_OF_RISK * bool(risk)),
+        f"The results of {count:,} scenarios",
         "Sweep them in parts, or use the sweep command, which streams to a file.",
     )
-    scenarios = Scenarios(*map(_prices, Scenarios._fields, given))
-    jobs = as_jobs(n_jobs)
-
-    best, at_edge = Best(np.empty(flat, np.int64), np.empty(flat)), np.empty(flat, bool)
-    in_hand = []
-    for row, forecast in enumerate(forecasts):
-        limits = Limits(
-            owned=forecast.curve.owned if owned is None else owned, available=available, sizes=sizes
-        )
-        find_cheapest(forecast, scenarios, limits, Best(best.size[row], best.cost[row]), jobs)
-        at_edge[row] = limits.largest > limits.owned and best.size[row] == limits.largest
-        in_hand.append(limits.owned)
-
-    warnings = tuple(dict.fromkeys(notice for each in forecasts for notice in each.warnings))
-    if limits.open_ended and at_edge.any():
-        warnings += (horizon_notice(int(np.count_nonzero(at_edge)), at_edge.size),)
-    result_shape = (len(forecasts), *shape) if several else shape
-    return Sweep(
-        best_size=best.size.reshape(result_shape),
-        total_cost=best.cost.reshape(result_shape),
-        at_edge=at_edge.reshape(result_shape),
-        owned=np.reshape(in_hand, [-1] + [1] * len(shape)) if several else limits.owned,
+    arrays = {name: _prices(name, each) for name, each in arrays.items()}
+    arrays["per_cpu_second"] = np.asarray(
+        price_of_a_second(arrays["per_cpu_second"], arrays.pop("per_gpu_hour"))
+    )
+    cells = Cells(
         forecasts=forecasts,
-        warnings=warnings,
-        **scenarios._asdict(),
+        shape=shape,
+        budget=arrays.pop("budget", None),
+        scenarios=Scenarios(**arrays),
+        price_lists=price_lists,
+        owned=curves.owned if owned is None else _counts("owned", owned, curves, least=0),
+        available=None if available is None else _counts("available", available, curves, least=1),
+        sizes=sizes,
+        n_jobs=jobs,
+        strict=not isinstance(curve, Mapping),
     )
+    return cells.sweep(several=several, risk=bool(risk))
 
 
-def horizon_notice(reached: int, scenarios: int) -> Notice:
-    return Notice(
-        "horizon",
-        f"In {reached:,} of {scenarios:,} scenarios the cost was still falling where the search ended; "
-        "at_edge marks them. Check the prices, and say how many examples exist (available).",
-        serious=True,
+def _forecasts(given: Any, n_jobs: int | None) -> Forecasts:
+    if isinstance(given, Forecasts):
+        return given
+    if isinstance(given, Curves):
+        return forecast(given, n_jobs=n_jobs)
+    if isinstance(given, Mapping):
+        if not any(isinstance(each, Forecast) for each in given.values()):
+            return forecast(given, n_jobs=n_jobs)
+        made = {key: as_forecast(each) for key, each in given.items()}
+    else:
+        made = dict(enumerate(map(as_forecast, given if isinstance(given, Sequence) else [given])))
+    if not made:
+        raise InputError("The list of curves is empty. Give one curve or more.")
+    return Forecasts(Curves({key: each.curve for key, each in made.items()}), list(made.values()))
+
+
+def _in_order(name: str, by_key: Mapping[Any, Any], curves: Curves) -> list[Any]:
+    try:
+        return [by_key[key] for key in curves]
+    except KeyError as missing:
+        raise InputError(
+            Argument(name), f" has no entry for the curve {missing}. Give one for each curve's key."
+        ) from None
+
+
+def _complete(
+    given: dict[str, Any], by_curve: set[str], costs: Costs | Mapping[Any, Costs] | None, curves: Curves
+) -> list[Costs]:
+    """Takes the missing prices from `costs`. If any has a price list, gives the one, or each curve's."""
+    listed: list[Any] = (
+        _in_order("costs", costs, curves) if isinstance(costs, Mapping) else [costs] * (costs is not None)
     )
+    for each in listed:
+        check_costs(each)
+    stepped = any(each.stepped for each in listed)
+    if given["per_example"] is not None and any(each.tiers or each.packs for each in listed):
+        raise InputError(
+            Argument("per_example"), " is given beside tiers or packs, which set it. Leave out one of them."
+        )
+    optional = {"per_cpu_second": ("per_cpu_second", "per_gpu_hour"), "per_order": ("per_order",)}
+    for name in Scenarios._fields:
+        if name in optional:
+            missing = all(np.ndim(given[each]) == 0 and given[each] == 0 for each in optional[name])
+        else:
+            missing = given[name] is None
+        values = [getattr(each, "base_price" if name == "per_example" else name) for each in listed]
+        if missing and costs is not None and None not in values:
+            given[name] = values if isinstance(costs, Mapping) else values[0]
+            by_curve.update([name] * isinstance(costs, Mapping))
+        elif missing and name not in optional:
+            raise InputError(Argument(name), " is missing. Give it as a number or an array, or in costs.")
+    return listed if stepped else []
 
 
-def _joint_shape(prices: Sequence[ArrayLike]) -> tuple[int, ...]:
-    shapes = {
-        name: (each if isinstance(each, np.ndarray) else as_amounts(name, each)).shape
-        for name, each in zip(Scenarios._fields, prices, strict=True)
+def _aligned(
+    prices: dict[str, Any], by_curve: set[str], curves: Curves
+) -> tuple[tuple[int, ...], dict[str, Any]]:
+    """The scenarios' joint shape, and the prices as arrays that broadcast with (curves, *shape)."""
+    arrays = {
+        name: each if isinstance(each, np.ndarray) else as_floats(name, each) for name, each in prices.items()
     }
+    for name in by_curve & arrays.keys():
+        _check_one_per_curve(name, arrays[name].shape[:1], curves)
+    shapes = {name: each.shape[name in by_curve :] for name, each in arrays.items()}
+    shape = _joint_shape(shapes)
+    for name in by_curve & arrays.keys():
+        arrays[name] = np.expand_dims(arrays[name], tuple(range(1, 1 + len(shape) - len(shapes[name]))))
+    return shape, arrays
+
+
+def _check_one_per_curve(name: str, shape: tuple[int, ...], curves: Curves) -> None:
+    if shape != (len(curves),):
+        raise InputError(
+            Argument(name), f" needs one entry for each of the {len(curves):,} curves, but has shape {shape}."
+        )
+
+
+def _counts(name: str, given: ByCurve, curves: Curves, *, least: int) -> Ints:
+    values: Any = _in_order(name, given, curves) if isinstance(given, Mapping) else given
+    if np.ndim(values) == 0:
+        return np.full(len(curves), as_count(name, values, least=least))
+    counts = as_amounts(name, values)
+    _check_one_per_curve(name, counts.shape, curves)
+    for each in (*counts[counts != np.floor(counts)][:1], counts.min(initial=1), counts.max(initial=1)):
+        as_count(name, each, least=least)
+    return counts.astype(np.int64)
+
+
+def _joint_shape(shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
     axes = max(map(len, shapes.values()))
     # NumPy's own rule, but its function refuses a vast shape without naming the memory limit.
     lengths = [
@@ -116,9 +216,10 @@ def _joint_shape(prices: Sequence[ArrayLike]) -> tuple[int, ...]:
     return tuple(each.pop() if each else 1 for each in lengths)
 
 
-def _prices(name: str, values: ArrayLike) -> Floats:
+def _prices(name: str, values: Any) -> Floats:
     """A checked copy that is no larger than the memory behind `values`."""
-    if isinstance(values, np.ndarray) and values.ndim:
+    check = as_amounts if name == "budget" else as_prices
+    if values.ndim:
         distinct = values[tuple(slice(None if stride else 1) for stride in values.strides)]
-        return np.broadcast_to(as_prices(name, distinct).copy(), values.shape)
-    return as_prices(name, values).copy()
+        return np.broadcast_to(check(name, distinct).copy(), values.shape)
+    return check(name, values).copy()

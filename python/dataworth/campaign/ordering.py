@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from dataworth.api.forecast import check_curve
 from dataworth.campaign.books import Books, outlook_of
 from dataworth.campaign.records import Entry, Expectation, Order, RecordedPlan
 from dataworth.campaign.setup import forecaster_of
 from dataworth.model.curve import Curve
-from dataworth.model.forecast import Forecast
+from dataworth.model.forecast import Forecast, check_curve
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Batch, Plan
 from dataworth.planning.advice import advise, next_order

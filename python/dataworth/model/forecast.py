@@ -19,6 +19,7 @@ from dataworth.model.limits import Limits
 from dataworth.model.losses import as_goal, highest_loss
 from dataworth.model.notice import Notice
 from dataworth.model.value import ArrayValue, Shown
+from dataworth.model.wording import counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -215,6 +216,18 @@ class Forecast(ArrayValue, Shown, ABC):
         if self.runtime is None:
             raise no_fit_times()
         return self.runtime(n)
+
+
+def check_curve(curve: object) -> None:
+    if not isinstance(curve, Curve):
+        raise InputError(
+            f"Expected a Curve, but got {type(curve).__name__}. Make one with measure, read_curve or Curve."
+        )
+    if curve.sizes.size < LEAST_SIZES:
+        raise InputError(
+            f"The curve has {counted(curve.sizes.size, 'distinct sizes')}, and a forecast needs at "
+            "least three. Measure at more sizes, such as a half and a quarter of the largest."
+        )
 
 
 def _checked(n: ArrayLike) -> Floats:

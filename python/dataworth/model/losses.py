@@ -1,7 +1,12 @@
-"""The names of losses, and which of them are rates."""
+"""The names of losses, which of them are rates, and which loss a scikit-learn scorer stands for."""
 
 import math
 import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
@@ -60,3 +65,163 @@ def loss_name(metric: object) -> str:
             f"Give 1 - {metric}, with metric='error' for a rate or metric='loss' for anything else."
         )
     return _RATES_BY_SCORE.get(name) or _SPELLINGS.get(name, name)
+
+
+SYNONYMS = {
+    "error": ("accuracy", "error-rate"),
+    "balanced-error": ("balanced-accuracy",),
+    "1-f1": ("f1",),
+    "1-auc": ("auc", "roc-auc", "roc-auc-ovr"),
+    "log-loss": ("logloss", "neg-log-loss"),
+    "mae": ("neg-mean-absolute-error", "mean-absolute-error"),
+    "mse": ("neg-mean-squared-error", "mean-squared-error"),
+    "rmse": ("neg-root-mean-squared-error", "root-mean-squared-error"),
+}
+TOLERANCE = 1e-9
+_UNBOUNDED_SCORES = ("1-positive-likelihood-ratio", "1-mutual-info-score")
+
+
+@dataclass(frozen=True)
+class ScorerLoss:
+    """The loss that stands for a scorer's scores. `form` is its formula, or None while that is unknown."""
+
+    name: str
+    form: Literal["1 - score", "-score", "score", "1 / (1 + score)"] | None
+    is_root: bool = False
+
+    def settled(self, scorer: Any, scores: Floats, perfect: float | None) -> "ScorerLoss":
+        """The loss, given all the scores and what perfect predictions score. Its form may remain unknown."""
+        if self.name in _UNBOUNDED_SCORES and scores.max() > 1:
+            return ScorerLoss(f"1/(1+{self.name.removeprefix('1-')})", "1 / (1 + score)")
+        if self.form is not None:
+            return self
+        if is_near(perfect, 0) and scores.max() > TOLERANCE:
+            name = f"{self.name.removeprefix('1-').removesuffix('loss')} loss"
+            return ScorerLoss(spelt_plainly(name), "score", _acts_as_root(scorer))
+        # The name that a scorer has from its function already says 1 - score.
+        if is_near(perfect, 1) or scores.max() > TOLERANCE or self.name != "loss":
+            return replace(self, form="1 - score")
+        return replace(self, form="-score" if is_near(perfect, 0) else None, is_root=_acts_as_root(scorer))
+
+    def of(self, scores: Floats) -> Floats:
+        """The losses. While the form is unknown, the scores are taken for negated losses."""
+        if self.form == "1 / (1 + score)":
+            return 1 / (1 + scores)
+        losses = scores if self.form == "score" else (1.0 if self.form == "1 - score" else 0.0) - scores
+        if losses.size and losses.min() < -TOLERANCE:
+            raise InputError(
+                "The scorer's best value is neither 1 nor 0, so its scores cannot be turned into losses. "
+                "Give a scorer that is at most 1, or a loss wrapped by make_scorer(..., "
+                "greater_is_better=False)."
+            )
+        return np.maximum(losses, 0)
+
+
+def own_name(name: str) -> str | None:
+    """The built-in loss that a name stands for, if there is one."""
+    plain = spelt_plainly(name)
+    return next((ours for ours, others in SYNONYMS.items() if plain in (ours, *others)), None)
+
+
+def named_scorer(name: str) -> Any:
+    """The scorer that scikit-learn knows by this name, or None."""
+    from sklearn.metrics import get_scorer, get_scorer_names
+
+    theirs = spelt_plainly(name).replace("-", "_")
+    return get_scorer(theirs) if theirs in get_scorer_names() else None
+
+
+def scorer_loss(scorer: Any) -> ScorerLoss:
+    """A scorer has the same loss whether it was given by its name or as an object."""
+    if getattr(scorer, "__module__", "").startswith("sklearn.metrics") and hasattr(scorer, "__name__"):
+        raise InputError(
+            f"{scorer.__name__} compares labels, but a scorer is needed. Wrap it in "
+            "sklearn.metrics.make_scorer."
+        )
+    if (function := score_function(scorer)) is None:
+        return ScorerLoss("loss", None)
+    is_negated = scorer._sign < 0
+    if known := _standard_name(scorer):
+        name = own_name(known) or (known.removeprefix("neg-") if is_negated else f"1-{known}")
+        return ScorerLoss(name, "-score" if is_negated else "1 - score", is_root_of_mean(name))
+    called = spelt_plainly("".join(re.findall(r"^\w+$", getattr(function, "__name__", ""))))
+    if is_negated:
+        name = f"{called.removesuffix('-loss')}-loss" if called else "loss"
+        return ScorerLoss(name, "-score", _acts_as_root(scorer))
+    return ScorerLoss(f"1-{called}" if called else "loss", None)
+
+
+def score_function(scorer: Any) -> Callable[..., Any] | None:
+    """The function that `make_scorer` was given, or None for any other callable."""
+    # scikit-learn has no public way to look inside a scorer.
+    function = getattr(scorer, "_score_func", None)
+    while isinstance(function, partial):
+        function = function.func
+    return function
+
+
+def is_near(value: float | None, target: float) -> bool:
+    return value is not None and abs(value - target) <= 1e-6
+
+
+class StandIn:
+    """A model whose methods give fixed answers. Any other attribute is that of `model`."""
+
+    def __init__(self, model: Any, **attributes: Any) -> None:
+        self._model = model
+        vars(self).update(attributes)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._model, name)
+
+
+def try_score(scorer: Callable[..., Any], *arguments: Any) -> float | None:
+    """The score, or None if the scorer cannot take these made-up arguments."""
+    try:
+        with np.errstate(all="ignore"):
+            score = float(scorer(*arguments))
+    except Exception:
+        return None
+    return score if math.isfinite(score) else None
+
+
+def score_of_example(scorer: Any, truth: Floats, predicted: Floats) -> float | None:
+    """What a scorer makes of these predictions, where there is no model to ask."""
+    from sklearn.dummy import DummyRegressor
+
+    def predict(X: Any) -> Floats:  # scikit-learn checks the method's name.
+        return predicted
+
+    def refuse(*arguments: Any) -> None:
+        raise NotImplementedError
+
+    model = StandIn(DummyRegressor(), predict=predict, score=refuse)
+    with warnings.catch_warnings(action="ignore"):
+        return try_score(scorer, model, truth[:, None], truth)
+
+
+def _standard_name(scorer: Any) -> str | None:
+    """The name of the scikit-learn scorer that does the same, for whichever positive class."""
+    from sklearn.metrics import get_scorer, get_scorer_names
+
+    def settings(each: Any) -> tuple[Any, ...]:
+        options = {
+            key: repr(value)
+            for key, value in each._kwargs.items()
+            if key not in ("pos_label", "zero_division") and repr((key, value)) != "('average', 'binary')"
+        }
+        return each._score_func, each._sign, each._response_method == "predict", options
+
+    same = (name for name in get_scorer_names() if settings(get_scorer(name)) == settings(scorer))
+    return next(map(spelt_plainly, same), None)
+
+
+def _acts_as_root(scorer: Any) -> bool:
+    """Whether its square on two equally large sets of rows together is the mean of its squares on each."""
+    truth, predicted = np.array([2.0, 3.0, 5.0, 7.0]), np.array([2.5, 2.0, 9.0, 1.0])
+    first, second, both = (
+        score_of_example(scorer, truth[rows], predicted[rows]) for rows in (slice(2), slice(2, 4), slice(4))
+    )
+    if first is None or second is None or both is None or math.isclose(first, second):
+        return False
+    return math.isclose(both**2, (first**2 + second**2) / 2)

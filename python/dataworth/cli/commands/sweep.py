@@ -1,7 +1,7 @@
 """`dataworth sweep`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
@@ -71,7 +71,7 @@ def command(
     warn_of(dict.fromkeys(notice for each in forecasts for notice in each.warnings))
 
     def run(forecast: Forecast, prices: dict[str, Floats]) -> Sweep:
-        complete = prices | {"per_error": error_price(prices.get("per_error"))}
+        complete: dict[str, Any] = prices | {"per_error": error_price(prices.get("per_error"))}
         return sweep(
             forecast, owned=owned, available=available, sizes=sizes, n_jobs=source.measuring.jobs, **complete
         )

@@ -20,7 +20,7 @@ from dataworth.measuring.learners.estimators import (
 )
 from dataworth.measuring.learners.metadata import fit_weighted
 from dataworth.measuring.running.process_state import recorded_warnings
-from dataworth.model.scorers import StandIn
+from dataworth.model.losses import StandIn
 
 Outcome = Literal["fits", "fails", "crashes"]
 

@@ -13,8 +13,7 @@ from dataworth.measuring.metrics.losses import Metric
 from dataworth.measuring.metrics.scorers import fitted_to_labels, scorer_metric
 from dataworth.measuring.request import Request
 from dataworth.model.errors import Argument, InputError, unknown_name
-from dataworth.model.losses import loss_name, spelt_plainly
-from dataworth.model.scorers import named_scorer, own_name
+from dataworth.model.losses import loss_name, named_scorer, own_name, spelt_plainly
 
 METRICS = {
     metric.name: metric

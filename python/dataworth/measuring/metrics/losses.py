@@ -9,10 +9,9 @@ from sklearn.metrics import roc_auc_score
 
 from dataworth.measuring.data.frames import Values
 from dataworth.model.checks import Floats, Ints
-from dataworth.model.losses import is_root_of_mean, pooled_roots
+from dataworth.model.losses import ScorerLoss, StandIn, is_root_of_mean, pooled_roots
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
-from dataworth.model.scorers import ScorerLoss, StandIn
 
 # A probability of 0 for the true class would make one row's loss infinite.
 LEAST_PROBABILITY = 1e-15

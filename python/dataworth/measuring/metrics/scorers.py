@@ -15,9 +15,9 @@ from dataworth.measuring.metrics.losses import Metric, Scoring, one_against_rest
 from dataworth.measuring.request import Request
 from dataworth.model.checks import Floats
 from dataworth.model.errors import Argument, InputError
+from dataworth.model.losses import StandIn, is_near, score_function, scorer_loss, try_score
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
-from dataworth.model.scorers import StandIn, is_near, score_function, scorer_loss, try_score
 
 _LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "negative_likelihood_ratio")
 # A decision function this far from 0 is as good as certain.

@@ -11,8 +11,15 @@ from numpy.typing import ArrayLike
 from dataworth.model.checks import Floats, as_counts, as_floats
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.errors import InputError
-from dataworth.model.losses import is_root_of_mean, pooled_roots
-from dataworth.model.scorers import TOLERANCE, ScorerLoss, named_scorer, score_of_example, scorer_loss
+from dataworth.model.losses import (
+    TOLERANCE,
+    ScorerLoss,
+    is_root_of_mean,
+    named_scorer,
+    pooled_roots,
+    score_of_example,
+    scorer_loss,
+)
 from dataworth.readers.curves import column_names
 from dataworth.readers.curves.losses import complement
 

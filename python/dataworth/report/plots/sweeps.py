@@ -64,7 +64,7 @@ def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
     for edge in edges:
         ax.axhline(edge, **EDGE)
     label_axis(ax.xaxis, x_title, log_of=x[np.isfinite(x)])
-    label_sizes(ax.yaxis, sweep.forecasts[0].curve.unit, log_of=sizes, what="Best")
+    label_sizes(ax.yaxis, sweep.curves._wholes.unit[0], log_of=sizes, what="Best")
     return finish(ax, title, keys=[("where the search ends", EDGE)] if edges.size else [])
 
 
@@ -79,9 +79,11 @@ def _lines(sweep: Sweep, x: Floats, side: int, others: dict[str, Floats], ax: Ax
         picks = start + stride * _spread(shape[side], MOST_POINTS)
         picks = picks[np.argsort(x.flat[picks], kind="stable")]
         words = [f"{TITLES[name]} {number(price.flat[start])}" for name, price in others.items()]
-        if len(sweep.forecasts) > 1:
+        if len(sweep.curves) > 1:
             place = int(start // math.prod(shape[1:]))
-            words.insert(0, plain(sweep.forecasts[place].curve.learner or f"curve {place}"))
+            words.insert(
+                0, plain(sweep.curves._wholes.learner[place] or f"curve {sweep.curves.key_at(place)}")
+            )
         ax.plot(
             x.flat[picks], sweep.best_size.flat[picks], **next_look(ax, picks.size), label=", ".join(words)
         )

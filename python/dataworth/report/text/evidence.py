@@ -71,8 +71,12 @@ def sweep_summary(sweep: Sweep) -> Summary:
     def shown(values: object) -> list[float]:
         return list(np.broadcast_to(np.asarray(values), shape).flat[places].tolist())
 
-    which = places // (count // len(sweep.forecasts))
-    columns = {"curve": [str(each) for each in which]} if isinstance(sweep.owned, np.ndarray) else {}
+    which = places // (count // len(sweep.curves))
+    columns = (
+        {"curve": [str(sweep.curves.key_at(each)) for each in which]}
+        if isinstance(sweep.owned, np.ndarray)
+        else {}
+    )
     fixed = []
     for name in Scenarios._fields:
         prices = getattr(sweep, name)
@@ -81,16 +85,19 @@ def sweep_summary(sweep: Sweep) -> Summary:
         elif prices.max() or name == "per_example":
             fixed.append(f"{name} = {money(prices.max())}")
     sizes, edges = shown(sweep.best_size), shown(sweep.at_edge)
-    forecasts = [sweep.forecasts[each] for each in which]
+    metrics = sweep.curves._wholes.metric[which]
     columns |= {
         "best_size": [f"{size:,}{'*' * int(edge)}" for size, edge in zip(sizes, edges, strict=True)],
         "buy": [f"{size - owned:,}" for size, owned in zip(sizes, shown(sweep.owned), strict=True)],
         "expected_error": [
-            loss(each.error(max(size, 1)), each.curve.metric)
-            for each, size in zip(forecasts, sizes, strict=True)
+            loss(error, metric)
+            for error, metric in zip(np.nan_to_num(shown(sweep.expected_error)), metrics, strict=True)
         ],
         "total_cost": list(map(money, shown(sweep.total_cost))),
     }
+    for place in np.flatnonzero(np.isnan(shown(sweep.total_cost))):
+        for name in ("best_size", "buy", "expected_error", "total_cost"):
+            columns[name][place] = "-"
     title = f"The best size in {counted(count, 'scenarios')}{', at ' if fixed else ''}{', '.join(fixed)}."
     notes = [f"These are {places.size} of them, evenly spread; to_frame() has all."] * (places.size < count)
     notes += ["* The largest size searched, so more might be better."] * any(edges)
