@@ -126,7 +126,7 @@ def _forecasts(given: Any, n_jobs: int | None) -> Forecasts:
         made = dict(enumerate(map(as_forecast, given if isinstance(given, Sequence) else [given])))
     if not made:
         raise InputError("The list of curves is empty. Give one curve or more.")
-    return Forecasts(Curves({key: each.curve for key, each in made.items()}), list(made.values()))
+    return Forecasts.of(made)
 
 
 def _in_order(name: str, by_key: Mapping[Any, Any], curves: Curves) -> list[Any]:

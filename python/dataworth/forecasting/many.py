@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,6 +33,11 @@ class Forecasts(Mapping[Any, Forecast]):
     def __init__(self, curves: Curves, made: Sequence[Forecast | str]) -> None:
         """`made` has each curve's forecast, or the reason why it has none."""
         self.curves, self._made = curves, made
+
+    @classmethod
+    def of(cls, forecasts: Mapping[Any, Forecast]) -> Forecasts:
+        """From forecasts that were made one by one."""
+        return cls(Curves({key: each.curve for key, each in forecasts.items()}), list(forecasts.values()))
 
     @property
     def usable(self) -> Flags:
@@ -150,6 +156,22 @@ class Forecasts(Mapping[Any, Forecast]):
         for place in np.flatnonzero(self.usable).tolist():
             values[place] = figure(self.at(place), sizes[place])
         return values if np.ndim(n) else values[:, 0]
+
+
+@dataclass(frozen=True)
+class InOrder(Sequence[Forecast]):
+    """Forecasts by position, each made when it is asked for."""
+
+    forecasts: Forecasts
+
+    def __len__(self) -> int:
+        return len(self.forecasts)
+
+    def __getitem__(self, index: Any) -> Any:
+        places = range(len(self))[index]
+        return (
+            tuple(map(self.forecasts.at, places)) if isinstance(places, range) else self.forecasts.at(places)
+        )
 
 
 def forecast_each(curves: Curves, make: Callable[[Curve], Forecast]) -> Forecasts:

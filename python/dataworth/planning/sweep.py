@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.forecasting.many import Forecasts
+from dataworth.forecasting.many import Forecasts, InOrder
 from dataworth.model.checks import Floats, Ints, read_only
 from dataworth.model.costs import Costs
 from dataworth.model.curves import Curves, Flags
@@ -53,6 +53,8 @@ class Sweep(ArrayValue, Shown):
         total_cost: That cost.
         at_edge: Where `best_size` is a purchase up to the largest size searched, so more might be better.
         owned: Examples in hand; for several curves, an array that broadcasts with the results.
+        forecasts: One for each curve.
+        warnings: The forecasts', and one if the search's horizon was reached. They name keyed curves.
         budget: The most to spend on an order, or None.
         loss_chance: The chance that the order loses money; None without `risk=True`.
 
@@ -68,9 +70,11 @@ class Sweep(ArrayValue, Shown):
     predictions: Floats
     per_cpu_second: Floats
     per_order: Floats
-    budget: Floats | None
-    loss_chance: Floats | None
-    _cells: Cells = field(compare=False)
+    forecasts: Sequence[Forecast]
+    warnings: tuple[Notice, ...]
+    budget: Floats | None = None
+    loss_chance: Floats | None = None
+    _source: Cells | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         self._store(**vars(self))
@@ -116,27 +120,10 @@ class Sweep(ArrayValue, Shown):
         """The key of each curve."""
         return list(self.curves)
 
-    @cached_property
-    def forecasts(self) -> tuple[Forecast | None, ...]:
-        """One for each curve, or None for a curve that has none."""
-        batch = self._cells.forecasts
-        return tuple(batch.at(place) if usable else None for place, usable in enumerate(batch.usable))
-
     @property
     def problems(self) -> Mapping[Any, str]:
         """Why a curve has no results, by key."""
         return self._cells.forecasts.problems
-
-    @cached_property
-    def warnings(self) -> tuple[Notice, ...]:
-        """The forecasts', and one if the search's horizon was reached. Keyed curves are named in theirs."""
-        cells = self._cells
-        warnings = cells.forecasts.warnings
-        if cells.strict:
-            warnings = tuple(dict.fromkeys(each for key in self.curves for each in self.warnings_of(key)))
-        if cells.available is None and cells.sizes is None and self.at_edge.any():
-            warnings += (horizon_notice(int(np.count_nonzero(self.at_edge)), self.at_edge.size),)
-        return warnings
 
     def warnings_of(self, key: Any) -> tuple[Notice, ...]:
         """The warnings about one curve and its forecast."""
@@ -169,6 +156,15 @@ class Sweep(ArrayValue, Shown):
         if isinstance(self.owned, np.ndarray):
             table = table.insert_column(0, pl.Series("curve", np.arange(cells.flat[0]).repeat(cells.flat[1])))
         return table
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return self._source or Cells(
+            forecasts=Forecasts.of(dict(enumerate(self.forecasts))),
+            shape=self.best_size.shape[isinstance(self.owned, np.ndarray) :],
+            scenarios=Scenarios(*(getattr(self, name) for name in Scenarios._fields)),
+            owned=np.ravel(self.owned),
+        )
 
     def _figure(self, name: str) -> Floats:
         return self._cells.figures[name].reshape(self.best_size.shape)
@@ -219,13 +215,13 @@ class Cells:
     forecasts: Forecasts
     shape: tuple[int, ...]
     scenarios: Scenarios
-    budget: Floats | None
-    price_lists: Sequence[Costs]
     owned: Ints
-    available: Ints | None
-    sizes: ArrayLike | None
-    n_jobs: int | None
-    strict: bool
+    budget: Floats | None = None
+    price_lists: Sequence[Costs] = ()
+    available: Ints | None = None
+    sizes: ArrayLike | None = None
+    n_jobs: int | None = None
+    strict: bool = True
 
     @property
     def flat(self) -> tuple[int, int]:
@@ -244,14 +240,24 @@ class Cells:
                 find_cheapest(self.forecasts.at(row), prices, limits, found, self.n_jobs)
             at_edge[row] = limits.largest > limits.owned and best.size[row] == limits.largest
         shape = (self.flat[0], *self.shape) if several else self.shape
+        forecasts: Sequence[Forecast] = InOrder(self.forecasts)
+        if self.strict:
+            forecasts = tuple(forecasts)
+            warnings = tuple(dict.fromkeys(notice for each in forecasts for notice in each.warnings))
+        else:
+            warnings = self.forecasts.warnings
+        if self.available is None and self.sizes is None and at_edge.any():
+            warnings += (horizon_notice(int(np.count_nonzero(at_edge)), at_edge.size),)
         return Sweep(
+            forecasts=forecasts,
+            warnings=warnings,
             best_size=best.size.reshape(shape),
             total_cost=best.cost.reshape(shape),
             at_edge=at_edge.reshape(shape),
             owned=self.owned.reshape([-1] + [1] * len(self.shape)) if several else int(self.owned[0]),
             budget=self.budget,
             loss_chance=self.figures["loss_chance"].reshape(shape) if risk else None,
-            _cells=self,
+            _source=self,
             **self.scenarios._asdict(),
         )
 
