@@ -9,7 +9,7 @@ from dataworth.api.pool import selector_in_use
 from dataworth.campaign.books import Books
 from dataworth.campaign.ledger import Ledger
 from dataworth.campaign.records import Entry, Measurement
-from dataworth.campaign.setup import learner_of, selector_of
+from dataworth.campaign.setup import learner_of, selector_of, with_choice_kept
 from dataworth.campaign.terms import usable_schedule
 from dataworth.measuring.options import RunOptions
 from dataworth.model.curve import LEAST_ROWS
@@ -103,9 +103,12 @@ class Bookkeeper:
         from dataworth.pools.measure import measure_with_pool
 
         if not books.pool.parts:
-            return measure_rows(books, learner_of(books.setup, self._learner), self._run_options)
+            return measure_rows(books, self._current_learner(books), self._run_options)
         selector = selector_of(books.setup, self._selector)
         return measurement_of(books, *measure_with_pool(self._current_candidates(books), selector))
+
+    def _current_learner(self, books: Books) -> Any:
+        return with_choice_kept(learner_of(books.setup, self._learner), books.measurements)
 
     def _current_candidates(self, books: Books) -> "Candidates":
         from dataworth.campaign.pool.choosing import candidates_in
@@ -113,8 +116,10 @@ class Bookkeeper:
         if self._candidates is None or self._candidates[0] != books.stock:
             # The old ones hold a copy of a ledger's pool, which must go before the next is read.
             self._candidates = None
-            learner = learner_of(books.setup, self._learner)
-            self._candidates = books.stock, candidates_in(books, learner, self._run_options)
+            self._candidates = (
+                books.stock,
+                candidates_in(books, self._current_learner(books), self._run_options),
+            )
         return self._candidates[1]
 
     def _catch_up(self) -> None:

@@ -14,8 +14,9 @@ import numpy as np
 from dataworth.api.forecast import ForecastOptions, forecast_function
 from dataworth.api.plan import family_of
 from dataworth.campaign.ledger_format import as_json
-from dataworth.campaign.records import Setup
+from dataworth.campaign.records import Measurement, Setup
 from dataworth.forecasting.forecasters import load_forecaster
+from dataworth.measuring.learners import AUTO, BUILTIN_LEARNERS, LEAST_RACE_ROWS
 from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.model.curve import Curve
 from dataworth.model.errors import Argument, InputError, unknown_name
@@ -152,6 +153,18 @@ def learner_of(setup: Setup, given: Any) -> Any:
         f"The campaign trains {setup.learner!r:.200}, which a ledger does not make by itself, since it could "
         "run any code. Give that learner again if you trust it: learner= in Campaign.open, or --learner."
     )
+
+
+def with_choice_kept(learner: Any, measurements: Sequence[Measurement]) -> Any:
+    """`auto` chooses once, as soon as there are rows enough to race on, so that measurements compare."""
+    if not (isinstance(learner, str) and learner == AUTO.name):
+        return learner
+    # A ledger may be a stranger's, so the name is never taken for a path.
+    builtin = {each.name for each in BUILTIN_LEARNERS}
+    names = (
+        each.curve.learner for each in measurements if not each.elsewhere and each.owned >= LEAST_RACE_ROWS
+    )
+    return next((name for name in names if name in builtin), learner)
 
 
 def check_same_learner(setup: Setup, given: Any) -> None:

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from dataworth.measuring.data.dataset import Dataset, prepare
+from dataworth.measuring.learners import AUTO
+from dataworth.measuring.learners.auto import auto_trainer
 from dataworth.measuring.learners.estimators import task_of
-from dataworth.measuring.learners.trainers import LossFunction, make_trainer
+from dataworth.measuring.learners.trainers import LossFunction, Trainer, make_trainer
 from dataworth.measuring.metrics.choice import requested_metric, resolve_metric
 from dataworth.measuring.metrics.losses import Metric
 from dataworth.measuring.request import Request
@@ -40,7 +42,7 @@ class Experiment:
 
 
 def prepare_experiment(learners: Mapping[str, Any], request: Request) -> Experiment:
-    """Each of `learners` is a `Learner`, an estimator or a `LossFunction`."""
+    """Each of `learners` is a `Learner`, an estimator or a `LossFunction`. Here `auto` makes its choice."""
     started = time.monotonic()
     are_functions = [isinstance(learner, LossFunction) for learner in learners.values()]
     if any(are_functions) and (
@@ -58,7 +60,7 @@ def prepare_experiment(learners: Mapping[str, Any], request: Request) -> Experim
     requested = requested_metric(request, self_scored=self_scored)
     data = prepare(request, _task(learners, requested, request), self_scored=self_scored)
     metric = resolve_metric(requested, data.labels, request, self_scored=self_scored)
-    split_rng, subset_rng, seed_rng = np.random.default_rng(request.random_state).spawn(3)
+    split_rng, subset_rng, seed_rng, race_rng = np.random.default_rng(request.random_state).spawn(4)
     runs = _make_runs(data, metric, request, split_rng, subset_rng)
     preset, largest = preset_of(request), _largest_size(runs, request)
     sizes, notices = choose_sizes(
@@ -68,12 +70,26 @@ def prepare_experiment(learners: Mapping[str, Any], request: Request) -> Experim
         unit=request.unit,
     )
     seeds = seed_rng.integers(2**31, size=len(runs)).tolist()
-    trainers = tuple(
-        learner if isinstance(learner, LossFunction) else make_trainer(name, learner, data, metric, seeds)
-        for name, learner in learners.items()
-    )
-    work = Workload(trainers, runs, data.labels, data.weights, data.positions, metric)
+    trainers: list[Trainer | LossFunction] = []
+    for name, learner in learners.items():
+        if learner is AUTO and data.labels is not None:
+            most_rows = max(len(run.subsets.rows(min(sizes[-1], run.subsets.largest))) for run in runs)
+            chosen = auto_trainer(data, metric, runs, seeds, largest=most_rows, rng=race_rng)
+            taken = [*learners, *(each.name for each in trainers)]
+            trainers.append(replace(chosen, name=_name_of_choice(name, chosen.name, taken)))
+        elif isinstance(learner, LossFunction):
+            trainers.append(learner)
+        else:
+            trainers.append(make_trainer(name, learner, data, metric, seeds))
+    work = Workload(tuple(trainers), runs, data.labels, data.weights, data.positions, metric)
     return Experiment(request, data, work, sizes, tuple(notices), started)
+
+
+def _name_of_choice(given: str, chosen: str, taken: Sequence[str]) -> str:
+    """A name that the caller made up is kept. Otherwise it is the chosen learner's, made distinct."""
+    if given != AUTO.name:
+        return given
+    return f"{chosen} ({AUTO.name})" if chosen in taken else chosen
 
 
 def scored_on_random_rows(experiment: Experiment) -> Experiment:

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
+from dataworth.measuring.checks.better_learner import find_better_learner
 from dataworth.measuring.checks.drift import find_drift
 from dataworth.measuring.checks.leaks import find_leaks
 from dataworth.measuring.checks.rare_classes import find_rare_classes
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.labels import MOST_PLAIN_CLASSES, Labels
 from dataworth.measuring.experiment import Experiment, prepare_experiment, scored_on_random_rows
+from dataworth.measuring.learners import AUTO
 from dataworth.measuring.learners.trainers import LossFunction, Trainer
 from dataworth.measuring.metrics.cost_matrix import threshold_notices
 from dataworth.measuring.metrics.losses import Metric, Scoring
@@ -31,18 +33,28 @@ from dataworth.model.notice import Notice
 BASELINE_RUNS = 15
 
 
-def measure_curves(learners: Mapping[str, Any], request: Request) -> list[Curve]:
-    """Each of `learners` is a `Learner`, an estimator or a `LossFunction`."""
-    return run_experiment(scored_on_random_rows(prepare_experiment(learners, request)))
+def measure_curves(
+    learners: Mapping[str, Any], request: Request, *, tries_rivals: bool = True
+) -> list[Curve]:
+    """Each of `learners` is a `Learner`, an estimator or a `LossFunction`.
+
+    With `tries_rivals`, a single learner that the caller named is checked against quick built-in ones.
+    """
+    is_named = len(learners) == 1 and next(iter(learners.values())) is not AUTO
+    is_free = request.protocol is None and request.time_budget is None
+    experiment = scored_on_random_rows(prepare_experiment(learners, request))
+    return run_experiment(experiment, tries_rivals=tries_rivals and is_named and is_free)
 
 
-def run_experiment(experiment: Experiment) -> list[Curve]:
+def run_experiment(experiment: Experiment, *, tries_rivals: bool = False) -> list[Curve]:
     request, data, work = experiment.request, experiment.data, experiment.work
     runs, labels, notices = work.runs, data.labels, [*experiment.notices, *_data_notices(experiment)]
-    results = run_fits(work, experiment.sizes, request, experiment.started)
+    results, finished, out_of_time = run_fits(work, experiment.sizes, request, experiment.started)
     work = replace(work, metric=_settled_metric(work, results))
     notices += work.metric.notices
-    if (finished := 1 + max(fit.run for fit in results)) < len(runs) and request.time_budget is not None:
+    if tries_rivals:
+        notices += find_better_learner(data, work, results)
+    if out_of_time:
         message = (
             f"The time budget allowed {finished} of {len(runs)} runs, so the curve is noisier than it could "
             "be."

@@ -6,6 +6,7 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
 from dataworth.model.wording import chance, money, size_noun
+from dataworth.planning.learners import with_switching_priced
 from dataworth.planning.ties import close_rival_of_stopping
 
 # Real curves were scored this far ahead; few go on for much longer.
@@ -27,7 +28,7 @@ def doubts(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
 def _weighed(notice: Notice, plan: Plan, forecast: Forecast) -> Notice:
     """A curve that shows nothing is serious only if what it may hide would pay for doubling the data."""
     if notice.code not in ("flat", "no-errors"):
-        return notice
+        return with_switching_priced(notice, plan)
     if plan.goal is not None:
         return replace(notice, serious=plan.goal.status != "met")
     at_stake = plan.costs.stake * forecast.quantile(max(plan.owned, 1), 0.95)

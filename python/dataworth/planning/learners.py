@@ -1,6 +1,7 @@
 """Ranks learners by their plans, and finds where their curves cross."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, pairwise
 from statistics import NormalDist
 
@@ -9,7 +10,9 @@ import numpy as np
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
+from dataworth.model.notice import Notice, share_saved_by_switching
 from dataworth.model.plan import Crossing, LearnerComparison, Plan
+from dataworth.model.wording import money
 from dataworth.planning.objective import NEAR
 
 # A learner is called cheaper than another where that is at least this likely.
@@ -57,6 +60,21 @@ def rank_plans(named: dict[str, Plan], difference_std: Callable[[Plan, Plan], fl
         rivals=tuple(rivals),
         crossings=tuple(sorted(crossings, key=lambda crossing: crossing.n)),
     )
+
+
+def with_switching_priced(notice: Notice, plan: Plan) -> Notice:
+    """A notice of a better learner, with what switching to it would save beside what buying would."""
+    share = share_saved_by_switching(notice)
+    if share is None or plan.current_error is None or plan.saving is None or not plan.costs.prices_errors:
+        return notice
+    switching = money(float(f"{share * plan.current_error * plan.costs.stake:.2g}"))
+    buying = (
+        f"would save about {money(float(f'{plan.saving:.2g}'))}" if plan.saving > 0 else "would save nothing"
+    )
+    message = (
+        f"Switching would save about {switching} with no new examples. Buying without switching {buying}."
+    )
+    return replace(notice, message=f"{notice.message} {message}")
 
 
 def _name(plan: Plan, place: int) -> str:

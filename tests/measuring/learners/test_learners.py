@@ -13,7 +13,17 @@ from sklearn.tree import DecisionTreeClassifier
 import dataworth as dw
 from support.measuring import ONCE, QUICK, blobs, customers, messages
 
-BUILTINS = ["tree", "forest", "boosting", "logistic", "naive-bayes", "svm"]
+BUILTINS = [
+    "tree",
+    "forest",
+    "extra-forest",
+    "boosting",
+    "deep-boosting",
+    "logistic",
+    "naive-bayes",
+    "svm",
+    "linear-text",
+]
 
 
 @pytest.mark.parametrize("name", BUILTINS)

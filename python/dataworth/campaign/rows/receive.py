@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dataworth.api.measure import measure
+from dataworth.api.learner_specs import named_learners
+from dataworth.api.measure import make_request
 from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import Arrival, GivenRows, repeated
 from dataworth.campaign.records import Measurement
@@ -17,6 +18,8 @@ from dataworth.campaign.rows.shift import find_shift
 from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, damaged_rows, read_rows
 from dataworth.campaign.setup import COLUMN_OPTIONS
 from dataworth.measuring.data.frames import unused_columns
+from dataworth.measuring.learners import AUTO
+from dataworth.measuring.measure import measure_curves
 from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.measuring.request import as_names
 from dataworth.model.checks import Ints
@@ -70,7 +73,11 @@ def row_arrival(books: Books, given: GivenRows, *, all_new: bool) -> Arrival:
 
 def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measurement:
     rows, options = measuring_inputs(books, run_options)
-    return measurement_of(books, measure(learner, *rows.as_given(), **options))
+    request = make_request("measure", *rows.as_given(), options)
+    # A learner that the user chose is compared with others once. One that `auto` chose may be outgrown.
+    tries_rivals = not books.measurements or books.setup.learner == AUTO.name
+    [curve] = measure_curves(named_learners([learner]), request, tries_rivals=tries_rivals)
+    return measurement_of(books, curve)
 
 
 def measuring_inputs(books: Books, run_options: RunOptions) -> tuple[StoredRows, MeasureOptions]:

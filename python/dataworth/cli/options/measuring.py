@@ -1,6 +1,8 @@
 """The flags that say what to measure on a table, for every command that measures."""
 
+import math
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,7 +13,7 @@ import click
 from dataworth.cli.options.files import TableFlags
 from dataworth.cli.options.types import AMOUNT, SHARE, OpenChoice, parse_number
 from dataworth.cli.output import tell, warn_of
-from dataworth.measuring.learners import DEFAULT_LEARNER
+from dataworth.measuring.learners import AUTO, DEFAULT_LEARNER
 from dataworth.measuring.options import MeasureOptions
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, with_arguments_renamed
@@ -251,10 +253,13 @@ class MeasureFlags:
         from dataworth.api.measure import measure_learners
 
         frame, target, options = self.read(path, suggest_curve=suggest_curve)
+        learners = self.learner or [DEFAULT_LEARNER]
         with training_shown() as progress:
             options["progress"] = progress
-            curves = measure_learners(self.learner or [DEFAULT_LEARNER], frame, target, **options)
-        for curve in curves:
+            curves = measure_learners(learners, frame, target, **options)
+        for learner, curve in zip(learners, curves, strict=True):
+            if learner == AUTO.name:
+                tell(f"Chose the learner {curve.learner} for this table. To measure another, give --learner.")
             sizes = curve.sizes
             tell(
                 f"Measured the {curve.metric} of {curve.learner} in {len(curve):,} fits, "
@@ -357,15 +362,24 @@ def _naming_flags() -> Iterator[None]:
         raise InputError(with_arguments_renamed(refusal, _FLAG_OF_ARGUMENT)) from None
 
 
+def _time_left(seconds: float, done: int, left: int) -> str:
+    """The largest fits come first, and measuring may stop early, so it seldom takes longer than this."""
+    if not (done and left):
+        return ""
+    remaining = math.ceil(seconds / done * left)
+    return f"up to {remaining} s left" if remaining < 120 else f"up to {round(remaining / 60):,} min left"
+
+
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[int, int], None]]:
     """The bar appears with the first report, which says how many fits there are."""
     with ExitStack() as stack:
-        bar = None
+        bar, started, reused = None, 0.0, 0
 
         def report(done: int, total: int) -> None:
-            nonlocal bar
+            nonlocal bar, started, reused
             if bar is None:
+                started, reused = time.monotonic(), done
                 if done:
                     tell(f"Reusing {done:,} of {total:,} fits, which an earlier measurement kept.")
                 bar = stack.enter_context(
@@ -374,10 +388,12 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
                         label="Training",
                         file=sys.stderr,
                         show_pos=True,
+                        show_eta=False,
+                        item_show_func=lambda text: text,
                         hidden=not sys.stderr.isatty(),
                     )
                 )
             bar.length = total
-            bar.update(done - bar.pos)
+            bar.update(done - bar.pos, _time_left(time.monotonic() - started, done - reused, total - done))
 
         yield report

@@ -4,9 +4,12 @@ from functools import partial
 from typing import Any
 
 from dataworth.measuring.learners.sentence_encoder import SentenceEncoder
+from dataworth.model.errors import InputError
 from dataworth.model.protocols import Learner, Task
 
-DEFAULT_LEARNER = "boosting"
+DEFAULT_LEARNER = "auto"
+# On fewer rows, `auto` goes by the shape of the table alone.
+LEAST_RACE_ROWS = 50
 BOOSTERS = ("lightgbm", "xgboost", "catboost")
 
 
@@ -28,14 +31,28 @@ def _make_head(task: Task, random_state: int) -> Any:
     return make_head(task)
 
 
-_WITH_EXTRAS = (
+def _unchosen(task: Task, random_state: int) -> Any:
+    raise InputError(
+        "auto has no model of its own: it chooses a learner when it measures a table. Name the learner that "
+        "it chose, which is the curve's learner."
+    )
+
+
+class _Tokeniser:
+    takes_columns = True
+
+    def __call__(self, table: Any) -> Any:
+        from dataworth.measuring.learners.text import tokenise
+
+        return tokenise(table)
+
+
+AUTO = Learner(DEFAULT_LEARNER, _unchosen)
+_TREES = ("tree", "forest", "extra-forest", "boosting", "deep-boosting")
+BUILTIN_LEARNERS = (
+    AUTO,
+    *(Learner(name, partial(_make, name)) for name in (*_TREES, "logistic", "naive-bayes", "svm")),
+    Learner("linear-text", partial(_make, "linear-text"), prepare=_Tokeniser()),
     *(Learner(name, partial(_make_booster, name)) for name in BOOSTERS),
     Learner("embeddings", _make_head, prepare=SentenceEncoder()),
-)
-BUILTIN_LEARNERS = (
-    tuple(
-        Learner(name, partial(_make, name))
-        for name in ("tree", "forest", "boosting", "logistic", "naive-bayes", "svm")
-    )
-    + _WITH_EXTRAS
 )

@@ -5,6 +5,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
     RandomForestClassifier,
@@ -16,8 +18,11 @@ from sklearn.svm import SVC, SVR
 
 from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.pruned_tree import PrunedTreeClassifier, PrunedTreeRegressor
+from dataworth.measuring.learners.text import TextClassifier, TextRegressor
 from dataworth.model.errors import InputError
 from dataworth.model.protocols import Task
+
+MOST_FOREST_BYTES = 600_000_000
 
 
 def tree(task: Task, random_state: int) -> Encoded:
@@ -33,8 +38,21 @@ def forest(task: Task, random_state: int) -> Encoded:
     return Encoded(model, task=task, style="ranks")
 
 
+def extra_forest(task: Task, random_state: int) -> Encoded:
+    if task == "classification":
+        model = _BoundedExtraTrees(50, random_state=random_state)
+    else:
+        model = ExtraTreesRegressor(50, max_features=0.7, min_samples_leaf=2, random_state=random_state)
+    return Encoded(model, task=task, style="ranks")
+
+
 def boosting(task: Task, random_state: int) -> Encoded:
     kind = _BoostedClassifier if task == "classification" else _BoostedRegressor
+    return Encoded(kind(random_state=random_state), task=task, style="ranks")
+
+
+def deep_boosting(task: Task, random_state: int) -> Encoded:
+    kind = _DeepClassifier if task == "classification" else _DeepRegressor
     return Encoded(kind(random_state=random_state), task=task, style="ranks")
 
 
@@ -54,13 +72,20 @@ def svm(task: Task, random_state: int) -> Encoded:
     return Encoded(model, task=task, style="indicators")
 
 
+def linear_text(task: Task, random_state: int) -> TextClassifier | TextRegressor:
+    return TextClassifier(random_state=random_state) if task == "classification" else TextRegressor()
+
+
 FACTORIES = {
     "tree": tree,
     "forest": forest,
+    "extra-forest": extra_forest,
     "boosting": boosting,
+    "deep-boosting": deep_boosting,
     "logistic": logistic,
     "naive-bayes": naive_bayes,
     "svm": svm,
+    "linear-text": linear_text,
 }
 
 
@@ -71,6 +96,7 @@ class _Boosted(BaseEstimator):  # type: ignore[misc]
     """
 
     model: Any
+    leaves_per_root_row, max_features = 0.25, 0.3
 
     def __init__(self, random_state: int | None = None, options: dict[str, Any] | None = None) -> None:
         self.random_state = random_state
@@ -82,8 +108,8 @@ class _Boosted(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.fitted_ = clone(self.model).set_params(
             min_samples_leaf=int(np.clip(len(y) ** 0.5 / 2, 1, 20)),
-            max_leaf_nodes=int(np.clip(len(y) ** 0.5 / 4, 4, 31)),
-            max_features=0.3,
+            max_leaf_nodes=int(np.clip(len(y) ** 0.5 * self.leaves_per_root_row, 4, 31)),
+            max_features=self.max_features,
             l2_regularization=1.0,
             early_stopping=False,
             random_state=self.random_state,
@@ -104,6 +130,26 @@ class _BoostedClassifier(ClassifierMixin, _Boosted):  # type: ignore[misc]
 
 class _BoostedRegressor(RegressorMixin, _Boosted):  # type: ignore[misc]
     model = HistGradientBoostingRegressor()
+
+
+class _DeepClassifier(_BoostedClassifier):
+    leaves_per_root_row, max_features = 0.5, 0.8
+
+
+class _DeepRegressor(_BoostedRegressor):
+    leaves_per_root_row, max_features = 0.5, 0.8
+
+
+class _BoundedExtraTrees(ExtraTreesClassifier):  # type: ignore[misc]
+    """Every node holds a number for each class, so full trees on a large table could fill the memory."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        node_bytes = 64 + 8 * np.unique(y).size
+        leaves = max(MOST_FOREST_BYTES // (2 * self.n_estimators * node_bytes), 2)
+        if self.max_leaf_nodes is None and leaves < len(y):  # type: ignore[has-type]
+            self.max_leaf_nodes = leaves
+        super().fit(X, y, sample_weight=sample_weight)
+        return self
 
 
 class _StandardisedSVR(SVR):  # type: ignore[misc]

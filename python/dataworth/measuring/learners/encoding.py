@@ -34,14 +34,16 @@ class Encoder:
     def __init__(self, train: Columns, targets: Any, style: Style, *, dense: bool) -> None:
         """`targets` has a row for each training row: an indicator per class, or the regression target."""
         self.numbers = _number_encoder(train.numbers, style, dense)
-        self.categories = [
-            _TargetRanks(codes, levels, targets) if style == "ranks" else _OneHot(codes, levels, dense)
-            for codes, levels in zip(train.codes.T, train.levels, strict=True)
-        ]
         self.texts = [_BagOfWords(texts, style, dense) for texts in train.texts.T]
         wide = bool(self.texts) or is_sparse(train.numbers)
         many_indicators = style == "counts" or sum(map(len, train.levels)) > MOST_DENSE_INDICATORS
         self.sparse = not dense and (wide or (style != "ranks" and many_indicators))
+        self.categories = [
+            _TargetRanks(codes, levels, targets)
+            if style == "ranks"
+            else _OneHot(codes, levels, MOST_DENSE_LEVELS if dense else MOST_WORDS, self.sparse)
+            for codes, levels in zip(train.codes.T, train.levels, strict=True)
+        ]
 
     def __call__(self, table: Columns) -> Any:
         parts = [self.numbers(table.numbers)]
@@ -143,12 +145,13 @@ class Levels:
 
 
 class _OneHot:
-    def __init__(self, codes: NDArray[np.int32], levels: Values, dense: bool) -> None:
-        most = MOST_DENSE_LEVELS if dense else MOST_WORDS
+    def __init__(self, codes: NDArray[np.int32], levels: Values, most: int, as_sparse: bool) -> None:
+        self.as_sparse = as_sparse
         self.slots = Levels(codes, levels, most=most, least_rows=1 if len(levels) <= most else 2)
 
     def __call__(self, codes: NDArray[np.int32], levels: Values) -> Any:
-        return _one_hot(self.slots(codes, levels), self.slots.count)
+        slots, width = self.slots(codes, levels), self.slots.count
+        return _one_hot(slots, width) if self.as_sparse else np.eye(width)[slots]
 
 
 class _TargetRanks:
@@ -164,7 +167,9 @@ class _TargetRanks:
         self.slots = Levels(codes, levels, most=MOST_RANKED_LEVELS, least_rows=1 if seen <= 12 else 10)
         slots = self.slots(codes, levels)
         rows = np.bincount(slots, minlength=self.slots.count)[:, None]
-        sums = (_one_hot(slots, self.slots.count).T @ targets).toarray()
+        width = targets.shape[1]
+        cells = np.repeat(slots, np.diff(targets.indptr)) * width + targets.indices
+        sums = np.bincount(cells, targets.data, self.slots.count * width).reshape(-1, width)
         departures = (sums - rows * sums.sum(axis=0) / len(codes)) / (rows + 1)
         direction = np.linalg.svd(departures * np.sqrt(rows), full_matrices=False)[2][0]
         direction *= np.sign(direction[np.argmax(np.abs(direction).round(9))])

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed
 from joblib.parallel import MultiprocessingBackend, get_active_backend
@@ -15,37 +16,58 @@ from dataworth.measuring.cache.store import KeptFitsFile
 from dataworth.measuring.request import Request
 from dataworth.measuring.running import cluster
 from dataworth.measuring.running.job import Fit, FitResult, Workload, run_fit
+from dataworth.measuring.running.stopping import is_checkpoint, is_sharp_enough, may_save_fits, sizes_of_run
 from dataworth.model.checks import Ints
 from dataworth.model.errors import DataworthError
 
 Runner = Callable[[Sequence[Fit]], Iterator[tuple[Fit, FitResult]]]
 
 
-def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> dict[Fit, FitResult]:
-    """Under a time budget, a run begins only if it is likely to end in time. The first always does."""
-    runs = [_fits_of_run(work, index, sizes) for index in range(len(work.runs))]
+class Results(NamedTuple):
+    """The fits of the first so many `runs`. If `out_of_time`, the time budget left out the others."""
+
+    fits: dict[Fit, FitResult]
+    runs: int
+    out_of_time: bool = False
+
+
+def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> Results:
+    """Runs that would not change the advice are left out, unless the caller said how to measure.
+
+    Under a time budget, a run begins only if it is likely to end in time. The first always does.
+    """
+    saves, budget = may_save_fits(request), request.time_budget
+    runs = [
+        _fits_of_run(work, index, sizes_of_run(sizes, index) if saves else sizes)
+        for index in range(len(work.runs))
+    ]
     fits = [fit for run in runs for fit in run]
     cache = None if request.keep_fits is None else FitCache(KeptFitsFile(request.keep_fits), work, request.X)
     results = {} if cache is None else cache.reusable(fits)
-    budget, report = request.time_budget, request.progress or (lambda done, total: None)
+    report = request.progress or (lambda done, total: None)
+    pauses = [at for at in range(1, len(runs)) if budget is not None or (saves and is_checkpoint(at))]
     with _runner(work, request) as run:
         report(len(results), len(fits))
         last_took = 0.0
-        for index, batch in enumerate([fits] if budget is None else runs):
-            if not (missing := [fit for fit in batch if fit not in results]):
-                continue
+        for first, end in pairwise([0, *pauses, len(runs)]):
+            missing = [fit for each in runs[first:end] for fit in each if fit not in results]
             begun = time.monotonic()
-            if budget is not None and index and begun + last_took - started > budget:
-                results = {fit: result for fit, result in results.items() if fit.run < index}
+            is_sharp = saves and is_checkpoint(first) and is_sharp_enough(work, sizes, results, first)
+            if is_sharp or (
+                budget is not None and first and missing and begun + last_took - started > budget
+            ):
+                results = {fit: result for fit, result in results.items() if fit.run < first}
                 report(len(results), len(results))
-                break
+                return Results(results, first, out_of_time=not is_sharp)
+            if not missing:
+                continue
             for fit, result in run(missing):
                 results[fit] = result
                 if cache is not None:
                     cache.keep(fit, result)
                 report(len(results), len(fits))
             last_took = time.monotonic() - begun
-    return results
+    return Results(results, len(runs))
 
 
 def _fits_of_run(work: Workload, index: int, sizes: Ints) -> list[Fit]:
