@@ -10,7 +10,7 @@ import numpy as np
 
 from dataworth.measuring.data.dataset import Dataset, prepare
 from dataworth.measuring.learners import AUTO
-from dataworth.measuring.learners.auto import auto_trainer
+from dataworth.measuring.learners.auto.choice import auto_trainer
 from dataworth.measuring.learners.estimators import task_of
 from dataworth.measuring.learners.trainers import LossFunction, Trainer, make_trainer
 from dataworth.measuring.metrics.choice import requested_metric, resolve_metric

@@ -374,7 +374,8 @@ def _time_left(seconds: float, done: int, left: int) -> str:
 def _progress_bar() -> Iterator[Callable[[int, int], None]]:
     """The bar appears with the first report, which says how many fits there are."""
     with ExitStack() as stack:
-        bar, started, reused = None, 0.0, 0
+        bar: Any = None
+        started, reused = 0.0, 0
 
         def report(done: int, total: int) -> None:
             nonlocal bar, started, reused

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dataworth.measuring.data.dataset import Dataset
-from dataworth.measuring.learners.auto import builtin_trainers, candidates
+from dataworth.measuring.learners.auto.choice import builtin_trainers, candidates
 from dataworth.measuring.learners.trainers import Trainer
 from dataworth.measuring.running.job import Fit, FitResult, Workload, run_fit
 from dataworth.model.checks import Floats

@@ -7,7 +7,6 @@ their weights, are learned in each fit from its training rows.
 import re
 import threading
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -140,14 +139,14 @@ class TextClassifier(ClassifierMixin, _TextModel):  # type: ignore[misc]
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
         self.model_ = self._fitted(features, y, weights)
         self.classes_, self.training_ = self.model_.classes_, (features, y, weights)
-        vars(self).pop("_calibration", None)
+        self.calibration_: tuple[float, float] | None = None
         return self
 
     def decision_function(self, X: Any) -> Any:
         return self.model_.decision_function(self._encode(X))
 
     def predict_proba(self, X: Any) -> Any:
-        slope, offset = self._calibration
+        slope, offset = self.calibration_ = self.calibration_ or self._calibrate()
         logits = slope * self.decision_function(X) + offset
         return softmax(np.c_[np.zeros_like(logits), logits] if logits.ndim == 1 else logits, axis=1)
 
@@ -157,8 +156,7 @@ class TextClassifier(ClassifierMixin, _TextModel):  # type: ignore[misc]
         with _liblinear:
             return model.fit(features, y, sample_weight=weights)
 
-    @cached_property
-    def _calibration(self) -> tuple[float, float]:
+    def _calibrate(self) -> tuple[float, float]:
         """The slope and offset that turn held-out scores into log odds."""
         features, y, weights = self.training_
         codes = np.searchsorted(self.classes_, y)

@@ -6,7 +6,7 @@ import numpy as np
 
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.learners import BUILTIN_LEARNERS
-from dataworth.measuring.learners.race import HEAT_SIZES, race
+from dataworth.measuring.learners.auto.race import HEAT_SIZES, race
 from dataworth.measuring.learners.trainers import Trainer, make_trainer
 from dataworth.measuring.metrics.losses import Metric
 from dataworth.measuring.running.job import Run

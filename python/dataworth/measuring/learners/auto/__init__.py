@@ -1,0 +1,1 @@
+"""The learner `auto`: the candidates for a table, and the race among them."""
