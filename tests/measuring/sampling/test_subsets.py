@@ -64,7 +64,7 @@ def test_amounts_in_sorted_order_are_spread_over_each_subset():
 
 
 def test_few_rows_get_repeats_each_with_split_numbers_of_its_own():
-    curve, _ = subsets_of(np.arange(200) % 2)
+    curve, _ = subsets_of(np.arange(200) % 2, cv=5)
     assert len(set(curve.split)) == 15
     assert len(set(subsets_of(np.arange(5000) % 2)[0].split)) == 5
 

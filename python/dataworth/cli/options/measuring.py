@@ -78,7 +78,8 @@ class MeasureFlags:
             "--learner",
             metavar="NAME",
             multiple=True,
-            help="What to train: tree, forest, boosting, logistic, naive-bayes, svm, a plugin's learner, "
+            help="What to train: auto, which chooses for the table; a name that `dataworth plugins` lists, "
+            "such as forest, boosting, logistic or linear-text; "
             "or a path such as 'sklearn.svm.SVC(C=10)'. Repeat it to compare several.  "
             f"[default: {DEFAULT_LEARNER}]",
         ),
