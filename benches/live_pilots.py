@@ -83,7 +83,7 @@ def judge(learner, name, owned, seed):
     curve = kept(
         learner, f"{name}-{owned}-{seed}", lambda: table(name).sample(owned, seed=owned + seed, shuffle=True)
     )
-    true = np.array([truth(learner, name, int(size)) for size in sizes])
+    true = np.array([truth(curve.learner, name, int(size)) for size in sizes])
     intervals, purchases = [], []
     without = KEPT.parent / f"prior/without/{name}.npz"
     for rule, options in RULES.items():

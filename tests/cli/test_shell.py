@@ -66,7 +66,7 @@ def test_each_commands_help_has_examples_that_parse(path, tmp_path, monkeypatch)
         ("campaign next l", ["<file>"]),
         ("measure data.csv -o c", ["<file>"]),
         ("measure data.csv --learner fo", ["forest"]),
-        ("measure data.csv --learner extra", ["extra-trees"]),
+        ("measure data.csv --learner extra-t", ["extra-trees"]),
         ("measure data.csv --unit g", ["groups"]),
         ("plan --family pe", ["pearson"]),
         ("plan --candidate pe", []),

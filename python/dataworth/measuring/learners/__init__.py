@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from dataworth.measuring.learners.sentence_encoder import SentenceEncoder
-from dataworth.model.errors import InputError
 from dataworth.model.protocols import Learner, Task
 
 DEFAULT_LEARNER = "auto"
@@ -31,13 +30,6 @@ def _make_head(task: Task, random_state: int) -> Any:
     return make_head(task)
 
 
-def _unchosen(task: Task, random_state: int) -> Any:
-    raise InputError(
-        "auto has no model of its own: it chooses a learner when it measures a table. Name the learner that "
-        "it chose, which is the curve's learner."
-    )
-
-
 class _Tokeniser:
     takes_columns = True
 
@@ -47,7 +39,7 @@ class _Tokeniser:
         return tokenise(table)
 
 
-AUTO = Learner(DEFAULT_LEARNER, _unchosen)
+AUTO = Learner(DEFAULT_LEARNER, partial(_make, DEFAULT_LEARNER))
 _TREES = ("tree", "forest", "extra-forest", "boosting", "deep-boosting")
 BUILTIN_LEARNERS = (
     AUTO,

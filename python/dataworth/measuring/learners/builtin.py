@@ -25,6 +25,12 @@ from dataworth.model.protocols import Task
 MOST_FOREST_BYTES = 600_000_000
 
 
+def auto(task: Task, random_state: int) -> Encoded:
+    """Only for a caller who has no table to choose by. Measuring replaces `auto` with its choice."""
+    kind = _UnchosenClassifier if task == "classification" else _UnchosenRegressor
+    return Encoded(kind(random_state=random_state), task=task, style="ranks")
+
+
 def tree(task: Task, random_state: int) -> Encoded:
     kind = PrunedTreeClassifier if task == "classification" else PrunedTreeRegressor
     return Encoded(kind(random_state=random_state), task=task, style="ranks")
@@ -77,6 +83,7 @@ def linear_text(task: Task, random_state: int) -> TextClassifier | TextRegressor
 
 
 FACTORIES = {
+    "auto": auto,
     "tree": tree,
     "forest": forest,
     "extra-forest": extra_forest,
@@ -138,6 +145,19 @@ class _DeepClassifier(_BoostedClassifier):
 
 class _DeepRegressor(_BoostedRegressor):
     leaves_per_root_row, max_features = 0.5, 0.8
+
+
+class _WithoutOptions:
+    def option_names(self) -> list[str]:
+        return []
+
+
+class _UnchosenClassifier(_WithoutOptions, _BoostedClassifier):
+    pass
+
+
+class _UnchosenRegressor(_WithoutOptions, _BoostedRegressor):
+    pass
 
 
 class _BoundedExtraTrees(ExtraTreesClassifier):  # type: ignore[misc]
