@@ -27,7 +27,7 @@ from dataworth.measuring.sampling.subsets import stratified_order
 from dataworth.model.checks import Floats
 from dataworth.model.curve import LEAST_RANDOM_ROWS
 from dataworth.model.errors import InputError
-from dataworth.model.scorers import StandIn
+from dataworth.model.losses import StandIn
 
 HEAT_SIZES = (1_000, 4_000, 16_000)
 MOST_SCORING_ROWS = 6_000
