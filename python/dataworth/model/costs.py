@@ -23,7 +23,19 @@ HIGHEST_PRICE = 1e30
 # The price of a pack is divided by its size, which must not give zero.
 LOWEST_PACK_PRICE = 1e-30
 SECONDS_PER_HOUR = 3600
-_TIME_PRICES = {"per_cpu_second", "per_gpu_hour"}
+# Each pair gives one thing in two units.
+_ALTERNATIVES = ({"per_cpu_second", "per_gpu_hour"}, {"predictions", "predictions_per_year"})
+# `to_dict` has these only where they are given.
+_OPTIONAL = (
+    "per_gpu_hour",
+    "predictions_per_year",
+    "lifetime_years",
+    "discount_rate",
+    "per_test_label",
+    "currency",
+    "title",
+)
+_LONGEST_TEXT = {"currency": 20, "title": 200}
 _UNSET: dict[str, Any] = {"tiers": (), "tiering": None, "packs": (), "min_order": 1, "min_charge": 0.0}
 
 
@@ -46,6 +58,13 @@ class Costs:
         packs: The price of a pack of each size: {1000: 600, 5000: 2500}. An order holds any number of each.
         min_order: The fewest examples that an order may hold.
         min_charge: The least that an order's examples are billed at, before `per_order`.
+        predictions_per_year: Given with `lifetime_years` in place of `predictions`, which then holds their
+            product.
+        lifetime_years: How long the model will be used. With it, a plan gives a payback time.
+        discount_rate: The yearly rate, such as 0.08, at which the cost of later errors is discounted.
+        per_test_label: One label of the test that proves a goal. The test is then paid from the budget.
+        currency: A code or symbol to write with amounts, such as "EUR" or "$". Nothing is converted.
+        title: A heading for the summary and the report.
 
     A plan for a `goal_error` needs neither `per_error` nor `predictions`.
     """
@@ -60,8 +79,14 @@ class Costs:
     packs: Steps
     min_order: int
     min_charge: float
-    # Pickles from before this field have no value for it, and use the default.
+    # Pickles from before these fields have no values for them, and use the defaults.
     per_gpu_hour: float = 0.0
+    predictions_per_year: float | None = None
+    lifetime_years: float | None = None
+    discount_rate: float = 0.0
+    per_test_label: float = 0.0
+    currency: str | None = None
+    title: str | None = None
 
     def __init__(
         self,
@@ -77,11 +102,17 @@ class Costs:
         packs: StepsLike | None = None,
         min_order: int = 1,
         min_charge: float = 0.0,
+        predictions_per_year: float | None = None,
+        lifetime_years: float | None = None,
+        discount_rate: float = 0.0,
+        per_test_label: float = 0.0,
+        currency: str | None = None,
+        title: str | None = None,
     ) -> None:
         self.__dict__.update(
             per_example=None if per_example is None else as_price("per_example", per_example),
             per_error=None if per_error is None else as_price("per_error", per_error),
-            predictions=None if predictions is None else as_price("predictions", predictions),
+            **_use_over_time(predictions, predictions_per_year, lifetime_years, discount_rate),
             per_cpu_second=price_of_a_second(
                 as_price("per_cpu_second", per_cpu_second), as_price("per_gpu_hour", per_gpu_hour)
             ),
@@ -92,6 +123,9 @@ class Costs:
             packs=as_steps("pack", packs),
             min_order=as_count("min_order", min_order, least=0) or 1,
             min_charge=as_price("min_charge", min_charge),
+            per_test_label=as_price("per_test_label", per_test_label),
+            currency=as_text("currency", currency),
+            title=as_text("title", title),
         )
         check_price_list(self.per_example, self.tiers, tiering, self.packs, self.min_order)
         if self.packs:
@@ -105,13 +139,13 @@ class Costs:
 
     @property
     def stake(self) -> float:
-        """What the errors would cost at a loss of 1: `per_error` times `predictions`."""
+        """What the errors would cost at a loss of 1: `per_error` times `predictions`, discounted."""
         if self.per_error is None or self.predictions is None:
             raise InputError(
                 "Weighing errors against examples takes both per_error and predictions. "
                 "Give both, or plan for a goal_error with a schedule that takes one."
             )
-        return self.per_error * self.predictions
+        return self.per_error * self.predictions * _mean_discount(self)
 
     @cached_property
     def stepped(self) -> bool:
@@ -166,22 +200,25 @@ class Costs:
         defaults = (
             _UNSET
             | dict.fromkeys(["per_example", "per_error", "predictions"])
-            | {"per_cpu_second": 0, "per_gpu_hour": 0, "per_order": 0}
+            | {"per_cpu_second": 0, "per_order": 0}
         )
         shown = (
             f"{name}={dict(value) if isinstance(value, tuple) else value!r}"
             for name, value in values.items()
-            if value != defaults[name]
+            if value != defaults.get(name)
         )
         return f"Costs({', '.join(shown)})"
 
     def _arguments(self) -> dict[str, Any]:
-        """Training time has its price in the unit in which it was given."""
+        """Training time and predictions are in the units in which they were given."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
-        if self.per_gpu_hour:
-            return values | {"per_cpu_second": 0.0}
-        del values["per_gpu_hour"]
-        return values
+        values |= {"per_cpu_second": 0.0} if self.per_gpu_hour else {}
+        values |= {} if self.predictions_per_year is None else {"predictions": None}
+        return {
+            name: value
+            for name, value in values.items()
+            if name not in _OPTIONAL or value != getattr(Costs, name)
+        }
 
     @property
     def _list(self) -> PriceList:
@@ -189,9 +226,78 @@ class Costs:
 
 
 def with_changes(prices: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A new price of training time replaces the old one, whichever unit each is in."""
-    replaced = _TIME_PRICES if changes.keys() & _TIME_PRICES else set()
+    """A new price of training time, or number of predictions, replaces the old one in either unit."""
+    given = {name for name, value in changes.items() if value is not None}
+    replaced = {name for pair in _ALTERNATIVES if pair & given for name in pair}
     return {name: value for name, value in prices.items() if name not in replaced} | dict(changes)
+
+
+def _use_over_time(total: Any, per_year: Any, years: Any, rate: Any) -> dict[str, float | None]:
+    """The fields that say how many predictions are made, and when."""
+    given = {"predictions": total, "predictions_per_year": per_year, "lifetime_years": years}
+    total, per_year, years = (None if each is None else as_price(name, each) for name, each in given.items())
+    rate, lifetime = as_discount_rate("discount_rate", rate), Argument("lifetime_years")
+    if years == 0:
+        raise InputError(
+            lifetime, " is 0. Give the years for which the model will be used, such as 3 or 0.5."
+        )
+    if years is None and (per_year is not None or rate):
+        needing = Argument("discount_rate" if per_year is None else "predictions_per_year")
+        raise InputError(
+            needing, " needs the number of years that the model will be used. Add ", lifetime, "."
+        )
+    if per_year is not None and years is not None:
+        if total not in (None, per_year * years):
+            raise InputError(
+                Argument("predictions"),
+                " and ",
+                Argument("predictions_per_year"),
+                " are both given, and disagree. Leave out one of them.",
+            )
+        total = as_price("predictions", per_year * years)
+    return dict(zip(given, (total, per_year, years), strict=True)) | {"discount_rate": rate}
+
+
+def as_discount_rate(name: str, value: Any) -> float:
+    if (rate := as_amount(name, value)) >= 1:
+        raise InputError(
+            Argument(name),
+            f" is {rate:g}, but it must be a fraction below 1. Give {rate / 100:g} for {rate:g}%.",
+        )
+    return rate
+
+
+def _mean_discount(costs: Costs) -> float:
+    """Today's value of one unit of money that is spread evenly over the lifetime."""
+    decay = math.log1p(costs.discount_rate) * (costs.lifetime_years or 0)
+    return -math.expm1(-decay) / decay if decay else 1.0
+
+
+def payback_years(costs: Costs, outlay: float, gain: float) -> float | None:
+    """When the discounted savings, worth `gain` over the whole lifetime, have repaid `outlay`.
+
+    None without a lifetime, or if they do not repay it in time.
+    """
+    if costs.lifetime_years is None or gain <= max(outlay, 0):
+        return None
+    share, force = max(outlay, 0) / gain, math.log1p(costs.discount_rate)
+    if not force:
+        return share * costs.lifetime_years
+    return -math.log1p(share * math.expm1(-force * costs.lifetime_years)) / force
+
+
+def as_text(name: str, value: Any) -> str | None:
+    """A currency or a title, on one line. Blank text counts as none."""
+    if value is None:
+        return None
+    example = "'EUR' or '$'" if name == "currency" else "'Labels for the fraud model'"
+    if not isinstance(value, str) or (name == "currency" and any(map(str.isdigit, value))):
+        raise InputError(Argument(name), f" is {value!r:.60}. Give text such as {example}.")
+    if len(text := " ".join(value.split())) > _LONGEST_TEXT[name]:
+        raise InputError(
+            Argument(name), f" has {len(text):,} characters. Shorten it to at most {_LONGEST_TEXT[name]}."
+        )
+    return text or None
 
 
 def price_of_a_second(per_cpu_second: Any, per_gpu_hour: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from dataworth.model.losses import RATES
@@ -10,10 +11,54 @@ from dataworth.model.losses import RATES
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 # The letters that may end a count, as in 1.5B, and their powers of ten.
 MULTIPLES = {"k": 3, "K": 3, "M": 6, "B": 9, "b": 9, "G": 9, "T": 12}
+# Stands in for a currency that has no name, so that an amount never reads as a count.
+ANY_CURRENCY = "currency units"
+Interval = tuple[float, float]
+
+
+def bill(amount: float, currency: str | None) -> str:
+    """A price or a payment, exactly. The currency "" leaves the number bare, as for a table."""
+    size = abs(amount)
+    if size >= 1e15 or (size < 100 and not math.isclose(size, round(size, 2))):
+        return _in_currency(amount, f"{size:.6g}", currency)
+    return _in_currency(amount, f"{size:,.2f}".removesuffix(".00"), currency)
+
+
+def estimate(amount: float, currency: str | None, interval: Interval | None = None, least: int = 1) -> str:
+    """An amount that is forecast, with the digits that are known."""
+    return bill(known(amount, interval, least), currency)
+
+
+def known(value: float, interval: Interval | None = None, least: int = 1) -> float:
+    """Rounded to the largest power of ten within a tenth of the interval's width.
+
+    It keeps from `least` to three significant digits, and two where there is no interval.
+    """
+    digits, width = 2, 0 if interval is None else interval[1] - interval[0]
+    if value and 0 < width < math.inf:
+        digits = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(width)) + 2, least), 3)
+    return float(f"{value:.{digits}g}")
+
+
+def _in_currency(amount: float, digits: str, currency: str | None) -> str:
+    """A symbol stands before the number, and a code or a word after it."""
+    unnamed = singular(ANY_CURRENCY) if digits == "1" else ANY_CURRENCY
+    sign, name = "-" * (amount < 0), unnamed if currency is None else currency
+    if name and unicodedata.category(name[-1]) == "Sc":
+        return f"{sign}{name}{digits}"
+    return f"{sign}{digits} {name}".rstrip()
+
+
+def duration(years: float) -> str:
+    """An estimate, in days, months or years."""
+    if years >= 2:
+        return f"{known(years):,g} years"
+    months, days = round(12 * years), max(round(365.25 * years), 1)
+    return counted(months, "months") if days > 60 else counted(days, "days")
 
 
 def money(amount: float) -> str:
-    """With no currency sign, and cents only where they matter."""
+    """A bare amount in a study's table. Advice and accounts use `bill` and `estimate`."""
     size = abs(amount)
     if size >= 1e15 or 0 < size < 1:
         return f"{amount:.3g}"

@@ -10,7 +10,7 @@ from os import PathLike
 from typing import Any
 
 from dataworth.model.checks import as_amount, as_count
-from dataworth.model.costs import Costs, as_steps, as_tiering
+from dataworth.model.costs import Costs, as_discount_rate, as_price, as_steps, as_text, as_tiering
 from dataworth.model.errors import DataworthWarning, InputError, unknown_name
 from dataworth.model.wording import MULTIPLES
 from dataworth.readers.log import ReadLog, quoted
@@ -22,7 +22,9 @@ _COUNT = re.compile(r"\d{1,16}|\d{1,3}([_, ']\d{3}){1,5}")
 # In quotes, "2.500" may be two and a half thousand.
 _CLEAR_NUMBER = re.compile(r"\d+(\.\d\d?)?|0\.\d+")
 _WITH_MULTIPLE = re.compile(rf"(\d+(?:\.\d+)?) ?([{''.join(MULTIPLES)}])")
+_PERCENT = re.compile(r"(\d+(?:\.\d+)?) ?%")
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_SELDOM_FRACTIONS = ("budget", "predictions", "predictions_per_year", "min_order", "the count")
 # tomllib's time and memory grow with the square of the points in a key.
 _MOST_BYTES, _MOST_POINTS = 1_000_000, 3_000
 _PLAIN_NUMBERS = "Write numbers bare, with a decimal point and no currency sign or commas, as in 12_500.50"
@@ -86,7 +88,7 @@ def _syntax_error_message(text: str, cause: Exception) -> str:
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
     return (
         f"it is not TOML: {cause!s:.100}, in {quoted(line)}. Give each key once, as key = value. "
-        f'{_PLAIN_NUMBERS}, and words in straight quotes, as in "graduated".'
+        f'{_PLAIN_NUMBERS}, and words in straight quotes, as in "graduated" or "8%".'
     )
 
 
@@ -98,13 +100,16 @@ def _checked_value(key: str, value: Any) -> Any:
             key.removesuffix("s"),
             [(_as_number("the count", count), _as_number(key, price)) for count, price in _pairs(key, value)],
         )
+    if key in ("currency", "title"):
+        return as_text(key, value)
+    if key == "discount_rate":
+        percent = _PERCENT.fullmatch(value.strip()) if isinstance(value, str) else None
+        return as_discount_rate(key, float(f"{percent[1]}e-2") if percent else _as_number(key, value))
     if key == "tiering":
         return as_tiering(re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value)
-    return (
-        as_count(key, _as_number(key, value), least=0)
-        if key == "min_order"
-        else as_amount(key, _as_number(key, value))
-    )
+    if key == "min_order":
+        return as_count(key, _as_number(key, value), least=0)
+    return (as_amount if key == "budget" else as_price)(key, _as_number(key, value))
 
 
 def _as_number(key: str, value: Any) -> Any:
@@ -117,7 +122,7 @@ def _as_number(key: str, value: Any) -> Any:
     if isinstance(value, _Written) and _MAY_BE_THOUSANDS.fullmatch(value.text):
         doubt = f"{key} has {value.text}, which TOML reads as {value:g}."
         fix = f"Write either {value:g} or {value.text.replace('.', '_')}."
-        if value.text.endswith("0") or key in ("budget", "predictions", "min_order", "the count"):
+        if value.text.endswith("0") or key in _SELDOM_FRACTIONS:
             warnings.warn(f"In the price file, {doubt} {fix}", DataworthWarning, stacklevel=2)
     return float(value) if isinstance(value, float) else value
 

@@ -8,12 +8,21 @@ from typing import Annotated, Any, TypedDict, TypeVar
 import click
 
 from dataworth.cli.options.groups import given
-from dataworth.cli.options.types import AMOUNT, LOSS, SHARE, Command, Count, parse_number, sizes_option
+from dataworth.cli.options.types import (
+    LOSS,
+    PRICE,
+    SHARE,
+    YEARLY_RATE,
+    Command,
+    Count,
+    parse_number,
+    sizes_option,
+)
 from dataworth.cli.output import warn
 from dataworth.model.checks import as_count
 from dataworth.model.costs import TIERINGS, Costs, as_steps, with_changes
 from dataworth.model.curve import Curve
-from dataworth.model.errors import InputError
+from dataworth.model.errors import InputError, with_arguments_renamed
 from dataworth.model.price_list import Steps, Tiering
 from dataworth.readers.log import quoted
 from dataworth.readers.prices import parse_count, read_price_file
@@ -26,6 +35,17 @@ PRICE_FLAGS = {
     "per_gpu_hour": "--gpu-cost",
     "per_order": "--order-cost",
 }
+_FLAG_OF_TERM = {
+    name: f"--{name.replace('_', '-')}"
+    for name in (
+        "predictions",
+        "predictions_per_year",
+        "lifetime_years",
+        "discount_rate",
+        "currency",
+        "title",
+    )
+}
 
 Price = TypeVar("Price")
 
@@ -36,11 +56,11 @@ def error_price(price: Price | None) -> Price | float:
 
 
 def _price(name: str, help: str) -> Callable[[Command], Command]:
-    return click.option(PRICE_FLAGS[name], name, type=AMOUNT, metavar="AMOUNT", help=help)
+    return click.option(PRICE_FLAGS[name], name, type=PRICE, metavar="AMOUNT", help=help)
 
 
 def _amount(flag: str, help: str) -> Callable[[Command], Command]:
-    return click.option(flag, type=AMOUNT, metavar="AMOUNT", help=help)
+    return click.option(flag, type=PRICE, metavar="AMOUNT", help=help)
 
 
 def _steps(flag: str, name: str, metavar: str, example: str, help: str) -> Callable[[Command], Command]:
@@ -81,6 +101,28 @@ class PriceFlags:
     predictions: Annotated[
         float | None, _price("predictions", "How many predictions the model will make in its life.")
     ]
+    predictions_per_year: Annotated[
+        float | None,
+        _amount("--predictions-per-year", "In place of --predictions. It needs --lifetime-years."),
+    ]
+    lifetime_years: Annotated[
+        float | None,
+        click.option(
+            "--lifetime-years",
+            type=PRICE,
+            metavar="YEARS",
+            help="How long the model will be used. The plan then gives a payback time.",
+        ),
+    ]
+    discount_rate: Annotated[
+        float | None,
+        click.option(
+            "--discount-rate",
+            type=YEARLY_RATE,
+            metavar="RATE",
+            help="The yearly rate at which later savings are discounted, such as 0.08 or 8%.",
+        ),
+    ]
     per_cpu_second: Annotated[
         float | None, _price("per_cpu_second", "What one CPU second of training costs.")
     ]
@@ -89,6 +131,16 @@ class PriceFlags:
         _price("per_gpu_hour", "What one GPU hour costs, where a curve's fit times are GPU time."),
     ]
     per_order: Annotated[float | None, _price("per_order", "The fixed fee, or trouble, of placing an order.")]
+    per_test_label: Annotated[
+        float | None,
+        click.option(
+            "--test-label-cost",
+            "per_test_label",
+            type=PRICE,
+            metavar="AMOUNT",
+            help="What one label costs in the test that proves a goal. The budget pays for the test.",
+        ),
+    ]
     packs: Annotated[
         Steps | None,
         _steps(
@@ -122,6 +174,15 @@ class PriceFlags:
     min_charge: Annotated[
         float | None, _amount("--min-charge", "The least that an order's examples are billed at.")
     ]
+    currency: Annotated[
+        str | None,
+        click.option(
+            "--currency", metavar="TEXT", help="A code or symbol to write with amounts, such as EUR."
+        ),
+    ]
+    title: Annotated[
+        str | None, click.option("--title", metavar="TEXT", help="A heading for the summary and the report.")
+    ]
     file: Annotated[
         PriceFile | None,
         click.option(
@@ -146,11 +207,15 @@ class PriceFlags:
         needed = [] if prices.keys() & {"tiers", "packs"} else ["per_example"]
         if not has_goal:
             needed += ["predictions"] if loss_may_be_money else ["per_error", "predictions"]
-        if missing := [name for name in needed if name not in prices]:
+        named = prices.keys() | ({"predictions"} if "predictions_per_year" in prices else set())
+        if missing := [name for name in needed if name not in named]:
             flags = " and ".join(PRICE_FLAGS[name] for name in missing)
             alternative = "" if "per_example" in missing else ", or plan for a --goal-error"
             raise InputError(f"The prices are incomplete. Add {flags}{alternative}.")
-        return Costs(**prices)
+        try:
+            return Costs(**prices)
+        except InputError as refusal:
+            raise InputError(with_arguments_renamed(refusal, _FLAG_OF_TERM)) from None
 
     def costs_for(self, curve: Curve, *, has_goal: bool) -> Costs:
         """The costs for this curve, whose loss may already be money."""

@@ -17,7 +17,7 @@ from dataworth.model.checks import (
     as_probability,
     check_memory,
 )
-from dataworth.model.costs import rounded
+from dataworth.model.costs import as_discount_rate, as_price, rounded
 from dataworth.model.errors import InputError
 from dataworth.model.wording import MULTIPLES
 from dataworth.readers.log import quoted
@@ -86,9 +86,10 @@ class OpenChoice(click.Choice):  # type: ignore[type-arg]
         return value
 
 
-AMOUNT = _Number(
-    as_amount, "Give a number with no currency sign or thousands mark, as in 0.4, 20000, 2e4 or 20k."
-)
+_PLAIN_NUMBER = "Give a number with no currency sign or thousands mark, as in 0.4, 20000, 2e4 or 20k."
+AMOUNT = _Number(as_amount, _PLAIN_NUMBER)
+PRICE = _Number(as_price, _PLAIN_NUMBER)
+YEARLY_RATE = _Number(as_discount_rate, "Give a rate, as in 0.08 or 8%.", _PERCENT_SUFFIX)
 LOSS = _Number(as_amount, "Give a number, as in 0.07 or 7%.", _PERCENT_SUFFIX)
 SHARE = _Number(as_probability, "Give a share, as in 0.9 or 90%.", _PERCENT_SUFFIX)
 
