@@ -50,11 +50,12 @@ def measure(
             scikit-learn estimator, or a function `(train_indices, test_indices) -> loss`.
         X: The features: an array, a sparse matrix, a pandas or polars frame, or a list of texts. For
             an estimator with a precomputed kernel, it is the square matrix of all rows.
-        y: The labels. A function needs them only to have its subsets stratified.
+        y: The labels. For several labels or regression targets a row, a matrix, a column of lists, or a
+            list of column names. A function needs them only to have its subsets stratified.
         groups: No group both trains and scores a fit. A group splitter inside the learner gets them too.
         time: The latest rows score the fits, and only earlier ones train them.
-        metric: "error", "balanced-error", "1-f1", "1-auc", "log-loss", "mae", "mse", "rmse", or a
-            scikit-learn scorer. By default "error" for classes, and "mae" for regression.
+        metric: "error", "balanced-error", "1-f1", "1-auc", "log-loss", "label-error", "mae", "mse",
+            "rmse", or a scikit-learn scorer. By default "error" for classes, and "mae" for regression.
         random_state: The same seed gives the same errors, whatever `n_jobs`.
         n_jobs: Fits at a time, as joblib counts them.
         protocol: Measure as a paper did, "weiss-tian" or "last": with its held-out share, sizes and runs,

@@ -14,12 +14,14 @@ from dataworth.measuring.checks.leaks import find_leaks
 from dataworth.measuring.checks.rare_classes import find_rare_classes
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.labels import MOST_PLAIN_CLASSES, Labels
+from dataworth.measuring.data.targets import SeveralTargets
 from dataworth.measuring.experiment import Experiment, prepare_experiment, scored_on_random_rows
 from dataworth.measuring.learners import AUTO
 from dataworth.measuring.learners.trainers import LossFunction, Trainer
 from dataworth.measuring.metrics.cost_matrix import threshold_notices
 from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.metrics.scorers import settled
+from dataworth.measuring.metrics.several_targets import constant_models
 from dataworth.measuring.request import Request
 from dataworth.measuring.running.job import Fit, FitResult, Run, Workload
 from dataworth.measuring.running.process_state import recorded_warnings
@@ -110,14 +112,14 @@ def _assemble_curve(
     name = work.trainers[trainer].name
     fits = sorted((fit for fit in results if fit.trainer == trainer), key=lambda fit: (fit.run, fit.n))
     failures = [
-        FailedFit(fit.n, work.runs[fit.run].split, cause) for fit in fits if (cause := results[fit].cause)
+        FailedFit(fit.n, work.runs[fit.run].split, cause, results[fit].traceback) for fit in fits if (cause := results[fit].cause)
     ]
     if len(failures) == len(fits):
         largest = max(failures, key=lambda failure: failure.n)
         raise InputError(
             f"Every fit of {name} failed, so there is no curve. At n = {largest.n:,} the cause "
             f"was {largest.cause.rstrip('.')}. Fix that error, or choose another learner."
-        )
+        ) from RuntimeError(largest.traceback)
     fits = [fit for fit in fits if results[fit].cause is None]
     done, runs = [results[fit] for fit in fits], [work.runs[fit.run] for fit in fits]
     sizes, self_scored = [fit.n for fit in fits], isinstance(work.trainers[trainer], LossFunction)
@@ -179,6 +181,8 @@ def _baseline_error(work: Workload, runs: Sequence[Run], labels: Labels) -> floa
 
 
 def _constant_models(labels: Labels, metric: Metric) -> list[Any]:
+    if isinstance(labels, SeveralTargets):
+        return constant_models(labels, metric)
     if labels.classes is None:
         return [DummyRegressor(strategy="median" if "abs" in metric.name or metric.name == "mae" else "mean")]
     # The commonest class is not always best: the rare one has a better F1, and the middle one a better MAE.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import InitVar, dataclass, fields
 from datetime import timedelta
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -35,11 +35,18 @@ PER_FIT = ("n", "error", "eval_rows", "fit_seconds", "split", "train_error")
 
 @dataclass(frozen=True)
 class FailedFit:
-    """A model that could not be trained or scored. It has no entry in the curve."""
+    """A model that could not be trained or scored. It has no entry in the curve.
+
+    `traceback` says where the error arose. It names files of this machine, so it is not saved.
+    """
 
     n: int
     split: int
     cause: str
+    traceback: InitVar[str] = ""
+
+    def __post_init__(self, traceback: str) -> None:
+        object.__setattr__(self, "traceback", traceback)
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

@@ -13,7 +13,7 @@ import numpy as np
 from dataworth.model.checks import Floats, Ints, as_amount
 from dataworth.model.errors import InputError
 
-RATES = frozenset({"error", "balanced-error", "1-f1", "1-auc", "1-map", "1-iou", "1-ndcg"})
+RATES = frozenset({"error", "balanced-error", "label-error", "1-f1", "1-auc", "1-map", "1-iou", "1-ndcg"})
 _SPELLINGS = {"error-rate": "error", "logloss": "log-loss"}
 _SCORES = frozenset({"accuracy", "balanced-accuracy", "r2", "precision", "recall", "score"})
 _RATES_BY_SCORE = {"f1": "1-f1", "auc": "1-auc", "roc-auc": "1-auc"}

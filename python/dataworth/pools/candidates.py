@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dataworth.measuring.data.frames import RowIndices, take_rows
+from dataworth.measuring.data.targets import SeveralTargets
 from dataworth.measuring.experiment import Experiment
 from dataworth.measuring.learners.encoding import Encoder
 from dataworth.measuring.learners.trainers import Trainer
@@ -38,6 +39,11 @@ class Candidates:
             raise InputError(
                 f"{trainer.name} cannot predict rows outside X, so it cannot judge a pool. Give a named "
                 "learner, or a scikit-learn estimator that takes features."
+            )
+        if isinstance(trainer.labels, SeveralTargets):
+            raise InputError(
+                "Rows can be chosen from a pool only for one target, and there are several labels or targets "
+                "for each row. Leave out the pool to plan for random rows, or choose for one target column."
             )
         if pool is None:
             kept = tuple(each for each in experiment.data.notices if each.code != "unlabelled-rows")

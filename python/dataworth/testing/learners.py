@@ -1,6 +1,6 @@
 """Checks of a learner."""
 
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -12,62 +12,87 @@ from dataworth.plugins.names import resolve_learner
 from dataworth.testing.checking import CheckFailed, require, run_checks
 
 _ROWS = 200
-_SIZES = [40, 150]
 _METRICS = {"classification": "error", "regression": "mae"}
 
 
-def check_learner(learner: str | Learner) -> None:
-    """Raise `CheckFailed` unless `measure` can train this learner, on each task that it does not refuse."""
-    subject = resolve_learner(learner)
-    run_checks(f"The learner {subject.name!r}", subject, CHECKS)
+class _Sample(NamedTuple):
+    X: Any
+    y: Any
+    metric: Any
 
 
-def makes_estimators(learner: Learner) -> None:
-    require(_tasks(learner), "It refuses both classification and regression.")
-    for task in _tasks(learner):
-        made = learner.make(task, 0)
+class _Subject(NamedTuple):
+    learner: Learner
+    sample: _Sample | None
+
+    def samples(self) -> list[_Sample]:
+        """The caller's own, or else one for each task."""
+        return [self.sample] if self.sample else [_made_up(task) for task in _tasks(self.learner)]
+
+
+def check_learner(learner: str | Learner, X: Any = None, y: Any = None, *, metric: Any = None) -> None:
+    """Raise `CheckFailed` unless `measure` can train this learner, on each task that it does not refuse.
+
+    Args:
+        learner: A `Learner`, or its name.
+        X: Sample rows, for a learner that takes only some kinds of data, such as text. They replace the
+            made-up tables, so give a hundred or more that it learns easily.
+        y: Their labels, as in `measure`.
+        metric: The loss on these rows, as in `measure`.
+    """
+    if (X is None) != (y is None):
+        raise InputError("Sample data needs both X and y. Give both, or neither.")
+    subject = _Subject(resolve_learner(learner), None if X is None else _Sample(X, y, metric))
+    run_checks(f"The learner {subject.learner.name!r}", subject, CHECKS)
+
+
+def makes_estimators(subject: _Subject) -> None:
+    tasks = _tasks(subject.learner)
+    require(tasks, "It refuses both classification and regression.")
+    for task in tasks:
+        made = subject.learner.make(task, 0)
         require(
             not isinstance(made, type) and hasattr(made, "fit") and hasattr(made, "predict"),
             f"For {task}, make gave {made!r:.60}. It must give an object with fit and predict.",
         )
 
 
-def learns_an_easy_task(learner: Learner) -> None:
-    for task in _tasks(learner):
-        curve = _measured(learner, task)
-        loss, baseline = curve.mean_error[-1], curve.baseline_error or 0
+def learns_an_easy_task(subject: _Subject) -> None:
+    for sample in subject.samples():
+        curve = _measured(subject.learner, sample)
+        loss, baseline = curve.mean_error[-1], curve.baseline_error
         require(
-            loss < 0.8 * baseline,
-            f"On an easy {task} task its {curve.metric} is {loss:.3g}, and ignoring the features gives "
-            f"{baseline:.3g}. Check that it predicts the labels as it was given them.",
+            baseline is None or loss < 0.8 * baseline,
+            f"On an easy task its {curve.metric} is {loss:.3g}, and ignoring the features gives "
+            f"{baseline or 0:.3g}. Check that it predicts the labels as it was given them.",
         )
 
 
-def takes_categories_and_gaps(learner: Learner) -> None:
+def takes_categories_and_gaps(subject: _Subject) -> None:
     import polars as pl
 
-    for task in _tasks(learner):
-        numbers = _features()[:, 0]
+    for sample in subject.samples() if subject.sample is None else ():
         rows = np.arange(_ROWS)
         table = {
-            "amount": pl.Series(np.where(rows % 10, numbers, np.nan)).fill_nan(None),
+            "amount": pl.Series(np.where(rows % 10, sample.X[:, 0], np.nan)).fill_nan(None),
             # Some levels are met only when scoring.
             "kind": [None if row % 7 == 0 else f"level {row % 3 if row % 20 else row}" for row in rows],
         }
-        _measured(learner, task, pl.DataFrame(table))
+        _measured(subject.learner, sample._replace(X=pl.DataFrame(table)))
 
 
-def is_repeatable(learner: Learner) -> None:
-    for task in _tasks(learner):
+def is_repeatable(subject: _Subject) -> None:
+    for sample in subject.samples():
+        first, second = (_measured(subject.learner, sample) for _ in range(2))
         require(
-            np.allclose(_measured(learner, task).error, _measured(learner, task).error),
-            f"The same seed gave different {task} errors. Pass random_state on to all that is random.",
+            np.allclose(first.error, second.error),
+            f"The same seed gave different {first.metric} losses. Pass random_state on to all that is random.",
         )
 
 
-def trains_in_other_processes(learner: Learner) -> None:
-    for task in _tasks(learner):
-        _measured(learner, task, n_jobs=2)
+def trains_in_other_processes(subject: _Subject) -> None:
+    for sample in subject.samples():
+        _measured(subject.learner, sample, n_jobs=2)
 
 
 def _tasks(learner: Learner) -> list[Task]:
@@ -81,25 +106,20 @@ def _tasks(learner: Learner) -> list[Task]:
     return tasks
 
 
-def _features() -> Any:
-    return np.random.default_rng(0).uniform(size=(_ROWS, 3))
-
-
-def _measured(learner: Learner, task: Task, features: Any = None, n_jobs: int = 1) -> Curve:
+def _made_up(task: Task) -> _Sample:
     """The label follows the first feature, with noise enough that two different models seldom tie."""
-    amounts = _features()[:, 0] + np.random.default_rng(1).normal(scale=0.1, size=_ROWS)
-    curve = measure(
-        learner,
-        _features() if features is None else features,
-        amounts if task == "regression" else np.where(amounts > 0.5, "high", "low"),
-        metric=_METRICS[task],
-        sizes=_SIZES,
-        test_size=0.25,
-        repeats=1,
-        n_jobs=n_jobs,
-    )
+    features = np.random.default_rng(0).uniform(size=(_ROWS, 3))
+    amounts = features[:, 0] + np.random.default_rng(1).normal(scale=0.1, size=_ROWS)
+    labels = amounts if task == "regression" else np.where(amounts > 0.5, "high", "low")
+    return _Sample(features, labels, _METRICS[task])
+
+
+def _measured(learner: Learner, sample: _Sample, n_jobs: int = 1) -> Curve:
+    X, y, metric = sample
+    curve = measure(learner, X, y, metric=metric, sizes=[4 / 15, 1.0], test_size=0.25, repeats=1, n_jobs=n_jobs)
     if failures := curve.failures:
-        raise CheckFailed(f"A {task} fit on {failures[0].n} rows failed with {failures[0].cause}")
+        first = failures[0]
+        raise CheckFailed(f"A fit on {first.n} rows failed with {first.cause}") from RuntimeError(first.traceback)
     return curve
 
 

@@ -33,15 +33,16 @@ def find_drift(data: Dataset, labels: Labels, early: RowIndices, late: RowIndice
 
     def losses(rows: RowIndices) -> Floats:
         predicted = model.predict(data.columns[rows])
-        missed = predicted - labels[rows] if labels.classes is None else predicted != labels[rows]
-        return np.abs(np.asarray(missed, dtype=np.float64))
+        if labels.task == "regression":
+            return np.asarray(np.abs(predicted - labels[rows]).reshape(len(rows), -1).mean(axis=1))
+        return np.asarray((predicted != labels[rows]).reshape(len(rows), -1).any(axis=1), dtype=np.float64)
 
     old, new = losses(before), losses(after)
     advice = (
         "Rows like the old ones may help less than the curve suggests: buy recent ones, and measure again."
     )
     if new.mean() > NOTABLE_RISE * old.mean() and _differ(old, new):
-        metric = "mae" if labels.classes is None else "error"
+        metric = "mae" if labels.task == "regression" else "error"
         message = (
             f"The data drifts: a forest trained on the earlier rows has an {metric} of "
             f"{wording.loss(old.mean(), metric)} on others of their time, and "

@@ -23,6 +23,7 @@ from dataworth.measuring.data.frames import (
     without_columns,
 )
 from dataworth.measuring.data.labels import Labels, as_labels, guess_task
+from dataworth.measuring.data.targets import are_several, as_several_targets, as_targets, joined_targets, target_columns
 from dataworth.measuring.request import Request
 from dataworth.model.checks import Floats, Ints, as_amounts
 from dataworth.model.curve import LEAST_ROWS
@@ -81,7 +82,7 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
     rows = features.shape[0]
     arguments = {name: getattr(request, name) for name in ("y", "groups", "time", "sample_weight")}
     given = {
-        name: one_per_row(name, _column(features, value), rows)
+        name: _targets(name, features, value) if name == "y" else one_per_row(name, _column(features, value), rows)
         for name, value in arguments.items()
         if value is not None
     }
@@ -107,8 +108,10 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
             take_rows(features, positions),
             {key: each[positions] for key, each in given.items()},
         )
-    labels = None
-    if "y" in given:
+    labels: Labels | None = None
+    if "y" in given and are_several(given["y"]):
+        labels = as_several_targets(given["y"], task)
+    elif "y" in given:
         if task is None:
             task, guessed = guess_task(given["y"])
             notices += guessed
@@ -132,7 +135,7 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
 def columns_left_out(features: Any, request: Request) -> list[str]:
     """The columns that are no features."""
     dropped = unused_columns(features, request.features, request.drop)
-    arguments = (request.y, request.groups, request.time, request.sample_weight, request.chosen)
+    arguments = (*target_columns(features, request.y), request.groups, request.time, request.sample_weight, request.chosen)
     return [*dropped, *(value for value in arguments if isinstance(value, str))]
 
 
@@ -150,6 +153,14 @@ def _column(features: Any, value: Any) -> Any:
     if value not in features.columns:
         raise unknown_name("column", value, map(str, features.columns))
     return features[value]
+
+
+def _targets(name: str, features: Any, y: Any) -> Values:
+    if not isinstance(y, str) and (names := target_columns(features, y)):
+        for each in names:
+            _column(features, each)
+        y = features[names]
+    return as_targets(name, _column(features, y), features.shape[0])
 
 
 def _with_test_set(
@@ -172,8 +183,7 @@ def _with_test_set(
             " cannot. Give one or the other.",
         )
     test_features = as_features("The test set's X", test[0])
-    rows = test_features.shape[0]
-    test_labels = one_per_row("The test set's y", _column(test_features, test[1]), rows)
+    test_labels = _targets("The test set's y", test_features, test[1])
     test_weights = _test_weights(test_features, request.sample_weight)
     if (dropped or request.features) and is_frame(test_features):
         # A nested field may have more parts here than in the other rows.
@@ -181,7 +191,7 @@ def _with_test_set(
         test_features = without_columns(
             test_features, [name for name in [*dropped, *parts] if name in test_features.columns]
         )
-    given = given | {"y": as_values([*given["y"].tolist(), *test_labels.tolist()])}
+    given = given | {"y": joined_targets(given["y"], test_labels)}
     if "sample_weight" in given:
         given["sample_weight"] = np.append(given["sample_weight"], test_weights)
     return stacked(features, test_features), given

@@ -219,7 +219,9 @@ class Encoded(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         table, y = as_columns(X), np.asarray(y)
-        if self.task == "classification":
+        if y.ndim == 2:
+            targets = sparse.csr_array(y / (np.abs(y).max() or 1))
+        elif self.task == "classification":
             self.classes_, codes = np.unique(y, return_inverse=True)
             targets = sparse.csr_array((np.ones(len(y)), codes, np.arange(len(y) + 1)))
         else:
@@ -228,6 +230,8 @@ class Encoded(BaseEstimator):  # type: ignore[misc]
         self.encoder_ = Encoder(table, targets, self.style, dense=not input_tags(self.estimator).sparse)
         self.estimator_ = clone(self.estimator, safe=False)
         fit_weighted(self.estimator_, self.encoder_(table), y, sample_weight, groups)
+        if y.ndim == 2 and hasattr(self.estimator_, "classes_"):
+            self.classes_ = self.estimator_.classes_
         return self
 
     def predict(self, X: Any) -> Any:

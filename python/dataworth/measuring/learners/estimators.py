@@ -25,6 +25,23 @@ def task_of(estimator: Any) -> Task | None:
     return tasks.get(getattr(_tags(estimator), "estimator_type", None))
 
 
+def takes_several_targets(estimator: Any) -> bool:
+    """Whether one fit takes a matrix of labels or of regression targets. A booster gets one at a time."""
+    if hasattr(estimator, "steps"):
+        return takes_several_targets(estimator.steps[-1][1])
+    if is_search(estimator):
+        return takes_several_targets(estimator.estimator)
+    if (tags := _tags(estimator)) is None or library_of(estimator) in BOOSTERS:
+        return False
+    return bool(tags.target_tags.multi_output or getattr(tags.classifier_tags, "multi_label", False))
+
+
+def is_search(estimator: Any) -> bool:
+    return hasattr(estimator, "estimator") and any(
+        kind.__name__.endswith("SearchCV") for kind in type(estimator).__mro__
+    )
+
+
 def is_sklearn_native(estimator: Any) -> bool:
     """Whether it is made wholly of scikit-learn's parts and ours, whose needs and costs are known."""
     return all(type(part).__module__.startswith(("sklearn.", "dataworth.")) for part in parts_of(estimator))

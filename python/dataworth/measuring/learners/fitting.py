@@ -8,10 +8,14 @@ import sklearn
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from narwhals.dependencies import is_polars_dataframe
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
+from sklearn.utils.metaestimators import available_if
 
 from dataworth.measuring.learners import BOOSTERS
+from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.estimators import (
+    takes_several_targets,
     is_sklearn_native,
     library_of,
     parts_of,
@@ -27,6 +31,8 @@ Outcome = Literal["fits", "fails", "crashes"]
 
 def fit_any_labels(model: Any, features: Any, labels: Any, weights: Any, groups: Any) -> Any:
     """Fit the model, and return what predicts the labels as they are spelt."""
+    if np.ndim(labels) == 2:
+        return _fit_several_targets(model, features, labels, weights, groups)
     libraries = {library_of(part) for part in parts_of(model)}
     if libraries.isdisjoint(BOOSTERS) or task_of(model) != "classification":
         fit_weighted(model, features, labels, weights, groups)
@@ -44,6 +50,53 @@ def fit_any_labels(model: Any, features: Any, labels: Any, weights: Any, groups:
         return classes[model.predict(X)]
 
     return StandIn(model, classes_=classes, predict=predict)
+
+
+def _fit_several_targets(model: Any, features: Any, targets: Any, weights: Any, groups: Any) -> Any:
+    if takes_several_targets(model.estimator if isinstance(model, Encoded) else model):
+        fit_weighted(model, features, targets, weights, groups)
+        return model
+    are_labels = targets.dtype.kind != "f"
+    models = [
+        DummyClassifier().fit(column, column)
+        if are_labels and not np.ptp(column)
+        else fit_any_labels(unfitted_copy(model), features, column, weights, groups)
+        for column in targets.T
+    ]
+    return _ModelPerTarget(model, models, are_labels=are_labels)
+
+
+class _ModelPerTarget(BaseEstimator):  # type: ignore[misc]
+    """The fitted copies of `estimator`. They answer as a forest that was fitted on all targets does."""
+
+    def __init__(self, estimator: Any, models: list[Any], *, are_labels: bool) -> None:
+        self.estimator, self.models, self.are_labels = estimator, models, are_labels
+        if are_labels:
+            self.classes_ = [np.array([0, 1])] * len(models)
+
+    def predict(self, X: Any) -> Any:
+        return np.column_stack([np.ravel(model.predict(X)) for model in self.models])
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        return [
+            np.eye(2)[model.predict(X)] if isinstance(model, DummyClassifier) else model.predict_proba(X)
+            for model in self.models
+        ]
+
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        return np.column_stack(
+            [
+                2.0 * model.predict(X) - 1 if isinstance(model, DummyClassifier) else model.decision_function(X)
+                for model in self.models
+            ]
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = "classifier" if self.are_labels else "regressor"
+        return tags
 
 
 def trial_fit(estimator: Any, features: Any, labels: Any, groups: Any) -> Outcome:

@@ -6,7 +6,7 @@ from typing import Any
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRequest, MetadataRouter, get_routing_for_object
 
-from dataworth.measuring.learners.estimators import is_splitter, parts_of
+from dataworth.measuring.learners.estimators import is_search, is_splitter, parts_of
 
 
 def fit_weighted(estimator: Any, features: Any, labels: Any, weights: Any, groups: Any = None) -> None:
@@ -39,7 +39,7 @@ def weight_keywords(estimator: Any) -> list[str] | None:
         name, last = estimator.steps[-1]
         keywords = weight_keywords(last)
         return keywords and [f"{name}__{each}" for each in keywords]
-    if _is_search(estimator):
+    if is_search(estimator):
         return weight_keywords(estimator.estimator)
     arguments = signature(estimator.fit).parameters.values()
     takes = any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in arguments)
@@ -59,7 +59,7 @@ def _group_keywords(estimator: Any) -> list[str]:
     if not is_splitter(splitter := getattr(estimator, "cv", None)):
         return []
     # A caller's own splitter need not declare that it uses groups, and a search can always pass them on.
-    may_use = _is_search(estimator) and not type(splitter).__module__.startswith("sklearn.")
+    may_use = is_search(estimator) and not type(splitter).__module__.startswith("sklearn.")
     return ["groups"] if may_use or get_routing_for_object(splitter).consumes("split", ["groups"]) else []
 
 
@@ -77,9 +77,3 @@ def _weight_request(part: Any) -> object:
     """True, False, an alias, None if it has not said, or an ellipsis if the question does not apply to it."""
     routing = _routing(part)
     return routing.fit.requests.get("sample_weight", ...) if isinstance(routing, MetadataRequest) else ...
-
-
-def _is_search(estimator: Any) -> bool:
-    return hasattr(estimator, "estimator") and any(
-        kind.__name__.endswith("SearchCV") for kind in type(estimator).__mro__
-    )

@@ -7,10 +7,12 @@ from typing import Any
 from sklearn.metrics import get_scorer_names
 
 from dataworth.measuring.data.labels import Labels
+from dataworth.measuring.data.targets import SeveralTargets
 from dataworth.measuring.metrics import losses as metrics
 from dataworth.measuring.metrics.cost_matrix import COST_METRIC, cost_metric
 from dataworth.measuring.metrics.losses import Metric
 from dataworth.measuring.metrics.scorers import fitted_to_labels, scorer_metric
+from dataworth.measuring.metrics.several_targets import for_several_targets
 from dataworth.measuring.request import Request
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.losses import loss_name, named_scorer, own_name, spelt_plainly
@@ -20,6 +22,7 @@ METRICS = {
     for metric in (
         Metric("error", "classification", metrics.error),
         Metric("balanced-error", "classification", metrics.balanced_error, needs_every_class=True),
+        Metric("label-error", "classification", metrics.label_error),
         Metric("1-f1", "classification", partial(metrics.one_minus_f1, None), needs_every_class=True),
         Metric(
             "1-auc", "classification", metrics.one_minus_auc, ("predict_proba", "decision_function"), True
@@ -30,6 +33,7 @@ METRICS = {
         Metric("rmse", "regression", metrics.root_squared_error),
     )
 }
+_LABEL_ERROR = ("label-error", "hamming", "hamming-loss")
 
 
 def requested_metric(request: Request, *, self_scored: bool) -> Metric | None:
@@ -42,6 +46,8 @@ def requested_metric(request: Request, *, self_scored: bool) -> Metric | None:
         return replace(METRICS["error"], name=COST_METRIC)
     if request.metric is None:
         return None
+    if isinstance(request.metric, str) and spelt_plainly(request.metric) in _LABEL_ERROR and not self_scored:
+        return METRICS["label-error"]
     try:
         return _find_metric(request.metric)
     except InputError:
@@ -53,12 +59,16 @@ def requested_metric(request: Request, *, self_scored: bool) -> Metric | None:
 def resolve_metric(
     requested: Metric | None, labels: Labels | None, request: Request, *, self_scored: bool
 ) -> Metric:
-    is_regression = labels is not None and labels.classes is None
+    is_regression = labels is not None and labels.task == "regression"
     if self_scored:
         # A function returns a loss already, whatever scorer's name it goes by.
         if requested is not None and requested.name in METRICS:
             return METRICS[requested.name]
         return _reported(requested.name if requested else "loss" if is_regression else "error")
+    if isinstance(labels, SeveralTargets):
+        metric = requested or METRICS["mae" if is_regression else "error"]
+        metric = metric if metric.scorer is None else fitted_to_labels(metric, labels, request)
+        return for_several_targets(metric, labels, request)
     if requested is None or labels is None:
         return METRICS["mae" if is_regression else "error"]
     if request.prices_mistakes:

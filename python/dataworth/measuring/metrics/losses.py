@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from dataworth.measuring.data.frames import Values
+from dataworth.measuring.data.frames import Values, is_sparse
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.losses import ScorerLoss, StandIn, is_root_of_mean, pooled_roots
 from dataworth.model.notice import Notice
@@ -18,7 +18,7 @@ LEAST_PROBABILITY = 1e-15
 
 
 class Scoring(NamedTuple):
-    """A fitted model, and the rows that score it. `truth` is spelt as in `classes`."""
+    """A fitted model, and the rows that score it. `truth` is spelt as in `classes`, or is a matrix."""
 
     model: Any
     features: Any
@@ -28,10 +28,11 @@ class Scoring(NamedTuple):
     groups: Ints | None = None
 
     def predicted(self) -> Values:
-        predicted = np.asarray(self.model.predict(self.features))
-        if predicted.size != len(self.truth):
+        predicted = self.model.predict(self.features)
+        predicted = np.asarray(predicted.toarray() if is_sparse(predicted) else predicted)
+        if predicted.size != self.truth.size:
             raise ValueError(f"predict gave shape {predicted.shape} for {len(self.truth)} rows")
-        predicted = predicted.ravel()
+        predicted = predicted.reshape(self.truth.shape)
         if self.classes is not None and not np.isin(predicted, self.classes).all():
             raise ValueError(
                 f"predict gave {predicted[~np.isin(predicted, self.classes)][0]}, which is no class"
@@ -52,7 +53,7 @@ class Scoring(NamedTuple):
         return np.searchsorted(self.classes, np.asarray(labels).astype(self.classes.dtype))
 
     def mean(self, values: Any) -> float:
-        return float(np.average(values, weights=self.weights))
+        return float(np.average(values, axis=0, weights=self.weights).mean())
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,12 @@ def one_against_rest(measure: Callable[[Scoring], float], positive: Any, scoring
 
 
 def error(scoring: Scoring) -> float:
+    """A set of labels is wrong unless all of it is right."""
+    is_wrong = scoring.predicted() != scoring.truth
+    return scoring.mean(is_wrong.reshape(len(is_wrong), -1).any(axis=1))
+
+
+def label_error(scoring: Scoring) -> float:
     return scoring.mean(scoring.predicted() != scoring.truth)
 
 

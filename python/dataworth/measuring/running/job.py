@@ -1,6 +1,8 @@
 """One fit: train on a subset, score on the split's test rows, and count the CPU time."""
 
+import logging
 import math
+import traceback
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -20,6 +22,7 @@ from dataworth.measuring.sampling.subsets import Subsets
 from dataworth.model.checks import Floats, as_amount
 
 TRAIN_ERROR_ROWS = 300
+_logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class FitResult:
     reference_value: float | None = None
     warning: str | None = None
     cause: str | None = None
+    traceback: str = ""
 
 
 def run_fit(work: Workload, fit: Fit) -> FitResult:
@@ -87,7 +91,16 @@ def run_fit(work: Workload, fit: Fit) -> FitResult:
             loss, seconds = timed(lambda: trainer.loss(work.positions[train], work.positions[run.test]))
             return FitResult(as_amount("The loss", loss.item() if hasattr(loss, "item") else loss), seconds)
     except Exception as cause:
-        return FitResult(cause=_summary(cause))
+        return FitResult(cause=_summary(cause), traceback=traceback.format_exc())
+
+
+def log_fit(work: Workload, fit: Fit, result: FitResult) -> None:
+    """Call this in the process that asked for the fit, since workers have no handlers."""
+    where = f"The fit of {work.trainers[fit.trainer].name} on {fit.n:,} in run {fit.run + 1}"
+    if result.cause is None:
+        _logger.debug("%s took %.3f CPU seconds, and scored %.4g.", where, result.seconds, result.value)
+    else:
+        _logger.warning("%s failed.\n%s", where, result.traceback)
 
 
 def _train_and_score(work: Workload, trainer: Trainer, run: int, train: RowIndices) -> FitResult:

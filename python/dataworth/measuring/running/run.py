@@ -1,5 +1,6 @@
 """Runs a measurement's fits, here or on a cluster, except those that were kept from an earlier one."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -15,12 +16,13 @@ from dataworth.measuring.cache.resume import FitCache
 from dataworth.measuring.cache.store import KeptFitsFile
 from dataworth.measuring.request import Request
 from dataworth.measuring.running import cluster
-from dataworth.measuring.running.job import Fit, FitResult, Workload, run_fit
+from dataworth.measuring.running.job import Fit, FitResult, Workload, log_fit, run_fit
 from dataworth.measuring.running.stopping import is_checkpoint, is_sharp_enough, may_save_fits, sizes_of_run
 from dataworth.model.checks import Ints
 from dataworth.model.errors import DataworthError
 
 Runner = Callable[[Sequence[Fit]], Iterator[tuple[Fit, FitResult]]]
+_logger = logging.getLogger(__name__)
 
 
 class Results(NamedTuple):
@@ -46,6 +48,7 @@ def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> R
     results = {} if cache is None else cache.reusable(fits)
     report = request.progress or (lambda done, total: None)
     pauses = [at for at in range(1, len(runs)) if budget is not None or (saves and is_checkpoint(at))]
+    _logger.info("Measuring %s in up to %d fits. %d are reused.", work.names_of(fits), len(fits), len(results))
     with _runner(work, request) as run:
         report(len(results), len(fits))
         last_took = 0.0
@@ -63,6 +66,7 @@ def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> R
                 continue
             for fit, result in run(missing):
                 results[fit] = result
+                log_fit(work, fit, result)
                 if cache is not None:
                     cache.keep(fit, result)
                 report(len(results), len(fits))
