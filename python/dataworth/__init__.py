@@ -1,5 +1,6 @@
 """Measure a learning curve, forecast it, and learn how much training data is worth buying."""
 
+import logging as _logging
 import pkgutil as _pkgutil
 import typing as _typing
 
@@ -35,6 +36,8 @@ from dataworth.schedules.baselines import StrawMan
 from dataworth.schedules.progressive import Geometric, Uniform
 from dataworth.schedules.projective import Projective
 from dataworth.schedules.t_test import TTestFilter, t_test_filter
+
+_logging.getLogger(__name__).addHandler(_logging.NullHandler())
 
 # Campaigns and replays are half of the package's own import time, so they load on first use.
 if _typing.TYPE_CHECKING:

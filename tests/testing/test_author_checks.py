@@ -11,11 +11,14 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import dataworth as dw
 from dataworth.testing import CheckFailed, check_family, check_learner, check_schedule
 from support.commands import run_json
+from support.measuring import messages
 
 
 def built_in(kind):
@@ -37,6 +40,16 @@ def test_built_in_families_pass(name):
 @pytest.mark.parametrize("name", sorted(set(built_in("schedule")) - {"optimal"}))
 def test_built_in_schedules_pass(name):
     check_schedule(name)
+
+
+def test_a_learner_of_texts_alone_passes_on_sample_data():
+    texts, y = messages()
+    learner = classifier(lambda: make_pipeline(CountVectorizer(), LogisticRegression()))
+    with pytest.raises(CheckFailed):
+        check_learner(learner)
+    check_learner(learner, texts, y)
+    with pytest.raises(CheckFailed, match="learns_an_easy_task"):
+        check_learner(learner, texts, np.random.default_rng(0).permutation(y))
 
 
 def classifier(make):

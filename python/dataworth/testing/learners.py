@@ -86,7 +86,7 @@ def is_repeatable(subject: _Subject) -> None:
         first, second = (_measured(subject.learner, sample) for _ in range(2))
         require(
             np.allclose(first.error, second.error),
-            f"The same seed gave different {first.metric} losses. Pass random_state on to all that is random.",
+            "The same seed gave different losses. Pass random_state on to all that is random.",
         )
 
 
@@ -116,10 +116,14 @@ def _made_up(task: Task) -> _Sample:
 
 def _measured(learner: Learner, sample: _Sample, n_jobs: int = 1) -> Curve:
     X, y, metric = sample
-    curve = measure(learner, X, y, metric=metric, sizes=[4 / 15, 1.0], test_size=0.25, repeats=1, n_jobs=n_jobs)
+    curve = measure(
+        learner, X, y, metric=metric, sizes=[4 / 15, 1.0], test_size=0.25, repeats=1, n_jobs=n_jobs
+    )
     if failures := curve.failures:
         first = failures[0]
-        raise CheckFailed(f"A fit on {first.n} rows failed with {first.cause}") from RuntimeError(first.traceback)
+        raise CheckFailed(f"A fit on {first.n} rows failed with {first.cause}") from RuntimeError(
+            first.traceback
+        )
     return curve
 
 

@@ -101,7 +101,7 @@ def test_the_labels_decide_the_task_and_a_doubtful_guess_is_reported():
         ("tree", AMOUNTS, {"metric": "error"}, "too many to be classes"),
         ("tree", np.ones(240), {}, "nothing to learn"),
         ("tree", None, {}, "needs labels"),
-        ("tree", X, {}, "one column"),
+        ("tree", X[:, :, None], {}, "one column"),
         ("naive-bayes", AMOUNTS, {}, "not amounts"),
         (SVC(), Y, {"metric": "mse"}, "Change one of them"),
         ("tree", RARE, {"metric": "f1", "positive": "froud"}, "Did you mean 'fraud'"),

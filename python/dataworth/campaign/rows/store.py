@@ -20,14 +20,18 @@ from dataworth.measuring.data.frames import (
     as_values,
     is_sparse,
     joined_frames,
-    one_per_row,
 )
+from dataworth.measuring.data.targets import COLLECTIONS, are_several, as_targets, target_columns
 from dataworth.model.checks import as_count
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.readers.log import quoted
 
 LABEL = "dataworth label"
 FRAME_CONTAINERS = ("polars", "pandas")
+_SEVERAL_COLUMNS = (
+    "A campaign keeps one target column, and there are several. Give labels as a list of names for each row, "
+    "or measure the rows yourself and tell the campaign the curve."
+)
 _METADATA_KEY = "dataworth"
 _SPARSE_SCHEMA = pl.Schema({"values": pl.List(pl.Float64), "columns": pl.List(pl.Int64)})
 # SQLite holds up to a thousand million bytes in a cell.
@@ -90,11 +94,25 @@ def as_rows(X: Any, y: Any, *, target: str | None = None) -> StoredRows:
             )
         if name not in frame.columns:
             raise unknown_name("column", name, frame.columns)
+        if any(isinstance(each, COLLECTIONS) for each in features[name].to_list()):
+            frame = frame.with_columns(_one_target(name, features[name], frame.height))
         return StoredRows(frame, name, container)
     if y is None:
         raise InputError("The rows have no labels. Give y: the labels, or the name of their column.")
-    labels = _series(LABEL, one_per_row("y", y, frame.height))
+    if target_columns(features, y):
+        raise InputError(_SEVERAL_COLUMNS)
+    labels = _one_target(LABEL, y, frame.height)
     return StoredRows(frame.with_columns(labels), LABEL, container, shape)
+
+
+def _one_target(name: str, y: Any, rows: int) -> pl.Series:
+    """A set of labels is kept as text, in one order."""
+    values = as_targets("y", y, rows)
+    if not are_several(values):
+        return _series(name, values)
+    if any(isinstance(each, tuple) for each in values):
+        raise InputError(_SEVERAL_COLUMNS)
+    return pl.Series(name, [None if each is None else str(sorted(each)) for each in values], pl.String)
 
 
 def read_rows(files: Sequence[bytes]) -> StoredRows:

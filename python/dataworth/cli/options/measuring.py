@@ -1,5 +1,6 @@
 """The flags that say what to measure on a table, for every command that measures."""
 
+import logging
 import math
 import sys
 import time
@@ -17,6 +18,7 @@ from dataworth.measuring.learners import AUTO, DEFAULT_LEARNER
 from dataworth.measuring.options import MeasureOptions
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, with_arguments_renamed
+from dataworth.readers.log import quoted
 from dataworth.readers.table import load_table
 
 if TYPE_CHECKING:
@@ -67,9 +69,21 @@ def _train_sizes(_context: click.Context, _option: click.Parameter, text: str | 
 @dataclass(frozen=True)
 class MeasureFlags:
     target: Annotated[
+        tuple[str, ...],
+        click.option(
+            "--target",
+            metavar="COL",
+            multiple=True,
+            help="The column to predict: its name, or its number (-1 is the last). Repeat it for several "
+            "columns of 0 and 1, or several regression targets.",
+        ),
+    ]
+    label_separator: Annotated[
         str | None,
         click.option(
-            "--target", metavar="COL", help="The column to predict: its name, or its number (-1 is the last)."
+            "--label-separator",
+            metavar="TEXT",
+            help="The target holds a set of labels for each row, with this text between them.",
         ),
     ]
     learner: Annotated[
@@ -89,8 +103,8 @@ class MeasureFlags:
         click.option(
             "--metric",
             metavar="NAME",
-            help="The loss: error, balanced-error, 1-f1, 1-auc, log-loss, mae, mse, rmse, or a scikit-learn "
-            "scorer.  [default: error for classes, mae for amounts]",
+            help="The loss: error, balanced-error, 1-f1, 1-auc, log-loss, label-error, mae, mse, rmse, or a "
+            "scikit-learn scorer.  [default: error for classes, mae for amounts]",
         ),
     ]
     positive: Annotated[
@@ -237,6 +251,10 @@ class MeasureFlags:
             help="Train on the workers of a Dask scheduler: tcp://host:8786.",
         ),
     ]
+    verbose: Annotated[
+        bool,
+        click.option("--verbose", is_flag=True, help="Log each fit, with the traceback of any that fails."),
+    ]
     table: TableFlags
 
     @property
@@ -253,7 +271,7 @@ class MeasureFlags:
         """A curve for each --learner. The caller prints their warnings, since a plan repeats them."""
         from dataworth.api.measure import measure_learners
 
-        frame, target, options = self.read(path, suggest_curve=suggest_curve)
+        frame, target, options = self.read(path, suggest_curve=suggest_curve, splits_labels=True)
         learners = self.learner or [DEFAULT_LEARNER]
         with training_shown() as progress:
             options["progress"] = progress
@@ -268,21 +286,42 @@ class MeasureFlags:
             )
         return curves
 
-    def read(self, path: str, *, suggest_curve: bool) -> tuple["pl.DataFrame", str, MeasureOptions]:
+    def read(
+        self, path: str, *, suggest_curve: bool, splits_labels: bool = False
+    ) -> tuple["pl.DataFrame", Any, MeasureOptions]:
         """The rows, the target and the options of `measure`. Says what the tables hold.
 
-        `suggest_curve` is for commands that also take --curve, since the file may be a curve.
+        `suggest_curve` is for commands that also take --curve, since the file may be a curve. Without
+        `splits_labels`, each set of labels stays one class.
         """
         from dataworth.measuring.data.frames import PANDAS_INDEX, nested_columns
 
+        if self.verbose:
+            logging.basicConfig(format="%(message)s")
+            logging.getLogger("dataworth").setLevel(logging.DEBUG)
         table = self.table.read(path)
-        if self.target is None:
+        if not self.target:
             last = table.frame.columns[-1]
             hint = " If the file is a learning curve, put --curve before it." if suggest_curve else ""
             raise InputError(
                 f"Say which column to predict, as in --target {last!r}, or -1 for the last.{hint}"
             )
-        target = table.column(self.target)
+        targets = list(dict.fromkeys(map(table.column, self.target)))
+        target = targets[0] if len(targets) == 1 else targets
+        separator = self.label_separator
+        if separator is not None and not (separator and splits_labels and len(targets) == 1):
+            raise InputError(
+                "--label-separator needs some text and one --target, and works with neither a campaign nor a "
+                "pool. Without it, each set of labels counts as one class."
+            )
+        # The reader joins each list of labels with spaces, and says so.
+        joined = [
+            each
+            for each in table.warnings
+            if each.code == "multi-label" and f"column {quoted(targets[0])} " in each.message
+        ]
+        if joined and splits_labels and len(targets) == 1:
+            separator = separator or " "
         groups, time, weight = (
             None if name is None else table.column(name) for name in (self.group, self.time, self.weight)
         )
@@ -295,15 +334,18 @@ class MeasureFlags:
             ]
             for names in (self.features, self.drop)
         )
-        if target in [groups, time, weight, *features, *dropped]:
+        for name in sorted({groups, time, weight, *features, *dropped}.intersection(targets), key=str):
             raise InputError(
-                f"{target!r} is the target, so it cannot have another part too. Check the columns."
+                f"{name!r} is the target, so it cannot have another part too. Check the columns."
             )
-        tell(table.describe(target))
-        warn_of(table.warnings)
+        described = targets[0] if len(targets) == 1 else None
+        tell(table.describe(described))
+        if separator == " ":
+            tell("Each word of the target counts as one label.")
+        warn_of([each for each in table.warnings if separator is None or each not in joined])
         test = None if self.test is None else self.table.read(self.test)
         if test is not None:
-            tell(test.describe(target))
+            tell(test.describe(described))
             warn_of(test.warnings)
         jobs = self.jobs
         if jobs is None:
@@ -314,7 +356,7 @@ class MeasureFlags:
             sample_weight=weight,
             features=features,
             drop=dropped,
-            test=None if test is None else (test.frame, target),
+            test=None if test is None else (_with_label_sets(test.frame, targets[0], separator), target),
             sizes=self.train_sizes,
             cv=self.folds,
             random_state=self.seed,
@@ -332,7 +374,18 @@ class MeasureFlags:
             keep_fits=self.keep_fits,
             scheduler=self.scheduler,
         )
-        return table.frame, target, options
+        return _with_label_sets(table.frame, targets[0], separator), target, options
+
+
+def _with_label_sets(frame: "pl.DataFrame", target: str, separator: str | None) -> "pl.DataFrame":
+    import polars as pl
+
+    if separator is None:
+        return frame
+    label = pl.element().str.strip_chars()
+    return frame.with_columns(
+        pl.col(target).cast(pl.String).str.split(separator).list.eval(label.filter(label != ""))
+    )
 
 
 def default_jobs() -> int:

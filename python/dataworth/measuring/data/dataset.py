@@ -23,7 +23,13 @@ from dataworth.measuring.data.frames import (
     without_columns,
 )
 from dataworth.measuring.data.labels import Labels, as_labels, guess_task
-from dataworth.measuring.data.targets import are_several, as_several_targets, as_targets, joined_targets, target_columns
+from dataworth.measuring.data.targets import (
+    are_several,
+    as_several_targets,
+    as_targets,
+    joined_targets,
+    target_columns,
+)
 from dataworth.measuring.request import Request
 from dataworth.model.checks import Floats, Ints, as_amounts
 from dataworth.model.curve import LEAST_ROWS
@@ -82,7 +88,9 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
     rows = features.shape[0]
     arguments = {name: getattr(request, name) for name in ("y", "groups", "time", "sample_weight")}
     given = {
-        name: _targets(name, features, value) if name == "y" else one_per_row(name, _column(features, value), rows)
+        name: _targets(name, features, value)
+        if name == "y"
+        else one_per_row(name, _column(features, value), rows)
         for name, value in arguments.items()
         if value is not None
     }
@@ -135,7 +143,13 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
 def columns_left_out(features: Any, request: Request) -> list[str]:
     """The columns that are no features."""
     dropped = unused_columns(features, request.features, request.drop)
-    arguments = (*target_columns(features, request.y), request.groups, request.time, request.sample_weight, request.chosen)
+    arguments = (
+        *target_columns(features, request.y),
+        request.groups,
+        request.time,
+        request.sample_weight,
+        request.chosen,
+    )
     return [*dropped, *(value for value in arguments if isinstance(value, str))]
 
 

@@ -27,7 +27,7 @@ MOST_LABELS = 1_000
 MOST_STRATA = 10
 LEAST_STRATUM_ROWS = 10
 _ANSWERS = {"0": 0.0, "false": 0.0, "no": 0.0, "1": 1.0, "true": 1.0, "yes": 1.0}
-_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,9 @@ def as_several_targets(targets: Values, task: Task | None) -> SeveralTargets:
     """`targets` has no missing entry. Without a `task`, they are labels if they hold only 0 and 1."""
     forms = {len(each) if isinstance(each, tuple) else type(each) for each in targets}
     if len(forms) > 1:
-        raise InputError("The test set's targets differ in form from the others'. Give both the same columns.")
+        raise InputError(
+            "The test set's targets differ in form from the others'. Give both the same columns."
+        )
     if forms == {frozenset}:
         if task == "regression":
             raise InputError("The targets are sets of labels. Give a classifier, and a metric such as error.")
@@ -166,12 +168,12 @@ def _collections(y: Any) -> list[Any] | None:
     if len(getattr(y, "shape", (0,))) != 1 or getattr(getattr(y, "dtype", None), "kind", "O") in "biufmM":
         return None
     cells = y.to_list() if hasattr(y, "to_list") else list(y)
-    if not any(isinstance(cell, _COLLECTIONS) for cell in cells):
+    if not any(isinstance(cell, COLLECTIONS) for cell in cells):
         return _written_lists(cells)
     # A lone label, as some tools save it, counts as a list of one.
-    lone = as_values([None if isinstance(cell, _COLLECTIONS) else cell for cell in cells])
+    lone = as_values([None if isinstance(cell, COLLECTIONS) else cell for cell in cells])
     return [
-        cell if isinstance(cell, _COLLECTIONS) else None if is_missing else [cell]
+        cell if isinstance(cell, COLLECTIONS) else None if is_missing else [cell]
         for cell, is_missing in zip(cells, missing_in(lone), strict=True)
     ]
 
@@ -181,7 +183,8 @@ def _written_lists(cells: list[Any]) -> list[Any] | None:
     lists = {}
     for text in dict.fromkeys(cell for cell in cells if isinstance(cell, str) and cell):
         try:
-            names = ast.literal_eval(text) if text.startswith("[") else None
+            # A lone label beside such lists counts as a list of one.
+            names = ast.literal_eval(text) if text.startswith("[") else [text]
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
             return None
         if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):

@@ -15,10 +15,10 @@ from sklearn.utils.metaestimators import available_if
 from dataworth.measuring.learners import BOOSTERS
 from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.estimators import (
-    takes_several_targets,
     is_sklearn_native,
     library_of,
     parts_of,
+    takes_several_targets,
     task_of,
     unfitted_copy,
 )
@@ -88,7 +88,9 @@ class _ModelPerTarget(BaseEstimator):  # type: ignore[misc]
     def decision_function(self, X: Any) -> Any:
         return np.column_stack(
             [
-                2.0 * model.predict(X) - 1 if isinstance(model, DummyClassifier) else model.decision_function(X)
+                2.0 * model.predict(X) - 1
+                if isinstance(model, DummyClassifier)
+                else model.decision_function(X)
                 for model in self.models
             ]
         )

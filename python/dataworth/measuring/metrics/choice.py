@@ -62,7 +62,7 @@ def resolve_metric(
     is_regression = labels is not None and labels.task == "regression"
     if self_scored:
         # A function returns a loss already, whatever scorer's name it goes by.
-        if requested is not None and requested.name in METRICS:
+        if requested is not None and requested.name in METRICS and not isinstance(labels, SeveralTargets):
             return METRICS[requested.name]
         return _reported(requested.name if requested else "loss" if is_regression else "error")
     if isinstance(labels, SeveralTargets):

@@ -48,7 +48,9 @@ def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> R
     results = {} if cache is None else cache.reusable(fits)
     report = request.progress or (lambda done, total: None)
     pauses = [at for at in range(1, len(runs)) if budget is not None or (saves and is_checkpoint(at))]
-    _logger.info("Measuring %s in up to %d fits. %d are reused.", work.names_of(fits), len(fits), len(results))
+    _logger.info(
+        "Measuring %s in up to %d fits. %d are reused.", work.names_of(fits), len(fits), len(results)
+    )
     with _runner(work, request) as run:
         report(len(results), len(fits))
         last_took = 0.0
