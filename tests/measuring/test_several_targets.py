@@ -162,8 +162,8 @@ def test_the_command_line_takes_columns_separated_labels_and_lists(tmp_path):
 
     def errors(file, *flags):
         options = ["--learner", "logistic", "--folds", "2", "--repeats", "1", "--train-sizes", "0.25,0.5,1.0"]
-        run("measure", tmp_path / file, *flags, *options, "-o", tmp_path / f"{file}.json")
-        return dw.read_curve(tmp_path / f"{file}.json").error.tolist()
+        run("measure", tmp_path / file, *flags, *options, "-o", tmp_path / f"{file}.curve.csv")
+        return dw.read_curve(tmp_path / f"{file}.curve.csv").error.tolist()
 
     wide = errors("wide.csv", *(f"--target={name}" for name in NAMES))
     assert wide == dw.measure("logistic", X, Y, **QUICK).error.tolist()

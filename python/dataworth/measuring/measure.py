@@ -112,7 +112,7 @@ def _assemble_curve(
     name = work.trainers[trainer].name
     fits = sorted((fit for fit in results if fit.trainer == trainer), key=lambda fit: (fit.run, fit.n))
     failures = [
-        FailedFit(fit.n, work.runs[fit.run].split, cause, results[fit].traceback)
+        FailedFit(fit.n, work.runs[fit.run].split, cause).with_traceback(results[fit].traceback)
         for fit in fits
         if (cause := results[fit].cause)
     ]

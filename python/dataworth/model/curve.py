@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import InitVar, dataclass, fields
+from dataclasses import dataclass, fields
 from datetime import timedelta
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -43,10 +43,11 @@ class FailedFit:
     n: int
     split: int
     cause: str
-    traceback: InitVar[str] = ""
+    traceback = ""
 
-    def __post_init__(self, traceback: str) -> None:
+    def with_traceback(self, traceback: str) -> "FailedFit":
         object.__setattr__(self, "traceback", traceback)
+        return self
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

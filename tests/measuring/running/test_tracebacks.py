@@ -25,14 +25,14 @@ def test_a_failed_fit_keeps_its_traceback_and_logs_it(n_jobs, caplog, tmp_path):
     caplog.set_level(logging.DEBUG, logger="dataworth")
     curve = dw.measure(needing(20), *blobs(), n_jobs=n_jobs, **QUICK)
     for failure in pickle.loads(pickle.dumps(curve)).failures:
-        assert "test_tracebacks.py" in failure.traceback
+        assert "in fit\n" in failure.traceback
         assert failure.traceback.rstrip().endswith("KeyError: 'too few rows'")
     levels = [record.levelname for record in caplog.records if "The fit of Choosy" in record.message]
     assert sorted(levels) == ["DEBUG"] * 4 + ["WARNING"] * 2
     assert curve.failures[0].traceback in caplog.text
-    curve.save(tmp_path / "curve.json")
-    assert "test_tracebacks" not in (tmp_path / "curve.json").read_text()
-    assert dw.read_curve(tmp_path / "curve.json").failures == curve.failures
+    curve.save(tmp_path / "curve.csv")
+    assert "Traceback" not in (tmp_path / "curve.csv").read_text()
+    assert dw.read_curve(tmp_path / "curve.csv").failures == curve.failures
 
 
 def test_the_refusal_when_all_fits_fail_leads_to_the_learner():

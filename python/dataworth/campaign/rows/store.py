@@ -202,7 +202,9 @@ def _series(name: str, values: Values) -> pl.Series:
 
 def _from_pandas(name: str, column: Any) -> pl.Series:
     if isinstance(column.iloc[0], list | np.ndarray):
-        return pl.Series(name, column.tolist(), strict=False)
+        # polars cannot read an array of objects, as pandas holds a list of strings.
+        cells = [each.tolist() if getattr(each, "dtype", None) == np.object_ else each for each in column]
+        return pl.Series(name, cells, strict=False)
     series = _series(name, as_values(column))
     return series.cast(pl.String).cast(pl.Categorical) if str(column.dtype) == "category" else series
 
