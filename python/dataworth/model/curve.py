@@ -45,7 +45,7 @@ class FailedFit:
     cause: str
     traceback = ""
 
-    def with_traceback(self, traceback: str) -> "FailedFit":
+    def with_traceback(self, traceback: str) -> FailedFit:
         object.__setattr__(self, "traceback", traceback)
         return self
 

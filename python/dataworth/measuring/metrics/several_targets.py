@@ -13,8 +13,8 @@ from dataworth.measuring.metrics.losses import Metric, Scoring, one_minus_f1
 from dataworth.measuring.request import Request
 from dataworth.model.checks import Floats
 from dataworth.model.errors import Argument, InputError
+from dataworth.model.losses import StandIn
 from dataworth.model.notice import Notice
-from dataworth.model.scorers import StandIn
 
 _ABSENT_OR_PRESENT = np.array([0, 1])
 _MEANINGS = {
