@@ -11,7 +11,7 @@ from dataworth.api.forecast import forecast
 from dataworth.api.measure import measure, measure_learners
 from dataworth.api.plan import compare_learners, labels_to_prove, plan
 from dataworth.api.pool import forecast_pool
-from dataworth.api.read import Table, from_learning_curve, read_curve, read_prices, read_table
+from dataworth.api.read import Table, from_learning_curve, read_curve, read_curves, read_prices, read_table
 from dataworth.api.sweep import sweep
 from dataworth.forecasting.adapted import AdaptedPrior, ForecastScores
 from dataworth.forecasting.families.batch import CurveFits
@@ -154,6 +154,7 @@ __all__ = [
     "measure_learners",
     "plan",
     "read_curve",
+    "read_curves",
     "read_prices",
     "read_table",
     "register",

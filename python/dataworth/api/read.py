@@ -8,13 +8,16 @@ from typing import Any, Unpack
 from dataworth.model.checks import as_amount
 from dataworth.model.costs import Costs, Prices, with_changes
 from dataworth.model.curve import Curve
+from dataworth.model.curves import Curves
 from dataworth.model.errors import DataworthWarning
 from dataworth.model.notice import Notice
 from dataworth.readers.curves.sklearn import from_learning_curve
 from dataworth.readers.options import CurveOptions, TableOptions
 from dataworth.readers.table import Table, load_table
 
-__all__ = ["Table", "from_learning_curve", "read_curve", "read_table"]
+__all__ = ["Table", "from_learning_curve", "read_curve", "read_curves", "read_table"]
+
+Frame = Any
 
 
 def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Table:
@@ -40,10 +43,11 @@ def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
     return table
 
 
-def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> Curve:
+def read_curve(path: str | PathLike[str] | Frame, **options: Unpack[CurveOptions]) -> Curve:
     """Read a curve that `Curve.save` wrote, or any table of training sizes and errors or scores.
 
-    It takes the formats of `read_table`, and its options from `delimiter` to `where`.
+    It takes the formats of `read_table`, and its options from `delimiter` to `where`. In place of a path it
+    takes a data frame of pandas or polars.
 
     Args:
         size_column: The column of training sizes, by name or by number from 1.
@@ -62,6 +66,28 @@ def read_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> Cu
     curve, log = load_curve(path, **options)
     _warn_of(log.warnings)
     return curve
+
+
+def read_curves(
+    path: str | PathLike[str] | Frame,
+    *,
+    by: str | int | Iterable[str | int],
+    **options: Unpack[CurveOptions],
+) -> Curves:
+    """Read a file or a data frame that holds many curves, each as `read_curve` would read it alone.
+
+    A curve that cannot be used keeps its place, and `problems` says why.
+
+    Args:
+        by: The column that tells the curves apart, or several. With several, each key is a tuple.
+        options: Those of `read_curve`.
+    """
+    from dataworth.readers.curves.many import CurveTable
+
+    table = CurveTable(path, by, options)
+    curves = table.whole()
+    _warn_of(table.log.warnings)
+    return curves
 
 
 def read_prices(path: str | PathLike[str], **changes: Any) -> Prices:

@@ -51,6 +51,9 @@ class Cells:
     plain_numbers: bool = True
     row_labels: pl.Series | None = None
 
+    def as_text(self) -> "Cells":
+        return replace(self, frame=self.frame.cast(pl.String))
+
     def only(self, kept: Mask) -> "Cells":
         return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept], row_labels=None)
 

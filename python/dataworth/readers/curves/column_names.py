@@ -231,6 +231,10 @@ def seconds_in_unit(name: str) -> float | None:
     return 1.0 if rest & _TIMES and rest != {"time"} else None
 
 
+def may_name_the_metric(name: str) -> bool:
+    return phrase(name) in ("metric", "metric name", "variable")
+
+
 def is_split(name: str) -> bool:
     return phrase(name) in ("split", "fold", "cv fold", "split id", "fold id", "outer seed")
 

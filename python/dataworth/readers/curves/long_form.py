@@ -25,7 +25,7 @@ def with_size_column(cells: Cells, log: ReadLog) -> Cells:
     is_across = sum(bool(re.fullmatch(_SIZE, name)) for name in names[1:]) == len(names) - 1 >= _LEAST_SIZES
     if column_names.size_columns(names) and not is_across:
         return cells
-    labels = cells.row_labels
+    cells, labels = cells.as_text(), cells.row_labels
     if labels is not None and _are_sizes(labels.cast(pl.String).to_list()):
         log.remarks.append("row labels taken as column 'n'")
         return replace(cells, frame=cells.frame.select(labels.cast(pl.String).alias("n"), pl.all()))

@@ -1,27 +1,51 @@
 """From the errors, accuracies or scores that a trainer wrote, to losses."""
 
-from decimal import Decimal
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Floats, Ints
 from dataworth.model.curve import mean_by_size
 from dataworth.readers.curves.column_names import EDIT_RATES, Quantity
+from dataworth.readers.curves.groups import Groups
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 
 _MIN_SIGNIFICANT_CHANGE = 0.02
-_HIGHEST_EDIT_RATE = 3
+HIGHEST_EDIT_RATE = 3
 
 
 def complement(scores: Floats) -> Floats:
     """1 - score, in decimal, so that an accuracy of 0.82 gives the very float that an error of 0.18 is."""
-    return np.array([float(1 - Decimal(repr(score))) for score in scores.tolist()])
+    return _in_decimal(scores, lambda numbers: 1 - numbers)
 
 
 def hundredths(percents: Floats) -> Floats:
-    return np.array([float(Decimal(repr(percent)).scaleb(-2)) for percent in percents.tolist()])
+    return _in_decimal(percents, lambda numbers: numbers / 100)
+
+
+def _in_decimal(values: Floats, change: Callable[[Any], Any]) -> Floats:
+    """Changes each value as it is written. One too large or too small for that is changed as a float."""
+    import polars as pl
+
+    fits = (np.abs(values) >= 1e-11) & (np.abs(values) < 1e7)
+    written = pl.Series(values[fits], dtype=pl.Float64).cast(pl.String).cast(pl.Decimal(38, 30))
+    changed: Floats = change(values)
+    changed[fits] = change(written).cast(pl.String).cast(pl.Float64).to_numpy()
+    return changed
+
+
+def trends(curves: Groups, n: Floats, values: Floats) -> Ints:
+    """For each curve, 1 if its values clearly rise with the size, -1 if they clearly fall, and else 0."""
+    by_size = curves.split(n)
+    means, sizes = by_size.sum(values) / by_size.lengths, Groups(by_size.first(curves.of_row), curves.count)
+    place = np.arange(means.size) - (np.cumsum(sizes.lengths) - sizes.lengths)[sizes.of_row]
+    count = sizes.lengths[sizes.of_row]
+    side = (place >= count - count // 2) * 1.0 - (place < count // 2)
+    rise = sizes.sum(side * means) / np.maximum(sizes.lengths // 2, 1)
+    return np.where(abs(rise) > _MIN_SIGNIFICANT_CHANGE * sizes.max(abs(means)), np.sign(rise), 0).astype(int)
 
 
 class Results:
@@ -34,7 +58,7 @@ class Results:
         """Whether the values without a sign are percentages."""
         bare = self.values[~self.signed]
         if bare.size and quantity.metric in EDIT_RATES:
-            return bool(named_so or self.signed.any() or bare.min() > 1 or bare.max() > _HIGHEST_EDIT_RATE)
+            return bool(named_so or self.signed.any() or bare.min() > 1 or bare.max() > HIGHEST_EDIT_RATE)
         if not bare.size or not (quantity.is_fraction or self.signed.any()):
             return False
         if bare.max() > 100 or (self.signed.any() and not quantity.is_fraction):
@@ -69,11 +93,7 @@ class Results:
         return True
 
     def trend(self) -> int:
-        """1 if the values clearly rise with the size, -1 if they clearly fall, and otherwise 0."""
-        means = mean_by_size(self.n.astype(np.int64), self.values)
-        half = means.size // 2
-        rise = means[-half:].mean() - means[:half].mean() if half else 0
-        return int(np.sign(rise)) if abs(rise) > _MIN_SIGNIFICANT_CHANGE * abs(means).max() else 0
+        return int(trends(Groups(np.zeros(self.n.size, np.int64), 1), self.n, self.values)[0])
 
     def quantity_by_trend(self) -> Quantity:
         """More data helps, so results that rise are scores, and results that fall are errors."""

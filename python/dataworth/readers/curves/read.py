@@ -1,7 +1,6 @@
 """Reading a curve file: one that dataworth saved, or any trainer's."""
 
-from dataclasses import replace
-from os import PathLike
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,48 +11,66 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.losses import loss_name
 from dataworth.model.wording import counted, listed
-from dataworth.readers.cells import read_cells
 from dataworth.readers.curves import column_names, saved
 from dataworth.readers.curves.columns import Measure, only_column, result_column, size_column
 from dataworth.readers.curves.long_form import with_size_column
 from dataworth.readers.curves.losses import Results, complement, hundredths
 from dataworth.readers.curves.runs import Runs, finished_runs
 from dataworth.readers.curves.values import Values
+from dataworth.readers.frames import Source, cells_of, name_of
 from dataworth.readers.grid import Cells, Mask
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import CurveOptions, checked, option
 from dataworth.readers.rows import picked_rows
-from dataworth.readers.source import source_name
 
 
-def load_curve(path: str | PathLike[str], **options: Unpack[CurveOptions]) -> tuple[Curve, ReadLog]:
+@dataclass(frozen=True)
+class Reading:
+    """How a curve's sizes and losses were found in its columns. `style` is what was guessed, in words."""
+
+    size: str
+    measure: Measure
+    percent: bool
+    negated: bool
+    style: str | None
+
+    def losses(self, values: Floats, signed: Mask) -> Floats:
+        """`signed` marks the values that bore a percent sign, and are fractions already."""
+        values = np.where(signed, values, hundredths(values)) if self.percent else values
+        if self.negated:
+            return 0.0 - values
+        return complement(values) if self.measure.quantity.is_score else values
+
+
+def load_curve(source: Source, **options: Unpack[CurveOptions]) -> tuple[Curve, ReadLog]:
     """Read a curve, and return it with its log. The curve carries the log's serious warnings too."""
     given: CurveOptions = checked(options, CurveOptions)
-    log = ReadLog(source_name(path), given)
-    return curve_of(run_table(read_cells(path, log), log), given, log), log
+    log = ReadLog(name_of(source), given)
+    return curve_of(run_table(cells_of(source, log), log), given, log)[0], log
 
 
 def run_table(cells: Cells, log: ReadLog) -> Cells:
-    """The finished runs that `where` asks for, as text, with the sizes in a column."""
-    cells = replace(cells, frame=cells.frame.cast(pl.String))
-    if "size_column" not in log.options:
-        cells = with_size_column(cells, log)
-    return finished_runs(picked_rows(cells, log), log)
+    """The runs that `where` asks for, with the sizes in a column."""
+    return picked_rows(cells if "size_column" in log.options else with_size_column(cells, log), log)
 
 
-def curve_of(cells: Cells, given: CurveOptions, log: ReadLog) -> Curve:
+def curve_of(cells: Cells, given: CurveOptions, log: ReadLog) -> tuple[Curve, Reading]:
     """The curve in a table of runs, or in any group of its rows."""
-    arguments = _CurveFile(cells, given, saved.check_version(cells.frame, log), log).arguments()
+    cells = cells.as_text().only(finished_runs(cells, np.zeros(cells.frame.height, np.int64), log))
+    file = _CurveFile(cells, given, saved.check_version(cells.frame, log), log)
+    arguments = file.arguments()
     arguments["owned"] = given.get("owned", arguments.get("owned"))
     arguments["warnings"] = [*arguments.get("warnings", ()), *(each for each in log.warnings if each.serious)]
     try:
-        return Curve(**arguments)
+        return Curve(**arguments), file.reading
     except InputError as refusal:
         raise log.refusal(str(refusal)) from None
 
 
 class _CurveFile:
     """A row may hold several fits, one in each column of its result. `rows` has the row of each fit."""
+
+    reading: Reading
 
     def __init__(self, cells: Cells, options: CurveOptions, is_saved: bool, log: ReadLog) -> None:
         self.cells, self.options, self.is_saved, self.log = cells, options, is_saved, log
@@ -92,7 +109,7 @@ class _CurveFile:
 
         folds, self.rows = np.nonzero(finite & kept)
         log.remarks.append(f"sizes from {quoted(size)}")
-        fits = {"n": n[self.rows]} | self._losses(measure, n[self.rows], results[folds, self.rows], folds)
+        fits = {"n": n[self.rows]} | self._losses(size, measure, n, results[folds, self.rows], folds)
         fits |= self._optional_columns(size) | {"unit": self._unit(details.get("unit"), size)}
         if len(measure.columns) > 1:
             fits["split"] = folds
@@ -105,7 +122,7 @@ class _CurveFile:
     def _metric(self, of_file: str | None) -> str | None:
         """The option's metric, which must agree with the one that a column of the file names."""
         for column in () if self.is_saved else self.cells.frame:
-            if column_names.phrase(column.name) in ("metric", "metric name", "variable") and column.count():
+            if column_names.may_name_the_metric(column.name) and column.count():
                 name = column.drop_nulls()[0]
                 known = column_names.quantity(name)
                 if known and not known.is_vague:
@@ -142,10 +159,10 @@ class _CurveFile:
             )
         return finite
 
-    def _losses(self, measure: Measure, n: Floats, values: Floats, folds: Ints) -> dict[str, Any]:
+    def _losses(self, size: str, measure: Measure, n: Floats, values: Floats, folds: Ints) -> dict[str, Any]:
         quantity, name = measure.quantity, measure.columns[0]
         signed = np.array([self.values.has_percent_sign(each) for each in measure.columns])[folds, self.rows]
-        results = Results(name, n, values, signed, self.log)
+        results = Results(name, n[self.rows], values, signed, self.log)
         if quantity.is_score and quantity.is_vague and not measure.direction_given:
             results.check_rises()
         # scikit-learn turns a loss into a score by negating it.
@@ -158,11 +175,10 @@ class _CurveFile:
             percent = not (self.is_saved or negated) and results.in_percent(
                 quantity, named_so=column_names.is_in_percent(name)
             )
-
-        def losses(column: Floats, signed: Mask) -> Floats:
-            column = np.where(signed, column, hundredths(column)) if percent else column
-            return 0.0 - column if negated else complement(column) if quantity.is_score else column
-
+        style = "percentages" if percent else "fractions"
+        style += (" that rise" if quantity.is_score else " that fall") * measure.is_nameless
+        self.reading = Reading(size, measure, percent, bool(negated), None if signed.all() else style)
+        losses = self.reading.losses
         metric = "loss" if negated and quantity.is_vague and quantity.is_score else quantity.metric
         if (
             metric == "error"

@@ -10,6 +10,7 @@ from dataworth.model.checks import Floats, Ints
 from dataworth.model.errors import InputError
 from dataworth.model.wording import counted, listed
 from dataworth.readers.curves import column_names
+from dataworth.readers.curves.groups import Groups
 from dataworth.readers.grid import Cells, Mask, folded
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
@@ -27,15 +28,16 @@ _LEAST_GAP = 0.1
 _LEAST_GAP_BETWEEN_RUNS = 0.35
 
 
-def finished_runs(cells: Cells, log: ReadLog) -> Cells:
+def finished_runs(cells: Cells, curve_of_row: Ints, log: ReadLog) -> Mask:
     """Leaves out runs that crashed, failed, were killed or are still going, unless `where` chose them."""
     chosen = {find_column(cells.frame.columns, name) for name in log.options.get("where") or ()}
-    for name in cells.frame.columns:
-        unfinished = None if name in chosen else _unfinished(cells.frame[name])
+    kept = np.ones(cells.frame.height, bool)
+    for column in cells.frame:
+        unfinished = None if column.name in chosen else _unfinished(column, curve_of_row, kept)
         if unfinished is None or not unfinished.any():
             continue
-        states = f"{quoted(name)} is {_levels(cells.frame[name].filter(unfinished))}"
-        if unfinished.all():
+        states = f"{quoted(column.name)} is {_levels(column.filter(unfinished).cast(pl.String))}"
+        if not (kept := kept & ~unfinished).any() and not curve_of_row.any():
             raise log.refusal(
                 f"no run finished: {states}. To use some anyway, pick them with {option('where')}."
             )
@@ -44,15 +46,15 @@ def finished_runs(cells: Cells, log: ReadLog) -> Cells:
             f"left out {counted(int(unfinished.sum()), 'runs')} that did not finish "
             f"(line {listed(cells.lines[unfinished])}: {states}).",
         )
-        cells = cells.only(~unfinished)
-    return cells
+    return kept
 
 
-def _unfinished(column: pl.Series) -> Mask | None:
-    name, states = column_names.phrase(column.name), column.str.to_lowercase()
+def _unfinished(column: pl.Series, curve_of_row: Ints, kept: Mask) -> Mask | None:
+    name, states = column_names.phrase(column.name), pl.col("state").cast(pl.String).str.to_lowercase()
     if re.fullmatch(r"((run|trial|job|info|exit) )?(state|status)|lifecycle stage", name):
         finished = states.str.contains(_FINISHED)
-        found = ~finished if finished.any() else states.str.contains(_UNFINISHED)
+        any_finished = (finished & pl.col("kept")).any().over("curve")
+        found = pl.when(any_finished).then(~finished).otherwise(states.str.contains(_UNFINISHED))
     elif re.fullmatch(r"(is )?(crashed|failed|killed|diverged)", name):
         found = states.is_in(["true", "yes", "1"])
     elif re.fullmatch(r"(is )?(finished|completed|success)", name):
@@ -61,7 +63,8 @@ def _unfinished(column: pl.Series) -> Mask | None:
         found = states.cast(pl.Float64, strict=False) != 0
     else:
         return None
-    return found.fill_null(False).to_numpy()
+    runs = pl.DataFrame({"state": column, "kept": kept, "curve": curve_of_row})
+    return runs.select(found.fill_null(False) & pl.col("kept")).to_series().to_numpy()
 
 
 class Runs:
@@ -130,7 +133,10 @@ class Runs:
         is_no_seed = levels.str.contains(r"^\D+$").all() or (numbers % 1 > 0).any()
         if is_no_seed and role is None and not self.are_seeds:
             return True
-        return self._differ(column, _LEAST_GAP_BETWEEN_RUNS if role == "bookkeeping" else _LEAST_GAP)
+        if self.results is None:
+            return False
+        one_curve = Groups(np.zeros(self.sizes.size, np.int64), 1)
+        return bool(levels_differ(one_curve, self.sizes, _codes([column]), self.results, role)[0])
 
     def _recurs(self, column: pl.Series) -> bool:
         """Whether most runs have a level that was tried at many sizes, beside another level."""
@@ -140,21 +146,6 @@ class Runs:
         return (
             bool(common.sum() > 1 and common[codes].mean() > 0.5) and self._cells([column]) > self.size_count
         )
-
-    def _differ(self, column: pl.Series, least_gap: float) -> bool:
-        """An analysis of variance of the results, by size and by level."""
-        from scipy.special import fdtrc
-
-        if self.results is None:
-            return False
-        codes, curve = _codes([column]), _group_means(self.sizes, self.results)
-        effects = _group_means(codes, self.results - curve)
-        noise = np.sum((self.results - curve - effects) ** 2)
-        between, within = codes.max(), codes.size - self.size_count - codes.max()
-        if within < 1 or np.ptp(effects) <= least_gap * np.ptp(curve):
-            return False
-        ratio = np.sum(effects**2) / between / max(noise / within, 1e-30)
-        return bool(fdtrc(between, within, ratio) < _SIGNIFICANCE)
 
     def _best(self, settings: list[pl.Series]) -> Mask:
         assert self.results is not None
@@ -188,6 +179,8 @@ class Runs:
         fixes = []
         if choices:
             fixes.append(f"Choose one (where= in Python) with {listed(choices, 3, ', or ')}.")
+            by = " ".join(f"--by {shlex.quote(name)}" for name in curves.columns)
+            fixes.append(f"To forecast, plan or sweep them all, add {by} (read_curves in Python).")
         if is_tuning:
             fixes.append(f"If these are tuning runs, {option('best-per-size')} keeps the best at each size.")
         return self.log.refusal(" ".join([message, *fixes]))
@@ -198,6 +191,33 @@ class Runs:
 
     def _are_unique(self, columns: list[pl.Series]) -> bool:
         return bool(columns) and self._cells(columns) == self.sizes.size
+
+
+def levels_differ(
+    curves: Groups, sizes: Ints | Floats, levels: Ints, results: Floats, role: column_names.Role | None
+) -> Mask:
+    """For each curve, an analysis of variance of its results, by size and by level."""
+    from scipy.special import fdtrc
+
+    by_size, by_level = curves.split(sizes), curves.split(levels)
+    means = _group_means(by_size.of_row, results)
+    effects = _group_means(by_level.of_row, results - means)
+    between = curves.count_parts(by_level) - 1
+    within = curves.lengths - curves.count_parts(by_size) - between
+    least_gap = _LEAST_GAP_BETWEEN_RUNS if role == "bookkeeping" else _LEAST_GAP
+    with np.errstate(all="ignore"):
+        noise = np.maximum(curves.sum((results - means - effects) ** 2) / within, 1e-30)
+        is_significant = fdtrc(between, within, curves.sum(effects**2) / between / noise) < _SIGNIFICANCE
+    differ: Mask = (within >= 1) & (curves.range(effects) > least_gap * curves.range(means)) & is_significant
+    return differ
+
+
+def may_name_a_problem(levels: pl.Series) -> bool:
+    """Whether some of these levels could make a column one of metrics, or of training and held-out rows."""
+    return any(
+        column_names.is_of_training(each) or column_names.is_held_out(each) or column_names.quantity(each)
+        for each in levels
+    )
 
 
 def _role(column: pl.Series) -> column_names.Role | None:

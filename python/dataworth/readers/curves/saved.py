@@ -102,7 +102,7 @@ def _columns(curve: Curve) -> dict[str, Iterable[Any]]:
 
 def check_version(frame: "pl.DataFrame", log: ReadLog) -> bool:
     """Whether dataworth saved the file. Refuses a later release's format."""
-    if (column := _column(frame, VERSION_COLUMN)) is None:
+    if (column := own_column(frame, VERSION_COLUMN)) is None:
         return False
     for version in column.drop_nulls().unique():
         whole = version.replace(",", ".").partition(".")[0]
@@ -125,7 +125,7 @@ def read_details(
     names = NUMBERS + TEXTS + LISTS
     details: dict[str, Any] = {}
     for name in names if is_saved else ("owned", "learner"):
-        if (column := _column(frame, name)) is None or not (cells := column.drop_nulls()).len():
+        if (column := own_column(frame, name)) is None or not (cells := column.drop_nulls()).len():
             continue
         if name in NUMBERS:
             # Rows added after a purchase own more than the earlier ones.
@@ -143,7 +143,7 @@ def read_details(
     return details
 
 
-def _column(frame: "pl.DataFrame", name: str) -> "pl.Series | None":
+def own_column(frame: "pl.DataFrame", name: str) -> "pl.Series | None":
     return next((column for column in frame if column.name.lower().replace(" ", "_") == name), None)
 
 

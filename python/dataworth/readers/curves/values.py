@@ -93,19 +93,14 @@ class Values:
 
     def seconds(self, size: str) -> tuple[str, Floats] | None:
         """The column of training times, if there is one, and its values in seconds. It is not `size`."""
-        names = [name for name in self.cells.frame.columns if name != size]
-        units = {name: unit for name in names if (unit := column_names.seconds_in_unit(name))}
-        # Beside fit_time_max, fit_time_min is not in minutes.
-        found = [name for name in units if "min" not in name or name.replace("min", "max") not in names]
-        found = list(filter(column_names.is_of_training, found)) or found
-        if (name := only_column(found, "fit_seconds", lambda _: True)) is None:
+        if (name := time_column(self.cells.frame.columns, size)) is None:
             return None
         texts = self.texts(name)
         if texts.str.contains(r"\d ?[a-df-z]|\d:\d").any():
             return name, np.array([_duration(text or "") for text in texts])
         if column_names.phrase(name) == "duration" or not Numbers(texts.drop_nulls()).readable.all():
             return None
-        return name, self.numbers(name) * units[name]
+        return name, self.numbers(name) * (column_names.seconds_in_unit(name) or 1)
 
     def _shares_of(self, full_size: int | None, name: str, shares: Floats) -> Floats:
         if full_size is None:
@@ -132,7 +127,7 @@ class Values:
         return self.numbers(column, counts=True)
 
     @cached_property
-    def _file_mark(self) -> Decimal | None:
+    def file_mark(self) -> Decimal | None:
         names = self.cells.frame.columns[:100]
         return inferred_mark([Numbers(pl.concat([self.texts(name).head(1000) for name in names]))])
 
@@ -145,7 +140,7 @@ class Values:
                 "which is no number. Correct it, or remove the line."
             )
         ambiguous = column.ambiguous
-        of_file = self._file_mark if ambiguous.len() else None
+        of_file = self.file_mark if ambiguous.len() else None
         if counts and ambiguous.len() and "decimal" not in self.options and inferred_mark([column]) is None:
             # A count has no decimals, unless all have .000 for decimals.
             padded = ambiguous.len() == texts.count() and ambiguous.str.ends_with(f"{of_file}000").all()
@@ -166,6 +161,15 @@ class Values:
             serious=True,
         )
         return padded
+
+
+def time_column(names: list[str], size: str) -> str | None:
+    found = [name for name in names if name != size and column_names.seconds_in_unit(name)]
+    # Beside fit_time_max, fit_time_min is not in minutes.
+    found = [name for name in found if "min" not in name or name.replace("min", "max") not in names]
+    return only_column(
+        list(filter(column_names.is_of_training, found)) or found, "fit_seconds", lambda _: True
+    )
 
 
 def _duration(text: str) -> float:

@@ -4,7 +4,9 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO
 
 import numpy as np
 import polars as pl
@@ -13,32 +15,54 @@ from dataworth.readers import size_limits
 from dataworth.readers.grid import Cells, distinct_names, joined_words, stripped
 from dataworth.readers.log import ReadLog, quoted
 
+UNNAMED_INDEX = "__index_level_"
 _BYTES_OF_AN_ITEM = 8
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 
 def read_parquet(data: bytes, log: ReadLog) -> Cells:
+    with reading_parquet(log):
+        frame = collected(pl.scan_parquet(io.BytesIO(data)), log)
+        index = pandas_index(io.BytesIO(data))
+    return typed_cells(frame, index, log)
+
+
+@contextmanager
+def reading_parquet(log: ReadLog) -> Iterator[None]:
+    """Turns what polars raises for a damaged file into a refusal."""
     # Without this, polars panics on a time zone such as +05:30. It has no other setting for that.
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     try:
-        scan = pl.scan_parquet(io.BytesIO(data))
-        try:
-            frame = _collected(scan, log)
-        except pl.exceptions.PolarsError:
-            frame = _collected(scan.select(_usable_columns(scan, log)), log)
-        pandas = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
+        yield
     except (*_ERRORS, json.JSONDecodeError) as cause:
         raise log.refusal(
             f"it cannot be read as Parquet ({_first_line(cause)}). Copy it again, or save it as CSV."
         ) from None
+
+
+def collected(scan: pl.LazyFrame, log: ReadLog) -> pl.DataFrame:
+    try:
+        return _collected(scan, log)
+    except pl.exceptions.PolarsError:
+        return _collected(scan.select(_usable_columns(scan, log)), log)
+
+
+def pandas_index(file: IO[bytes]) -> list[str]:
+    """The columns in which pandas stored its index."""
+    return list(json.loads(pl.read_parquet_metadata(file).get("pandas", "{}")).get("index_columns", ()))
+
+
+def typed_cells(frame: pl.DataFrame, index: Sequence[str], log: ReadLog) -> Cells:
+    """The cells of a table whose columns have types. `index` names those that hold pandas' index."""
     # pandas stores its index last. With a name it is a column, and comes first as it would in CSV.
-    index = [name for name in frame.columns if name in pandas.get("index_columns", ())]
-    labels = [frame.drop_in_place(name) for name in index if name.startswith("__index_level_")]
+    labels = [column for column in frame if column.name in index and column.name.startswith(UNNAMED_INDEX)]
     if labels:
         log.remarks.append("pandas' index left out")
-    ordered = sorted(frame, key=lambda column: column.name not in index)
+    named = [column for column in frame if all(column.name != each.name for each in labels)]
+    ordered = sorted(named, key=lambda column: column.name not in index)
     columns = [flat for column in ordered for flat in _flattened(column, log)]
-    size_limits.check_shape(log.source, frame.height, len(columns))
+    if len(columns) > frame.width:
+        size_limits.check_shape(log.source, frame.height, len(columns))
     names = distinct_names([column.name for column in columns])
     frame = stripped(pl.DataFrame(dict(zip(names, columns, strict=True))))
     return Cells(frame, np.arange(frame.height) + 1, row_labels=labels[0] if labels else None)

@@ -1,0 +1,250 @@
+"""Reading many curves at once, in the way that one of them was read.
+
+`read.py` decides how to read a curve from what its rows look like. This module works out the same signs for
+every curve with whole-column operations, and curves whose signs agree are read alike. A curve that needs a
+closer look, such as one with a stray word among its numbers, is not `plain`, and is left to `read.py`.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
+from dataworth.model.curve import Curve
+from dataworth.model.wording import counted, listed
+from dataworth.readers.curves import column_names, saved
+from dataworth.readers.curves.columns import only_column
+from dataworth.readers.curves.groups import Groups
+from dataworth.readers.curves.losses import HIGHEST_EDIT_RATE, trends
+from dataworth.readers.curves.read import Reading
+from dataworth.readers.curves.runs import levels_differ, may_name_a_problem
+from dataworth.readers.curves.values import Values, time_column
+from dataworth.readers.grid import Cells, Mask, folded
+from dataworth.readers.log import ReadLog
+from dataworth.readers.numbers import Numbers
+from dataworth.readers.options import CurveOptions
+
+_MOST_LEVELS_CHECKED = 1_000
+
+
+class Columns(NamedTuple):
+    """`wholes` have an entry for each of `curves`, and `fits` for each of `curve_of_fit`."""
+
+    curves: Ints
+    wholes: dict[str, Any]
+    curve_of_fit: Ints
+    fits: dict[str, Floats]
+
+
+class _Parsed(NamedTuple):
+    values: Floats
+    signed: Mask
+
+
+class AlikeCurves:
+    """The finished runs of many curves, parsed from the columns that `reading` names."""
+
+    def __init__(
+        self, cells: Cells, curves: Groups, reading: Reading, options: CurveOptions, log: ReadLog
+    ) -> None:
+        self._cells, self._curves, self._options = cells, curves, options
+        self._quiet_log = ReadLog(log.source, options)
+        self._plain = np.ones(curves.count, bool)
+        self._signs: list[NDArray[Any]] = []
+
+        results = [self._numbers(name) for name in reading.measure.columns]
+        table = np.array([each.values for each in results])
+        finite = np.isfinite(table)
+        self._kept: Mask = np.asarray(finite.any(axis=0))
+        self._plain &= curves.any(self._kept)
+        self._folds, self._rows = np.nonzero(finite)
+        self._fits = curves.only(self._rows)
+        self._results = _Parsed(table[finite], np.array([each.signed for each in results])[finite])
+        if not finite.all():
+            log.warn(
+                "skipped-rows",
+                f"left out {counted(int((~finite).sum()), 'fits')} with no finite result "
+                f"(line {listed(np.unique(cells.lines[np.nonzero(~finite)[1]]).tolist())}).",
+            )
+        self._n = self._sizes(reading.size)
+        means = np.mean(table[:, self._kept], axis=0, where=finite[:, self._kept])
+        self._note_results(reading, means)
+        self._note_other_columns(reading, means)
+        self._optional = self._optional_columns(reading)
+        self._wholes = self._whole_values()
+        self._kinds = pl.DataFrame(self._signs).to_struct().rank("dense").to_numpy()
+
+    def like(self, example: int, curve: Curve, reading: Reading, unread: Mask) -> Columns | None:
+        """The unread curves that look like the example, which was read as `curve`. None if it is unusual."""
+        if not self._plain[example] or curve.warnings:
+            return None
+        members = unread & self._plain & (self._kinds == self._kinds[example])
+        members[example] = True
+        picked = np.flatnonzero(members[self._fits.of_row])
+        fits = {"n": self._n[self._rows[picked]]}
+        for name, (values, signed) in {"error": self._results, **self._optional}.items():
+            if getattr(curve, name) is not None:
+                is_loss = name in ("error", "train_error")
+                fits[name] = reading.losses(values[picked], signed[picked]) if is_loss else values[picked]
+        wholes = {name: values[members] for name, values in self._wholes.items()}
+        wholes |= {"metric": curve.metric, "unit": curve.unit, "style": reading.style}
+        return Columns(np.flatnonzero(members), wholes, self._fits.of_row[picked], fits)
+
+    def _exclude(self, rows: Mask) -> None:
+        """The curves of these rows need a closer look."""
+        self._plain &= ~self._curves.any(rows)
+
+    def _values(self, *names: str) -> Values:
+        cells = replace(self._cells, frame=self._cells.frame.select(names or pl.all()))
+        return Values(cells.as_text(), self._options, self._quiet_log)
+
+    def _is_typed(self, name: str) -> bool:
+        """Whether the column holds the very numbers that its text would give."""
+        kind = self._cells.frame[name].dtype
+        is_exact = kind.is_integer() or kind == pl.Float64
+        return is_exact and not self._options.get("missing") and self._options.get("decimal") != ","
+
+    def _numbers(self, name: str, *, counts: bool = False) -> _Parsed:
+        if self._is_typed(name):
+            values = self._cells.frame[name].cast(pl.Float64).to_numpy()
+            return _Parsed(values, np.zeros(values.size, bool))
+        texts = self._values(name).texts(name)
+        column, mark = Numbers(texts, counts=counts), self._options.get("decimal")
+        self._exclude((texts.is_not_null() & ~column.readable).to_numpy())
+        if mark is None and column.ambiguous.len() and (counts or not self._points_are_decimal(texts)):
+            self._exclude((column.under["."] != column.under[","]).fill_null(False).to_numpy())
+        signed = texts.str.ends_with("%").fill_null(False).to_numpy()
+        return _Parsed(column.values(mark or ".").to_numpy(), signed)
+
+    def _points_are_decimal(self, texts: pl.Series) -> bool:
+        """Whether nothing suggests that 1.234 is a thousand and more."""
+        head = replace(self._cells, frame=self._cells.frame.head(1000)).as_text()
+        is_plain = self._cells.plain_numbers and not texts.str.contains(",").any()
+        return is_plain and Values(head, self._options, self._quiet_log).file_mark != ","
+
+    def _sizes(self, name: str) -> Floats:
+        n, signed = self._numbers(name, counts=True)
+        if "classes" in self._options or column_names.is_relative_size(name):
+            self._plain[:] = False
+        self._exclude(signed | (n % 1 > 0) | (self._kept & ~((n >= 1) & (n <= LARGEST_SIZE))))
+        return n
+
+    def _note_results(self, reading: Reading, means: Floats) -> None:
+        """The signs by which results are taken to be percentages, negated losses or scores."""
+        fits, (values, signed), measure = self._fits, self._results, reading.measure
+        self._plain &= ~(fits.any(signed) & fits.any(~signed))
+        above = {level: fits.any(values > level) for level in (0, 1, HIGHEST_EDIT_RATE, 100)}
+        self._signs += [*above.values(), fits.any(signed), fits.any(values < 0), fits.any(values <= 1)]
+        if "percent" not in self._options and (measure.quantity.is_fraction or measure.is_nameless):
+            self._plain &= ~(above[1] & fits.any((values > 0) & (values <= 1)))
+        if measure.is_nameless:
+            self._signs.append(trends(self._curves.only(self._kept), self._n[self._kept], means))
+        elif measure.quantity.is_score and measure.quantity.is_vague and not measure.direction_given:
+            self._signs.append(trends(fits, self._n[self._rows], values) < 0)
+
+    def _note_other_columns(self, reading: Reading, means: Floats) -> None:
+        """The signs by which the result's column and its metric are chosen, and several models are found."""
+        curves, frame = self._curves, self._cells.frame
+        if saved.own_column(frame, saved.VERSION_COLUMN) is not None:
+            self._plain[:] = False
+        if self._options.get("best_per_size"):
+            self._plain &= curves.count_parts(curves.split(self._n)) == curves.lengths
+        first_rows = curves.first(np.arange(frame.height))[curves.of_row]
+        for column in frame.drop(reading.size, *saved.NUMBERS, *saved.LISTS, strict=False):
+            if column_names.quantity(column.name):
+                self._signs.append(curves.any(self._holds_number(column)))
+            if column_names.may_name_the_metric(column.name):
+                names = column.cast(pl.String).set(pl.Series(self._holds_number(column)), None)
+                self._signs.append(curves.first(_codes(names)))
+            if column.name not in reading.measure.columns:
+                varies = curves.any(column.ne_missing(column[first_rows]).to_numpy())
+                if varies.any():
+                    self._plain &= ~(varies & self._may_be_a_setting(column, means))
+
+    def _holds_number(self, column: pl.Series) -> Mask:
+        if self._is_typed(column.name):
+            return column.is_finite().fill_null(False).to_numpy()
+        return (
+            self._values(column.name).texts(column.name).str.contains(r"^\W*\d").fill_null(False).to_numpy()
+        )
+
+    def _may_be_a_setting(self, column: pl.Series, means: Floats) -> Mask | bool:
+        """False only for the curves in which `Runs` would surely not take this column for a setting."""
+        role, curves = column_names.role(column.name), self._curves
+        if role in ("problem", "model"):
+            return True
+        texts = None if column.dtype.is_numeric() else column.cast(pl.String)
+        if texts is not None:
+            worded = texts.filter(texts.str.contains("^[A-Za-z]")).unique(maintain_order=True)
+            if may_name_a_problem(worded.head(_MOST_LEVELS_CHECKED)):
+                return True
+        if role in ("repeat", "outcome"):
+            return False
+        levels, by_size = _codes(column), curves.split(self._n)
+        within_a_size = curves.any(levels != by_size.first(levels)[by_size.of_row])
+        if role in ("setting", "progress") or not within_a_size.any():
+            return within_a_size
+        numbers = (column if texts is None else texts).cast(pl.Float64, strict=False).to_numpy()
+        # Run names may be alike apart from the size or the seed in them.
+        names = levels if texts is None else _codes(folded(texts).str.replace_all(r"\d+", ""))
+        distinct = curves.split(np.where(np.isnan(numbers), -1 - names, levels))
+        recurs = curves.count_parts(distinct) < curves.lengths
+        differ = levels_differ(curves.only(self._kept), self._n[self._kept], levels[self._kept], means, role)
+        self._signs.append(within_a_size & recurs)
+        return within_a_size & recurs & (differ | curves.any(numbers % 1 != 0))
+
+    def _optional_columns(self, reading: Reading) -> dict[str, _Parsed]:
+        """An entry per fit. Which of them a curve keeps follows from its signs."""
+        names, found = self._cells.frame.columns, {}
+        if name := only_column(names, "eval_rows", column_names.is_eval_rows):
+            counts = (parsed := self._numbers(name, counts=True)).values
+            self._signs.append(self._curves.any((counts > 0) & (counts < 1)))
+            self._exclude((counts > 1) & (counts % 1 > 0))
+            found["eval_rows"] = parsed
+        if name := time_column(names, reading.size):
+            times = self._numbers(name)
+            found["fit_seconds"] = times._replace(
+                values=times.values * (column_names.seconds_in_unit(name) or 1)
+            )
+        if name := reading.measure.train_column:
+            found["train_error"] = self._numbers(name)
+        found = {
+            name: _Parsed(values[self._rows], signed[self._rows]) for name, (values, signed) in found.items()
+        }
+        self._signs += [self._fits.any(~np.isfinite(each.values)) for each in found.values()]
+        if len(reading.measure.columns) > 1:
+            found["split"] = self._results._replace(values=self._folds.astype(np.float64))
+        elif name := only_column(names, "split", column_names.is_split):
+            found["split"] = self._results._replace(values=self._splits(self._cells.frame[name][self._rows]))
+        return found
+
+    def _splits(self, labels: pl.Series) -> Floats:
+        """Whole numbers as they are, and other labels numbered in sorted order within their curve."""
+        labels, fits = labels if labels.dtype.is_integer() else labels.cast(pl.String), self._fits
+        numbers = labels.cast(pl.Int64, strict=False).cast(pl.Float64).to_numpy()
+        self._plain &= ~fits.any(np.abs(numbers) >= LARGEST_SIZE)
+        if not (labelled := fits.any(np.isnan(numbers))).any():
+            return numbers
+        parts = fits.split(_codes(labels.cast(pl.String).fill_null(""))).of_row.astype(np.float64)
+        return np.where(labelled[fits.of_row], parts + fits.max(-parts)[fits.of_row], numbers)
+
+    def _whole_values(self) -> dict[str, NDArray[Any]]:
+        curves, frame, wholes = self._curves, self._cells.frame, {}
+        if (column := saved.own_column(frame, "owned")) is not None:
+            counts = self._numbers(column.name, counts=True).values
+            self._exclude((counts % 1 > 0) | (np.isnan(counts) & column.is_not_null().to_numpy()))
+            wholes["owned"] = np.where(curves.any(self._kept & ~np.isnan(counts)), curves.max(counts), np.nan)
+        if "owned" in self._options:
+            wholes["owned"] = np.full(curves.count, self._options["owned"], np.float64)
+        if (column := saved.own_column(frame, "learner")) is not None:
+            wholes["learner"] = column[curves.first(np.arange(frame.height))].cast(pl.String).to_numpy()
+        return wholes
+
+
+def _codes(column: pl.Series) -> Ints:
+    """A number for each distinct value, rising with it, and 0 for a missing one."""
+    values = column if column.dtype.is_numeric() else column.cast(pl.String)
+    return values.rank("dense").fill_null(0).to_numpy().astype(np.int64)
