@@ -1,6 +1,6 @@
 """Own 300 or 1,000 rows of a real table, take the default advice, and judge it on the rest of the table.
 
-    DATAWORTH_DATA=folder python benches/live_pilots.py [--learner NAME] [--pilots N]
+    DATAWORTH_DATA=folder python benches/live_pilots.py [--learner NAME] [--pilots N] [TABLE ...]
 
 Measured curves are kept in build/live-pilots, so a later run resumes, and rescoring takes seconds.
 The shipped prior has seen curves of most of these tables, so run prior/score.py first: it keeps a prior
@@ -109,13 +109,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--learner", default=DEFAULT_LEARNER)
     parser.add_argument("--pilots", type=int, default=10, help="the most for each table and size")
+    parser.add_argument("tables", nargs="*", default=list(PILOTS))
     args = parser.parse_args()
     KEPT.mkdir(parents=True, exist_ok=True)
     os.environ["DATAWORTH_NO_PLUGINS"] = "1"
     pilots = sorted(
         (seed, name, owned)
-        for name, count in PILOTS.items()
-        for seed in range(min(count, args.pilots))
+        for name in args.tables
+        for seed in range(min(PILOTS[name], args.pilots))
         for owned in OWNED
     )
     judged = [judge(args.learner, name, owned, seed) for seed, name, owned in pilots]
@@ -129,17 +130,20 @@ def main():
         "at 16x": ours.filter(times=16),
         "low-error tables": ours.filter(pl.col("table").is_in(LOW_ERROR)),
         "regression": ours.filter(pl.col("table").is_in(REGRESSION)),
-        **{name: ours.filter(table=name) for name in PILOTS},
+        **{name: ours.filter(table=name) for name in args.tables},
         **{f"all, {rule}": held.filter(rule=rule) for rule in list(RULES)[1:]},
     }
     print("90% intervals that held the truth")
     for label, rows in groups.items():
-        share, below = mean_of_tables(rows, "held"), rows["below"].sum()
-        print(f"  {label:30}{share:5.0%} of {rows.height:3}; {below} fell below")
+        if rows.height:
+            share, below = mean_of_tables(rows, "held"), rows["below"].sum()
+            print(f"  {label:30}{share:5.0%} of {rows.height:3}; {below} fell below")
     print("Cost above the lowest possible, with one order")
     paid = pl.DataFrame(purchases, schema=["rule", "table", "over"], orient="row")
     for rule in RULES:
         print(f"  {rule:30}{np.expm1(mean_of_tables(paid.filter(rule=rule), 'over')):7.2%}")
+    for name in args.tables:
+        print(f"  {name:30}{np.expm1(paid.filter(rule='dataworth', table=name)['over'].mean()):7.2%}")
 
 
 if __name__ == "__main__":
