@@ -154,6 +154,15 @@ def test_a_campaign_takes_a_column_of_lists(tags, container):
     assert "with 3 labels" in notice(curve, "several-targets").message
 
 
+def test_the_separator_alone_is_a_row_without_labels_and_an_empty_cell_is_not(tmp_path):
+    tags = [None, *(";".join(each) or ";" for each in LISTS[1:])]
+    FRAME.with_columns(tags=pl.Series(tags)).write_csv(tmp_path / "data.csv")
+    options = ["--target=tags", "--label-separator=;", "--learner=logistic", "--folds=2", "--repeats=1"]
+    result = run("measure", tmp_path / "data.csv", *options, "-o", tmp_path / "curve.csv")
+    assert "Write ';' where no label applies" in result.stderr
+    assert dw.read_curve(tmp_path / "curve.csv").owned == 199
+
+
 def test_the_command_line_takes_columns_separated_labels_and_lists(tmp_path):
     WIDE.write_csv(tmp_path / "wide.csv")
     labelled = FRAME.with_columns(tags=pl.Series([each or ["none"] for each in LISTS]))

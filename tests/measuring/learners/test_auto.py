@@ -96,3 +96,18 @@ def test_the_command_says_what_it_chose(tmp_path):
     )
     assert "Chose the learner linear-text" in result.stderr
     assert dw.read_curve(tmp_path / "curve.csv").learner == "linear-text"
+
+
+def test_a_ledger_that_names_boosting_keeps_it(tmp_path):
+    dw.Campaign(COSTS, *blobs(100), learner="boosting", ledger=tmp_path / "ledger.db", measuring=ONCE)
+    campaign = dw.Campaign.open(tmp_path / "ledger.db")
+    campaign.tell(*blobs(120))
+    assert campaign.measure().learner == "boosting"
+    assert "boosting" in str(campaign.status())
+
+
+def test_many_labels_on_few_rows_are_not_boosted_one_by_one():
+    X = np.random.default_rng(0).uniform(size=(300, 12))
+    # Boosting is the best learner of such steps, but would need twelve models for each fit.
+    assert "boosting" in dw.measure("auto", X, X[:, 0] > 0.5, **ONCE).learner
+    assert "boosting" not in dw.measure("auto", X, X > 0.5, metric="label-error", **ONCE).learner

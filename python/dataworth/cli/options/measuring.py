@@ -342,6 +342,8 @@ class MeasureFlags:
         tell(table.describe(described))
         if separator == " ":
             tell("Each word of the target counts as one label.")
+        elif separator is not None and table.frame[targets[0]].has_nulls():
+            tell(f"An empty target counts as not labelled yet. Write {separator!r} where no label applies.")
         warn_of([each for each in table.warnings if separator is None or each not in joined])
         test = None if self.test is None else self.table.read(self.test)
         if test is not None:

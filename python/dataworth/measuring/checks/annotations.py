@@ -197,7 +197,8 @@ def _label_sets(labels: Labels) -> Iterator[Notice]:
             yield Notice(
                 "multi-label",
                 f"The target seems to be multi-label, and {first[parts]!r} and {name!r} count as two "
-                "classes. Write each set of labels in one order, or measure one label at a time.",
+                "classes. Give a list of labels for each row, or on the command line --label-separator. For "
+                "a campaign or a pool, write each set of labels in one order.",
                 serious=True,
             )
             return

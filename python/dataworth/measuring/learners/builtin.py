@@ -161,10 +161,10 @@ class _UnchosenRegressor(_WithoutOptions, _BoostedRegressor):
 
 
 class _BoundedExtraTrees(ExtraTreesClassifier):  # type: ignore[misc]
-    """Every node holds a number for each class, so full trees on a large table could fill the memory."""
+    """Every node holds a number for each class of each target, so full trees could fill the memory."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        node_bytes = 64 + 8 * np.unique(y).size
+        node_bytes = 64 + 8 * np.unique(y).size * np.size(y) // len(y)
         leaves = max(MOST_FOREST_BYTES // (2 * self.n_estimators * node_bytes), 2)
         if self.max_leaf_nodes is None and leaves < len(y):  # type: ignore[has-type]
             self.max_leaf_nodes = leaves

@@ -96,7 +96,7 @@ def run_fit(work: Workload, fit: Fit) -> FitResult:
 
 def log_fit(work: Workload, fit: Fit, result: FitResult) -> None:
     """Call this in the process that asked for the fit, since workers have no handlers."""
-    where = f"The fit of {work.trainers[fit.trainer].name} on {fit.n:,} in run {fit.run + 1}"
+    where = f"The fit of {work.trainers[fit.trainer].name} at n = {fit.n:,} in run {fit.run + 1}"
     if result.cause is None:
         _logger.debug("%s took %.3f CPU seconds, and scored %.4g.", where, result.seconds, result.value)
     else:

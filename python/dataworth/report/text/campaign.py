@@ -72,6 +72,8 @@ def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
     if curve is not None:
         latest = loss(float(curve.mean_error[-1]), curve.metric)
         rows.append((f"Measured {curve.metric}", f"{latest}, trained on {curve.sizes[-1]:,}"))
+        if curve.learner:
+            rows.append(("Learner", printable(curve.learner)))
     return rows
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dataworth.measuring.data.dataset import Dataset
+from dataworth.measuring.data.targets import SeveralTargets
 from dataworth.measuring.learners import BUILTIN_LEARNERS
 from dataworth.measuring.learners.auto.race import HEAT_SIZES, race
 from dataworth.measuring.learners.trainers import Trainer, make_trainer
@@ -30,10 +31,12 @@ def candidates(data: Dataset, metric: Metric, rows: int) -> list[str]:
     """The learners that are worth training on so many rows. Of two that do equally well, the first wins."""
     assert data.labels is not None
     table, classes = data.columns, data.labels.classes
-    width, has_text = table.shape[1], "text" in table.kinds
+    width, has_text, is_regression = table.shape[1], "text" in table.kinds, data.labels.task == "regression"
     if set(table.kinds) == {"text"}:
         return ["linear-text"]
-    trees_per_round = 1 if classes is None or len(classes) == 2 else len(classes)
+    # Most learners need a model for each of several targets, as boosting needs a tree for each class.
+    targets = data.labels.table.shape[1] if isinstance(data.labels, SeveralTargets) else 1
+    trees_per_round = targets if classes is None or len(classes) == 2 else len(classes)
     boosts = trees_per_round * width <= MOST_BOOSTED_COLUMNS and (
         trees_per_round == 1
         or trees_per_round <= min(MOST_BOOSTED_CLASSES, rows / LEAST_BOOSTED_ROWS_PER_CLASS)
@@ -43,12 +46,12 @@ def candidates(data: Dataset, metric: Metric, rows: int) -> list[str]:
         "logistic": not has_text,
         "svm": not has_text
         and metric.methods != ("predict_proba",)
-        and rows <= (MOST_KERNEL_REGRESSION_ROWS if classes is None else MOST_KERNEL_ROWS)
+        and rows <= (MOST_KERNEL_REGRESSION_ROWS if is_regression else MOST_KERNEL_ROWS) / targets**0.5
         and trees_per_round <= MOST_KERNEL_CLASSES
         and rows * width <= MOST_KERNEL_CELLS,
-        "boosting": boosts and classes is not None and (trees_per_round > 1 or rows > HEAT_SIZES[0]),
+        "boosting": boosts and (trees_per_round > 1 or (classes is not None and rows > HEAT_SIZES[0])),
         "deep-boosting": boosts and trees_per_round == 1,
-        "extra-forest": width <= (MOST_TREE_REGRESSION_COLUMNS if classes is None else MOST_TREE_COLUMNS),
+        "extra-forest": width <= (MOST_TREE_REGRESSION_COLUMNS if is_regression else MOST_TREE_COLUMNS),
     }
     names = [name for name, is_suited in suits.items() if is_suited]
     return [*names[1:], names[0]] if rows > LARGE_TABLE_ROWS and boosts and not has_text else names
