@@ -12,6 +12,7 @@ from dataworth.api.measure import measure, measure_learners
 from dataworth.api.plan import compare_learners, labels_to_prove, plan
 from dataworth.api.pool import forecast_pool
 from dataworth.api.read import Table, from_learning_curve, read_curve, read_curves, read_prices, read_table
+from dataworth.api.suppliers import compare_suppliers, read_suppliers
 from dataworth.api.sweep import sweep
 from dataworth.forecasting.adapted import AdaptedPrior, ForecastScores
 from dataworth.forecasting.families.batch import CurveFits
@@ -36,6 +37,8 @@ from dataworth.schedules.baselines import StrawMan
 from dataworth.schedules.progressive import Geometric, Uniform
 from dataworth.schedules.projective import Projective
 from dataworth.schedules.t_test import TTestFilter, t_test_filter
+from dataworth.suppliers.comparison import Agreement, SupplierComparison, SupplierOption
+from dataworth.suppliers.offers import Supplier
 
 _logging.getLogger(__name__).addHandler(_logging.NullHandler())
 
@@ -82,6 +85,7 @@ else:
 
 __all__ = [
     "AdaptedPrior",
+    "Agreement",
     "Analysis",
     "Batch",
     "Campaign",
@@ -133,6 +137,9 @@ __all__ = [
     "SelectionState",
     "Selector",
     "StrawMan",
+    "Supplier",
+    "SupplierComparison",
+    "SupplierOption",
     "Sweep",
     "TTestFilter",
     "Table",
@@ -143,6 +150,7 @@ __all__ = [
     "analyses",
     "compare",
     "compare_learners",
+    "compare_suppliers",
     "fit_curves",
     "fit_prior",
     "forecast",
@@ -156,6 +164,7 @@ __all__ = [
     "read_curve",
     "read_curves",
     "read_prices",
+    "read_suppliers",
     "read_table",
     "register",
     "replay",

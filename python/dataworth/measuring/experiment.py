@@ -41,8 +41,11 @@ class Experiment:
     started: float
 
 
-def prepare_experiment(learners: Mapping[str, Any], request: Request) -> Experiment:
-    """Each of `learners` is a `Learner`, an estimator or a `LossFunction`. Here `auto` makes its choice."""
+def prepare_experiment(learners: Mapping[str, Any], request: Request, task: Task | None = None) -> Experiment:
+    """Each of `learners` is a `Learner`, an estimator or a `LossFunction`. Here `auto` makes its choice.
+
+    A `task` that is given is not guessed again.
+    """
     started = time.monotonic()
     are_functions = [isinstance(learner, LossFunction) for learner in learners.values()]
     if any(are_functions) and (
@@ -58,7 +61,7 @@ def prepare_experiment(learners: Mapping[str, Any], request: Request) -> Experim
         )
     self_scored = all(are_functions)
     requested = requested_metric(request, self_scored=self_scored)
-    data = prepare(request, _task(learners, requested, request), self_scored=self_scored)
+    data = prepare(request, task or _task(learners, requested, request), self_scored=self_scored)
     metric = resolve_metric(requested, data.labels, request, self_scored=self_scored)
     split_rng, subset_rng, seed_rng, race_rng = np.random.default_rng(request.random_state).spawn(4)
     runs = _make_runs(data, metric, request, split_rng, subset_rng)

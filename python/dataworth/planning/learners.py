@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from dataworth.model.costs import rounded
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
@@ -17,7 +18,7 @@ from dataworth.planning.objective import NEAR
 
 # A learner is called cheaper than another where that is at least this likely.
 CONFIDENCE = 0.9
-_DEVIATIONS = NormalDist().inv_cdf(CONFIDENCE)
+DEVIATIONS = NormalDist().inv_cdf(CONFIDENCE)
 LEAST_PAIRS = 3
 # Crossings are sought up to this many times what is owned, or to the largest best size.
 REACH = 16
@@ -34,31 +35,34 @@ def compare_plans(plans: Sequence[Plan]) -> LearnerComparison:
         raise InputError(
             "The curves differ in their metric or unit, so they cannot be compared. Measure alike."
         )
-    return rank_plans(named, _difference_std)
+    forecasts = {name: plan.forecast for name, plan in named.items() if plan.forecast}
+    largest = max(max(plan.best_size or 0, min(REACH * plan.owned, plan.limits.largest)) for plan in plans)
+    crossings = [
+        each for pair in combinations(forecasts.items(), 2) for each in _crossings(dict(pair), largest)
+    ]
+    by_size = tuple(sorted(crossings, key=lambda crossing: crossing.n))
+    return replace(rank_plans(named, _difference_std), crossings=by_size)
 
 
 def rank_plans(named: dict[str, Plan], difference_std: Callable[[Plan, Plan], float]) -> LearnerComparison:
-    """`difference_std` gives the standard deviation of the difference between two plans' total costs."""
-    plans = named.values()
+    """`difference_std` gives the standard deviation of the difference between two plans' total costs.
+
+    Plans that cost the same keep their order.
+    """
     # Giving up on a goal is the cheapest plan of all, so only those that reach it compete.
     totals = {
         name: plan.total_cost
         for name, plan in named.items()
         if plan.total_cost is not None and (plan.goal is None or plan.goal.status in ("met", "reachable"))
     }
-    ranked = sorted(totals, key=totals.__getitem__)
+    ranked = sorted(totals, key=lambda name: float(rounded(totals[name])))
     rest = sorted(named.keys() - totals, key=lambda name: (-_goal_chance(named[name]), name))
     rivals = [name for name in ranked[1:] if _may_be_as_cheap(named[name], named[ranked[0]], difference_std)]
-    forecasts = {name: plan.forecast for name, plan in named.items() if plan.forecast}
-    largest = max(max(plan.best_size or 0, min(REACH * plan.owned, plan.limits.largest)) for plan in plans)
-    crossings = [
-        each for pair in combinations(forecasts.items(), 2) for each in _crossings(dict(pair), largest)
-    ]
     return LearnerComparison(
         plans={name: named[name] for name in ranked + rest},
         cheapest=ranked[0] if ranked else None,
         rivals=tuple(rivals),
-        crossings=tuple(sorted(crossings, key=lambda crossing: crossing.n)),
+        crossings=(),
     )
 
 
@@ -91,7 +95,7 @@ def _may_be_as_cheap(plan: Plan, leader: Plan, difference_std: Callable[[Plan, P
     if plan.goal and not plan.costs.prices_errors:
         return bool(plan.forecast.chance_of(plan.goal.error, leader.best_size) >= 0.5)
     other_cost, least = plan.total_cost or 0.0, leader.total_cost or 0.0
-    return other_cost - least <= max(NEAR * least, _DEVIATIONS * difference_std(leader, plan))
+    return other_cost - least <= max(NEAR * least, DEVIATIONS * difference_std(leader, plan))
 
 
 def _difference_std(one: Plan, other: Plan) -> float:
@@ -109,7 +113,7 @@ def _difference_std(one: Plan, other: Plan) -> float:
 
 def _variance(forecast: Forecast, n: int) -> float:
     low, high = forecast.interval(n, level=2 * CONFIDENCE - 1)
-    return float((high - low) / (2 * _DEVIATIONS)) ** 2
+    return float((high - low) / (2 * DEVIATIONS)) ** 2
 
 
 def _paired_variance(one: Curve, other: Curve) -> float | None:

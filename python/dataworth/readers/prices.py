@@ -40,6 +40,16 @@ class _Written(float):
 def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
     """The keys that the file gives, each checked alone: other sources may complete them."""
     log = ReadLog(source_name(path), {})
+    if not (table := read_toml(path, log)):
+        raise log.refusal("it holds no prices. Write one a line, as in per_example = 0.4.")
+    try:
+        return {key: checked_price(key, value) for key, value in table.items()}
+    except InputError as cause:
+        raise log.refusal(str(cause)) from None
+
+
+def read_toml(path: str | PathLike[str], log: ReadLog) -> dict[str, Any]:
+    """The file's keys and values, which `checked_price` takes."""
     data = read_bytes(path, log)
     if len(data) > _MOST_BYTES or data.count(b".") > _MOST_POINTS:
         raise log.refusal(
@@ -47,15 +57,9 @@ def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
         )
     text = "".join(map(_plain_character, re.sub(r"(?m)^```.*", "", decode(data, log))))
     try:
-        table = tomllib.loads(text, parse_float=_Written)
+        return tomllib.loads(text, parse_float=_Written)
     except (ValueError, RecursionError) as cause:
         raise log.refusal(_syntax_error_message(text, cause)) from None
-    if not table:
-        raise log.refusal("it holds no prices. Write one a line, as in per_example = 0.4.")
-    try:
-        return {key: _checked_value(key, value) for key, value in table.items()}
-    except InputError as cause:
-        raise log.refusal(str(cause)) from None
 
 
 def parse_count(text: str) -> int | None:
@@ -92,7 +96,7 @@ def _syntax_error_message(text: str, cause: Exception) -> str:
     )
 
 
-def _checked_value(key: str, value: Any) -> Any:
+def checked_price(key: str, value: Any) -> Any:
     if key not in KEYS:
         raise unknown_name("key", key[:50], KEYS)
     if key in _COUNT_KEYS:

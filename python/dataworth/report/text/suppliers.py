@@ -1,0 +1,122 @@
+"""A comparison of suppliers in words: the choice, a row for each way to buy, and the leading plan."""
+
+from dataworth.model.wording import bill, chance, counted, estimate, loss
+from dataworth.report.text.learners import choice_text
+from dataworth.report.text.plan import advice_text, unit_of
+from dataworth.report.text.summary import Summary
+from dataworth.suppliers.comparison import Agreement, SupplierComparison, SupplierOption
+
+
+def suppliers_summary(comparison: SupplierComparison) -> Summary:
+    return Summary(
+        choice_lines(comparison),
+        supplier_rows(comparison),
+        labelled=True,
+        notes=[table_note(comparison)],
+        warnings=comparison.warnings,
+    )
+
+
+def suppliers_advice_text(comparison: SupplierComparison) -> str:
+    """The comparison and then the leading plan, without warnings."""
+    summary = suppliers_summary(comparison)
+    notes = [*summary.notes]
+    if comparison.plan.buy:
+        notes += ["", f"With {option_name(leading_option(comparison))}: {advice_text(comparison.plan)}"]
+    return Summary(summary.paragraphs, summary.rows, labelled=True, notes=notes).text()
+
+
+def leading_option(comparison: SupplierComparison) -> SupplierOption:
+    name = next(iter(comparison.plans))
+    return next(x for x in comparison.options if (x.supplier, x.votes) == (name, comparison.votes[name]))
+
+
+def option_name(option: SupplierOption) -> str:
+    return option.supplier + f", {option.votes} votes a row" * (option.votes > 1)
+
+
+def choice_lines(comparison: SupplierComparison) -> list[str]:
+    """The verdict, and then how it compares with the other suppliers."""
+    plan, name = comparison.plan, comparison.cheapest
+    doubt = "" if plan.confident else " This is uncertain: read the warnings first."
+    if name is None:
+        return [
+            f"No supplier reaches the goal at the confidence asked. The likeliest is listed first.{doubt}"
+        ]
+    if not plan.buy:
+        reason = "the goal is met already" if plan.goal else "no supplier's should save more than they cost"
+        if plan.limits.largest == plan.owned or plan.limits.budget == 0:
+            reason = "your limits allow no order"
+        return [f"Buy no more labels: {reason}.{doubt}"]
+    votes = f", with {comparison.votes[name]} votes on each," if comparison.votes[name] > 1 else ""
+    order = (
+        f"Buy labels for {counted(plan.buy, f'more {unit_of(plan)}')} from {name}{votes} for "
+        f"{bill(plan.order_cost, plan.costs.currency)}.{doubt}"
+    )
+    if not comparison.too_close_to_call:
+        return list(filter(None, [order, _lead(comparison)]))
+    close = choice_text(comparison)
+    if needed := comparison.trusted_rows_needed:
+        close += f" About {needed:,} more rows with a trusted label, and each supplier's, may settle it."
+    return [close, order]
+
+
+def _lead(comparison: SupplierComparison) -> str:
+    (_, leader), *others = comparison.plans.items()
+    if not others:
+        return ""
+    name, second = others[0]
+    if second.goal and second.goal.status not in ("met", "reachable"):
+        return "No other supplier reaches the goal at the confidence asked."
+    if not second.buy:
+        return "No other supplier's labels should save more than they cost."
+    margin = estimate((second.total_cost or 0) - (leader.total_cost or 0), leader.costs.currency)
+    return f"At its best size, that should cost about {margin} less in all than buying from {name}."
+
+
+def supplier_rows(comparison: SupplierComparison) -> list[tuple[str, ...]]:
+    """The suppliers in their ranking, each with its numbers of votes rising."""
+    plan, ranking = comparison.plan, list(comparison.plans)
+    options = sorted(comparison.options, key=lambda each: (ranking.index(each.supplier), each.votes))
+    head = (
+        "supplier",
+        "agreement" if options[0].agreement.share is not None else "mean difference",
+        "buy now",
+        "best size",
+        f"{plan.curve.metric if plan.curve else 'loss'} there",
+        "spend",
+        "chance of the goal" if plan.goal else "saving",
+    )
+    return [head, *map(_cells, options)]
+
+
+def _cells(option: SupplierOption) -> tuple[str, ...]:
+    plan, currency = option.plan, option.plan.costs.currency or ""
+    best = plan.best_size or plan.owned
+    return (
+        option_name(option),
+        _agreement_text(option.agreement),
+        f"{plan.buy:,}",
+        f"{best:,}",
+        loss(plan.expected_error or 0, plan.curve.metric if plan.curve else "loss"),
+        bill(float(plan.costs.order_cost(best - plan.owned)), currency),
+        chance(plan.goal.chance) if plan.goal else estimate(plan.saving or 0, currency),
+    )
+
+
+def _agreement_text(agreement: Agreement) -> str:
+    low, high = agreement.interval
+    if agreement.share is None:
+        return f"{agreement.mean_difference:.3g} ({low:.3g} to {high:.3g})" if high else "0"
+    return "100%" if agreement.share == 1 else f"{agreement.share:.0%} ({low:.0%} to {high:.0%})"
+
+
+def table_note(comparison: SupplierComparison) -> str:
+    plan, rows = comparison.plan, {each.agreement.rows for each in comparison.options}
+    count = f"{min(rows):,}" + f" to {max(rows):,}" * (len(rows) > 1)
+    now = loss(plan.current_error or 0, plan.curve.metric if plan.curve else "loss")
+    return (
+        f"Each supplier was compared with the trusted labels on {count} rows; the ranges are 90% intervals.\n"
+        f"The other figures are for the best size, which counts the {plan.owned:,} {unit_of(plan)} that you "
+        f"own. Those alone give {now}."
+    )

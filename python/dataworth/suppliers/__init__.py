@@ -1,0 +1,1 @@
+"""Comparing suppliers of labels: their votes, what those teach, and their prices."""

@@ -1,0 +1,147 @@
+"""Ranks suppliers by their plans, as learners are ranked."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from dataworth.model.costs import Costs
+from dataworth.model.curve import Curve
+from dataworth.model.forecast import Forecast
+from dataworth.model.notice import Notice
+from dataworth.model.plan import Plan
+from dataworth.model.wording import counted
+from dataworth.planning.learners import DEVIATIONS, rank_plans
+from dataworth.planning.objective import NEAR
+from dataworth.suppliers.agreement import agreement_of
+from dataworth.suppliers.comparison import SupplierComparison, SupplierOption
+from dataworth.suppliers.forecast import difference_spread, supplier_forecasts
+from dataworth.suppliers.offers import Supplier, costs_per_row
+from dataworth.suppliers.pilot import ENOUGH_TRUSTED_ROWS, Pilot, Trial
+
+# A pilot that would have to grow by more than this to settle a choice is not worth asking for.
+_MOST_GROWTH = 4
+
+
+def choose_supplier(
+    pilot: Pilot,
+    offers: Sequence[Supplier],
+    make_forecast: Callable[[Curve], Forecast],
+    make_plan: Callable[[Forecast, Costs], Plan],
+) -> SupplierComparison:
+    """`offers` have passed `checked_offers`. Only their names and prices are used."""
+    costs = {offer.name: offer.costs for offer in offers}
+    trusted_price = min(
+        (costs[each.supplier].base_price for each in pilot.trials if each.is_trusted), default=0
+    )
+    spent = pilot.curve.owned * trusted_price + sum(
+        each.untrusted_rows * each.votes * costs[each.supplier].base_price for each in pilot.trials
+    )
+    options: list[SupplierOption] = []
+    trials: dict[str, Trial] = {}
+    for trial, forecast in zip(pilot.trials, supplier_forecasts(pilot, make_forecast), strict=True):
+        plan = _with_spent(make_plan(forecast, costs_per_row(costs[trial.supplier], trial.votes)), spent)
+        option = SupplierOption(
+            supplier=trial.supplier, votes=trial.votes, agreement=agreement_of(trial.sample), plan=plan
+        )
+        options.append(option)
+        trials.setdefault(trial.supplier, trial)
+    # Where plans tie, as when none buys anything, the more accurate supplier leads.
+    names = sorted(trials, key=lambda name: (-trials[name].sample.reliability, costs[name].base_price))
+    best = {name: _best_votes([each for each in options if each.supplier == name]) for name in names}
+    ranking = rank_plans({name: each.plan for name, each in best.items()}, _difference_std)
+    leader = next(iter(ranking.plans))
+    # A supplier whose own best plan is to buy nothing is no alternative to the leader.
+    rivals = tuple(name for name in ranking.rivals if best[name].plan.buy)
+    needed = _trusted_rows_needed(best[leader], [best[name] for name in rivals], list(trials.values()))
+    general = [*_too_few_rows(list(trials.values()), needed)]
+    own = {name: _warnings(trials[name]) for name in names}
+    plans = {name: _warned(plan, [*general, *own[name]]) for name, plan in ranking.plans.items()}
+    return SupplierComparison(
+        plans=plans,
+        cheapest=ranking.cheapest,
+        rivals=rivals,
+        crossings=(),
+        votes={name: best[name].votes for name in plans},
+        options=tuple(options),
+        trusted_rows_needed=needed,
+        warnings=tuple(
+            dict.fromkeys(
+                [*general, *(each for name in plans for each in own[name]), *plans[leader].warnings]
+            )
+        ),
+    )
+
+
+def _with_spent(plan: Plan, spent: float) -> Plan:
+    """A plan values the rows owned at its own price. What they really cost is the same for every supplier."""
+    if plan.cost_items is None or plan.current_cost_items is None or plan.total_cost is None:
+        return plan
+    return replace(
+        plan,
+        total_cost=plan.total_cost + (spent - plan.cost_items.owned_examples),
+        cost_items=replace(plan.cost_items, owned_examples=spent),
+        current_cost_items=replace(plan.current_cost_items, owned_examples=spent),
+    )
+
+
+def _best_votes(options: Sequence[SupplierOption]) -> SupplierOption:
+    by_votes = {str(each.votes): each for each in options}
+    return by_votes[
+        next(iter(rank_plans({key: each.plan for key, each in by_votes.items()}, lambda *_: 0).plans))
+    ]
+
+
+def _spreads(one: Plan, other: Plan) -> tuple[float, float]:
+    """Of the difference between two total costs: from the labels, and from the shape of the curve."""
+    assert one.forecast
+    assert other.forecast
+    labels, curve = difference_spread(
+        (one.forecast, one.best_size or one.owned), (other.forecast, other.best_size or other.owned)
+    )
+    return one.costs.stake * labels, one.costs.stake * curve
+
+
+def _difference_std(one: Plan, other: Plan) -> float:
+    return math.hypot(*_spreads(one, other))
+
+
+def _trusted_rows_needed(
+    leader: SupplierOption, rivals: Sequence[SupplierOption], trials: Sequence[Trial]
+) -> int:
+    """Enough to judge every supplier, and to settle the choice if the lead stays as it is."""
+    rows = min(each.sample.trusted.size for each in trials)
+    if rows < ENOUGH_TRUSTED_ROWS:
+        return ENOUGH_TRUSTED_ROWS - rows
+    growth = 1.0
+    for rival in rivals if leader.plan.costs.prices_errors else ():
+        least = leader.plan.total_cost or 0.0
+        if (lead := (rival.plan.total_cost or 0.0) - least) <= NEAR * least:
+            return 0
+        growth = max(growth, (DEVIATIONS * _difference_std(leader.plan, rival.plan) / lead) ** 2)
+    return 100 * math.ceil(rows * (growth - 1) / 100) if growth <= _MOST_GROWTH else 0
+
+
+def _too_few_rows(trials: Sequence[Trial], needed: int) -> list[Notice]:
+    fewest = min(trials, key=lambda each: (each.sample.trusted.size, each.is_trusted))
+    if (rows := fewest.sample.trusted.size) >= ENOUGH_TRUSTED_ROWS:
+        return []
+    message = (
+        f"Only {rows:,} rows have both a trusted label and one from {fewest.supplier}, which is too few to "
+        f"judge a supplier. Get both labels for {counted(needed, 'more rows')}, drawn at random, and "
+        "compare again."
+    )
+    return [Notice("few-trusted-rows", message, serious=True)]
+
+
+def _warnings(trial: Trial) -> list[Notice]:
+    if (pattern := agreement_of(trial.sample).pattern) is None:
+        return list(trial.notices)
+    message = (
+        f"The errors of {trial.supplier} are systematic. {pattern} More of its labels will not remove such "
+        "errors, and a test set with its labels would hide them. Keep scoring on trusted labels."
+    )
+    return [*trial.notices, Notice("systematic-errors", message)]
+
+
+def _warned(plan: Plan, notices: Sequence[Notice]) -> Plan:
+    return replace(plan, warnings=(*notices, *plan.warnings))

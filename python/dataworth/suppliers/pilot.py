@@ -1,0 +1,38 @@
+"""What a pilot showed about each supplier. No price has a part in it."""
+
+from dataclasses import dataclass
+
+from dataworth.model.curve import Curve
+from dataworth.model.notice import Notice
+from dataworth.suppliers.agreement import Sample
+
+# On fewer rows, an agreement near 80% is uncertain by more than five points either way.
+ENOUGH_TRUSTED_ROWS = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One supplier at one number of votes a row.
+
+    Attributes:
+        curve: The loss of training on its labels alone, scored on the trusted ones.
+        is_trusted: Whether its labels are the trusted ones.
+        sample: Its labels beside the trusted ones.
+        untrusted_rows: The rows owned that have no trusted label, and whose best label is this one.
+    """
+
+    supplier: str
+    votes: int
+    curve: Curve
+    is_trusted: bool
+    sample: Sample
+    notices: tuple[Notice, ...]
+    untrusted_rows: int = 0
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """`curve` is trained and scored on the trusted labels."""
+
+    curve: Curve
+    trials: tuple[Trial, ...]

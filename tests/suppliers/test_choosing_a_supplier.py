@@ -1,0 +1,179 @@
+"""From whom to buy, how many, and with how many votes."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.linear_model import Ridge
+from sklearn.naive_bayes import GaussianNB
+
+import dataworth as dw
+from support.suppliers import QUICK, STAKES, biased, compare, flipped, offer, pilot
+
+X, Y = pilot()
+EXPERTS = offer("experts", Y, 1)
+
+
+def codes(result):
+    return {each.code for each in result.warnings}
+
+
+@pytest.fixture(scope="module")
+def choice():
+    return compare(X, Y, EXPERTS, offer("good", flipped(Y, 0.03), 0.05), offer("biased", biased(X, Y), 0.01))
+
+
+def test_an_accurate_cheap_supplier_beats_experts_and_a_cheaper_biased_one(choice):
+    assert list(choice.plans) == ["good", "experts", "biased"]
+    assert choice.cheapest == "good"
+    assert choice.plan.order_cost == pytest.approx(0.05 * choice.plan.buy)
+    assert f"Buy labels for {choice.plan.buy:,} more examples from good" in str(choice)
+
+
+def test_the_trusted_suppliers_plan_is_the_ordinary_one(choice):
+    alone = dw.plan(dw.measure(GaussianNB(), X, Y, **QUICK), EXPERTS.costs)
+    for name in ("buy", "best_size", "total_cost", "saving_interval"):
+        assert getattr(choice.plans["experts"], name) == pytest.approx(getattr(alone, name))
+
+
+def test_every_plan_starts_from_the_trusted_rows_and_what_they_cost(choice):
+    start = choice.plans["experts"]
+    for plan in choice.plans.values():
+        assert (plan.owned, plan.cost_items.owned_examples) == (400, 400)
+        assert plan.current_error == pytest.approx(start.current_error)
+        assert plan.forecast.interval(400) == pytest.approx(start.forecast.interval(400))
+        assert plan.total_cost == pytest.approx(plan.cost_items.total)
+
+
+def test_only_trusted_labels_score_the_fits():
+    """A supplier that swaps the classes is consistent with itself, and wrong on the trusted labels."""
+    found = compare(X, Y, EXPERTS, offer("swapped", 1 - Y, 0.001))
+    right, wrong = (found.plans[name].curve.mean_error for name in ("experts", "swapped"))
+    assert wrong == pytest.approx(1 - right)
+    assert (found.cheapest, found.plans["swapped"].buy) == ("experts", 0)
+
+
+def test_agreement_is_the_share_of_equal_labels_with_its_interval(choice):
+    same, agreement = int(np.sum(biased(X, Y) == Y)), choice.agreement["biased"]
+    assert (agreement.rows, agreement.share) == (400, same / 400)
+    assert agreement.interval == pytest.approx(stats.beta.interval(0.9, same + 0.5, 400.5 - same), abs=0.002)
+
+
+def test_systematic_errors_are_warned_of_and_random_ones_are_not(choice):
+    [warning] = [each for each in choice.warnings if each.code == "systematic-errors"]
+    assert "errors of biased" in warning.message
+    assert f"{biased(X, Y).mean():.0%} of the rows as '1'" in warning.message
+    assert compare(X, Y, offer("crowd", flipped(Y, 0.25), 0.1)).agreement["crowd"].pattern is None
+
+
+def test_two_suppliers_that_are_alike_are_too_close_to_call():
+    found = compare(X, Y, offer("a", flipped(Y, 0.1, 1), 0.1), offer("b", flipped(Y, 0.1, 2), 0.1))
+    assert found.too_close_to_call
+    assert {found.cheapest, *found.rivals} == {"a", "b"}
+    assert "too close to call" in str(found)
+
+
+def test_where_nothing_pays_the_most_accurate_supplier_leads_and_none_is_a_rival():
+    found = compare(
+        X, Y, offer("crowd", flipped(Y, 0.2), 0.5, predictions=10), offer("experts", Y, 1, predictions=10)
+    )
+    assert (found.cheapest, found.plan.buy, found.too_close_to_call) == ("experts", 0, False)
+    assert str(found).startswith("Buy no more labels")
+
+
+def test_more_votes_are_bought_where_rows_are_scarce_and_votes_are_cheap():
+    votes = [flipped(Y, 0.25, seed) for seed in range(5)]
+    found = compare(X, Y, offer("crowd", votes, 0.001), available=2_000)
+    assert (found.votes, found.plan.buy) == ({"crowd": 5}, 1_600)
+    assert found.plan.order_cost == pytest.approx(1_600 * 5 * 0.001)
+    assert found.options[-1].agreement.share == np.mean((np.sum(votes, axis=0) > 2) == Y)
+    assert "with 5 votes on each" in str(found)
+
+
+def test_votes_that_repeat_each_other_are_not_bought():
+    assert compare(X, Y, offer("crowd", [flipped(Y, 0.05)] * 3, 0.1)).votes == {"crowd": 1}
+
+
+@pytest.mark.parametrize(
+    "prices",
+    [
+        {"tiers": {1: 0.1, 1_000: 0.06, 2_002: 0.02}, "tiering": "graduated", "per_order": 20},
+        {"tiers": {1: 0.1, 1_000: 0.06}, "tiering": "all-units", "min_order": 100},
+        {"packs": {900: 50, 3_000: 120}},
+    ],
+)
+def test_a_price_list_counts_labels_and_not_rows(prices):
+    costs = dw.Costs(**prices, **STAKES)
+    crowd = dw.Supplier("crowd", labels=[flipped(Y, 0.1, seed) for seed in range(3)], costs=costs)
+    rows = np.arange(2_500)
+    assert compare(X, Y, crowd).options[1].plan.costs.order_cost(rows) == pytest.approx(
+        costs.order_cost(3 * rows)
+    )
+
+
+def test_with_few_trusted_rows_it_says_how_many_to_get():
+    X, y = pilot(80)
+    found = compare(X, y, offer("experts", y, 1), offer("crowd", flipped(y, 0.1), 0.1))
+    assert found.trusted_rows_needed == 120
+    assert not any(plan.confident for plan in found.plans.values())
+    assert "120 more rows" in str(found)
+
+
+def test_rows_with_only_a_cheap_label_train_and_are_owned_but_never_score():
+    X, y = pilot(1_200)
+    trusted = np.where(np.arange(1_200) < 300, y, np.nan)
+    found = compare(X, trusted, offer("experts", trusted, 1), offer("llm", flipped(y, 0.05), 0.05))
+    curve = found.plans["llm"].curve
+    assert curve.sizes[-1] > 900
+    assert curve.eval_rows[curve.n == curve.sizes[-1]].sum() == 300
+    assert {plan.owned for plan in found.plans.values()} == {1_200}
+    assert found.plan.cost_items.owned_examples == pytest.approx(300 + 900 * 0.05)
+    assert found.plans["experts"].current_error == pytest.approx(found.plans["llm"].current_error)
+    assert "unlabelled-rows" not in codes(found)
+
+
+def test_owned_labels_that_harm_the_model_are_left_out():
+    X, y = pilot(1_200)
+    trusted = np.where(np.arange(1_200) < 300, y, np.nan)
+    found = compare(
+        X, trusted, offer("experts", trusted, 1), offer("llm", np.where(X[:, 0] > -0.6, 1, y), 0.05)
+    )
+    assert "harmful-labels" in codes(found)
+    assert (found.cheapest, found.plan.owned) == ("experts", 300)
+
+
+def test_a_goal_is_reached_by_the_supplier_that_can():
+    offers = [
+        dw.Supplier(name, labels=labels, costs=dw.Costs(per_example=price))
+        for name, labels, price in [("biased", biased(X, Y), 0.01), ("experts", Y, 1)]
+    ]
+    now = dw.measure(GaussianNB(), X, Y, **QUICK).mean_error[-1]
+    found = compare(X, Y, *offers, goal_error=now - 0.01, confidence=0.6)
+    assert (found.cheapest, found.too_close_to_call) == ("experts", False)
+    assert found.plans["biased"].goal.chance < 0.6 <= found.plan.goal.chance
+
+
+def test_the_budget_holds_for_every_supplier():
+    found = compare(
+        X, Y, EXPERTS, offer("crowd", [flipped(Y, 0.05, seed) for seed in range(3)], 0.1), budget=50
+    )
+    assert all(0 < each.plan.order_cost <= 50 for each in found.options)
+
+
+def test_in_regression_noise_is_bought_and_a_shift_is_not():
+    rng = np.random.default_rng(0)
+    y = X.sum(axis=1) + 4 * rng.normal(size=400)
+    noisy, shifted = offer("noisy", y + rng.normal(size=400), 0.05), offer("shifted", y + 5, 0.01)
+    found = compare(X, y, offer("experts", y, 1), noisy, shifted, learner=Ridge(), metric="mse")
+    assert list(found.plans) == ["noisy", "experts", "shifted"]
+    assert found.agreement["shifted"].mean_difference == pytest.approx(5)
+    assert "too high by 5" in found.agreement["shifted"].pattern
+
+
+def test_the_result_goes_into_json_and_a_pickle(choice):
+    fields = json.loads(json.dumps(choice.to_dict(), allow_nan=False))
+    assert (fields["cheapest"], fields["buy"], fields["votes"]["good"]) == ("good", choice.plan.buy, 1)
+    assert [each["supplier"] for each in fields["options"]] == ["experts", "good", "biased"]
+    assert str(pickle.loads(pickle.dumps(choice))) == str(choice)
