@@ -24,7 +24,16 @@ from dataworth.model.errors import DataworthError, DataworthWarning, InputError,
 from dataworth.model.forecast import Forecast, RuntimeCurve
 from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
-from dataworth.model.plan import Batch, Choosing, Crossing, GoalOutlook, LearnerComparison, Plan, Proof
+from dataworth.model.plan import (
+    Batch,
+    Choosing,
+    Crossing,
+    FreeGain,
+    GoalOutlook,
+    LearnerComparison,
+    Plan,
+    Proof,
+)
 from dataworth.model.price_list import OrderItem
 from dataworth.model.protocols import CurveFamily, Forecaster, Goal, Learner, LinearizedFamily
 from dataworth.planning.problem import Schedule, ScheduleState
@@ -108,6 +117,7 @@ __all__ = [
     "ForecastScores",
     "Forecaster",
     "Forecasts",
+    "FreeGain",
     "Geometric",
     "Goal",
     "GoalOutlook",

@@ -30,7 +30,6 @@ HEAVY = {
     "distributed",
     "chardet",
     "jinja2",
-    "plotly",
 }
 WITH_OUR_COMMAND = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
 

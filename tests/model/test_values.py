@@ -75,12 +75,12 @@ def test_results_and_errors_survive_pickling():
 
 
 @pytest.mark.parametrize(
-    ("price", "written"), [(0, "0"), (0.004, "0.004"), (12.5, "12.50"), (40, "40"), (16463.3, "16,463")]
+    ("price", "written"), [(0, "0"), (0.004, "0.004"), (12.5, "12.50"), (40, "40"), (16463.3, "16,463.30")]
 )
 def test_money_is_written_with_the_digits_that_matter(price, written):
     curve = dw.Curve([10, 20, 40], [0.4, 0.3, 0.25])
     plan = dw.plan(curve, dw.Costs(per_example=price), available=41, schedule="straw-man")
-    assert f"example for {written}, says" in str(plan)
+    assert f"example for {written} currency units, says" in str(plan)
 
 
 def test_losses_are_written_with_the_digits_that_matter():

@@ -10,7 +10,7 @@ import dataworth as dw
 from support.curves import PRICES, SIZES, falling_curve
 from support.goals import OWNED, fan
 from support.pages import markup, tiles
-from support.wording import money
+from support.wording import is_rounded_from
 
 FORECAST = dw.forecast(falling_curve(eval_rows=1000, fit_seconds=SIZES / 1000))
 FIGURES = ("order_saving", "order_saving_interval", "order_loss_chance", "order_break_even_price")
@@ -60,10 +60,11 @@ def test_the_risk_agrees_with_the_forecasts_futures():
 def test_the_text_and_the_json_lead_with_this_order():
     plan = dw.plan(FORECAST, PRICES)
     headline = str(plan).splitlines()[0]
-    assert f"this order should save {money(plan.order_saving)}" in headline
-    assert money(plan.saving) not in headline
-    assert f"breaks even at a price of {money(plan.order_break_even_price)}" in str(plan)
-    assert money(plan.break_even_price) not in str(plan)
+    saving = headline.partition("This order should save about")[2]
+    assert is_rounded_from(saving, plan.order_saving)
+    assert not is_rounded_from(saving, plan.saving)
+    assert is_rounded_from(str(plan).partition("breaks even at a price of")[2], plan.order_break_even_price)
+    assert "Buying pays at any price" not in str(plan)
     assert list(plan.to_dict())[:7] == ["verdict", "buy", "order_cost", *FIGURES]
     assert plan.to_frame()["order_saving_high"].item() == plan.order_saving_interval[1]
 
@@ -151,4 +152,4 @@ def test_first_stages_that_tie_are_named(last):
     plan = dw.plan(curve, dw.Costs(per_example=3.6, per_order=100), goal_error=0.0782)
     low, high = plan.tied_orders
     assert low <= plan.buy <= high
-    assert f"Orders of {low:,} and {high:,} tie" in str(plan)
+    assert f"Orders of {low:,} and {high:,} examples tie" in str(plan)

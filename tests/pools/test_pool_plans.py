@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 import dataworth as dw
 from support.pools import noisy_rows
+from support.wording import is_rounded_from
 
 X, Y = noisy_rows(6000)
 COSTS = dw.Costs(per_example=1, per_order=25, per_error=1, predictions=200_000)
@@ -78,7 +79,7 @@ def test_the_text_the_plots_and_the_page_show_chosen_against_random(forecast, tm
     plan.report(tmp_path / "plan.html")
     page = BeautifulSoup((tmp_path / "plan.html").read_text(), "html.parser")
     shown = page.find("dt", string="Saved by choosing the rows").find_next("dd").text
-    assert float(shown.replace(",", "")) == pytest.approx(plan.choosing.saving, abs=0.5)
+    assert is_rounded_from(shown, plan.choosing.saving)
     line = json.loads(page.find(id="data").string)["learners"][0]["atRandom"]
     assert line["expected"] == pytest.approx(forecast.rest_random().error(line["sizes"]))
 

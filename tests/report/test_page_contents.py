@@ -11,7 +11,7 @@ from support.campaigns import FEE_PRICES, QUICK, curve_up_to, doubling, table
 from support.commands import refusal, run, run_json
 from support.curves import PRICE_FLAGS, PRICES, falling_curve, repeated_curve
 from support.pages import markup, tiles, words
-from support.wording import chance, money
+from support.wording import chance, is_rounded_from, money
 
 
 @pytest.fixture
@@ -29,9 +29,11 @@ def test_the_verdict_comes_first_with_the_saving_and_the_risk(page_of):
     assert words(page.h1) == str(plan).splitlines()[0]
     figures = tiles(page)
     assert figures["Spend now"] == money(plan.order_cost)
-    assert figures["Expected saving"] == money(plan.order_saving) != money(plan.saving)
+    assert is_rounded_from(figures["Expected saving"], plan.order_saving)
+    assert not is_rounded_from(figures["Expected saving"], plan.saving)
     assert figures["Chance of losing money"] == chance(plan.order_loss_chance)
     assert [each["id"] for each in page.select("section")] == [
+        "choices",
         "evidence",
         "what-if",
         "warnings",
@@ -50,7 +52,7 @@ def test_serious_warnings_stand_on_the_first_screen_and_all_are_listed(page_of):
 
 def test_a_stop_names_the_price_at_which_buying_would_pay(page_of):
     plan = dw.plan(repeated_curve(), PRICES.replace(per_example=1000))
-    assert tiles(page_of(plan))["Break-even price"] == money(plan.break_even_price)
+    assert is_rounded_from(tiles(page_of(plan))["Break-even price"], plan.break_even_price)
 
 
 def test_a_schedule_that_does_not_forecast_promises_no_saving(page_of):
@@ -64,6 +66,7 @@ def test_a_schedule_that_does_not_forecast_promises_no_saving(page_of):
     [
         (PRICES.replace(per_cpu_second=3), {"budget": 900, "rounds": 2, "owned": 1000}),
         (PRICES, {"sizes": [1000, 5000, 20_000], "schedule": dw.Geometric(ratio=3)}),
+        (PRICES.replace(lifetime_years=2, discount_rate=0.1, currency="£", title="It's <b>"), {}),
         (PRICES, {"rounds": 0}),
         (PRICES, {"available": 802}),
         (dw.Costs(packs={500: 150}), {"goal_error": 0.16, "confidence": 0.7, "available": 9000}),
@@ -84,7 +87,7 @@ def test_the_command_writes_the_page_and_quotes_itself(tmp_path):
     arguments = ["plan", "--curve", str(curve), *PRICE_FLAGS, "--report", str(tmp_path / "plan.html")]
     fields = run_json(*arguments)
     page = markup(tmp_path / "plan.html")
-    assert tiles(page)["Expected saving"] == money(fields["order_saving"])
+    assert is_rounded_from(tiles(page)["Expected saving"], fields["order_saving"])
     assert shlex.split(words(page.select_one("#command"))) == ["dataworth", *arguments, "--json"]
     assert hashlib.sha256(curve.read_bytes()).hexdigest() in words(page.select_one("#repeat"))
 
@@ -126,6 +129,37 @@ def test_a_campaign_page_never_reads_as_a_second_order(tmp_path):
         assert tiles(markup(path)) == {}
     cells = [words(each) for each in markup(path).select("#campaign tbody td")]
     assert (cells[2], cells[3], cells[-1]) == ("800", "200", "open")
+
+
+def test_a_campaign_page_keeps_what_was_paid_apart_from_the_choices(page_of):
+    campaign = doubling()
+    campaign.ask()
+    campaign.tell(curve_up_to(1600), paid=333.33)
+    campaign.change(schedule="adaptive")
+    assert "this campaign has paid 333.33 currency units" in words(page_of(campaign).select_one("#choices"))
+
+
+def test_the_title_and_the_currency_stay_text(tmp_path):
+    plan = dw.plan(falling_curve(), PRICES.replace(title="<i>Q3</i> & more", currency="<b>"))
+    for title, shown in [(None, "<i>Q3</i> & more"), ("</title>x", "</title>x")]:
+        plan.report(tmp_path / "page.html", title=title)
+        page = markup(tmp_path / "page.html")
+        assert words(page.title) == words(page.select_one("#title")) == shown
+        assert page.select("i, b") == []
+
+
+@pytest.mark.parametrize(
+    ("learners", "costs"),
+    [
+        (1, PRICES),
+        (6, PRICES.replace(per_example=0.5, packs={k**3 + 6: 0.41 * k**2.9 + 2.3 for k in range(3, 9)})),
+    ],
+)
+def test_the_page_is_small_enough_to_send(tmp_path, learners, costs):
+    curves = [repeated_curve(seed, learner=f"learner {seed}") for seed in range(learners)]
+    result = dw.compare_learners(curves, costs, rounds=1) if learners > 1 else dw.plan(curves[0], costs)
+    result.report(page := tmp_path / "page.html")
+    assert page.stat().st_size < 2_000_000
 
 
 def test_a_campaign_page_trains_and_orders_nothing(page_of):

@@ -9,48 +9,52 @@ import dataworth as dw
 from support.campaigns import curve_up_to, doubling
 from support.curves import PRICES, SIZES, repeated_curve
 from support.pages import answers, trace
-from support.wording import money
+from support.wording import amount_in, chance, is_rounded_from, money
 
 NAMES = ["</script><b>x", "[red]$x$ <br>&amp;", "=1+1 \x1b[31m%{y}"]
 WIDER_THAN_THE_SCREEN = """() => [...document.querySelectorAll("html, .scrolls, .chart, pre")]
   .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.id || each.tagName)"""
 
 
-def figures(result):
-    return f"{int(result.best_size):,}", money(float(result.total_cost))
-
-
-def shown(page, **typed):
+def assert_swept(page, result, **typed):
     said = answers(page, **typed)
-    return said["best-size"], said["total-cost"]
+    assert said["best-size"] == f"{int(result.best_size):,}", typed
+    from_now = result.total_cost - result.owned * result.per_example
+    assert trace(page, "cost", "best") == [[result.best_size], [pytest.approx(from_now, rel=1e-9)]]
 
 
 def assert_as_planned(page, forecast, costs, typed, **limits):
     plan = dw.plan(forecast, costs, rounds=1, **limits)
     said = answers(page, **typed)
-    assert (said["best-size"], said["total-cost"]) == figures(plan), typed
-    assert said["saving"] == money(plan.saving)
+    assert said["best-size"] == f"{plan.best_size:,}", typed
+    from_now = plan.total_cost - plan.cost_items.owned_examples
+    assert trace(page, "cost", "best")[1] == [pytest.approx(from_now, rel=1e-9)]
+    assert (
+        is_rounded_from(said["saving"], plan.saving, plan.saving_interval)
+        if plan.buy
+        else said["saving"] == "None"
+    )
     assert said["spend"] == (money(plan.order_cost) if plan.buy else "Nothing")
-    low, high = plan.near_best
-    assert said["size-note"] == (f"From {low:,} to {high:,} is within 1% of its cost." if low < high else "")
-    assert re.search(r"Expected \S+ .* (\S+)", str(plan))[1] in said["cost-note"]
+    sizes = trace(page, "cost", "within 1%")[0]
+    assert (sizes[0], sizes[-1]) == plan.near_best
+    assert re.search(r"Expected \S+ .* (\S+)", str(plan))[1] in said["loss-note"]
 
 
 def test_moving_the_prices_gives_the_figures_of_sweep(show):
     forecast = dw.forecast(repeated_curve(), runtime="power")
     plan = dw.plan(forecast, costs := PRICES.replace(per_cpu_second=0.5))
     page = show(plan)
-    assert shown(page) == figures(plan)
+    assert answers(page)["best-size"] == f"{plan.best_size:,}"
     prices = {
         name: getattr(costs, name) for name in ("per_example", "per_error", "predictions", "per_cpu_second")
     }
 
-    page.get_by_label("Price of one example, as a slider").press("PageUp")
+    page.get_by_label("Price of one example (currency units), as a slider").press("PageUp")
     dearer = float(page.input_value("#per_example"))
     assert dearer > costs.per_example
     swept = dw.sweep(forecast, **prices | {"per_example": dearer})
-    assert shown(page) == figures(swept) != figures(plan)
-    assert trace(page, "cost", "best") == [[swept.best_size], [pytest.approx(swept.total_cost, rel=1e-9)]]
+    assert swept.best_size != plan.best_size
+    assert_swept(page, swept)
     others, sizes = trace(page, "price", "best total")
     assert sizes == dw.sweep(forecast, **prices | {"per_example": others}).best_size.tolist()
 
@@ -60,7 +64,7 @@ def test_moving_the_prices_gives_the_figures_of_sweep(show):
             name: price * k
             for (name, price), k in zip({**prices, "per_order": 900}.items(), factors, strict=True)
         }
-        assert shown(page, **typed) == figures(dw.sweep(forecast, **typed))
+        assert_swept(page, dw.sweep(forecast, **typed), **typed)
 
     typed = prices | {"per_order": 50}
     for budget in (777.77, 20):
@@ -70,11 +74,72 @@ def test_moving_the_prices_gives_the_figures_of_sweep(show):
     assert "still falling" in free["size-note"]
 
     page.fill("#per_error", "-1")
-    assert shown(page) == ("\N{EN DASH}",) * 2
+    assert answers(page)["best-size"] == answers(page)["loss-chance"] == "\N{EN DASH}"
     assert "0 or more" in page.inner_text("#remark")
     page.get_by_text("Back to the plan").press("Enter")
     page.get_by_text("These are the plan").wait_for()
-    assert shown(page) == figures(plan)
+    assert answers(page)["best-size"] == f"{plan.best_size:,}"
+
+
+def test_the_chance_of_losing_money_and_the_payback_follow_the_sliders(show):
+    forecast = dw.forecast(repeated_curve(runs=1))
+    costs = PRICES.replace(predictions_per_year=40_000, lifetime_years=3, discount_rate=0.08, currency="$")
+    plan = dw.plan(forecast, costs := costs.replace(per_example=3, per_order=100))
+    page = show(plan)
+    said = answers(page)
+    assert said["loss-chance"] == chance(plan.loss_chance)
+    assert said["order-note"].endswith(f"loses money is {chance(plan.order_loss_chance)}.")
+    assert f"should save {page.inner_text('header .tiles div:nth-child(2) .figure')}." in said["order-note"]
+    assert said["payback"] == page.inner_text("#choices tr:last-child td:last-child")
+
+    rng, chances = np.random.default_rng(0), []
+    names = (
+        "per_example",
+        "per_error",
+        "predictions_per_year",
+        "lifetime_years",
+        "discount_rate",
+        "per_order",
+    )
+    for factors in np.exp(rng.uniform(-1.5, 1.5, (40, len(names)))).tolist():
+        typed = {name: getattr(costs, name) * k for name, k in zip(names, factors, strict=True)}
+        said = answers(page, **typed | {"discount_rate": 100 * typed["discount_rate"]})
+        moved = dw.plan(forecast, costs.replace(**typed), rounds=1)
+        assert amount_in(said["best-size"]) == pytest.approx(moved.best_size, abs=1)
+        if moved.buy:
+            chances.append(moved.loss_chance)
+            assert amount_in(said["loss-chance"]) == pytest.approx(100 * moved.loss_chance, abs=2)
+            years = amount_in(said["payback"]) / {"d": 365.25, "m": 12, "y": 1}[said["payback"].split()[1][0]]
+            assert years == pytest.approx(moved.payback_years, rel=0.05, abs=1 / 24)
+        same_order = dw.plan(
+            forecast, costs.replace(**typed | {"per_example": 0, "per_order": 0}), sizes=[800 + plan.buy]
+        )
+        gains = np.maximum(-np.diff(forecast.futures([800, 800 + plan.buy]))[:, 0], 0)
+        outlay = typed["per_example"] * plan.buy + typed["per_order"]
+        losing = np.mean(same_order.saving * gains / gains.mean() < outlay)
+        assert amount_in(said["order-note"].rpartition(" is ")[2]) == pytest.approx(100 * losing, abs=1.01)
+    assert max(chances) - min(chances) > 0.15
+
+
+def test_a_chart_puts_its_marks_where_its_axes_say_and_names_them_on_pointing(show):
+    curve = repeated_curve()
+    page = show(dw.plan(curve, PRICES))
+    boxes = "(all) => all.map((each) => [each.textContent, each.getBoundingClientRect().toJSON()])"
+
+    def centres(selector, start, length):
+        found = page.eval_on_selector_all(f"#curve-chart {selector}", boxes)
+        return [text for text, _ in found], np.array([box[start] + box[length] / 2 for _, box in found])
+
+    measured = "[data-name=measured] path"
+    for axis, stretch, values, sides in [
+        ("x", np.log, curve.sizes, ("x", "width")),
+        ("y", np.asarray, 100 * curve.mean_error, ("y", "height")),
+    ]:
+        labels, places = centres(f"text.{axis}", *sides)
+        scale = np.polyfit(stretch([amount_in(each) for each in labels]), places, 1)
+        assert centres(measured, *sides)[1] == pytest.approx(np.polyval(scale, stretch(values)), abs=2)
+    page.locator(f"#curve-chart {measured}").nth(2).hover(force=True)
+    assert page.inner_text("#curve-chart .tip") == f"100 examples: measured {curve.mean_error[2]:.1%}"
 
 
 def price_list(k):
@@ -123,18 +188,19 @@ def test_several_learners_with_awkward_names_fit_a_phone(show):
     ]
     page = show(dw.compare_learners(forecasts, PRICES), width=360)
     assert page.evaluate(WIDER_THAN_THE_SCREEN) == []
-    assert page.locator("b, i, br, tspan[style*=font]").count() == 0
-    legend = page.locator("#cost-chart .legendtext").all_text_contents()
+    assert page.locator("b, i, br").count() == 0
+    legend = page.locator("#cost-chart .legend span").all_text_contents()
     assert {NAMES[0], NAMES[1], "=1+1 \\x1b[31m%{y}"} <= set(legend)
-    assert "%" not in page.text_content("#curve-chart .yaxislayer-above")
-    assert page.text_content("#curve-chart .ytitle") == "Loss (<i>loss</i>)"
+    assert "%" not in "".join(ticks := page.locator("#curve-chart text.y").all_text_contents())
+    assert len(ticks) > 2
+    assert page.text_content("#curve-chart .y-title") == "Loss (<i>loss</i>)"
     assert f"{NAMES[0]} (5), {NAMES[1]} (5)" in page.inner_text("#assumptions")
 
     winners = set()
     for price in (0.01, 1000):
         swept = dw.sweep(forecasts, per_example=price, per_error=5, predictions=1e5)
         said, winner = answers(page, per_example=price), int(swept.total_cost.argmin())
-        assert (said["learner"], said["total-cost"]) == (NAMES[winner], money(swept.total_cost[winner]))
+        assert (said["learner"], said["best-size"]) == (NAMES[winner], f"{swept.best_size[winner]:,}")
         winners.add(winner)
     assert len(winners) == 2
 
@@ -154,7 +220,7 @@ def test_a_campaign_draws_forecast_against_outcome_and_prints(show):
     assert page.locator("header").bounding_box()["height"] < 700
 
     page.evaluate("""addEventListener("beforeprint", () => {
-      window.printed = [...document.querySelectorAll(".chart")].map((each) => each.layout.width);
+      window.printed = [...document.querySelectorAll(".chart")].map((each) => each.drawn.width);
     })""")
     assert page.pdf(format="A4").startswith(b"%PDF")
     assert min(page.evaluate("printed")) > 600

@@ -11,6 +11,8 @@ _TYPE = """(values) => {
   document.getElementById("controls").dispatchEvent(new Event("input"));
 }"""
 _ANSWERS = "(all) => Object.fromEntries(all.map((each) => [each.id, each.textContent]))"
+_TRACE = """(chart, name) =>
+  chart.drawn.traces.filter((each) => each.name === name).map(({ x, y }) => [x, y])[0]"""
 
 
 def answers(page, **typed):
@@ -22,8 +24,7 @@ def answers(page, **typed):
 
 def trace(page, chart, name):
     """The x and y that a chart draws under that name."""
-    find = "(chart, name) => chart.data.filter((each) => each.name === name).map(({ x, y }) => [x, y])[0]"
-    return page.locator(f"#{chart}-chart[aria-busy=false]").evaluate(find, name)
+    return page.locator(f"#{chart}-chart[aria-busy=false]").evaluate(_TRACE, name)
 
 
 def markup(path):

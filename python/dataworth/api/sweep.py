@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from dataworth.api.forecast import as_forecast, forecast
 from dataworth.forecasting.many import Forecasts
 from dataworth.model.checks import Floats, Ints, as_amounts, as_count, as_floats, as_jobs, check_memory
-from dataworth.model.costs import Costs, as_prices, check_costs, price_of_a_second
+from dataworth.model.costs import Costs, as_prices, at_present_value, check_costs, price_of_a_second
 from dataworth.model.curve import Curve
 from dataworth.model.curves import Curves
 from dataworth.model.errors import Argument, InputError, unknown_name
@@ -147,6 +147,11 @@ def _complete(
     )
     for each in listed:
         check_costs(each)
+    if given["predictions"] is not None and any(each.discount_rate for each in listed):
+        raise InputError(
+            Argument("predictions"), " is given beside costs that discount their own. Leave out one of them."
+        )
+    listed = [at_present_value(each) for each in listed]
     stepped = any(each.stepped for each in listed)
     if given["per_example"] is not None and any(each.tiers or each.packs for each in listed):
         raise InputError(

@@ -6,11 +6,11 @@ import warnings
 from contextlib import suppress
 from copy import copy
 from importlib import import_module
-from typing import Any
 
 import click
 
 from dataworth.cli.completion import with_completion
+from dataworth.cli.options.fail_if import exit_as_asked
 from dataworth.cli.output import warn
 from dataworth.model.errors import DataworthError, DataworthWarning, InputError, unknown_name
 from dataworth.model.wording import listed, printable
@@ -47,12 +47,13 @@ class Commands(click.Group):
         ctx.meta["dataworth.arguments"] = tuple(args)  # A report quotes them.
         return super().parse_args(ctx, args)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("default", DataworthWarning)
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
             try:
-                return super().invoke(ctx)
+                super().invoke(ctx)
+                exit_as_asked(ctx)
             except DataworthError as refusal:
                 raise Refusal(printable(str(refusal))) from None
             except click.UsageError as refusal:

@@ -18,7 +18,7 @@ from dataworth.measuring.data.targets import SeveralTargets
 from dataworth.measuring.experiment import Experiment, prepare_experiment, scored_on_random_rows
 from dataworth.measuring.learners import AUTO
 from dataworth.measuring.learners.trainers import LossFunction, Trainer
-from dataworth.measuring.metrics.cost_matrix import threshold_notices
+from dataworth.measuring.metrics.cost_matrix import mistake_costs, threshold_notices
 from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.metrics.scorers import settled
 from dataworth.measuring.metrics.several_targets import constant_models
@@ -65,6 +65,9 @@ def run_experiment(experiment: Experiment, *, tries_rivals: bool = False) -> lis
     shared = {
         "owned": data.owned if data.groups is None or request.unit == "rows" else int(data.groups.max()) + 1,
         "unit": request.unit,
+        "mistake_costs": ()
+        if labels is None or not work.metric.decision_rule
+        else mistake_costs(labels, request),
         "class_counts": None if labels is None else labels.first(data.owned).class_counts,
         "baseline_error": None if labels is None else _baseline_error(work, runs[:finished], labels),
     }

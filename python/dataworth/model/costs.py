@@ -145,7 +145,7 @@ class Costs:
                 "Weighing errors against examples takes both per_error and predictions. "
                 "Give both, or plan for a goal_error with a schedule that takes one."
             )
-        return self.per_error * self.predictions * _mean_discount(self)
+        return self.per_error * (self.predictions * _mean_discount(self))
 
     @cached_property
     def stepped(self) -> bool:
@@ -271,6 +271,13 @@ def _mean_discount(costs: Costs) -> float:
     """Today's value of one unit of money that is spread evenly over the lifetime."""
     decay = math.log1p(costs.discount_rate) * (costs.lifetime_years or 0)
     return -math.expm1(-decay) / decay if decay else 1.0
+
+
+def at_present_value(costs: Costs) -> Costs:
+    """The same stake with no discount rate: a later prediction counts as less than one."""
+    if not costs.discount_rate or costs.predictions is None:
+        return costs
+    return costs.replace(predictions=costs.predictions * _mean_discount(costs), discount_rate=0)
 
 
 def payback_years(costs: Costs, outlay: float, gain: float) -> float | None:

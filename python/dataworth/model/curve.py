@@ -71,6 +71,8 @@ class Curve(ArrayValue, Shown):
         learner: The name of what was trained.
         warnings: What measuring found. Plans repeat them.
         failures: The fits that were lost.
+        mistake_costs: Where the loss is money, the price of each kind of mistake, by its description.
+            Reports list them; nothing is computed from them.
     """
 
     n: Ints
@@ -87,6 +89,8 @@ class Curve(ArrayValue, Shown):
     learner: str | None
     warnings: tuple[Notice, ...]
     failures: tuple[FailedFit, ...]
+    # Pickles from before this field have no value for it, and use the default.
+    mistake_costs: tuple[tuple[str, float], ...] = ()
 
     def __init__(
         self,
@@ -105,6 +109,7 @@ class Curve(ArrayValue, Shown):
         learner: str | None = None,
         warnings: Iterable[Notice] = (),
         failures: Iterable[FailedFit] = (),
+        mistake_costs: Mapping[str, float] | Iterable[tuple[str, float]] = (),
     ) -> None:
         sizes = as_counts("n", n)
         if sizes.ndim != 1 or sizes.size == 0:
@@ -130,6 +135,10 @@ class Curve(ArrayValue, Shown):
             learner=learner,
             warnings=tuple(warnings),
             failures=tuple(failures),
+            mistake_costs=tuple(
+                (str(kind), as_amount(f"The cost of {kind!r}", cost))
+                for kind, cost in dict(mistake_costs).items()
+            ),
         )
 
     @property

@@ -5,9 +5,11 @@ from dataclasses import KW_ONLY, dataclass
 
 from dataworth.model.wording import loss
 
-BETTER_LEARNER = "better-learner"
+BETTER_LEARNER, THRESHOLD = "better-learner", "threshold"
 _NUMBER = r"(\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?)%?"
 _LOSSES = re.compile(f"it has a loss of {_NUMBER} against {_NUMBER}")
+_RIVAL = re.compile(r"built-in learner (\S+) does")
+_THRESHOLD = re.compile(rf"from {_NUMBER} to {_NUMBER}, with no new data\..*? so (have .*)\.", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,17 @@ def share_saved_by_switching(notice: Notice) -> float | None:
         return None
     rival, own = (float(each.replace(",", "")) for each in found.groups())
     return 1 - rival / own if own > rival else None
+
+
+def free_step(notice: Notice, current_loss: float | None) -> tuple[str, float] | None:
+    """What the notice says to do without new data, and the fall in the loss that it should bring.
+
+    These too are read from the message.
+    """
+    if notice.code == THRESHOLD and (found := _THRESHOLD.search(notice.message)):
+        before, after = (float(each.replace(",", "")) for each in found.groups()[:2])
+        return found[3], before - after
+    share, rival = share_saved_by_switching(notice), _RIVAL.search(notice.message)
+    if share is None or rival is None or current_loss is None:
+        return None
+    return f"switch to the built-in learner {rival[1]}", share * current_loss

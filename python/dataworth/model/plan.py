@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataworth.model.checks import Ints
-from dataworth.model.costs import CostItems, Costs
+from dataworth.model.costs import CostItems, Costs, payback_years
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
-from dataworth.model.notice import Notice
+from dataworth.model.notice import THRESHOLD, Notice, free_step
 from dataworth.model.price_list import OrderItem
 from dataworth.model.value import Shown
 
@@ -68,6 +68,8 @@ class GoalOutlook:
         give_up_chance: That they end short of the goal.
         give_up_cost: The same median for that case. These seven are None unless the plan is in stages.
         proof: The test that would prove the goal met; None where that can't be worked out.
+        proof_cost: What its labels cost; None unless they have a price, `per_test_label`.
+        proof_reserve: The part of the budget that is kept for them, and not spent on orders.
     """
 
     error: float
@@ -86,6 +88,25 @@ class GoalOutlook:
     success_cost: float | None = None
     give_up_chance: float | None = None
     give_up_cost: float | None = None
+    proof_cost: float | None = None
+    proof_reserve: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class FreeGain:
+    """A saving that needs no new data.
+
+    Attributes:
+        code: That of the warning which reports it.
+        action: What to do.
+        saving: Over all predictions. It is no part of the order's saving.
+        assumed: Whether the curve, and so the plan, already takes it as done.
+    """
+
+    code: str
+    action: str
+    saving: float
+    assumed: bool
 
 
 class Batch(NamedTuple):
@@ -200,6 +221,38 @@ class Plan(Shown):
         )
 
     @property
+    def order_payback_years(self) -> float | None:
+        """When this order should have paid for itself. None without a lifetime, or if it takes longer."""
+        if not self.buy or self.forecast is None or self.order_saving is None:
+            return None
+        now, then = self.forecast.error([max(self.owned, 1), self.owned + self.buy])
+        gain = float(now - then) * self.costs.stake
+        return payback_years(self.costs, gain - self.order_saving, gain)
+
+    @property
+    def payback_years(self) -> float | None:
+        """The same for buying up to `best_size`."""
+        if self.cost_items is None or self.current_cost_items is None or self.saving is None:
+            return None
+        gain = self.current_cost_items.errors - self.cost_items.errors
+        return payback_years(self.costs, gain - self.saving, gain)
+
+    @property
+    def free_gains(self) -> tuple[FreeGain, ...]:
+        """What can be saved without buying anything, the largest first. Empty unless errors have a price."""
+        gains = [
+            FreeGain(
+                code=notice.code,
+                action=step[0],
+                saving=step[1] * self.costs.stake,
+                assumed=notice.code == THRESHOLD,
+            )
+            for notice in self.warnings
+            if self.costs.prices_errors and (step := free_step(notice, self.current_error))
+        ]
+        return tuple(sorted((each for each in gains if each.saving > 0), key=lambda each: -each.saving))
+
+    @property
     def order_items(self) -> tuple[OrderItem, ...]:
         """What to put in the order: the packs, or the count at each price."""
         return self.costs.order_items(self.buy)
@@ -229,6 +282,8 @@ class Plan(Shown):
             "family": self.forecast.family if self.forecast else None,
             "metric": self.curve.metric if self.curve else None,
             "unit": self.curve.unit if self.curve else None,
+            "currency": self.costs.currency,
+            "title": self.costs.title,
         }
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -243,11 +298,14 @@ class Plan(Shown):
 
         return plan_frame(self)
 
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write the plan for a budget holder, as one .html file that opens with no network."""
+    def report(self, path: str | PathLike[str], *, title: str | None = None) -> None:
+        """Write the plan for a budget holder, as one .html file that opens with no network.
+
+        `title` replaces that of the costs.
+        """
         from dataworth.report.page.pages import write_plan_page
 
-        write_plan_page(self, path)
+        write_plan_page(self, path, title=title)
 
     def _summary(self) -> "Summary":
         from dataworth.report.text.plan import plan_summary
@@ -271,6 +329,7 @@ _EXPORTED = (
     "order_saving_interval",
     "order_loss_chance",
     "order_break_even_price",
+    "order_payback_years",
     "order_items",
     "is_probe",
     "tied_orders",
@@ -284,6 +343,8 @@ _EXPORTED = (
     "saving_interval",
     "loss_chance",
     "break_even_price",
+    "payback_years",
+    "free_gains",
     "extrapolation",
     "cost_items",
     "current_cost_items",
@@ -342,11 +403,11 @@ class LearnerComparison:
             "plans": plans,
         }
 
-    def report(self, path: str | PathLike[str]) -> None:
+    def report(self, path: str | PathLike[str], *, title: str | None = None) -> None:
         """Write the comparison and the leading plan, as one .html file that opens with no network."""
         from dataworth.report.page.pages import write_learners_page
 
-        write_learners_page(self, path)
+        write_learners_page(self, path, title=title)
 
     def __str__(self) -> str:
         from dataworth.report.text.learners import learners_text

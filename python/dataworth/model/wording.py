@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
 
 from dataworth.model.losses import RATES
 
@@ -20,7 +21,8 @@ def bill(amount: float, currency: str | None) -> str:
     """A price or a payment, exactly. The currency "" leaves the number bare, as for a table."""
     size = abs(amount)
     if size >= 1e15 or (size < 100 and not math.isclose(size, round(size, 2))):
-        return _in_currency(amount, f"{size:.6g}", currency)
+        digits = Decimal(f"{size:.6g}")
+        return _in_currency(amount, f"{digits:f}" if 1e-12 <= size < 100 else f"{digits:e}", currency)
     return _in_currency(amount, f"{size:,.2f}".removesuffix(".00"), currency)
 
 
@@ -32,9 +34,9 @@ def estimate(amount: float, currency: str | None, interval: Interval | None = No
 def known(value: float, interval: Interval | None = None, least: int = 1) -> float:
     """Rounded to the largest power of ten within a tenth of the interval's width.
 
-    It keeps from `least` to three significant digits, and two where there is no interval.
+    It keeps from `least` to three significant digits, and at least two where there is no interval.
     """
-    digits, width = 2, 0 if interval is None else interval[1] - interval[0]
+    digits, width = max(least, 2), 0 if interval is None else interval[1] - interval[0]
     if value and 0 < width < math.inf:
         digits = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(width)) + 2, least), 3)
     return float(f"{value:.{digits}g}")

@@ -3,12 +3,14 @@
 import math
 import numbers
 from dataclasses import replace
+from functools import partial
 
 from dataworth.model.errors import DataworthError, PluginError
 from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Choosing, Plan
 from dataworth.planning.doubts import doubts
 from dataworth.planning.goals.advice import with_goal_case
+from dataworth.planning.goals.proof_budget import with_proof_paid
 from dataworth.planning.objective import itemise
 from dataworth.planning.one_order import cheapest
 from dataworth.planning.orderable import best_deal
@@ -21,6 +23,10 @@ from dataworth.pools.selectors import RANDOM
 
 
 def advise(schedule: Schedule, state: ScheduleState) -> Plan:
+    return with_proof_paid(state, partial(_advise, schedule))
+
+
+def _advise(schedule: Schedule, state: ScheduleState) -> Plan:
     buy = next_order(schedule, state)
     plan = Plan(
         buy=buy,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
-from dataworth.model.wording import chance, money, size_noun
+from dataworth.model.wording import chance, estimate, size_noun
 from dataworth.planning.learners import with_switching_priced
 from dataworth.planning.ties import close_rival_of_stopping
 
@@ -93,9 +93,10 @@ def _long_shot(plan: Plan) -> Notice | None:
 def _close_call(plan: Plan, forecast: Forecast) -> Notice | None:
     if plan.goal or plan.current_cost_items is None or not (rival := close_rival_of_stopping(plan, forecast)):
         return None
+    gap = estimate(abs(rival.total_cost - plan.current_cost_items.total), plan.costs.currency)
     return Notice(
         "close-call",
-        f"Buying and stopping cost nearly the same: {money(rival.total_cost)} in all with {rival.order:,} "
-        f"more, and {money(plan.current_cost_items.total)} without. The verdict may turn with another split "
-        "of the data or slightly different prices, and little is lost either way.",
+        f"Buying and stopping cost nearly the same: buying {rival.order:,} more "
+        f"{size_noun(forecast.curve.unit)} changes the total cost by about {gap}. The verdict may turn with "
+        "another split of the data or slightly different prices, and little is lost either way.",
     )

@@ -13,7 +13,7 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice, share_saved_by_switching
 from dataworth.model.plan import Crossing, LearnerComparison, Plan
-from dataworth.model.wording import money
+from dataworth.model.wording import estimate
 from dataworth.planning.objective import NEAR
 
 # A learner is called cheaper than another where that is at least this likely.
@@ -71,10 +71,9 @@ def with_switching_priced(notice: Notice, plan: Plan) -> Notice:
     share = share_saved_by_switching(notice)
     if share is None or plan.current_error is None or plan.saving is None or not plan.costs.prices_errors:
         return notice
-    switching = money(float(f"{share * plan.current_error * plan.costs.stake:.2g}"))
-    buying = (
-        f"would save about {money(float(f'{plan.saving:.2g}'))}" if plan.saving > 0 else "would save nothing"
-    )
+    switching = estimate(share * plan.current_error * plan.costs.stake, plan.costs.currency)
+    saving = estimate(plan.saving, plan.costs.currency, plan.saving_interval)
+    buying = f"would save about {saving}" if plan.saving > 0 else "would save nothing"
     message = (
         f"Switching would save about {switching} with no new examples. Buying without switching {buying}."
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataworth.model.checks import Floats
 from dataworth.model.costs import Costs
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
@@ -23,18 +24,23 @@ def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: flo
     """Of going from `owned` to `size`, which is expected to save `saving`."""
     if size == owned:
         return Risk(saving_interval=(0.0, 0.0), loss_chance=0.0)
-    ends = [max(owned, 1), size]
-    futures, expected = forecast.futures(ends), forecast.error(ends)
-    expected_gain = expected[0] - expected[1]
-    # A buyer whose error rises keeps the earlier model, and loses only what it paid.
-    gains = np.maximum(futures[:, 0] - futures[:, 1], 0)
-    gains = gains * (expected_gain / gains.mean()) if gains.any() else gains + expected_gain
+    gains, expected_gain = gains_of(forecast, owned, size)
     savings = np.sort(saving + costs.stake * (gains - expected_gain))
     tail = int(savings.size * (1 - _LEVEL) / 2)
     return Risk(
         saving_interval=(float(savings[tail]), float(savings[-1 - tail])),
         loss_chance=float((savings < 0).mean()),
     )
+
+
+def gains_of(forecast: Forecast, owned: int, size: int) -> tuple[Floats, float]:
+    """The fall in the loss in each of the forecast's futures, and their mean, which is the expected fall."""
+    ends = [max(owned, 1), size]
+    futures, expected = forecast.futures(ends), forecast.error(ends)
+    expected_gain = expected[0] - expected[1]
+    # A buyer whose error rises keeps the earlier model, and loses only what it paid.
+    gains = np.maximum(futures[:, 0] - futures[:, 1], 0)
+    return gains * (expected_gain / gains.mean()) if gains.any() else gains + expected_gain, expected_gain
 
 
 def break_even_price(forecast: Forecast, costs: Costs, limits: Limits) -> float | None:

@@ -41,6 +41,8 @@ _PLAN_COLUMNS = {
     "order_saving_high": float,
     "order_loss_chance": float,
     "order_break_even_price": float,
+    "order_payback_years": float,
+    "payback_years": float,
 }
 
 

@@ -21,6 +21,13 @@ def test_a_plan_prices_the_switch_even_from_a_saved_curve(tmp_path):
     better = dw.measure(rival, X, Y, repeats=1, sizes=[1.0]).error.mean()
     assert float(saving.replace(",", "")) == pytest.approx(200_000 * (plan.current_error - better), rel=0.1)
     assert "Buying without switching" in message
+    (gain,) = plan.free_gains
+    assert (gain.saving, gain.assumed) == (
+        pytest.approx(200_000 * (plan.current_error - better), rel=0.1),
+        False,
+    )
+    assert str(plan).startswith(f"First, with no new data: switch to the built-in learner {rival}. ")
+    assert f"That should save about {saving} currency units over all predictions" in str(plan)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -12,7 +12,7 @@ from support.commands import refusal, run, run_json
 from support.curves import falling_curve
 from support.goals import OWNED, fan
 from support.price_lists import KINDS, VENDOR, every_total, random_costs
-from support.wording import money
+from support.wording import is_rounded_from
 
 COSTS = dw.Costs(per_example=0.4)
 
@@ -126,7 +126,8 @@ def test_a_plan_in_stages_states_both_endings_and_a_single_order_neither():
         ("reaches the goal", goal.success_chance, goal.success_cost),
         ("gives up short of it", goal.give_up_chance, goal.give_up_cost),
     ]:
-        assert f"{words} with a chance of {likelihood:.0%}, after spending about {money(cost)}" in str(plan)
+        spent = str(plan).partition(f"{words} with a chance of {likelihood:.0%}, after spending about")[2]
+        assert is_rounded_from(spent, cost)
     single = plan_for(rounds=1).goal
     assert [single.success_chance, single.success_cost, single.give_up_chance, single.give_up_cost] == [
         None
@@ -185,7 +186,7 @@ def test_the_four_packs_are_staged_within_their_budget():
         ({"forecast": fan(floor=0.12)}, "out-of-reach", False, "is out of reach."),
         ({"goal_error": 0}, "out-of-reach", False, "is out of reach."),
         ({"budget": 300}, "out-of-reach", False, "out of reach within the budget of 300"),
-        ({"available": 1500}, "out-of-reach", False, "within the 1,500 available"),
+        ({"available": 1500}, "out-of-reach", False, "within the 1,500 examples available"),
         ({"rounds": 0}, "out-of-reach", False, "no order left"),
         ({"budget": 1300}, "doubtful", True, "to learn whether"),
         ({"budget": 1300, "rounds": 1}, "doubtful", False, "can't be reached with 90% confidence"),

@@ -7,6 +7,7 @@ import click
 from dataworth.campaign.campaign import Campaign
 from dataworth.campaign.records import plain
 from dataworth.cli.commands.campaign_terms import change, start
+from dataworth.cli.options.fail_if import Advice, fail_if_option, note_advice
 from dataworth.cli.options.files import CurveFlags, TableFlags
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.measuring import MOST_DEFAULT_JOBS, default_jobs, training_shown
@@ -58,6 +59,7 @@ def command() -> None:
 @click.option("--keep-fits", metavar="FILE", help="Keep finished fits there, to resume after a break.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
 @report_option
+@fail_if_option
 def next_order(
     ledger: str,
     as_json: bool,
@@ -86,6 +88,7 @@ def next_order(
     else:
         fields, text, warnings = {}, "", ()
     is_old = order is not None and not order.is_new
+    note_advice(preview or Advice(order.size if order and order.is_new else 0, fields.get("confident", True)))
     if as_json:
         # A script that orders `buy` must not do so twice.
         print_json(

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from dataworth.cli.options.fail_if import Advice, fail_if_option, is_asked, note_advice
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.outputs import json_option, plot_option, write_plot
 from dataworth.cli.options.prices import GoalFlags
@@ -39,6 +40,7 @@ _USUAL_MULTIPLES = (1, 2, 4, 8, 16)
     help="The goal as a score, such as an accuracy of 95%. It is the same as a --goal-error of 1 - S.",
 )
 @json_option
+@fail_if_option
 @plot_option
 @flag_group("forecasting", ForecastFlags)
 @flag_group("source", SourceFlags)
@@ -64,6 +66,8 @@ def command(
         goal_flags = replace(goal_flags, goal_error=_loss_of(goal_score, goal_flags))
     aim = goal_flags.arguments()
     goal = Goal(error=aim["goal_error"], confidence=aim.get("confidence", Goal.confidence)) if aim else None
+    if goal is None and is_asked("buy"):
+        raise InputError("Without a goal, a forecast never says to buy. Add --goal-error, or use plan.")
     if len(source.measuring.learner) > 1:
         raise InputError("forecast takes one --learner. Run it once for each, or compare them with plan.")
     (curve,) = source.curves()
@@ -78,9 +82,13 @@ def command(
         )
         warnings.append(Notice("goal-like-a-score", message))
     sizes = at or [curve.owned * times for times in _USUAL_MULTIPLES]
-    result = _result(forecast, sizes, level, goal) | {"warnings": [asdict(each) for each in warnings]}
+    result = _result(forecast, sizes, level, goal)
+    result["warnings"] = [asdict(each) for each in warnings]
     print_json(result) if as_json else click.echo(_text(result))
     warn_of(warnings)
+    needed = result["goal"] and result["goal"]["size"]
+    is_sure = not any(each.serious for each in warnings) and (goal is None or needed is not None)
+    note_advice(Advice(max((needed or 0) - curve.owned, 0), is_sure))
     write_plot(plot, forecast.plot)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import click
 
 from dataworth.api.plan import family_of, plan
+from dataworth.cli.options.fail_if import fail_if_option, note_advice
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.outputs import (
     json_option,
@@ -33,6 +34,7 @@ from dataworth.report.text.plan import advice_text
     "--schedule", metavar="NAME", default="adaptive", show_default=True, help="The rule for the order."
 )
 @json_option
+@fail_if_option
 @report_option
 @plot_option
 @flag_group("forecasting", ForecastFlags)
@@ -77,6 +79,7 @@ def command(
     else:
         print_json(plans[0].to_dict()) if as_json else click.echo(advice_text(plans[0]))
         warn_of(plans[0].warnings)
+        note_advice(plans[0])
     write_plans_plot(plot, plans)
     price_file = prices.file.path if prices.file else None
     inputs = [source.data, source.curve.path, source.measuring.test, price_file, source.measuring.cost_matrix]
@@ -90,3 +93,4 @@ def _print_learners(plans: Sequence[Plan], *, as_json: bool) -> None:
     else:
         click.echo(learners_advice_text(comparison))
     warn_of(learners_warnings(comparison))
+    note_advice(next(iter(comparison.plans.values())))

@@ -7,6 +7,7 @@ import click
 import numpy as np
 
 from dataworth.api.sweep import horizon_notice, sweep
+from dataworth.cli.options.fail_if import fail_if_option, note_advice
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.outputs import check_inputs_are_spared, plot_option, write_plot
 from dataworth.cli.options.prices import PRICE_FLAGS, available_option, error_price, totals_option
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     help="A .csv, .tsv, .json or .parquet file. [default: CSV on standard output]",
 )
 @plot_option
+@fail_if_option
 @flag_group("forecasting", ForecastFlags)
 @flag_group("source", SourceFlags)
 def command(
@@ -104,6 +106,7 @@ def _frames(
     for forecast in forecasts:
         for prices, rows in grid.blocks():
             result = run(forecast, prices)
+            note_advice(result)
             if any(notice.code == "horizon" for notice in result.warnings):
                 at_horizon += int(np.count_nonzero(result.at_edge))
             frame = result.to_frame()

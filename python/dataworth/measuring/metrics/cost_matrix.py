@@ -13,11 +13,13 @@ from dataworth.measuring.request import Request
 from dataworth.model import wording
 from dataworth.model.checks import Floats, as_amount, as_amounts
 from dataworth.model.errors import Argument, InputError
-from dataworth.model.notice import Notice
+from dataworth.model.notice import THRESHOLD, Notice
 
 COST_METRIC = "cost"
 # Deciding by cost is reported where it changes the cost by more than this share.
 NOTABLE_CHANGE = 0.05
+# A curve records this many prices, which is all of them for up to ten classes.
+_MOST_DESCRIBED = 100
 
 
 def cost_metric(labels: Labels, request: Request) -> Metric:
@@ -34,6 +36,21 @@ def cost_metric(labels: Labels, request: Request) -> Metric:
         reference=partial(_cost_at_own_decisions, matrix),
         decision_rule=_rule(labels, matrix, request.positive),
     )
+
+
+def mistake_costs(labels: Labels, request: Request) -> tuple[tuple[str, float], ...]:
+    """The prices that are not 0, the highest first."""
+    matrix, names, kinds = cost_matrix_of(labels, request), list(labels.class_counts or ()), {}
+    if len(matrix) == 2:
+        positive = labels.positive(request.positive)
+        kinds = {(1 - positive, positive): "false alarm", (positive, 1 - positive): "miss"}
+    highest = np.argsort(-matrix, axis=None, kind="stable")[: min(np.count_nonzero(matrix), _MOST_DESCRIBED)]
+    described = []
+    for true, predicted in (divmod(int(place), len(matrix)) for place in highest):
+        case = f"{names[true]} predicted as {names[predicted]}"
+        kind = f"{kinds[true, predicted]} ({case})" if (true, predicted) in kinds else f"case of {case}"
+        described.append((kind, float(matrix[true, predicted])))
+    return tuple(described)
 
 
 def threshold_notices(
@@ -60,11 +77,12 @@ def threshold_notices(
         if without - with_rule > gained and not half[top].any()
         else ""
     )
+    # `free_step` reads the two costs and the rule back from these words.
     message = (
         f"The decision threshold alone cuts the cost of a prediction by {1 - with_rule / without:.0%}, from "
         f"{before} to {after}, with no new data.{beside} The curve assumes it, so have {learner} {rule}."
     )
-    return [Notice("threshold", message)]
+    return [Notice(THRESHOLD, message)]
 
 
 def cost_matrix_of(labels: Labels, request: Request) -> Floats:

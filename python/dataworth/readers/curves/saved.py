@@ -31,7 +31,7 @@ VERSION_COLUMN = "dataworth_format"
 NUMBERS = ("owned", "baseline_error")
 TEXTS = ("metric", "unit", "learner")
 # These are JSON lists, from the first row down.
-LISTS = ("class_counts", "warnings", "failures")
+LISTS = ("class_counts", "warnings", "failures", "mistake_costs")
 
 _LONGEST_CELL = 30_000  # A spreadsheet cuts a cell at 32,767 characters.
 _PLAIN_TEXT = re.compile(r"[A-Za-z][\w.:-]*|1-[a-z]\w*", re.ASCII)
@@ -94,6 +94,7 @@ def _columns(curve: Curve) -> dict[str, Iterable[Any]]:
         "warnings": [asdict(each) | {"serious": bool(each.serious)} for each in curve.warnings] or None,
         "failures": [asdict(each) | {"n": int(each.n), "split": int(each.split)} for each in curve.failures]
         or None,
+        "mistake_costs": curve.mistake_costs or None,
     }
     return columns | {
         name: _list_to_cells(items, len(curve)) for name, items in lists.items() if items is not None

@@ -1,6 +1,7 @@
 """What a plan takes for granted, and how to get it again."""
 
 import platform
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,10 +13,9 @@ from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
-from dataworth.model.wording import counted, loss, money, singular
+from dataworth.model.wording import bill, counted, known, loss, singular
 from dataworth.readers.curves.saved import curve_csv
-from dataworth.report.page.controls import error_unit
-from dataworth.report.text.plan import unit_of
+from dataworth.report.text.basis import error_prices, metric_of, predictions_text, unit_of
 
 Facts = list[tuple[str, str]]
 _MOST_CLASSES = 12
@@ -78,27 +78,48 @@ def _prices(plan: Plan) -> dict[str, str | None]:
     costs = plan.costs
     amounts = {
         f"Price of one {singular(unit_of(plan))}": costs.per_example,
-        f"Cost of one {error_unit(plan)}": costs.per_error,
-        "Predictions to be made": costs.predictions,
         "Fee for an order": costs.per_order or None,
         "Minimum charge": costs.min_charge or None,
         "Price of a CPU second": None if costs.per_gpu_hour else costs.per_cpu_second or None,
         "Price of a GPU hour": costs.per_gpu_hour or None,
+        "Price of one test label": costs.per_test_label or None,
     }
-    return _price_list(costs) | {name: money(each) for name, each in amounts.items() if each is not None}
+    prices = {name: bill(each, costs.currency) for name, each in amounts.items() if each is not None}
+    use = None if costs.predictions is None else predictions_text(costs)
+    return _price_list(costs, unit_of(plan)) | prices | _errors(plan) | {"Use of the model": use}
 
 
-def _price_list(costs: Costs) -> dict[str, str | None]:
+def _errors(plan: Plan) -> dict[str, str | None]:
+    per_error, prices = plan.costs.per_error, error_prices(plan)
+    if prices or metric_of(plan) != "cost":
+        return {f"Cost of one {kind}": bill(price, plan.costs.currency) for kind, price in prices.items()}
+    times = "" if per_error in (None, 1) else f", times {per_error:g}"
+    unknown = f"those that the curve was measured with{times}, which it does not record"
+    # A curve from an earlier release still names its threshold, which is false alarm / (false alarm + miss).
+    if found := re.search(
+        r"probability is above (0\.\d+)", " ".join(each.action for each in plan.free_gains)
+    ):
+        ratio = known(1 / float(found[1]) - 1)
+        unknown += f". By its threshold, a miss costs about {ratio:,g} times as much as a false alarm"
+    return {"Prices of mistakes": unknown}
+
+
+def _price_list(costs: Costs, unit: str) -> dict[str, str | None]:
     return {
-        f"Tiers ({costs.tiering})": "; ".join(f"{money(price)} from {n:,} on" for n, price in costs.tiers),
-        "Packs": "; ".join(f"{n:,} for {money(price)}" for n, price in costs.packs),
-        "Smallest order": f"{costs.min_order:,}" if costs.min_order > 1 else None,
+        f"Tiers ({costs.tiering})": "; ".join(
+            f"{bill(price, costs.currency)} each from {counted(n, unit)} on" for n, price in costs.tiers
+        ),
+        "Packs": "; ".join(
+            f"{counted(n, unit)} for {bill(price, costs.currency)}" for n, price in costs.packs
+        ),
+        "Smallest order": counted(costs.min_order, unit) if costs.min_order > 1 else None,
     }
 
 
 def _limits(plan: Plan) -> dict[str, str | None]:
     limits, goal, metric = plan.limits, plan.goal, plan.curve.metric if plan.curve else "error"
-    horizon = f"no limit given; the search ends at {limits.largest:,}" if limits.rounds != 0 else None
+    largest = counted(limits.largest, unit_of(plan))
+    horizon = f"no limit given; the search ends at {largest}" if limits.rounds != 0 else None
     return {
         "Goal": f"{loss(goal.error, metric)} {metric}, at {100 * goal.confidence:g}% confidence"
         if goal
@@ -107,9 +128,11 @@ def _limits(plan: Plan) -> dict[str, str | None]:
         "Pool": None
         if (pool := plan.choosing) is None
         else f"{pool.pool_size:,} unlabelled; selector: {pool.selector}",
-        "Most that can be owned": horizon if limits.open_ended else f"{limits.largest:,}",
+        "Most that can be owned": horizon if limits.open_ended else largest,
         "Allowed totals": None if limits.sizes is None else f"{limits.sizes.size:,} listed sizes",
-        "Budget for new orders": "none given" if limits.budget is None else money(limits.budget),
+        "Budget for new orders": "none given"
+        if limits.budget is None
+        else bill(limits.budget, plan.costs.currency),
         "Orders allowed": "as many as pay" if limits.rounds is None else f"{limits.rounds:,}",
     }
 
@@ -132,7 +155,7 @@ def _evidence(curve: Curve) -> dict[str, str | None]:
 
 def _forecast(forecast: Forecast) -> str:
     if forecast.family == "auto":
-        return "auto: what became of real learning curves that began like this one"
+        return "auto: based on how real learning curves with a similar start went on"
     if forecast.forecaster == forecast.family:
         return f"the {forecast.forecaster} forecaster"
     fitted = ", ".join(f"{name} = {value:.6g}" for name, value in forecast.parameters.items())

@@ -1,4 +1,4 @@
-"""The numbers behind the page's charts, in JSON's types. charts.js draws them."""
+"""The numbers behind the page's charts, in JSON's types. The page's scripts draw them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from dataworth.report.reach import at_random
 _POINTS = 120
 
 
-def learner_data(name: str, curve: Curve, plan: Plan | None, reach: int) -> dict[str, Any]:
+def learner_data(name: str, curve: Curve, plan: Plan | None, reach: int, learners: int) -> dict[str, Any]:
     data: dict[str, Any] = {
         "name": printable(name),
         "sizes": curve.sizes.tolist(),
@@ -33,7 +33,7 @@ def learner_data(name: str, curve: Curve, plan: Plan | None, reach: int) -> dict
         data["atRandom"] = {"sizes": ahead.tolist(), "expected": random.error(ahead).tolist()}
     return data | {
         "forecast": {key: line.tolist() for key, line in lines.items()},
-        "offers": offers_of(plan, forecast),
+        "offers": offers_of(plan, forecast, learners),
     }
 
 

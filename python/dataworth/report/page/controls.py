@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from dataworth.model.costs import Costs
 from dataworth.model.plan import Plan
-from dataworth.model.wording import singular
-from dataworth.report.text.plan import unit_of
+from dataworth.model.wording import ANY_CURRENCY, singular
+from dataworth.report.text.basis import error_unit, metric_of, unit_of
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,19 @@ class Control:
 
 def controls_of(plan: Plan) -> list[Control]:
     costs, budget = plan.costs, plan.limits.budget
+    reserve = plan.goal.proof_reserve if plan.goal else 0
+    budget = None if budget is None else max(budget - reserve, 0)
+    money = f" ({costs.currency or ANY_CURRENCY})"
     outlay = plan.order_cost or plan.owned * costs.base_price or 1
     if costs.stepped:
         price = Control("list_percent", "Prices, in % of the list", 100, 100, reach=10)
     else:
-        price = _price("per_example", f"Price of one {singular(unit_of(plan))}", costs.base_price)
+        price = _price("per_example", f"Price of one {singular(unit_of(plan))}{money}", costs.base_price)
     spending = [
-        _price("per_order", "Fee for an order", costs.per_order, outlay / 10),
-        Control("budget", "Budget", budget, budget or outlay),
+        _price("per_order", f"Fee for an order{money}", costs.per_order, outlay / 10),
+        Control(
+            "budget", f"Budget{', less the test labels' * bool(reserve)}{money}", budget, budget or outlay
+        ),
     ]
     if plan.goal is not None:
         is_rate = plan.curve is not None and plan.curve.is_rate
@@ -37,24 +43,39 @@ def controls_of(plan: Plan) -> list[Control]:
             price,
             *spending,
         ]
-    errors = [
-        _price("per_error", f"Cost of one {error_unit(plan)}", costs.per_error or 0),
-        _price("predictions", "Predictions to be made", costs.predictions or 0),
-    ]
+    per_error = (
+        "Multiple of your prices of mistakes"
+        if metric_of(plan) == "cost"
+        else f"Cost of one {error_unit(plan)}{money}"
+    )
+    errors = [_price("per_error", per_error, costs.per_error or 0), *_predictions(costs)]
     cpu = [
-        _price("per_gpu_hour", "Price of a GPU hour", costs.per_gpu_hour)
+        _price("per_gpu_hour", f"Price of a GPU hour{money}", costs.per_gpu_hour)
         if costs.per_gpu_hour
-        else _price("per_cpu_second", "Price of a CPU second", costs.per_cpu_second)
+        else _price("per_cpu_second", f"Price of a CPU second{money}", costs.per_cpu_second)
     ]
     return [price, *errors, *spending, *(cpu if costs.per_cpu_second else [])]
 
 
-def error_unit(plan: Plan) -> str:
-    """What `per_error` is the price of."""
-    metric = plan.curve.metric if plan.curve else "error"
-    return {"error": "wrong prediction", "cost": "unit of a mistake's own cost"}.get(
-        metric, f"unit of {metric}"
+def _predictions(costs: Costs) -> list[Control]:
+    number = (
+        _price("predictions", "Number of predictions", costs.predictions or 0)
+        if costs.predictions_per_year is None
+        else _price("predictions_per_year", "Number of predictions a year", costs.predictions_per_year)
     )
+    if (years := costs.lifetime_years) is None:
+        return [number]
+    return [
+        number,
+        Control("lifetime_years", "Lifetime, in years", years, years, reach=10),
+        Control(
+            "discount_rate",
+            "Discount rate, in %",
+            100 * costs.discount_rate,
+            100 * costs.discount_rate or 8,
+            10,
+        ),
+    ]
 
 
 def _price(name: str, label: str, value: float, if_free: float = 1) -> Control:

@@ -1,37 +1,54 @@
 """What each kind of result puts on its page."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 from dataworth.campaign.records import CampaignHistory, CampaignStatus
+from dataworth.model.costs import Costs, as_text
 from dataworth.model.curve import Curve
 from dataworth.model.plan import LearnerComparison, Plan
-from dataworth.model.wording import printable, size_noun
+from dataworth.model.wording import ANY_CURRENCY, bill, printable, size_noun
 from dataworth.report.markup import render
 from dataworth.report.page.assumptions import Invocation, assumption_rows, curve_links, python_code, software
 from dataworth.report.page.chart_data import learner_data, outcome_data, plan_data
 from dataworth.report.page.controls import controls_of
 from dataworth.report.page.destination import check_page_file
-from dataworth.report.page.tiles import basis_text, loss_title, tiles_of
+from dataworth.report.page.tiles import loss_title, tiles_of
 from dataworth.report.reach import reach_of
+from dataworth.report.text.basis import basis_text, unit_of
 from dataworth.report.text.campaign import event_rows, order_rows, stage_text, status_rows
+from dataworth.report.text.choices import TOTAL, choice_rows, sunk_text
 from dataworth.report.text.choosing import choosing_text
 from dataworth.report.text.evidence import curve_rows
 from dataworth.report.text.learners import choice_text, crossing_text, learner_rows, learners_warnings
-from dataworth.report.text.plan import advice_text, case_text, cost_rows, headline, order_text, unit_of
+from dataworth.report.text.plan import (
+    advice_text,
+    case_text,
+    free_gain_texts,
+    headline,
+    headline_in,
+    order_text,
+)
 from dataworth.storage.atomic import write_atomically
 
 Context = dict[str, Any]
 
 
-def write_plan_page(plan: Plan, path: str | PathLike[str], invocation: Invocation | None = None) -> None:
-    _write(path, _plans({_name(plan.curve): plan}) | {"invocation": invocation})
+def write_plan_page(
+    plan: Plan, path: str | PathLike[str], invocation: Invocation | None = None, *, title: str | None = None
+) -> None:
+    _write(path, _plans({_name(plan.curve): plan}) | {"invocation": invocation}, plan.costs, title)
 
 
 def write_learners_page(
-    comparison: LearnerComparison, path: str | PathLike[str], invocation: Invocation | None = None
+    comparison: LearnerComparison,
+    path: str | PathLike[str],
+    invocation: Invocation | None = None,
+    *,
+    title: str | None = None,
 ) -> None:
     context = _plans(comparison.plans)
     context |= {
@@ -42,11 +59,16 @@ def write_learners_page(
         "warnings": learners_warnings(comparison),
         "invocation": invocation,
     }
-    _write(path, context)
+    _write(path, context, next(iter(comparison.plans.values())).costs, title)
 
 
 def write_campaign_page(
-    status: CampaignStatus, history: CampaignHistory, plan: Plan | None, path: str | PathLike[str]
+    status: CampaignStatus,
+    history: CampaignHistory,
+    plan: Plan | None,
+    path: str | PathLike[str],
+    *,
+    title: str | None = None,
 ) -> None:
     """`plan` is today's, which leaves an open order out; None while examples wait to be measured."""
     curve, order = status.curve, status.open_order
@@ -61,9 +83,12 @@ def write_campaign_page(
         context["remarks"] += [f"This is order {order.number} in the ledger. Place it only once."]
     elif order is not None or plan is None:
         # Today's verdict would read as a second order.
-        reason = order and order.plan and f"The advice behind it: {order.plan.text.splitlines()[0]}"
+        reason = order and order.plan and f"The advice behind it: {headline_in(order.plan.text)}"
         context |= {"headline": stage_text(status), "tiles": [], "remarks": [reason] if reason else []}
         context["data"]["plan"] = context["data"].get("plan") and context["data"]["plan"] | {"buy": 0}
+    if status.spent:
+        spent = bill(status.spent, status.terms.costs.currency)
+        context["sunk"] = f"Money already spent is left out: this campaign has paid {spent} so far."
     context["data"]["outcomes"] = outcome_data(history.orders)
     context["campaign"] = {
         "accounts": status_rows(status),
@@ -72,7 +97,7 @@ def write_campaign_page(
     }
     delivered = [notice for delivery in history.deliveries for notice in delivery.warnings]
     warnings = list(dict.fromkeys([*context["warnings"], *delivered]))
-    _write(path, context | {"subject": "Buying campaign", "warnings": warnings})
+    _write(path, context | {"subject": "Buying campaign", "warnings": warnings}, status.terms.costs, title)
 
 
 def _plans(plans: Mapping[str, Plan]) -> Context:
@@ -87,7 +112,10 @@ def _plans(plans: Mapping[str, Plan]) -> Context:
         "remarks": list(filter(None, [order_text(plan.costs, plan.buy), choosing_text(plan)])),
         "warnings": plan.warnings,
         "doubts": [each for each in plan.warnings if each.serious],
-        "costs": cost_rows(plan),
+        "free_gains": free_gain_texts(plan),
+        "choices": choice_rows(plan),
+        "total_label": TOTAL,
+        "sunk": sunk_text(plan),
         "case": case_text(plan).splitlines(),
         "controls": controls_of(plan) if plan.forecast else [],
         "assumptions": assumption_rows(plan),
@@ -99,7 +127,9 @@ def _plans(plans: Mapping[str, Plan]) -> Context:
 def _evidence(learners: Mapping[str, tuple[Curve, Plan | None]]) -> Context:
     curves = [curve for curve, _ in learners.values()]
     reach = max((reach_of(plan) for _, plan in learners.values() if plan), default=0)
-    data: Context = {"learners": [learner_data(name, *each, reach) for name, each in learners.items()]}
+    data: Context = {
+        "learners": [learner_data(name, *each, reach, len(learners)) for name, each in learners.items()]
+    }
     if curves:
         unit = size_noun(curves[0].unit)
         data |= {
@@ -120,9 +150,13 @@ def _name(curve: Curve | None) -> str:
     return (curve and curve.learner) or "learner"
 
 
-def _write(path: str | PathLike[str], context: Context) -> None:
-    from plotly.offline import get_plotlyjs
-
+def _write(path: str | PathLike[str], context: Context, costs: Costs, title: str | None) -> None:
     check_page_file(path)
-
-    write_atomically(path, render("page.html", **context, software=software(), plotly=get_plotlyjs()))
+    context["data"]["currency"] = printable(costs.currency or ANY_CURRENCY)
+    verdict, *reason = re.split(r"(?<=:) |(?<=\.) (?=[A-Z])", context["headline"], maxsplit=1)
+    context |= {
+        "title": as_text("title", title) or costs.title,
+        "verdict": verdict,
+        "reason": "".join(reason),
+    }
+    write_atomically(path, render("page.html", **context, software=software()))

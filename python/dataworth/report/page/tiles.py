@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from dataworth.model.plan import GoalOutlook, Plan
-from dataworth.model.wording import chance, counted, loss, money, singular
-from dataworth.report.page.controls import error_unit
-from dataworth.report.text.plan import outcomes_text, unit_of
+from dataworth.model.wording import bill, chance, counted, estimate, loss
+from dataworth.report.text.basis import unit_of
+from dataworth.report.text.choices import payback_text
+from dataworth.report.text.plan import outcomes_text
 
 
 class Tile(NamedTuple):
@@ -23,40 +24,32 @@ def tiles_of(plan: Plan) -> list[Tile]:
     return [_order(plan), *prospects, *_choosing(plan), *_loss(plan)]
 
 
-def basis_text(plan: Plan) -> str:
-    """The prices that the figures rest on."""
-    costs, one = plan.costs, singular(unit_of(plan))
-    parts = ["the supplier's price list" if costs.stepped else f"{money(costs.base_price)} for each {one}"]
-    if costs.per_error is not None and costs.predictions is not None:
-        parts.append(
-            f"{money(costs.per_error)} for each {error_unit(plan)} in {money(costs.predictions)} predictions"
-        )
-    return f"This rests on {', and '.join(parts)}. All money is in the currency of those prices."
-
-
 def _order(plan: Plan) -> Tile:
     if not plan.buy:
         return Tile("Spend now", "Nothing", f"Keep to the {counted(plan.owned, unit_of(plan))} in hand.")
     what = f"On {counted(plan.buy, unit_of(plan))}, added to the {plan.owned:,} in hand."
-    return Tile("Spend now", money(plan.order_cost), what)
+    return Tile("Spend now", bill(plan.order_cost, plan.costs.currency), what)
 
 
 def _prices(plan: Plan) -> list[Tile]:
     if plan.saving is None or plan.order_saving is None:
         return [Tile("Saving and risk", "Unknown", f"The {plan.schedule} schedule makes no forecast.")]
+    currency = plan.costs.currency
     if not plan.buy:
-        note = f"More {unit_of(plan)} pay only if each costs less than this."
-        return [Tile("Break-even price", money(plan.break_even_price), note)] if plan.break_even_price else []
+        note, price = f"More {unit_of(plan)} pay only if each costs less than this.", plan.break_even_price
+        return [Tile("Break-even price", f"about {estimate(price, currency)}", note)] if price else []
+    amount = f"about {estimate(abs(plan.order_saving), currency, plan.order_saving_interval)}"
     if plan.is_probe:
-        note = f"This is a probe. By itself it should lose {money(abs(plan.order_saving))}."
+        note = f"This is a probe. By itself it should lose {amount}."
         tiles = [Tile("Expected saving", "None", note)]
     else:
-        tiles = [
-            Tile("Expected saving", money(plan.order_saving), "From this order alone, after paying for it.")
-        ]
+        tiles = [Tile("Expected saving", amount, "From this order alone, after paying for it.")]
     if plan.order_saving_interval is not None and plan.order_loss_chance is not None:
-        spread = f"Nine times in ten, this order ends {outcomes_text(*plan.order_saving_interval)}."
+        spread = f"Nine times in ten, this order ends {outcomes_text(plan, plan.order_saving_interval)}."
         tiles.append(Tile("Chance of losing money", chance(plan.order_loss_chance), spread))
+    if plan.costs.lifetime_years is not None:
+        time = payback_text(plan.order_payback_years).capitalize()
+        tiles.append(Tile("Payback time", time, "From when the new model is in use."))
     return tiles
 
 
@@ -64,10 +57,13 @@ def _choosing(plan: Plan) -> list[Tile]:
     if not plan.buy or (choosing := plan.choosing) is None or not choosing.saving or choosing.saving < 0:
         return []
     note = "Over all orders, against the best plan that labels random rows."
-    return [Tile("Saved by choosing the rows", money(choosing.saving), note)]
+    return [
+        Tile("Saved by choosing the rows", f"about {estimate(choosing.saving, plan.costs.currency)}", note)
+    ]
 
 
 def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:
+    currency = plan.costs.currency
     asked = f"The confidence asked for is {100 * goal.confidence:g}%."
     if not plan.buy:
         tiles = [Tile("Chance that the goal is met", chance(goal.chance_now), asked)]
@@ -78,7 +74,11 @@ def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:
         tiles = [Tile("Chance after this order", chance(goal.chance_after_order), best + asked)]
     if goal.success_chance is not None:
         tiles += [
-            Tile(label, money(cost), f"The chance of that is {chance(likelihood)}. This order is included.")
+            Tile(
+                label,
+                f"about {estimate(cost, currency)}",
+                f"The chance of that is {chance(likelihood)}. This order is included.",
+            )
             for label, likelihood, cost in [
                 ("Spent in all, if the goal is reached", goal.success_chance, goal.success_cost),
                 ("Spent in all, if it is given up", 1 - goal.success_chance, goal.give_up_cost),
@@ -86,9 +86,11 @@ def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:
             if cost is not None
         ]
     elif goal.cost_needed and goal.size_needed != plan.owned + plan.buy:
-        tiles.append(
-            Tile("The goal would take", money(goal.cost_needed), f"For a total of {goal.size_needed:,}.")
-        )
+        total = f"For a total of {goal.size_needed:,} {unit_of(plan)}."
+        tiles.append(Tile("The goal would take", bill(goal.cost_needed, currency), total))
+    if goal.proof is not None and goal.proof_cost is not None:
+        labels = f"For {counted(goal.proof.labels, 'test labels')}, once the model is final."
+        tiles.append(Tile("Proving the goal", bill(goal.proof_cost, currency), labels))
     return tiles
 
 
@@ -98,9 +100,9 @@ def _loss(plan: Plan) -> list[Tile]:
     title = loss_title(curve.metric)
     if plan.forecast is None or plan.best_size is None:
         measured = loss(float(curve.mean_error[-1]), curve.metric)
-        return [Tile(title, measured, f"Measured after training on {curve.sizes[-1]:,}.")]
+        return [Tile(title, measured, f"Measured after training on {curve.sizes[-1]:,} {unit_of(plan)}.")]
     end = plan.owned + plan.buy
     now, then = (loss(plan.forecast.error(max(n, 1)), curve.metric) for n in (plan.owned, end))
     if end == plan.owned:
         return [Tile(title, now, "Expected with what is in hand.")]
-    return [Tile(title, f"{now} → {then}", f"Now, and expected after this order, at {end:,}.")]
+    return [Tile(title, f"{now} → {then}", "Now, and expected after this order.")]

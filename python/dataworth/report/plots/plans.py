@@ -59,8 +59,9 @@ def plot_plan(plan: Plan, ax: Axes | None = None) -> Axes:
     if plan.buy:
         ax.axvline(plan.owned + plan.buy, color=colour, **ORDER)
         keys.append(("after this order", ORDER))
+    currency = plan.costs.currency
     label_sizes(ax.xaxis, forecast.curve.unit, log_of=sizes)
-    label_axis(ax.yaxis, "Expected total cost")
+    label_axis(ax.yaxis, plain(f"Expected total cost{f' ({currency})' if currency else ''}"))
     return finish(ax, _title("Total cost", plan), keys=keys)
 
 

@@ -1,7 +1,7 @@
 """What a plan says about choosing its rows from a pool."""
 
 from dataworth.model.plan import Plan
-from dataworth.model.wording import counted, loss, money
+from dataworth.model.wording import counted, estimate, loss
 
 
 def choosing_text(plan: Plan) -> str:
@@ -18,11 +18,10 @@ def choosing_text(plan: Plan) -> str:
         f"after this order, against {loss(choosing.random_error_after_order, metric)} with random {unit}."
     ]
     if choosing.saving is not None and choosing.saving > 0:
-        lines.append(
-            f"In all, choosing should cost {money(choosing.saving)} less than the best plan at random."
-        )
+        saving = estimate(choosing.saving, plan.costs.currency)
+        lines.append(f"In all, choosing should cost about {saving} less than the best plan at random.")
     elif plan.goal is not None:
         size = choosing.random_best_size
-        would = "not reach the goal" if size is None else f"need a total of {size:,} to reach the goal"
+        would = "not reach the goal" if size is None else f"need a total of {size:,} {unit} to reach the goal"
         lines.append(f"Random {unit} would {would} with that confidence.")
     return " ".join(lines)

@@ -4,7 +4,8 @@ from collections import Counter
 
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Crossing, LearnerComparison, Plan
-from dataworth.model.wording import loss, money, printable
+from dataworth.model.wording import ANY_CURRENCY, estimate, loss, printable
+from dataworth.report.text.choices import total_from_now
 from dataworth.report.text.plan import advice_text
 from dataworth.report.text.summary import aligned
 
@@ -19,7 +20,8 @@ def learners_advice_text(comparison: LearnerComparison) -> str:
     name, leading = next(iter(comparison.plans.items()))
     crossings = "\n".join(map(crossing_text, comparison.crossings))
     table = aligned(learner_rows(comparison), "<>>>>><", indent=2)
-    parts = [choice_text(comparison), table, crossings, f"With {name}: {advice_text(leading)}"]
+    advice = f"With {name}: {advice_text(leading, titled=False)}"
+    parts = [leading.costs.title, choice_text(comparison), table, crossings, advice]
     return printable("\n\n".join(part for part in parts if part))
 
 
@@ -50,14 +52,17 @@ def choice_text(comparison: LearnerComparison) -> str:
     (_, leader), (runner_up, second), *_ = comparison.plans.items()
     if second.goal and second.goal.status not in ("met", "reachable"):
         return f"Use {cheapest}: no other learner reaches the goal at the confidence asked."
-    margin = money((second.total_cost or 0) - (leader.total_cost or 0))
+    margin = estimate((second.total_cost or 0) - (leader.total_cost or 0), leader.costs.currency)
     return (
-        f"Use {cheapest}: at its best size it should cost {margin} less in all than {runner_up} at its own."
+        f"Use {cheapest}: at its best size it should cost about {margin} less in all than {runner_up} at "
+        "its own."
     )
 
 
 def learner_rows(comparison: LearnerComparison) -> list[tuple[str, ...]]:
-    head = ("learner", "loss now", "buy now", "best size", "loss there", "total cost", "")
+    currency = next(iter(comparison.plans.values())).costs.currency
+    cost = "cost from now on" if currency else f"cost from now on ({ANY_CURRENCY})"
+    head = ("learner", "loss now", "number to buy", "best size", "loss there", cost, "")
     rows = [(name, *_cells(plan)) for name, plan in comparison.plans.items()]
     return [head, *rows]
 
@@ -75,7 +80,7 @@ def _cells(plan: Plan) -> tuple[str, ...]:
         f"{plan.buy:,}",
         "-" if plan.best_size is None else f"{plan.best_size:,}",
         shown(plan.expected_error),
-        "-" if plan.total_cost is None else money(plan.total_cost),
+        "-" if (cost := total_from_now(plan)) is None else estimate(cost, plan.costs.currency or "", least=3),
         ", ".join(filter(None, remarks)),
     )
 

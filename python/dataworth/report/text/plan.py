@@ -1,14 +1,16 @@
-"""A plan in words: the order, the reasons for it, and the itemised cost."""
+"""A plan in words: the free gains, the order, and the reasons for it."""
 
 import math
+import re
 from dataclasses import replace
 
 from dataworth.model.costs import Costs
-from dataworth.model.plan import GoalOutlook, Plan
+from dataworth.model.plan import FreeGain, GoalOutlook, Plan
 from dataworth.model.price_list import OrderItem
-from dataworth.model.wording import chance, counted, loss, money, size_noun
-from dataworth.planning.objective import itemise
+from dataworth.model.wording import bill, chance, counted, duration, estimate, known, loss
 from dataworth.planning.orderable import most_affordable
+from dataworth.report.text.basis import basis_text, metric_of, unit_of
+from dataworth.report.text.choices import choice_rows, sunk_text
 from dataworth.report.text.choosing import choosing_text
 from dataworth.report.text.summary import Summary
 
@@ -18,29 +20,29 @@ def order_text(costs: Costs, examples: int) -> str:
     if not (costs.stepped and examples):
         return ""
     items = costs.order_items(examples)
-    parts = [_item_text(item) for item in items]
+    parts = [_item_text(item, costs.currency) for item in items]
     billed = math.fsum(item.quantity * item.price for item in items)
     if billed < costs.min_charge and not math.isclose(billed, costs.min_charge):
-        parts.append(f"{money(costs.min_charge - billed)} up to the minimum charge")
+        parts.append(f"{bill(costs.min_charge - billed, costs.currency)} up to the minimum charge")
     if costs.per_order:
-        parts.append(f"the fee of {money(costs.per_order)}")
+        parts.append(f"the fee of {bill(costs.per_order, costs.currency)}")
     listed = parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"
     return f"The order: {listed}."
 
 
-def _item_text(item: OrderItem) -> str:
+def _item_text(item: OrderItem, currency: str | None) -> str:
     what = (
         f"{item.quantity:,}"
         if item.pack_size == 1
         else f"{counted(item.quantity, 'packs')} of {item.pack_size:,}"
     )
-    return f"{what} at {money(item.price)}{' each' if item.quantity > 1 else ''}"
+    return f"{what} at {bill(item.price, currency)}{' each' if item.quantity > 1 else ''}"
 
 
 def goal_headline(plan: Plan, goal: GoalOutlook, unit: str) -> str:
-    aim = f"the goal of {_loss(plan, goal.error)} {_metric(plan)}"
+    aim = f"the goal of {_loss(plan, goal.error)} {metric_of(plan)}"
     if plan.buy:
-        order = f"Buy {counted(plan.buy, f'more {unit}')} for {money(plan.order_cost)}"
+        order = _buy(plan)
         if goal.chance_after_order >= goal.confidence:
             return f"{order}: that reaches {aim} with a chance of {chance(goal.chance_after_order)}."
         if goal.likely_size is None:
@@ -62,11 +64,11 @@ def goal_headline(plan: Plan, goal: GoalOutlook, unit: str) -> str:
 
 
 def goal_case(plan: Plan, goal: GoalOutlook) -> str:
-    lines = (_stages(goal), _tie(plan), _one_order(plan, goal), _chance(plan, goal), _proof(plan, goal))
+    lines = (_stages(plan, goal), _tie(plan), _one_order(plan, goal), _chance(plan, goal), _proof(plan, goal))
     return "\n".join(line for line in lines if line)
 
 
-def _stages(goal: GoalOutlook) -> str:
+def _stages(plan: Plan, goal: GoalOutlook) -> str:
     if goal.success_chance is None:
         return ""
     lines = [f"This order alone has a chance of {chance(goal.chance_after_order)}."]
@@ -74,7 +76,7 @@ def _stages(goal: GoalOutlook) -> str:
         ("reaches the goal", goal.success_chance, goal.success_cost),
         ("gives up short of it", 1 - goal.success_chance, goal.give_up_cost),
     ]:
-        spent = "" if cost is None else f", after spending about {money(cost)} in all"
+        spent = "" if cost is None else f", after spending about {estimate(cost, plan.costs.currency)} in all"
         lines.append(f"Buying in stages {outcome} with a chance of {chance(likelihood)}{spent}.")
     return "\n".join(lines)
 
@@ -84,8 +86,8 @@ def _tie(plan: Plan) -> str:
         return ""
     low, high = plan.tied_orders
     return (
-        f"Orders of {low:,} and {high:,} tie: they should cost nearly the same in the end, so a small change "
-        "of input may move the advice between them."
+        f"Orders of {low:,} and {high:,} {unit_of(plan)} tie: they should cost nearly the same in the end, "
+        "so a small change of input may move the advice between them."
     )
 
 
@@ -95,15 +97,15 @@ def _one_order(plan: Plan, goal: GoalOutlook) -> str:
     if goal.size_needed is None or goal.cost_needed is None:
         return f"No single order, however large, gives {_asked(goal)}."
     return (
-        f"For {_asked(goal)}, a single order must bring the total to {goal.size_needed:,}, "
-        f"for {money(goal.cost_needed)}."
+        f"For {_asked(goal)}, a single order must bring the total to "
+        f"{counted(goal.size_needed, unit_of(plan))}, for {bill(goal.cost_needed, plan.costs.currency)}."
     )
 
 
 def _chance(plan: Plan, goal: GoalOutlook) -> str:
     if goal.status == "met":
         return ""
-    within = _within(plan) or f" with up to {plan.limits.largest:,}"
+    within = _within(plan) or f" with up to {counted(plan.limits.largest, unit_of(plan))}"
     return f"The chance of success{within} is {chance(goal.chance)}."
 
 
@@ -111,24 +113,31 @@ def _proof(plan: Plan, goal: GoalOutlook) -> str:
     if (proof := goal.proof) is None or goal.status == "out-of-reach":
         return ""
     mark = (
-        f"{_loss(plan, proof.pass_mark)} {_metric(plan)}"
+        f"{_loss(plan, proof.pass_mark)} {metric_of(plan)}"
         if proof.most_errors is None
         else f"{proof.most_errors:,} wrong"
     )
+    priced = (
+        "" if goal.proof_cost is None else f" The labels cost {bill(goal.proof_cost, plan.costs.currency)}."
+    )
+    if goal.proof_reserve and plan.buy:
+        priced += " The plan keeps enough of the budget for them."
     return (
         f"To prove the goal met, test on {'' if proof.exact else 'about '}"
         f"{counted(proof.labels, 'fresh labels')} and get at most {mark}. "
-        f"A model at {_loss(plan, proof.true_error)} passes {proof.power:.0%} of the time."
+        f"A model at {_loss(plan, proof.true_error)} passes {proof.power:.0%} of the time.{priced}"
         f"{'' if proof.exact else ' This is approximate: the test assumes independent rows of equal weight.'}"
     )
 
 
 def _within(plan: Plan) -> str:
-    limits = plan.limits
+    limits, currency = plan.limits, plan.costs.currency
     if limits.rounds == 0:
         return " with no order left"
-    bounds = [] if limits.budget is None else [f"the budget of {money(limits.budget)}"]
-    bounds += [] if limits.open_ended else [f"the {limits.largest:,} available"]
+    bounds = [] if limits.budget is None else [f"the budget of {bill(limits.budget, currency)}"]
+    if plan.goal and plan.goal.proof_reserve:
+        bounds[0] += f" (less {bill(plan.goal.proof_reserve, currency)} for test labels)"
+    bounds += [] if limits.open_ended else [f"the {counted(limits.largest, unit_of(plan))} available"]
     return f" within {' and '.join(bounds)}" if bounds else ""
 
 
@@ -136,23 +145,44 @@ def _asked(goal: GoalOutlook) -> str:
     return f"{100 * goal.confidence:g}% confidence"
 
 
-def _metric(plan: Plan) -> str:
-    return plan.curve.metric if plan.curve else "error"
-
-
 def _loss(plan: Plan, value: float) -> str:
-    return loss(value, _metric(plan))
+    return loss(value, metric_of(plan))
 
 
-def plan_summary(plan: Plan) -> Summary:
-    said = [headline(plan), order_text(plan.costs, plan.buy), choosing_text(plan)]
-    case = case_text(plan).splitlines()
-    return Summary(said, cost_rows(plan), labelled=True, notes=case, warnings=plan.warnings)
+def plan_summary(plan: Plan, *, titled: bool = True) -> Summary:
+    said = [*free_gain_texts(plan), headline(plan), order_text(plan.costs, plan.buy), choosing_text(plan)]
+    rows = choice_rows(plan)
+    notes = [
+        *case_text(plan).splitlines(),
+        *filter(None, [sunk_text(plan), basis_text(plan) if rows else ""]),
+    ]
+    title = [plan.costs.title] if titled and plan.costs.title else []
+    return Summary([*title, *said], rows, labelled=True, notes=notes, warnings=plan.warnings)
 
 
-def advice_text(plan: Plan) -> str:
+def advice_text(plan: Plan, *, titled: bool = True) -> str:
     """The plan without its warnings."""
-    return replace(plan_summary(plan), warnings=()).text()
+    return replace(plan_summary(plan, titled=titled), warnings=()).text()
+
+
+def headline_in(advice: str) -> str:
+    """The verdict within an `advice_text`, where a title and free gains may stand before it."""
+    return str([advice.partition("\n")[0], *re.findall(r"(?m)^Buy .*", advice)][-1])
+
+
+def free_gain_texts(plan: Plan) -> list[str]:
+    return [
+        f"{'Also' if place else 'First'}, with no new data: {gain.action}. "
+        + _worth(gain, plan.costs.currency)
+        for place, gain in enumerate(plan.free_gains)
+    ]
+
+
+def _worth(gain: FreeGain, currency: str | None) -> str:
+    saves = f"should save about {estimate(gain.saving, currency)} over all predictions"
+    if gain.assumed:
+        return f"Unless you do so already, that {saves}. The figures below assume it."
+    return f"That {saves}. The figures below do not include it, so measure again with it before you buy."
 
 
 def headline(plan: Plan) -> str:
@@ -161,7 +191,7 @@ def headline(plan: Plan) -> str:
     doubt = "" if plan.confident else " This is uncertain: read the warnings first."
     if plan.goal:
         return goal_headline(plan, plan.goal, unit) + doubt
-    order = f"Buy {counted(plan.buy, f'more {unit}')} for {money(plan.order_cost)}"
+    order = _buy(plan)
     if plan.saving is None or plan.order_saving is None:
         return f"{order if plan.buy else f'Buy no more {unit}'}, says the {plan.schedule} schedule.{doubt}"
     if any(each.code == "close-call" for each in plan.warnings):
@@ -171,12 +201,29 @@ def headline(plan: Plan) -> str:
     if plan.is_probe:
         aim = "it is not expected to pay for itself, but to show whether more would"
         return f"{order} as a probe, then measure again: {aim}.{doubt}"
+    saving = estimate(plan.order_saving, plan.costs.currency, plan.order_saving_interval)
+    years = plan.order_payback_years
+    payback = "" if years is None else f", and pay for itself in about {duration(years)}"
+    return f"{order}. This order should save about {saving}{payback}.{_next_step(plan)}{doubt}"
+
+
+def _buy(plan: Plan) -> str:
+    return (
+        f"Buy {counted(plan.buy, f'more {unit_of(plan)}')} for {bill(plan.order_cost, plan.costs.currency)}"
+    )
+
+
+def _next_step(plan: Plan) -> str:
     total, best = plan.owned + plan.buy, plan.best_size or 0
-    saving = f"should save {money(plan.order_saving)} after paying for them"
     if total == best or plan.limits.rounds == 1:
-        return f"{order}: that {saving}.{doubt}"
-    more = f" More is likely to pay, up to a total of about {best:,}." if total < best else ""
-    return f"{order}, then measure again: this order {saving}.{more}{doubt}"
+        return ""
+    if total >= min(best, about := _rough_size(plan, best)):
+        return " Then measure again."
+    return f" Then measure again: more is likely to pay, up to about {counted(about, unit_of(plan))} in all."
+
+
+def _rough_size(plan: Plan, size: int) -> int:
+    return round(known(size, plan.near_best, least=2))
 
 
 def _why_stop(plan: Plan) -> str:
@@ -184,44 +231,9 @@ def _why_stop(plan: Plan) -> str:
         is_used_up = plan.choosing is not None and not plan.choosing.pool_size
         return "the pool has none left" if is_used_up else "your limits allow no order"
     if plan.best_size != plan.owned:
-        return (
-            f"so says the {plan.schedule} schedule, though the forecast favours a total of {plan.best_size:,}"
-        )
-    return f"beyond your {plan.owned:,}, they should cost more than they save"
-
-
-def unit_of(plan: Plan) -> str:
-    return size_noun(plan.curve.unit if plan.curve else "rows")
-
-
-def cost_rows(plan: Plan) -> list[tuple[str, ...]]:
-    """The headings, then the itemised cost; no rows if nothing was forecast."""
-    if (forecast := plan.forecast) is None or plan.best_size is None:
-        return []
-    unit, owned = unit_of(plan), plan.owned
-    # Where two of these sizes are the same, the later heading names the column.
-    headings = {owned: "", owned + plan.buy: ""}
-    headings[plan.best_size] = "in one order" if plan.goal else "at the best size"
-    headings |= {owned + plan.buy: "after this order", owned: "buying nothing"}
-    costs = plan.costs if plan.costs.prices_errors else plan.costs.replace(per_error=0, predictions=0)
-    columns = [itemise(forecast, costs, owned, size) for size in headings]
-    rows = [
-        ("", *headings.values()),
-        (f"Training {unit}", *(f"{size:,}" for size in headings)),
-        (f"Expected {_metric(plan)}", *(_loss(plan, forecast.error(max(size, 1))) for size in headings)),
-    ]
-    for label, item in [
-        (f"Cost of the {unit} you own", "owned_examples"),
-        (f"Cost of new {unit}", "new_examples"),
-        ("Order fee", "order_fees"),
-        (f"Cost of {'GPU' if plan.costs.per_gpu_hour else 'CPU'} time", "cpu"),
-        ("Cost of errors", "errors"),
-        ("Total cost", "total"),
-    ]:
-        amounts = [getattr(column, item) for column in columns]
-        if any(amounts) or item == "total":
-            rows.append((label, *map(money, amounts)))
-    return rows
+        best = counted(plan.best_size or 0, unit_of(plan))
+        return f"so says the {plan.schedule} schedule, though the forecast favours a total of {best}"
+    return f"beyond the {plan.owned:,} in hand, they should cost more than they save"
 
 
 def case_text(plan: Plan) -> str:
@@ -231,44 +243,40 @@ def case_text(plan: Plan) -> str:
     return "\n".join(filter(None, [*_order_case(plan), _tie(plan), *_best_size_case(plan)]))
 
 
-def outcomes_text(least: float, most: float) -> str:
-    """An interval of savings, in which a negative one is called a loss."""
-    if least >= 0:
-        return f"between a saving of {money(least)} and one of {money(most)}"
-    return f"between a loss of {money(-least)} and a {'loss' if most < 0 else 'saving'} of {money(abs(most))}"
+def outcomes_text(plan: Plan, interval: tuple[float, float]) -> str:
+    """An interval of this order's saving. At worst the whole bill is lost, and that amount is exact."""
+    least, most = (
+        bill(plan.order_cost, plan.costs.currency)
+        if math.isclose(-end, plan.order_cost)
+        else estimate(abs(end), plan.costs.currency, interval, least=2)
+        for end in interval
+    )
+    if interval[0] >= 0:
+        return f"between a saving of {least} and one of {most}"
+    return f"between a loss of {least} and a {'loss' if interval[1] < 0 else 'saving'} of {most}"
 
 
 def _order_case(plan: Plan) -> list[str]:
     interval, price = plan.order_saving_interval, plan.order_break_even_price
-    if not plan.buy or interval is None or price is None or plan.order_loss_chance is None:
+    if not plan.buy or interval is None or price is None:
         return []
-    lines = [
-        f"This order's result lies {outcomes_text(*interval)} (90% interval).",
-        f"The chance that it loses money is {chance(plan.order_loss_chance)}.",
-    ]
+    lines = [f"After paying for it, this order ends {outcomes_text(plan, interval)} (90% interval)."]
     if price > 0:
         fee = ", plus the fee" if plan.costs.per_order else ""
-        lines.append(f"It breaks even at a price of {money(price)} each{fee}.")
+        lines.append(f"It breaks even at a price of about {estimate(price, plan.costs.currency)} each{fee}.")
     return lines
 
 
 def _best_size_case(plan: Plan) -> list[str]:
     if plan.near_best is None or plan.best_size is None:
         return []
-    lines, whole = [], plan.best_size - plan.owned
-    if whole not in (0, plan.buy) and not plan.is_probe and plan.saving and plan.loss_chance is not None:
-        outlay = money(float(plan.costs.order_cost(whole)))
-        lines.append(
-            f"Going to the best size in one order would cost {outlay} and should save {money(plan.saving)}. "
-            f"The chance of a loss would be {chance(plan.loss_chance)}."
-        )
-    if whole:
-        lines.append(
-            f"The forecast reaches {plan.extrapolation:,.1f} times beyond the largest size measured."
-        )
-    low, high = plan.near_best
-    if low < high:
-        lines.append(f"Totals from {low:,} to {high:,} cost within 1% of the best.")
+    lines = []
+    if plan.best_size > plan.owned:
+        lines.append(f"The best size is {plan.extrapolation:,.1f} times the largest size measured.")
+    low, high = (max(_rough_size(plan, each), plan.owned) for each in plan.near_best)
+    if low < high and plan.near_best[0] < plan.near_best[1]:
+        lines.append(f"Totals from about {low:,} to {high:,} {unit_of(plan)} cost within 1% of the best.")
     if plan.break_even_price and not plan.buy:
-        lines.append(f"Buying pays at any price below {money(plan.break_even_price)} each.")
+        price = estimate(plan.break_even_price, plan.costs.currency)
+        lines.append(f"Buying pays at any price below about {price} each.")
     return lines

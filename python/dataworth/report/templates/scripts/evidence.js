@@ -18,29 +18,29 @@ function randomLine({ sizes, expected }) {
 function learnerTraces({ name, sizes, measured, forecast, atRandom }, place) {
   const texts = sizes.map((n, k) => atSize(n, `measured ${loss(measured[k])}`));
   const marker = { symbol: symbol(place), size: sizes.length > 30 ? 4 : 7, color: colour(place) };
-  if (!forecast) return [line(place, "measured", sizes, measured, texts, { mode: "lines+markers", marker })];
+  if (!forecast) return [line(place, "measured", sizes, measured, texts, { marker })];
   const { sizes: x, expected, low, high } = forecast;
   const forecasts = x.map((n, k) => atSize(n, `${loss(expected[k])} (${loss(low[k])} to ${loss(high[k])})`));
-  const fillcolor = `${colour(place)}${several ? "1f" : "30"}`;
-  const band = { x: [...x, ...[...x].reverse()], y: [...low, ...[...high].reverse()], mode: "none", fill: "toself" };
+  const fill = `${colour(place)}${several ? "1f" : "30"}`;
+  const band = { x: [...x, ...[...x].reverse()], y: [...low, ...[...high].reverse()], fill };
   return [
-    { ...band, name: "90% band", fillcolor, showlegend: !several, legendrank: AFTER_THE_LINES },
-    line(place, "forecast", x, expected, forecasts, { showlegend: !several }),
+    { ...band, name: "90% band", unlisted: several, rank: AFTER_THE_LINES },
+    line(place, "forecast", x, expected, forecasts, { unlisted: several }),
     ...(atRandom && !several ? [randomLine(atRandom)] : []),
-    marks("measured", sizes, measured, texts, marker, { showlegend: !several, legendrank: 1 }),
+    marks("measured", sizes, measured, texts, marker, { unlisted: several, rank: -1 }),
     // One entry for both the line and its marks.
-    ...(several ? [line(place, name, [null], [null], null, { mode: "lines+markers", marker })] : []),
+    ...(several ? [line(place, name, [], [], null, { marker })] : []),
   ];
 }
 
 chart("curve", (most) => {
-  const [shapes, goal] = [orderRules(), data.plan?.goal];
+  const [rules, goal] = [orderRules(), data.plan?.goal];
   const sizes = data.learners.flatMap((each) => (each.forecast ?? each).sizes);
   return {
     traces: data.learners.flatMap(learnerTraces),
-    x: sizeAxis([...sizes, ...shapes.map((each) => each.x0)], most),
-    y: { ...lossAxis(), rangemode: "nonnegative" },
-    shapes: [...shapes, ...(goal ? [rule("goal", "y", goal.loss, "dashdot")] : [])],
+    x: sizeAxis([...sizes, ...rules.map((each) => each.at)], most),
+    y: lossAxis(),
+    rules: [...rules, ...(goal ? [rule("goal", "y", goal.loss, "dashdot")] : [])],
   };
 });
 
@@ -48,34 +48,28 @@ chart("chance", (most) => ({
   traces: data.learners.map(({ forecast: { sizes, chance: chances } }, place) =>
     line(place, "chance", sizes, chances, sizes.map((n, k) => atSize(n, chance(chances[k])))),
   ),
-  x: sizeAxis(data.learners[0].forecast.sizes, most),
-  y: { title: "Chance", tickformat: ".0%", range: [-0.02, 1.02] },
-  shapes: [...orderRules(), rule("confidence asked for", "y", data.plan.goal.confidence, "dashdot")],
+  x: sizeAxis([...data.learners[0].forecast.sizes, ...orderRules().map((each) => each.at)], most),
+  y: { title: "Chance", format: percent, most: Y_TICKS, range: [-0.02, 1.02] },
+  rules: [...orderRules(), rule("confidence asked for", "y", data.plan.goal.confidence, "dashdot")],
 }));
 
 chart("outcome", (most) => {
   const [all, foreseen] = [data.outcomes, data.outcomes.filter((each) => each.interval)];
-  const bars = {
-    array: foreseen.map((each) => each.interval[1] - each.expected),
-    arrayminus: foreseen.map((each) => each.expected - each.interval[0]),
-    symmetric: false,
-    color: colour(0),
-    width: 6,
-  };
+  const bars = foreseen.map((each) => each.interval);
   const points = (name, orders, field, shift, marker, more) => {
     const losses = orders.map((each) => each[field]);
     return marks(name, orders.map((each) => each.number + shift), losses, losses.map(loss), marker, more);
   };
-  const open = { size: 10, color: "#fff", line: { color: colour(0), width: 2 } };
+  const every = Math.ceil(all.length / (2 * most));
   return {
     traces: [
-      points("forecast, with its 90% interval", foreseen, "expected", -0.06, open, { error_y: bars }),
+      points("forecast, with its 90% interval", foreseen, "expected", -0.06, hollow(0), { bars }),
       points("measured", all, "measured", 0.06, { symbol: "square", size: 10, color: INK }),
     ],
     x: {
       title: "Order",
-      dtick: Math.ceil(all.length / (2 * most)),
-      showgrid: false,
+      format: tick,
+      ticks: all.map((each) => each.number).filter((_, k) => k % every === 0),
       range: [all[0].number - 0.5, all.at(-1).number + 0.5],
     },
     y: lossAxis(),

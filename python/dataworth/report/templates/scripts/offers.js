@@ -42,9 +42,28 @@ class Offers {
   }
 
   costAt(n, place = this.place(n)) {
-    const { factor, cpu, stake } = this.prices;
+    const { cpu, stake } = this.prices;
     const seconds = this.runtime[0] * n ** this.runtime[1];
-    return factor * this.ownedBill + this.spendAt(n, place) + cpu * seconds + stake * this.lossAt(n, place);
+    return this.alreadySpent + this.spendAt(n, place) + cpu * seconds + stake * this.lossAt(n, place);
+  }
+
+  get alreadySpent() {
+    return this.prices.factor * this.ownedBill;
+  }
+
+  // How the order up to `n` may turn out, as in planning/risk.py. `gain` is the fall in the cost of errors.
+  outcomeAt(n) {
+    const gain = this.prices.stake * (this.losses[0] - this.lossAt(n));
+    const saving = this.costAt(this.owned) - this.costAt(n);
+    const { orders, shares } = this.risk;
+    const above = first(0, orders.length - 1, (place) => orders[place] >= n - this.owned);
+    const below = Math.max(above - 1, 0);
+    const weight = above ? Math.log((n - this.owned) / orders[below]) / Math.log(orders[above] / orders[below]) : 0;
+    const savings = shares[below].map((share, k) => saving + gain * (share + weight * (shares[above][k] - share) - 1));
+    savings.sort((a, b) => a - b);
+    const tail = Math.floor(0.05 * savings.length);
+    const lossChance = savings.filter((each) => each < 0).length / savings.length;
+    return { gain, saving, lossChance, interval: [savings[tail], savings.at(-1 - tail)] };
   }
 
   // The sizes on sale from the entry before `place` to the one after, as two ranges.

@@ -6,17 +6,33 @@ const MOST_MARKS = 25;
 const field = (name) => document.getElementById(name);
 const given = (name, otherwise) => (field(name)?.value ? field(name).valueAsNumber : otherwise);
 
+// As in model/costs.py: the lifetime, the continuous rate, and today's value of money spread over the lifetime.
+function readTiming() {
+  const [years, force] = [given("lifetime_years"), Math.log1p(given("discount_rate", 0) / 100)];
+  const decay = force * years;
+  return { years, force, discount: decay ? -Math.expm1(-decay) / decay : 1 };
+}
+
+function paybackText({ years, force, discount }, { gain, saving }) {
+  if (!years) return undefined;
+  if (!(saving > 0 && gain > 0)) return "never";
+  const needed = (years * discount * Math.max(gain - saving, 0)) / gain;
+  return duration(force ? -Math.log1p(-force * needed) / force : needed);
+}
+
 function readPrices() {
+  const timing = readTiming();
   return {
+    timing,
     factor: field("list_percent") ? given("list_percent") / 100 : given("per_example"),
-    stake: given("per_error", 0) * given("predictions", 0),
+    stake: given("per_error", 0) * given("predictions", given("predictions_per_year", 0) * (timing.years ?? 0)) * timing.discount,
     fee: given("per_order"),
     cpu: given("per_cpu_second", 0) + given("per_gpu_hour", 0) / 3600,
     budget: given("budget", Infinity),
   };
 }
 
-// A slider is logarithmic. At their ends, the fee's gives 0 and the budget's gives no limit.
+// A slider is logarithmic. At their ends, those of the fee and the rate give 0, and the budget's gives no limit.
 function connect(control) {
   const [number, slider] = control.querySelectorAll("input");
   const [centre, reach] = [Number(control.dataset.centre), Number(control.dataset.reach)];
@@ -27,7 +43,7 @@ function connect(control) {
   slider.addEventListener("input", () => {
     const place = slider.valueAsNumber;
     if (place === SLIDER_END && !number.required) number.value = "";
-    else if (place === -SLIDER_END && number.id === "per_order") number.value = 0;
+    else if (place === -SLIDER_END && ["per_order", "discount_rate"].includes(number.id)) number.value = 0;
     else number.value = place ? significant(centre * reach ** (place / SLIDER_END), reach < 10 ? 3 : 2) : centre;
   });
   number.addEventListener("input", follow);
@@ -43,16 +59,39 @@ function say(answers) {
 
 function purchase(offers, size, whyNot) {
   const buy = size - offers.owned;
-  const note = buy ? `On ${count(buy)} more.` : whyNot;
-  return { "best-size": count(size), spend: buy ? money(offers.spendAt(size)) : "Nothing", "spend-note": note };
+  const note = buy ? `On ${count(buy)} more ${data.unit}.` : whyNot;
+  return { "best-size": count(size), spend: buy ? bill(offers.spendAt(size)) : "Nothing", "spend-note": note };
 }
 
 const rising = (numbers) => [...new Set(numbers)].sort((a, b) => a - b);
-const lowest = (items, key) => items.reduce((best, each) => (key(each) < key(best) ? each : best));
 
 function sizeNote({ openEnded, owned, sizes }, best, [low, high]) {
   if (openEnded && best > owned && best === sizes.at(-1)) return "The search ends here, and the cost is still falling.";
-  return low < high ? `From ${count(low)} to ${count(high)} is within 1% of its cost.` : "";
+  const [from, to] = [low, high].map((each) => Math.max(known(each, [low, high], 2), owned));
+  return low < high && from < to ? `From about ${count(from)} to ${count(to)} is within 1% of its cost.` : "";
+}
+
+function prospects(offers, size) {
+  if (size === offers.owned) return { saving: "None" };
+  const outcome = offers.outcomeAt(size);
+  return {
+    saving: estimate(outcome.saving, outcome.interval),
+    "loss-chance": chance(outcome.lossChance),
+    payback: paybackText(offers.prices.timing, outcome),
+  };
+}
+
+// The order that the plan advises, at the reader's prices.
+function orderNote(offers) {
+  const { owned, buy } = data.plan;
+  if (!buy) return "";
+  const order = `The plan’s order of ${count(buy)} ${data.unit}${several ? `, with ${data.learners[0].name},` : ""}`;
+  if (offers.spendAt(owned + buy) === Infinity) return `${order} is over this budget.`;
+  const { saving, interval, lossChance } = offers.outcomeAt(owned + buy);
+  return (
+    `${order} costs ${bill(offers.spendAt(owned + buy))} at these prices, and should ${saving < 0 ? "lose" : "save"} ` +
+    `${estimate(Math.abs(saving), interval)}. The chance that it loses money is ${chance(lossChance)}.`
+  );
 }
 
 function showPrices(prices) {
@@ -68,9 +107,9 @@ function showPrices(prices) {
     ...purchase(offers, best, canOrder ? "Buying does not pay." : "The limits allow no order."),
     learner: name,
     "size-note": sizeNote(offers, best, near),
-    saving: money(offers.costAt(offers.owned) - cost),
-    "total-cost": money(cost),
-    "cost-note": `${data.lossTitle}: ${loss(offers.lossAt(best))}.`,
+    ...prospects(offers, best),
+    "order-note": orderNote(results[0].offers),
+    "loss-note": `${data.lossTitle}: ${loss(offers.lossAt(best))}.`,
   });
   chart("cost", (most) => costChart(results, most));
   chart("price", (most) => priceChart(results, prices, most));
@@ -79,24 +118,23 @@ function showPrices(prices) {
 function costChart(results, most) {
   const end = Math.max(...results.flatMap(({ offers, best, near }) => [4 * offers.owned, 3 * best, 1.2 * near[1]]));
   const traces = results.flatMap(({ offers, best, near }, place) => {
-    const costs = (sizes) => sizes.map((n) => offers.costAt(n));
-    const series = (sizes) => [sizes, costs(sizes), sizes.map((n) => atSize(n, money(offers.costAt(n))))];
+    const costs = (sizes) => sizes.map((n) => offers.costAt(n) - offers.alreadySpent);
+    const series = (sizes) => [sizes, costs(sizes), costs(sizes).map((cost, k) => atSize(sizes[k], estimate(cost, null, 3)))];
     const onSale = offers.sizes.filter((n, k) => n > 0 && n <= end && offers.spendAt(n, k) < Infinity);
     const every = Math.ceil(onSale.length / 400);
     const sizes = rising([...onSale.filter((_, k) => k < 2 || k % every === 0), best, ...near]);
     const nearSizes = sizes.filter((n) => n >= near[0] && n <= near[1]);
     const wide = { color: `${colour(place)}48`, width: 12 };
-    const dotted = sizes.length <= MOST_MARKS && { mode: "lines+markers", marker: { symbol: symbol(place), size: 6 } };
-    const hollow = { size: 10, color: "#fff", line: { color: colour(place), width: 2 } };
+    const dotted = sizes.length <= MOST_MARKS && { marker: { symbol: symbol(place), size: 6, color: colour(place) } };
     return [
-      { name: "within 1%", x: nearSizes, y: costs(nearSizes), mode: "lines", line: wide, ...keyOnce(place) },
+      { name: "within 1%", x: nearSizes, y: costs(nearSizes), line: wide, ...keyOnce(place) },
       line(place, "total cost", ...series(sizes), dotted || {}),
-      marks("buying nothing", ...series([offers.owned]), hollow, keyOnce(place)),
+      marks("buying nothing", ...series([offers.owned]), hollow(place), keyOnce(place)),
       marks("best", ...series([best]), diamond(place), keyOnce(place)),
     ];
   });
   const sizes = traces.flatMap((each) => each.x).filter((n) => n > 0);
-  return { traces, x: sizeAxis(sizes, most), y: moneyAxis("Expected total cost") };
+  return { traces, x: sizeAxis(sizes, most), y: moneyAxis("Expected total cost from now on") };
 }
 
 function priceChart(results, prices, most) {
@@ -109,7 +147,7 @@ function priceChart(results, prices, most) {
   const sizes = results.map((_, place) =>
     x.map((price) => new Offers(data.learners[place].offers, { ...prices, factor: price * perUnit }).cheapest()),
   );
-  const text = (price, size) => `At ${money(significant(price, 3))}: ${count(size)} ${data.unit}`;
+  const text = (price, size) => `At ${perUnit === 1 ? bill(significant(price, 3)) : `${significant(price, 3)}%`}: ${count(size)} ${data.unit}`;
   const traces = results.flatMap(({ best }, place) => [
     line(place, "best total", x, sizes[place], x.map((price, k) => text(price, sizes[place][k]))),
     marks("at this price", [now], [best], [text(now, best)], diamond(place), keyOnce(place)),
@@ -118,8 +156,8 @@ function priceChart(results, prices, most) {
   return {
     traces,
     x: wideAxis(input.labels[0].textContent, x, most),
-    y: wideAxis(`Best total of ${data.unit}`, [...sizes.flat(), owned], 7),
-    shapes: [rule("in hand", "y", owned, "dot")],
+    y: wideAxis(`Best total of ${data.unit}`, [...sizes.flat(), owned, ...results.map((each) => each.best)], Y_TICKS),
+    rules: [rule("in hand", "y", owned, "dot")],
   };
 }
 
@@ -137,7 +175,7 @@ function showGoal(prices) {
 }
 
 function goalChart(results, goal, most) {
-  const text = (aim, spend) => `${loss(aim)} for ${money(spend)}`;
+  const text = (aim, spend) => `${loss(aim)} for ${bill(spend)}`;
   const traces = results.flatMap(({ offers, size, spend }, place) => {
     const end = Math.max(30 * offers.owned, 3 * size);
     const within = offers.losses.filter((_, k) => offers.sizes[k] <= end);
@@ -149,8 +187,8 @@ function goalChart(results, goal, most) {
   });
   return {
     traces,
-    x: { ...lossAxis("Goal"), nticks: most, autorange: "reversed" },
-    y: { ...moneyAxis("Spending"), rangemode: "tozero" },
+    x: { ...lossAxis("Goal"), most, reversed: true },
+    y: { ...moneyAxis("Spending"), toZero: true },
   };
 }
 

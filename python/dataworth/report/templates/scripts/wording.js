@@ -10,11 +10,29 @@ function fixed(value, digits) {
 const count = (value) => fixed(value, 0);
 const significant = (value, digits) => Number(value.toPrecision(digits));
 
-function money(amount) {
-  const size = Math.abs(amount);
-  if (size >= 1e15) return amount.toExponential(2);
-  if (size > 0 && size < 1) return String(significant(amount, 3));
-  return fixed(amount, size >= 1000 || Number(amount.toFixed(2)) % 1 === 0 ? 0 : 2);
+const lowest = (items, key) => items.reduce((best, each) => (key(each) < key(best) ? each : best));
+
+function bill(amount) {
+  const [size, { currency }] = [Math.abs(amount), data];
+  const isFine = size < 100 && Math.abs(size - Number(size.toFixed(2))) > 1e-9 * size;
+  const plain = isFine ? size.toLocaleString("en-US", { maximumSignificantDigits: 6 }) : fixed(size, 2);
+  const digits = size >= 1e15 || (size > 0 && size < 1e-12) ? significant(size, 6).toExponential() : plain;
+  const [sign, shown] = [amount < 0 ? "-" : "", digits.replace(/\.00$/, "")];
+  return /\p{Sc}$/u.test(currency) ? `${sign}${currency}${shown}` : `${sign}${shown} ${currency}`;
+}
+
+function known(value, interval, least = 1) {
+  const [width, power] = [interval ? interval[1] - interval[0] : 0, (each) => Math.floor(Math.log10(Math.abs(each)))];
+  if (!(value && width > 0 && width < Infinity)) return significant(value, Math.max(least, 2));
+  return significant(value, Math.min(Math.max(power(value) - power(width) + 2, least), 3));
+}
+
+const estimate = (amount, interval, least) => `about ${bill(known(amount, interval, least))}`;
+
+function duration(years) {
+  if (years >= 2) return `${known(years)} years`;
+  const days = Math.max(Math.round(365.25 * years), 1);
+  return days > 60 ? `${Math.round(12 * years)} months` : `${days} day${days > 1 ? "s" : ""}`;
 }
 
 function loss(value) {
@@ -28,8 +46,4 @@ function chance(probability) {
   return probability > 0.99 ? "over 99%" : `${count(100 * probability)}%`;
 }
 
-// Plotly reads tags and entities in every label.
-const plain = (text) =>
-  text
-    .replace(/^(.{39}).{2,}$/u, "$1…")
-    .replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+const short = (text) => text.replace(/^(.{39}).{2,}$/u, "$1…");

@@ -1,0 +1,134 @@
+"""The summary and the page, read by whoever signs for the money."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.integrate import quad
+from scipy.optimize import brentq
+
+import dataworth as dw
+from support.campaigns import table
+from support.commands import run, run_json
+from support.curves import PRICES, falling_curve, repeated_curve
+from support.pages import markup, words
+from support.wording import amount_in, chance, is_rounded_from
+
+HERE = Path(__file__).parent
+BANK = ["plan", "--curve", HERE / "bank_curve.csv", "--prices", HERE / "bank_prices.toml"]
+DOLLARS = PRICES.replace(currency="$")
+
+
+def choices(plan):
+    """The cells of the summary's table, by their row's label."""
+    rows = [re.split(r" {2,}", line.strip()) for line in str(plan).splitlines() if line.startswith("  ")]
+    return {"": rows[0]} | {label: cells for label, *cells in rows[1:]}
+
+
+@pytest.mark.parametrize(
+    ("currency", "written"),
+    [("$", "$1,000.50"), ("R$", "R$1,000.50"), ("EUR", "1,000.50 EUR"), (None, "1,000.50 currency units")],
+)
+def test_what_is_paid_is_exact_and_never_reads_as_a_count(currency, written):
+    costs = dw.Costs(per_example=1, per_order=0.5, currency=currency, title="Buy labels for Q3")
+    plan = dw.plan(falling_curve(), costs, available=1800, schedule="straw-man")
+    assert str(plan).startswith(f"Buy labels for Q3\n\nBuy 1,000 more examples for {written}, says")
+
+
+def test_estimates_are_rounded_in_the_text_and_whole_in_the_json():
+    plan = dw.plan(repeated_curve(), DOLLARS)
+    paid = {plan.order_cost, 0.4 * (plan.best_size - plan.owned), 0.4 * plan.owned}
+    amounts = {amount_in(each) for each in re.findall(r"\$[\d,.]+", str(plan))}
+    estimates = [each for each in amounts if not np.isclose(each, list(paid)).any()]
+    assert len(estimates) > 8
+    assert all(each == float(f"{each:.3g}") for each in estimates)
+    shown = amount_in(str(plan).partition("should save about")[2])
+    assert shown == round(plan.order_saving, -3) != plan.to_dict()["order_saving"] == plan.order_saving
+
+
+def test_three_choices_stand_side_by_side_without_what_is_already_spent():
+    plan = dw.plan(repeated_curve(), DOLLARS.replace(per_example=2, per_order=100))
+    cells, sizes = choices(plan), np.array([plan.owned, plan.owned + plan.buy, plan.best_size])
+    assert cells[""] == ["Buy nothing", "This order", "Best size"]
+    bills = (2 * (sizes - 800) + 100) * (sizes > 800)
+    assert cells["Spend now"] == [f"${each:,}" for each in bills]
+    for shown, total in zip(
+        cells["Total from now on"], bills + 500_000 * plan.forecast.error(sizes), strict=True
+    ):
+        assert amount_in(shown) == round(total, -3)
+    assert cells["Chance of losing money"] == ["-", chance(plan.order_loss_chance), chance(plan.loss_chance)]
+    assert "already spent is left out: the 800 examples in hand would cost $1,600" in str(plan)
+    assert choices(dw.plan(repeated_curve(), DOLLARS, rounds=1))[""] == [
+        "Buy nothing",
+        "This order (best size)",
+    ]
+
+
+def test_a_better_threshold_comes_first_in_money_over_all_predictions(tmp_path):
+    (gain,) = run_json(*BANK)["free_gains"]
+    assert gain["saving"] == pytest.approx((3.761 - 1.713) * 200_000)
+    first = run(*BANK, "--currency", "$", "--report", tmp_path / "bank.html").stdout.splitlines()[0]
+    assert "predict yes where its probability is above 0.0476" in first
+    assert "about $410,000 over all predictions" in first
+    page = markup(tmp_path / "bank.html")
+    assert words(page.h1.find_previous_sibling()) == first
+    assert "a miss costs about 20 times as much as a false alarm" in words(page.select_one("#assumptions"))
+
+
+def test_the_prices_of_mistakes_reach_the_assumptions_through_a_file_and_a_ledger(tmp_path):
+    rows = table(200)
+    positive, negative = sorted(set(rows["label"]), reverse=True)
+    curve = dw.measure("naive-bayes", rows, "label", fp_cost=2, fn_cost=40, positive=positive, repeats=1)
+    curve.save(tmp_path / "curve.csv")
+    assert dw.read_curve(tmp_path / "curve.csv") == curve
+    dw.Campaign(DOLLARS.replace(per_error=1.5), curve, ledger=tmp_path / "labels.db")
+    campaign = dw.Campaign.open(tmp_path / "labels.db")
+    campaign.report(tmp_path / "page.html")
+    assumptions = words(markup(tmp_path / "page.html").select_one("#assumptions"))
+    assert f"Cost of one miss ({positive} predicted as {negative})$60" in assumptions
+    assert f"Cost of one false alarm ({negative} predicted as {positive})$3" in assumptions
+    assert "$60 for each miss" in str(campaign.plan())
+
+
+@pytest.mark.parametrize("rate", [0, 0.08, 0.6])
+def test_the_payback_time_is_when_the_discounted_savings_reach_the_outlay(rate):
+    costs = DOLLARS.replace(per_example=3, predictions_per_year=40_000, lifetime_years=3, discount_rate=rate)
+    plan = dw.plan(repeated_curve(), costs)
+    for size, payback in [(800 + plan.buy, plan.order_payback_years), (plan.best_size, plan.payback_years)]:
+        yearly, outlay = 5 * 40_000 * (plan.forecast.error(800) - plan.forecast.error(size)), 3 * (size - 800)
+        closed_form = (
+            -np.log(1 - outlay * np.log(1 + rate) / yearly) / np.log(1 + rate) if rate else outlay / yearly
+        )
+        repaid = brentq(lambda t, y=yearly, o=outlay: quad(lambda s: y / (1 + rate) ** s, 0, t)[0] - o, 0, 3)
+        assert payback == pytest.approx(closed_form) == repaid
+    assert f"pay for itself in about {round(12 * plan.order_payback_years)} months" in str(plan)
+
+
+def test_there_is_no_payback_time_without_a_lifetime_or_beyond_it():
+    assert dw.plan(repeated_curve(), DOLLARS).order_payback_years is None
+    costs = DOLLARS.replace(per_example=500, lifetime_years=1)
+    plan = dw.plan(repeated_curve(), costs, goal_error=0.16, rounds=1, confidence=0.6)
+    assert plan.order_saving < 0
+    assert (plan.order_payback_years, choices(plan)["Payback time"][-1]) == (None, "never")
+
+
+@pytest.mark.parametrize("price_list", [{}, {"min_order": 500}])
+def test_a_sweep_discounts_as_a_plan_does(price_list):
+    costs = PRICES.replace(lifetime_years=5, discount_rate=0.2, **price_list)
+    plan, swept = dw.plan(falling_curve(), costs, rounds=1), dw.sweep(falling_curve(), costs=costs)
+    assert (swept.best_size, swept.saving) == (plan.best_size, pytest.approx(plan.saving))
+    with pytest.raises(dw.InputError, match="discount their own"):
+        dw.sweep(falling_curve(), costs=costs, predictions=[1, 2])
+
+
+def test_learners_are_compared_under_one_title_without_what_is_already_spent():
+    curves = [
+        falling_curve(learner="a"),
+        dw.Curve([100, 200, 400, 800], [0.4, 0.36, 0.34, 0.33], learner="b"),
+    ]
+    comparison = dw.compare_learners(curves, DOLLARS.replace(per_example=20, title="Q3"))
+    lines = str(comparison).splitlines()
+    assert (lines[0], str(comparison).count("Q3")) == ("Q3", 1)
+    cost = next(line for line in lines if line.startswith("  a ")).partition("$")[2]
+    assert is_rounded_from(cost, comparison.plans["a"].total_cost - 20 * 800)
