@@ -63,6 +63,8 @@ if _typing.TYPE_CHECKING:
         Measurement,
         Order,
         Outcome,
+        PoolAddition,
+        PoolStatus,
         RecordedPlan,
         Terms,
         Withdrawal,
@@ -75,7 +77,7 @@ else:
         for module, names in {
             "campaign.campaign": "Campaign",
             "campaign.records": "CampaignHistory CampaignStatus Delivery Measurement Order Outcome "
-            "RecordedPlan Terms Withdrawal",
+            "PoolAddition PoolStatus RecordedPlan Terms Withdrawal",
             "replays.compare": "Comparison compare",
             "replays.replay": "Replay ReplayStep replay",
             "analyses.analysis": "Analysis",
@@ -134,7 +136,9 @@ __all__ = [
     "Plan",
     "PluginError",
     "PluginWarning",
+    "PoolAddition",
     "PoolForecast",
+    "PoolStatus",
     "Prices",
     "Projective",
     "Proof",

@@ -59,7 +59,7 @@ def test_the_documented_format_can_be_read_with_sqlite_json_and_parquet_alone(ve
     assert (rows_held, paid) == (200 + 30, 56.5)
 
 
-def test_a_new_file_has_the_entries_of_version_1(version_1, tmp_path):
+def test_a_plain_campaign_has_the_entries_of_version_1(version_1, tmp_path):
     campaign = doubling(path := tmp_path / "new.db")
     campaign.ask()
     campaign.withdraw(campaign.tell(curve_up_to(1000), final=True).number)
@@ -67,7 +67,7 @@ def test_a_new_file_has_the_entries_of_version_1(version_1, tmp_path):
     def layout(file):
         return {(kind, *json.loads(body)) for kind, body in execute(file, "SELECT kind, body FROM entries")}
 
-    assert execute(path, "PRAGMA user_version") == [(1,)]
+    assert execute(path, "PRAGMA user_version") == [(2,)]
     assert layout(path) == layout(version_1), "a changed format needs a new version, and a file of it here"
 
 
@@ -126,7 +126,7 @@ def foreign_database(path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "Upgrade dataworth"),
+        (lambda path: execute(path, "PRAGMA user_version = 3"), "Upgrade dataworth"),
         (foreign_database, "not a ledger"),
         (lambda path: path.write_text("n,error\n100,0.3\n" * 50), "not a ledger"),
         (lambda path: path.write_bytes(path.read_bytes()[:-5000]), "damaged"),

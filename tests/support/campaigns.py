@@ -40,3 +40,15 @@ def table(rows, seed=0):
 
 def codes(result):
     return [each.code for each in result.warnings]
+
+
+def items(rows, seed=0):
+    """A table whose rows have ids with leading zeros."""
+    ids = pl.Series("item", [f"{seed}{number:05}" for number in range(rows)])
+    return table(rows, seed).insert_column(0, ids)
+
+
+def labelled(path, truth, on="item"):
+    """A file to label, as text, with the labels filled in."""
+    rows = pl.read_csv(path, infer_schema=False)
+    return rows.update(truth.select(pl.col(on, "label").cast(pl.String)), on=on)

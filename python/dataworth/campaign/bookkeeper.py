@@ -22,6 +22,8 @@ from dataworth.pools.selectors import Selector
 if TYPE_CHECKING:
     from dataworth.pools.candidates import Candidates
 
+STAND_IN_LEARNER = "forest"
+
 
 class Bookkeeper:
     """Deciding what to write may take hours, so the ledger is not locked against other programs meanwhile.
@@ -82,12 +84,19 @@ class Bookkeeper:
             return []
         if not books.row_files:
             raise InputError(
-                f"The campaign has {books.owned:,} examples, and no errors measured since the last of them "
-                "came. Measure on all of them, and add that curve."
+                f"The campaign has {books.owned:,} {books.unit}, and no errors measured since the last of "
+                "them came. Measure on all of them, and add that curve."
             )
         if self._measured is None or self._measured[0] != books.stock:
             self._measured = books.stock, self._measure(books)
         return [self._measured[1]]
+
+    def learner_if_known(self, books: Books) -> Any:
+        """Adding a delivery does not need the learner, so it may not have been given again."""
+        try:
+            return learner_of(books.setup, self._learner)
+        except InputError:
+            return STAND_IN_LEARNER
 
     def choose(self, books: Books, forecast: PoolForecast | None, size: int) -> Batch:
         from dataworth.campaign.pool.choosing import first_batch

@@ -31,10 +31,12 @@ from dataworth.model.curve import PER_FIT, Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
+from dataworth.model.wording import size_noun
 
 # An order's outlook has this many sizes. It reaches past the order's total, since a delivery may be larger.
 OUTLOOK_POINTS = 33
 OUTLOOK_REACH = 1.5
+MOST_POOL_ROWS = 100_000_000
 
 
 class Books:
@@ -83,7 +85,8 @@ class Books:
                 return entry.owned == entry.curve.owned == self.owned and is_of_pool
             case PoolPart():
                 has_rows = bool(self.row_files) or not self.owned
-                return has_rows and entry.excluded.max(initial=0) < entry.size
+                is_rising = bool(np.all(np.diff(entry.excluded, prepend=-1, append=entry.size) > 0))
+                return has_rows and is_rising and self.pool.size + entry.size <= MOST_POOL_ROWS
             case Withdrawal():
                 latest = [(each.number, each.examples, each.paid) for each in self.deliveries[-1:]]
                 is_latest = latest == [(entry.delivery, entry.examples, entry.paid)]
@@ -97,7 +100,8 @@ class Books:
         return has_size and self.pool.are(rows, OPEN) and bool(np.isin(order.random_rows, rows).all())
 
     def _can_take_rows(self, delivery: Delivery) -> bool:
-        if not self.pool.can_deliver(delivery):
+        sizes = {delivery.pool_rows.size, delivery.chosen.size} - {0}
+        if len(sizes) > 1 or not self.pool.can_deliver(delivery):
             return False
         if delivery.rows is None:
             keeps_rows = bool(self.row_files or self.pool.parts)
@@ -109,7 +113,7 @@ class Books:
         if not isinstance(entry, Withdrawal):
             self._apply(entry)
             return
-        self.withdrawals.append(entry)
+        self.withdrawals.append(replace(entry, unit=self.unit))
         in_effect = _without_last_delivery(self._in_effect)
         self._clear()
         for each in in_effect:
@@ -201,6 +205,21 @@ class Books:
         return -1 if latest is None else latest, self.pool.size, self.taken_rows.size
 
     @property
+    def origins(self) -> Ints:
+        """For each row in hand, its position in the pool, or OUTSIDE."""
+        return np.concatenate(
+            [
+                each.pool_rows if each.pool_rows.size else np.full(each.row_count, OUTSIDE)
+                for each in self.deliveries
+            ]
+        )
+
+    @property
+    def unit(self) -> str:
+        """What messages call the things that are bought."""
+        return size_noun(self.curve.unit if self.curve else "groups" if self.buys_groups else "rows")
+
+    @property
     def buys_groups(self) -> bool:
         return self.setup.measuring.get("unit") == "groups"
 
@@ -254,6 +273,7 @@ class Books:
             curve=self.curve,
             plan=self.plans[-1] if self.plans else None,
             pool=self._pool_status() if self.pool.parts else None,
+            unit=self.unit,
         )
 
     def _pool_status(self) -> PoolStatus:
@@ -282,6 +302,7 @@ class Books:
             plans=tuple(self.plans),
             terms=tuple(self.terms),
             withdrawals=tuple(self.withdrawals),
+            pool_additions=self.pool.additions(),
         )
 
     def _stage(self) -> Literal["waiting", "unmeasured", "stopped", "ready"]:
@@ -292,7 +313,7 @@ class Books:
         return "ready" if self.is_measured else "unmeasured"
 
     def _deliver(self, delivery: Delivery) -> None:
-        self.deliveries.append(delivery)
+        self.deliveries.append(replace(delivery, unit=self.unit))
         self._payments.append(delivery.paid)
         self.owned += delivery.examples
         self.pool.deliver(delivery)
@@ -321,6 +342,10 @@ class Books:
         self._measured_stock = self.stock
         earlier = self.curve if measurement.elsewhere else None
         self.curve = curve = _merged_curve(earlier, measurement.curve)
+        if earlier is None:
+            # The first curve tells what has been counted all along.
+            self.deliveries = [replace(each, unit=self.unit) for each in self.deliveries]
+            self.orders = [replace(each, unit=self.unit) for each in self.orders]
         if self.orders and self.orders[-1].delivered:
             self._update(replace(self.orders[-1], outcome=outcome_of(self.orders[-1], curve)))
 
@@ -331,7 +356,9 @@ class Books:
             # Callers are given these arrays themselves.
             for each in (rows, order.random_rows, order.waiting_rows):
                 each.setflags(write=False)
-        self.orders[order.number - 1] = replace(order, is_open=order.is_open and order.outstanding > 0)
+        self.orders[order.number - 1] = replace(
+            order, is_open=order.is_open and order.outstanding > 0, unit=self.unit
+        )
 
 
 def due_for(order: Order, examples: int) -> float:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth.api.forecast import ForecastOptions
@@ -18,6 +19,7 @@ from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import (
     Arrival,
     GivenLabels,
+    GivenPool,
     GivenRows,
     GivenTotal,
     closing_entries,
@@ -26,21 +28,19 @@ from dataworth.campaign.deliveries import (
     total_arrival,
     withdrawal_entries,
 )
+from dataworth.campaign.first_entries import first_entries
 from dataworth.campaign.ledger import FileLedger, MemoryLedger
 from dataworth.campaign.records import (
     CampaignHistory,
     CampaignStatus,
     Delivery,
-    Entry,
     Order,
-    PoolPart,
-    Setup,
+    PoolAddition,
     Terms,
     Withdrawal,
 )
 from dataworth.campaign.setup import (
     RUN_OPTIONS,
-    check_learner,
     check_names,
     check_same_learner,
     make_setup,
@@ -53,7 +53,6 @@ from dataworth.campaign.terms import (
     changed_terms,
     check_goal,
     check_has_an_end,
-    make_terms,
     usable_schedule,
 )
 from dataworth.measuring.learners import DEFAULT_LEARNER
@@ -66,6 +65,10 @@ from dataworth.model.plan import Plan
 from dataworth.planning.problem import Schedule
 from dataworth.pools.selectors import Selector
 from dataworth.readers.options import TableOptions
+from dataworth.readers.table import Table, load_table
+
+if TYPE_CHECKING:
+    pass
 
 
 class Campaign:
@@ -77,8 +80,11 @@ class Campaign:
         y: The rows' labels, or the name of their column.
         ledger: A new file to keep the campaign in, which `Campaign.open` takes up again. Else memory.
         learner: What to train on the rows, as in `measure`.
-        pool: Unlabelled rows in the same form as `data`. Each order then names the rows to label.
-        selector: The rule that chooses them, or its name; by default "auto".
+        pool: Unlabelled rows in the same form as `data`, or a table's path. Each order then names the rows to
+            label. A campaign in memory does not copy them, so do not change them while it runs.
+        selector: The rule that chooses them, or its name; by default "auto". If it is given without a `pool`,
+            the rows of `data` that have no label are the pool.
+        pool_id: The pool's column of ids, by which its rows are recognised. It is not a feature.
         owned: Examples in hand, if they are more than a Curve says.
         available: The most that one could own.
         sizes: The only totals that one may end with.
@@ -87,7 +93,8 @@ class Campaign:
         schedule: The rule that chooses each order, or its name.
         goal_error: The loss to get down to, in place of a price per error.
         confidence: The chance with which to reach it.
-        measuring: Options of `measure`. `groups`, `time` and `sample_weight` name columns.
+        measuring: Options of `measure`. `groups`, `time` and `sample_weight` name columns. If `chosen`
+            does, deliveries may have that column too.
         forecasting: Options of `forecast`.
         reading: Options of `read_table`, for deliveries that are told as a file's path.
     """
@@ -102,6 +109,7 @@ class Campaign:
         learner: Any = DEFAULT_LEARNER,
         pool: Any = None,
         selector: str | Selector | None = None,
+        pool_id: str | None = None,
         owned: int | None = None,
         available: int | None = None,
         sizes: ArrayLike | None = None,
@@ -116,7 +124,7 @@ class Campaign:
     ) -> None:
         measuring = measuring or {}
         setup = make_setup(learner, measuring, forecasting or {}, reading or {}, for_file=ledger is not None)
-        setup = with_selector(setup, selector, None)
+        setup, is_selecting = with_selector(setup, selector, pool_id), selector is not None
         terms: TermOptions = {
             "costs": costs,
             "available": available,
@@ -134,15 +142,10 @@ class Campaign:
         # The file comes last, so that options which measuring refuses leave none behind.
         rule = None if isinstance(selector, str) else selector
         self._keeper = Bookkeeper(draft := MemoryLedger(), learner, rule, running)
-        draft.append(_first_entries(setup, learner, data, y, owned, terms), 0)
-        if pool is not None:
-            from dataworth.measuring.data.frames import as_features
-
-            if ledger is not None:
-                raise InputError("A ledger file cannot hold a pool yet. Leave out the ledger.")
-            features = as_features("The pool", pool)
-            with self._keeper.current_books():
-                self._keeper.append([PoolPart(size=features.shape[0], features=features)])
+        draft.append(
+            first_entries(setup, learner, data, y, owned, terms, pool, measuring.get("chosen"), is_selecting),
+            0,
+        )
         if data is not None:
             check_goal(self.status().terms, self.measure())
         if file is not None and not self._keeper.move_to(file):
@@ -161,8 +164,8 @@ class Campaign:
     ) -> Self:
         """Take up the campaign in a file.
 
-        A `learner` or `schedule` that was an object must be given again. `measuring` takes the options that
-        no ledger keeps: `n_jobs`, `progress`, `keep_fits` and `scheduler`.
+        A `learner`, `schedule` or `selector` that was an object must be given again. `measuring` takes the
+        options that no ledger keeps: `n_jobs`, `progress`, `keep_fits` and `scheduler`.
         """
         check_names("measuring", measuring or {}, RUN_OPTIONS)
         campaign = cls.__new__(cls)
@@ -194,6 +197,8 @@ class Campaign:
         y: Any = None,
         *,
         labels: Any = None,
+        pool_rows: ArrayLike | None = None,
+        chosen: Any = None,
         owned: int | None = None,
         order: int | None = None,
         paid: float | None = None,
@@ -206,6 +211,10 @@ class Campaign:
         Args:
             data: The new rows (X, or a table's path), or a Curve measured elsewhere on all that is now owned.
             y: The rows' labels. Leave it out if they are in the same column as before.
+            labels: In place of `data`, the labels of the latest order's `pool_rows`, in their order. A
+                missing label is a row that was skipped: it is not charged, and is not ordered again.
+            pool_rows: The positions in the pool that `labels` are for, if they are only a part of the order.
+            chosen: Which of the rows another tool chose, as in `measure`. True stands for all of them.
             owned: The total now in hand, if a Curve says less. Alone, a delivery that is not yet measured.
             order: The number of its order. By default the open one, else the latest that fell short.
             paid: What it cost. By default its share of the order's cost.
@@ -215,16 +224,58 @@ class Campaign:
         """
         paid = None if paid is None else as_amount("paid", paid)
         number = None if order is None else as_count("order", order)
-        with self._keeper.current_books() as books:
-            setup = books.setup
-        given = read_delivery(data, y, owned, setup) if labels is None else GivenLabels(labels, None, number)
+        given: GivenRows | GivenLabels | GivenTotal
+        if labels is None and pool_rows is None:
+            given = read_delivery(data, y, owned, chosen, self._read)
+        elif labels is None or any(each is not None for each in (data, y, owned, chosen)):
+            raise InputError("Give labels, and perhaps their pool_rows; or else rows with their labels as y.")
+        else:
+            given = GivenLabels(labels, pool_rows, number)
         while True:
             with self._keeper.current_books() as books:
-                arrival = _check_delivery(books, given, all_new=all_new)
+                arrival = _check_delivery(books, given, self._keeper.learner_if_known(books), all_new=all_new)
                 delivery, entries = delivery_entries(books, arrival, number=number, paid=paid, final=final)
                 if dry_run or self._keeper.append(entries):
                     return delivery
             # Another program wrote to the ledger meanwhile, perhaps this same delivery, so check it again.
+
+    def add_pool(self, rows: Any, *, all_new: bool = False) -> PoolAddition:
+        """Add unlabelled rows to the pool, or give the campaign its first pool.
+
+        Args:
+            rows: In the same form as the earlier ones, or a table's path. Their positions follow those of
+                the earlier rows. Any that are already labelled, or already in the pool, are left out.
+            all_new: Add even those that have the same values as earlier rows. An id is never added twice.
+        """
+        from dataworth.campaign.pool.begin import further_part
+
+        if isinstance(rows, str | PathLike):
+            rows = read_pool_file(self, rows, {})[1]
+        pool = (
+            rows
+            if isinstance(rows, GivenPool)
+            else GivenPool(rows.frame if isinstance(rows, Table) else rows)
+        )
+        for notice in pool.warnings:
+            warnings.warn(notice.message, DataworthWarning, stacklevel=2)
+        while True:
+            with self._keeper.current_books() as books:
+                part = further_part(books, pool, all_new=all_new)
+                if part.excluded.size == part.size:
+                    return PoolAddition(start=books.pool.size, added=0, left_out=part.size)
+                if self._keeper.append([part]):
+                    return books.pool.additions()[-1]
+
+    def export_order(self, path: str | PathLike[str]) -> None:
+        """Write the rows that the open order still waits for, as a table with an empty column of labels.
+
+        `tell` takes that file when it comes back. An existing file is replaced only if it is such a table,
+        and has no labels.
+        """
+        from dataworth.campaign.pool.files import write_order
+
+        with self._keeper.current_books() as books:
+            write_order(books, path)
 
     def withdraw(self, delivery: int) -> Withdrawal:
         """Take back the latest delivery, by its number, unless an order has followed it."""
@@ -235,7 +286,9 @@ class Campaign:
                 if self._keeper.append(entries):
                     return withdrawal
 
-    def close_order(self, order: int | None = None, *, paid: float = 0.0, again: bool = False) -> Order:
+    def close_order(
+        self, order: int | None = None, *, paid: float = 0.0, again: bool = False, return_rows: bool = False
+    ) -> Order:
         """Stop waiting for an order, or add a charge to it.
 
         Args:
@@ -243,11 +296,15 @@ class Campaign:
             paid: Any further charge. If the order already has a charge of this amount, the call is taken
                 for a retry: nothing is counted, and a `DataworthWarning` says so.
             again: Count the charge even if the order already has one of this amount.
+            return_rows: Let its rows of the pool that have not come be ordered again. Use it only if nobody
+                is labelling them.
         """
         number, paid = None if order is None else as_count("order", order), as_amount("paid", paid)
         while True:
             with self._keeper.current_books() as books:
-                closed, entries, notices = closing_entries(books, number, paid, again=again)
+                closed, entries, notices = closing_entries(
+                    books, number, paid, again=again, return_rows=return_rows
+                )
                 if self._keeper.append(entries):
                     for notice in notices:
                         warnings.warn(notice.message, DataworthWarning, stacklevel=2)
@@ -282,13 +339,14 @@ class Campaign:
         with self._keeper.current_books() as books:
             return ordering.preview(books, self._keeper.schedule(books))
 
-    def run(self, acquire: Callable[[int], Any], *, retry: bool = False) -> CampaignStatus:
+    def run(self, acquire: Callable[[Any], Any], *, retry: bool = False) -> CampaignStatus:
         """Ask, buy and tell, until the schedule stops or `acquire` brings nothing.
 
         Args:
             acquire: Buys so many examples, and returns `(X, y)`, a data frame with the labels' column, a
                 Curve measured on all that is now owned, or None. A short delivery ends its order. If it
-                raises, the order stays open.
+                raises, the order stays open. With a pool, it is given the positions of the rows to label, and
+                returns their labels in that order, a data frame of those rows with their labels, or None.
             retry: An order that is already open may have reached the supplier, so it is refused. With this,
                 `acquire` is called for what it still lacks.
         """
@@ -320,6 +378,12 @@ class Campaign:
             f"Campaign({status.stage}, owned={status.owned}, orders={status.orders}, spent={status.spent:g})"
         )
 
+    def _read(self, path: str | PathLike[str]) -> Table:
+        table = read_file(self, path, {})
+        for notice in table.warnings:
+            warnings.warn(notice.message, DataworthWarning, stacklevel=4)
+        return table
+
     def _ask(self, decide: ordering.Decide) -> Order | None:
         while True:
             with self._keeper.current_books() as books:
@@ -333,7 +397,7 @@ class Campaign:
                 if self._keeper.append(entries):
                     return ordering.new_order_in(entries)
 
-    def _run(self, ask: Callable[[], Order | None], acquire: Callable[[int], Any], *, retry: bool) -> None:
+    def _run(self, ask: Callable[[], Order | None], acquire: Callable[[Any], Any], *, retry: bool) -> None:
         """The one loop that drives every schedule, in real purchases and in replays."""
         with self._keeper.current_books() as books:
             check_has_an_end(books.terms[-1], self._keeper.schedule(books))
@@ -343,22 +407,31 @@ class Campaign:
             while (order := ask()) is not None:
                 if not (order.is_new or retry):
                     raise InputError(
-                        f"Order {order.number} is still open, for {order.outstanding:,} examples, and may "
-                        "have reached the supplier: someone asked for it, or acquire failed midway. Find "
+                        f"Order {order.number} is still open, for {order.outstanding:,} {order.unit}, and "
+                        "may have reached the supplier: someone asked for it, or acquire failed midway. Find "
                         "out, and then tell() what came, close_order(), or run with retry=True to buy them."
                     )
                 retry = False
                 if not self._fill(order, acquire):
                     return
 
-    def _fill(self, order: Order, acquire: Callable[[int], Any]) -> bool:
+    def _fill(self, order: Order, acquire: Callable[[Any], Any]) -> bool:
         """Buy what the order lacks, and tell it. If nothing comes, close the order and return False."""
-        bought = acquire(order.outstanding)
-        data, y = bought if isinstance(bought, tuple) and len(bought) == 2 else (bought, None)
+        bought = acquire(order.outstanding if order.pool_rows is None else order.waiting_rows)
+        is_pair = (
+            isinstance(bought, tuple)
+            and len(bought) == 2
+            and (order.pool_rows is None or np.ndim(bought[1]) > 0)
+        )
+        data, y = bought if is_pair else (bought, None)
         if _is_empty(data):
             self.close_order(order.number)
             return False
         try:
+            if order.pool_rows is not None and y is None and len(getattr(data, "columns", ())) < 2:
+                told = self.tell(labels=data, pool_rows=order.waiting_rows, order=order.number, final=True)
+                # A labeller who skips everything would otherwise be sent the whole pool.
+                return told.pool_rows.size > 0
             if not self.tell(data, y, order=order.number, final=True).examples:
                 raise InputError(
                     f"acquire returned nothing new for order {order.number}, which stays open. It must "
@@ -377,42 +450,48 @@ def run_with(campaign: Campaign, acquire: Callable[[int], Any], *, decide: order
     campaign._run(partial(campaign._ask, decide), acquire, retry=False)
 
 
-def _first_entries(
-    setup: Setup, learner: Any, data: Any, y: Any, owned: int | None, terms: TermOptions
-) -> list[Entry]:
-    """The examples in hand are delivery 0, and cost the campaign nothing."""
-    if learner is not DEFAULT_LEARNER:
-        check_learner(learner)
-    if data is None and y is None and not owned:
-        return [setup, make_terms(0, terms)]
-    books = Books()
-    books.enter(setup)
-    arrival = _check_delivery(books, read_delivery(data, y, owned, setup))
-    in_hand = Delivery(
-        number=0,
-        order=None,
-        examples=arrival.examples,
-        paid=0.0,
-        warnings=arrival.warnings,
-        rows=arrival.rows,
-    )
-    return [setup, make_terms(arrival.examples, terms), in_hand, *arrival.measurements]
+def read_file(campaign: Campaign, path: str | PathLike[str], options: Mapping[str, Any]) -> Table:
+    """A delivery's file, without emitting its warnings. `options` add to the campaign's own."""
+    options = campaign.reading | dict(options)
+    with campaign._keeper.current_books() as books:
+        if not books.pool.parts:
+            return load_table(path, **options)
+        from dataworth.campaign.pool.files import read_labelled
+
+        return read_labelled(path, options, books)
+
+
+def read_pool_file(
+    campaign: Campaign, path: str | PathLike[str], options: Mapping[str, Any]
+) -> tuple[Table, GivenPool]:
+    from dataworth.campaign.pool.files import read_pool
+    from dataworth.campaign.rows.receive import any_rows_in_hand
+
+    with campaign._keeper.current_books() as books:
+        return read_pool(path, campaign.reading | dict(options), any_rows_in_hand(books))
+
+
+def check_export(campaign: Campaign, path: str | PathLike[str]) -> None:
+    """Refuse, before anything is ordered, what `export_order` would refuse."""
+    from dataworth.campaign.pool.files import check_order_file
+
+    with campaign._keeper.current_books() as books:
+        check_order_file(books, path)
 
 
 def _check_delivery(
-    books: Books, given: GivenRows | GivenLabels | GivenTotal, *, all_new: bool = False
+    books: Books, given: GivenRows | GivenLabels | GivenTotal, learner: Any, *, all_new: bool
 ) -> Arrival:
     """Compare a delivery with what is in hand, and return what is new in it."""
     if isinstance(given, GivenTotal):
         return total_arrival(books, given)
-    # This loads polars.
-    from dataworth.campaign.rows.receive import row_arrival
+    # These load polars.
+    from dataworth.campaign.pool.receive import label_arrival, table_arrival
+    from dataworth.campaign.rows.receive import ordinary_arrival
 
     if isinstance(given, GivenLabels):
-        from dataworth.campaign.pool.receive import label_arrival
-
         return label_arrival(books, given)
-    return row_arrival(books, given, all_new=all_new)
+    return (table_arrival if books.pool.parts else ordinary_arrival)(books, given, learner, all_new=all_new)
 
 
 def _is_empty(data: Any) -> bool:

@@ -1,28 +1,30 @@
 """A delivery's way into the ledger: what was given, what is new in it, and which order it is charged to."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
-from dataworth.api.read import read_table
+import numpy as np
+
 from dataworth.campaign.books import Books, due_for
 from dataworth.campaign.records import (
+    OUTSIDE,
     Closing,
     Delivery,
     Entry,
     Measurement,
     Order,
-    Setup,
     Withdrawal,
     no_rows,
 )
-from dataworth.campaign.setup import reading_of
 from dataworth.model.checks import Ints, as_count
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, money
 from dataworth.planning.orderable import cost_of_at_least
+from dataworth.readers.table import Table
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,20 @@ class GivenRows:
     X: Any
     y: Any
     warnings: tuple[Notice, ...] = ()
+    chosen: Any = None
+
+
+@dataclass(frozen=True)
+class GivenPool:
+    """Unlabelled rows, with the cells of any file that they were read from.
+
+    With `is_the_data`, they are the same table as the labelled rows, and those without a label are the pool.
+    """
+
+    features: Any
+    written: Any = None
+    warnings: tuple[Notice, ...] = ()
+    is_the_data: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,20 +80,24 @@ class Arrival:
     chosen: Ints = field(default_factory=no_rows)
 
 
-def read_delivery(data: Any, y: Any, owned: int | None, setup: Setup) -> GivenRows | GivenTotal:
+def read_delivery(
+    data: Any, y: Any, owned: int | None, chosen: Any, read: Callable[[Any], Table]
+) -> GivenRows | GivenTotal:
     """Check that the arguments of `tell` go together, and read the table if `data` is a path."""
     if isinstance(data, Curve | None):
         if y is not None or (data is None and owned is None):
             raise InputError(
                 "Give rows with their labels, or a Curve without labels, or the total now owned."
             )
+        if chosen is not None:
+            raise InputError("chosen marks rows, and none are given. Leave it out.")
         return GivenTotal(data.owned if data and owned is None else as_count("owned", owned), data)
     if owned is not None:
         raise InputError("Rows are counted as they come. Leave out owned, which is for a curve.")
     if isinstance(data, str | PathLike):
-        table = read_table(data, **reading_of(setup))
-        return GivenRows(table.frame, y, tuple(table.warnings))
-    return GivenRows(data, y)
+        table = read(data)
+        return GivenRows(table.frame, y, tuple(table.warnings), chosen)
+    return GivenRows(data, y, chosen=chosen)
 
 
 def repeated(what: str) -> Arrival:
@@ -88,12 +108,17 @@ def repeated(what: str) -> Arrival:
 def total_arrival(books: Books, given: GivenTotal) -> Arrival:
     """Check a new total, and its curve, against the books."""
     curve, total = given.curve, given.owned
+    if books.pool.parts:
+        raise InputError(
+            "A campaign with a pool measures its rows itself, since it must know how each was picked. Add "
+            "the labels instead. Nothing was added."
+        )
     if curve is not None and total <= books.owned and _was_told(books, curve, total):
         return repeated("These errors were added before.")
     if total < books.owned:
         raise InputError(
-            f"That is a total of {total:,} examples, and the campaign already has {books.owned:,}. Say how "
-            "many you own in all, not how many came: owned=, or --owned. Nothing was added."
+            f"That is a total of {total:,} {books.unit}, and the campaign already has {books.owned:,}. Say "
+            "how many you own in all, not how many came: owned=, or --owned. Nothing was added."
         )
     if total > books.owned and books.row_files:
         raise InputError(
@@ -101,7 +126,7 @@ def total_arrival(books: Books, given: GivenTotal) -> Arrival:
             "measured on them. Nothing was added."
         )
     if curve is None:
-        same = repeated(f"The campaign already has {total:,} examples.")
+        same = repeated(f"The campaign already has {total:,} {books.unit}.")
         return Arrival(examples=total - books.owned) if total > books.owned else same
     _check_comparable(books.curve, curve, total)
     measurement = Measurement(curve=curve, owned=total, elsewhere=True)
@@ -112,38 +137,42 @@ def delivery_entries(
     books: Books, arrival: Arrival, *, number: int | None, paid: float | None, final: bool
 ) -> tuple[Delivery, list[Entry]]:
     """The delivery, and its entries. One with no new examples leaves only its measurements, if any."""
-    order = _awaited_order(books) if number is None else books.order(number)
-    examples = arrival.examples
+    order, examples = _order_for(books, arrival, number), arrival.examples
     if not (examples or arrival.rows or arrival.skipped_rows.size):
         warnings = (*arrival.warnings, *_unused_arguments(books, number, paid=paid, final=final))
-        return Delivery(number=None, order=None, examples=0, paid=0.0, warnings=warnings), [
-            *arrival.measurements
-        ]
-    if arrival.pool_rows.size or arrival.skipped_rows.size:
-        assert order is not None
-        paid = due_for(order, examples) if paid is None else paid
-    if paid is None:
-        paid = (
-            cost_of_at_least(examples, books.terms[-1].costs) if order is None else due_for(order, examples)
-        )
+        nothing = Delivery(number=None, order=None, examples=0, paid=0.0, warnings=warnings, unit=books.unit)
+        return nothing, [*arrival.measurements]
     delivery = Delivery(
         number=books.next_delivery,
         order=None if order is None else order.number,
         examples=examples,
-        paid=paid,
-        warnings=(*arrival.warnings, *_order_warnings(order, examples, paid), *_budget_warnings(books, paid)),
+        paid=0.0,
         rows=arrival.rows,
         pool_rows=arrival.pool_rows,
         skipped_rows=arrival.skipped_rows,
         chosen=arrival.chosen,
+        unit=books.unit,
     )
-    if final and order is not None and order.is_open and examples < order.outstanding:
+    shares = books.examples_by_order(delivery)
+    unordered = examples - sum(shares.values())
+    if paid is None:
+        paid = sum(due_for(books.order(each), count) for each, count in shares.items())
+        paid += cost_of_at_least(unordered, books.terms[-1].costs) if unordered else 0.0
+    notices = (
+        _order_warnings(order, examples, paid)
+        if not books.pool.parts
+        else _pool_warnings(books, order, unordered, paid)
+    )
+    delivery = replace(
+        delivery, paid=paid, warnings=(*arrival.warnings, *notices, *_budget_warnings(books, paid))
+    )
+    if final and order is not None and order.is_open and _falls_short(order, delivery):
         return delivery, [delivery, Closing(order=order.number, paid=0.0), *arrival.measurements]
     return delivery, [delivery, *arrival.measurements]
 
 
 def closing_entries(
-    books: Books, number: int | None, paid: float, *, again: bool
+    books: Books, number: int | None, paid: float, *, again: bool, return_rows: bool
 ) -> tuple[int, list[Entry], tuple[Notice, ...]]:
     """The order's number, the entries that close it, and any warning. A repeated call has no entries."""
     order = books.open_order if number is None else books.order(number)
@@ -157,7 +186,13 @@ def closing_entries(
             "is a second charge of the same amount, repeat this with --again (again=True in Python)."
         )
         return order.number, [], (Notice("payment-not-counted", message),)
-    return order.number, [Closing(order=order.number, paid=paid)] if order.is_open or paid else [], ()
+    if return_rows and order.pool_rows is None:
+        raise InputError(
+            f"Order {order.number} has no rows of a pool to return. Close it without that option."
+        )
+    returns_rows = return_rows and bool(order.waiting_rows.size)
+    closing = Closing(order=order.number, paid=paid, returns_rows=returns_rows)
+    return order.number, [closing] if order.is_open or paid or returns_rows else [], ()
 
 
 def withdrawal_entries(books: Books, number: int) -> tuple[Withdrawal, list[Entry]]:
@@ -174,7 +209,7 @@ def withdrawal_entries(books: Books, number: int) -> tuple[Withdrawal, list[Entr
             f"Order {len(books.orders)} was made after delivery {number}, and rests on it, so it cannot be "
             "withdrawn. To do without it, begin a new campaign from the rows that you trust."
         )
-    withdrawal = Withdrawal(delivery=number, examples=last.examples, paid=last.paid)
+    withdrawal = Withdrawal(delivery=number, examples=last.examples, paid=last.paid, unit=books.unit)
     return withdrawal, [withdrawal]
 
 
@@ -196,9 +231,45 @@ def _check_comparable(earlier: Curve | None, curve: Curve, total: int) -> None:
             )
 
 
-def _awaited_order(books: Books) -> Order | None:
-    """The open order; else the latest that fell short."""
-    return next((order for order in reversed(books.orders) if order.outstanding), None)
+def _order_for(books: Books, arrival: Arrival, number: int | None) -> Order | None:
+    """The latest order that named any of these rows. For other rows, the open one or the latest short one."""
+    named = None if number is None else books.order(number)
+    rows = np.append(arrival.pool_rows[arrival.pool_rows != OUTSIDE], arrival.skipped_rows)
+    numbers = set(books.pool.order[rows].tolist()) - {0}
+    if (
+        named is not None
+        and named.pool_rows is not None
+        and (arrival.rows or numbers)
+        and number not in numbers
+    ):
+        raise InputError(
+            f"Order {number} is for particular rows of the pool, and these are none of them. Leave out the "
+            "order's number, or add the rows that it names. Nothing was added."
+        )
+    if numbers:
+        return books.order(max(numbers))
+    return named or next(
+        (each for each in reversed(books.orders) if each.outstanding and each.pool_rows is None), None
+    )
+
+
+def _falls_short(order: Order, delivery: Delivery) -> bool:
+    if order.pool_rows is None:
+        return delivery.examples < order.outstanding
+    return not np.isin(order.waiting_rows, np.append(delivery.pool_rows, delivery.skipped_rows)).all()
+
+
+def _pool_warnings(books: Books, order: Order | None, unordered: int, paid: float) -> list[Notice]:
+    notices = []
+    if order is not None and not order.is_open:
+        notices += _order_warnings(order, 0, paid)
+    if unordered:
+        what = counted(unordered, books.unit)
+        message = f"No order named {what} of this delivery, which was counted at {money(paid)}."
+        if (waiting := books.open_order) is not None and order is None:
+            message += f" Order {waiting.number} still waits for its own rows."
+        notices.append(Notice("unordered-delivery", message))
+    return notices
 
 
 def _unused_arguments(books: Books, number: int | None, *, paid: float | None, final: bool) -> list[Notice]:
@@ -206,15 +277,15 @@ def _unused_arguments(books: Books, number: int | None, *, paid: float | None, f
     notices = []
     if paid is not None:
         message = (
-            f"No new examples came, so the {money(paid)} paid was not counted, and the total spent is still "
-            f"{money(books.spent)}. To add a charge to an order, close it by its number, with what more was "
-            "paid. To correct what the latest delivery cost, withdraw it and add it again."
+            f"No new {books.unit} came, so the {money(paid)} paid was not counted, and the total spent is "
+            f"still {money(books.spent)}. To add a charge to an order, close it by its number, with what "
+            "more was paid. To correct what the latest delivery cost, withdraw it and add it again."
         )
         notices.append(Notice("payment-not-counted", message))
     if final and (order := books.open_order) is not None and number in (None, order.number):
         message = (
-            f"No new examples came, so order {order.number} was not closed, and still waits for "
-            f"{counted(order.outstanding, 'examples')}. If no more will come, close it: 'campaign close', or "
+            f"No new {books.unit} came, so order {order.number} was not closed, and still waits for "
+            f"{counted(order.outstanding, books.unit)}. If no more will come, close it: 'campaign close', or "
             "close_order() in Python."
         )
         notices.append(Notice("order-not-closed", message))
@@ -231,7 +302,7 @@ def _order_warnings(order: Order | None, examples: int, paid: float) -> list[Not
         notices.append(Notice("late-delivery", message))
     if examples > order.outstanding:
         message = (
-            f"The delivery has {counted(examples - order.outstanding, 'examples')} more than order "
+            f"The delivery has {counted(examples - order.outstanding, order.unit)} more than order "
             f"{order.number} was waiting for. They are kept, and counted as free unless you said what was "
             "paid."
         )

@@ -4,11 +4,13 @@ import hashlib
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from functools import partial
 from os import PathLike
-from typing import Protocol
+from typing import Any, Protocol
 
 from dataworth.campaign.ledger_format import FORMAT, decode, encode
-from dataworth.campaign.records import Entry, Setup
+from dataworth.campaign.records import Entry, PoolPart, Setup
 from dataworth.campaign.setup import check_stored_setup
 from dataworth.model.errors import InputError
 from dataworth.storage.sqlite import Database
@@ -64,43 +66,60 @@ class FileLedger:
         self._checksums = [""]
 
     def read(self, after: int) -> list[Entry]:
+        checksums, entries = self._checksums[: after + 1], []
         with self._database.reading() as sql:
             last_known = sql.execute("SELECT checksum FROM entries WHERE position = ?", [after]).fetchone()
+            if after and last_known != (self._checksums[after],):
+                raise self._replaced()
             found = sql.execute(
                 "SELECT checksum, at, kind, body, rows FROM entries WHERE position > ? ORDER BY position",
                 [after],
-            ).fetchall()
-        if after and last_known != (self._checksums[after],):
-            raise InputError(f"The ledger {self._database.name!r} was replaced while open. Open it again.")
-        if not after and len(found) < 2:
+            )
+            for position, (checksum, *cells) in enumerate(found, after + 1):
+                entry = self._checked_entry(position, checksums[-1], checksum, cells)
+                if isinstance(entry, PoolPart):
+                    # A pool may be far larger than all the rest, so its rows stay in the file until needed.
+                    entry = replace(entry, rows=partial(self._rows_at, position, checksums[-1], checksum))
+                entries.append(entry)
+                checksums.append(checksum)
+        if not after and len(entries) < 2:
             raise self.damaged("its first entries are missing")
-        checksums, entries = self._checksums[: after + 1], []
-        for position, (checksum, *cells) in enumerate(found, after + 1):
-            try:
-                if checksum != _checksum(checksums[-1], *cells):
-                    raise ValueError("it does not match its checksum")
-                entries.append(entry := decode(*cells))
-                if isinstance(entry, Setup):
-                    check_stored_setup(entry)
-            except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as cause:
-                raise self.damaged(f"entry {position}: {cause}") from None
-            checksums.append(checksum)
         self._checksums = checksums
         return entries
 
     def append(self, entries: Sequence[Entry], after: int) -> bool:
-        records, checksum = [], self._checksums[after]
-        for position, cells in enumerate(map(encode, entries), after + 1):
-            checksum = _checksum(checksum, *cells)
-            records.append((position, checksum, *cells))
         with self._database.writing() as sql:
             last = sql.execute("SELECT checksum FROM entries ORDER BY position DESC LIMIT 1").fetchone()
             if is_current := (last[0] if last else "") == self._checksums[after]:
+                # Format 2 only adds to format 1, so the earlier entries stay as they are.
+                self._database.upgrade(sql)
                 sql.executemany(
                     "INSERT INTO entries (position, checksum, at, kind, body, rows) VALUES (?,?,?,?,?,?)",
-                    records,
+                    _records(entries, after, self._checksums[after]),
                 )
         return is_current
+
+    def _checked_entry(self, position: int, previous: str, checksum: str, cells: list[Any]) -> Entry:
+        try:
+            if checksum != _checksum(previous, *cells):
+                raise ValueError("it does not match its checksum")
+            if isinstance(entry := decode(*cells), Setup):
+                check_stored_setup(entry)
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as cause:
+            raise self.damaged(f"entry {position}: {cause}") from None
+        return entry
+
+    def _rows_at(self, position: int, previous: str, checksum: str) -> bytes:
+        with self._database.reading() as sql:
+            cells = sql.execute(
+                "SELECT at, kind, body, rows FROM entries WHERE position = ?", [position]
+            ).fetchone()
+        if cells is None or checksum != _checksum(previous, *cells):
+            raise self._replaced()
+        return bytes(cells[-1])
+
+    def _replaced(self) -> InputError:
+        return InputError(f"The ledger {self._database.name!r} was replaced while open. Open it again.")
 
     def damaged(self, cause: str) -> InputError:
         return self._database.damaged(cause)
@@ -126,6 +145,22 @@ class FileLedger:
             ) from None
         with held:
             yield
+
+
+def _records(entries: Sequence[Entry], after: int, checksum: str) -> Iterator[tuple[Any, ...]]:
+    for position, cells in enumerate(map(encode, _in_parts(entries)), after + 1):
+        checksum = _checksum(checksum, *cells)
+        yield position, checksum, *cells
+
+
+def _in_parts(entries: Sequence[Entry]) -> Iterator[Entry]:
+    for entry in entries:
+        if isinstance(entry, PoolPart):
+            from dataworth.campaign.pool.store import parts_for_file
+
+            yield from parts_for_file(entry)
+        else:
+            yield entry
 
 
 def _checksum(previous: str, at: str, kind: str, body: str, rows: bytes | None) -> str:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable
-from dataclasses import asdict, fields
+from dataclasses import MISSING, asdict, fields
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -11,28 +11,31 @@ from typing import Any
 import numpy as np
 
 from dataworth.campaign.records import (
+    OUTSIDE,
     Closing,
     Delivery,
     Entry,
     Expectation,
     Measurement,
     Order,
+    PoolPart,
     RecordedPlan,
     Setup,
     Terms,
     Withdrawal,
 )
-from dataworth.model.checks import as_amount, as_count
+from dataworth.model.checks import Ints, as_amount, as_count
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve, FailedFit
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Goal
+from dataworth.pools.evidence import PoolEvidence
 from dataworth.storage.sqlite import Format
 
 FORMAT = Format(
     noun="ledger",
     application_id=int.from_bytes(b"DWLG"),
-    version=1,
+    version=2,
     schema=(
         "CREATE TABLE entries (position INTEGER PRIMARY KEY, at TEXT NOT NULL, kind TEXT NOT NULL, "
         "body TEXT NOT NULL, checksum TEXT NOT NULL, rows BLOB)",
@@ -52,14 +55,32 @@ _KINDS: dict[str, tuple[type[Entry], tuple[str, ...]]] = {
     "closing": (Closing, ("order", "paid")),
     "measurement": (Measurement, ("curve", "owned", "elsewhere")),
     "withdrawal": (Withdrawal, ("delivery", "examples", "paid")),
+    "pool": (PoolPart, ("size", "target")),
+}
+# Fields that a body holds only where they differ from their class's default. To add one, name it here and
+# in `_READERS`, and check in `Books.can_follow` whatever depends on earlier entries.
+_OPTIONAL: dict[str, tuple[str, ...]] = {
+    "setup": ("selector", "selector_is_named", "pool_id"),
+    "order": ("pool_rows", "random_rows", "selector"),
+    "delivery": ("pool_rows", "skipped_rows", "chosen"),
+    "closing": ("returns_rows",),
+    "measurement": ("evidence",),
+    "pool": ("excluded",),
 }
 
 
 def encode(entry: Entry) -> tuple[str, str, str, bytes | None]:
     """Its time, kind, body and rows."""
     kind, names = next((kind, names) for kind, (form, names) in _KINDS.items() if form is type(entry))
-    body = as_json({name: getattr(entry, name) for name in names})
-    return entry.at.isoformat(), kind, body, getattr(entry, "rows", None)
+    names += tuple(name for name in _OPTIONAL.get(kind, ()) if not _has_default(entry, name))
+    body, rows = as_json({name: getattr(entry, name) for name in names}), getattr(entry, "rows", None)
+    return entry.at.isoformat(), kind, body, rows() if callable(rows) else rows
+
+
+def _has_default(entry: Entry, name: str) -> bool:
+    field = next(each for each in fields(entry) if each.name == name)
+    default = field.default if field.default_factory is MISSING else field.default_factory()
+    return as_json(getattr(entry, name)) == as_json(default)
 
 
 def as_json(value: Any) -> str:
@@ -71,7 +92,7 @@ def decode(at: str, kind: str, body: str, rows: bytes | None) -> Entry:
     """The entry, with every field checked. Anyone can write a checksum, so a right one proves nothing."""
     form, names = _KINDS[kind]
     stored = json.loads(body, parse_float=_finite, parse_constant=_finite)
-    if odd := stored.keys() ^ set(names):
+    if odd := (stored.keys() - set(_OPTIONAL.get(kind, ()))) ^ set(names):
         raise ValueError(f"the field {min(odd)!r} is unknown or missing")
     values: dict[str, Any] = {
         name: None if value is None and (kind, name) in _MAY_BE_NULL else _READERS[name](name, value)
@@ -79,6 +100,8 @@ def decode(at: str, kind: str, body: str, rows: bytes | None) -> Entry:
     }
     if rows is not None:
         values["rows"] = rows
+    elif form is PoolPart:
+        raise ValueError("it lacks the pool's rows")
     moment = datetime.fromisoformat(at)
     if moment.tzinfo is None or not 1970 <= moment.year < 3000:
         raise ValueError(f"{at!r} is no possible time")
@@ -92,7 +115,7 @@ def _plain(value: Any) -> Any:
         return value.to_dict()
     if isinstance(value, Curve):
         return {each.name: getattr(value, each.name) for each in fields(value)}
-    if isinstance(value, Goal | Notice | FailedFit):
+    if isinstance(value, Goal | Notice | FailedFit | PoolEvidence):
         return asdict(value)
     raise TypeError(f"a {type(value).__name__} is no plain value")
 
@@ -143,10 +166,36 @@ def _outlook(name: str, points: Any) -> tuple[Expectation, ...]:
     )
 
 
+def _whole_numbers(name: str, values: Any, least: int = 0) -> Ints:
+    if set(map(type, _list(name, values))) - {int} or min(values, default=0) < least:
+        raise ValueError(f"{name} must be whole numbers from {least} up")
+    return np.array(values, np.int32).astype(np.int64)
+
+
+def _evidence(name: str, values: Any) -> PoolEvidence:
+    given = PoolEvidence(**_mapping(name, values))
+    sizes, worth = (
+        tuple(as_amount(name, each) for each in _list(name, part)) for part in (given.sizes, given.worth)
+    )
+    is_rising = len(sizes) == len(worth) > 1 and sizes[0] == 0 and min(np.diff(sizes)) > 0
+    if not is_rising or not all(
+        size <= each <= 1.001 * sizes[-1] for size, each in zip(sizes, worth, strict=True)
+    ):
+        raise ValueError(f"the sizes and worths in {name} do not fit together")
+    error = None if given.error is None else as_amount("error", given.error)
+    rows = None if given.scoring_rows is None else as_count("scoring_rows", given.scoring_rows)
+    return PoolEvidence(sizes=sizes, worth=worth, error=error, scoring_rows=rows)
+
+
 # Each takes a field's name and its stored value.
 _READERS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(("learner", "schedule", "text"), _text),
-    **dict.fromkeys(("learner_is_named", "schedule_is_named", "elsewhere"), _flag),
+    **dict.fromkeys(("learner", "schedule", "text", "selector", "pool_id", "target"), _text),
+    **dict.fromkeys(
+        ("learner_is_named", "schedule_is_named", "selector_is_named", "elsewhere", "returns_rows"), _flag
+    ),
+    **dict.fromkeys(("random_rows", "skipped_rows", "excluded", "chosen"), _whole_numbers),
+    "pool_rows": partial(_whole_numbers, least=OUTSIDE),
+    "evidence": _evidence,
     **dict.fromkeys(("measuring", "forecasting", "reading"), _mapping),
     **dict.fromkeys(("budget", "cost", "fee", "paid"), as_amount),
     **dict.fromkeys(("available", "size", "order"), as_count),

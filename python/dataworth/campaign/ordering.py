@@ -10,6 +10,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast, check_curve
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Batch, Plan
+from dataworth.model.wording import counted
 from dataworth.planning.advice import advise, next_order
 from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.pools.forecast import PoolForecast, pool_forecast
@@ -52,8 +53,8 @@ def preview(books: Books, schedule: Schedule) -> Plan:
     if (order := books.open_order) is None:
         return plan
     message = (
-        f"Order {order.number} is still open, for {order.outstanding:,} examples. This plan leaves them out: "
-        "it is what to do in place of that order, not on top of it."
+        f"Order {order.number} is still open, for {counted(order.outstanding, books.unit)}. This plan leaves "
+        "them out: it is what to do in place of that order, not on top of it."
     )
     return replace(plan, warnings=(*plan.warnings, Notice("open-order", message)))
 
@@ -110,4 +111,5 @@ def _order(books: Books, size: int, outlook: tuple[Expectation, ...]) -> Order:
         fee=costs.per_order,
         owned=books.owned,
         outlook=outlook,
+        unit=books.unit,
     )

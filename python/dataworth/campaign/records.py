@@ -16,7 +16,8 @@ from dataworth.pools.evidence import PoolEvidence
 
 # In place of a position in the pool, for a row that did not come from it.
 OUTSIDE = -1
-_TOO_LONG_TO_PRINT = ("rows", "outlook", "evidence", "features", "excluded")
+EXAMPLES = "examples"
+_TOO_LONG_TO_PRINT = ("rows", "outlook", "evidence", "features", "written", "excluded")
 
 
 def no_rows() -> Ints:
@@ -111,6 +112,7 @@ class Order(Record):
         waiting_rows: Those of them that have been neither labelled nor skipped.
         selector: The name of the rule that picked them.
         skipped: How many of them came back without a label.
+        unit: What is counted, such as "examples" or "tokens".
     """
 
     number: int
@@ -131,6 +133,7 @@ class Order(Record):
     waiting_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
     selector: str | None = None
     skipped: int = 0
+    unit: str = field(default=EXAMPLES, compare=False)
 
     @property
     def outstanding(self) -> int:
@@ -160,6 +163,7 @@ class Delivery(Record):
         pool_rows: For each of those rows, its position in the pool, or -1. Empty if none is from the pool.
         skipped_rows: The positions in the pool of ordered rows that came back without a label.
         chosen: For each row, 0 if it was drawn at random, and else its round. Empty if none was chosen.
+        unit: What `examples` counts.
     """
 
     number: int | None
@@ -171,6 +175,14 @@ class Delivery(Record):
     pool_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
     skipped_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
     chosen: Ints = field(default_factory=no_rows, repr=False, compare=False)
+    unit: str = field(default=EXAMPLES, compare=False)
+
+    @property
+    def row_count(self) -> int:
+        """How many rows it holds. That is more than `examples` where groups are bought."""
+        from dataworth.campaign.rows.store import count_rows
+
+        return 0 if self.rows is None else count_rows(self.rows)
 
     def __str__(self) -> str:
         from dataworth.report.text.campaign import delivery_text
@@ -198,6 +210,7 @@ class Withdrawal(Record):
     delivery: int
     examples: int
     paid: float
+    unit: str = field(default=EXAMPLES, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -234,18 +247,18 @@ class PoolPart(Record):
     Attributes:
         size: How many rows it has.
         excluded: The positions in this part of rows that were already labelled, or already in the pool.
-        columns: The names of its columns as they were given. Empty unless it was a table.
         target: The name for a column of its labels.
         features: The rows as they were given, in a campaign that has no file.
-        rows: Otherwise the rows as a Parquet file, or a function that fetches that from the ledger.
+        written: Beside them, the cells of the file that they were read from.
+        rows: Otherwise a function that gives the rows as a Parquet file, which is too large to hold.
     """
 
     size: int
     excluded: Ints = field(default_factory=no_rows, repr=False)
-    columns: tuple[str, ...] = ()
-    target: str | None = None
+    target: str
     features: Any = field(default=None, repr=False)
-    rows: bytes | Callable[[], bytes] | None = field(default=None, repr=False)
+    written: Any = field(default=None, repr=False)
+    rows: Callable[[], bytes] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -261,6 +274,26 @@ class Closing(Record):
 
 
 Entry = Setup | Terms | RecordedPlan | Order | Delivery | Closing | Measurement | Withdrawal | PoolPart
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolAddition(Record):
+    """Rows that were added to the pool.
+
+    Attributes:
+        start: The position in the pool of the first row that was given. The others follow it.
+        added: How many may be ordered.
+        left_out: How many were already labelled, or already in the pool.
+    """
+
+    start: int
+    added: int
+    left_out: int
+
+    def __str__(self) -> str:
+        from dataworth.report.text.campaign import addition_text
+
+        return addition_text(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -303,6 +336,7 @@ class CampaignStatus:
         curve: The latest measurements.
         plan: The latest plan.
         pool: What has become of the pool's rows. None without a pool.
+        unit: What is counted, such as "examples" or "tokens".
     """
 
     stage: Literal["waiting", "unmeasured", "stopped", "ready"]
@@ -317,6 +351,7 @@ class CampaignStatus:
     curve: Curve | None = field(repr=False)
     plan: RecordedPlan | None = field(repr=False)
     pool: PoolStatus | None = None
+    unit: str = EXAMPLES
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types, as `--json` prints it."""
@@ -338,6 +373,7 @@ class CampaignHistory:
     plans: tuple[RecordedPlan, ...]
     terms: tuple[Terms, ...]
     withdrawals: tuple[Withdrawal, ...]
+    pool_additions: tuple[PoolAddition, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types, as `--json` prints it. A curve has the mean loss at each size."""

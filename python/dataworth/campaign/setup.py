@@ -18,6 +18,7 @@ from dataworth.campaign.records import Measurement, Setup
 from dataworth.forecasting.forecasters import load_forecaster
 from dataworth.measuring.learners import AUTO, BUILTIN_LEARNERS, LEAST_RACE_ROWS
 from dataworth.measuring.options import MeasureOptions, RunOptions
+from dataworth.measuring.request import as_names
 from dataworth.model.curve import Curve
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.forecast import Forecast
@@ -50,7 +51,7 @@ _MEASURING_OPTIONS = _COMMON_OPTIONS + tuple(
 _NUMBER = (int, float)
 _STORED_OPTIONS: dict[str, dict[str, tuple[type, ...]]] = {
     "measuring": {
-        **dict.fromkeys((*COLUMN_OPTIONS, "metric", "protocol", "unit"), (str,)),
+        **dict.fromkeys((*COLUMN_OPTIONS, "chosen", "metric", "protocol", "unit"), (str,)),
         **dict.fromkeys(("random_state", "cv", "repeats", "test_size", "time_budget"), _NUMBER),
         **dict.fromkeys(("fp_cost", "fn_cost"), _NUMBER),
         "sizes": (list, *_NUMBER),
@@ -91,6 +92,9 @@ def make_setup(
             )
     _check_growing(measuring.get("sizes"), measuring.get("cv"))
     kept = {name: value for name, value in measuring.items() if name not in (*RUN_OPTIONS, "test")}
+    if not isinstance(kept.get("chosen"), str):
+        # Anything but a column's name is about the first rows alone.
+        kept.pop("chosen", None)
     if isinstance(matrix := kept.get("cost_matrix"), Mapping) and for_file:
         kept["cost_matrix"] = {str(true): {str(k): v for k, v in row.items()} for true, row in matrix.items()}
     if for_file:
@@ -182,6 +186,15 @@ def with_selector(setup: Setup, selector: str | Selector | None, pool_id: str | 
         resolve_selector(selector := selector or setup.selector)
         return replace(setup, selector=selector, pool_id=pool_id)
     return replace(setup, selector=resolve_selector(selector).name, selector_is_named=False, pool_id=pool_id)
+
+
+def without_id_feature(setup: Setup, X: Any) -> Setup:
+    """The pool's column of ids is no feature, where the labelled rows have it too."""
+    options = setup.measuring
+    dropped = as_names(options.get("drop"))
+    if setup.pool_id not in list(getattr(X, "columns", ())) or setup.pool_id in dropped:
+        return setup
+    return replace(setup, measuring=options | {"drop": [*dropped, setup.pool_id]})
 
 
 def selector_of(setup: Setup, given: Selector | None) -> Selector:

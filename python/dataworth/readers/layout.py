@@ -1,11 +1,13 @@
 """From a grid to a table: its header and body, without titles, empty rows and totals."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from dataworth.model.checks import Ints
+from dataworth.model.order_ids import ORDER_ID, PATTERN
 from dataworth.model.wording import counted, listed
 from dataworth.readers.grid import Cells, Grid, distinct_names, stripped
 from dataworth.readers.header import Head
@@ -20,6 +22,7 @@ _SUMMARY = re.compile(r"(grand )?(total|sum|average|mean|summe|gesamt)s?:?", re.
 
 
 def find_table(grid: Grid, log: ReadLog, *, plain_numbers: bool = True) -> Cells:
+    grid, order_ids = _without_pasted_ids(grid)
     frame = stripped(grid.frame)
     sheet = _Sheet(frame, grid, log)
     sheet.drop_empty_rows()
@@ -30,7 +33,22 @@ def find_table(grid: Grid, log: ReadLog, *, plain_numbers: bool = True) -> Cells
     unbroken = rows.size and np.ptp(rows) < rows.size
     body = frame.slice(int(rows[0]), rows.size) if unbroken else frame[rows]  # A slice copies nothing.
     body = pl.DataFrame([body.to_series(place).alias(name) for place, name in names.items()])
+    if order_ids is not None:
+        earlier = body.get_column(ORDER_ID, default=None)
+        body = body.with_columns(pl.coalesce(order_ids[rows], earlier).alias(ORDER_ID))
     return Cells(body, grid.lines[rows], plain_numbers)
+
+
+def _without_pasted_ids(grid: Grid) -> tuple[Grid, pl.Series | None]:
+    """A file to label may be pasted below rows that lack its last columns, which end with its ids."""
+    if grid.frame.is_empty() or (ids := grid.frame.to_series(-1))[0] is not None:
+        return grid, None
+    if not (ids.count() and ids.dtype == pl.String and ids.str.contains(PATTERN).all()):
+        return grid, None
+    above = grid.frame[: ids.is_not_null().arg_max()]
+    if not (width := max((place for place, each in enumerate(above, 1) if each.count()), default=0)):
+        return grid, None
+    return replace(grid, frame=grid.frame[:, :width], widths=np.minimum(grid.widths, width)), ids
 
 
 class _Sheet:

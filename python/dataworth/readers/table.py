@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Unpack, cast
 
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
@@ -15,6 +15,8 @@ from dataworth.readers.options import TableOptions, checked
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from dataworth.readers.grid import Cells
 
 _MOST_CLASSES_OF_NUMBERS = 20
 
@@ -74,13 +76,19 @@ def load_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
     """Read a table without emitting its warnings. `dataworth.read_table` and the commands each do that."""
     # These load polars.
     from dataworth.readers.cells import read_cells
-    from dataworth.readers.column_types import typed_frame
-    from dataworth.readers.rows import merged_rows, picked_rows
+    from dataworth.readers.rows import picked_rows
     from dataworth.readers.source import source_name
 
-    given = checked(options, TableOptions)
-    log = ReadLog(source_name(path), given)
-    cells = picked_rows(read_cells(path, log), log)
+    log = ReadLog(source_name(path), checked(options, TableOptions))
+    return table_of(picked_rows(read_cells(path, log), log), log)
+
+
+def table_of(cells: "Cells", log: ReadLog) -> Table:
+    """Give the cells their types, and merge their rows, as the log's options say."""
+    from dataworth.readers.column_types import typed_frame
+    from dataworth.readers.rows import merged_rows
+
+    given = cast(TableOptions, log.options)
     as_text = {find_column(cells.frame.columns, name) for name in given.get("text_columns", ())}
     frame = typed_frame(cells, as_text, given.get("date_order"), log)
     if (item := given.get("merge_by")) is not None:

@@ -1,6 +1,7 @@
 """Writing results as a table, with users' text kept as text."""
 
 import io
+import json
 import shutil
 from collections.abc import Iterable, Iterator
 from os import PathLike
@@ -16,6 +17,7 @@ from dataworth.storage.atomic import atomic_stream, check_writable
 SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
 # A spreadsheet runs a cell that starts so as a formula, unless an apostrophe stands before it.
 _FORMULA = r"^([\t\r]|\s*[=+\-@])"
+_NUMBER = r"^[+-]([0-9.,' ]*([eE][+-]?[0-9]+)?%?|(?i:inf|infinity|nan))$"
 
 
 def check_export(path: str | PathLike[str]) -> None:
@@ -24,19 +26,24 @@ def check_export(path: str | PathLike[str]) -> None:
     check_writable(path)
 
 
-def export_frame(frame: pl.DataFrame, path: str | PathLike[str]) -> None:
-    """Write `frame` atomically, in the format that the path's suffix names. CSV without a suffix."""
-    export_frames([frame], path)
+def export_frame(frame: pl.DataFrame, path: str | PathLike[str], *, numbers_as_text: bool = False) -> None:
+    """Write `frame` atomically, in the format that the path's suffix names. CSV without a suffix.
+
+    With `numbers_as_text`, a text such as -1.50 is a number as its file had it, and is not escaped.
+    """
+    export_frames([frame], path, numbers_as_text=numbers_as_text)
 
 
-def export_frames(frames: Iterable[pl.DataFrame], path: str | PathLike[str]) -> None:
+def export_frames(
+    frames: Iterable[pl.DataFrame], path: str | PathLike[str], *, numbers_as_text: bool = False
+) -> None:
     """Write one or more frames as one table, holding only one in memory at a time."""
     suffix = _suffix(path)
     with atomic_stream(path) as stream:
         if suffix == ".parquet":
             _write_parquet(frames, stream)
         else:
-            stream.writelines(text.encode() for text in _texts(frames, suffix))
+            stream.writelines(text.encode() for text in _texts(frames, suffix, numbers_as_text))
 
 
 def csv_text(frame: pl.DataFrame, *, separator: str = ",") -> str:
@@ -44,7 +51,9 @@ def csv_text(frame: pl.DataFrame, *, separator: str = ",") -> str:
     return "".join(csv_parts([frame], separator=separator))
 
 
-def csv_parts(frames: Iterable[pl.DataFrame], *, separator: str = ",") -> Iterator[str]:
+def csv_parts(
+    frames: Iterable[pl.DataFrame], *, separator: str = ",", numbers_as_text: bool = False
+) -> Iterator[str]:
     """The `csv_text` of several frames as one table, piece by piece."""
     for index, frame in enumerate(frames):
         if index == 0:
@@ -52,11 +61,21 @@ def csv_parts(frames: Iterable[pl.DataFrame], *, separator: str = ",") -> Iterat
             header = _escape_formulas(pl.Series(frame.columns, dtype=pl.String)).to_frame().transpose()
             yield header.write_csv(separator=separator, include_header=False)
         texts = [name for name, kind in frame.schema.items() if kind in (pl.String, pl.Categorical, pl.Enum)]
-        body = frame.with_columns(_escape_formulas(frame[name]) for name in texts)
+        body = frame.with_columns(_escape_formulas(frame[name], numbers_as_text) for name in texts)
+        body = body.with_columns(_as_json(column) for column in body if column.dtype.is_nested())
         yield body.write_csv(separator=separator, include_header=False)
 
 
-def _texts(frames: Iterable[pl.DataFrame], suffix: str) -> Iterator[str]:
+def unescaped(frame: pl.DataFrame) -> pl.DataFrame:
+    """Without the apostrophes that keep a spreadsheet from running text as a formula."""
+    return frame.with_columns(pl.col(pl.String).str.replace(f"^'{_FORMULA[1:]}", "$1"))
+
+
+def _as_json(column: pl.Series) -> pl.Series:
+    return pl.Series(column.name, [json.dumps(cell, default=str) for cell in column.to_list()])
+
+
+def _texts(frames: Iterable[pl.DataFrame], suffix: str, numbers_as_text: bool) -> Iterator[str]:
     match suffix:
         case ".json":
             yield "["
@@ -66,7 +85,9 @@ def _texts(frames: Iterable[pl.DataFrame], suffix: str) -> Iterator[str]:
         case ".jsonl":
             yield from (frame.write_ndjson() for frame in frames)
         case _:
-            yield from csv_parts(frames, separator="\t" if suffix == ".tsv" else ",")
+            yield from csv_parts(
+                frames, separator="\t" if suffix == ".tsv" else ",", numbers_as_text=numbers_as_text
+            )
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
@@ -82,8 +103,10 @@ def _write_parquet(frames: Iterable[pl.DataFrame], stream: BinaryIO) -> None:
             shutil.copyfileobj(source, stream)
 
 
-def _escape_formulas(texts: pl.Series) -> pl.Series:
-    return texts.cast(pl.String).str.replace(_FORMULA, "'$1")
+def _escape_formulas(texts: pl.Series, numbers_as_text: bool = False) -> pl.Series:
+    texts = texts.cast(pl.String)
+    escaped = texts.str.replace(_FORMULA, "'$1")
+    return texts.zip_with(texts.str.contains(_NUMBER), escaped) if numbers_as_text else escaped
 
 
 def _suffix(path: str | PathLike[str]) -> str:

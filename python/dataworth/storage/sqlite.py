@@ -66,6 +66,11 @@ class Database:
         """Waits for other writers. All of it is on the disk when the block ends, or none of it."""
         return self._transaction(write=True)
 
+    def upgrade(self, sql: sqlite3.Connection) -> None:
+        """Mark an older file as today's format, within the `writing` that first needs that."""
+        if sql.execute("PRAGMA user_version").fetchone()[0] < self._kind.version:
+            sql.execute(f"PRAGMA user_version = {self._kind.version}")
+
     def damaged(self, cause: object) -> InputError:
         return InputError(
             f"The {self._kind.noun} {self.name!r} is damaged ({' '.join(str(cause).split()):.120}), and was "

@@ -1,8 +1,10 @@
 """What has become of each row of a pool."""
 
+from itertools import groupby
+
 import numpy as np
 
-from dataworth.campaign.records import OUTSIDE, Delivery, Order, PoolPart
+from dataworth.campaign.records import OUTSIDE, Delivery, Order, PoolAddition, PoolPart
 from dataworth.model.checks import Ints
 
 OPEN, ORDERED, SKIPPED, LABELLED, EXCLUDED = range(5)
@@ -22,6 +24,17 @@ class PoolAccount:
 
     def count(self, state: int) -> int:
         return int(np.count_nonzero(self.state == state))
+
+    def additions(self) -> tuple[PoolAddition, ...]:
+        """The parts that were added together have the same time."""
+        additions, start = [], 0
+        for at, together in groupby(self.parts, lambda part: part.at):
+            size, left_out = map(
+                sum, zip(*((each.size, each.excluded.size) for each in together), strict=True)
+            )
+            additions.append(PoolAddition(at=at, start=start, added=size - left_out, left_out=left_out))
+            start += size
+        return tuple(additions)
 
     def add(self, part: PoolPart) -> None:
         state = np.full(part.size, OPEN, np.int8)

@@ -1,27 +1,71 @@
 """Whether new rows have the columns and classes of those in hand."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
-from dataworth.campaign.rows.store import FRAME_CONTAINERS, StoredRows
-from dataworth.measuring.data.frames import as_values
+from dataworth.campaign.rows.store import StoredRows
+from dataworth.campaign.setup import COLUMN_OPTIONS
+from dataworth.measuring.data.frames import as_values, unused_columns
 from dataworth.measuring.data.labels import guess_task
+from dataworth.measuring.request import as_names
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, listed
 from dataworth.readers.log import quoted
 
+POOL = "The pool's rows"
+_OR_AN_ID = ", or name a column of ids with --id (pool_id= in Python)"
 _NOTHING_ADDED = "Nothing was added."
 
 
-def in_layout_of(held: StoredRows, new: StoredRows) -> StoredRows:
-    """`new` with the names, order and types of the columns in hand."""
-    both_frames = held.container in FRAME_CONTAINERS and new.container in FRAME_CONTAINERS
-    if not both_frames and (held.container, held.shape) != (new.container, new.shape):
+def needed_columns(options: Mapping[str, Any]) -> list[str]:
+    """The columns of groups, times and weights."""
+    return [options[name] for name in COLUMN_OPTIONS if options.get(name)]
+
+
+def dropped_columns(rows: StoredRows, options: Mapping[str, Any]) -> list[str]:
+    features, drop = as_names(options.get("features")), as_names(options.get("drop"))
+    return unused_columns(rows.frame.drop(rows.target), features, drop)
+
+
+def named_columns(rows: StoredRows, options: Mapping[str, Any]) -> list[str]:
+    """The columns that are not features."""
+    return needed_columns(options) + dropped_columns(rows, options)
+
+
+def in_campaign_layout(
+    held: StoredRows, new: StoredRows, options: Mapping[str, Any], subject: str = "The new rows"
+) -> StoredRows:
+    """`new` with the names, order and types of the columns in hand.
+
+    A nested field that is not a feature, such as drawn spans, may have other parts in each delivery.
+    """
+    needed, frame = needed_columns(options), new.frame
+    parts = {name for name in dropped_columns(held, options) if "." in name and name not in needed}
+    fields = tuple(f"{name.partition('.')[0]}." for name in parts)
+    frame = frame.drop(
+        name
+        for name in frame.columns
+        if name.startswith(fields) and name not in (new.target, *held.frame.columns)
+    )
+    frame = frame.with_columns(pl.lit(None).alias(name) for name in parts - set(frame.columns))
+    return _in_layout_of(held, replace(new, frame=frame), subject)
+
+
+def can_compare(one: pl.Series, other: pl.Series) -> bool:
+    """Whether two columns hold the same kind of value, or one of them is empty."""
+    is_code = _kind(one) == "text" and other.dtype.is_integer()
+    return _kind(one) == _kind(other) or is_code or not (one.count() and other.count())
+
+
+def _in_layout_of(held: StoredRows, new: StoredRows, subject: str) -> StoredRows:
+    if not (held.is_table and new.is_table) and (held.container, held.shape) != (new.container, new.shape):
         raise InputError(
-            f"The new rows are {_container_text(new)}, and the earlier ones {_container_text(held)}. "
+            f"{subject} are {_container_text(new)}, and the earlier ones {_container_text(held)}. "
             f"Give them in that form. {_NOTHING_ADDED}"
         )
     lacking, extra = (
@@ -32,12 +76,13 @@ def in_layout_of(held: StoredRows, new: StoredRows) -> StoredRows:
         faults = [f"lack the column {listed(map(quoted, lacking))}"] if lacking else []
         faults += [f"have the unknown column {listed(map(quoted, extra))}"] if extra else []
         raise InputError(
-            f"The new rows {', and '.join(faults) or f'have {quoted(held.target)} among their features'}. "
-            f"Give them the columns of the earlier rows. {_NOTHING_ADDED}"
+            f"{subject} {', and '.join(faults) or f'have {quoted(held.target)} among their features'}. "
+            f"Give them the columns of the earlier rows{_OR_AN_ID * (subject == POOL and len(extra) == 1)}. "
+            f"{_NOTHING_ADDED}"
         )
     frame = new.frame.rename({new.target: held.target})
     return replace(
-        held, frame=pl.DataFrame([_cast_like(column, frame[column.name]) for column in held.frame])
+        held, frame=pl.DataFrame([_cast_like(column, frame[column.name], subject) for column in held.frame])
     )
 
 
@@ -68,7 +113,7 @@ def is_regression(rows: StoredRows) -> bool:
     return guess_task(as_values(rows.frame[rows.target]))[0] == "regression"
 
 
-def _cast_like(old: pl.Series, new: pl.Series) -> pl.Series:
+def _cast_like(old: pl.Series, new: pl.Series, subject: str) -> pl.Series:
     was, now = _kind(old), _kind(new)
     if new.null_count() == len(new):
         return pl.Series(old.name, [None] * len(new), dtype=old.dtype)
@@ -84,8 +129,8 @@ def _cast_like(old: pl.Series, new: pl.Series) -> pl.Series:
         except pl.exceptions.PolarsError:
             was, now = str(old.dtype), str(new.dtype)
     raise InputError(
-        f"Column {quoted(old.name)} holds {now} in the new rows, and {was} in the earlier ones. Check its "
-        f"cells, and how missing values are marked. {_NOTHING_ADDED}"
+        f"Column {quoted(old.name)} holds {now} in {subject.lower()}, and {was} in the earlier ones. Check "
+        f"its cells, and how missing values are marked. {_NOTHING_ADDED}"
     )
 
 
@@ -96,7 +141,7 @@ def _kind(column: pl.Series) -> str:
 
 
 def _container_text(rows: StoredRows) -> str:
-    if rows.container in FRAME_CONTAINERS:
+    if rows.is_table:
         return "a data frame"
     noun = {"sparse": "a sparse matrix", "cells": "an array of objects", "list": "a flat list"}
     shape = f" of {' by '.join(map(str, rows.shape))} columns" if rows.shape else ""

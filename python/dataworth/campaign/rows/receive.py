@@ -1,5 +1,6 @@
 """New rows: checked against those in hand, and then measured together with them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
@@ -11,64 +12,122 @@ from dataworth.api.learner_specs import named_learners
 from dataworth.api.measure import make_request
 from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import Arrival, GivenRows, repeated
-from dataworth.campaign.records import Measurement
-from dataworth.campaign.rows.layout import find_new_classes, in_layout_of, is_regression
+from dataworth.campaign.records import Measurement, no_rows
+from dataworth.campaign.rows.chosen import LOOKS_CHOSEN, find_choosing
+from dataworth.campaign.rows.layout import (
+    dropped_columns,
+    find_new_classes,
+    in_campaign_layout,
+    is_regression,
+    named_columns,
+)
 from dataworth.campaign.rows.repeats import find_repeats
 from dataworth.campaign.rows.shift import find_shift
-from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, damaged_rows, read_rows
-from dataworth.campaign.setup import COLUMN_OPTIONS
-from dataworth.measuring.data.frames import unused_columns
+from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, damaged_rows, has_label, read_rows
+from dataworth.measuring.data.dataset import rounds_of
+from dataworth.measuring.data.frames import as_features, is_frame
 from dataworth.measuring.learners import AUTO
 from dataworth.measuring.measure import measure_curves
 from dataworth.measuring.options import MeasureOptions, RunOptions
-from dataworth.measuring.request import as_names
 from dataworth.model.checks import Ints
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
+from dataworth.model.order_ids import ORDER_ID
 from dataworth.model.wording import counted, listed
 from dataworth.pools.evidence import PoolEvidence
 
 
-def row_arrival(books: Books, given: GivenRows, *, all_new: bool) -> Arrival:
-    """Check new rows against those in hand. Rows that came before, or have no label, are left out."""
-    files, options = books.row_files, books.setup.measuring
-    if books.owned and not files:
+def stored_rows(given: GivenRows, target: str | None, options: Mapping[str, Any]) -> tuple[StoredRows, Ints]:
+    """The rows, and for each the round that chose it, or 0. A column that says so is taken out of them."""
+    features, chosen = as_features("X", given.X), given.chosen
+    if chosen is None and is_frame(features) and options.get("chosen") in list(features.columns):
+        chosen = options["chosen"]
+    rounds, rows = rounds_of(features, chosen), as_rows(features, given.y, target=target)
+    marks = [
+        name for name in (chosen, options.get("chosen")) if isinstance(name, str) and name != rows.target
+    ]
+    return replace(rows, frame=rows.frame.drop(marks, strict=False)), rounds
+
+
+def ordinary_arrival(books: Books, given: GivenRows, learner: Any, *, all_new: bool) -> Arrival:
+    if books.owned and not books.row_files:
         raise InputError(
             "This campaign began with errors measured elsewhere, so it has no rows to add these to. Measure "
             "them together with the earlier ones, and add that curve."
         )
-    held = _rows_in_hand(books) if files else None
-    rows = as_rows(given.X, given.y, target=held.target if held else None)
+    target = read_rows(books.row_files[:1]).target if books.row_files else None
+    # A delivery that is said to be random is not tested for having been chosen.
+    learner = None if given.chosen is False else learner
+    arrival = row_arrival(books, *stored_rows(given, target, books.setup.measuring), learner, all_new=all_new)
+    return replace(arrival, warnings=(*given.warnings, *arrival.warnings))
+
+
+def row_arrival(books: Books, rows: StoredRows, chosen: Ints, learner: Any, *, all_new: bool) -> Arrival:
+    """Check new rows against those in hand. Rows that came before, or have no label, are left out.
+
+    With a `learner`, they are also tested for having been chosen.
+    """
+    files, options = books.row_files, books.setup.measuring
+    held = any_rows_in_hand(books)
+    if held is None or ORDER_ID not in held.frame.columns:
+        rows = replace(rows, frame=rows.frame.drop(ORDER_ID, strict=False))
     if held is None:
         _check_named_columns(rows, options)
-    rows = rows if held is None else _in_layout(held, rows, options)
-    has_label, unlabelled = _find_labelled(rows)
-    rows, warnings = rows.where(has_label), [*given.warnings, *unlabelled]
+    rows = rows if held is None else in_campaign_layout(held, rows, options)
+    is_labelled, warnings = _find_labelled(rows)
+    rows, chosen = rows.where(is_labelled), chosen[is_labelled]
     if held is not None and not all_new:
         same, relabelled = find_repeats(
-            held, rows, list(map(count_rows, files)), dropped=_dropped(held, options)
+            held, rows, list(map(count_rows, files)), dropped=dropped_columns(held, options)
         )
         if same.all():
-            nothing = repeated("These rows were added before.")
-            return replace(nothing, warnings=(*given.warnings, *nothing.warnings))
+            return repeated("These rows were added before.")
         if same.any():
             message = f"Left out {same.sum():,} of its {len(rows):,} rows, which were added before."
             warnings.append(Notice("repeated-rows", message))
         is_new = ~(same | relabelled)
         if relabelled.any():
             warnings.append(
-                _corrected_labels(np.flatnonzero(has_label)[relabelled], has_new=bool(is_new.any()))
+                corrected_labels(np.flatnonzero(is_labelled)[relabelled], has_new=bool(is_new.any()))
             )
-        rows = rows.where(is_new)
+        rows, chosen = rows.where(is_new), chosen[is_new]
     if held is not None:
         warnings += find_new_classes(held, rows)
-        warnings += find_shift(
-            held, rows, ignored=_named_columns(held, options), groups=options.get("groups")
+        warnings += _differences(books, held, rows.where(chosen == 0), learner)
+    if not (examples := count_examples(held, rows, options)):
+        raise InputError(
+            "This campaign buys groups, and these rows bring no new one. Add them together with the next "
+            "delivery. Nothing was added."
         )
     return Arrival(
-        examples=_count_examples(held, rows, options), warnings=tuple(warnings), rows=rows.to_parquet()
+        examples=examples,
+        warnings=tuple(warnings),
+        rows=rows.to_parquet(),
+        chosen=chosen if chosen.any() else no_rows(),
     )
+
+
+def _differences(books: Books, held: StoredRows, new: StoredRows, learner: Any) -> list[Notice]:
+    """Chosen rows are meant to differ, so only random rows are compared."""
+    options, rounds = books.setup.measuring, _rounds(books)
+    if learner is not None:
+        names = (
+            "features",
+            "drop",
+            "sample_weight",
+            "groups",
+            "time",
+            "fp_cost",
+            "fn_cost",
+            "cost_matrix",
+            "positive",
+        )
+        own = cast(MeasureOptions, {name: options[name] for name in names if name in options})
+        if choosing := find_choosing(held, rounds, new, learner, own):
+            return choosing
+    at_random = held if rounds is None else held.where(rounds == 0)
+    return find_shift(at_random, new, ignored=named_columns(held, options), groups=options.get("groups"))
 
 
 def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measurement:
@@ -82,10 +141,10 @@ def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measure
 
 def measuring_inputs(books: Books, run_options: RunOptions) -> tuple[StoredRows, MeasureOptions]:
     """All the rows in hand, and the options to measure them with."""
-    rows, setup = _rows_in_hand(books), books.setup
+    rows, setup = rows_in_hand(books), books.setup
     options: dict[str, Any] = {**setup.measuring, **run_options}
     if setup.rows is not None:
-        options["test"] = _in_layout(rows, read_rows([setup.rows]), options).as_given()
+        options["test"] = in_campaign_layout(rows, read_rows([setup.rows]), options).as_given()
     # Integer labels may look like classes at first and like regression targets later. Keep the metric.
     if books.curve and books.curve.metric == ("error" if is_regression(rows) else "mae"):
         options["metric"] = books.curve.metric
@@ -97,8 +156,11 @@ def measurement_of(books: Books, curve: Curve, evidence: PoolEvidence | None = N
     """The curve repeats the new deliveries' serious warnings, for the next plan."""
     serious, owned = [], 0
     for delivery in books.deliveries:
-        if (owned := owned + delivery.examples) > books.measured_owned:
-            serious += [each for each in delivery.warnings if each.serious]
+        is_new = (owned := owned + delivery.examples) > books.measured_owned
+        # Rows that were chosen, and not marked so, raise every later measurement too.
+        serious += [
+            each for each in delivery.warnings if each.serious and (is_new or each.code == LOOKS_CHOSEN)
+        ]
     return Measurement(
         curve=curve.replace(warnings=(*curve.warnings, *serious)),
         owned=owned,
@@ -115,52 +177,35 @@ def _rounds(books: Books) -> Ints | None:
     starts: dict[int | None, int] = {}
     for delivery in books.deliveries:
         if delivery.rows is not None:
-            own = delivery.chosen if delivery.chosen.size else np.zeros(count_rows(delivery.rows), np.int64)
+            own = delivery.chosen if delivery.chosen.size else np.zeros(delivery.row_count, np.int64)
             start = latest if delivery.order is None else starts.setdefault(delivery.order, latest)
             rounds.append(np.where(own > 0, start + own, 0))
             latest = max(latest, int(rounds[-1].max()))
     return np.concatenate(rounds)
 
 
-def _rows_in_hand(books: Books) -> StoredRows:
+def any_rows_in_hand(books: Books) -> StoredRows | None:
+    return rows_in_hand(books) if books.row_files else None
+
+
+def rows_in_hand(books: Books) -> StoredRows:
     rows, options = read_rows(books.row_files), books.setup.measuring
     _check_named_columns(rows, options)
-    if (count := _count_examples(None, rows, options)) != books.owned:
+    if (count := count_examples(None, rows, options)) != books.owned:
         raise damaged_rows(f"they hold {count:,} examples, and the accounts say {books.owned:,}")
+    for each in books.deliveries:
+        if {each.pool_rows.size, each.chosen.size} - {0, each.row_count}:
+            raise damaged_rows(f"delivery {each.number} does not say of each row where it came from")
     return rows
 
 
 def _check_named_columns(rows: StoredRows, options: dict[str, Any]) -> None:
-    for name in _named_columns(rows, options):
+    for name in named_columns(rows, options):
         if name not in rows.frame.columns:
             raise unknown_name("column", name, rows.frame.columns)
 
 
-def _named_columns(rows: StoredRows, options: dict[str, Any]) -> list[str]:
-    """The columns that are not features."""
-    return [options[name] for name in COLUMN_OPTIONS if options.get(name)] + _dropped(rows, options)
-
-
-def _dropped(rows: StoredRows, options: dict[str, Any]) -> list[str]:
-    features, drop = as_names(options.get("features")), as_names(options.get("drop"))
-    return unused_columns(rows.frame.drop(rows.target), features, drop)
-
-
-def _in_layout(held: StoredRows, new: StoredRows, options: dict[str, Any]) -> StoredRows:
-    """A nested field that is not a feature, such as drawn spans, may have other parts in each delivery."""
-    needed, frame = {options.get(name) for name in COLUMN_OPTIONS}, new.frame
-    parts = {name for name in _dropped(held, options) if "." in name and name not in needed}
-    fields = tuple(f"{name.partition('.')[0]}." for name in parts)
-    frame = frame.drop(
-        name
-        for name in frame.columns
-        if name.startswith(fields) and name not in (new.target, *held.frame.columns)
-    )
-    frame = frame.with_columns(pl.lit(None).alias(name) for name in parts - set(frame.columns))
-    return in_layout_of(held, replace(new, frame=frame))
-
-
-def _corrected_labels(positions: NDArray[np.intp], *, has_new: bool) -> Notice:
+def corrected_labels(positions: NDArray[np.intp], *, has_new: bool) -> Notice:
     """Refuses a delivery that has nothing but earlier rows, since to accept it would change nothing."""
     cause = (
         f"The delivery gives another label to {counted(positions.size, 'rows')} that came before (row "
@@ -179,26 +224,19 @@ def _corrected_labels(positions: NDArray[np.intp], *, has_new: bool) -> Notice:
 
 
 def _find_labelled(rows: StoredRows) -> tuple[NDArray[np.bool_], list[Notice]]:
-    labels = rows.frame[rows.target]
-    labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
-    has_label = (labels.cast(pl.String).fill_null("") != "").to_numpy()
-    if has_label.all():
-        return has_label, []
-    if not has_label.any():
+    is_labelled = has_label(rows)
+    if is_labelled.all():
+        return is_labelled, []
+    if not is_labelled.any():
         raise InputError("None of these rows has a label. Check the target column. Nothing was added.")
-    message = f"Left out {counted(int((~has_label).sum()), 'rows')} with no label."
-    return has_label, [Notice("unlabelled-rows", message)]
+    message = f"Left out {counted(int((~is_labelled).sum()), 'rows')} with no label."
+    return is_labelled, [Notice("unlabelled-rows", message)]
 
 
-def _count_examples(held: StoredRows | None, rows: StoredRows, options: dict[str, Any]) -> int:
+def count_examples(held: StoredRows | None, rows: StoredRows, options: dict[str, Any]) -> int:
     if options.get("unit") != "groups" or not options.get("groups"):
         return len(rows)
     groups: pl.Series = rows.frame[options["groups"]]
     known = set() if held is None else set(held.frame[options["groups"]])
     # A row with no group is one of its own.
-    if not (count := len(set(groups.drop_nulls()) - known) + groups.null_count()):
-        raise InputError(
-            "This campaign buys groups, and these rows bring no new one. Add them together with the next "
-            "delivery. Nothing was added."
-        )
-    return count
+    return len(set(groups.drop_nulls()) - known) + groups.null_count()

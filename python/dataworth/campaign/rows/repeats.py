@@ -65,7 +65,7 @@ def _repeats_of(known: pl.DataFrame, new: pl.DataFrame, target: str, dropped: Co
             return Repeats(same, (matches >= 0) & ~same)
     found = _repeats_by_values(matcher, columns, target)
     # An export may renumber its rows, or stamp them with its own date.
-    if features != columns and not np.any(found) and _twin_share(matcher.kinds(features)[0]) <= MOST_TWINS:
+    if features != columns and not np.any(found) and twin_share(matcher.kinds(features)[0]) <= MOST_TWINS:
         return _repeats_by_values(matcher, features, target)
     return found
 
@@ -110,12 +110,12 @@ def _repeats_by_values(matcher: RowMatcher, features: Sequence[str], target: str
     if min(_chance_of_overlap(old, came), _chance_of_overlap(*labelled)) >= SIGNIFICANCE:
         return nothing
     # New rows beside the repeated ones may still have an earlier row's features and another label.
-    conflicts = (_twin_share(old) - _twin_share(labelled[0])) * (1 - same.sum() / old.size)
+    conflicts = (twin_share(old) - twin_share(labelled[0])) * (1 - same.sum() / old.size)
     is_chance = binom.sf(relabelled.sum() - 1, (~same).sum(), max(conflicts, 0)) >= SUSPECT_SIGNIFICANCE
     return Repeats(same, nothing.relabelled if is_chance else relabelled)
 
 
-def _twin_share(kinds: Ints) -> float:
+def twin_share(kinds: Ints) -> float:
     """The share of rows that have an equal. It estimates the chance that a new row equals one of them."""
     return float(np.mean(np.bincount(kinds)[kinds] > 1))
 
@@ -143,12 +143,12 @@ def _is_all_old(old: Ints, came: Ints, matches: Ints) -> bool:
         log_chance = gammaln(old.size + 1) + np.sum(counts * np.log(counts / old.size) - gammaln(counts + 1))
         if log_chance < np.log(SIGNIFICANCE):
             return True
-    return bool(((_twin_share(old) * old.size + 1) / (old.size + 1)) ** came.size < SUSPECT_SIGNIFICANCE)
+    return bool(((twin_share(old) * old.size + 1) / (old.size + 1)) ** came.size < SUSPECT_SIGNIFICANCE)
 
 
 def _cannot_coincide(matcher: RowMatcher, features: Sequence[str], old: Ints, came: Ints) -> bool:
     """Whether rows hold so many fine measurements that even a single match must be a copy."""
-    if _twin_share(old) or _twin_share(came) or old.size < 2:
+    if twin_share(old) or twin_share(came) or old.size < 2:
         return False
     repeats = matcher.known_repeats(features)
     chances = (repeats[repeats < old.size / 2] + 1) / (old.size * (old.size - 1) / 2 + 1)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
+from numpy.typing import NDArray
 from polars.exceptions import PanicException, PolarsError
 from scipy import sparse
 
@@ -22,7 +23,7 @@ from dataworth.measuring.data.frames import (
     joined_frames,
 )
 from dataworth.measuring.data.targets import COLLECTIONS, are_several, as_targets, target_columns
-from dataworth.model.checks import as_count
+from dataworth.model.checks import Ints, as_count
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.readers.log import quoted
 
@@ -52,6 +53,13 @@ class StoredRows:
 
     def where(self, chosen: Any) -> "StoredRows":
         return replace(self, frame=self.frame.filter(chosen))
+
+    def at(self, positions: Ints) -> "StoredRows":
+        return replace(self, frame=self.frame[positions])
+
+    @property
+    def is_table(self) -> bool:
+        return self.container in FRAME_CONTAINERS
 
     def to_parquet(self) -> bytes:
         layout = {"target": self.target, "container": self.container, "shape": self.shape}
@@ -86,7 +94,7 @@ def as_rows(X: Any, y: Any, *, target: str | None = None) -> StoredRows:
     is_frame = container in FRAME_CONTAINERS
     shape = () if is_frame else tuple(features.shape[1:])
     name = target if y is None else y
-    if isinstance(name, str) and is_frame and (y is not None or name != LABEL):
+    if isinstance(name, str) and is_frame and (y is not None or name != LABEL or LABEL in frame.columns):
         if name not in frame.columns and y is None:
             raise InputError(
                 f"The new rows lack the column {quoted(name)}, which had the labels. Give them the header of "
@@ -95,27 +103,33 @@ def as_rows(X: Any, y: Any, *, target: str | None = None) -> StoredRows:
         if name not in frame.columns:
             raise unknown_name("column", name, frame.columns)
         if any(isinstance(each, COLLECTIONS) for each in features[name].to_list()):
-            frame = frame.with_columns(_one_target(name, features[name], frame.height))
+            frame = frame.with_columns(one_target(name, features[name], frame.height))
         return StoredRows(frame, name, container)
     if y is None:
         raise InputError("The rows have no labels. Give y: the labels, or the name of their column.")
     if target_columns(features, y):
         raise InputError(_SEVERAL_COLUMNS)
-    labels = _one_target(LABEL, y, frame.height)
+    labels = one_target(LABEL, y, frame.height)
     return StoredRows(frame.with_columns(labels), LABEL, container, shape)
 
 
-def _one_target(name: str, y: Any, rows: int) -> pl.Series:
+def one_target(name: str, y: Any, rows: int) -> pl.Series:
     """A set of labels is kept as text, in one order."""
-    values = as_targets("y", y, rows)
+    values = as_targets("y" if name == LABEL else name, y, rows)
     if not are_several(values):
-        return _series(name, values)
+        return as_series(name, values)
     if any(isinstance(each, tuple) for each in values):
         raise InputError(_SEVERAL_COLUMNS)
     return pl.Series(name, [None if each is None else str(sorted(each)) for each in values], pl.String)
 
 
-def read_rows(files: Sequence[bytes]) -> StoredRows:
+def has_label(rows: StoredRows) -> NDArray[np.bool_]:
+    labels = rows.frame[rows.target]
+    labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
+    return (labels.cast(pl.String).fill_null("") != "").to_numpy()
+
+
+def read_rows(files: Sequence[bytes], *, without: str | None = None) -> StoredRows:
     """The rows of several deliveries, one below the other. They are checked, as they may be a stranger's."""
     try:
         layout = json.loads(pl.read_parquet_metadata(io.BytesIO(files[0]))[_METADATA_KEY])
@@ -123,7 +137,8 @@ def read_rows(files: Sequence[bytes]) -> StoredRows:
             raise ValueError(f"there are more than {MOST_ROWS:,}")
         # Release 0.1.0 stored sparse rows as arrays if they were all equally long.
         types = _SPARSE_SCHEMA if layout["container"] == "sparse" else pl.Schema()
-        frame = joined_frames([pl.read_parquet(io.BytesIO(each)).cast(types) for each in files])
+        scans = (pl.scan_parquet(io.BytesIO(each)).drop(without or [], strict=False) for each in files)
+        frame = joined_frames([scan.collect().cast(types) for scan in scans])
         shape = tuple(as_count("shape", each) for each in layout["shape"])
         rows = StoredRows(frame, layout["target"], layout["container"], shape)
         if not _fits_its_layout(rows):
@@ -184,15 +199,15 @@ def _as_frame(features: Any) -> tuple[pl.DataFrame, str]:
         return pl.DataFrame(lists).cast(_SPARSE_SCHEMA), "sparse"
     array = np.asarray(features)
     if array.ndim == 1:
-        return _series("X", as_values(array)).to_frame(), "list"
+        return as_series("X", as_values(array)).to_frame(), "list"
     array = array.reshape(len(array), -1)
     if array.dtype.kind in "biuf":
         return pl.Series("X", array).to_frame(), "array"
-    columns = [_series(str(place), as_values(column)) for place, column in enumerate(array.T, 1)]
+    columns = [as_series(str(place), as_values(column)) for place, column in enumerate(array.T, 1)]
     return pl.DataFrame(columns), "cells"
 
 
-def _series(name: str, values: Values) -> pl.Series:
+def as_series(name: str, values: Values) -> pl.Series:
     if values.dtype == object:
         return pl.Series(name, values.tolist(), dtype=pl.String)
     if values.dtype.kind in "mM":
@@ -205,7 +220,7 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
         # polars cannot read an array of objects, as pandas holds a list of strings.
         cells = [each.tolist() if getattr(each, "dtype", None) == np.object_ else each for each in column]
         return pl.Series(name, cells, strict=False)
-    series = _series(name, as_values(column))
+    series = as_series(name, as_values(column))
     return series.cast(pl.String).cast(pl.Categorical) if str(column.dtype) == "category" else series
 
 

@@ -4,20 +4,27 @@ from typing import Any
 
 import click
 
-from dataworth.campaign.campaign import Campaign
+from dataworth.campaign.campaign import Campaign, check_export, read_file, read_pool_file
 from dataworth.campaign.records import plain
 from dataworth.cli.commands.campaign_terms import change, start
 from dataworth.cli.options.fail_if import Advice, fail_if_option, note_advice
 from dataworth.cli.options.files import CurveFlags, TableFlags
 from dataworth.cli.options.groups import flag_group
-from dataworth.cli.options.measuring import MOST_DEFAULT_JOBS, default_jobs, training_shown
+from dataworth.cli.options.measuring import (
+    MOST_DEFAULT_JOBS,
+    chosen_in,
+    chosen_option,
+    default_jobs,
+    training_shown,
+)
 from dataworth.cli.options.outputs import json_option, report_option, write_report
+from dataworth.cli.options.pool import to_label_option
 from dataworth.cli.options.source import check_flags_fit_source
 from dataworth.cli.options.types import AMOUNT, Count, stacked
 from dataworth.cli.output import print_json, tell, warn, warn_of
 from dataworth.measuring.options import RunOptions
 from dataworth.model.errors import InputError
-from dataworth.model.wording import printable
+from dataworth.model.wording import counted, printable
 from dataworth.report.text.campaign import withdrawal_text
 from dataworth.report.text.plan import advice_text
 
@@ -48,6 +55,7 @@ def command() -> None:
 
 @command.command("next", short_help="Measure, and record the next order.")
 @_ledger
+@to_label_option
 @click.option("--dry-run", is_flag=True, help="Show the plan, and order nothing.")
 @click.option("--learner", metavar="PATH", help="The campaign's learner again, if it is your own code.")
 @click.option(
@@ -63,6 +71,7 @@ def command() -> None:
 def next_order(
     ledger: str,
     as_json: bool,
+    to_label: str | None,
     dry_run: bool,
     learner: str | None,
     jobs: int | None,
@@ -73,9 +82,14 @@ def next_order(
     """Measure what has come, and record the next order. While one is open, show that one.
 
     \b
-    Example:
+    Examples:
       dataworth campaign next labels.db
+      dataworth campaign next labels.db --to-label next.csv
     """
+    if to_label is not None:
+        if dry_run:
+            raise InputError("A dry run orders nothing, so there is nothing to label. Leave out one of them.")
+        check_export(Campaign.open(ledger), to_label)
     jobs = _usual_jobs(ledger) if jobs is None else jobs
     with training_shown() as progress:
         running = RunOptions(n_jobs=jobs, keep_fits=keep_fits, scheduler=scheduler, progress=progress)
@@ -89,6 +103,8 @@ def next_order(
         fields, text, warnings = {}, "", ()
     is_old = order is not None and not order.is_new
     note_advice(preview or Advice(order.size if order and order.is_new else 0, fields.get("confident", True)))
+    if order is not None and to_label is not None:
+        campaign.export_order(to_label)
     if as_json:
         # A script that orders `buy` must not do so twice.
         print_json(
@@ -101,6 +117,15 @@ def next_order(
         warn(
             "This is no new order: place it only once. When it comes, 'add' it; if it never will, 'close' it."
         )
+    if order is None and to_label is not None:
+        tell(f"There is nothing to label, so {to_label} was not written.")
+    elif order is not None and to_label is not None:
+        rows = counted(order.waiting_rows.size, "rows")
+        tell(
+            f"Saved {rows} to {to_label}. When they are labelled: dataworth campaign add {ledger} {to_label}"
+        )
+    elif order is not None and order.pool_rows is not None:
+        tell(f"For the rows to label: dataworth campaign next {ledger} --to-label next.csv")
     write_report(report, campaign.report)
 
 
@@ -122,6 +147,8 @@ def _usual_jobs(ledger: str) -> int | None:
 )
 @click.option("--final", is_flag=True, help="Close the order even if the delivery is short.")
 @click.option("--all-new", is_flag=True, help="Count every row, even those that look like earlier ones.")
+@chosen_option
+@click.option("--at-random", is_flag=True, help="The rows were drawn at random, even if they look chosen.")
 @click.option("--dry-run", is_flag=True, help="Check the delivery, and add nothing.")
 @flag_group("table_flags", TableFlags)
 @flag_group("curve_flags", CurveFlags)
@@ -135,11 +162,15 @@ def add(
     paid: float | None,
     final: bool,
     all_new: bool,
+    chosen: str | None,
+    at_random: bool,
     dry_run: bool,
     table_flags: TableFlags,
     curve_flags: CurveFlags,
 ) -> None:
-    """Add a delivery: new rows (DATA), or errors measured elsewhere (--curve). It counts only once.
+    """Add a delivery: new rows or a labelled file (DATA), or errors measured elsewhere (--curve).
+
+    It counts only once.
 
     \b
     Examples:
@@ -150,22 +181,33 @@ def add(
     if (data is None) == (curve_file is None and owned is None):
         raise InputError("Give a table of the new rows; or else --curve, --owned, or both.")
     check_flags_fit_source(from_curve=curve_file is not None)
+    if at_random and chosen is not None:
+        raise InputError("--chosen and --at-random contradict each other. Leave out one of them.")
     campaign = Campaign.open(ledger)
     delivered: tuple[Any, ...] = ()
+    marks: str | bool | None = False if at_random else chosen
     if data is not None:
-        table = table_flags.read(data, campaign.reading)
+        table = read_file(campaign, data, table_flags.options())
         tell(table.describe())
         warn_of(table.warnings)
         delivered = table.frame, None if target is None else table.column(target)
+        marks = False if at_random else chosen_in(table, chosen)
     elif curve_file is not None:
         metric, unit = (curve.metric, curve.unit) if (curve := campaign.status().curve) else (None, None)
         delivered = (curve_flags.read(curve_file, metric, unit),)
     delivery = campaign.tell(
-        *delivered, owned=owned, order=order, paid=paid, final=final, all_new=all_new, dry_run=dry_run
+        *delivered,
+        chosen=marks,
+        owned=owned,
+        order=order,
+        paid=paid,
+        final=final,
+        all_new=all_new,
+        dry_run=dry_run,
     )
     open_order = campaign.status().open_order
     if curve_file is not None and not (dry_run or delivery.number or delivery.warnings):
-        tell("Added these errors, as a new measurement of the examples in hand.")
+        tell(f"Added these errors, as a new measurement of the {delivery.unit} in hand.")
     if as_json:
         print_json(plain(delivery) | {"open_order": plain(open_order)})
     elif dry_run:
@@ -173,6 +215,27 @@ def add(
     else:
         click.echo(delivery if open_order is None else f"{delivery}\n{open_order}")
     warn_of(delivery.warnings)
+
+
+@command.command("add-pool", short_help="Add unlabelled rows to the pool.")
+@_ledger
+@click.argument("data")
+@click.option("--all-new", is_flag=True, help="Add even the rows that have the same values as earlier ones.")
+@flag_group("table_flags", TableFlags)
+def add_pool(ledger: str, data: str, as_json: bool, all_new: bool, table_flags: TableFlags) -> None:
+    """Add unlabelled rows (DATA) to the pool, or give the campaign its first pool.
+
+    Rows that it already has are left out.
+
+    \b
+    Example:
+      dataworth campaign add-pool labels.db more.csv
+    """
+    campaign = Campaign.open(ledger)
+    table, rows = read_pool_file(campaign, data, table_flags.options())
+    tell(table.describe())
+    addition = campaign.add_pool(rows, all_new=all_new)
+    print_json(plain(addition)) if as_json else click.echo(addition)
 
 
 @command.command("withdraw", short_help="Take back the latest delivery.")
@@ -194,14 +257,17 @@ def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
 @click.option("--order", type=Count(), metavar="N", help="Its number.  [default: the open one]")
 @click.option("--paid", type=AMOUNT, default=0.0, metavar="AMOUNT", help="Any further charge for it.")
 @click.option("--again", is_flag=True, help="Count the charge even if the order has one of this amount.")
-def close(ledger: str, as_json: bool, order: int | None, paid: float, again: bool) -> None:
+@click.option(
+    "--return-rows", is_flag=True, help="Let its rows of the pool that have not come be ordered again."
+)
+def close(ledger: str, as_json: bool, order: int | None, paid: float, again: bool, return_rows: bool) -> None:
     """Stop waiting for the open order, which was cancelled or fell short.
 
     \b
     Example:
       dataworth campaign close labels.db
     """
-    closed = Campaign.open(ledger).close_order(order, paid=paid, again=again)
+    closed = Campaign.open(ledger).close_order(order, paid=paid, again=again, return_rows=return_rows)
     print_json(plain(closed)) if as_json else click.echo(closed)
 
 

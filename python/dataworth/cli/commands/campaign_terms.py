@@ -11,6 +11,7 @@ from dataworth.campaign.records import plain
 from dataworth.cli.options.groups import flag_group, given
 from dataworth.cli.options.measuring import training_shown
 from dataworth.cli.options.outputs import json_option
+from dataworth.cli.options.pool import PoolFlags
 from dataworth.cli.options.prices import GoalFlags, LimitFlags, PriceFlags, error_price
 from dataworth.cli.options.source import ForecastFlags, SourceFlags, check_flags_fit_source
 from dataworth.cli.options.types import Count
@@ -42,6 +43,7 @@ class TermFlags:
 @flag_group("terms", TermFlags)
 @json_option
 @click.option("--owned", type=Count(), metavar="N", help="Examples in hand.  [default: the curve's]")
+@flag_group("pool", PoolFlags)
 @flag_group("forecasting", ForecastFlags)
 @flag_group("source", SourceFlags)
 def start(
@@ -49,6 +51,7 @@ def start(
     terms: TermFlags,
     as_json: bool,
     owned: int | None,
+    pool: PoolFlags,
     forecasting: ForecastFlags,
     source: SourceFlags,
 ) -> None:
@@ -59,6 +62,7 @@ def start(
     \b
     Examples:
       dataworth campaign start labels.db data.csv --target label --prices prices.toml
+      dataworth campaign start labels.db data.csv --target label --pool unlabelled.csv --prices prices.toml
       dataworth campaign start labels.db --curve curve.csv --example-cost 0.4 --goal-error 7% --budget 5000
     """
     prices, has_goal, measuring = terms.prices, terms.goal.is_set, source.measuring
@@ -69,6 +73,8 @@ def start(
     if len(measuring.learner) > 1:
         raise InputError("A campaign trains one learner. Give --learner once.")
     check_flags_fit_source(from_curve=source.curve.path is not None)
+    if pool.are_given:
+        pool.labelled_file(source)
     begin = partial(
         Campaign,
         ledger=ledger,
@@ -87,6 +93,9 @@ def start(
             options["progress"] = progress
             if measuring.fp_cost is not None or measuring.cost_matrix is not None:
                 costs = costs.replace(per_error=error_price(costs.per_error))
+            if pool.are_given:
+                rows, id_column = pool.read(source.data, frame, target, measuring.table)
+                begin = partial(begin, pool=rows, selector=pool.selector, pool_id=id_column)
             campaign = begin(
                 costs,
                 frame,
@@ -97,8 +106,12 @@ def start(
             )
     status = campaign.status()
     print_json(status.to_dict()) if as_json else click.echo(status)
-    warn_of(campaign.history().deliveries[0].warnings)
-    tell(f"Began {ledger}. For the first order: dataworth campaign next {ledger}")
+    for delivery in campaign.history().deliveries:
+        warn_of(delivery.warnings)
+    tell(
+        f"Began {ledger}. For the first order: dataworth campaign next "
+        f"{ledger}{' --to-label next.csv' * pool.are_given}"
+    )
 
 
 @click.command("change", short_help="Change prices, limits, the goal or the schedule.")
@@ -142,7 +155,7 @@ def change(ledger: str, terms: TermFlags, as_json: bool, lift: tuple[str, ...]) 
         )
     changed, status = campaign.change(**changes, **lifted), campaign.status()
     metric = status.curve.metric if status.curve else "error"
-    print_json(plain(changed)) if as_json else click.echo(f"{terms_text(changed, metric)}.")
+    print_json(plain(changed)) if as_json else click.echo(f"{terms_text(changed, metric, status.unit)}.")
     if "budget" in changes and changes["budget"] < (used := status.spent + status.committed):
         warn(f"The budget is for the whole campaign, and {money(used)} is spent or due. Nothing is left.")
     if status.open_order is not None:

@@ -14,10 +14,12 @@ from dataworth.cli.options.outputs import (
     write_plans_plot,
     write_plans_report,
 )
+from dataworth.cli.options.pool import PoolFlags, to_label_option
 from dataworth.cli.options.prices import GoalFlags, LimitFlags, PriceFlags
 from dataworth.cli.options.source import ForecastFlags, SourceFlags
 from dataworth.cli.options.types import Count
 from dataworth.cli.output import print_json, warn_of
+from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
 from dataworth.planning.learners import compare_plans
 from dataworth.plugins.names import resolve_schedule
@@ -33,6 +35,8 @@ from dataworth.report.text.plan import advice_text
 @click.option(
     "--schedule", metavar="NAME", default="adaptive", show_default=True, help="The rule for the order."
 )
+@flag_group("pool", PoolFlags)
+@to_label_option
 @json_option
 @fail_if_option
 @report_option
@@ -45,6 +49,8 @@ def command(
     limits: LimitFlags,
     owned: int | None,
     schedule: str,
+    pool: PoolFlags,
+    to_label: str | None,
     as_json: bool,
     report: str | None,
     plot: str | None,
@@ -56,6 +62,7 @@ def command(
     \b
     Examples:
       dataworth plan data.csv --target label --example-cost 0.4 --error-cost 5 --predictions 100000
+      dataworth plan data.csv --target label --pool unlabelled.csv --to-label next.csv --prices prices.toml
       dataworth plan --curve curve.csv --example-cost 0.4 --error-cost 5 --predictions 100000 --json
       dataworth plan --curve curve.csv --prices prices.toml --goal-error 7% --report plan.html
     """
@@ -63,17 +70,22 @@ def command(
     rule = resolve_schedule(schedule)
     make_forecast = forecasting.forecaster(family_of(rule))
     goal_arguments = goal.arguments()
-    plans = [
-        plan(
-            make_forecast(curve),
-            prices.costs_for(curve, has_goal=goal.is_set),
-            owned=owned,
-            schedule=rule,
-            **limits.arguments(prices.file),
-            **goal_arguments,
+
+    def make_plan(forecast: Forecast) -> Plan:
+        costs = prices.costs_for(forecast.curve, has_goal=goal.is_set)
+        return plan(
+            forecast, costs, owned=owned, schedule=rule, **limits.arguments(prices.file), **goal_arguments
         )
-        for curve in source.curves()
-    ]
+
+    if pool.are_given or to_label is not None:
+        from dataworth.cli.commands.plan_pool import plan_with_pool  # This loads polars.
+
+        data, options = pool.labelled_file(source), forecasting.options()
+        if not options.keys() & {"family", "forecaster"}:
+            options["family"] = family_of(rule)
+        plans = [plan_with_pool(data, source.measuring, pool, options, make_plan, to_label)]
+    else:
+        plans = [make_plan(make_forecast(curve)) for curve in source.curves()]
     if len(plans) > 1:
         _print_learners(plans, as_json=as_json)
     else:
@@ -83,7 +95,7 @@ def command(
     write_plans_plot(plot, plans)
     price_file = prices.file.path if prices.file else None
     inputs = [source.data, source.curve.path, source.measuring.test, price_file, source.measuring.cost_matrix]
-    write_plans_report(report, plans, inputs)
+    write_plans_report(report, plans, [*inputs, pool.pool])
 
 
 def _print_learners(plans: Sequence[Plan], *, as_json: bool) -> None:

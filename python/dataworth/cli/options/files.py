@@ -1,8 +1,7 @@
 """The flags that say how to read a table or a curve file."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 import click
 
@@ -122,16 +121,19 @@ class TableFlags:
         ),
     ]
 
-    def read(self, path: str, defaults: Mapping[str, Any] | None = None) -> Table:
-        """Flags override `defaults`. The caller prints the table's description and its warnings."""
+    def read(self, path: str) -> Table:
+        """The caller prints the table's description and its warnings."""
+        return load_table(path, **self.options())
+
+    def options(self) -> TableOptions:
+        """Those that were given."""
         flagged: TableOptions = {
             **self.file.options(),
             "date_order": self.date_order,
             "text_columns": self.text_columns,
             "merge_by": self.merge_by,
         }
-        known = {name: value for name, value in (defaults or {}).items() if name in flagged}
-        return load_table(path, **given(cast(TableOptions, known)) | given(flagged))
+        return given(flagged)
 
     def cell_options(self) -> TableOptions:
         """The options that say what cells mean and which rows count, and not how one file is laid out."""

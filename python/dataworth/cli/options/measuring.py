@@ -19,7 +19,7 @@ from dataworth.measuring.options import MeasureOptions
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, with_arguments_renamed
 from dataworth.readers.log import quoted
-from dataworth.readers.table import load_table
+from dataworth.readers.table import Table, load_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,7 +49,19 @@ _FLAG_OF_ARGUMENT = {
     "features": "--feature",
     "drop": "--drop",
     "metric": "--metric",
+    "chosen": "--chosen",
+    "pool": "--pool",
 }
+_EVERY_ROW = ""
+
+chosen_option = click.option(
+    "--chosen",
+    metavar="[COL]",
+    is_flag=False,
+    flag_value=_EVERY_ROW,
+    help="Another tool chose the rows, as in active learning: all of them, or those that this column marks "
+    "with yes or a round's number.",
+)
 
 
 def _train_sizes(_context: click.Context, _option: click.Parameter, text: str | None) -> list[float] | None:
@@ -160,6 +172,7 @@ class MeasureFlags:
         str | None,
         click.option("--weight", metavar="COL", help="How much each row counts, in training and in scoring."),
     ]
+    chosen: Annotated[str | None, chosen_option]
     features: Annotated[
         tuple[str, ...],
         click.option(
@@ -277,13 +290,7 @@ class MeasureFlags:
             options["progress"] = progress
             curves = measure_learners(learners, frame, target, **options)
         for learner, curve in zip(learners, curves, strict=True):
-            if learner == AUTO.name:
-                tell(f"Chose the learner {curve.learner} for this table. To measure another, give --learner.")
-            sizes = curve.sizes
-            tell(
-                f"Measured the {curve.metric} of {curve.learner} in {len(curve):,} fits, "
-                f"at {len(sizes)} sizes from {sizes[0]:,} to {sizes[-1]:,} {curve.unit}."
-            )
+            tell_of_measuring(learner, curve)
         return curves
 
     def read(
@@ -334,7 +341,10 @@ class MeasureFlags:
             ]
             for names in (self.features, self.drop)
         )
-        for name in sorted({groups, time, weight, *features, *dropped}.intersection(targets), key=str):
+        chosen = chosen_in(table, self.chosen)
+        for name in sorted(
+            {groups, time, weight, chosen, *features, *dropped}.intersection(targets), key=str
+        ):
             raise InputError(
                 f"{name!r} is the target, so it cannot have another part too. Check the columns."
             )
@@ -356,6 +366,7 @@ class MeasureFlags:
             groups=groups,
             time=time,
             sample_weight=weight,
+            chosen=chosen,
             features=features,
             drop=dropped,
             test=None if test is None else (_with_label_sets(test.frame, targets[0], separator), target),
@@ -388,6 +399,21 @@ def _with_label_sets(frame: "pl.DataFrame", target: str, separator: str | None) 
     return frame.with_columns(
         pl.col(target).cast(pl.String).str.split(separator).list.eval(label.filter(label != ""))
     )
+
+
+def tell_of_measuring(learner: str, curve: Curve) -> None:
+    if learner == AUTO.name:
+        tell(f"Chose the learner {curve.learner} for this table. To measure another, give --learner.")
+    sizes = curve.sizes
+    tell(
+        f"Measured the {curve.metric} of {curve.learner} in {len(curve):,} fits, "
+        f"at {len(sizes)} sizes from {sizes[0]:,} to {sizes[-1]:,} {curve.unit}."
+    )
+
+
+def chosen_in(table: Table, flag: str | None) -> str | bool | None:
+    """What --chosen means to `measure`: a column's exact name, or True for every row."""
+    return None if flag is None else flag == _EVERY_ROW or table.column(flag)
 
 
 def default_jobs() -> int:

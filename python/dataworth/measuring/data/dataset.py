@@ -35,6 +35,7 @@ from dataworth.model.checks import Floats, Ints, as_amounts
 from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.notice import Notice
+from dataworth.model.order_ids import ORDER_ID, parse_order_ids
 from dataworth.model.protocols import Task
 
 _NOT_CHOSEN = {"", "none", "0", "false", "no", "random", "seed", "initial"}
@@ -90,18 +91,18 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
     given = {
         name: _targets(name, features, value)
         if name == "y"
-        else one_per_row(name, _column(features, value), rows)
+        else one_per_row(name, column_or_values(features, value), rows)
         for name, value in arguments.items()
         if value is not None
     }
-    rounds = _rounds(_column(features, request.chosen), rows)
+    rounds = rounds_of(features, request.chosen)
     dropped = columns_left_out(features, request)
     features = without_columns(features, dropped) if dropped else features
     if test is not None:
         features, given = _with_test_set(features, given, request, dropped)
 
     notices: list[Notice] = []
-    labelled = ~_is_blank(given["y"]) if "y" in given else np.ones(features.shape[0], dtype=bool)
+    labelled = ~is_blank(given["y"]) if "y" in given else np.ones(features.shape[0], dtype=bool)
     positions, owned = np.flatnonzero(labelled), int(labelled[:rows].sum())
     if owned < LEAST_ROWS:
         raise InputError(
@@ -150,6 +151,7 @@ def columns_left_out(features: Any, request: Request) -> list[str]:
         request.sample_weight,
         request.chosen,
     )
+    dropped += [ORDER_ID] if is_frame(features) and ORDER_ID in features.columns else []
     return [*dropped, *(value for value in arguments if isinstance(value, str))]
 
 
@@ -161,7 +163,7 @@ def _placeholder_features(request: Request) -> Any:
     return np.broadcast_to(0, len(given))
 
 
-def _column(features: Any, value: Any) -> Any:
+def column_or_values(features: Any, value: Any) -> Any:
     if not (isinstance(value, str) and is_frame(features)):
         return value
     if value not in features.columns:
@@ -172,9 +174,9 @@ def _column(features: Any, value: Any) -> Any:
 def _targets(name: str, features: Any, y: Any) -> Values:
     if not isinstance(y, str) and (names := target_columns(features, y)):
         for each in names:
-            _column(features, each)
+            column_or_values(features, each)
         y = features[names]
-    return as_targets(name, _column(features, y), features.shape[0])
+    return as_targets(name, column_or_values(features, y), features.shape[0])
 
 
 def _with_test_set(
@@ -218,7 +220,7 @@ def _test_weights(features: Any, sample_weight: Any) -> Values:
     return np.ones(features.shape[0])
 
 
-def _is_blank(labels: Values) -> Any:
+def is_blank(labels: Values) -> Any:
     return missing_in(labels) | (labels == "" if labels.dtype == object else False)
 
 
@@ -247,6 +249,15 @@ def _time_ranks(times: Values) -> Ints:
                 "or numbers that rise with time."
             ) from None
     return factorize(times)[1]
+
+
+def rounds_of(features: Any, chosen: Any) -> Ints:
+    """For each row, 0 if it is random, and else its round. A row from a file to label has that in its id."""
+    rounds = _rounds(column_or_values(features, chosen), features.shape[0])
+    if not (is_frame(features) and ORDER_ID in features.columns):
+        return rounds
+    own = parse_order_ids(features[ORDER_ID]).rounds
+    return np.select([own > 0, own == 0], [rounds[own < 0].max(initial=0) + own, 0], rounds)
 
 
 def _rounds(chosen: Any, rows: int) -> Ints:

@@ -4,64 +4,77 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from dataworth.campaign.records import (
+    EXAMPLES,
     CampaignHistory,
     CampaignStatus,
     Delivery,
     Order,
+    PoolAddition,
     Record,
     Terms,
     Withdrawal,
 )
-from dataworth.model.wording import counted, loss, money, printable
+from dataworth.model.wording import counted, loss, money, printable, singular, size_noun
 from dataworth.report.text.summary import aligned
 
 _STAGES = {
-    "unmeasured": "The examples in hand have not all been measured yet.",
+    "unmeasured": "The {unit} in hand have not all been measured yet.",
     "stopped": "The last plan was to stop.",
     "ready": "Ready for the next order.",
 }
 
 
 def placed_order_text(order: Order) -> str:
-    what = f"Order {order.number}: {counted(order.size, 'examples')} for {money(order.cost)}"
+    what = f"Order {order.number}: {counted(order.size, order.unit)} for {money(order.cost)}"
     if order.is_new:
         return f"{what}."
+    skipped = f" {order.skipped:,} came back with no label." if order.skipped else ""
     if not order.is_open:
-        return f"{what}, of {_day(order.at)}, is closed: {order.delivered:,} came, for {money(order.spent)}."
+        came = f"{order.delivered:,} came, for {money(order.spent)}"
+        return f"{what}, of {_day(order.at)}, is closed: {came}.{skipped}"
     came = (
         f"{order.delivered:,} have come, and {order.outstanding:,} not"
         if order.delivered
         else "none have come"
     )
-    return f"{what}, of {_day(order.at)}, is still open: {came}."
+    return f"{what}, of {_day(order.at)}, is still open: {came}.{skipped}"
 
 
 def delivery_text(delivery: Delivery) -> str:
     if delivery.number is None:
-        return "No examples were added."
+        return f"No {delivery.unit} were added."
     towards = "" if delivery.order is None else f" towards order {delivery.order}"
-    what = f"{counted(delivery.examples, 'examples')}{towards}"
+    what = f"{counted(delivery.examples, delivery.unit)}{towards}"
     return f"Delivery {delivery.number}: {what}, for {money(delivery.paid)}."
 
 
 def withdrawal_text(withdrawal: Withdrawal) -> str:
-    what = f"{counted(withdrawal.examples, 'examples')} and {money(withdrawal.paid)}"
+    what = f"{counted(withdrawal.examples, withdrawal.unit)} and {money(withdrawal.paid)}"
     return f"Delivery {withdrawal.delivery} was withdrawn: its {what} no longer count."
 
 
+def addition_text(addition: PoolAddition) -> str:
+    known = f" Left out {addition.left_out:,} that the campaign already has." if addition.left_out else ""
+    return f"Added {counted(addition.added, 'rows')} to the pool.{known}"
+
+
 def status_text(status: CampaignStatus) -> str:
-    rows = status_rows(status) + _term_rows(status.terms, status.curve.metric if status.curve else "error")
+    rows = status_rows(status) + _term_rows(
+        status.terms, status.curve.metric if status.curve else "error", status.unit
+    )
     return printable(f"{stage_text(status)}\n\n{aligned(rows, '<<', indent=2)}")
 
 
 def stage_text(status: CampaignStatus) -> str:
-    return _STAGES[status.stage] if status.open_order is None else placed_order_text(status.open_order)
+    if status.open_order is not None:
+        return placed_order_text(status.open_order)
+    return _STAGES[status.stage].format(unit=status.unit)
 
 
 def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
     order, curve, terms = status.open_order, status.curve, status.terms
     rows = [
-        ("Examples in hand", f"{status.owned:,}"),
+        (f"{status.unit[:1].upper()}{status.unit[1:]} in hand", f"{status.owned:,}"),
         ("Bought", f"{status.bought:,} in {counted(status.orders, 'orders')}"),
         ("Spent", money(status.spent)),
     ]
@@ -69,6 +82,18 @@ def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
         rows.append(("Still due", money(status.committed)))
     if status.budget_left is not None and terms.budget is not None:
         rows.append(("Budget left", f"{money(status.budget_left)} of {money(terms.budget)}"))
+    if (pool := status.pool) is not None:
+        counts = {
+            "chosen": pool.chosen,
+            "drawn at random": pool.random,
+            "awaited": pool.waiting,
+            "skipped": pool.skipped,
+        }
+        gone = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+        rows += [
+            ("Pool", f"{pool.left:,} of {counted(pool.size, 'rows')} left{gone}"),
+            ("Selector", pool.selector),
+        ]
     if curve is not None:
         latest = loss(float(curve.mean_error[-1]), curve.metric)
         rows.append((f"Measured {curve.metric}", f"{latest}, trained on {curve.sizes[-1]:,}"))
@@ -93,8 +118,8 @@ def event_rows(history: CampaignHistory, metric: str) -> list[tuple[str, str]]:
     return [(f"{record.at.astimezone():%Y-%m-%d %H:%M}", event) for record, event in events]
 
 
-def terms_text(terms: Terms, metric: str) -> str:
-    return ". ".join(f"{name}: {value}" for name, value in _term_rows(terms, metric, with_budget=True))
+def terms_text(terms: Terms, metric: str, unit: str) -> str:
+    return ". ".join(f"{name}: {value}" for name, value in _term_rows(terms, metric, unit, with_budget=True))
 
 
 def order_rows(orders: tuple[Order, ...], metric: str) -> Sequence[tuple[str, ...]]:
@@ -119,9 +144,13 @@ def _outcome_cells(order: Order, metric: str) -> tuple[str, str, str]:
 
 
 def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
-    events: list[tuple[Record, str]] = [(each, f"{terms_text(each, metric)}.") for each in history.terms]
+    unit = size_noun(history.measurements[-1].curve.unit) if history.measurements else EXAMPLES
+    events: list[tuple[Record, str]] = [
+        (each, f"{terms_text(each, metric, unit)}.") for each in history.terms
+    ]
+    events += [(each, addition_text(each)) for each in history.pool_additions]
     for delivery in history.deliveries:
-        began = f"Began with {counted(delivery.examples, 'examples')}."
+        began = f"Began with {counted(delivery.examples, unit)}."
         events.append((delivery, delivery_text(delivery) if delivery.number else began))
         events += [(delivery, f"Warning: {each.message}") for each in delivery.warnings]
     for measurement in history.measurements:
@@ -131,14 +160,15 @@ def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
     events += [(each, withdrawal_text(each)) for each in history.withdrawals]
     events += [(plan, f"Plan: {line}") for plan in history.plans for line in plan.text.splitlines()[:1]]
     return events + [
-        (each, f"Order {each.number}: {counted(each.size, 'examples')} for {money(each.cost)}.")
+        (each, f"Order {each.number}: {counted(each.size, unit)} for {money(each.cost)}.")
         for each in history.orders
     ]
 
 
-def _term_rows(terms: Terms, metric: str, *, with_budget: bool = False) -> list[tuple[str, str]]:
+def _term_rows(terms: Terms, metric: str, unit: str, *, with_budget: bool = False) -> list[tuple[str, str]]:
     costs, goal = terms.costs, terms.goal
-    prices = [f"{money(costs.per_example)} an example"] if costs.per_example is not None else []
+    each = "an example" if unit == EXAMPLES else f"per {singular(unit)}"
+    prices = [f"{money(costs.per_example)} {each}"] if costs.per_example is not None else []
     prices += [f"{money(price)} from {count:,} on ({costs.tiering})" for count, price in costs.tiers]
     prices += [f"{money(price)} a pack of {count:,}" for count, price in costs.packs]
     amounts = {
