@@ -116,6 +116,32 @@ def test_any_edit_that_the_learner_reaches_stops_reuse(reused_with, old, new):
     assert [reused_with(), reused_with(), reused_with(old, new)] == [False, True, False]
 
 
+IMPORTS = [
+    "def late(): import own_code.late",
+    "def late(): import own_code.late as module",
+    "def late(): from . import late",
+    f"def late():\n    {'; '.join(f'x = {each}.5' for each in range(300))}\n    from .late import VALUE",
+    "def late():\n    class Inner:\n        import own_code.late",
+    "from .late import VALUE\ndef late():\n    class Inner:\n        value = VALUE",
+]
+if sys.version_info >= (3, 15):
+    IMPORTS.append("lazy from .late import VALUE\ndef late(): return VALUE")
+
+
+@pytest.mark.parametrize("code", IMPORTS, ids=range(len(IMPORTS)))
+def test_every_form_of_import_is_followed(reused_with, monkeypatch, code):
+    monkeypatch.setitem(SOURCES, "model", MODEL.replace("from .late import VALUE", "late()") + code)
+    assert [reused_with(), reused_with(), reused_with("VALUE = 100", "VALUE = 7")] == [False, True, False]
+
+
+def test_an_object_that_breaks_the_inspection_is_measured_and_not_kept(kept):
+    class Settings(dict):
+        __getattr__ = __call__ = dict.__getitem__
+
+    with pytest.warns(dw.DataworthWarning, match="neither kept nor reused.*KeyError"):
+        assert not is_reused(holding(Settings()), kept)
+
+
 def test_comments_and_unrelated_code_do_not(reused_with):
     assert not reused_with()
     assert reused_with("class Mode(", "# A comment\n\nUNUSED = 1\nclass Mode(")

@@ -7,6 +7,7 @@ import hashlib
 import os
 import sys
 import threading
+import types
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, reduce
@@ -38,12 +39,14 @@ _BOOKKEEPING = frozenset(
     for name in (
         *("annotations", "builtins", "cached", "dataclass_fields", "dataclass_params", "doc", "file"),
         *("firstlineno", "loader", "orig_bases", "parameters", "path", "slotnames", "spec"),
-        "warningregistry",
+        *("annotate", "annotate_func", "annotations_cache", "warningregistry"),
     )
 )
 # With these, code picks what it runs only as it runs.
 _OPAQUE_BUILTINS = frozenset({"eval", "exec", "globals", "__import__"})
 _OPAQUE_FUNCTIONS = frozenset({"import_module", "resolve_name", "run_path", "spec_from_file_location"})
+_GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
+_PADDING = ("EXTENDED_ARG", "NOP")
 
 
 class Unreadable(Exception):
@@ -69,6 +72,9 @@ class Fingerprint:
             self._running.update(self._digest(things))
         except RecursionError:
             raise Unreadable("it holds objects that are nested too deeply") from None
+        except (AttributeError, LookupError, TypeError, ValueError) as cause:
+            # A newer Python or library may be built in a way that is not known here. Measuring must go on.
+            raise Unreadable(f"inspecting it raised {type(cause).__name__}: {cause}") from cause
         return self._running.hexdigest()[:32]
 
     def _digest(self, thing: Any) -> bytes:
@@ -130,6 +136,10 @@ class Fingerprint:
     def _code(self, thing: Any) -> Iterable[Any]:
         if isinstance(thing, ModuleType):
             return self._module(thing)
+        if type(thing) is getattr(types, "LazyImportType", None):  # From Python 3.15.
+            with suppress(ImportError):
+                return [thing.resolve()]
+            return []
         if isinstance(thing, CodeType):
             shape = (thing.co_argcount, thing.co_kwonlyargcount, thing.co_flags, thing.co_exceptiontable)
             return [thing.co_code, thing.co_consts, thing.co_names, thing.co_varnames, shape]
@@ -255,7 +265,7 @@ def _named_environment_variable(text: str) -> bytes | None:
 
 def _global_names(function: FunctionType) -> list[str]:
     steps = _instructions(function.__code__)
-    return sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
+    return sorted({step.argval for step in steps if step.opname in _GLOBAL_LOADS})
 
 
 def _updated_globals(function: FunctionType) -> set[str]:
@@ -266,14 +276,17 @@ def _updated_globals(function: FunctionType) -> set[str]:
 
 def _imported_modules(function: FunctionType) -> list[str]:
     """What the import statements in its body may load. Some of these are names within a module."""
-    modules, constants = [], []
-    for step in _instructions(function.__code__):
-        if step.opname in ("LOAD_CONST", "LOAD_SMALL_INT"):
-            constants.append(step.argval)
-        elif step.opname == "IMPORT_NAME":
-            level, names = constants[-2:]
-            module = resolve_name("." * level + step.argval, function.__globals__.get("__package__"))
-            modules += [module, *(f"{module}.{name}" for name in names or ())]
+    steps = [step for step in _instructions(function.__code__) if step.opname not in _PADDING]
+    modules = []
+    for at, step in enumerate(steps):
+        if step.opname == "IMPORT_NAME":
+            # Each version of Python has its own instructions for loading these two constants.
+            level, names = (each.argval for each in steps[at - 2 : at])
+            if not isinstance(level, int) or not isinstance(names, tuple | None):
+                raise Unreadable(f"the imports in {function.__qualname__} cannot be read on this Python")
+            with suppress(ImportError):  # A relative import outside a package, which fails when it runs.
+                module = resolve_name("." * level + step.argval, function.__globals__.get("__package__"))
+                modules += [module, *(f"{module}.{name}" for name in names or ())]
     return modules
 
 
