@@ -69,6 +69,8 @@ if _typing.TYPE_CHECKING:
         Terms,
         Withdrawal,
     )
+    from dataworth.deciding.allocation import Allocation, allocate
+    from dataworth.deciding.regret import LeastRegret, PriceRange, least_regret
     from dataworth.replays.compare import Comparison, compare
     from dataworth.replays.replay import Replay, ReplayStep, replay
 else:
@@ -78,6 +80,8 @@ else:
             "campaign.campaign": "Campaign",
             "campaign.records": "CampaignHistory CampaignStatus Delivery Measurement Order Outcome "
             "PoolAddition PoolStatus RecordedPlan Terms Withdrawal",
+            "deciding.allocation": "Allocation allocate",
+            "deciding.regret": "LeastRegret PriceRange least_regret",
             "replays.compare": "Comparison compare",
             "replays.replay": "Replay ReplayStep replay",
             "analyses.analysis": "Analysis",
@@ -97,6 +101,7 @@ else:
 __all__ = [
     "AdaptedPrior",
     "Agreement",
+    "Allocation",
     "Analysis",
     "Batch",
     "Campaign",
@@ -126,6 +131,7 @@ __all__ = [
     "InputError",
     "Learner",
     "LearnerComparison",
+    "LeastRegret",
     "Limits",
     "LinearizedFamily",
     "Measurement",
@@ -139,6 +145,7 @@ __all__ = [
     "PoolAddition",
     "PoolForecast",
     "PoolStatus",
+    "PriceRange",
     "Prices",
     "Projective",
     "Proof",
@@ -161,6 +168,7 @@ __all__ = [
     "Uniform",
     "Withdrawal",
     "__version__",
+    "allocate",
     "analyses",
     "compare",
     "compare_learners",
@@ -172,6 +180,7 @@ __all__ = [
     "from_learning_curve",
     "hookimpl",
     "labels_to_prove",
+    "least_regret",
     "measure",
     "measure_learners",
     "plan",

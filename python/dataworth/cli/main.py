@@ -16,7 +16,18 @@ from dataworth.model.errors import DataworthError, DataworthWarning, InputError,
 from dataworth.model.wording import listed, printable
 
 # Each is a module of `commands` that has a `command`.
-COMMANDS = ("plan", "measure", "forecast", "sweep", "compare", "fit-prior", "analyse", "campaign", "plugins")
+COMMANDS = (
+    "plan",
+    "measure",
+    "forecast",
+    "sweep",
+    "regret",
+    "compare",
+    "fit-prior",
+    "analyse",
+    "campaign",
+    "plugins",
+)
 
 
 class Refusal(click.ClickException):

@@ -106,3 +106,9 @@ def size_noun(unit: str) -> str:
 def listed(items: Iterable[object], most: int = 5, between: str = ", ") -> str:
     texts = list(map(str, items))
     return between.join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def key_text(key: object) -> str:
+    """A curve's key as a table shows it."""
+    parts = key if isinstance(key, tuple) else [key]
+    return ", ".join("(empty)" if each is None else str(each) for each in parts)

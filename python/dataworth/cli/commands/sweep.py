@@ -66,7 +66,7 @@ def command(
     _check_complete(grid, per_error=not source.loss_may_be_money)
     if output is not None:
         check_export(output)
-        check_inputs_are_spared(output, [*source.files, scenarios.file])
+        check_inputs_are_spared(output, [*source.files, scenarios.scenario_file])
     make_forecast = forecasting.forecaster()
     forecasts = [make_forecast(curve) for curve in source.curves()]
     _check_complete(grid, per_error=any(each.curve.metric != "cost" for each in forecasts))

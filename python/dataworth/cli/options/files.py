@@ -212,10 +212,8 @@ class CurveFlags:
     ]
     file: FileFlags
 
-    def read(self, path: str, metric: str | None, unit: str | None) -> Curve:
-        """Read a curve file, and say how it was read. The caller prints the curve's own warnings."""
-        from dataworth.readers.curves.read import load_curve
-
+    def options(self, metric: str | None, unit: str | None) -> CurveOptions:
+        """Those that were given."""
         options: CurveOptions = {
             **self.file.options(),
             "size_column": self.size_column,
@@ -230,7 +228,13 @@ class CurveFlags:
             # A command's --owned is what the buyer has now, which may be more than the curve was measured on.
             "owned": None,
         }
-        curve, log = load_curve(path, **given(options))
+        return given(options)
+
+    def read(self, path: str, metric: str | None, unit: str | None) -> Curve:
+        """Read a curve file, and say how it was read. The caller prints the curve's own warnings."""
+        from dataworth.readers.curves.read import load_curve
+
+        curve, log = load_curve(path, **self.options(metric, unit))
         fits = f"{counted(len(curve), 'fits')} at {counted(curve.sizes.size, 'sizes')}"
         tell(f"Read {fits} from {log.source} ({'; '.join(log.remarks)}).")
         warn_of(each for each in log.warnings if each not in curve.warnings)

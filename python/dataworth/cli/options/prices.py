@@ -88,8 +88,73 @@ def _read_file(_context: click.Context, _option: click.Parameter, path: str | No
 
 
 @dataclass(frozen=True)
-class PriceFlags:
+class PriceListFlags:
     """Every field but `file` is an argument of `Costs`."""
+
+    packs: Annotated[
+        Steps | None,
+        _steps(
+            "--pack", "packs", "SIZE=PRICE", "1000=600", "A pack on sale, and its price. Repeat for each."
+        ),
+    ]
+    tiers: Annotated[
+        Steps | None,
+        _steps(
+            "--tier",
+            "tiers",
+            "FROM=PRICE",
+            "1000=0.4",
+            "The price per example from a count on. Repeat for each.",
+        ),
+    ]
+    tiering: Annotated[
+        Tiering | None,
+        click.option(
+            "--tiering",
+            type=click.Choice(TIERINGS),
+            help="Whether a tier's price holds for its own examples only, or for the whole order.",
+        ),
+    ]
+    min_order: Annotated[
+        int | None,
+        click.option(
+            "--min-order", type=Count(least=0), metavar="N", help="The fewest examples in an order."
+        ),
+    ]
+    min_charge: Annotated[
+        float | None, _amount("--min-charge", "The least that an order's examples are billed at.")
+    ]
+    file: Annotated[
+        PriceFile | None,
+        click.option(
+            "--prices",
+            "file",
+            metavar="FILE",
+            is_eager=True,
+            callback=_read_file,
+            help="A TOML file of prices and a budget. Flags complete it, or override it.",
+        ),
+    ]
+
+    def arguments(self) -> dict[str, Any]:
+        """The arguments of `Costs` that were given. A flag overrides the price file."""
+        names = [each.name for each in fields(Costs)]
+        from_file = {name: self.file.values.get(name) for name in names} if self.file else {}
+        return given(from_file) | given({name: each for name, each in vars(self).items() if name in names})
+
+    @property
+    def budget(self) -> float | None:
+        return self.file.values.get("budget") if self.file else None
+
+
+currency_option = click.option(
+    "--currency", metavar="TEXT", help="A code or symbol to write with amounts, such as EUR."
+)
+
+
+@dataclass(frozen=True)
+class PriceFlags:
+    """Every field but `listed` is an argument of `Costs`."""
 
     per_example: Annotated[float | None, _price("per_example", "What one more labelled example costs.")]
     per_error: Annotated[
@@ -141,81 +206,24 @@ class PriceFlags:
             help="What one label costs in the test that proves a goal. The budget pays for the test.",
         ),
     ]
-    packs: Annotated[
-        Steps | None,
-        _steps(
-            "--pack", "packs", "SIZE=PRICE", "1000=600", "A pack on sale, and its price. Repeat for each."
-        ),
-    ]
-    tiers: Annotated[
-        Steps | None,
-        _steps(
-            "--tier",
-            "tiers",
-            "FROM=PRICE",
-            "1000=0.4",
-            "The price per example from a count on. Repeat for each.",
-        ),
-    ]
-    tiering: Annotated[
-        Tiering | None,
-        click.option(
-            "--tiering",
-            type=click.Choice(TIERINGS),
-            help="Whether a tier's price holds for its own examples only, or for the whole order.",
-        ),
-    ]
-    min_order: Annotated[
-        int | None,
-        click.option(
-            "--min-order", type=Count(least=0), metavar="N", help="The fewest examples in an order."
-        ),
-    ]
-    min_charge: Annotated[
-        float | None, _amount("--min-charge", "The least that an order's examples are billed at.")
-    ]
-    currency: Annotated[
-        str | None,
-        click.option(
-            "--currency", metavar="TEXT", help="A code or symbol to write with amounts, such as EUR."
-        ),
-    ]
+    listed: PriceListFlags
+    currency: Annotated[str | None, currency_option]
     title: Annotated[
         str | None, click.option("--title", metavar="TEXT", help="A heading for the summary and the report.")
     ]
-    file: Annotated[
-        PriceFile | None,
-        click.option(
-            "--prices",
-            "file",
-            metavar="FILE",
-            is_eager=True,
-            callback=_read_file,
-            help="A TOML file of prices and a budget. Flags complete it, or override it.",
-        ),
-    ]
+
+    @property
+    def file(self) -> PriceFile | None:
+        return self.listed.file
 
     def arguments(self) -> dict[str, Any]:
         """The arguments of `Costs` that were given. A flag overrides the price file."""
-        names = [each.name for each in fields(Costs)]
-        from_file = {name: self.file.values.get(name) for name in names} if self.file else {}
-        return with_changes(given(from_file), given({name: getattr(self, name) for name in names}))
+        flagged = {name: each for name, each in vars(self).items() if name != "listed"}
+        return with_changes(self.listed.arguments(), given(flagged))
 
     def check(self, *, has_goal: bool, loss_may_be_money: bool) -> Costs:
         """The costs as far as they are known before any training. Refuses incomplete prices."""
-        prices = self.arguments()
-        needed = [] if prices.keys() & {"tiers", "packs"} else ["per_example"]
-        if not has_goal:
-            needed += ["predictions"] if loss_may_be_money else ["per_error", "predictions"]
-        named = prices.keys() | ({"predictions"} if "predictions_per_year" in prices else set())
-        if missing := [name for name in needed if name not in named]:
-            flags = " and ".join(PRICE_FLAGS[name] for name in missing)
-            alternative = "" if "per_example" in missing else ", or plan for a --goal-error"
-            raise InputError(f"The prices are incomplete. Add {flags}{alternative}.")
-        try:
-            return Costs(**prices)
-        except InputError as refusal:
-            raise InputError(with_arguments_renamed(refusal, _FLAG_OF_TERM)) from None
+        return complete_costs(self.arguments(), has_goal=has_goal, loss_may_be_money=loss_may_be_money)
 
     def costs_for(self, curve: Curve, *, has_goal: bool) -> Costs:
         """The costs for this curve, whose loss may already be money."""
@@ -226,6 +234,22 @@ class PriceFlags:
         if (per_error := error_price(costs.per_error)) != 1:
             warn(f"Mistakes have their own costs, which --error-cost multiplies by {per_error:g}.")
         return costs.replace(per_error=per_error)
+
+
+def complete_costs(prices: dict[str, Any], *, has_goal: bool, loss_may_be_money: bool) -> Costs:
+    """Refuses incomplete prices, and names the flags that are missing."""
+    needed = [] if prices.keys() & {"tiers", "packs"} else ["per_example"]
+    if not has_goal:
+        needed += ["predictions"] if loss_may_be_money else ["per_error", "predictions"]
+    named = prices.keys() | ({"predictions"} if "predictions_per_year" in prices else set())
+    if missing := [name for name in needed if name not in named]:
+        flags = " and ".join(PRICE_FLAGS[name] for name in missing)
+        alternative = "" if "per_example" in missing else ", or plan for a --goal-error"
+        raise InputError(f"The prices are incomplete. Add {flags}{alternative}.")
+    try:
+        return Costs(**prices)
+    except InputError as refusal:
+        raise InputError(with_arguments_renamed(refusal, _FLAG_OF_TERM)) from None
 
 
 class GoalArguments(TypedDict, total=False):

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import click
 import numpy as np
 
-from dataworth.cli.options.prices import PRICE_FLAGS
+from dataworth.cli.options.prices import PRICE_FLAGS, PriceListFlags
 from dataworth.cli.options.types import range_option
 from dataworth.cli.output import tell, warn, warn_of
 from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
+from dataworth.model.costs import with_changes
 from dataworth.model.errors import InputError
 from dataworth.model.wording import listed
 from dataworth.readers.log import quoted
@@ -22,10 +23,10 @@ if TYPE_CHECKING:
     import polars as pl
 
 # A column may bear the price's name in Python, or its flag's.
-_HEADINGS = {
+HEADINGS = {
     heading: name for name, flag in PRICE_FLAGS.items() for heading in (name, flag[2:].replace("-", "_"))
 }
-_BLOCK_SIZE = 2**17
+BLOCK_SIZE = 2**17
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,15 @@ class ScenarioGrid:
     def count(self) -> int:
         return math.prod(self.shape)
 
+    def with_price_list(self, listed: PriceListFlags) -> dict[str, Any]:
+        """The arguments of `Costs` in the first scenario."""
+        first = {name: each.flat[0] for name, each in self.prices.items() if name != "budget"}
+        return with_changes(listed.arguments(), first)
+
     def blocks(self) -> Iterator[tuple[dict[str, Floats], Ints]]:
         """Flat prices, a block at a time, with each scenario's row in the table."""
-        for start in range(0, self.count, _BLOCK_SIZE):
-            places = np.unravel_index(np.arange(start, min(start + _BLOCK_SIZE, self.count)), self.shape)
+        for start in range(0, self.count, BLOCK_SIZE):
+            places = np.unravel_index(np.arange(start, min(start + BLOCK_SIZE, self.count)), self.shape)
             yield (
                 {name: np.broadcast_to(each, self.shape)[places] for name, each in self.prices.items()},
                 places[0],
@@ -71,29 +77,31 @@ class ScenarioFlags:
     per_order: Annotated[
         Floats | None, _prices("per_order", "The fixed fee, or trouble, of placing an order. [default: 0]")
     ]
-    file: Annotated[
+    scenario_file: Annotated[
         str | None,
         click.option(
             "--scenarios",
-            "file",
+            "scenario_file",
             metavar="FILE",
             help="A table with a row for each scenario, and columns named as the flags above. "
             "Its other columns are copied to the results.",
         ),
     ]
 
-    def grid(self) -> ScenarioGrid:
-        columns, labels = ({}, None) if self.file is None else _read_scenarios(self.file)
+    def grid(self, budget: Floats | None = None) -> ScenarioGrid:
+        file = self.scenario_file
+        columns, labels = ({}, None) if file is None else _read_scenarios(file)
         flagged = {name: values for name in PRICE_FLAGS if (values := getattr(self, name)) is not None}
         if twice := [PRICE_FLAGS[name] for name in flagged if name in columns]:
-            raise InputError(f"{twice[0]} is also a column of {self.file}. Leave out one of the two.")
+            raise InputError(f"{twice[0]} is also a column of {file}. Leave out one of the two.")
+        flagged |= {} if budget is None else {"budget": budget}
         axes = [columns] * bool(columns) + [{name: values} for name, values in flagged.items()]
         prices = {
             name: values.reshape(-1, *[1] * (len(axes) - 1 - axis))
             for axis, together in enumerate(axes)
             for name, values in together.items()
         }
-        grid = ScenarioGrid(prices, tuple(len(next(iter(each.values()))) for each in axes), labels)
+        grid = ScenarioGrid(prices, tuple(len(next(iter(each.values()))) for each in axes) or (1,), labels)
         if grid.count > LARGEST_SIZE:
             raise InputError(
                 f"That is {grid.count:.1e} scenarios, and the limit is {LARGEST_SIZE:.0e}. Give fewer."
@@ -101,23 +109,29 @@ class ScenarioFlags:
         return grid
 
 
+def heading_of(name: str) -> str:
+    return name.strip().lower().replace("-", "_").replace(" ", "_").lstrip("_")
+
+
 def _read_scenarios(path: str) -> tuple[dict[str, Floats], "pl.DataFrame | None"]:
     table = load_table(path, header=True)
     warn_of(table.warnings)
     prices, labels = {}, []
     for column in table.frame:
-        heading = column.name.strip().lower().replace("-", "_").replace(" ", "_").lstrip("_")
-        if (name := _HEADINGS.get(heading)) in prices:
+        heading = heading_of(column.name)
+        if (name := HEADINGS.get(heading)) in prices:
             raise InputError(f"{table.source} has two columns for {name}. Remove one.")
         if name is not None:
             prices[name] = _amounts(column, table.source)
             continue
         labels.append(column.name)
-        for nearest in get_close_matches(heading, _HEADINGS, n=1, cutoff=0.8):
+        if heading == "budget":
+            warn(f"{table.source}: {quoted(column.name)} is not used as a limit. Give one with --budget.")
+        for nearest in get_close_matches(heading, HEADINGS, n=1, cutoff=0.8):
             warn(f"{table.source}: {quoted(column.name)} is not read as a price. Did you mean {nearest!r}?")
     if not prices or not table.frame.height:
         raise InputError(
-            f"{table.source} holds no prices. Give it rows, and columns named any of: {', '.join(_HEADINGS)}."
+            f"{table.source} holds no prices. Give it rows, and columns named any of: {', '.join(HEADINGS)}."
         )
     tell(f"Read {listed(prices)} from {table.source}.")
     return prices, table.frame[labels] if labels else None

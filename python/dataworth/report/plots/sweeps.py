@@ -21,17 +21,11 @@ from dataworth.report.plots.style import (
     number,
     plain,
 )
+from dataworth.report.text.decisions import PRICE_NAMES
 
 MOST_LINES = 6
 MOST_POINTS = 500
 MOST_DOTS = 3_000
-TITLES = {
-    "per_example": "price of an example",
-    "per_error": "price of an error",
-    "predictions": "predictions",
-    "per_cpu_second": "price of a CPU second",
-    "per_order": "price of an order",
-}
 EDGE: Look = {"linestyle": ":", "linewidth": 1, "color": GREY, "zorder": 1}
 
 
@@ -50,7 +44,7 @@ def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
         against = max(alone, key=lambda name: shape[sides[name][0]])
         others = {name: price for name, price in prices.items() if sides[name] and name != against}
         picks, title = _lines(sweep, prices[against], sides[against][0], others, ax)
-        x_title, x = TITLES[against].capitalize(), prices[against].flat[picks]
+        x_title, x = PRICE_NAMES[against].capitalize(), prices[against].flat[picks]
     else:
         picks, title = _spread(sweep.best_size.size, MOST_DOTS), "Best size"
         x_title, x = (
@@ -78,7 +72,7 @@ def _lines(sweep: Sweep, x: Floats, side: int, others: dict[str, Floats], ax: Ax
         start = np.ravel_multi_index(np.unravel_index(line, across), shape)
         picks = start + stride * _spread(shape[side], MOST_POINTS)
         picks = picks[np.argsort(x.flat[picks], kind="stable")]
-        words = [f"{TITLES[name]} {number(price.flat[start])}" for name, price in others.items()]
+        words = [f"{PRICE_NAMES[name]} {number(price.flat[start])}" for name, price in others.items()]
         if len(sweep.curves) > 1:
             place = int(start // math.prod(shape[1:]))
             words.insert(

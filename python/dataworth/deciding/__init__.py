@@ -1,0 +1,1 @@
+"""Decisions that rest on many plans: one budget over many projects, and one order under uncertain prices."""

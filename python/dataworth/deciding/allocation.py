@@ -1,0 +1,176 @@
+"""`allocate`: one budget over many projects."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dataworth.api.plan import plan
+from dataworth.api.sweep import ByCurve, _forecasts
+from dataworth.deciding.projects import Projects
+from dataworth.deciding.sharing import savings_at, share_out
+from dataworth.model.checks import Floats, as_amount, as_amounts, as_jobs
+from dataworth.model.costs import Costs, rounded
+from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.model.forecast import Forecast
+from dataworth.model.notice import Notice
+from dataworth.model.plan import Plan
+from dataworth.model.value import Shown
+from dataworth.planning.sweep import Sweep
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.axes import Axes
+
+    from dataworth.report.text.summary import Summary
+
+# Two ways of adding up the same savings differ by less than this share of the total cost.
+_NOISE = 1e-12
+_MOST_DOUBTS = 20
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Allocation(Shown):
+    """What `allocate` found. A project in `problems` gets nothing.
+
+    Attributes:
+        buy: The order of each project, by key.
+        spent: What the orders cost in all, with their fees.
+        saving: Their expected saving, net of that cost.
+        budget: The most that they could cost.
+        bound: No orders within the budget save more than this. It equals `saving` where that is proved best.
+        wanted: What the projects would spend with no budget.
+        marginal_saving: About what one more unit of budget would add to the saving.
+    """
+
+    buy: Mapping[Any, int]
+    spent: float
+    saving: float
+    budget: float
+    bound: float
+    wanted: float
+    marginal_saving: float
+    _projects: Projects = field(compare=False)
+    _orders: Sweep = field(compare=False)
+
+    @property
+    def gap(self) -> float:
+        """The share of `bound` by which the saving may fall short of the best."""
+        return 1 - self.saving / self.bound if self.bound else 0.0
+
+    @property
+    def confident(self) -> bool:
+        """False if any project has a serious warning, or could not be forecast."""
+        return bool(self._orders.confident.all())
+
+    @cached_property
+    def warnings(self) -> tuple[Notice, ...]:
+        """One for each kind that the forecasts have, then the doubts about the largest orders."""
+        notices, orders = list(self._orders.warnings), self._orders
+        doubtful = np.flatnonzero(~orders.confident & (orders.buy > 0))
+        for row in doubtful[np.argsort(-orders.order_cost[doubtful], kind="stable")][:_MOST_DOUBTS].tolist():
+            key, codes = orders.curves.key_at(row), {each.code for each in notices}
+            own = (each for each in self.plan_of(key).warnings if each.serious and each.code not in codes)
+            notices += [replace(each, message=f"Curve {key!r}: {each.message}") for each in own]
+        return tuple(notices)
+
+    @property
+    def problems(self) -> Mapping[Any, str]:
+        """Why a project was left out, by key."""
+        return self._orders.problems
+
+    def plan_of(self, key: Any) -> Plan:
+        """The full plan for one project's order, with its share as the budget."""
+        row = self._orders.curves.position_of(key)
+        forecast, costs = self._projects.forecasts.at(row), self._projects.costs[row]
+        share = float(self._orders.order_cost[row])
+        return plan(forecast, costs, budget=share, rounds=1, **self._projects.limits_of(row))
+
+    def saving_at(self, budgets: ArrayLike) -> Floats:
+        """What other budgets would save. The search is quick, so `allocate` may find slightly more."""
+        amounts = as_amounts("budgets", budgets)
+        savings = savings_at(self._projects, amounts.ravel()).reshape(amounts.shape)
+        return np.where(amounts >= self.budget, np.maximum(savings, self.saving), savings)
+
+    def to_frame(self) -> pl.DataFrame:
+        """A polars table with a row for each project: its order, saving, risk and warnings."""
+        import polars as pl
+
+        orders, keys = self._orders, len(self._orders.curves.key_names)
+        table = orders.to_frame()
+        figures = {"owned": self._projects.owned, "buy": orders.buy, "order_cost": orders.order_cost}
+        figures |= {"wanted": self._projects.unlimited.buy}
+        later = ["saving", "saving_low", "saving_high", "loss_chance", "expected_error", "confident"]
+        rest = pl.DataFrame(figures, nan_to_null=True).hstack(table[[*later, "warnings", "problem"]])
+        return table[:, :keys].rename(lambda name: f"{name}_key" if name in figures else name).hstack(rest)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The allocation in JSON's types, as `--json` prints it."""
+        names = ("budget", "spent", "saving", "bound", "gap", "wanted", "marginal_saving", "confident")
+        return {name: getattr(self, name) for name in names} | {
+            "projects": json.loads(self.to_frame().write_json()),
+            "warnings": [vars(each) for each in self.warnings],
+        }
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the saving against the budget, on `ax` or on new axes."""
+        from dataworth.report.plots.decisions import plot_allocation
+
+        return plot_allocation(self, ax)
+
+    def _summary(self) -> Summary:
+        from dataworth.report.text.decisions import allocation_summary
+
+        return allocation_summary(self)
+
+    def __repr__(self) -> str:
+        figures = f"spent={self.spent:.2f}, saving={self.saving:.2f}, gap={self.gap:.2g}"
+        return f"Allocation({len(self.buy):,} projects, {figures}, confident={self.confident})"
+
+
+def allocate(
+    curves: Mapping[Any, Curve | Forecast],
+    costs: Costs | Mapping[Any, Costs],
+    *,
+    budget: float,
+    owned: ByCurve | None = None,
+    available: ByCurve | None = None,
+    n_jobs: int | None = None,
+) -> Allocation:
+    """Share one budget among projects, for the highest expected saving. Each places one order, or none.
+
+    Args:
+        curves: A `Curves`, a `Forecasts`, or a dict of curves or forecasts.
+        costs: One `Costs`, or a dict of them by key. Each project pays its own fee, and fills its own packs.
+        budget: The most to spend on all the orders and their fees.
+        owned: Examples in hand: one number, or one per project. By default each curve's own count.
+        available: The most that a project could own, in the same way.
+        n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
+    """
+    if not isinstance(curves, Mapping) or not curves:
+        raise InputError("Give the projects as a Curves, or as a dict with a curve for each project's name.")
+    budget = float(rounded(as_amount("budget", budget)))
+    forecasts = _forecasts(curves, as_jobs(n_jobs))
+    projects = Projects(forecasts, costs, owned=owned, available=available, n_jobs=n_jobs)
+    sharing = share_out(projects, budget)
+    orders = projects.orders_within(sharing.shares)
+    saving = float(np.nansum(orders.saving))
+    is_best = sharing.bound - saving <= _NOISE * np.nansum(orders.total_cost + orders.saving)
+    return Allocation(
+        buy=dict(zip(forecasts, orders.buy.tolist(), strict=True)),
+        spent=float(rounded(np.nansum(orders.order_cost))),
+        saving=saving,
+        budget=budget,
+        bound=saving if is_best else sharing.bound,
+        wanted=float(rounded(np.nansum(projects.unlimited.order_cost))),
+        marginal_saving=sharing.rate,
+        _projects=projects,
+        _orders=orders,
+    )

@@ -1,0 +1,294 @@
+"""`least_regret`: one order, where the prices are not known.
+
+An order's cost is linear in each price. So the order that is best on average is the best one at the mean
+prices, and the best that one can do knowing some prices is the best at the mean of the others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dataworth.api.forecast import as_forecast
+from dataworth.api.plan import plan
+from dataworth.api.sweep import sweep
+from dataworth.model.checks import LARGEST_SIZE, Floats, as_amount, read_only
+from dataworth.model.costs import Costs, as_price, as_prices, at_present_value, check_costs, rounded
+from dataworth.model.curve import Curve
+from dataworth.model.errors import Argument, InputError
+from dataworth.model.forecast import Forecast
+from dataworth.model.notice import Notice
+from dataworth.model.plan import Plan
+from dataworth.model.value import Shown
+from dataworth.model.wording import chance
+from dataworth.planning.sweep import Scenarios, Sweep
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.axes import Axes
+
+    from dataworth.report.text.summary import Summary
+
+_MOST_DRAWS_OF_A_RANGE = 512
+_MOST_DRAWS_OF_ALL_RANGES = 2**16
+
+
+@dataclass(frozen=True)
+class PriceRange:
+    """A price that is equally likely anywhere from `low` to `high`, whatever the other prices are.
+
+    With `log=True`, equal ratios are equally likely: 1 to 10 as much as 10 to 100.
+    """
+
+    low: float
+    high: float
+    _: KW_ONLY
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if as_price("low", self.low) > as_price("high", self.high):
+            raise InputError(
+                f"The range runs from {self.low:g} down to {self.high:g}. Give the low end first."
+            )
+        if self.log and not self.low:
+            raise InputError("A range with log=True cannot reach 0. Give a low end above 0.")
+
+    def _draws(self, count: int) -> Floats:
+        """The middles of so many equally likely parts."""
+        return (np.geomspace if self.log else np.linspace)(self.low, self.high, 2 * count + 1)[1::2]
+
+
+Uncertain = ArrayLike | PriceRange
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LeastRegret(Shown):
+    """What `least_regret` found.
+
+    Attributes:
+        plan: The plan for the order, at the mean prices. Its risk is that of the forecast alone.
+        sweep: The best order in each draw of the prices.
+        savings: The expected saving of `buy` in each draw.
+        value_of_knowing: What it is worth to learn one price before ordering, by the price's name. It has the
+            uncertain prices that vary independently of the rest.
+    """
+
+    plan: Plan
+    sweep: Sweep
+    savings: Floats
+    value_of_knowing: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def buy(self) -> int:
+        """The order with the least expected regret."""
+        return self.plan.buy
+
+    @property
+    def saving(self) -> float:
+        """Its expected saving, over all draws."""
+        return self.plan.saving or 0.0
+
+    @property
+    def regret(self) -> Floats:
+        """In each draw, how much more the order that is best there would save."""
+        return np.where(self.sweep.buy == self.buy, 0.0, np.maximum(self.sweep.saving - self.savings, 0))
+
+    @property
+    def expected_regret(self) -> float:
+        """The mean of `regret`, which is also what it is worth to learn all the prices before ordering."""
+        return float(self.regret.mean())
+
+    @property
+    def buy_interval(self) -> tuple[int, int]:
+        """The range that holds the best order in nine draws of ten."""
+        low, high = np.quantile(self.sweep.buy, [0.05, 0.95], method="inverted_cdf")
+        return int(low), int(high)
+
+    @property
+    def unprofitable_share(self) -> float:
+        """The share of the draws in which the order is expected to lose money."""
+        return float(np.mean(self.savings < 0))
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        """The plan's, and those that come from the spread of the prices."""
+        codes = {each.code for each in self.plan.warnings}
+        notices = [*self.plan.warnings, *(each for each in self.sweep.warnings if each.code not in codes)]
+        if self.unprofitable_share > 0.5:
+            message = (
+                f"This order loses money at most of the prices given ({chance(self.unprofitable_share)}); it "
+                "pays on average because of the others. Learn more about the prices before you buy."
+            )
+            notices.append(Notice("price-long-shot", message, serious=True))
+        return tuple(notices)
+
+    @property
+    def confident(self) -> bool:
+        return not any(each.serious for each in self.warnings)
+
+    def to_frame(self) -> pl.DataFrame:
+        """A polars table with a row for each draw: its prices, its best order, and the regret of `buy`."""
+        import polars as pl
+
+        columns = {name: getattr(self.sweep, name) for name in Scenarios._fields}
+        columns |= {"best_buy": self.sweep.buy, "saving": self.savings, "regret": self.regret}
+        shape = self.savings.shape
+        return pl.DataFrame({name: np.broadcast_to(each, shape).ravel() for name, each in columns.items()})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result in JSON's types, as `--json` prints it."""
+        names = ("buy", "saving", "expected_regret", "unprofitable_share", "confident")
+        return {name: getattr(self, name) for name in names} | {
+            "worst_regret": float(self.regret.max()),
+            "buy_interval": list(self.buy_interval),
+            "value_of_knowing": dict(self.value_of_knowing),
+            "draws": self.savings.size,
+            "warnings": [vars(each) for each in self.warnings],
+            "plan": self.plan.to_dict(),
+        }
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the order's saving, and the best order's, against the price that matters most."""
+        from dataworth.report.plots.decisions import plot_regret
+
+        return plot_regret(self, ax)
+
+    def _summary(self) -> Summary:
+        from dataworth.report.text.decisions import regret_summary
+
+        return regret_summary(self)
+
+    def __repr__(self) -> str:
+        figures = f"saving={self.saving:.2f}, expected_regret={self.expected_regret:.2f}"
+        return f"LeastRegret(buy={self.buy}, {figures}, confident={self.confident})"
+
+
+def least_regret(
+    curve: Curve | Forecast,
+    *,
+    per_example: Uncertain | None = None,
+    per_error: Uncertain | None = None,
+    predictions: Uncertain | None = None,
+    per_cpu_second: Uncertain = 0,
+    per_gpu_hour: Uncertain = 0,
+    per_order: Uncertain = 0,
+    costs: Costs | None = None,
+    budget: float | None = None,
+    owned: int | None = None,
+    available: int | None = None,
+    sizes: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> LeastRegret:
+    """Find the one order that is best on average over uncertain prices, and what knowing them is worth.
+
+    A price is a number, a `PriceRange`, or an array of equally likely draws. Arrays broadcast together, so
+    those of one length are draws of the prices together. The other arguments are those of `sweep`.
+
+    Args:
+        curve: A Forecast, or a Curve that stands for its forecast.
+        costs: A price list, and the prices that are not given above.
+        budget: The most to spend. The order stays within it in every draw.
+    """
+    forecast = as_forecast(curve)
+    given = {"per_example": per_example, "per_error": per_error, "predictions": predictions}
+    given |= {"per_cpu_second": per_cpu_second, "per_gpu_hour": per_gpu_hour, "per_order": per_order}
+    limits: dict[str, Any] = {"owned": owned, "available": available, "sizes": sizes}
+    budget = None if budget is None else as_amount("budget", budget)
+    if costs is not None:
+        check_costs(costs)
+        if costs.discount_rate and predictions is not None:
+            raise InputError(
+                Argument("predictions"),
+                " is given beside costs that discount their own. Leave out one of them.",
+            )
+        costs = at_present_value(costs)
+    draws = sweep(forecast, **_as_draws(given), costs=costs, budget=budget, n_jobs=n_jobs, **limits)
+    if not draws.best_size.size:
+        raise InputError("There are no draws of the prices. Give each price one value or more.")
+    prices = {
+        name: np.broadcast_to(getattr(draws, name), draws.best_size.shape) for name in Scenarios._fields
+    }
+    axes = {name: _varies_along(each) for name, each in prices.items()}
+    if axes["per_example"] and costs is not None and (costs.packs or costs.min_charge):
+        raise InputError(
+            Argument("per_example"), " cannot be uncertain beside a minimum charge. Give one price."
+        )
+    is_listed = costs is not None and bool(costs.tiers or costs.packs)
+
+    def knowing(known: set[int]) -> dict[str, Any]:
+        """The prices that one would plan with, having learnt the position along these axes."""
+        means = _means(prices, tuple(set(range(draws.best_size.ndim)) - known), budget)
+        return {name: each for name, each in means.items() if name != "per_example" or not is_listed}
+
+    mean: dict[str, Any] = {
+        name: None if each is None else each.item() for name, each in knowing(set()).items()
+    }
+    limits["budget"] = mean.pop("budget")
+    made = plan(forecast, Costs(**mean) if costs is None else costs.replace(**mean), rounds=1, **limits)
+    worth = {}
+    for name, own in axes.items():
+        if own and not any(own & others for other, others in axes.items() if other != name):
+            informed = sweep(forecast, costs=costs, n_jobs=n_jobs, **limits | knowing(own))
+            gains = np.where((informed.buy == made.buy).all(), 0, informed.saving.mean() - (made.saving or 0))
+            worth[name] = max(float(gains), 0.0)
+    return LeastRegret(plan=made, sweep=draws, savings=_savings(made, prices), value_of_knowing=worth)
+
+
+def _as_draws(prices: Mapping[str, Uncertain | None]) -> dict[str, Any]:
+    """Each range gets an axis of its own, before those of the arrays."""
+    ranges = {name: each for name, each in prices.items() if isinstance(each, PriceRange)}
+    draws = {
+        name: as_prices(name, each)
+        for name, each in prices.items()
+        if each is not None and not isinstance(each, PriceRange)
+    }
+    axes = max((each.ndim for each in draws.values()), default=0)
+    room = _MOST_DRAWS_OF_ALL_RANGES / max([1, *(each.size for each in draws.values())])
+    for place, (name, each) in enumerate(ranges.items()):
+        count = int(np.clip(round(room ** (1 / len(ranges))), 8, _MOST_DRAWS_OF_A_RANGE))
+        draws[name] = each._draws(count).reshape(-1, *[1] * (axes + place))
+    return draws
+
+
+def _varies_along(values: Floats) -> set[int]:
+    return {axis for axis in range(values.ndim) if (values != values.take([0], axis)).any()}
+
+
+def _means(prices: Mapping[str, Floats], axes: tuple[int, ...], budget: float | None) -> dict[str, Any]:
+    """The mean prices over some axes, and the budget that allows at them what `budget` does in every draw."""
+
+    def mean(values: Floats) -> Floats:
+        # A price that does not vary stays the very number that was given.
+        least = values.min(axes, keepdims=True)
+        return np.asarray(least + (values - least).mean(axes, keepdims=True))
+
+    means: dict[str, Any] = {name: mean(each) for name, each in prices.items()}
+    stake, count = mean(prices["per_error"] * prices["predictions"]), means["predictions"]
+    if _varies_along(prices["predictions"]):
+        means["per_error"] = np.divide(stake, count, out=np.zeros(stake.shape), where=count > 0)
+    unit, fee = prices["per_example"], prices["per_order"]
+    if budget is None:
+        return means | {"budget": None}
+    if not _varies_along(unit):
+        return means | {"budget": np.maximum(budget - (fee.max(axes, keepdims=True) - means["per_order"]), 0)}
+    spare = np.where(unit > 0, (budget * (1 + 1e-13) - fee) / np.where(unit > 0, unit, 1), LARGEST_SIZE)
+    most = np.floor(np.where(fee > budget, 0, np.minimum(spare, LARGEST_SIZE))).min(axes, keepdims=True)
+    spend = np.where(most > 0, rounded(most * means["per_example"] + means["per_order"]), 0)
+    return means | {"budget": np.minimum(spend, budget)}
+
+
+def _savings(made: Plan, prices: Mapping[str, Floats]) -> Floats:
+    """What the plan's order saves at each of the prices."""
+    assert made.forecast is not None
+    ends, mean = np.array([made.owned, made.owned + made.buy]), made.costs
+    fewer_errors = -np.diff(made.forecast.error(np.maximum(ends, 1)))[0]
+    more_seconds = np.diff(made.forecast.cpu_seconds(ends))[0] if mean.per_cpu_second else 0.0
+    dearer = made.buy * (prices["per_example"] - mean.base_price) + (prices["per_order"] - mean.per_order)
+    gain = (
+        prices["per_error"] * prices["predictions"] * fewer_errors - prices["per_cpu_second"] * more_seconds
+    )
+    return read_only(np.array(gain - made.order_cost - dearer * bool(made.buy)))

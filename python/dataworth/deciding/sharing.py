@@ -1,0 +1,137 @@
+"""Sharing a budget: which orders go on each project's menu, and how far from the best the result can be.
+
+Where the orders on sale are few, the menus hold them all. Otherwise they start as a coarse grid, and gain
+detail around the choice. The bound then comes from a sweep over every order: if each unit spent is charged
+an extra `rate`, no sharing saves more than the projects' best savings plus `rate` times the budget.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dataworth.deciding.knapsack import Menus, Solution, solve
+from dataworth.deciding.projects import Projects
+from dataworth.model.checks import Floats, Ints
+
+_GRID = 48
+_WINDOW = np.linspace(-1, 1, 17)
+_WIDTHS = (0.1, 0.01, 0.001)
+# With so few projects the search goes on to the very best, and otherwise until it is this close.
+_FEW_PROJECTS = 16
+_CLOSE = 1e-4
+# Menus of every order are tried first up to the one size, and as a last resort up to the other.
+_SMALL, _FEASIBLE = 2**18, 2**22
+_QUICK_WORK, _MOST_WORK = 2**19, 2**26
+
+
+class Sharing(NamedTuple):
+    """What each project may spend, a saving that no sharing exceeds, and what one more unit would save."""
+
+    shares: Floats
+    bound: float
+    rate: float
+
+
+class _Offers:
+    """Menus that grow."""
+
+    def __init__(self, projects: Projects, budget: float) -> None:
+        self._projects, self._budget, self.reach = projects, budget, projects.reach(budget)
+        self._tables: list[tuple[Ints, Floats, Floats]] = []
+        self.add(np.zeros((len(projects), 1), np.int64))
+
+    @property
+    def count_of_all(self) -> int:
+        return len(self._projects) * int((self.reach[:, None] // self._projects.steps[0]).max())
+
+    def add(self, wanted: Ints | Floats, step: Ints | int = 1) -> None:
+        """The nearest orders that are multiples of `step`."""
+        multiples = np.clip(np.rint(wanted / step), 0, self.reach[:, None] // step)
+        orders = multiples.astype(np.int64) * step
+        costs = self._projects.order_costs(orders)
+        savings = self._projects.gains(orders) - costs
+        self._tables.append((orders, np.where(costs <= self._budget, costs, np.inf), savings))
+
+    def add_near(self, wanted: Ints | Floats) -> None:
+        """Where single examples are sold beside packs, both the nearest order and the nearest of packs."""
+        step, pack = self._projects.steps
+        for each in (step, pack)[: 1 + bool((step != pack).any())]:
+            self.add(wanted, each)
+
+    def add_most_for(self, spend: Floats | float) -> None:
+        self.add(self._projects.reach(spend)[:, None], self._projects.steps[0])
+
+    def add_all(self) -> None:
+        step = self._projects.steps[0]
+        self.add(step * np.arange(1, self.count_of_all // len(step) + 1), step)
+
+    def add_grid(self) -> None:
+        self.add_near(self.reach[:, None] ** np.sqrt(np.linspace(0, 1, _GRID)))
+        self.add(self._projects.bargains(self.reach))
+
+    def menus(self) -> Menus:
+        orders, costs, savings = (np.hstack(each) for each in zip(*self._tables, strict=True))
+        return Menus.of(orders, costs, savings)
+
+
+def share_out(projects: Projects, budget: float) -> Sharing:
+    wanted, bound = np.nan_to_num(projects.unlimited.order_cost), _total(projects.unlimited.saving)
+    if wanted.sum() <= budget:
+        return Sharing(wanted, bound, 0.0)
+    offers, found = _Offers(projects, budget), None
+    tolerance = 0.0 if len(projects) <= _FEW_PROJECTS else _CLOSE
+    if offers.count_of_all > _SMALL:
+        found = _refined(projects, offers, budget, tolerance)
+        bound = min(bound, found.bound)
+    if found is None or (offers.count_of_all <= _FEASIBLE and not _is_close(found, tolerance)):
+        offers.add_all()
+        exact = solve(offers.menus(), budget, work=_MOST_WORK, tolerance=tolerance)
+        bound = min(bound, exact.bound)
+        found = exact if found is None or exact.chosen.saving.sum() >= found.chosen.saving.sum() else found
+    return Sharing(found.chosen.cost, bound, found.rate)
+
+
+def savings_at(projects: Projects, budgets: Floats) -> Floats:
+    """A saving that each budget attains, from one set of coarse menus."""
+    offers = _Offers(projects, float(budgets.max(initial=0)))
+    for budget in budgets.tolist() if len(projects) <= _FEW_PROJECTS else ():
+        offers.add_most_for(budget)
+    offers.add_near(offers.reach[:, None] * np.linspace(0, 1, 2 * _GRID))
+    offers.add_grid()
+    menus = offers.menus()
+    found = (solve(menus, each, work=_QUICK_WORK // 4, tolerance=_CLOSE) for each in budgets.tolist())
+    return np.array([each.chosen.saving.sum() for each in found])
+
+
+def _refined(projects: Projects, offers: _Offers, budget: float, tolerance: float) -> Solution:
+    """Its bound holds for every order, and not only for those on the menus."""
+    offers.add_grid()
+    found, bound = solve(offers.menus(), budget, work=0), np.inf
+    for width in _WIDTHS:
+        charged = projects.best_orders(budget, rate=found.rate)
+        bound = min(bound, (1 + found.rate) * _total(charged.saving) + found.rate * budget)
+        if _is_close(found._replace(bound=bound), tolerance):
+            break
+        for centre in (charged.buy, found.chosen.order):
+            offers.add_near(centre[:, None] * (1 + width * _WINDOW))
+        found = _improved(found, offers, budget, tolerance)
+        if _is_close(found._replace(bound=bound), tolerance):
+            break
+    if not _is_close(found._replace(bound=bound), tolerance):
+        # Any one project may take what is left.
+        offers.add_most_for(found.chosen.cost + (budget - found.chosen.cost.sum()))
+        found = _improved(found, offers, budget, tolerance)
+    return found._replace(bound=bound)
+
+
+def _improved(found: Solution, offers: _Offers, budget: float, tolerance: float) -> Solution:
+    other = solve(offers.menus(), budget, work=_QUICK_WORK, tolerance=tolerance / 4)
+    return other if other.chosen.saving.sum() >= found.chosen.saving.sum() else found
+
+
+def _is_close(found: Solution, tolerance: float) -> bool:
+    return bool(found.bound <= found.chosen.saving.sum() * (1 + tolerance))
+
+
+def _total(savings: Floats) -> float:
+    return float(np.nansum(savings))

@@ -1,0 +1,137 @@
+"""The plans of many curves, an allocation, and an order under uncertain prices, in words."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dataworth.deciding.allocation import Allocation
+from dataworth.deciding.regret import LeastRegret
+from dataworth.model.plan import Plan
+from dataworth.model.wording import bill, chance, counted, estimate, key_text, listed, loss, size_noun
+from dataworth.report.text.summary import Cells, Summary, aligned
+
+_MOST_PROJECTS = 20
+PRICE_NAMES = {
+    "per_example": "price of an example",
+    "per_error": "price of an error",
+    "predictions": "predictions",
+    "per_cpu_second": "price of a CPU second",
+    "per_order": "price of an order",
+}
+
+
+def table_of_projects(key_names: Iterable[str], headings: Iterable[str], rows: Cells) -> str:
+    """The first column of `rows` holds keys, and the last remarks."""
+    head = [", ".join(key_names), *headings, ""]
+    return aligned([head, *rows], f"<{'>' * (len(head) - 2)}<", indent=2)
+
+
+def plans_text(key_names: Iterable[str], plans: Mapping[Any, Plan | str]) -> str:
+    """A row for each curve's plan. A curve that has none has the reason in its place."""
+    made = [each for each in plans.values() if isinstance(each, Plan)]
+    buying = [each for each in made if each.buy]
+    spend = bill(math.fsum(each.order_cost for each in buying), made[0].costs.currency)
+    verdict = f"Buy more for {len(buying):,} of {counted(len(plans), 'curves')}, for {spend} in all."
+    headings = ["owned", "loss now", "number to buy", "cost", "this order saves", "chance of a loss"]
+    if made[0].goal is not None:
+        headings[-2:] = ["goal", "chance after this order"]
+    rows = [[key_text(key), *_plan_cells(each)] for key, each in plans.items()]
+    table = table_of_projects(key_names, headings, rows)
+    return f"{verdict if buying else 'Buy no more for any of the curves.'}\n\n{table}"
+
+
+def _plan_cells(plan: Plan | str) -> list[str]:
+    if isinstance(plan, str):
+        return [*["-"] * 6, "left out"]
+    now = (
+        "-"
+        if plan.current_error is None or plan.curve is None
+        else loss(plan.current_error, plan.curve.metric)
+    )
+    outcome, currency = ["-", "-"], plan.costs.currency or ""
+    if plan.goal is not None:
+        outcome = [plan.goal.status.replace("-", " "), chance(plan.goal.chance_after_order)]
+    elif plan.buy and plan.order_saving is not None and plan.order_loss_chance is not None:
+        saving = estimate(plan.order_saving, currency, plan.order_saving_interval)
+        outcome = [saving, chance(plan.order_loss_chance)]
+    order = [f"{plan.buy:,}", bill(plan.order_cost, currency) if plan.buy else "-"]
+    return [f"{plan.owned:,}", now, *order, *outcome, "" if plan.confident else "uncertain"]
+
+
+def allocation_summary(allocation: Allocation) -> Summary:
+    currency = allocation._projects.currency
+    rows = list(zip(allocation.buy, allocation.to_frame().iter_rows(named=True), strict=True))
+    paragraphs = [f"{_spending(allocation, currency)} {_more_budget(allocation, currency)}"]
+    if doubtful := [key_text(key) for key, row in rows if not (row["confident"] or row["problem"])]:
+        paragraphs.append(f"The advice is uncertain for {listed(doubtful, 3, '; ')}. The warnings say why.")
+    rows.sort(key=lambda each: -(each[1]["order_cost"] or 0))
+    table = [[", ".join(allocation._orders.curves.key_names), *_HEADINGS]]
+    table += [[key_text(key), *_cells(row, currency or "")] for key, row in rows[:_MOST_PROJECTS]]
+    notes = [f"These are the {_MOST_PROJECTS} largest orders."] * (len(rows) > _MOST_PROJECTS)
+    by = f" by over {math.ceil(allocation.gap * 1e4) / 1e4:.2%}" if allocation.gap else ""
+    notes.append(f"No other sharing is expected to beat this one{by}.")
+    return Summary(paragraphs, table, labelled=True, notes=notes, warnings=allocation.warnings)
+
+
+_HEADINGS = ("owned", "number to buy", "cost", "saving", "chance of a loss", "number with no budget", "")
+
+
+def _cells(row: dict[str, Any], currency: str) -> list[str]:
+    if row["problem"]:
+        return [*["-"] * (len(_HEADINGS) - 1), "left out"]
+    saving = estimate(row["saving"], currency, (row["saving_low"], row["saving_high"]))
+    figures = [bill(row["order_cost"], currency), saving, chance(row["loss_chance"])]
+    order = [f"{row['owned']:,}", f"{row['buy']:,}", *(figures if row["buy"] else ["-"] * 3)]
+    return [*order, f"{row['wanted']:,}", "" if row["confident"] else "uncertain"]
+
+
+def _spending(allocation: Allocation, currency: str | None) -> str:
+    projects, budget = counted(len(allocation.buy), "projects"), bill(allocation.budget, currency)
+    if not (funded := sum(map(bool, allocation.buy.values()))):
+        return f"Buy nothing: in {projects}, no order within {budget} is expected to pay."
+    return (
+        f"Spend {bill(allocation.spent, currency or '')} of the budget of {budget}, on {funded:,} of "
+        f"{projects}. That should save about {estimate(allocation.saving, currency)} after paying for "
+        "the orders."
+    )
+
+
+def _more_budget(allocation: Allocation, currency: str | None) -> str:
+    if allocation.wanted <= allocation.budget:
+        return "A larger budget would save no more."
+    most = float(allocation._projects.unlimited.saving[allocation._projects.usable].sum())
+    return (
+        f"With no budget, the projects would spend about {estimate(allocation.wanted, currency)} and save "
+        f"about {estimate(most, currency)}."
+    )
+
+
+def regret_summary(result: LeastRegret) -> Summary:
+    plan, (low, high), currency = result.plan, result.buy_interval, result.plan.costs.currency
+    unit = size_noun(plan.curve.unit if plan.curve else "rows")
+    order = (
+        f"Buy {counted(plan.buy, unit)}. On average over the prices, that costs "
+        f"{bill(round(plan.order_cost, 2) or plan.order_cost, currency)} and should save about "
+        f"{estimate(result.saving, currency)} after paying for it."
+        if plan.buy
+        else "Buy nothing. On average over the prices, no order is expected to pay."
+    )
+    if result.unprofitable_share:
+        order += f" It is expected to lose money at {chance(result.unprofitable_share)} of the prices."
+    if not result.expected_regret:
+        knowing = "That is best at all the prices given, so knowing them better is worth nothing."
+    else:
+        best = f"{low:,}" if low == high else f"between {low:,} and {high:,}"
+        knowing = (
+            f"If you knew the prices, you would buy {best} in nine cases of ten. On average that would save "
+            f"about {estimate(result.expected_regret, currency)} more, so spend no more on finding them out. "
+            f"In the worst case it would save about {estimate(result.regret.max(), currency)} more."
+        )
+    worth = sorted(result.value_of_knowing.items(), key=lambda each: -each[1])
+    rows = [["knowing only the", "is worth"]]
+    rows += [[PRICE_NAMES[name], estimate(value, currency or "")] for name, value in worth]
+    paragraphs = [
+        order if result.confident else f"{order} This advice is uncertain: see the warnings.",
+        knowing,
+    ]
+    return Summary(paragraphs, rows if len(worth) > 1 else [], labelled=True, warnings=result.warnings)
