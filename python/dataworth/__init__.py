@@ -56,6 +56,7 @@ if _typing.TYPE_CHECKING:
     from dataworth import analyses
     from dataworth.analyses.analysis import Analysis
     from dataworth.campaign.campaign import Campaign
+    from dataworth.campaign.payoff import Payoff, RealisedSaving
     from dataworth.campaign.records import (
         CampaignHistory,
         CampaignStatus,
@@ -78,6 +79,7 @@ else:
         name: f"dataworth.{module}:{name}"
         for module, names in {
             "campaign.campaign": "Campaign",
+            "campaign.payoff": "Payoff RealisedSaving",
             "campaign.records": "CampaignHistory CampaignStatus Delivery Measurement Order Outcome "
             "PoolAddition PoolStatus RecordedPlan Terms Withdrawal",
             "deciding.allocation": "Allocation allocate",
@@ -139,6 +141,7 @@ __all__ = [
     "Order",
     "OrderItem",
     "Outcome",
+    "Payoff",
     "Plan",
     "PluginError",
     "PluginWarning",
@@ -149,6 +152,7 @@ __all__ = [
     "Prices",
     "Projective",
     "Proof",
+    "RealisedSaving",
     "RecordedPlan",
     "Replay",
     "ReplayStep",

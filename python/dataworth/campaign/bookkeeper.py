@@ -20,6 +20,7 @@ from dataworth.pools.forecast import PoolForecast
 from dataworth.pools.selectors import Selector
 
 if TYPE_CHECKING:
+    from dataworth.measuring.experiment import Experiment
     from dataworth.pools.candidates import Candidates
 
 STAND_IN_LEARNER = "forest"
@@ -105,6 +106,14 @@ class Bookkeeper:
             return first_batch(books, size)
         selector = selector_in_use(selector_of(books.setup, self._selector), forecast)
         return self._current_candidates(books).choose(selector, size)
+
+    def experiment(self, books: Books) -> "Experiment | None":
+        """The learner and the rows in hand, ready to train. None if the errors are measured elsewhere."""
+        if not books.row_files:
+            return None
+        from dataworth.campaign.rows.receive import experiment_on_rows
+
+        return experiment_on_rows(books, self._current_learner(books), self._run_options)
 
     def _measure(self, books: Books) -> Measurement:
         # These load polars and scikit-learn.

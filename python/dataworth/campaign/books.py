@@ -32,6 +32,7 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.model.wording import size_noun
+from dataworth.pools.evidence import PoolEvidence
 
 # An order's outlook has this many sizes. It reaches past the order's total, since a delivery may be larger.
 OUTLOOK_POINTS = 33
@@ -347,7 +348,8 @@ class Books:
             self.deliveries = [replace(each, unit=self.unit) for each in self.deliveries]
             self.orders = [replace(each, unit=self.unit) for each in self.orders]
         if self.orders and self.orders[-1].delivered:
-            self._update(replace(self.orders[-1], outcome=outcome_of(self.orders[-1], curve)))
+            outcome = outcome_of(self.orders[-1], curve, measurement.evidence)
+            self._update(replace(self.orders[-1], outcome=outcome))
 
     def _update(self, order: Order) -> None:
         if (rows := order.pool_rows) is not None:
@@ -408,9 +410,11 @@ def outlook_of(forecast: Forecast, total: int) -> tuple[Expectation, ...]:
     return tuple(map(Expectation, sizes.tolist(), forecast.error(sizes).tolist(), low, high))
 
 
-def outcome_of(order: Order, curve: Curve) -> Outcome:
+def outcome_of(order: Order, curve: Curve, evidence: PoolEvidence | None) -> Outcome:
     size = int(curve.n.max())
     measured = float(curve.error[curve.n == size].mean())
+    if evidence is not None and evidence.error is not None:
+        size, measured = curve.owned, evidence.error
     if not (order.outlook and order.outlook[0].size <= size <= order.outlook[-1].size):
         return Outcome(size=size, measured=measured, expected=None, interval=None)
     sizes, *columns = np.array(order.outlook).T

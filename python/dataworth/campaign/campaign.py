@@ -30,6 +30,7 @@ from dataworth.campaign.deliveries import (
 )
 from dataworth.campaign.first_entries import first_entries
 from dataworth.campaign.ledger import FileLedger, MemoryLedger
+from dataworth.campaign.payoff import Payoff, check_has_bought, payoff_of
 from dataworth.campaign.records import (
     CampaignHistory,
     CampaignStatus,
@@ -362,6 +363,18 @@ class Campaign:
         """Every order, delivery, measurement, plan and change of terms."""
         with self._keeper.current_books() as books:
             return books.history()
+
+    def payoff(self) -> Payoff:
+        """Whether the orders paid: for each, the saving that was realised, beside the one that was promised.
+
+        Trains the model as it was before and after each order, and scores them all on the same rows.
+        """
+        with self._keeper.current_books() as books:
+            check_has_bought(books)
+        self.measure()
+        with self._keeper.current_books() as books:
+            forecast = ordering.current_forecast(books, self._keeper.schedule(books))
+            return payoff_of(books, forecast, self._keeper.experiment(books))
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the plan, the orders and their outcomes, as one .html file. Trains and orders nothing."""

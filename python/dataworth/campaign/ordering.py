@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from dataworth.campaign.books import Books, outlook_of
+from dataworth.campaign.books import Books, outcome_of, outlook_of
 from dataworth.campaign.records import Entry, Expectation, Order, RecordedPlan
 from dataworth.campaign.setup import forecaster_of
 from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast, check_curve
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Batch, Plan
-from dataworth.model.wording import counted
+from dataworth.model.wording import counted, loss
 from dataworth.planning.advice import advise, next_order
 from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.pools.forecast import PoolForecast, pool_forecast
@@ -47,9 +48,15 @@ def _forecaster(books: Books, schedule: Schedule) -> Callable[[Curve], Forecast]
     return forecast
 
 
+def current_forecast(books: Books, schedule: Schedule) -> Forecast:
+    if books.curve is None:
+        raise InputError(f"The {books.owned:,} {books.unit} in hand are too few to measure. Add more first.")
+    return _forecaster(books, schedule)(books.curve)
+
+
 def preview(books: Books, schedule: Schedule) -> Plan:
     state = _state_of(books, schedule)
-    plan = _plan(schedule, state)
+    plan = _plan(books, schedule, state)
     if (order := books.open_order) is None:
         return plan
     message = (
@@ -62,7 +69,7 @@ def preview(books: Books, schedule: Schedule) -> Plan:
 def explained_order(books: Books, schedule: Schedule, choose: Choose) -> list[Entry]:
     """The plan, and the order that it calls for, with what is forecast of it."""
     state = _state_of(books, schedule)
-    plan = _plan(schedule, state)
+    plan = _plan(books, schedule, state)
     from dataworth.report.text.plan import advice_text
 
     record = RecordedPlan(fields=plan.to_dict(), text=advice_text(plan))
@@ -94,12 +101,35 @@ def new_order_in(entries: list[Entry]) -> Order | None:
     return replace(order, plan=plan, is_new=True, waiting_rows=waiting)
 
 
-def _plan(schedule: Schedule, state: ScheduleState) -> Plan:
+def _plan(books: Books, schedule: Schedule, state: ScheduleState) -> Plan:
     if not needs_pilot(schedule, state):
-        return advise(schedule, state)
+        plan = advise(schedule, state)
+        return replace(plan, warnings=(*plan.warnings, *_missed_forecast(books)))
     if state.curve is not None:
         check_curve(state.curve)  # More sizes can be measured on what is in hand, without buying.
     return advise(Pilot(), state)
+
+
+def _missed_forecast(books: Books) -> list[Notice]:
+    """Warns if the latest order's loss was measured outside the interval that was forecast for it."""
+    if not (orders := books.filled_orders) or books.curve is None:
+        return []
+    outcome = outcome_of(orders[-1], books.curve, books.measurements[-1].evidence)
+    if outcome.interval is None or outcome.interval[0] <= outcome.measured <= outcome.interval[1]:
+        return []
+    metric, is_above = books.curve.metric, outcome.measured > outcome.interval[1]
+    measured, low, high = (loss(each, metric) for each in (outcome.measured, *outcome.interval))
+    check = (
+        "Check a sample of its labels, and that its examples are like the earlier ones."
+        if is_above
+        else "Check that its examples do not repeat earlier ones, and that a model did not make its labels."
+    )
+    message = (
+        f"After order {orders[-1].number}, the {metric} was measured at {measured}. That is "
+        f"{'above' if is_above else 'below'} its forecast of {low} to {high} (90% interval). This can be "
+        f"chance, or a fault in the delivery. {check}"
+    )
+    return [Notice("outside-forecast", message, serious=True)]
 
 
 def _order(books: Books, size: int, outlook: tuple[Expectation, ...]) -> Order:

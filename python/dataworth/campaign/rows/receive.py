@@ -26,6 +26,7 @@ from dataworth.campaign.rows.shift import find_shift
 from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, damaged_rows, has_label, read_rows
 from dataworth.measuring.data.dataset import rounds_of
 from dataworth.measuring.data.frames import as_features, is_frame
+from dataworth.measuring.experiment import Experiment, prepare_experiment
 from dataworth.measuring.learners import AUTO
 from dataworth.measuring.measure import measure_curves
 from dataworth.measuring.options import MeasureOptions, RunOptions
@@ -137,6 +138,11 @@ def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measure
     tries_rivals = not books.measurements or books.setup.learner == AUTO.name
     [curve] = measure_curves(named_learners([learner]), request, tries_rivals=tries_rivals)
     return measurement_of(books, curve)
+
+
+def experiment_on_rows(books: Books, learner: Any, run_options: RunOptions) -> Experiment:
+    rows, options = measuring_inputs(books, run_options)
+    return prepare_experiment(named_learners([learner]), make_request("measure", *rows.as_given(), options))
 
 
 def measuring_inputs(books: Books, run_options: RunOptions) -> tuple[StoredRows, MeasureOptions]:

@@ -32,6 +32,9 @@ from dataworth.report.text.plan import advice_text
 LEAST_PARALLEL_ROWS = 2_000
 
 _ledger = stacked(click.argument("ledger"), json_option)
+_learner = click.option(
+    "--learner", metavar="PATH", help="The campaign's learner again, if it is your own code."
+)
 
 
 class _InOrderOfUse(click.Group):
@@ -57,7 +60,7 @@ def command() -> None:
 @_ledger
 @to_label_option
 @click.option("--dry-run", is_flag=True, help="Show the plan, and order nothing.")
-@click.option("--learner", metavar="PATH", help="The campaign's learner again, if it is your own code.")
+@_learner
 @click.option(
     "--jobs",
     type=int,
@@ -288,6 +291,25 @@ def status(ledger: str, as_json: bool, report: str | None) -> None:
     now = campaign.status()
     print_json(now.to_dict()) if as_json else click.echo(now)
     write_report(report, campaign.report)
+
+
+@command.command("payoff", short_help="Show whether the orders paid.")
+@_ledger
+@_learner
+def payoff(ledger: str, as_json: bool, learner: str | None) -> None:
+    """Show what each order cost and what it saved, beside what was promised.
+
+    It trains the model as it was before and after each order, and scores them all on the same rows.
+
+    \b
+    Example:
+      dataworth campaign payoff labels.db
+    """
+    with training_shown() as progress:
+        running = RunOptions(n_jobs=_usual_jobs(ledger), progress=progress)
+        result = Campaign.open(ledger, learner=learner, measuring=running).payoff()
+    print_json(result.to_dict()) if as_json else click.echo(result)
+    warn_of(result.warnings)
 
 
 @command.command("history", short_help="Show every order, forecast and outcome.")

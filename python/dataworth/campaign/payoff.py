@@ -1,0 +1,318 @@
+"""Whether a campaign's orders paid: the saving that was realised, beside the one that was promised."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from dataworth.campaign.books import Books
+from dataworth.campaign.records import OUTSIDE, Delivery, Order, plain
+from dataworth.model.checks import Floats, Ints
+from dataworth.model.costs import Costs
+from dataworth.model.curve import LEAST_RANDOM_ROWS, Curve
+from dataworth.model.curves import Flags
+from dataworth.model.errors import InputError
+from dataworth.model.forecast import Forecast
+from dataworth.model.notice import Notice
+from dataworth.model.wording import Interval
+
+if TYPE_CHECKING:
+    from dataworth.measuring.experiment import Experiment
+
+_LEVEL = 0.9
+# Cross-validation shows the luck of the scoring rows, but only part of the luck of the training rows.
+_TRAINING_LUCK = 1.15
+# The uncertainty of a step along the forecast, from the size that was trained to the size owned, as a share.
+_STEP_UNCERTAINTY = 0.5
+_NOT_RESCORED = (
+    "The campaign does not hold the rows, so these losses are read from its latest curve, and the intervals "
+    "are rough. Measure that curve on one test set, with several seeds and the sizes owned before each order."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RealisedSaving:
+    """What came of one order, or of all of them.
+
+    The savings are net of `spent`, and are None where errors have no price. Intervals are 90%.
+
+    Attributes:
+        order: The order's number. None for the total, and for examples that came without an order.
+        examples: How many came.
+        spent: Money paid.
+        error_before: The loss of the model that was trained without them.
+        error_after: The loss of the model that was trained with them.
+        gain_interval: For the fall in the loss. None where a curve does not show its own noise.
+        saving: What that fall is worth over all predictions, at today's prices.
+        promised: The saving that was forecast when the order was placed, if one was.
+    """
+
+    order: int | None
+    examples: int
+    spent: float
+    error_before: float
+    error_after: float
+    gain_interval: Interval | None
+    saving: float | None
+    saving_interval: Interval | None
+    promised: float | None
+    promised_interval: Interval | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Payoff:
+    """What `Campaign.payoff` gives.
+
+    Attributes:
+        orders: Each order that brought examples or cost money, oldest first. They add up to `total`.
+        total: The whole campaign, against the examples that it began with.
+        scoring_rows: How many rows scored every model. None if the errors were measured elsewhere.
+    """
+
+    orders: tuple[RealisedSaving, ...]
+    total: RealisedSaving
+    metric: str
+    scoring_rows: int | None
+    costs: Costs = field(repr=False)
+    warnings: tuple[Notice, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """In JSON's types, as `--json` prints it."""
+        return dict(plain(self))
+
+    def __str__(self) -> str:
+        from dataworth.report.text.payoff import payoff_text
+
+        return payoff_text(self)
+
+
+class _Step(NamedTuple):
+    """An order, or else the part of a `delivery` that came without one, after order `after`."""
+
+    after: int
+    order: Order | None
+    delivery: int | None
+    examples: int
+    spent: float
+
+
+class _Scores(NamedTuple):
+    """The loss of each model, first the one before any step, in several independent trials.
+
+    Attributes:
+        losses: A row for each model, and a column for each trial.
+        weights: The trials' shares.
+        trained_on: The size that each model was in fact trained on.
+        floor: A variance that the trials do not show, for each model.
+        is_mean: Whether the trials are parts of one test, and not repeats of it.
+    """
+
+    losses: Floats
+    weights: Floats
+    trained_on: Floats
+    floor: Floats
+    is_mean: bool
+
+
+def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -> Payoff:
+    """Without an `experiment` on the rows in hand, the latest curve gives the losses."""
+    steps, costs, curve = _steps(books), books.terms[-1].costs, forecast.curve
+    added = np.array([0, *(step.examples for step in steps)])
+    sizes = (books.owned - added.sum() + added.cumsum()).astype(np.float64)
+    notices = [*_price_notices(books), *(each for each in curve.warnings if each.serious)]
+    scoring_rows = None
+    if experiment is None:
+        scores = _scores_from_curve(curve, sizes)
+        notices.append(Notice("not-rescored", _NOT_RESCORED))
+    else:
+        scores, scoring_rows = _scores_from_rows(books, experiment, steps, sizes)
+    to_size = forecast.error(np.maximum(sizes, 1)) - forecast.error(np.maximum(scores.trained_on, 1))
+    seconds = forecast.cpu_seconds(sizes) if costs.per_cpu_second else np.zeros(sizes.size)
+
+    def between(first: int, last: int, order: int | None) -> RealisedSaving:
+        part = steps[first:last]
+        before, after = np.maximum(scores.losses[[first, last]] @ scores.weights + to_size[[first, last]], 0)
+        spent, gain = sum(step.spent for step in part), before - after
+        margin = (
+            _margin(scores, first, last, to_size[first] - to_size[last]) if sizes[last] > sizes[first] else 0
+        )
+        interval = None if margin is None else (float(gain - margin), float(gain + margin))
+        outlay = spent + costs.per_cpu_second * (seconds[last] - seconds[first])
+
+        def worth(gain: float) -> float:
+            return float(costs.stake * gain - outlay)
+
+        promised, promised_interval = _promised(books, [step.order for step in part])
+        return RealisedSaving(
+            order=order,
+            examples=sum(step.examples for step in part),
+            spent=spent,
+            error_before=float(before),
+            error_after=float(after),
+            gain_interval=interval,
+            saving=worth(gain) if costs.prices_errors else None,
+            saving_interval=(worth(interval[0]), worth(interval[1]))
+            if interval and costs.prices_errors
+            else None,
+            promised=promised,
+            promised_interval=promised_interval,
+        )
+
+    return Payoff(
+        orders=tuple(
+            between(k, k + 1, step.order.number if step.order else None) for k, step in enumerate(steps)
+        ),
+        total=between(0, len(steps), None),
+        metric=curve.metric,
+        scoring_rows=scoring_rows,
+        costs=costs,
+        warnings=tuple(notices),
+    )
+
+
+def check_has_bought(books: Books) -> None:
+    if not any(step.examples for step in _steps(books)):
+        raise InputError("The campaign has not bought anything yet. Add a delivery first.")
+
+
+def _steps(books: Books) -> list[_Step]:
+    steps = [_Step(each.number, each, None, each.delivered, each.spent) for each in books.orders]
+    for delivery in books.deliveries:
+        if extra := delivery.number and delivery.examples - sum(books.examples_by_order(delivery).values()):
+            after = sum(order.at <= delivery.at for order in books.orders)
+            steps.append(
+                _Step(after, None, delivery.number, extra, delivery.paid * extra / delivery.examples)
+            )
+    return sorted((step for step in steps if step.examples or step.spent), key=lambda step: step.after)
+
+
+def _scores_from_rows(
+    books: Books, experiment: Experiment, steps: Sequence[_Step], sizes: Floats
+) -> tuple[_Scores, int]:
+    """The scores, and the number of rows that gave them."""
+    from dataworth.measuring.learners.trainers import Trainer
+    from dataworth.measuring.paired import Model, paired_losses
+
+    data, [trainer] = experiment.data, experiment.work.trainers
+    assert isinstance(trainer, Trainer)
+    step_of = np.concatenate([_step_numbers(books, steps, each) for each in books.deliveries])
+    step_of, origins = (each[data.positions[: data.owned]] for each in (step_of, books.origins))
+    rows = data.fixed_test if data.fixed_test.size else _random_rows(data.rounds, step_of, origins != OUTSIDE)
+    trained = [np.flatnonzero(step_of <= step) for step in range(sizes.size)]
+    first = next(step for step, each in enumerate(trained) if each.size)
+    paired = paired_losses(experiment, [Model(trainer, each) for each in trained[first:]], rows)
+    untrained = np.full((first, paired.weights.size), _baseline(books.curve) if first else 0.0)
+    # Where two models agree on every scoring row, one row in as many may still tell them apart.
+    floor = np.full(sizes.size, 1 / rows.size**2 if books.curve and books.curve.is_rate else 0.0)
+    trained_on = sizes * np.append(np.ones(first), paired.kept)
+    return _Scores(np.vstack([untrained, paired.losses]), paired.weights, trained_on, floor, True), rows.size
+
+
+def _step_numbers(books: Books, steps: Sequence[_Step], delivery: Delivery) -> Ints:
+    """For each of its rows, the step that brought it, from 1; or 0 if the campaign began with it."""
+    orders = np.full(delivery.row_count, delivery.order or 0)
+    if delivery.order is not None and books.order(delivery.order).pool_rows is not None:
+        from_pool = np.flatnonzero(delivery.pool_rows != OUTSIDE)
+        orders[:], orders[from_pool] = 0, books.pool.order[delivery.pool_rows[from_pool]]
+    numbers = np.zeros(orders.size, np.int64)
+    for number, step in enumerate(steps, 1):
+        if step.order is not None:
+            numbers[orders == step.order.number] = number
+        elif step.delivery == delivery.number:
+            numbers[orders == 0] = number
+    return numbers
+
+
+def _random_rows(rounds: Ints | None, step_of: Ints, is_from_pool: Flags) -> Ints:
+    """Those that are like future rows: not chosen, and not drawn from what choosing had left of the pool."""
+    if rounds is None:
+        return np.arange(step_of.size)
+    first_choice = step_of[is_from_pool & (rounds > 0)].min(initial=step_of.max())
+    rows = np.flatnonzero((rounds == 0) & ~(is_from_pool & (step_of > first_choice)))
+    if rows.size < LEAST_RANDOM_ROWS:
+        raise InputError(
+            f"Only {rows.size} of the labelled rows are a random sample, and chosen rows cannot score a "
+            f"model fairly. Add at least {LEAST_RANDOM_ROWS} labelled rows that were drawn at random."
+        )
+    return rows
+
+
+def _baseline(curve: Curve | None) -> float:
+    if curve is None or curve.baseline_error is None:
+        raise InputError(
+            "The campaign began with no examples, and the loss without a model is not known, so there is "
+            "nothing to compare with. Give the curve a baseline_error."
+        )
+    return curve.baseline_error
+
+
+def _scores_from_curve(curve: Curve, sizes: Floats) -> _Scores:
+    """Each split that has every size is a trial. Without two of those, the mean curve is the only one."""
+    splits = [] if curve.split is None else [curve.split == each for each in np.unique(curve.split)]
+    trials = [
+        [curve.error[in_split & (curve.n == size)].mean() for size in curve.sizes]
+        for in_split in splits
+        if np.isin(curve.sizes, curve.n[in_split]).all()
+    ]
+    trials = trials if len(trials) > 1 else [curve.mean_error.tolist()]
+    trained_on = np.clip(sizes, curve.sizes[0], curve.sizes[-1])
+    losses = np.transpose([np.interp(np.log(trained_on), np.log(curve.sizes), each) for each in trials])
+    if (untrained := sizes == 0).any():
+        losses[untrained], trained_on[untrained] = _baseline(curve), 0
+    # Two models disagree on about as many rows as the worse one gets wrong.
+    rows = np.mean(curve.eval_rows) if curve.is_rate and curve.eval_rows is not None else np.inf
+    floor = losses.mean(axis=1) / rows
+    return _Scores(losses, np.full(len(trials), 1 / len(trials)), trained_on, floor, False)
+
+
+def _margin(scores: _Scores, first: int, last: int, step: float) -> float | None:
+    """Half the width of the interval for the fall in the loss between two models."""
+    from scipy.stats import norm, t
+
+    gains, weights, trials = scores.losses[first] - scores.losses[last], scores.weights, scores.weights.size
+    if trials < 2 and not scores.floor[first]:
+        return None
+    variance = norm.ppf((1 + _LEVEL) / 2) ** 2 * (scores.floor[first] + (_STEP_UNCERTAINTY * step) ** 2)
+    if trials > 1:
+        shares = (_TRAINING_LUCK * weights) ** 2 if scores.is_mean else weights
+        spread = shares @ (gains - weights @ gains) ** 2 * trials / (trials - 1)
+        variance += t.ppf((1 + _LEVEL) / 2, trials - 1) ** 2 * spread
+    return float(np.sqrt(variance))
+
+
+def _promised(books: Books, orders: Sequence[Order | None]) -> tuple[float | None, Interval | None]:
+    """The sum of what each order was forecast to save. Only a single order has an interval."""
+    promises = [_promise(books, each) for each in orders]
+    savings = [saving for saving, _ in promises if saving is not None]
+    if len(savings) < len(orders):
+        return None, None
+    return sum(savings), promises[0][1] if len(orders) == 1 else None
+
+
+def _promise(books: Books, order: Order | None) -> tuple[float | None, Interval | None]:
+    if order is None or order.plan is None:
+        return None, None
+    if "order_saving" in order.plan.fields:
+        interval = order.plan.fields["order_saving_interval"]
+        return order.plan.fields["order_saving"], interval and (interval[0], interval[1])
+    # A ledger of format 1 has only the forecast.
+    costs = [each.costs for each in books.terms if each.at <= order.at or each is books.terms[0]][-1]
+    if not (order.outlook and costs.prices_errors):
+        return None, None
+    sizes, expected, *_ = np.array(order.outlook).T
+    before, after = np.interp(np.log([order.owned, order.owned + order.size]), np.log(sizes), expected)
+    return float(costs.stake * (before - after) - order.cost), None
+
+
+def _price_notices(books: Books) -> list[Notice]:
+    stakes = {each.costs.stake for each in books.terms if each.costs.prices_errors}
+    if len(stakes) < 2:
+        return []
+    message = (
+        "The price of errors changed during the campaign. What was realised is at today's prices, and what "
+        "was promised is at the prices of its day."
+    )
+    return [Notice("prices-changed", message)]

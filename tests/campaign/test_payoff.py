@@ -1,0 +1,185 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.naive_bayes import GaussianNB
+
+import dataworth as dw
+from support.campaigns import FEE_PRICES, QUICK, codes, curve_up_to, doubling, table
+from support.commands import run, run_json
+
+X, Y = make_classification(24_000, 60, n_informative=30, class_sep=1.5, flip_y=0, random_state=0)
+TEST = X[4000:], Y[4000:]
+
+
+def true_error(rows):
+    return np.mean(GaussianNB().fit(X[rows], Y[rows]).predict(TEST[0]) != TEST[1])
+
+
+def bought_twice(costs=FEE_PRICES, ledger=None, **measuring):
+    """Begins with 100 rows, and buys 100 and then 200 more."""
+    options = {"learner": GaussianNB(), "measuring": QUICK["measuring"] | measuring, "schedule": "geometric"}
+    campaign = dw.Campaign(costs, X[:100], Y[:100], ledger=ledger, **options)
+    for owned in (100, 200):
+        rows = slice(owned, owned + campaign.ask().size)
+        campaign.tell(X[rows], Y[rows])
+    return campaign
+
+
+def test_with_a_fixed_test_set_the_saving_is_that_of_the_models_before_and_after():
+    payoff = bought_twice(test=TEST, cv=None).payoff()
+
+    errors = [true_error(slice(size)) for size in (100, 200, 400)]
+    assert [(each.order, each.examples, each.spent) for each in payoff.orders] == [
+        (1, 100, 60),
+        (2, 200, 100),
+    ]
+    assert [each.error_before for each in payoff.orders] == pytest.approx(errors[:2])
+    assert [each.error_after for each in payoff.orders] == pytest.approx(errors[1:])
+    assert payoff.total.saving == pytest.approx(500_000 * (errors[0] - errors[2]) - 160)
+    assert payoff.total.saving == pytest.approx(sum(each.saving for each in payoff.orders))
+    assert payoff.scoring_rows == 20_000
+    assert str(payoff).startswith("It paid.")
+
+
+def test_without_a_test_set_the_interval_holds_the_saving_on_unseen_rows():
+    total = bought_twice().payoff().total
+
+    low, high = total.saving_interval
+    assert 0 < low < 500_000 * (true_error(slice(100)) - true_error(slice(400))) - 160 < high
+
+
+def test_rows_that_teach_nothing_did_not_pay():
+    rng = np.random.default_rng(0)
+    labels = np.arange(6000) % 2
+    features = rng.normal(size=(6000, 2)) + 20 * labels[:, None]
+    costs = FEE_PRICES.replace(predictions=1000)
+    campaign = dw.Campaign(costs, features[:3000], labels[:3000], schedule="geometric", **QUICK)
+    campaign.ask()
+    campaign.tell(features[3000:], labels[3000:])
+
+    payoff = campaign.payoff()
+
+    assert payoff.total.saving == pytest.approx(-1220, abs=5)
+    assert str(payoff).startswith("It did not pay.")
+
+
+def test_the_promise_is_the_figure_of_the_plan_behind_the_order():
+    campaign = dw.Campaign(FEE_PRICES, X[:200], Y[:200], available=3000, **QUICK)
+    plan, size = campaign.plan(), campaign.ask().size
+    campaign.tell(X[200 : 200 + size], Y[200 : 200 + size])
+
+    [order] = campaign.payoff().orders
+
+    assert order.promised == pytest.approx(plan.order_saving)
+    assert order.promised_interval == pytest.approx(plan.order_saving_interval)
+
+
+def test_all_money_is_counted_once():
+    campaign = bought_twice()
+    campaign.tell(X[400:450], Y[400:450], paid=7)
+    campaign.ask()
+    campaign.close_order(paid=11)
+
+    payoff = campaign.payoff()
+
+    assert [(each.order, each.examples, each.spent) for each in payoff.orders[2:]] == [
+        (None, 50, 7),
+        (3, 0, 11),
+    ]
+    assert payoff.orders[3].saving_interval == (-11, -11)
+    assert payoff.total.spent == campaign.status().spent == 178
+
+
+def test_chosen_rows_do_not_score_the_models():
+    campaign = dw.Campaign(FEE_PRICES, X[:300], Y[:300], pool=X[300:4000], selector="margin", **QUICK)
+    rows = 300 + campaign.ask().pool_rows
+    campaign.tell(labels=Y[rows])
+
+    payoff = campaign.payoff()
+
+    low, high = payoff.total.gain_interval
+    assert payoff.scoring_rows == 300
+    assert low < true_error(np.arange(300)) - true_error(np.append(np.arange(300), rows)) < high
+
+
+def test_errors_measured_elsewhere_are_read_from_the_latest_curve():
+    campaign = doubling()
+    campaign.ask()
+    campaign.tell(curve_up_to(1600))
+
+    payoff = campaign.payoff()
+
+    assert payoff.total.saving == pytest.approx(500_000 * (2 / 800**0.5 - 2 / 1600**0.5) - 340)
+    assert payoff.scoring_rows is None
+    assert "not-rescored" in codes(payoff)
+
+
+def test_a_campaign_with_a_goal_shows_the_fall_in_its_error():
+    rows = table(400)
+    campaign = dw.Campaign(dw.Costs(per_example=1), rows[:200], "label", goal_error=0.2, **QUICK)
+    campaign.tell(rows[200:])
+
+    payoff = campaign.payoff()
+
+    assert payoff.total.saving is None
+    assert "fall (90%)" in str(payoff)
+    assert json.loads(json.dumps(payoff.to_dict()))["total"]["spent"] == 200
+
+
+def test_a_change_in_the_price_of_errors_is_pointed_out():
+    campaign = bought_twice()
+    campaign.change(costs=FEE_PRICES.replace(per_error=50))
+    assert "prices-changed" in codes(campaign.payoff())
+
+
+def test_a_campaign_that_bought_nothing_says_so():
+    with pytest.raises(dw.InputError, match="has not bought anything"):
+        doubling().payoff()
+
+
+@pytest.mark.parametrize(("error", "word"), [(0.25, "above"), (0.02, "below")])
+def test_a_measurement_outside_its_forecast_makes_the_next_plan_not_confident(error, word):
+    campaign = dw.Campaign(FEE_PRICES, curve_up_to(800))
+    total = 800 + campaign.ask().size
+    campaign.tell(dw.Curve([total], [error], eval_rows=5000))
+
+    plan = campaign.plan()
+
+    [warning] = [each for each in plan.warnings if each.code == "outside-forecast"]
+    assert word in warning.message
+    assert not plan.confident
+
+
+def test_a_measurement_within_its_forecast_leaves_the_plan_confident():
+    campaign = dw.Campaign(FEE_PRICES, curve_up_to(800))
+    campaign.tell(curve_up_to(800 + campaign.ask().size))
+    assert campaign.plan().confident
+
+
+@pytest.mark.parametrize("share", [0, 0.03])
+def test_a_few_flipped_labels_are_noticed(share):
+    rng = np.random.default_rng(1)
+    labels = rng.integers(2, size=20_000)
+    rows = pl.DataFrame(rng.normal(size=(20_000, 40)) + 0.7 * labels[:, None]).with_columns(label=labels)
+    costs = FEE_PRICES.replace(predictions=10**7)
+    campaign = dw.Campaign(costs, rows[:1000], "label", learner="naive-bayes", sizes=[4000, 8000, 16000])
+    bought = rows[1000:][: campaign.ask().size]
+    campaign.tell(
+        bought.with_columns(pl.col("label") ^ pl.Series(rng.random(bought.height) < share).cast(int))
+    )
+
+    assert ("outside-forecast" in codes(campaign.plan())) == bool(share)
+
+
+def test_the_command_prints_what_python_gives(tmp_path):
+    rows, ledger = table(400), tmp_path / "labels.db"
+    costs = FEE_PRICES.replace(currency="€")
+    campaign = dw.Campaign(costs, rows[:200], "label", ledger=ledger, schedule="geometric", **QUICK)
+    campaign.ask()
+    campaign.tell(rows[200:])
+
+    assert run_json("campaign", "payoff", ledger) == campaign.payoff().to_dict()
+    assert "For €100, the error went from" in run("campaign", "payoff", ledger).stdout
