@@ -2,9 +2,11 @@
 
 import json
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
@@ -50,7 +52,7 @@ def test_every_plan_starts_from_the_trusted_rows_and_what_they_cost(choice):
 def test_only_trusted_labels_score_the_fits():
     """A supplier that swaps the classes is consistent with itself, and wrong on the trusted labels."""
     found = compare(X, Y, EXPERTS, offer("swapped", 1 - Y, 0.001))
-    right, wrong = (found.plans[name].curve.mean_error for name in ("experts", "swapped"))
+    right, wrong = (each.curve.mean_error for each in found.options)
     assert wrong == pytest.approx(1 - right)
     assert (found.cheapest, found.plans["swapped"].buy) == ("experts", 0)
 
@@ -153,6 +155,35 @@ def test_a_goal_is_reached_by_the_supplier_that_can():
     found = compare(X, Y, *offers, goal_error=now - 0.01, confidence=0.6)
     assert (found.cheapest, found.too_close_to_call) == ("experts", False)
     assert found.plans["biased"].goal.chance < 0.6 <= found.plan.goal.chance
+
+
+@pytest.fixture(scope="module")
+def for_a_goal():
+    offers = [
+        dw.Supplier(name, labels=labels, costs=dw.Costs(per_example=price))
+        for name, labels, price in [("good", flipped(Y, 0.02), 0.01), ("experts", Y, 1)]
+    ]
+    now = dw.measure(GaussianNB(), X, Y, **QUICK).mean_error[-1]
+    return partial(compare, X, Y, *offers, goal_error=now - 0.01, available=5_000, rounds=1)
+
+
+def test_for_a_goal_a_supplier_at_many_times_the_price_is_no_rival(for_a_goal):
+    found = for_a_goal(confidence=0.6)
+    assert found.plans["experts"].goal.status == "reachable"
+    assert (found.cheapest, found.too_close_to_call) == ("good", False)
+
+
+def test_a_cheap_supplier_that_just_misses_the_confidence_asked_is_a_rival(for_a_goal):
+    chances = [plan.goal.chance for plan in for_a_goal().plans.values()]
+    found = for_a_goal(confidence=np.mean(chances))
+    assert (found.cheapest, found.rivals) == ("experts", ("good",))
+
+
+def test_the_plot_has_a_line_for_each_supplier_and_all_start_at_one_cost(choice):
+    lines = {line.get_label(): line.get_ydata() for line in choice.plot(Figure().subplots()).lines}
+    for name, plan in choice.plans.items():
+        assert lines[name].min() == pytest.approx(plan.total_cost)
+        assert lines[name][0] == pytest.approx(lines["experts"][0])
 
 
 def test_the_budget_holds_for_every_supplier():

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 from os import PathLike
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from dataworth.api.forecast import ForecastOptions, forecast_function
 from dataworth.api.measure import make_request
@@ -19,6 +19,9 @@ from dataworth.model.wording import bill
 from dataworth.suppliers.comparison import SupplierComparison
 from dataworth.suppliers.file import read_suppliers_file
 from dataworth.suppliers.offers import Supplier, checked_offers
+
+if TYPE_CHECKING:
+    from dataworth.suppliers.pilot import Pilot
 
 
 def compare_suppliers(
@@ -50,27 +53,32 @@ def compare_suppliers(
         forecasting: Options of `forecast`.
         options: Those of `measure`.
     """
-    # These load scikit-learn.
-    from dataworth.api.learner_specs import named_learners
-    from dataworth.suppliers.choice import choose_supplier
-    from dataworth.suppliers.measure import measure_pilot, prepare_pilot
+    from dataworth.suppliers.choice import choose_supplier  # This loads SciPy.
 
     # Whatever needs no data is checked before any training.
     offers, make_forecast = checked_offers(offers), forecast_function(forecasting or {})
     Limits(owned=0, available=available, budget=budget, rounds=rounds)
     if goal_error is not None:
         Goal(error=goal_error, confidence=confidence)
-    learners, request = named_learners([learner]), make_request("compare_suppliers", X, y, options)
-    if goal_error is None and not offers[0].costs.prices_errors:
+    elif not offers[0].costs.prices_errors:
         raise InputError(
             "Weighing errors against labels takes both per_error and predictions. Give both in a supplier's "
             "costs, or give a goal_error."
         )
-    pilot = measure_pilot(learners, *prepare_pilot(learners, request, offers))
     make_plan = partial(
         plan, available=available, budget=budget, rounds=rounds, goal_error=goal_error, confidence=confidence
     )
-    return choose_supplier(pilot, offers, make_forecast, make_plan)
+    return choose_supplier(pilot_of(learner, X, y, offers, options), offers, make_forecast, make_plan)
+
+
+def pilot_of(learner: Any, X: Any, y: Any, offers: Sequence[Supplier], options: MeasureOptions) -> Pilot:
+    """All the training that a comparison takes. No price has a part in it."""
+    # These load scikit-learn.
+    from dataworth.api.learner_specs import named_learners
+    from dataworth.suppliers.measure import measure_pilot, prepare_pilot
+
+    learners, request = named_learners([learner]), make_request("compare_suppliers", X, y, options)
+    return measure_pilot(learners, *prepare_pilot(learners, request, offers))
 
 
 def read_suppliers(path: str | PathLike[str], **changes: Any) -> list[Supplier]:

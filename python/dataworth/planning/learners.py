@@ -15,6 +15,7 @@ from dataworth.model.notice import Notice, share_saved_by_switching
 from dataworth.model.plan import Crossing, LearnerComparison, Plan
 from dataworth.model.wording import estimate
 from dataworth.planning.objective import NEAR
+from dataworth.planning.orderable import most_affordable
 
 # A learner is called cheaper than another where that is at least this likely.
 CONFIDENCE = 0.9
@@ -89,12 +90,22 @@ def _goal_chance(plan: Plan) -> float:
 
 
 def _may_be_as_cheap(plan: Plan, leader: Plan, difference_std: Callable[[Plan, Plan], float]) -> bool:
-    assert plan.forecast
-    assert leader.best_size
     if plan.goal and not plan.costs.prices_errors:
-        return bool(plan.forecast.chance_of(plan.goal.error, leader.best_size) >= 0.5)
+        return may_reach_goal_as_cheaply(plan, leader)
     other_cost, least = plan.total_cost or 0.0, leader.total_cost or 0.0
     return other_cost - least <= max(NEAR * least, DEVIATIONS * difference_std(leader, plan))
+
+
+def may_reach_goal_as_cheaply(plan: Plan, leader: Plan) -> bool:
+    """Whether it is more likely than not to reach its goal for what the leader's best size costs."""
+    assert plan.forecast
+    assert plan.goal
+    assert leader.best_size
+    size = leader.best_size
+    if plan.costs != leader.costs:
+        spend = float(leader.costs.order_cost(size - leader.owned))
+        size = most_affordable(plan.costs, replace(plan.limits, budget=spend))
+    return bool(plan.forecast.chance_of(plan.goal.error, size) >= 0.5)
 
 
 def _difference_std(one: Plan, other: Plan) -> float:

@@ -8,9 +8,9 @@ from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
-from dataworth.model.plan import Plan
+from dataworth.model.plan import LearnerComparison, Plan
 from dataworth.model.wording import counted
-from dataworth.planning.learners import DEVIATIONS, rank_plans
+from dataworth.planning.learners import DEVIATIONS, may_reach_goal_as_cheaply, rank_plans
 from dataworth.planning.objective import NEAR
 from dataworth.suppliers.agreement import agreement_of
 from dataworth.suppliers.comparison import SupplierComparison, SupplierOption
@@ -41,7 +41,11 @@ def choose_supplier(
     for trial, forecast in zip(pilot.trials, supplier_forecasts(pilot, make_forecast), strict=True):
         plan = _with_spent(make_plan(forecast, costs_per_row(costs[trial.supplier], trial.votes)), spent)
         option = SupplierOption(
-            supplier=trial.supplier, votes=trial.votes, agreement=agreement_of(trial.sample), plan=plan
+            supplier=trial.supplier,
+            votes=trial.votes,
+            agreement=agreement_of(trial.sample),
+            curve=trial.curve,
+            plan=plan,
         )
         options.append(option)
         trials.setdefault(trial.supplier, trial)
@@ -50,8 +54,7 @@ def choose_supplier(
     best = {name: _best_votes([each for each in options if each.supplier == name]) for name in names}
     ranking = rank_plans({name: each.plan for name, each in best.items()}, _difference_std)
     leader = next(iter(ranking.plans))
-    # A supplier whose own best plan is to buy nothing is no alternative to the leader.
-    rivals = tuple(name for name in ranking.rivals if best[name].plan.buy)
+    rivals = _rivals(ranking)
     needed = _trusted_rows_needed(best[leader], [best[name] for name in rivals], list(trials.values()))
     general = [*_too_few_rows(list(trials.values()), needed)]
     own = {name: _warnings(trials[name]) for name in names}
@@ -69,6 +72,24 @@ def choose_supplier(
                 [*general, *(each for name in plans for each in own[name]), *plans[leader].warnings]
             )
         ),
+    )
+
+
+def _rivals(ranking: LearnerComparison) -> tuple[str, ...]:
+    """A supplier whose own best plan is to buy nothing is no alternative to the leader.
+
+    One that just misses the confidence asked of a goal is, since it may cost a small part as much.
+    """
+    if ranking.cheapest is None or not (leader := ranking.plans[ranking.cheapest]).buy:
+        return ()
+    return tuple(
+        name
+        for name, plan in ranking.plans.items()
+        if (plan.buy or plan.goal)
+        and (
+            name in ranking.rivals
+            or (plan.goal and plan.goal.status == "doubtful" and may_reach_goal_as_cheaply(plan, leader))
+        )
     )
 
 
@@ -113,7 +134,7 @@ def _trusted_rows_needed(
     if rows < ENOUGH_TRUSTED_ROWS:
         return ENOUGH_TRUSTED_ROWS - rows
     growth = 1.0
-    for rival in rivals if leader.plan.costs.prices_errors else ():
+    for rival in () if leader.plan.goal else rivals:
         least = leader.plan.total_cost or 0.0
         if (lead := (rival.plan.total_cost or 0.0) - least) <= NEAR * least:
             return 0

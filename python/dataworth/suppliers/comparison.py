@@ -3,11 +3,14 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from dataworth.model.curve import Curve
 from dataworth.model.notice import Notice
 from dataworth.model.plan import LearnerComparison, Plan
 from dataworth.model.value import Shown
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from dataworth.report.text.summary import Summary
 
 
@@ -32,11 +35,17 @@ class Agreement:
 
 @dataclass(frozen=True, kw_only=True)
 class SupplierOption:
-    """One supplier at one number of votes a row. Its plan counts rows, and prices each with all its votes."""
+    """One supplier at one number of votes a row.
+
+    Attributes:
+        curve: The measured loss of training on these labels alone, scored on the trusted ones.
+        plan: It counts rows, and prices each with all its votes.
+    """
 
     supplier: str
     votes: int
     agreement: Agreement
+    curve: Curve
     plan: Plan
 
 
@@ -66,6 +75,12 @@ class SupplierComparison(Shown, LearnerComparison):
     def agreement(self) -> dict[str, Agreement]:
         """Of each supplier's single labels. `options` has that of several votes."""
         return {option.supplier: option.agreement for option in self.options if option.votes == 1}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The total cost of each size with each supplier; for a goal, their forecasts."""
+        from dataworth.report.plots.suppliers import plot_suppliers
+
+        return plot_suppliers(self, ax)
 
     def to_dict(self) -> dict[str, Any]:
         """The leading plan's fields, and the comparison's, as `--json` prints them."""

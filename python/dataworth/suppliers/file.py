@@ -24,12 +24,12 @@ class SuppliersFile:
     entries: dict[str, tuple[list[str], dict[str, Any]]]
     budget: float | None
 
-    def offers(self, changes: Mapping[str, Any]) -> list[Supplier]:
-        """`changes` complete or replace the prices of all suppliers."""
+    def offers(self, changes: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> list[Supplier]:
+        """`changes` complete or replace the prices of all suppliers. `defaults` only complete them."""
         offers = []
         for name, (columns, prices) in self.entries.items():
             try:
-                costs = Costs.from_dict(with_changes(prices, changes))
+                costs = Costs.from_dict(with_changes(with_changes(defaults or {}, prices), changes))
             except InputError as cause:
                 raise InputError(f"{self.path}, supplier {quoted(name)}: {cause}") from None
             offers.append(Supplier(name, labels=columns, costs=costs))

@@ -12,7 +12,7 @@ from dataworth.model.errors import InputError
 
 _MAY_BE_ZERO = {"per_error", "predictions", "predictions_per_year"}
 # These do not depend on who labels the rows. Except for those above, 0 counts as not given.
-_SHARED = _MAY_BE_ZERO | {
+SHARED_PRICES = _MAY_BE_ZERO | {
     "lifetime_years", "discount_rate", "per_cpu_second", "per_gpu_hour", "per_test_label", "currency",
     "title",
 }  # fmt: skip
@@ -52,7 +52,7 @@ def checked_offers(offers: Sequence[Supplier]) -> list[Supplier]:
     for offer in offers:
         for key, value in offer.costs.to_dict().items():
             if (
-                key in _SHARED
+                key in SHARED_PRICES
                 and (value or (value == 0 and key in _MAY_BE_ZERO))
                 and shared.setdefault(key, value) != value
             ):

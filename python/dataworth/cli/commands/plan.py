@@ -17,6 +17,7 @@ from dataworth.cli.options.outputs import (
 from dataworth.cli.options.pool import PoolFlags, to_label_option
 from dataworth.cli.options.prices import GoalFlags, LimitFlags, PriceFlags
 from dataworth.cli.options.source import ForecastFlags, SourceFlags
+from dataworth.cli.options.suppliers import suppliers_option
 from dataworth.cli.options.types import Count
 from dataworth.cli.output import print_json, warn_of
 from dataworth.model.forecast import Forecast
@@ -25,10 +26,12 @@ from dataworth.planning.learners import compare_plans
 from dataworth.plugins.names import resolve_schedule
 from dataworth.report.text.learners import learners_advice_text, learners_warnings
 from dataworth.report.text.plan import advice_text
+from dataworth.suppliers.file import SuppliersFile
 
 
 @click.command("plan", short_help="Say how many more examples to buy.")
 @flag_group("prices", PriceFlags)
+@suppliers_option
 @flag_group("goal", GoalFlags)
 @flag_group("limits", LimitFlags)
 @click.option("--owned", type=Count(), metavar="N", help="Examples in hand. [default: the curve's]")
@@ -45,6 +48,7 @@ from dataworth.report.text.plan import advice_text
 @flag_group("source", SourceFlags)
 def command(
     prices: PriceFlags,
+    suppliers: SuppliersFile | None,
     goal: GoalFlags,
     limits: LimitFlags,
     owned: int | None,
@@ -65,7 +69,19 @@ def command(
       dataworth plan data.csv --target label --pool unlabelled.csv --to-label next.csv --prices prices.toml
       dataworth plan --curve curve.csv --example-cost 0.4 --error-cost 5 --predictions 100000 --json
       dataworth plan --curve curve.csv --prices prices.toml --goal-error 7% --report plan.html
+      dataworth plan pilot.csv --target label --suppliers suppliers.toml --error-cost 5 --predictions 100000
     """
+    price_file = prices.file.path if prices.file else None
+    if suppliers is not None:
+        from dataworth.cli.commands.plan_suppliers import (  # This loads SciPy.
+            plan_with_suppliers,
+            show_suppliers,
+        )
+
+        choice = plan_with_suppliers(suppliers, source, prices, goal, limits, forecasting, schedule)
+        show_suppliers(choice, as_json=as_json, plot=plot)
+        write_plans_report(report, choice, [*source.files, suppliers.path, price_file])
+        return
     prices.check(has_goal=goal.is_set, loss_may_be_money=source.loss_may_be_money)
     rule = resolve_schedule(schedule)
     make_forecast = forecasting.forecaster(family_of(rule))
@@ -93,7 +109,6 @@ def command(
         warn_of(plans[0].warnings)
         note_advice(plans[0])
     write_plans_plot(plot, plans)
-    price_file = prices.file.path if prices.file else None
     inputs = [source.data, source.curve.path, source.measuring.test, price_file, source.measuring.cost_matrix]
     write_plans_report(report, plans, [*inputs, pool.pool])
 

@@ -13,7 +13,7 @@ from dataworth.analyses.analysis import Analysis
 from dataworth.cli.options.types import Command
 from dataworth.cli.output import print_json, show, tell
 from dataworth.model.errors import InputError
-from dataworth.model.plan import Plan
+from dataworth.model.plan import LearnerComparison, Plan
 from dataworth.planning.learners import compare_plans
 from dataworth.replays.compare import Comparison
 from dataworth.report.page.destination import check_page_file
@@ -75,7 +75,9 @@ def write_report(path: str | None, write: Callable[[str], None]) -> None:
         tell(f"Saved {path}.")
 
 
-def write_plans_report(path: str | None, plans: Sequence[Plan], inputs: Iterable[str | None]) -> None:
+def write_plans_report(
+    path: str | None, plans: Sequence[Plan] | LearnerComparison, inputs: Iterable[str | None]
+) -> None:
     """The page quotes the command line, and a checksum of each file in `inputs`."""
 
     def write(path: str) -> None:
@@ -84,7 +86,9 @@ def write_plans_report(path: str | None, plans: Sequence[Plan], inputs: Iterable
 
         arguments = click.get_current_context().meta["dataworth.arguments"]
         invocation = Invocation(shlex.join(["dataworth", *arguments]), _checksums(inputs))
-        if len(plans) > 1:
+        if isinstance(plans, LearnerComparison):
+            write_learners_page(plans, path, invocation)
+        elif len(plans) > 1:
             write_learners_page(compare_plans(plans), path, invocation)
         else:
             write_plan_page(plans[0], path, invocation)

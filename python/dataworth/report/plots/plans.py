@@ -42,6 +42,8 @@ def plot_plan(plan: Plan, ax: Axes | None = None) -> Axes:
     assert best is not None
     ax, sizes = axes_or_new(ax), _sizes(plan)
     costs = total_cost(forecast, plan.costs, plan.owned, sizes)
+    if plan.cost_items is not None:  # The rows owned may have come from another supplier, at another price.
+        costs += plan.cost_items.owned_examples - plan.owned * plan.costs.base_price
     look = next_look(ax, sizes.size)
     colour = look["color"]
     look |= {} if sizes.size <= MOST_MARKERS else {"marker": ""}

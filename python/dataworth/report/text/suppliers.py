@@ -1,15 +1,17 @@
 """A comparison of suppliers in words: the choice, a row for each way to buy, and the leading plan."""
 
-from dataworth.model.wording import bill, chance, counted, estimate, loss
+from dataworth.model.plan import Plan
+from dataworth.model.wording import ANY_CURRENCY, bill, chance, counted, estimate, loss
+from dataworth.report.text.basis import metric_of, unit_of
 from dataworth.report.text.learners import choice_text
-from dataworth.report.text.plan import advice_text, unit_of
+from dataworth.report.text.plan import advice_text
 from dataworth.report.text.summary import Summary
 from dataworth.suppliers.comparison import Agreement, SupplierComparison, SupplierOption
 
 
 def suppliers_summary(comparison: SupplierComparison) -> Summary:
     return Summary(
-        choice_lines(comparison),
+        list(filter(None, [comparison.plan.costs.title, *choice_lines(comparison)])),
         supplier_rows(comparison),
         labelled=True,
         notes=[table_note(comparison)],
@@ -22,12 +24,16 @@ def suppliers_advice_text(comparison: SupplierComparison) -> str:
     summary = suppliers_summary(comparison)
     notes = [*summary.notes]
     if comparison.plan.buy:
-        notes += ["", f"With {option_name(leading_option(comparison))}: {advice_text(comparison.plan)}"]
+        advice = advice_text(comparison.plan, titled=False)
+        notes += ["", f"With {option_name(leading_option(comparison))}: {advice}"]
     return Summary(summary.paragraphs, summary.rows, labelled=True, notes=notes).text()
 
 
 def leading_option(comparison: SupplierComparison) -> SupplierOption:
-    name = next(iter(comparison.plans))
+    return best_option(comparison, next(iter(comparison.plans)))
+
+
+def best_option(comparison: SupplierComparison, name: str) -> SupplierOption:
     return next(x for x in comparison.options if (x.supplier, x.votes) == (name, comparison.votes[name]))
 
 
@@ -81,26 +87,32 @@ def supplier_rows(comparison: SupplierComparison) -> list[tuple[str, ...]]:
     head = (
         "supplier",
         "agreement" if options[0].agreement.share is not None else "mean difference",
-        "buy now",
-        "best size",
-        f"{plan.curve.metric if plan.curve else 'loss'} there",
-        "spend",
-        "chance of the goal" if plan.goal else "saving",
+        "number to buy",
+        *(
+            ("size needed", "spend to reach it", "best chance of the goal")
+            if plan.goal
+            else ("best size", f"{metric_of(plan)} there", "spend", "saving")
+        ),
     )
-    return [head, *map(_cells, options)]
+    rows = [
+        (option_name(each), _agreement_text(each.agreement), f"{each.plan.buy:,}", *_outlook(each.plan))
+        for each in options
+    ]
+    return [head, *rows]
 
 
-def _cells(option: SupplierOption) -> tuple[str, ...]:
-    plan, currency = option.plan, option.plan.costs.currency or ""
+def _outlook(plan: Plan) -> tuple[str, ...]:
+    currency = plan.costs.currency or ""
+    if (goal := plan.goal) is not None:
+        if goal.size_needed is None or goal.cost_needed is None:
+            return "-", "-", chance(goal.chance)
+        return f"{goal.size_needed:,}", estimate(goal.cost_needed, currency), chance(goal.chance)
     best = plan.best_size or plan.owned
     return (
-        option_name(option),
-        _agreement_text(option.agreement),
-        f"{plan.buy:,}",
         f"{best:,}",
-        loss(plan.expected_error or 0, plan.curve.metric if plan.curve else "loss"),
-        bill(float(plan.costs.order_cost(best - plan.owned)), currency),
-        chance(plan.goal.chance) if plan.goal else estimate(plan.saving or 0, currency),
+        loss(plan.expected_error or 0, metric_of(plan)),
+        estimate(float(plan.costs.order_cost(best - plan.owned)), currency),
+        estimate(plan.saving or 0, currency),
     )
 
 
@@ -114,9 +126,10 @@ def _agreement_text(agreement: Agreement) -> str:
 def table_note(comparison: SupplierComparison) -> str:
     plan, rows = comparison.plan, {each.agreement.rows for each in comparison.options}
     count = f"{min(rows):,}" + f" to {max(rows):,}" * (len(rows) > 1)
-    now = loss(plan.current_error or 0, plan.curve.metric if plan.curve else "loss")
+    size = "size needed" if plan.goal else "best size"
+    money = "" if plan.costs.currency else f" Money is in {ANY_CURRENCY}."
     return (
         f"Each supplier was compared with the trusted labels on {count} rows; the ranges are 90% intervals.\n"
-        f"The other figures are for the best size, which counts the {plan.owned:,} {unit_of(plan)} that you "
-        f"own. Those alone give {now}."
+        f"The {size} includes the {plan.owned:,} {unit_of(plan)} that you own, whose {metric_of(plan)} is "
+        f"{loss(plan.current_error or 0, metric_of(plan))}.{money}"
     )
