@@ -12,7 +12,7 @@ import dataworth as dw
 from support.campaigns import table
 from support.commands import run, run_json
 from support.curves import PRICES, falling_curve, repeated_curve
-from support.pages import markup, words
+from support.pages import markup, tiles, words
 from support.wording import amount_in, chance, is_rounded_from
 
 HERE = Path(__file__).parent
@@ -132,3 +132,30 @@ def test_learners_are_compared_under_one_title_without_what_is_already_spent():
     assert (lines[0], str(comparison).count("Q3")) == ("Q3", 1)
     cost = next(line for line in lines if line.startswith("  a ")).partition("$")[2]
     assert is_rounded_from(cost, comparison.plans["a"].total_cost - 20 * 800)
+
+
+def test_a_saving_is_also_given_against_the_learner_that_is_best_without_buying(tmp_path):
+    sizes = np.array([100, 200, 400, 800])
+    shapes = {"hungry": 0.02 + 6 / sizes**0.5, "quick": 0.17 + 0.4 / sizes**0.5}
+    forecasts = [
+        dw.forecast(dw.Curve(sizes, errors, learner=name), family="floored-power")
+        for name, errors in shapes.items()
+    ]
+    comparison = dw.compare_learners(forecasts, DOLLARS, rounds=1)
+    bought = comparison.plans["hungry"].buy
+    saving = 500_000 * (shapes["quick"][-1] - 0.02 - 6 / (800 + bought) ** 0.5) - 0.4 * bought
+    said = re.search(r"Against buying nothing with quick, this order should save about \S+", str(comparison))[
+        0
+    ]
+    assert is_rounded_from(said, saving)
+    comparison.report(tmp_path / "page.html")
+    assert said in words(markup(tmp_path / "page.html").header)
+    assert "Against" not in str(dw.compare_learners(forecasts, DOLLARS.replace(per_example=500)))
+
+
+def test_a_loss_that_is_money_has_its_currency_and_a_figure_reads_the_same_everywhere(tmp_path):
+    text = run(*BANK, "--currency", "$", "--report", tmp_path / "bank.html").stdout
+    assert re.search(r"Cost of mistakes per prediction +\$1\.69 ", text)
+    page = markup(tmp_path / "bank.html")
+    assert tiles(page)["Cost of mistakes per prediction"].startswith("$1.69 ")
+    assert tiles(page)["Expected saving"] == "about " + re.search(r"Expected saving +- +(\S+)", text)[1]

@@ -90,6 +90,7 @@ def test_the_chance_of_losing_money_and_the_payback_follow_the_sliders(show):
     assert said["loss-chance"] == chance(plan.loss_chance)
     assert said["order-note"].endswith(f"loses money is {chance(plan.order_loss_chance)}.")
     assert f"should save {page.inner_text('header .tiles div:nth-child(2) .figure')}." in said["order-note"]
+    assert said["saving"] == "about " + page.inner_text("#choices .total + tr td:last-child")
     assert said["payback"] == page.inner_text("#choices tr:last-child td:last-child")
 
     rng, chances = np.random.default_rng(0), []

@@ -26,17 +26,17 @@ def bill(amount: float, currency: str | None) -> str:
     return _in_currency(amount, f"{size:,.2f}".removesuffix(".00"), currency)
 
 
-def estimate(amount: float, currency: str | None, interval: Interval | None = None, least: int = 1) -> str:
+def estimate(amount: float, currency: str | None, interval: Interval | None = None, least: int = 2) -> str:
     """An amount that is forecast, with the digits that are known."""
     return bill(known(amount, interval, least), currency)
 
 
-def known(value: float, interval: Interval | None = None, least: int = 1) -> float:
+def known(value: float, interval: Interval | None = None, least: int = 2) -> float:
     """Rounded to the largest power of ten within a tenth of the interval's width.
 
-    It keeps from `least` to three significant digits, and at least two where there is no interval.
+    It keeps from `least` to three significant digits.
     """
-    digits, width = max(least, 2), 0 if interval is None else interval[1] - interval[0]
+    digits, width = least, 0 if interval is None else interval[1] - interval[0]
     if value and 0 < width < math.inf:
         digits = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(width)) + 2, least), 3)
     return float(f"{value:.{digits}g}")

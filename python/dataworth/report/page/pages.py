@@ -18,12 +18,18 @@ from dataworth.report.page.controls import controls_of
 from dataworth.report.page.destination import check_page_file
 from dataworth.report.page.tiles import loss_title, tiles_of
 from dataworth.report.reach import reach_of
-from dataworth.report.text.basis import basis_text, unit_of
+from dataworth.report.text.basis import basis_text, loss_is_money, unit_of
 from dataworth.report.text.campaign import event_rows, order_rows, stage_text, status_rows
 from dataworth.report.text.choices import TOTAL, choice_rows, sunk_text
 from dataworth.report.text.choosing import choosing_text
 from dataworth.report.text.evidence import curve_rows
-from dataworth.report.text.learners import choice_text, crossing_text, learner_rows, learners_warnings
+from dataworth.report.text.learners import (
+    baseline_text,
+    choice_text,
+    crossing_text,
+    learner_rows,
+    learners_warnings,
+)
 from dataworth.report.text.plan import (
     advice_text,
     case_text,
@@ -54,6 +60,7 @@ def write_learners_page(
     context |= {
         "subject": f"Buying plan, with {next(iter(comparison.plans))}",
         "remarks": [choice_text(comparison), *context["remarks"]],
+        "baseline": baseline_text(comparison),
         "learners": learner_rows(comparison),
         "crossings": list(map(crossing_text, comparison.crossings)),
         "warnings": learners_warnings(comparison),
@@ -104,7 +111,7 @@ def _plans(plans: Mapping[str, Plan]) -> Context:
     """The first plan leads."""
     plan = next(iter(plans.values()))
     context = _evidence({name: (each.curve, each) for name, each in plans.items() if each.curve})
-    context["data"] |= {"plan": plan_data(plan), "unit": unit_of(plan)}
+    context["data"] |= {"plan": plan_data(plan), "unit": unit_of(plan), "isMoney": loss_is_money(plan)}
     return context | {
         "headline": headline(plan),
         "tiles": tiles_of(plan),
@@ -117,7 +124,8 @@ def _plans(plans: Mapping[str, Plan]) -> Context:
         "total_label": TOTAL,
         "sunk": sunk_text(plan),
         "case": case_text(plan).splitlines(),
-        "controls": controls_of(plan) if plan.forecast else [],
+        "controls": controls_of(plan) if plan.forecast and plan.limits.largest > plan.owned else [],
+        "has_forecast": plan.forecast is not None,
         "assumptions": assumption_rows(plan),
         # The saved curve does not hold what the pool showed.
         "code": plan.curve and plan.choosing is None and python_code(plan, context["curve_links"][0][0]),

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from dataworth.model.plan import GoalOutlook, Plan
-from dataworth.model.wording import bill, chance, counted, estimate, loss
-from dataworth.report.text.basis import unit_of
+from dataworth.model.wording import bill, chance, counted, estimate
+from dataworth.report.text.basis import loss_text, unit_of
 from dataworth.report.text.choices import payback_text
-from dataworth.report.text.plan import outcomes_text
+from dataworth.report.text.plan import outcomes_text, outlay_text
 
 
 class Tile(NamedTuple):
@@ -76,7 +76,7 @@ def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:
         tiles += [
             Tile(
                 label,
-                f"about {estimate(cost, currency)}",
+                f"about {outlay_text(plan, cost)}",
                 f"The chance of that is {chance(likelihood)}. This order is included.",
             )
             for label, likelihood, cost in [
@@ -99,10 +99,10 @@ def _loss(plan: Plan) -> list[Tile]:
         return []
     title = loss_title(curve.metric)
     if plan.forecast is None or plan.best_size is None:
-        measured = loss(float(curve.mean_error[-1]), curve.metric)
+        measured = loss_text(plan, float(curve.mean_error[-1]))
         return [Tile(title, measured, f"Measured after training on {curve.sizes[-1]:,} {unit_of(plan)}.")]
     end = plan.owned + plan.buy
-    now, then = (loss(plan.forecast.error(max(n, 1)), curve.metric) for n in (plan.owned, end))
+    now, then = (loss_text(plan, plan.forecast.error(max(n, 1))) for n in (plan.owned, end))
     if end == plan.owned:
         return [Tile(title, now, "Expected with what is in hand.")]
     return [Tile(title, f"{now} → {then}", "Now, and expected after this order.")]

@@ -2,7 +2,7 @@
 
 from dataworth.model.costs import Costs
 from dataworth.model.plan import Plan
-from dataworth.model.wording import bill, singular, size_noun
+from dataworth.model.wording import bill, estimate, loss, singular, size_noun
 
 
 def unit_of(plan: Plan) -> str:
@@ -11,6 +11,17 @@ def unit_of(plan: Plan) -> str:
 
 def metric_of(plan: Plan) -> str:
     return plan.curve.metric if plan.curve else "error"
+
+
+def loss_is_money(plan: Plan) -> bool:
+    return metric_of(plan) == "cost" and plan.costs.per_error in (None, 1)
+
+
+def loss_text(plan: Plan, value: float, *, bare: bool = False) -> str:
+    """With its currency, if it is money. `bare` leaves out one that has no name."""
+    if not loss_is_money(plan):
+        return loss(value, metric_of(plan))
+    return estimate(value, plan.costs.currency or ("" if bare else None), least=3)
 
 
 def error_unit(plan: Plan) -> str:
@@ -25,6 +36,8 @@ def basis_text(plan: Plan) -> str:
         if costs.stepped
         else f"{bill(costs.base_price, costs.currency)} for each {one}"
     ]
+    if costs.per_order and not costs.stepped:
+        parts.append(f"a fee of {bill(costs.per_order, costs.currency)} for each order")
     if costs.prices_errors:
         parts += [*_errors_texts(plan), predictions_text(costs)]
     return f"These figures assume {', '.join(parts[:-1])}{', and ' * (len(parts) > 1)}{parts[-1]}."

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from dataworth.model.plan import Plan
-from dataworth.model.wording import ANY_CURRENCY, bill, chance, counted, duration, estimate, loss
+from dataworth.model.wording import ANY_CURRENCY, Interval, bill, chance, counted, duration, estimate
 from dataworth.planning.objective import itemise
-from dataworth.report.text.basis import metric_of, unit_of
+from dataworth.report.text.basis import loss_is_money, loss_text, metric_of, unit_of
 
 TOTAL = "Total from now on"
 
@@ -13,6 +13,7 @@ TOTAL = "Total from now on"
 class _Choice(NamedTuple):
     heading: str
     saving: float | None = None
+    saving_interval: Interval | None = None
     loss_chance: float | None = None
     payback_years: float | None = None
 
@@ -23,11 +24,17 @@ def _choices(plan: Plan, best: int) -> dict[int, _Choice]:
     choices = {owned: _Choice("Buy nothing")}
     if plan.buy:
         choices[total] = _Choice(
-            "This order", plan.order_saving, plan.order_loss_chance, plan.order_payback_years
+            "This order",
+            plan.order_saving,
+            plan.order_saving_interval,
+            plan.order_loss_chance,
+            plan.order_payback_years,
         )
     if best not in choices:
         heading = "All in one order" if plan.goal else "Best size"
-        choices[best] = _Choice(heading, plan.saving, plan.loss_chance, plan.payback_years)
+        choices[best] = _Choice(
+            heading, plan.saving, plan.saving_interval, plan.loss_chance, plan.payback_years
+        )
     elif plan.goal is None:
         choices[best] = choices[best]._replace(heading=f"{choices[best].heading} (best size)")
     return choices
@@ -39,11 +46,13 @@ def choice_rows(plan: Plan) -> list[tuple[str, ...]]:
         return []
     choices, unit, metric = _choices(plan, plan.best_size), unit_of(plan), metric_of(plan)
     label = "Cost of mistakes per prediction" if metric == "cost" else f"Expected {metric}"
+    if loss_is_money(plan) and not plan.costs.currency:
+        label += f" ({ANY_CURRENCY})"
     return [
         ("", *(each.heading for each in choices.values())),
         (f"Number of {unit} to buy", *(f"{size - plan.owned:,}" for size in choices)),
         (f"Number of {unit} in all", *(f"{size:,}" for size in choices)),
-        (label, *(loss(forecast.error(max(size, 1)), metric) for size in choices)),
+        (label, *(loss_text(plan, forecast.error(max(size, 1)), bare=True) for size in choices)),
         *_money_rows(plan, choices),
         *_risk_rows(plan, list(choices.values())),
     ]
@@ -55,11 +64,11 @@ def _money_rows(plan: Plan, choices: dict[int, _Choice]) -> list[tuple[str, ...]
     items = [itemise(plan.forecast, costs, plan.owned, size) for size in choices]
     bills = costs.order_cost([size - plan.owned for size in choices]).tolist()
     currency = costs.currency or ""
-    # One interval rounds the whole table, so that its columns can be compared.
+    # One interval rounds all the costs, so that the columns can be compared.
     interval = plan.order_saving_interval if plan.buy else plan.saving_interval
 
     def estimates(amounts: list[float]) -> list[str]:
-        return [estimate(each, currency, interval, least=2) for each in amounts]
+        return [estimate(each, currency, interval) for each in amounts]
 
     rows = {"Spend now": [bill(each, currency) for each in bills]}
     if any(cpu := [each.cpu for each in items]):
@@ -68,9 +77,10 @@ def _money_rows(plan: Plan, choices: dict[int, _Choice]) -> list[tuple[str, ...]
         rows["Cost of errors"] = estimates(errors)
     if len(rows) > 1:
         rows[TOTAL] = estimates([sum(parts) for parts in zip(bills, cpu, errors, strict=True)])
-    if any(savings := [each.saving for each in choices.values()]):
+    if any(each.saving for each in choices.values()):
         rows["Expected saving"] = [
-            "-" if each is None else estimate(each, currency, interval) for each in savings
+            "-" if each.saving is None else estimate(each.saving, currency, each.saving_interval)
+            for each in choices.values()
         ]
     suffix = "" if currency else f" ({ANY_CURRENCY})"
     return [(label + suffix, *cells) for label, cells in rows.items()]

@@ -21,7 +21,14 @@ def learners_advice_text(comparison: LearnerComparison) -> str:
     crossings = "\n".join(map(crossing_text, comparison.crossings))
     table = aligned(learner_rows(comparison), "<>>>>><", indent=2)
     advice = f"With {name}: {advice_text(leading, titled=False)}"
-    parts = [leading.costs.title, choice_text(comparison), table, crossings, advice]
+    parts = [
+        leading.costs.title,
+        choice_text(comparison),
+        table,
+        crossings,
+        baseline_text(comparison),
+        advice,
+    ]
     return printable("\n\n".join(part for part in parts if part))
 
 
@@ -56,6 +63,27 @@ def choice_text(comparison: LearnerComparison) -> str:
     return (
         f"Use {cheapest}: at its best size it should cost about {margin} less in all than {runner_up} at "
         "its own."
+    )
+
+
+def baseline_text(comparison: LearnerComparison) -> str:
+    """A plan's saving is against its own learner, which may not be the best one to buy nothing with."""
+    leader, plan = next(iter(comparison.plans.items()))
+    today = {
+        name: each.current_cost_items.total
+        for name, each in comparison.plans.items()
+        if each.current_cost_items is not None
+    }
+    if not plan.buy or plan.order_saving is None or leader not in today:
+        return ""
+    if (name := min(today, key=today.__getitem__)) == leader:
+        return ""
+    currency, gap = plan.costs.currency, today[leader] - today[name]
+    left = plan.order_saving - gap
+    return (
+        f"With no new data, {name} should cost about {estimate(gap, currency)} less than {leader}. Against "
+        f"buying nothing with {name}, this order should {'lose' if left < 0 else 'save'} about "
+        f"{estimate(abs(left), currency)}. The other figures compare {leader} only with itself."
     )
 
 

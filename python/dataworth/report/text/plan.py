@@ -76,9 +76,14 @@ def _stages(plan: Plan, goal: GoalOutlook) -> str:
         ("reaches the goal", goal.success_chance, goal.success_cost),
         ("gives up short of it", 1 - goal.success_chance, goal.give_up_cost),
     ]:
-        spent = "" if cost is None else f", after spending about {estimate(cost, plan.costs.currency)} in all"
+        spent = "" if cost is None else f", after spending about {outlay_text(plan, cost)} in all"
         lines.append(f"Buying in stages {outcome} with a chance of {chance(likelihood)}{spent}.")
     return "\n".join(lines)
+
+
+def outlay_text(plan: Plan, cost: float) -> str:
+    """An estimate of spending that includes this order. It takes a third digit where two would show less."""
+    return estimate(cost, plan.costs.currency, least=2 if known(cost) >= plan.order_cost else 3)
 
 
 def _tie(plan: Plan) -> str:
@@ -223,7 +228,7 @@ def _next_step(plan: Plan) -> str:
 
 
 def _rough_size(plan: Plan, size: int) -> int:
-    return round(known(size, plan.near_best, least=2))
+    return round(known(size, plan.near_best))
 
 
 def _why_stop(plan: Plan) -> str:
@@ -248,7 +253,7 @@ def outcomes_text(plan: Plan, interval: tuple[float, float]) -> str:
     least, most = (
         bill(plan.order_cost, plan.costs.currency)
         if math.isclose(-end, plan.order_cost)
-        else estimate(abs(end), plan.costs.currency, interval, least=2)
+        else estimate(abs(end), plan.costs.currency, interval)
         for end in interval
     )
     if interval[0] >= 0:

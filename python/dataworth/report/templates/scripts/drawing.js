@@ -58,7 +58,8 @@ function wideAxis(title, values, most) {
   return { title, log: true, ticks, format: tick, range: [low / margin, high * margin] };
 }
 
-const lossAxis = (title = short(data.lossTitle)) => ({ title, most: Y_TICKS, format: data.isRate ? percent : tick });
+const lossAxis = (title = short(data.lossTitle)) =>
+  data.isMoney ? moneyAxis(title) : { title, most: Y_TICKS, format: data.isRate ? percent : tick };
 const sizeAxis = (sizes, most) => wideAxis(`Number of training ${data.unit}`, sizes, most);
 const moneyAxis = (title) => ({ title: `${title} (${data.currency})`, most: Y_TICKS, format: tick });
 

@@ -67,7 +67,7 @@ const rising = (numbers) => [...new Set(numbers)].sort((a, b) => a - b);
 
 function sizeNote({ openEnded, owned, sizes }, best, [low, high]) {
   if (openEnded && best > owned && best === sizes.at(-1)) return "The search ends here, and the cost is still falling.";
-  const [from, to] = [low, high].map((each) => Math.max(known(each, [low, high], 2), owned));
+  const [from, to] = [low, high].map((each) => Math.max(known(each, [low, high]), owned));
   return low < high && from < to ? `From about ${count(from)} to ${count(to)} is within 1% of its cost.` : "";
 }
 

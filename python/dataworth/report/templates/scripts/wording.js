@@ -21,9 +21,9 @@ function bill(amount) {
   return /\p{Sc}$/u.test(currency) ? `${sign}${currency}${shown}` : `${sign}${shown} ${currency}`;
 }
 
-function known(value, interval, least = 1) {
+function known(value, interval, least = 2) {
   const [width, power] = [interval ? interval[1] - interval[0] : 0, (each) => Math.floor(Math.log10(Math.abs(each)))];
-  if (!(value && width > 0 && width < Infinity)) return significant(value, Math.max(least, 2));
+  if (!(value && width > 0 && width < Infinity)) return significant(value, least);
   return significant(value, Math.min(Math.max(power(value) - power(width) + 2, least), 3));
 }
 
@@ -36,6 +36,7 @@ function duration(years) {
 }
 
 function loss(value) {
+  if (data.isMoney) return bill(significant(value, 3));
   if (!data.isRate) return value >= 1000 && value < 1e15 ? count(value) : String(significant(value, 4));
   if (value <= 0 || value >= 0.1) return `${fixed(100 * Math.max(value, 0), 1)}%`;
   return `${fixed(100 * value, Math.min(1 - Math.floor(Math.log10(100 * value)) + (value >= 0.01), 6))}%`;
