@@ -24,9 +24,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures, scale
 
 import dataworth as dw
-from dataworth.measuring.request import Request
+from dataworth.api.suppliers import pilot_of
 from dataworth.suppliers.choice import choose_supplier
-from dataworth.suppliers.measure import measure_pilot, prepare_pilot
 
 # The table, and which of its workers are the cheap supplier.
 TASKS = {
@@ -122,14 +121,13 @@ def measure_truth(X, y, votes, seeds):
 
 
 def measure_one_pilot(X, y, votes, seed):
-    rows, learners, free = divide(votes, seed)[0], {"logistic": LEARNER}, dw.Costs(per_example=0)
+    rows, free = divide(votes, seed)[0], dw.Costs(per_example=0)
     offers = [
         dw.Supplier("trusted", labels=y[rows], costs=free),
         dw.Supplier("cheap", labels=votes[rows], costs=free),
     ]
     used = np.flatnonzero(abs(X[rows]).sum(axis=0))
-    request = Request(X=X[rows][:, used], y=y[rows], random_state=seed, repeats=1)
-    return measure_pilot(learners, *prepare_pilot(learners, request, offers))
+    return pilot_of(LEARNER, X[rows][:, used], y[rows], offers, {"random_state": seed, "repeats": 1})
 
 
 def measured(task, folder):

@@ -55,6 +55,7 @@ def test_only_trusted_labels_score_the_fits():
     right, wrong = (each.curve.mean_error for each in found.options)
     assert wrong == pytest.approx(1 - right)
     assert (found.cheapest, found.plans["swapped"].buy) == ("experts", 0)
+    assert "labels-at-chance" in codes(found)
 
 
 def test_agreement_is_the_share_of_equal_labels_with_its_interval(choice):
@@ -75,6 +76,16 @@ def test_two_suppliers_that_are_alike_are_too_close_to_call():
     assert found.too_close_to_call
     assert {found.cheapest, *found.rivals} == {"a", "b"}
     assert "too close to call" in str(found)
+
+
+def test_the_same_labels_at_a_twentieth_of_the_price_are_a_clear_choice():
+    found = compare(X, Y, EXPERTS, offer("llm", Y, 0.05))
+    assert (found.cheapest, found.too_close_to_call) == ("llm", False)
+
+
+def test_a_free_gain_is_counted_once():
+    found = compare(X, Y, EXPERTS, offer("llm", flipped(Y, 0.05), 0.05), fp_cost=1, fn_cost=9, rounds=1)
+    assert [[gain.code for gain in plan.free_gains] for plan in found.plans.values()] == [["threshold"]] * 2
 
 
 def test_where_nothing_pays_the_most_accurate_supplier_leads_and_none_is_a_rival():

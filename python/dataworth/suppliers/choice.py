@@ -4,22 +4,27 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from dataworth.model.checks import Floats
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import LearnerComparison, Plan
 from dataworth.model.wording import counted
-from dataworth.planning.learners import DEVIATIONS, may_reach_goal_as_cheaply, rank_plans
-from dataworth.planning.objective import NEAR
+from dataworth.planning.learners import CONFIDENCE, DEVIATIONS, may_reach_goal_as_cheaply, rank_plans
+from dataworth.planning.objective import NEAR, itemise
 from dataworth.suppliers.agreement import agreement_of
 from dataworth.suppliers.comparison import SupplierComparison, SupplierOption
-from dataworth.suppliers.forecast import difference_spread, supplier_forecasts
+from dataworth.suppliers.forecast import joint_futures, supplier_forecasts
 from dataworth.suppliers.offers import Supplier, costs_per_row
 from dataworth.suppliers.pilot import ENOUGH_TRUSTED_ROWS, Pilot, Trial
 
 # A pilot that would have to grow by more than this to settle a choice is not worth asking for.
 _MOST_GROWTH = 4
+# Labels with a lower Cohen's kappa were more likely joined to the wrong rows than made so badly.
+_AS_GUESSES = 0.1
 
 
 def choose_supplier(
@@ -76,21 +81,36 @@ def choose_supplier(
 
 
 def _rivals(ranking: LearnerComparison) -> tuple[str, ...]:
-    """A supplier whose own best plan is to buy nothing is no alternative to the leader.
-
-    One that just misses the confidence asked of a goal is, since it may cost a small part as much.
-    """
+    """The suppliers that may be as cheap as the leader, and are a real alternative to it."""
     if ranking.cheapest is None or not (leader := ranking.plans[ranking.cheapest]).buy:
         return ()
+    if leader.goal is None:
+        close = {name: ranking.plans[name] for name in ranking.rivals}
+        return tuple(name for name, plan in close.items() if plan.buy and not _is_undercut(plan, leader))
+    # One that just misses the confidence asked may cost a small part as much.
     return tuple(
         name
         for name, plan in ranking.plans.items()
-        if (plan.buy or plan.goal)
-        and (
-            name in ranking.rivals
-            or (plan.goal and plan.goal.status == "doubtful" and may_reach_goal_as_cheaply(plan, leader))
-        )
+        if name in ranking.rivals
+        or (plan.goal and plan.goal.status == "doubtful" and may_reach_goal_as_cheaply(plan, leader))
     )
+
+
+def _is_undercut(rival: Plan, leader: Plan) -> bool:
+    """Whether a smaller order from the leader clearly beats the rival, so that only the size is in doubt."""
+    best, largest = rival.best_size or rival.owned, leader.best_size or leader.owned
+    if best >= largest:
+        return False
+    theirs = _future_costs(rival, best) - NEAR * (leader.total_cost or 0.0)
+    sizes = np.geomspace(best, largest, 4, endpoint=False).round().astype(int)
+    return any(np.mean(_future_costs(leader, size) < theirs) >= CONFIDENCE for size in sizes)
+
+
+def _future_costs(plan: Plan, size: int) -> Floats:
+    """Equally likely total costs from now on, around the expected one."""
+    assert plan.forecast
+    items, losses = itemise(plan.forecast, plan.costs, plan.owned, size), joint_futures(plan.forecast, size)
+    return np.asarray(items.total - items.owned_examples + plan.costs.stake * (losses - losses.mean()))
 
 
 def _with_spent(plan: Plan, spent: float) -> Plan:
@@ -112,18 +132,14 @@ def _best_votes(options: Sequence[SupplierOption]) -> SupplierOption:
     ]
 
 
-def _spreads(one: Plan, other: Plan) -> tuple[float, float]:
-    """Of the difference between two total costs: from the labels, and from the shape of the curve."""
-    assert one.forecast
-    assert other.forecast
-    labels, curve = difference_spread(
-        (one.forecast, one.best_size or one.owned), (other.forecast, other.best_size or other.owned)
-    )
-    return one.costs.stake * labels, one.costs.stake * curve
+def _difference_std(leader: Plan, other: Plan) -> float:
+    """Of the difference between two total costs, from the side on which the leader does worse.
 
-
-def _difference_std(one: Plan, other: Plan) -> float:
-    return math.hypot(*_spreads(one, other))
+    The other side is often much longer: a large order has little to lose and much to gain.
+    """
+    first, second = (_future_costs(each, each.best_size or each.owned) for each in (leader, other))
+    lead = second - first
+    return max(float(lead.mean() - np.quantile(lead, 1 - CONFIDENCE)), 0) / DEVIATIONS
 
 
 def _trusted_rows_needed(
@@ -155,6 +171,12 @@ def _too_few_rows(trials: Sequence[Trial], needed: int) -> list[Notice]:
 
 
 def _warnings(trial: Trial) -> list[Notice]:
+    if trial.sample.classes is not None and trial.sample.reliability < _AS_GUESSES:
+        message = (
+            f"The labels of {trial.supplier} agree with the trusted ones no more than guesses would. Check "
+            "that they are in the same order as the rows, and that both mean the same by each class."
+        )
+        return [*trial.notices, Notice("labels-at-chance", message)]
     if (pattern := agreement_of(trial.sample).pattern) is None:
         return list(trial.notices)
     message = (

@@ -13,7 +13,7 @@ from dataworth.model.losses import highest_loss
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted
 from dataworth.suppliers.pilot import Pilot, Trial
-from dataworth.suppliers.quality import DRAWS, TRUSTED, Harm, Quality, harm_of, quality_of
+from dataworth.suppliers.quality import TRUSTED, Harm, Quality, harm_of, quality_of
 
 
 class _Rows(NamedTuple):
@@ -91,7 +91,7 @@ def supplier_forecasts(pilot: Pilot, make_forecast: Callable[[Curve], Forecast])
             family=shared.family,
             forecaster=shared.forecaster,
             runtime=shared.runtime,
-            warnings=tuple(dict.fromkeys([*shared.warnings, *curve.warnings])),
+            warnings=_each_kind_once(pilot.curve.warnings, shared.warnings, curve.warnings),
             _shared=shared,
             _of_shared=np.array(of_longest),
             _owned=np.average([rows.quality for rows in held], axis=0, weights=counts),
@@ -120,6 +120,15 @@ def supplier_forecasts(pilot: Pilot, make_forecast: Callable[[Curve], Forecast])
     return [replace(each, warnings=(*each.warnings, *left_out)) if left_out else each for each in forecasts]
 
 
+def _each_kind_once(*sources: Sequence[Notice]) -> tuple[Notice, ...]:
+    """Curves of the same rows repeat a finding with other figures. The first source that has it is kept."""
+    kept: list[Notice] = []
+    for notices in sources:
+        codes = {each.code for each in kept}
+        kept += [each for each in notices if each.code not in codes]
+    return tuple(kept)
+
+
 def _left_out(trial: Trial) -> Notice:
     return Notice(
         "harmful-labels",
@@ -128,18 +137,12 @@ def _left_out(trial: Trial) -> Notice:
     )
 
 
-def difference_spread(first: tuple[Forecast, int], second: tuple[Forecast, int]) -> tuple[float, float]:
-    """Two standard deviations of the difference between the losses of two forecasts, each at its own size.
+def joint_futures(forecast: Forecast, size: int) -> Floats:
+    """Equally likely losses at one size: a row for each shape of the curve, and a column for each quality.
 
-    The first comes from what is unknown about the labels, and the second from the shape of the curve.
+    The forecasts of one pilot have the same shapes, so the difference between two is far less uncertain.
     """
-    draws, sizes, shared = [], [], first[0]
-    for forecast, size in (first, second):
-        if isinstance(forecast, SupplierForecast):
-            shared, n = forecast._shared, np.array([float(size)])
-            draws.append(forecast._draws(n)[0])
-            sizes.append(float(np.median(forecast._in_shared_rows(n)[0])))
-        else:
-            draws.append(np.zeros(DRAWS))
-            sizes.append(size)
-    return float(np.std(draws[0] - draws[1])), float(np.std(np.diff(shared.futures(sizes))))
+    if not isinstance(forecast, SupplierForecast):
+        return forecast.futures([size])
+    sizes, bias = forecast._in_shared_rows(np.array([float(size)]))
+    return forecast._harm(forecast._shared.futures(sizes), bias)

@@ -192,9 +192,10 @@ def _source(name: str, votes: int, labels: Floats, trusted: _Source) -> _Source:
 def _check_labels(name: str, votes: Votes, truth: Floats) -> None:
     labels = votes.combined(1)
     if (rows := int(np.sum(~np.isnan(truth + labels)))) < _LEAST_TRUSTED_ROWS:
+        both = "" if rows == np.sum(~np.isnan(truth)) else f" and one from {name}"
         raise InputError(
-            f"Only {rows} rows have both a trusted label and one from {name}, which is too few to compare "
-            f"them. Get both labels for {ENOUGH_TRUSTED_ROWS - rows} more rows, drawn at random."
+            f"Only {rows} rows have a trusted label{both}, which is too few to compare suppliers. Get "
+            f"that label, and each supplier's, for {ENOUGH_TRUSTED_ROWS - rows} more rows, drawn at random."
         )
     if np.nanmin(labels) == np.nanmax(labels):
         raise InputError(f"{name} gave every row the same label, so it teaches nothing. Check its labels.")
