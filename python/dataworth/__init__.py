@@ -56,10 +56,12 @@ if _typing.TYPE_CHECKING:
     from dataworth import analyses
     from dataworth.analyses.analysis import Analysis
     from dataworth.campaign.campaign import Campaign
+    from dataworth.campaign.labels.recheck import Recheck
     from dataworth.campaign.payoff import Payoff, RealisedSaving
     from dataworth.campaign.records import (
         CampaignHistory,
         CampaignStatus,
+        Correction,
         Delivery,
         Measurement,
         Order,
@@ -79,9 +81,10 @@ else:
         name: f"dataworth.{module}:{name}"
         for module, names in {
             "campaign.campaign": "Campaign",
+            "campaign.labels.recheck": "Recheck",
             "campaign.payoff": "Payoff RealisedSaving",
-            "campaign.records": "CampaignHistory CampaignStatus Delivery Measurement Order Outcome "
-            "PoolAddition PoolStatus RecordedPlan Terms Withdrawal",
+            "campaign.records": "CampaignHistory CampaignStatus Correction Delivery Measurement Order "
+            "Outcome PoolAddition PoolStatus RecordedPlan Terms Withdrawal",
             "deciding.allocation": "Allocation allocate",
             "deciding.regret": "LeastRegret PriceRange least_regret",
             "replays.compare": "Comparison compare",
@@ -111,6 +114,7 @@ __all__ = [
     "CampaignStatus",
     "Choosing",
     "Comparison",
+    "Correction",
     "CostItems",
     "Costs",
     "Crossing",
@@ -153,6 +157,7 @@ __all__ = [
     "Projective",
     "Proof",
     "RealisedSaving",
+    "Recheck",
     "RecordedPlan",
     "Replay",
     "ReplayStep",

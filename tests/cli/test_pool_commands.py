@@ -120,3 +120,76 @@ def test_a_campaign_counts_in_the_unit_of_its_curve():
         said = run("campaign", *command).output.lower()
         assert "token" in said
         assert "example" not in said
+
+
+SUPPLIERS = """
+[experts]
+labels = "label"
+per_example = 1
+[llm]
+labels = "llm"
+per_example = 0.05
+per_order = 2
+"""
+
+
+def test_the_supplier_changes_between_orders_from_a_pool():
+    Path("s.toml").write_text(SUPPLIERS)
+    ITEMS[:150].drop("item").with_columns(llm="label").write_csv("data.csv")
+    start = [
+        "campaign",
+        "start",
+        "l.db",
+        "data.csv",
+        *QUICK[:-8],
+        *QUICK[-6:],
+        *POOL,
+        "--suppliers",
+        "s.toml",
+    ]
+    assert "--supplier: experts, llm" in refusal(*start)
+    assert run_json(*start, "--supplier", "llm")["terms"]["trusted"] == ["experts"]
+    for flags in (["experts", "--suppliers", "s.toml"], ["llm"], ["crowd", "--example-cost", "0.2"]):
+        run("campaign", "next", "l.db", "--to-label", "next.csv")
+        labelled("next.csv", ITEMS).write_csv("next.csv")
+        run("campaign", "add", "l.db", "next.csv")
+        terms = run_json("campaign", "change", "l.db", "--supplier", *flags)
+    deliveries = run_json("campaign", "history", "l.db")["deliveries"][1:]
+    assert [(each["supplier"], each["paid"]) for each in deliveries] == [
+        ("llm", 7),
+        ("experts", 100),
+        ("llm", 7),
+    ]
+    assert (terms["costs"]["per_example"], terms["costs"]["per_order"]) == (0.2, 0)
+    assert "no prices" in refusal("campaign", "change", "l.db", "--supplier", "lmm")
+    assert run_json("campaign", "change", "l.db", "--trusted", "llm", "--untrusted", "experts")[
+        "trusted"
+    ] == ["llm"]
+
+
+def test_doubtful_labels_are_written_checked_and_corrected():
+    run("campaign", "start", "l.db", "data.csv", *QUICK)
+    recheck = [
+        "campaign",
+        "recheck",
+        "l.db",
+        "--check-cost",
+        "0.1",
+        "--count",
+        "20",
+        "--to-check",
+        "check.csv",
+    ]
+    positions = run_json(*recheck)["rows"]
+    rows = pl.read_csv("check.csv")
+    assert rows["height"].to_list() == ITEMS["height"][positions].to_list()
+    rows = rows.with_columns(
+        label=pl.Series(["maybe"] * 5 + [*rows["dataworth_present_label"][5:15]] + [None] * 5)
+    )
+    rows.reverse().write_csv("check.csv", separator=";")
+    assert "labels that have not been added" in refusal(*recheck)
+    done = run_json("campaign", "correct", "l.db", "check.csv", "--paid", "1.5")
+    assert (done["checked"], done["changed"], done["paid"]) == (15, 5, 1.5)
+    assert "chance that it is wrong" in run(*recheck).stdout
+    run("campaign", "export", "l.db", "all.csv")
+    assert pl.read_csv("all.csv")["label"].eq("maybe").arg_true().to_list() == sorted(positions[:5])

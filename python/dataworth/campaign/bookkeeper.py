@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from dataworth.api.pool import selector_in_use
-from dataworth.campaign.books import Books
+from dataworth.campaign.books import Books, Stock
 from dataworth.campaign.ledger import Ledger
 from dataworth.campaign.records import Entry, Measurement
 from dataworth.campaign.setup import learner_of, selector_of, with_choice_kept
@@ -39,8 +39,8 @@ class Bookkeeper:
         self._learner, self._selector, self._run_options = learner, selector, run_options
         self._schedules: dict[str, Schedule] = {}
         # Each with the stock that it was made for, so that a retry or an order does not train again.
-        self._measured: tuple[tuple[int, ...], Measurement] | None = None
-        self._candidates: tuple[tuple[int, ...], Candidates] | None = None
+        self._measured: tuple[Stock, Measurement] | None = None
+        self._candidates: tuple[Stock, Candidates] | None = None
 
     def move_to(self, ledger: Ledger) -> bool:
         """Copy the entries to a new ledger and carry on there, unless that has entries already."""
@@ -117,13 +117,15 @@ class Bookkeeper:
 
     def _measure(self, books: Books) -> Measurement:
         # These load polars and scikit-learn.
+        from dataworth.campaign.labels.scoring import scored_on_trusted_rows
         from dataworth.campaign.rows.receive import measure_rows, measurement_of
         from dataworth.pools.measure import measure_with_pool
 
         if not books.pool.parts:
             return measure_rows(books, self._current_learner(books), self._run_options)
-        selector = selector_of(books.setup, self._selector)
-        return measurement_of(books, *measure_with_pool(self._current_candidates(books), selector))
+        selector, candidates = selector_of(books.setup, self._selector), self._current_candidates(books)
+        scored = scored_on_trusted_rows(books, candidates.experiment) if books.untrusted_suppliers else None
+        return measurement_of(books, *measure_with_pool(candidates, selector, scored))
 
     def _current_learner(self, books: Books) -> Any:
         return with_choice_kept(learner_of(books.setup, self._learner), books.measurements)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from dataworth.campaign.records import (
     CampaignHistory,
     CampaignStatus,
     Closing,
+    Correction,
     Delivery,
     Entry,
     Expectation,
@@ -24,9 +25,10 @@ from dataworth.campaign.records import (
     Setup,
     Terms,
     Withdrawal,
+    no_rows,
 )
 from dataworth.model.checks import Ints
-from dataworth.model.costs import rounded
+from dataworth.model.costs import Costs, rounded
 from dataworth.model.curve import PER_FIT, Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
@@ -38,6 +40,14 @@ from dataworth.pools.evidence import PoolEvidence
 OUTLOOK_POINTS = 33
 OUTLOOK_REACH = 1.5
 MOST_POOL_ROWS = 100_000_000
+
+
+class Stock(NamedTuple):
+    """What a measurement depends on. It changes whenever the rows in hand, their labels or the pool do."""
+
+    latest_delivery: int | None
+    pool: tuple[int, int]
+    labels: tuple[object, ...]
 
 
 class Books:
@@ -57,11 +67,12 @@ class Books:
         self.orders: list[Order] = []
         self.deliveries: list[Delivery] = []
         self.measurements: list[Measurement] = []
+        self.corrections: list[Correction] = []
         self.owned = 0
         self.curve: Curve | None = None
         self.plan_is_current = False
         self.pool = PoolAccount()
-        self._measured_stock: tuple[int, ...] | None = None
+        self._measured_stock: Stock | None = None
         self._payments: list[float] = []
         self._curves_at_orders: list[Curve | None] = []
 
@@ -88,10 +99,14 @@ class Books:
                 has_rows = bool(self.row_files) or not self.owned
                 is_rising = bool(np.all(np.diff(entry.excluded, prepend=-1, append=entry.size) > 0))
                 return has_rows and is_rising and self.pool.size + entry.size <= MOST_POOL_ROWS
+            case Correction():
+                rows = entry.positions
+                has_pairs = 0 < np.unique(rows).size == rows.size == len(entry.before) == len(entry.after)
+                return entry.number == len(self.corrections) + 1 and has_pairs and bool(self.row_files)
             case Withdrawal():
                 latest = [(each.number, each.examples, each.paid) for each in self.deliveries[-1:]]
                 is_latest = latest == [(entry.delivery, entry.examples, entry.paid)]
-                return is_latest and not self.ordered_since_last_delivery
+                return is_latest and not (self.ordered_since_last_delivery or self.corrected_last_delivery)
         return not isinstance(entry, Setup)
 
     def _can_order_rows(self, order: Order) -> bool:
@@ -146,6 +161,9 @@ class Books:
                 self._measure(entry)
             case PoolPart():
                 self.pool.add(entry)
+            case Correction():
+                self.corrections.append(entry)
+                self._payments.append(entry.paid)
         self.plan_is_current = isinstance(entry, RecordedPlan)
 
     def order(self, number: int) -> Order:
@@ -163,6 +181,16 @@ class Books:
         return isinstance(
             next(e for e in reversed(self._in_effect) if isinstance(e, Order | Delivery)), Order
         )
+
+    @property
+    def checked_rows(self) -> Ints:
+        return np.concatenate([no_rows(), *(each.positions for each in self.corrections)])
+
+    @property
+    def corrected_last_delivery(self) -> bool:
+        if not self.corrections:
+            return False
+        return bool(self.checked_rows.max() >= sum(each.row_count for each in self.deliveries[:-1]))
 
     @property
     def next_delivery(self) -> int:
@@ -194,16 +222,33 @@ class Books:
 
     @property
     def is_measured(self) -> bool:
-        """Whether the last measurement is of today's rows and today's pool."""
-        if not self.pool.parts:
+        """Whether the last measurement is of today's rows, labels and pool."""
+        if not (self.pool.parts or self.row_files):
             return self.measured_owned == self.owned
         return not self.owned or self._measured_stock == self.stock
 
     @property
-    def stock(self) -> tuple[int, ...]:
-        """This changes whenever the rows in hand or the pool do."""
+    def stock(self) -> Stock:
+        terms, untrusted = self.terms[-1], self.untrusted_suppliers
+        # Without a pool, the next supplier decides the order in which rows join the fits.
+        last = self.source_of(terms.supplier) if untrusted and not self.pool.parts else None
         latest = self.deliveries[-1].number if self.deliveries else None
-        return -1 if latest is None else latest, self.pool.size, self.taken_rows.size
+        changed = sum(each.changed for each in self.corrections)
+        return Stock(latest, (self.pool.size, self.taken_rows.size), (untrusted, last, changed))
+
+    @property
+    def untrusted_suppliers(self) -> tuple[str, ...]:
+        """Those of them that labelled rows in hand."""
+        sources = (self.source_of(each.supplier) for each in self.deliveries if each.rows)
+        return tuple(dict.fromkeys(filter(None, sources)))
+
+    def source_of(self, supplier: str | None) -> str | None:
+        """The supplier's name, or None if its labels are trusted."""
+        return None if supplier in self.terms[-1].trusted else supplier
+
+    def costs_of(self, supplier: str | None) -> Costs | None:
+        """The latest prices at which the campaign has bought, or would buy, from this supplier."""
+        return next((each.costs for each in reversed(self.terms) if each.supplier == supplier), None)
 
     @property
     def origins(self) -> Ints:
@@ -304,6 +349,7 @@ class Books:
             terms=tuple(self.terms),
             withdrawals=tuple(self.withdrawals),
             pool_additions=self.pool.additions(),
+            corrections=tuple(self.corrections),
         )
 
     def _stage(self) -> Literal["waiting", "unmeasured", "stopped", "ready"]:
@@ -381,7 +427,7 @@ def _without_last_delivery(entries: list[Entry]) -> list[Entry]:
     return entries[:last] + [
         each
         for each in later
-        if isinstance(each, Terms | PoolPart)
+        if isinstance(each, Terms | PoolPart | Correction)
         or (isinstance(each, Closing) and (each.paid or each.order != delivery.order))
     ]
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,11 +29,13 @@ from dataworth.campaign.deliveries import (
     withdrawal_entries,
 )
 from dataworth.campaign.first_entries import first_entries
+from dataworth.campaign.labels.recheck import Recheck
 from dataworth.campaign.ledger import FileLedger, MemoryLedger
 from dataworth.campaign.payoff import Payoff, check_has_bought, payoff_of
 from dataworth.campaign.records import (
     CampaignHistory,
     CampaignStatus,
+    Correction,
     Delivery,
     Order,
     PoolAddition,
@@ -54,12 +56,13 @@ from dataworth.campaign.terms import (
     changed_terms,
     check_goal,
     check_has_an_end,
+    supplier_name,
     usable_schedule,
 )
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.model.checks import as_amount, as_count
-from dataworth.model.costs import Costs
+from dataworth.model.costs import Costs, as_price
 from dataworth.model.curve import Curve
 from dataworth.model.errors import DataworthWarning, InputError
 from dataworth.model.plan import Plan
@@ -67,9 +70,7 @@ from dataworth.planning.problem import Schedule
 from dataworth.pools.selectors import Selector
 from dataworth.readers.options import TableOptions
 from dataworth.readers.table import Table, load_table
-
-if TYPE_CHECKING:
-    pass
+from dataworth.suppliers.offers import Supplier
 
 
 class Campaign:
@@ -86,6 +87,9 @@ class Campaign:
         selector: The rule that chooses them, or its name; by default "auto". If it is given without a `pool`,
             the rows of `data` that have no label are the pool.
         pool_id: The pool's column of ids, by which its rows are recognised. It is not a feature.
+        supplier: Who gets the orders, at the prices in `costs`: a name, or a `Supplier`. Its labels train the
+            model, but do not score it unless it is `trusted`. The labels in `y` are trusted.
+        trusted: The names of the suppliers whose labels may score the model.
         owned: Examples in hand, if they are more than a Curve says.
         available: The most that one could own.
         sizes: The only totals that one may end with.
@@ -111,6 +115,8 @@ class Campaign:
         pool: Any = None,
         selector: str | Selector | None = None,
         pool_id: str | None = None,
+        supplier: str | Supplier | None = None,
+        trusted: str | Sequence[str] | None = None,
         owned: int | None = None,
         available: int | None = None,
         sizes: ArrayLike | None = None,
@@ -135,6 +141,8 @@ class Campaign:
             "schedule": schedule,
             "goal_error": goal_error,
             "confidence": confidence,
+            "supplier": supplier,
+            "trusted": trusted,
         }
         file = None if ledger is None else FileLedger(ledger, create=True)
         if file is not None and not file.is_empty():
@@ -200,6 +208,7 @@ class Campaign:
         labels: Any = None,
         pool_rows: ArrayLike | None = None,
         chosen: Any = None,
+        supplier: str | Supplier | None = None,
         owned: int | None = None,
         order: int | None = None,
         paid: float | None = None,
@@ -216,6 +225,7 @@ class Campaign:
                 missing label is a row that was skipped: it is not charged, and is not ordered again.
             pool_rows: The positions in the pool that `labels` are for, if they are only a part of the order.
             chosen: Which of the rows another tool chose, as in `measure`. True stands for all of them.
+            supplier: Who labelled them. By default the supplier of their order, or else the current one.
             owned: The total now in hand, if a Curve says less. Alone, a delivery that is not yet measured.
             order: The number of its order. By default the open one, else the latest that fell short.
             paid: What it cost. By default its share of the order's cost.
@@ -225,6 +235,7 @@ class Campaign:
         """
         paid = None if paid is None else as_amount("paid", paid)
         number = None if order is None else as_count("order", order)
+        name = supplier_name(supplier)
         given: GivenRows | GivenLabels | GivenTotal
         if labels is None and pool_rows is None:
             given = read_delivery(data, y, owned, chosen, self._read)
@@ -235,7 +246,9 @@ class Campaign:
         while True:
             with self._keeper.current_books() as books:
                 arrival = _check_delivery(books, given, self._keeper.learner_if_known(books), all_new=all_new)
-                delivery, entries = delivery_entries(books, arrival, number=number, paid=paid, final=final)
+                delivery, entries = delivery_entries(
+                    books, arrival, number=number, paid=paid, final=final, supplier=name
+                )
                 if dry_run or self._keeper.append(entries):
                     return delivery
             # Another program wrote to the ledger meanwhile, perhaps this same delivery, so check it again.
@@ -278,6 +291,85 @@ class Campaign:
         with self._keeper.current_books() as books:
             write_order(books, path)
 
+    def correct(
+        self,
+        data: Any = None,
+        y: Any = None,
+        *,
+        labels: Any = None,
+        rows: ArrayLike | None = None,
+        pool_rows: ArrayLike | None = None,
+        paid: float = 0.0,
+        dry_run: bool = False,
+    ) -> Correction:
+        """Replace labels that were wrong. The old ones stay in the history. A repeated call counts once.
+
+        Args:
+            data: Rows that the campaign has (X, or a table's path), found by their ids or their values.
+            y: Their right labels. Leave it out if they are in the same column as before.
+            labels: In place of `data`, the right labels of `rows` or `pool_rows`. Include those that were
+                checked and found right. A missing label is a row that was not checked.
+            rows: Positions in `data()`, as `recheck` gives them.
+            pool_rows: Positions in the pool.
+            paid: What the checking cost. It counts against the budget.
+            dry_run: Say what would change, but change nothing.
+        """
+        from dataworth.campaign.labels.correcting import correction_of_labels, correction_of_rows
+
+        paid, places = as_amount("paid", paid), sum(each is not None for each in (rows, pool_rows))
+        if (data is None, labels is None, places) not in ((False, True, 0), (True, False, 1)):
+            raise InputError("Give rows with their right labels; or else labels, with rows or pool_rows.")
+        if isinstance(data, str | PathLike):
+            data = self._read(data, by_ids=True)
+        given = GivenRows(data.frame if isinstance(data, Table) else data, y)
+        while True:
+            with self._keeper.current_books() as books:
+                correction, entries = (
+                    correction_of_rows(books, given, paid)
+                    if labels is None
+                    else correction_of_labels(books, labels, rows, pool_rows, paid)
+                )
+                if dry_run or self._keeper.append(entries):
+                    return correction
+
+    def recheck(self, price: float, *, count: int | None = None) -> Recheck:
+        """Whether checking the most doubtful labels beats buying new rows, and which they are.
+
+        It trains the model, and orders nothing. Give what the checks find to `correct`.
+
+        Args:
+            price: What it costs to check one label, and to correct it if it is wrong.
+            count: How many to check. By default, the number that gains most.
+        """
+        from dataworth.campaign.labels.correcting import held_rows
+        from dataworth.campaign.labels.doubts import recheck_of
+
+        price, count = as_price("price", price), None if count is None else as_count("count", count)
+        self.measure()
+        with self._keeper.current_books() as books:
+            held_rows(books)
+            forecast = ordering.current_forecast(books, self._keeper.schedule(books))
+            experiment = self._keeper.experiment(books)
+            assert experiment is not None
+            return recheck_of(books, experiment, forecast, price, count)
+
+    def export_checks(self, path: str | PathLike[str], rows: ArrayLike) -> None:
+        """Write the `rows` of a `Recheck` as a table with an empty column of labels, for `correct`.
+
+        An existing file is replaced only if it is such a table, and none of its labels would be lost.
+        """
+        from dataworth.campaign.labels.correcting import write_file_to_check
+
+        with self._keeper.current_books() as books:
+            write_file_to_check(books, path, rows)
+
+    def data(self) -> tuple[Any, Any]:
+        """X and y of the labelled rows, in the order in which they came, and with every correction."""
+        from dataworth.campaign.labels.correcting import held_rows
+
+        with self._keeper.current_books() as books:
+            return held_rows(books).as_given()
+
     def withdraw(self, delivery: int) -> Withdrawal:
         """Take back the latest delivery, by its number, unless an order has followed it."""
         number = as_count("delivery", delivery)
@@ -314,13 +406,16 @@ class Campaign:
     def change(self, **terms: Unpack[TermOptions]) -> Terms:
         """Set new terms for the orders still to come. An open order keeps its price.
 
-        The terms are `costs`, `budget`, `available`, `sizes`, `rounds`, `schedule`, `goal_error` and
-        `confidence`, as in `Campaign`. None lifts a limit.
+        The terms are `costs`, `budget`, `available`, `sizes`, `rounds`, `schedule`, `goal_error`,
+        `confidence`, `supplier` and `trusted`, as in `Campaign`. None lifts a limit.
+
+        Without `costs`, a `Supplier` brings its own price list, and a name the one that it last had.
+        `trusted` also applies to the labels in hand.
         """
         while True:
             with self._keeper.current_books() as books:
                 old = books.terms[-1]
-                new = changed_terms(old, books.owned, terms)
+                new = changed_terms(books, terms)
                 check_goal(new, books.curve)
                 is_same = replace(new, at=old.at) == old
                 if is_same or self._keeper.append([new]):
@@ -391,8 +486,8 @@ class Campaign:
             f"Campaign({status.stage}, owned={status.owned}, orders={status.orders}, spent={status.spent:g})"
         )
 
-    def _read(self, path: str | PathLike[str]) -> Table:
-        table = read_file(self, path, {})
+    def _read(self, path: str | PathLike[str], *, by_ids: bool = False) -> Table:
+        table = read_file(self, path, {}, by_ids=by_ids)
         for notice in table.warnings:
             warnings.warn(notice.message, DataworthWarning, stacklevel=4)
         return table
@@ -463,11 +558,16 @@ def run_with(campaign: Campaign, acquire: Callable[[int], Any], *, decide: order
     campaign._run(partial(campaign._ask, decide), acquire, retry=False)
 
 
-def read_file(campaign: Campaign, path: str | PathLike[str], options: Mapping[str, Any]) -> Table:
-    """A delivery's file, without emitting its warnings. `options` add to the campaign's own."""
+def read_file(
+    campaign: Campaign, path: str | PathLike[str], options: Mapping[str, Any], *, by_ids: bool = False
+) -> Table:
+    """A delivery's file, without emitting its warnings. `options` add to the campaign's own.
+
+    With a pool, or `by_ids`, it may hold no more than ids and labels.
+    """
     options = campaign.reading | dict(options)
     with campaign._keeper.current_books() as books:
-        if not books.pool.parts:
+        if not (books.pool.parts or by_ids):
             return load_table(path, **options)
         from dataworth.campaign.pool.files import read_labelled
 
@@ -490,6 +590,21 @@ def check_export(campaign: Campaign, path: str | PathLike[str]) -> None:
 
     with campaign._keeper.current_books() as books:
         check_order_file(books, path)
+
+
+def check_checks_export(campaign: Campaign, path: str | PathLike[str]) -> None:
+    """Refuse, before anything is trained, what `export_checks` would refuse."""
+    from dataworth.campaign.labels.correcting import check_file_to_check
+
+    with campaign._keeper.current_books() as books:
+        check_file_to_check(books, path)
+
+
+def export_rows(campaign: Campaign, path: str | PathLike[str]) -> None:
+    from dataworth.campaign.labels.correcting import write_rows
+
+    with campaign._keeper.current_books() as books:
+        write_rows(books, path)
 
 
 def _check_delivery(

@@ -19,10 +19,11 @@ from dataworth.campaign.records import (
     no_rows,
 )
 from dataworth.model.checks import Ints, as_count
+from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
-from dataworth.model.wording import counted, money
+from dataworth.model.wording import counted, listed, money
 from dataworth.planning.orderable import cost_of_at_least
 from dataworth.readers.table import Table
 
@@ -134,10 +135,16 @@ def total_arrival(books: Books, given: GivenTotal) -> Arrival:
 
 
 def delivery_entries(
-    books: Books, arrival: Arrival, *, number: int | None, paid: float | None, final: bool
+    books: Books,
+    arrival: Arrival,
+    *,
+    number: int | None,
+    paid: float | None,
+    final: bool,
+    supplier: str | None,
 ) -> tuple[Delivery, list[Entry]]:
     """The delivery, and its entries. One with no new examples leaves only its measurements, if any."""
-    order, examples = _order_for(books, arrival, number), arrival.examples
+    order, examples = _order_for(books, arrival, number, supplier), arrival.examples
     if not (examples or arrival.rows or arrival.skipped_rows.size):
         warnings = (*arrival.warnings, *_unused_arguments(books, number, paid=paid, final=final))
         nothing = Delivery(number=None, order=None, examples=0, paid=0.0, warnings=warnings, unit=books.unit)
@@ -151,20 +158,22 @@ def delivery_entries(
         pool_rows=arrival.pool_rows,
         skipped_rows=arrival.skipped_rows,
         chosen=arrival.chosen,
+        supplier=supplier or (order or books.terms[-1]).supplier,
         unit=books.unit,
     )
     shares = books.examples_by_order(delivery)
     unordered = examples - sum(shares.values())
     if paid is None:
         paid = sum(due_for(books.order(each), count) for each, count in shares.items())
-        paid += cost_of_at_least(unordered, books.terms[-1].costs) if unordered else 0.0
+        paid += cost_of_at_least(unordered, _prices_of(books, delivery.supplier)) if unordered else 0.0
     notices = (
         _order_warnings(order, examples, paid)
         if not books.pool.parts
         else _pool_warnings(books, order, unordered, paid)
     )
+    notices += _supplier_warnings(books, [each for each, count in shares.items() if count], supplier)
     delivery = replace(
-        delivery, paid=paid, warnings=(*arrival.warnings, *notices, *_budget_warnings(books, paid))
+        delivery, paid=paid, warnings=(*arrival.warnings, *notices, *budget_warnings(books, paid))
     )
     if final and order is not None and order.is_open and _falls_short(order, delivery):
         return delivery, [delivery, Closing(order=order.number, paid=0.0), *arrival.measurements]
@@ -209,6 +218,11 @@ def withdrawal_entries(books: Books, number: int) -> tuple[Withdrawal, list[Entr
             f"Order {len(books.orders)} was made after delivery {number}, and rests on it, so it cannot be "
             "withdrawn. To do without it, begin a new campaign from the rows that you trust."
         )
+    if books.corrected_last_delivery:
+        raise InputError(
+            f"Labels of delivery {number} have been corrected since, so it cannot be withdrawn. Correct any "
+            "others that are wrong, or begin a new campaign from the rows that you trust."
+        )
     withdrawal = Withdrawal(delivery=number, examples=last.examples, paid=last.paid, unit=books.unit)
     return withdrawal, [withdrawal]
 
@@ -231,8 +245,34 @@ def _check_comparable(earlier: Curve | None, curve: Curve, total: int) -> None:
             )
 
 
-def _order_for(books: Books, arrival: Arrival, number: int | None) -> Order | None:
-    """The latest order that named any of these rows. For other rows, the open one or the latest short one."""
+def _prices_of(books: Books, supplier: str | None) -> Costs:
+    if (costs := books.costs_of(supplier)) is None:
+        raise InputError(
+            f"The campaign has no prices for the supplier {supplier!r}. Check its name, or say what this "
+            "delivery cost with --paid (paid= in Python). Nothing was added."
+        )
+    return costs
+
+
+def _supplier_warnings(books: Books, orders: list[int], named: str | None) -> list[Notice]:
+    """Refuses rows that were ordered from several suppliers, unless the one that labelled them is named."""
+    suppliers = {books.order(each).supplier for each in orders}
+    if named is None and len(suppliers) > 1:
+        raise InputError(
+            f"These rows belong to orders {listed(orders)}, which went to different suppliers. Add the rows "
+            "of each order as a delivery of their own. Nothing was added."
+        )
+    if named is None or suppliers <= {named}:
+        return []
+    message = (
+        f"These rows were ordered from another supplier. They are recorded as labelled by {named}, and "
+        "counted at the order's price unless you said what was paid."
+    )
+    return [Notice("other-supplier", message)]
+
+
+def _order_for(books: Books, arrival: Arrival, number: int | None, supplier: str | None) -> Order | None:
+    """The latest order that named any of these rows. For other rows, their supplier's latest short one."""
     named = None if number is None else books.order(number)
     rows = np.append(arrival.pool_rows[arrival.pool_rows != OUTSIDE], arrival.skipped_rows)
     numbers = set(books.pool.order[rows].tolist()) - {0}
@@ -248,9 +288,15 @@ def _order_for(books: Books, arrival: Arrival, number: int | None) -> Order | No
         )
     if numbers:
         return books.order(max(numbers))
-    return named or next(
-        (each for each in reversed(books.orders) if each.outstanding and each.pool_rows is None), None
-    )
+    short = (each for each in reversed(books.orders) if each.outstanding and each.pool_rows is None)
+    latest = next((each for each in short if supplier in (None, each.supplier) or not each.supplier), None)
+    is_stale = latest and not (latest.is_open or supplier or latest.supplier == books.terms[-1].supplier)
+    if latest is not None and is_stale and named is None and arrival.examples:
+        raise InputError(
+            f"These may be late for order {latest.number}, or from the supplier that has taken over since. "
+            "Say which with --order or --supplier (order= or supplier= in Python). Nothing was added."
+        )
+    return named or latest
 
 
 def _falls_short(order: Order, delivery: Delivery) -> bool:
@@ -310,7 +356,7 @@ def _order_warnings(order: Order | None, examples: int, paid: float) -> list[Not
     return notices
 
 
-def _budget_warnings(books: Books, paid: float) -> list[Notice]:
+def budget_warnings(books: Books, paid: float) -> list[Notice]:
     left = books.budget_left
     # Shares of an order's cost may add up to a hair more than it.
     if left is None or not paid or paid - left <= 1e-9 * paid:

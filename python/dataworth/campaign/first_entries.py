@@ -17,7 +17,8 @@ from dataworth.campaign.deliveries import (
 )
 from dataworth.campaign.records import Delivery, Entry, PoolPart, Setup
 from dataworth.campaign.setup import check_learner, reading_of, without_id_feature
-from dataworth.campaign.terms import TermOptions, make_terms
+from dataworth.campaign.terms import TermOptions, label_columns, make_terms, with_trust_implied
+from dataworth.measuring.data.frames import is_frame, without_columns
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.errors import InputError
 from dataworth.readers.table import Table
@@ -41,7 +42,8 @@ def first_entries(
     if data is not None or y is not None or owned:
         given = read_delivery(data, y, owned, chosen, partial(read_table, **reading_of(setup)))
     if isinstance(given, GivenRows):
-        setup = without_id_feature(setup, given.X)
+        setup, terms = without_id_feature(setup, given.X), with_trust_implied(terms, given.y)
+        given = _without_labels_of(terms["supplier"], given)
     books = Books()
     books.enter(setup)
     arrival: Arrival | None
@@ -73,6 +75,14 @@ def first_entries(
         *arrival.measurements,
         *(replace(part, at=in_hand.at) for part in parts),
     ]
+
+
+def _without_labels_of(supplier: object, given: GivenRows) -> GivenRows:
+    """A pilot's column of a supplier's labels would give the answer away, and no delivery has it."""
+    columns = list(given.X.columns) if is_frame(given.X) else []
+    target = given.y if isinstance(given.y, str) else None
+    names = [name for name in label_columns(supplier) if name in columns and name != target]
+    return replace(given, X=without_columns(given.X, names)) if names else given
 
 
 def _first_rows(

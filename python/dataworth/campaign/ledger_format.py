@@ -13,6 +13,7 @@ import numpy as np
 from dataworth.campaign.records import (
     OUTSIDE,
     Closing,
+    Correction,
     Delivery,
     Entry,
     Expectation,
@@ -56,13 +57,15 @@ _KINDS: dict[str, tuple[type[Entry], tuple[str, ...]]] = {
     "measurement": (Measurement, ("curve", "owned", "elsewhere")),
     "withdrawal": (Withdrawal, ("delivery", "examples", "paid")),
     "pool": (PoolPart, ("size", "target")),
+    "correction": (Correction, ("number", "positions", "before", "after", "paid", "warnings")),
 }
 # Fields that a body holds only where they differ from their class's default. To add one, name it here and
 # in `_READERS`, and check in `Books.can_follow` whatever depends on earlier entries.
 _OPTIONAL: dict[str, tuple[str, ...]] = {
     "setup": ("selector", "selector_is_named", "pool_id"),
-    "order": ("pool_rows", "random_rows", "selector"),
-    "delivery": ("pool_rows", "skipped_rows", "chosen"),
+    "terms": ("supplier", "trusted"),
+    "order": ("pool_rows", "random_rows", "selector", "supplier"),
+    "delivery": ("pool_rows", "skipped_rows", "chosen", "supplier"),
     "closing": ("returns_rows",),
     "measurement": ("evidence",),
     "pool": ("excluded",),
@@ -172,6 +175,10 @@ def _whole_numbers(name: str, values: Any, least: int = 0) -> Ints:
     return np.array(values, np.int32).astype(np.int64)
 
 
+def _labels(name: str, values: Any) -> tuple[Any, ...]:
+    return tuple(_typed(str | int | float, name, each) for each in _list(name, values))
+
+
 def _evidence(name: str, values: Any) -> PoolEvidence:
     given = PoolEvidence(**_mapping(name, values))
     sizes, worth = (
@@ -189,11 +196,13 @@ def _evidence(name: str, values: Any) -> PoolEvidence:
 
 # Each takes a field's name and its stored value.
 _READERS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(("learner", "schedule", "text", "selector", "pool_id", "target"), _text),
+    **dict.fromkeys(("learner", "schedule", "text", "selector", "pool_id", "target", "supplier"), _text),
+    "trusted": lambda name, names: tuple(_text(name, each) for each in _list(name, names)),
     **dict.fromkeys(
         ("learner_is_named", "schedule_is_named", "selector_is_named", "elsewhere", "returns_rows"), _flag
     ),
-    **dict.fromkeys(("random_rows", "skipped_rows", "excluded", "chosen"), _whole_numbers),
+    **dict.fromkeys(("random_rows", "skipped_rows", "excluded", "chosen", "positions"), _whole_numbers),
+    **dict.fromkeys(("before", "after"), _labels),
     "pool_rows": partial(_whole_numbers, least=OUTSIDE),
     "evidence": _evidence,
     **dict.fromkeys(("measuring", "forecasting", "reading"), _mapping),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from dataworth.campaign.books import Books, outcome_of, outlook_of
+from dataworth.campaign.labels.sources import untested_supplier
 from dataworth.campaign.records import Entry, Expectation, Order, RecordedPlan
 from dataworth.campaign.setup import forecaster_of
 from dataworth.model.curve import Curve
@@ -104,7 +105,7 @@ def new_order_in(entries: list[Entry]) -> Order | None:
 def _plan(books: Books, schedule: Schedule, state: ScheduleState) -> Plan:
     if not needs_pilot(schedule, state):
         plan = advise(schedule, state)
-        return replace(plan, warnings=(*plan.warnings, *_missed_forecast(books)))
+        return replace(plan, warnings=(*plan.warnings, *_missed_forecast(books), *untested_supplier(books)))
     if state.curve is not None:
         check_curve(state.curve)  # More sizes can be measured on what is in hand, without buying.
     return advise(Pilot(), state)
@@ -140,6 +141,7 @@ def _order(books: Books, size: int, outlook: tuple[Expectation, ...]) -> Order:
         cost=float(costs.order_cost(size)),
         fee=costs.per_order,
         owned=books.owned,
+        supplier=books.terms[-1].supplier,
         outlook=outlook,
         unit=books.unit,
     )

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dataworth.campaign.books import Books
+from dataworth.campaign.labels.sources import fair_rows, trusted_rows
 from dataworth.campaign.records import OUTSIDE, Delivery, Order, plain
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs
 from dataworth.model.curve import LEAST_RANDOM_ROWS, Curve
-from dataworth.model.curves import Flags
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
-from dataworth.model.wording import Interval
+from dataworth.model.wording import Interval, bill
 
 if TYPE_CHECKING:
     from dataworth.measuring.experiment import Experiment
@@ -122,7 +122,11 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
     steps, costs, curve = _steps(books), books.terms[-1].costs, forecast.curve
     added = np.array([0, *(step.examples for step in steps)])
     sizes = (books.owned - added.sum() + added.cumsum()).astype(np.float64)
-    notices = [*_price_notices(books), *(each for each in curve.warnings if each.serious)]
+    notices = [
+        *_price_notices(books),
+        *_correction_notices(books),
+        *(each for each in curve.warnings if each.serious),
+    ]
     scoring_rows = None
     if experiment is None:
         scores = _scores_from_curve(curve, sizes)
@@ -199,8 +203,7 @@ def _scores_from_rows(
     data, [trainer] = experiment.data, experiment.work.trainers
     assert isinstance(trainer, Trainer)
     step_of = np.concatenate([_step_numbers(books, steps, each) for each in books.deliveries])
-    step_of, origins = (each[data.positions[: data.owned]] for each in (step_of, books.origins))
-    rows = data.fixed_test if data.fixed_test.size else _random_rows(data.rounds, step_of, origins != OUTSIDE)
+    rows = data.fixed_test if data.fixed_test.size else _scoring_rows(books, data.rounds)
     trained = [np.flatnonzero(step_of <= step) for step in range(sizes.size)]
     first = next(step for step, each in enumerate(trained) if each.size)
     paired = paired_losses(experiment, [Model(trainer, each) for each in trained[first:]], rows)
@@ -226,13 +229,9 @@ def _step_numbers(books: Books, steps: Sequence[_Step], delivery: Delivery) -> I
     return numbers
 
 
-def _random_rows(rounds: Ints | None, step_of: Ints, is_from_pool: Flags) -> Ints:
-    """Those that are like future rows: not chosen, and not drawn from what choosing had left of the pool."""
-    if rounds is None:
-        return np.arange(step_of.size)
-    first_choice = step_of[is_from_pool & (rounds > 0)].min(initial=step_of.max())
-    rows = np.flatnonzero((rounds == 0) & ~(is_from_pool & (step_of > first_choice)))
-    if rows.size < LEAST_RANDOM_ROWS:
+def _scoring_rows(books: Books, rounds: Ints | None) -> Ints:
+    rows = np.flatnonzero(may_score := trusted_rows(books) & fair_rows(books, rounds))
+    if rows.size < LEAST_RANDOM_ROWS and not may_score.all():
         raise InputError(
             f"Only {rows.size} of the labelled rows are a random sample, and chosen rows cannot score a "
             f"model fairly. Add at least {LEAST_RANDOM_ROWS} labelled rows that were drawn at random."
@@ -305,6 +304,17 @@ def _promise(books: Books, order: Order | None) -> tuple[float | None, Interval 
     sizes, expected, *_ = np.array(order.outlook).T
     before, after = np.interp(np.log([order.owned, order.owned + order.size]), np.log(sizes), expected)
     return float(costs.stake * (before - after) - order.cost), None
+
+
+def _correction_notices(books: Books) -> list[Notice]:
+    if not books.corrections:
+        return []
+    paid = bill(sum(each.paid for each in books.corrections), books.terms[-1].costs.currency)
+    message = (
+        f"Every model was trained with the corrected labels. What the corrections gained, and the {paid} "
+        "paid for them, are in none of these figures."
+    )
+    return [Notice("corrections-left-out", message)]
 
 
 def _price_notices(books: Books) -> list[Notice]:

@@ -34,7 +34,8 @@ class Terms(Record):
     """The prices, limits and schedule from the time `at` on.
 
     `budget` and `rounds` span the campaign. `schedule_is_named` is false for a schedule that its name does
-    not make, such as an object that no plugin offers.
+    not make, such as an object that no plugin offers. `supplier` gets the next orders. Of the suppliers that
+    have a name, only the `trusted` ones give labels that may score a model.
     """
 
     costs: Costs
@@ -45,6 +46,8 @@ class Terms(Record):
     sizes: tuple[int, ...] | None = None
     rounds: int | None = None
     goal: Goal | None = None
+    supplier: str | None = None
+    trusted: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +115,7 @@ class Order(Record):
         waiting_rows: Those of them that have been neither labelled nor skipped.
         selector: The name of the rule that picked them.
         skipped: How many of them came back without a label.
+        supplier: The name of the supplier that it is for, if the campaign names one.
         unit: What is counted, such as "examples" or "tokens".
     """
 
@@ -133,6 +137,7 @@ class Order(Record):
     waiting_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
     selector: str | None = None
     skipped: int = 0
+    supplier: str | None = None
     unit: str = field(default=EXAMPLES, compare=False)
 
     @property
@@ -163,6 +168,7 @@ class Delivery(Record):
         pool_rows: For each of those rows, its position in the pool, or -1. Empty if none is from the pool.
         skipped_rows: The positions in the pool of ordered rows that came back without a label.
         chosen: For each row, 0 if it was drawn at random, and else its round. Empty if none was chosen.
+        supplier: The name of the supplier that labelled them, if it has one.
         unit: What `examples` counts.
     """
 
@@ -175,6 +181,7 @@ class Delivery(Record):
     pool_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
     skipped_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
     chosen: Ints = field(default_factory=no_rows, repr=False, compare=False)
+    supplier: str | None = None
     unit: str = field(default=EXAMPLES, compare=False)
 
     @property
@@ -273,7 +280,51 @@ class Closing(Record):
     returns_rows: bool = False
 
 
-Entry = Setup | Terms | RecordedPlan | Order | Delivery | Closing | Measurement | Withdrawal | PoolPart
+@dataclass(frozen=True, kw_only=True)
+class Correction(Record):
+    """Labels that were checked, and replaced where they were wrong.
+
+    Attributes:
+        number: From 1. None where nothing was new.
+        positions: Where the rows stand in `Campaign.data()`.
+        before: The label that each had.
+        after: The label that each was given, which is the same if it was right.
+        paid: The money that was counted.
+    """
+
+    number: int | None
+    positions: Ints = field(default_factory=no_rows, repr=False, compare=False)
+    before: tuple[Any, ...] = field(default=(), repr=False)
+    after: tuple[Any, ...] = field(default=(), repr=False)
+    paid: float
+    warnings: tuple[Notice, ...] = ()
+
+    @property
+    def checked(self) -> int:
+        return len(self.after)
+
+    @property
+    def changed(self) -> int:
+        return sum(old != new for old, new in zip(self.before, self.after, strict=True))
+
+    def __str__(self) -> str:
+        from dataworth.report.text.campaign import correction_text
+
+        return correction_text(self)
+
+
+Entry = (
+    Setup
+    | Terms
+    | RecordedPlan
+    | Order
+    | Delivery
+    | Closing
+    | Measurement
+    | Withdrawal
+    | PoolPart
+    | Correction
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -374,6 +425,7 @@ class CampaignHistory:
     terms: tuple[Terms, ...]
     withdrawals: tuple[Withdrawal, ...]
     pool_additions: tuple[PoolAddition, ...] = ()
+    corrections: tuple[Correction, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's types, as `--json` prints it. A curve has the mean loss at each size."""

@@ -1,9 +1,11 @@
 """Checking a campaign's prices and limits before they go into its ledger."""
 
+from collections.abc import Sequence
 from typing import Any, TypedDict
 
 from numpy.typing import ArrayLike
 
+from dataworth.campaign.books import Books
 from dataworth.campaign.records import Terms
 from dataworth.model.costs import Costs, check_costs
 from dataworth.model.curve import Curve
@@ -15,6 +17,7 @@ from dataworth.planning.problem import Schedule
 from dataworth.plugins.names import resolve_schedule
 from dataworth.schedules.baselines import ONLY_IN_REPLAYS, Optimal
 from dataworth.schedules.progressive import Progressive
+from dataworth.suppliers.offers import SHARED_PRICES, Supplier
 
 
 class TermOptions(TypedDict, total=False):
@@ -28,6 +31,8 @@ class TermOptions(TypedDict, total=False):
     rounds: int | None
     goal_error: float | None
     confidence: float
+    supplier: str | Supplier | None
+    trusted: str | Sequence[str] | None
 
 
 def make_terms(owned: int, options: TermOptions) -> Terms:
@@ -57,10 +62,66 @@ def _checked_terms(owned: int, options: TermOptions, schedule: str, schedule_is_
         sizes=None if sizes is None else tuple(sizes[1:].tolist()),
         rounds=checked.rounds,
         goal=None if goal_error is None else Goal(error=goal_error, confidence=options["confidence"]),
+        supplier=supplier_name(options["supplier"]),
+        trusted=_names(options["trusted"]),
     )
 
 
-def changed_terms(terms: Terms, owned: int, changes: TermOptions) -> Terms:
+def supplier_name(supplier: str | Supplier | None) -> str | None:
+    name = supplier.name if isinstance(supplier, Supplier) else supplier
+    if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
+        raise InputError(f"A supplier is {name!r:.60}. Give its name, such as 'experts', or a Supplier.")
+    return name and name.strip()
+
+
+def _names(suppliers: Any) -> tuple[str, ...]:
+    several = suppliers if isinstance(suppliers, list | tuple | set | frozenset) else [suppliers]
+    return tuple(sorted(set(filter(None, map(supplier_name, several)))))
+
+
+def label_columns(supplier: object) -> list[str]:
+    """The columns that a Supplier names as holding its labels."""
+    labels = supplier.labels if isinstance(supplier, Supplier) else None
+    return [
+        each for each in (labels if isinstance(labels, list | tuple) else [labels]) if isinstance(each, str)
+    ]
+
+
+def with_trust_implied(options: TermOptions, target: object) -> TermOptions:
+    """A Supplier is trusted if its labels are the campaign's own: the same column, or the same array."""
+    if not isinstance(supplier := options.get("supplier"), Supplier) or target is None:
+        return options
+    is_own = label_columns(supplier) == [target] if isinstance(target, str) else supplier.labels is target
+    return options | {"trusted": (*_names(options["trusted"]), supplier.name)} if is_own else options
+
+
+def with_price_list(costs: Costs, supplier_costs: Costs) -> Costs:
+    """A supplier's own prices, with the campaign's for errors, training time and the like."""
+    own = {name: each for name, each in supplier_costs.to_dict().items() if name not in SHARED_PRICES}
+    if len({costs.currency, supplier_costs.currency} - {None}) > 1:
+        raise InputError(
+            f"The supplier's prices are in {supplier_costs.currency}, and the campaign's accounts in "
+            f"{costs.currency}. Convert them."
+        )
+    return Costs.from_dict(
+        {name: each for name, each in costs.to_dict().items() if name in SHARED_PRICES} | own
+    )
+
+
+def _costs_with(books: Books, supplier: str | Supplier | None) -> Costs:
+    costs = supplier.costs if isinstance(supplier, Supplier) else books.costs_of(supplier_name(supplier))
+    if costs is None:
+        raise InputError(
+            f"The campaign has no prices for the supplier {supplier!r}. Check its name, or give its "
+            "prices too."
+        )
+    return with_price_list(books.terms[-1].costs, costs)
+
+
+def changed_terms(books: Books, changes: TermOptions) -> Terms:
+    terms, owned = books.terms[-1], books.owned
+    if "supplier" in changes and "costs" not in changes:
+        changes = changes | {"costs": _costs_with(books, changes["supplier"])}
     current: TermOptions = {
         "costs": terms.costs,
         "schedule": terms.schedule,
@@ -70,12 +131,19 @@ def changed_terms(terms: Terms, owned: int, changes: TermOptions) -> Terms:
         "rounds": terms.rounds,
         "goal_error": terms.goal.error if terms.goal else None,
         "confidence": (terms.goal or Goal).confidence,
+        "supplier": terms.supplier,
+        "trusted": terms.trusted,
     }
     for name in changes.keys() - current:
         raise unknown_name("term", name, current)
+    options = current | changes
+    if label_columns(options["supplier"]) and books.row_files:
+        from dataworth.campaign.rows.store import read_rows  # This loads polars.
+
+        options = with_trust_implied(options, read_rows(books.row_files[:1]).target)
     if "schedule" in changes:
-        return make_terms(owned, current | changes)
-    return _checked_terms(owned, current | changes, terms.schedule, terms.schedule_is_named)
+        return make_terms(owned, options)
+    return _checked_terms(owned, options, terms.schedule, terms.schedule_is_named)
 
 
 def check_goal(terms: Terms, curve: Curve | None) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dataworth.measuring.data.frames import RowIndices, take_rows
-from dataworth.measuring.experiment import scored_on_random_rows
+from dataworth.measuring.experiment import Experiment, scored_on_random_rows
 from dataworth.measuring.measure import run_experiment
 from dataworth.measuring.metrics.scorers import takes_weights
 from dataworth.measuring.request import Request
@@ -26,9 +26,15 @@ from dataworth.pools.selectors import AUTO, RANDOM, Selector
 _SAMPLE_ROWS = 20_000
 
 
-def measure_with_pool(candidates: Candidates, selector: Selector) -> tuple[Curve, PoolEvidence]:
-    """The curve in the order of purchase, scored as future rows would score it."""
-    experiment, data, request = candidates.experiment, candidates.data, candidates.request
+def measure_with_pool(
+    candidates: Candidates, selector: Selector, scored: tuple[Experiment, int] | None = None
+) -> tuple[Curve, PoolEvidence]:
+    """The curve in the order of purchase, scored as future rows would score it.
+
+    `scored` has the experiment with its scoring rows cut down to a fair sample, and the size of that.
+    """
+    data, request = candidates.data, candidates.request
+    experiment, fair_rows = scored or (candidates.experiment, data.fixed_test.size)
     is_regression = candidates.labels.classes is None
     if not candidates.rounds.any() and (selector == RANDOM or (selector == AUTO and is_regression)):
         [curve] = run_experiment(experiment)
@@ -38,8 +44,8 @@ def measure_with_pool(candidates: Candidates, selector: Selector) -> tuple[Curve
     with candidates.explaining_failure():
         assessment = _assess(candidates, order, units)
     evidence = pool_evidence(assessment)
-    if data.fixed_test.size and evidence.scoring_rows is not None:
-        evidence = replace(evidence, error=None, scoring_rows=data.fixed_test.size)
+    if fair_rows and evidence.scoring_rows is not None:
+        evidence = replace(evidence, error=None, scoring_rows=fair_rows)
     elif evidence.scoring_rows is not None:
         if takes_weights(experiment.work.metric):
             weights = np.empty(data.owned)

@@ -89,7 +89,7 @@ def table_of(cells: "Cells", log: ReadLog) -> Table:
     from dataworth.readers.rows import merged_rows
 
     given = cast(TableOptions, log.options)
-    as_text = {find_column(cells.frame.columns, name) for name in given.get("text_columns", ())}
+    as_text = {find_column(cells.frame.columns, name) for name in given.get("text_columns") or ()}
     frame = typed_frame(cells, as_text, given.get("date_order"), log)
     if (item := given.get("merge_by")) is not None:
         frame = merged_rows(frame, find_column(frame.columns, item), log)

@@ -53,7 +53,9 @@ def read_labelled(path: FilePath, options: Mapping[str, Any], books: Books) -> T
     return replace(table, frame=table.frame.with_columns(cells.frame[id_column]))
 
 
-def check_file_to_label(path: FilePath, target: str, kept_labels: KeptLabels) -> None:
+def check_file_to_label(
+    path: FilePath, target: str, kept_labels: KeptLabels, id_column: str = ORDER_ID
+) -> None:
     """Only an earlier file to label may be replaced, and only if none of its labels would be lost."""
     check_export(path)
     file = Path(path).expanduser()
@@ -62,11 +64,11 @@ def check_file_to_label(path: FilePath, target: str, kept_labels: KeptLabels) ->
     cause = "is not a file to label"
     with suppress(InputError):
         frame = read_cells(path, ReadLog(source_name(path), {})).frame
-        if {ORDER_ID, target} <= set(frame.columns):
+        if {id_column, target} <= set(frame.columns):
             cause, labelled = "holds labels that have not been added", frame.drop_nulls(target)
             if labelled.is_empty():
                 return
-            kept = kept_labels(labelled[ORDER_ID])
+            kept = kept_labels(labelled[id_column])
             if kept.to_list() == labels_like(kept, labelled[target]).to_list():
                 return
     raise InputError(

@@ -1,15 +1,19 @@
 """Which row of the pool each row of another table is."""
 
+from collections.abc import Collection
+
 import numpy as np
 import polars as pl
 
 from dataworth.campaign.pool.store import Pool, ids_as_text
 from dataworth.campaign.records import OUTSIDE
-from dataworth.campaign.rows.layout import can_compare, named_columns
+from dataworth.campaign.rows.layout import can_compare
 from dataworth.campaign.rows.matching import NO_MATCH, RowMatcher
 from dataworth.campaign.rows.store import StoredRows
 from dataworth.model.checks import Ints
+from dataworth.model.errors import InputError
 from dataworth.model.order_ids import ORDER_ID, OrderIds, checksum_of, parse_order_ids
+from dataworth.model.wording import listed
 from dataworth.storage.export import unescaped
 
 
@@ -52,13 +56,19 @@ def by_pool_id(pool: Pool, rows: StoredRows, among: Ints) -> Ints:
 
 
 def compared(known: StoredRows, rows: StoredRows, pool: Pool) -> tuple[RowMatcher, list[str]] | None:
-    """A matcher for rows of the pool and others, and the features that both have. None if they share none."""
+    return matcher_of(known, rows, pool.non_features(known))
+
+
+def matcher_of(
+    known: StoredRows, rows: StoredRows, ignored: Collection[str]
+) -> tuple[RowMatcher, list[str]] | None:
+    """A matcher for two tables, and the features that both have. None if they share none."""
     if not (known.is_table and rows.is_table) and (known.container, known.shape) != (
         rows.container,
         rows.shape,
     ):
         return None
-    ignored = {known.target, rows.target, ORDER_ID, pool.id_column, *named_columns(known, pool.options)}
+    ignored = {known.target, rows.target, ORDER_ID, *ignored}
     names = [
         column.name
         for column in known.frame
@@ -67,6 +77,21 @@ def compared(known: StoredRows, rows: StoredRows, pool: Pool) -> tuple[RowMatche
         and can_compare(column, rows.frame[column.name])
     ]
     return (RowMatcher(unescaped(known.frame[names]), unescaped(rows.frame[names])), names) if names else None
+
+
+def check_unswapped(known: StoredRows, rows: StoredRows, ignored: Collection[str], numbers: Ints) -> None:
+    """`known` has the row that each one's id names. Sorting only some columns of a sheet swaps those."""
+    if (both := matcher_of(known, rows, ignored)) is None:
+        return
+    matcher, names = both
+    fits = matcher.agreement(names, np.arange(len(rows))).sum(axis=1)
+    others = matcher.by_values(names)
+    if (is_swapped := (others >= 0) & (matcher.agreement(names, others).sum(axis=1) > fits)).any():
+        raise InputError(
+            f"Row {listed(f'{each:,}' for each in numbers[is_swapped])} has the id of one row and the values "
+            "of another, as when only some columns were sorted. Put that right, or keep only the ids and "
+            "labels if those belong together. Nothing was added."
+        )
 
 
 def by_values(pool: Pool, rows: StoredRows, held: StoredRows | None, among: Ints) -> Ints:

@@ -9,7 +9,7 @@ import polars as pl
 from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import Arrival, GivenLabels, GivenRows, repeated
 from dataworth.campaign.pool.account import EXCLUDED, LABELLED, ORDERED
-from dataworth.campaign.pool.finding import by_order_id, by_pool_id, by_values, compared, order_ids_in
+from dataworth.campaign.pool.finding import by_order_id, by_pool_id, by_values, check_unswapped, order_ids_in
 from dataworth.campaign.pool.labels import labels_like
 from dataworth.campaign.pool.store import Pool
 from dataworth.campaign.records import OUTSIDE
@@ -79,12 +79,14 @@ def _positions(books: Books, given: GivenLabels) -> Ints:
         if order is None or order.pool_rows is None:
             raise InputError("No rows of the pool were ordered. Ask for an order first, or give pool_rows.")
         return order.pool_rows
-    positions = np.asarray(given.pool_rows)
+    return as_positions("pool_rows", given.pool_rows, books.pool.size)
+
+
+def as_positions(name: str, given: Any, size: int) -> Ints:
+    positions = np.asarray(given)
     is_whole = positions.ndim == 1 and positions.size and positions.dtype.kind in "iu"
-    if not is_whole or positions.min() < 0 or positions.max() >= books.pool.size:
-        raise InputError(
-            f"pool_rows must be a list of positions in the pool, from 0 to {books.pool.size - 1:,}."
-        )
+    if not is_whole or positions.min() < 0 or positions.max() >= size:
+        raise InputError(f"{name} must be a list of positions, from 0 to {size - 1:,}.")
     return positions.astype(np.int64)
 
 
@@ -115,18 +117,20 @@ def _find(books: Books, held: StoredRows | None, rows: StoredRows, *, by_their_v
             rows.frame[ORDER_ID].cast(pl.String).fill_null("") != ""
         ).to_numpy()
         if is_unknown.any():
-            raise _unknown_ids(rows.frame[ORDER_ID].filter(is_unknown))
+            raise unknown_ids(rows.frame[ORDER_ID].filter(is_unknown))
     if pool.id_column in rows.frame.columns and (found == OUTSIDE).any():
         found = np.where(
             found == OUTSIDE, by_pool_id(pool, rows, np.flatnonzero(account.state != EXCLUDED)), found
         )
-    _check_agreement(pool, held, rows, found)
+    if (places := np.flatnonzero(found != OUTSIDE)).size:
+        known = pool.rows(found[places], held)
+        check_unswapped(known, rows.at(places), pool.non_features(known), places + 1)
     like = held or pool.rows(np.zeros(1, np.int64), None)
     features = set(like.frame.columns) - {like.target, *named_columns(like, pool.options)}
     if rows.is_table and like.is_table and not features <= set(rows.frame.columns):
         column = next((name for name in (pool.id_column, ORDER_ID) if name in rows.frame.columns), None)
         if column is not None and (is_lost := (found == OUTSIDE) & has_label(rows)).any():
-            raise _unknown_ids(rows.frame[column].filter(is_lost))
+            raise unknown_ids(rows.frame[column].filter(is_lost))
     elif by_their_values and (rest := found == OUTSIDE).any():
         # Of equal rows, those that are still awaited are matched first.
         ordered = np.setdiff1d(np.flatnonzero(account.order), found)
@@ -139,29 +143,12 @@ def _find(books: Books, held: StoredRows | None, rows: StoredRows, *, by_their_v
     return found
 
 
-def _unknown_ids(ids: pl.Series) -> InputError:
+def unknown_ids(ids: pl.Series, subject: str = "This campaign's pool has no row") -> InputError:
     names = listed(quoted(each or "") for each in ids.cast(pl.String).unique(maintain_order=True))
     return InputError(
-        f"This campaign's pool has no row with the {quoted(ids.name)} {names}. Check that the file was "
+        f"{subject} with the {quoted(ids.name)} {names}. Check that the file was "
         f"written for this campaign, and that its ids were not changed. {_NOTHING_ADDED}"
     )
-
-
-def _check_agreement(pool: Pool, held: StoredRows | None, rows: StoredRows, found: Ints) -> None:
-    """Sorting only some columns of a sheet gives each label the id of another row."""
-    if not (is_found := found != OUTSIDE).any():
-        return
-    if (both := compared(pool.rows(found[is_found], held), rows.where(is_found), pool)) is None:
-        return
-    matcher, names = both
-    fits = matcher.agreement(names, np.arange(is_found.sum())).sum(axis=1)
-    others = matcher.by_values(names)
-    if (is_swapped := (others >= 0) & (matcher.agreement(names, others).sum(axis=1) > fits)).any():
-        raise InputError(
-            f"Row {listed(f'{each + 1:,}' for each in np.flatnonzero(is_found)[is_swapped])} has the id of "
-            "one row and the values of another, as when only some columns were sorted. Put that right, or "
-            f"keep only the ids and labels if those belong together. {_NOTHING_ADDED}"
-        )
 
 
 def _arrival(
@@ -173,7 +160,7 @@ def _arrival(
     outside: Arrival | None,
 ) -> Arrival:
     """What is new in these labels, followed by any rows from `outside` the pool."""
-    places = _one_label_each(positions, labels)
+    places = one_label_each(positions, labels)
     positions, labels, chosen = positions[places], labels[places], chosen[places]
     state, is_labelled = books.pool.state[positions], _is_labelled(labels)
     is_old = is_labelled & np.isin(state, (LABELLED, EXCLUDED))
@@ -224,7 +211,7 @@ def _is_labelled(labels: pl.Series) -> Any:
     return has_label(StoredRows(labels.to_frame(), labels.name, "polars"))
 
 
-def _one_label_each(positions: Ints, labels: pl.Series) -> Ints:
+def one_label_each(positions: Ints, labels: pl.Series) -> Ints:
     """The places to keep. A row may come twice, but not with two labels."""
     rows = pl.DataFrame(
         {"position": positions, "label": labels, "has_label": _is_labelled(labels)}
@@ -232,7 +219,7 @@ def _one_label_each(positions: Ints, labels: pl.Series) -> Ints:
     disputed = rows.filter("has_label").filter(pl.col("label").n_unique().over("position") > 1)
     if len(disputed):
         raise InputError(
-            f"The same row of the pool comes with different labels (row {listed(disputed['index'] + 1)}). "
+            f"The same row comes with different labels (row {listed(disputed['index'] + 1)}). "
             f"Keep one label for each, or merge them with --merge-by. {_NOTHING_ADDED}"
         )
     kept = rows.sort("has_label", descending=True, maintain_order=True).unique("position", keep="first")

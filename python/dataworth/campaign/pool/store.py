@@ -10,7 +10,13 @@ import polars as pl
 from scipy import sparse
 
 from dataworth.campaign.records import PoolPart
-from dataworth.campaign.rows.layout import POOL, dropped_columns, in_campaign_layout, needed_columns
+from dataworth.campaign.rows.layout import (
+    POOL,
+    dropped_columns,
+    in_campaign_layout,
+    named_columns,
+    needed_columns,
+)
 from dataworth.campaign.rows.store import LABEL, StoredRows, as_rows, damaged_rows, read_rows
 from dataworth.measuring.data.frames import is_frame, is_sparse, joined_frames, take_rows
 from dataworth.model.checks import Ints
@@ -55,6 +61,9 @@ class Pool:
         """These rows with the pool's own columns, and as text where they came from a text file."""
         frames = [_written_of(part, places) for part, places in self._split(positions)]
         return _in_order_of(positions, frames)
+
+    def non_features(self, rows: StoredRows) -> list[str]:
+        return [*named_columns(rows, self.options), *filter(None, [self.id_column])]
 
     def ids(self) -> pl.Series:
         assert self.id_column is not None

@@ -86,7 +86,7 @@ def _in_layout_of(held: StoredRows, new: StoredRows, subject: str) -> StoredRows
     )
 
 
-def find_new_classes(held: StoredRows, new: StoredRows) -> list[Notice]:
+def find_new_classes(held: StoredRows, new: StoredRows, subject: str = "delivery") -> list[Notice]:
     """Refuses classes that are the earlier ones in another spelling."""
     known, came = (set(rows.frame[rows.target].unique()) for rows in (held, new))
     unseen = sorted(came - known)
@@ -103,7 +103,7 @@ def find_new_classes(held: StoredRows, new: StoredRows) -> list[Notice]:
         )
     rows = int(new.frame[new.target].is_in(unseen).sum())
     message = (
-        f"The delivery has {counted(rows, 'rows')} of a class not seen before: {names}. Check that these "
+        f"The {subject} has {counted(rows, 'rows')} of a class not seen before: {names}. Check that these "
         "labels are meant."
     )
     return [Notice("new-classes", message, serious=True)]

@@ -1,6 +1,6 @@
 """New rows: checked against those in hand, and then measured together with them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -12,7 +12,8 @@ from dataworth.api.learner_specs import named_learners
 from dataworth.api.measure import make_request
 from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import Arrival, GivenRows, repeated
-from dataworth.campaign.records import Measurement, no_rows
+from dataworth.campaign.labels.scoring import scored_on_trusted_rows, with_next_supplier_last
+from dataworth.campaign.records import Correction, Measurement, no_rows
 from dataworth.campaign.rows.chosen import LOOKS_CHOSEN, find_choosing
 from dataworth.campaign.rows.layout import (
     dropped_columns,
@@ -28,7 +29,7 @@ from dataworth.measuring.data.dataset import rounds_of
 from dataworth.measuring.data.frames import as_features, is_frame
 from dataworth.measuring.experiment import Experiment, prepare_experiment
 from dataworth.measuring.learners import AUTO
-from dataworth.measuring.measure import measure_curves
+from dataworth.measuring.measure import measure_curves, run_experiment
 from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.model.checks import Ints
 from dataworth.model.curve import Curve
@@ -37,6 +38,8 @@ from dataworth.model.notice import Notice
 from dataworth.model.order_ids import ORDER_ID
 from dataworth.model.wording import counted, listed
 from dataworth.pools.evidence import PoolEvidence
+
+_RELABELLED = "corrected-labels"
 
 
 def stored_rows(given: GivenRows, target: str | None, options: Mapping[str, Any]) -> tuple[StoredRows, Ints]:
@@ -136,7 +139,11 @@ def measure_rows(books: Books, learner: Any, run_options: RunOptions) -> Measure
     request = make_request("measure", *rows.as_given(), options)
     # A learner that the user chose is compared with others once. One that `auto` chose may be outgrown.
     tries_rivals = not books.measurements or books.setup.learner == AUTO.name
-    [curve] = measure_curves(named_learners([learner]), request, tries_rivals=tries_rivals)
+    if books.untrusted_suppliers:
+        experiment = with_next_supplier_last(books, prepare_experiment(named_learners([learner]), request))
+        [curve] = run_experiment(scored_on_trusted_rows(books, experiment)[0])
+    else:
+        [curve] = measure_curves(named_learners([learner]), request, tries_rivals=tries_rivals)
     return measurement_of(books, curve)
 
 
@@ -161,11 +168,15 @@ def measuring_inputs(books: Books, run_options: RunOptions) -> tuple[StoredRows,
 def measurement_of(books: Books, curve: Curve, evidence: PoolEvidence | None = None) -> Measurement:
     """The curve repeats the new deliveries' serious warnings, for the next plan."""
     serious, owned = [], 0
+    # The same rows may be measured again before any order, as when the supplier changes.
+    before = max((each.owned for each in books.measurements if each.owned < books.owned), default=0)
     for delivery in books.deliveries:
-        is_new = (owned := owned + delivery.examples) > books.measured_owned
+        is_new = (owned := owned + delivery.examples) > before
         # Rows that were chosen, and not marked so, raise every later measurement too.
+        lasting = [each for each in delivery.warnings if is_new or each.code == LOOKS_CHOSEN]
+        is_corrected = any(each.changed and each.at > delivery.at for each in books.corrections)
         serious += [
-            each for each in delivery.warnings if each.serious and (is_new or each.code == LOOKS_CHOSEN)
+            each for each in lasting if each.serious and not (is_corrected and each.code == _RELABELLED)
         ]
     return Measurement(
         curve=curve.replace(warnings=(*curve.warnings, *serious)),
@@ -202,7 +213,22 @@ def rows_in_hand(books: Books) -> StoredRows:
     for each in books.deliveries:
         if {each.pool_rows.size, each.chosen.size} - {0, each.row_count}:
             raise damaged_rows(f"delivery {each.number} does not say of each row where it came from")
-    return rows
+    return _corrected(rows, books.corrections) if books.corrections else rows
+
+
+def _corrected(rows: StoredRows, corrections: Sequence[Correction]) -> StoredRows:
+    labels = rows.frame[rows.target].to_list()
+    try:
+        for correction in corrections:
+            for position, label in zip(correction.positions, correction.after, strict=True):
+                labels[position] = label
+        kind = rows.frame.schema[rows.target]
+        # A whole-numbered target may have been corrected to a fraction.
+        is_float = kind.is_integer() and any(isinstance(each, float) for each in labels)
+        column = pl.Series(rows.target, labels, pl.Float64 if is_float else kind)
+    except (IndexError, TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        raise damaged_rows("a correction does not fit them") from None
+    return replace(rows, frame=rows.frame.with_columns(column))
 
 
 def _check_named_columns(rows: StoredRows, options: dict[str, Any]) -> None:
@@ -218,14 +244,16 @@ def corrected_labels(positions: NDArray[np.intp], *, has_new: bool) -> Notice:
         f"{listed(f'{each + 1:,}' for each in positions)}), as a file of corrections does."
     )
     fix = (
-        "To replace the labels of the latest delivery, withdraw it, and add it again with the corrections. "
+        "To replace the labels, give the file to 'campaign correct' (correct() in Python). "
         "If these are new examples, add them with --all-new (all_new=True in Python)."
     )
     if not has_new:
         raise InputError(f"{cause} Nothing was added or paid for, and the earlier labels stay. {fix}")
     message = f"{cause} Those rows were left out and not paid for, and their earlier labels stay."
     return Notice(
-        "corrected-labels", f"{message} Keep the file, since the ledger does not hold them.", serious=True
+        _RELABELLED,
+        f"{message} To replace them, give the file to 'campaign correct' (correct() in Python).",
+        serious=True,
     )
 
 

@@ -57,10 +57,10 @@ def find_repeats(
 def _repeats_of(known: pl.DataFrame, new: pl.DataFrame, target: str, dropped: Collection[str]) -> Repeats:
     matcher = RowMatcher(known, new)
     columns = [name for name in known.columns if name != target]
-    ids = [name for name in columns if _may_be_id(known[name], is_dropped=name in dropped)]
+    ids = [name for name in columns if may_be_id(known[name], is_dropped=name in dropped)]
     features = [name for name in columns if name not in dropped and name not in ids] or columns
     for name in ids:
-        if _id_is_borne_out(matcher, matches := matcher.by_id(name), features):
+        if id_is_borne_out(matcher, matches := matcher.by_id(name), features):
             same = matcher.agreement([target], matches)[:, 0]
             return Repeats(same, (matches >= 0) & ~same)
     found = _repeats_by_values(matcher, columns, target)
@@ -70,12 +70,12 @@ def _repeats_of(known: pl.DataFrame, new: pl.DataFrame, target: str, dropped: Co
     return found
 
 
-def _may_be_id(column: pl.Series, *, is_dropped: bool) -> bool:
+def may_be_id(column: pl.Series, *, is_dropped: bool) -> bool:
     is_meant = (is_dropped or bool(_ID_NAME.search(column.name))) and not column.dtype.is_nested()
     return is_meant and not column.has_nulls() and column.n_unique() == len(column)
 
 
-def _id_is_borne_out(matcher: RowMatcher, matches: Ints, features: Sequence[str]) -> bool:
+def id_is_borne_out(matcher: RowMatcher, matches: Ints, features: Sequence[str]) -> bool:
     """Row numbers start again in every file, so rows with one id must be more alike than neighbours are."""
     if not (is_matched := matches >= 0).any():
         return False

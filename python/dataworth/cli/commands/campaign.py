@@ -6,6 +6,7 @@ import click
 
 from dataworth.campaign.campaign import Campaign, check_export, read_file, read_pool_file
 from dataworth.campaign.records import plain
+from dataworth.cli.commands.campaign_labels import correct, export, recheck
 from dataworth.cli.commands.campaign_terms import change, start
 from dataworth.cli.options.fail_if import Advice, fail_if_option, note_advice
 from dataworth.cli.options.files import CurveFlags, TableFlags
@@ -150,6 +151,7 @@ def _usual_jobs(ledger: str) -> int | None:
 )
 @click.option("--final", is_flag=True, help="Close the order even if the delivery is short.")
 @click.option("--all-new", is_flag=True, help="Count every row, even those that look like earlier ones.")
+@click.option("--supplier", metavar="NAME", help="Who labelled it.  [default: its order's]")
 @chosen_option
 @click.option("--at-random", is_flag=True, help="The rows were drawn at random, even if they look chosen.")
 @click.option("--dry-run", is_flag=True, help="Check the delivery, and add nothing.")
@@ -165,6 +167,7 @@ def add(
     paid: float | None,
     final: bool,
     all_new: bool,
+    supplier: str | None,
     chosen: str | None,
     at_random: bool,
     dry_run: bool,
@@ -201,6 +204,7 @@ def add(
     delivery = campaign.tell(
         *delivered,
         chosen=marks,
+        supplier=supplier,
         owned=owned,
         order=order,
         paid=paid,
@@ -274,7 +278,8 @@ def close(ledger: str, as_json: bool, order: int | None, paid: float, again: boo
     print_json(plain(closed)) if as_json else click.echo(closed)
 
 
-command.add_command(change)
+for each in (change, recheck, correct, export):
+    command.add_command(each)
 
 
 @command.command("status")

@@ -1,26 +1,34 @@
 """`dataworth campaign start` and `change`, which set a campaign's terms."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any
 
 import click
 
 from dataworth.campaign.campaign import Campaign
+from dataworth.campaign.deliveries import GivenPool
 from dataworth.campaign.records import plain
+from dataworth.campaign.terms import with_price_list
 from dataworth.cli.options.groups import flag_group, given
 from dataworth.cli.options.measuring import training_shown
 from dataworth.cli.options.outputs import json_option
 from dataworth.cli.options.pool import PoolFlags
 from dataworth.cli.options.prices import GoalFlags, LimitFlags, PriceFlags, error_price
 from dataworth.cli.options.source import ForecastFlags, SourceFlags, check_flags_fit_source
+from dataworth.cli.options.suppliers import priced_offers
 from dataworth.cli.options.types import Count
 from dataworth.cli.output import print_json, tell, warn, warn_of
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.costs import Costs
-from dataworth.model.errors import InputError
-from dataworth.model.wording import money
+from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.wording import listed, money
+from dataworth.readers.table import find_column
 from dataworth.report.text.campaign import terms_text
+from dataworth.suppliers.file import SuppliersFile, read_suppliers_file
+from dataworth.suppliers.offers import Supplier
 
 _LIMITS = ("budget", "available", "rounds", "sizes")
 _PRICE_LIST = {"per_example": None, "tiers": None, "tiering": None, "packs": None}
@@ -36,6 +44,40 @@ class TermFlags:
         str | None,
         click.option("--schedule", metavar="NAME", help="The rule for the orders.  [default: adaptive]"),
     ]
+    supplier: Annotated[
+        str | None,
+        click.option(
+            "--supplier",
+            metavar="NAME",
+            help="Who gets the orders. Its labels score no model unless it is trusted.",
+        ),
+    ]
+    trusted: Annotated[
+        tuple[str, ...],
+        click.option(
+            "--trusted",
+            metavar="NAME",
+            multiple=True,
+            help="A supplier whose labels may score the model. May be repeated.",
+        ),
+    ]
+    suppliers: Annotated[
+        SuppliersFile | None,
+        click.option(
+            "--suppliers",
+            metavar="FILE.toml",
+            callback=lambda _context, _option, path: None if path is None else read_suppliers_file(path),
+            help="Take the prices of --supplier from this file.",
+        ),
+    ]
+
+    def offer_in(self, offers: Sequence[Supplier]) -> Supplier:
+        names = [each.name for each in offers]
+        if self.supplier is None:
+            raise InputError(f"Say who gets the orders with --supplier: {listed(names)}.")
+        if self.supplier not in names:
+            raise unknown_name("supplier", self.supplier, names)
+        return offers[names.index(self.supplier)]
 
 
 @click.command("start", short_help="Begin a ledger.")
@@ -66,8 +108,17 @@ def start(
       dataworth campaign start labels.db --curve curve.csv --example-cost 0.4 --goal-error 7% --budget 5000
     """
     prices, has_goal, measuring = terms.prices, terms.goal.is_set, source.measuring
-    costs = prices.check(has_goal=has_goal, loss_may_be_money=source.loss_may_be_money)
-    goal = terms.goal.arguments()
+    offers: list[Supplier] = []
+    limits, goal = terms.limits.arguments(prices.file), terms.goal.arguments()
+    if terms.suppliers is None:
+        costs = prices.check(has_goal=has_goal, loss_may_be_money=source.loss_may_be_money)
+    else:
+        offers = priced_offers(
+            terms.suppliers, prices, has_goal=has_goal, loss_is_money=source.loss_may_be_money
+        )
+        costs = terms.offer_in(offers).costs
+        if limits["budget"] is None:
+            limits["budget"] = terms.suppliers.budget
     if (source.data is None) == (source.curve.path is None):
         raise InputError("Begin with a table and its --target, or else with a curve file as --curve.")
     if len(measuring.learner) > 1:
@@ -81,25 +132,35 @@ def start(
         owned=owned,
         schedule=terms.schedule or "adaptive",
         forecasting=forecasting.options(),
-        **terms.limits.arguments(prices.file),
+        supplier=terms.supplier,
+        trusted=terms.trusted,
+        **limits,
         **goal,
     )
     with training_shown() as progress:
         if source.curve.path is not None:
             curve = source.read_curve(source.curve.path)
-            campaign = begin(prices.costs_for(curve, has_goal=has_goal), curve)
+            campaign = begin(costs if offers else prices.costs_for(curve, has_goal=has_goal), curve)
         elif source.data is not None:
             frame, target, options = measuring.read(source.data, suggest_curve=True)
             options["progress"] = progress
             if measuring.fp_cost is not None or measuring.cost_matrix is not None:
                 costs = costs.replace(per_error=error_price(costs.per_error))
+            columns = {each.name: _label_columns(each, frame.columns) for each in offers}
+            own = [name for name, names in columns.items() if names == {target}]
+            # A pilot's columns of labels would give the answer away, and no delivery has them.
+            unwanted = set().union(*columns.values()) - {target}
+            options["drop"] = [name for name in options["drop"] if name not in unwanted]
             if pool.are_given:
                 rows, id_column = pool.read(source.data, frame, target, measuring.table)
-                begin = partial(begin, pool=rows, selector=pool.selector, pool_id=id_column)
+                begin = partial(
+                    begin, pool=_without(rows, unwanted), selector=pool.selector, pool_id=id_column
+                )
             campaign = begin(
                 costs,
-                frame,
+                frame.drop(unwanted),
                 target,
+                trusted=[*terms.trusted, *own],
                 learner=next(iter(measuring.learner), DEFAULT_LEARNER),
                 measuring=given(options),
                 reading=measuring.table.cell_options(),
@@ -114,7 +175,21 @@ def start(
     )
 
 
-@click.command("change", short_help="Change prices, limits, the goal or the schedule.")
+def _label_columns(offer: Supplier, columns: Sequence[str]) -> set[str]:
+    """Those of its columns that the table has."""
+    found = set()
+    for name in offer.labels:
+        with suppress(InputError):
+            found.add(find_column(columns, name))
+    return found
+
+
+def _without(pool: GivenPool, columns: set[str]) -> GivenPool:
+    written = None if pool.written is None else pool.written.drop(columns, strict=False)
+    return replace(pool, features=pool.features.drop(columns, strict=False), written=written)
+
+
+@click.command("change", short_help="Change the supplier, prices, limits, goal or schedule.")
 @click.argument("ledger")
 @flag_group("terms", TermFlags)
 @json_option
@@ -124,15 +199,22 @@ def start(
     multiple=True,
     help="A limit to do without from now on. May be repeated.",
 )
-def change(ledger: str, terms: TermFlags, as_json: bool, lift: tuple[str, ...]) -> None:
-    """Change prices, limits, the goal or the schedule, for the orders still to come.
+@click.option(
+    "--untrusted", metavar="NAME", multiple=True, help="A supplier to stop trusting. May be repeated."
+)
+def change(
+    ledger: str, terms: TermFlags, as_json: bool, lift: tuple[str, ...], untrusted: tuple[str, ...]
+) -> None:
+    """Change the supplier, prices, limits, the goal or the schedule, for the orders still to come.
 
-    What you do not give stays as it is. A price file, packs or tiers replace the whole price list.
+    What you do not give stays as it is. A price file, packs, tiers or a new supplier replace the whole price
+    list. An earlier supplier has its last prices again.
 
     \b
     Examples:
       dataworth campaign change labels.db --example-cost 0.35 --budget 8000
       dataworth campaign change labels.db --prices new-prices.toml --lift rounds
+      dataworth campaign change labels.db --supplier llm --example-cost 0.02
     """
     prices = terms.prices.arguments()
     changes: dict[str, Any] = given(
@@ -146,13 +228,29 @@ def change(ledger: str, terms: TermFlags, as_json: bool, lift: tuple[str, ...]) 
     lifted: dict[str, Any] = dict.fromkeys("goal_error" if name == "goal" else name for name in lift)
     if lifted.keys() & changes.keys():
         raise InputError("A limit is both set and lifted. Leave out one of the two.")
-    if not (changes or lifted or prices):
+    if not (changes or lifted or prices or terms.supplier or terms.suppliers or terms.trusted or untrusted):
         raise InputError("There is nothing to change. Give a price or a limit, such as --example-cost 0.35.")
     campaign = Campaign.open(ledger)
-    if prices:
-        changes["costs"] = _repriced(
-            campaign.status().terms.costs, prices, from_file=terms.prices.file is not None
+    past = campaign.history().terms
+    if terms.trusted or untrusted:
+        for name in set(untrusted) - set(past[-1].trusted):
+            raise InputError(f"The supplier {name!r} is not trusted as it is. Check its name.")
+        changes["trusted"] = {*past[-1].trusted, *terms.trusted} - set(untrusted)
+    costs, is_new = past[-1].costs, False
+    if terms.suppliers is not None:
+        changes["supplier"] = terms.offer_in(terms.suppliers.offers({}))
+        costs = with_price_list(costs, changes["supplier"].costs)
+    elif terms.supplier is not None:
+        changes["supplier"] = terms.supplier
+        earlier = [each.costs for each in past if each.supplier == terms.supplier]
+        costs, is_new = with_price_list(costs, earlier[-1]) if earlier else costs, not earlier
+    if is_new and not prices.keys() & _PRICE_LIST.keys():
+        raise InputError(
+            f"The campaign has no prices for the supplier {terms.supplier!r}. Check its name, or give its "
+            "prices too, as with --example-cost or --suppliers."
         )
+    if prices:
+        changes["costs"] = _repriced(costs, prices, is_whole=is_new or terms.prices.file is not None)
     changed, status = campaign.change(**changes, **lifted), campaign.status()
     metric = status.curve.metric if status.curve else "error"
     print_json(plain(changed)) if as_json else click.echo(f"{terms_text(changed, metric, status.unit)}.")
@@ -162,8 +260,8 @@ def change(ledger: str, terms: TermFlags, as_json: bool, lift: tuple[str, ...]) 
         tell(f"Order {status.open_order.number} is open, and keeps its price.")
 
 
-def _repriced(costs: Costs, prices: dict[str, Any], *, from_file: bool) -> Costs:
-    if from_file and prices.keys() & _PRICE_LIST.keys():
+def _repriced(costs: Costs, prices: dict[str, Any], *, is_whole: bool) -> Costs:
+    if is_whole and prices.keys() & _PRICE_LIST.keys():
         return costs.replace(**_SUPPLIERS_PRICES | prices)
     if prices.keys() & {"tiers", "packs"}:
         tiering = {"tiering": costs.tiering} if "tiers" in prices else {}

@@ -1,5 +1,6 @@
 """A campaign in words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -7,6 +8,7 @@ from dataworth.campaign.records import (
     EXAMPLES,
     CampaignHistory,
     CampaignStatus,
+    Correction,
     Delivery,
     Order,
     PoolAddition,
@@ -14,7 +16,7 @@ from dataworth.campaign.records import (
     Terms,
     Withdrawal,
 )
-from dataworth.model.wording import counted, loss, money, printable, singular, size_noun
+from dataworth.model.wording import counted, listed, loss, money, printable, singular, size_noun
 from dataworth.report.text.summary import aligned
 
 _STAGES = {
@@ -25,7 +27,7 @@ _STAGES = {
 
 
 def placed_order_text(order: Order) -> str:
-    what = f"Order {order.number}: {counted(order.size, order.unit)} for {money(order.cost)}"
+    what = _order_text(order)
     if order.is_new:
         return f"{what}."
     skipped = f" {order.skipped:,} came back with no label." if order.skipped else ""
@@ -40,11 +42,34 @@ def placed_order_text(order: Order) -> str:
     return f"{what}, of {_day(order.at)}, is still open: {came}.{skipped}"
 
 
+def _order_text(order: Order) -> str:
+    what = f"{counted(order.size, order.unit)}{_from(order.supplier)}"
+    return f"Order {order.number}: {what} for {money(order.cost)}"
+
+
+def _from(supplier: str | None) -> str:
+    return "" if supplier is None else f" from {printable(supplier)}"
+
+
+def correction_text(correction: Correction) -> str:
+    if correction.number is None:
+        return "No labels were changed."
+    changes = Counter(
+        f"{old!s:.40} to {new!s:.40}"
+        for old, new in zip(correction.before, correction.after, strict=True)
+        if old != new
+    )
+    kinds = listed((f"{count:,} from {change}" for change, count in changes.most_common()), 3)
+    of = f" of the {correction.checked:,} checked" * (correction.changed < correction.checked)
+    what = f"changed {counted(correction.changed, 'labels')}{of}{f' ({kinds})' * bool(changes)}"
+    return printable(f"Correction {correction.number}: {what}, for {money(correction.paid)}.")
+
+
 def delivery_text(delivery: Delivery) -> str:
     if delivery.number is None:
         return f"No {delivery.unit} were added."
     towards = "" if delivery.order is None else f" towards order {delivery.order}"
-    what = f"{counted(delivery.examples, delivery.unit)}{towards}"
+    what = f"{counted(delivery.examples, delivery.unit)}{_from(delivery.supplier)}{towards}"
     return f"Delivery {delivery.number}: {what}, for {money(delivery.paid)}."
 
 
@@ -129,6 +154,7 @@ def order_rows(orders: tuple[Order, ...], metric: str) -> Sequence[tuple[str, ..
         figures = (f"{order.size:,}", f"{order.delivered:,}", money(order.spent))
         state = "" if not order.outstanding else "closed short" if order.delivered else "cancelled"
         state = "open" if order.is_open else state
+        state = f"{state}{_from(order.supplier)}".strip()
         rows.append((str(order.number), _day(order.at), *figures, *_outcome_cells(order, metric), state))
     return rows
 
@@ -157,12 +183,10 @@ def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
         curve = measurement.curve
         result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {curve.sizes[-1]:,}"
         events.append((measurement, f"Measured{' elsewhere' * measurement.elsewhere}: {result}."))
+    events += [(each, correction_text(each)) for each in history.corrections]
     events += [(each, withdrawal_text(each)) for each in history.withdrawals]
     events += [(plan, f"Plan: {line}") for plan in history.plans for line in plan.text.splitlines()[:1]]
-    return events + [
-        (each, f"Order {each.number}: {counted(each.size, unit)} for {money(each.cost)}.")
-        for each in history.orders
-    ]
+    return events + [(each, f"{_order_text(each)}.") for each in history.orders]
 
 
 def _term_rows(terms: Terms, metric: str, unit: str, *, with_budget: bool = False) -> list[tuple[str, str]]:
@@ -182,7 +206,11 @@ def _term_rows(terms: Terms, metric: str, unit: str, *, with_budget: bool = Fals
         prices.append(f"no order below {costs.min_order:,}")
     if costs.per_error is not None and costs.predictions is not None:
         prices.append(f"{money(costs.per_error)} an error in {money(costs.predictions)} predictions")
+    is_trusted = terms.supplier in terms.trusted
     rows = {
+        "Supplier": terms.supplier
+        and printable(terms.supplier) + ", not trusted to score" * (not is_trusted),
+        "Trusted": printable(", ".join(terms.trusted)),
         "Prices": ", ".join(prices),
         "Goal": goal and f"{loss(goal.error, metric)} at {goal.confidence:.0%} confidence",
         "Budget": money(terms.budget) if with_budget and terms.budget is not None else None,

@@ -1,0 +1,63 @@
+"""A measurement in which every label trains the fits, and only trusted ones score them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dataworth.campaign.books import Books
+from dataworth.campaign.labels.sources import fair_rows, source_of_rows, trusted_rows
+from dataworth.measuring.experiment import Experiment
+from dataworth.measuring.sampling.subsets import draw_subsets
+from dataworth.model.curve import LEAST_RANDOM_ROWS
+from dataworth.model.errors import InputError
+from dataworth.model.notice import Notice
+from dataworth.model.wording import counted, listed
+
+
+def scored_on_trusted_rows(books: Books, experiment: Experiment) -> tuple[Experiment, int]:
+    """The experiment, and how many rows score it. A fixed test set is trusted."""
+    data, work = experiment.data, experiment.work
+    if data.fixed_test.size:
+        return experiment, data.fixed_test.size
+    is_trusted = trusted_rows(books)
+    may_score = is_trusted & fair_rows(books, data.rounds)
+    runs = [replace(run, test=run.test[may_score[run.test]]) for run in work.runs]
+    count = np.unique(np.concatenate([run.test for run in runs])).size
+    names = listed(books.untrusted_suppliers)
+    if count < LEAST_RANDOM_ROWS:
+        raise InputError(
+            f"Labels from {names} are not trusted, and only {counted(count, 'random rows')} with a trusted "
+            "label can score the fits. Add 100 or more from a supplier that you trust. If you do trust these "
+            "labels, change the campaign with --trusted NAME (trusted= in Python)."
+        )
+    message = (
+        f"The {counted(int(np.sum(~is_trusted)), 'labels')} from {names} train the fits, but are not trusted "
+        f"to score them. The loss was measured on {count:,} trusted labels."
+    )
+    work = replace(work, runs=tuple(run for run in runs if run.test.size))
+    notices = (*experiment.notices, Notice("untrusted-labels", message))
+    return replace(experiment, work=work, notices=notices), count
+
+
+def with_next_supplier_last(books: Books, experiment: Experiment) -> Experiment:
+    """Its rows join the training subsets last, so that the end of the curve shows what its labels add."""
+    data, request = experiment.data, experiment.request
+    rounds = np.zeros(data.owned, np.int64) if data.rounds is None else data.rounds
+    rounds = rounds + (rounds.max() + 1) * source_of_rows(books, books.terms[-1].supplier)
+    rng = np.random.default_rng(request.random_state)
+    runs = tuple(
+        replace(
+            run,
+            subsets=draw_subsets(
+                run.subsets.order,
+                data.strata,
+                data.groups,
+                has_classes=data.has_classes,
+                count_groups=request.unit == "groups",
+                rounds=rounds,
+                rng=rng,
+            ),
+        )
+        for run in experiment.work.runs
+    )
+    return replace(experiment, work=replace(experiment.work, runs=runs))

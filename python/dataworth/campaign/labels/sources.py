@@ -1,0 +1,65 @@
+"""Whose labels the rows in hand have, and whether the forecast can speak for the next supplier."""
+
+import numpy as np
+
+from dataworth.campaign.books import Books
+from dataworth.campaign.records import OUTSIDE
+from dataworth.model.checks import Ints
+from dataworth.model.notice import Notice
+from dataworth.pools.evidence import Bools
+
+# A forecast leans most on the last step of the curve, which this share of the rows makes.
+_LAST_STEP = 0.3
+
+
+def source_of_rows(books: Books, supplier: str | None) -> Bools:
+    """Which rows in hand have labels like this supplier's. All trusted labels count as alike."""
+    return np.repeat(
+        [books.source_of(each.supplier) == books.source_of(supplier) for each in books.deliveries],
+        [each.row_count for each in books.deliveries],
+    )
+
+
+def trusted_rows(books: Books) -> Bools:
+    return source_of_rows(books, None)
+
+
+def fair_rows(books: Books, rounds: Ints | None) -> Bools:
+    """Those that are like future rows: not chosen, and not drawn from what choosing had left of the pool."""
+    is_from_pool = books.origins != OUTSIDE
+    if rounds is None:
+        return np.ones(is_from_pool.size, dtype=bool)
+    orders = np.zeros(is_from_pool.size, np.int64)
+    orders[is_from_pool] = books.pool.order[books.origins[is_from_pool]]
+    first_choice = orders[(orders > 0) & (rounds > 0)].min(initial=orders.max())
+    return np.logical_and(rounds == 0, orders <= first_choice)
+
+
+def untested_supplier(books: Books) -> list[Notice]:
+    """Warns unless the end of the curve was measured mostly on labels like those of the next order."""
+    terms = books.terms[-1]
+    is_alike = [
+        books.source_of(each.supplier) == books.source_of(terms.supplier) for each in books.deliveries
+    ]
+    if all(is_alike):
+        return []
+    ends = np.cumsum([0, *(each.examples for each in books.deliveries)])
+    if books.row_files and not books.pool.parts:
+        # Such a curve ends with the next supplier's rows, whenever they came.
+        share = np.diff(ends) @ is_alike / (_LAST_STEP * books.owned)
+    else:
+        share = np.diff(ends.clip((1 - _LAST_STEP) * books.owned)) @ is_alike / (_LAST_STEP * books.owned)
+    if share >= 0.5:
+        return []
+    if books.source_of(terms.supplier) is None:
+        message = (
+            "The curve ends with labels that are not trusted, and the next ones are. They may teach more "
+            "than this forecast says. To find out, add a trial batch of them."
+        )
+    else:
+        message = (
+            f"The curve has few or no labels from {terms.supplier}, so this plan takes them to be as good as "
+            "the earlier ones. Treat the order as a trial: the next plan measures what they teach. To know "
+            "sooner, compare the suppliers on a pilot."
+        )
+    return [Notice("untested-supplier", message, serious=True)]
