@@ -134,3 +134,11 @@ def test_matplotlib_loads_only_for_a_plot():
         "runpy.run_module('dataworth', run_name='__main__')"
     )
     assert subprocess.check_output([sys.executable, "-c", code, "--help"], text=True).endswith("False\n")
+
+
+def test_a_sweep_of_many_curves_names_budgets_and_draws_no_bad_curve():
+    curves = {"bad": dw.Curve([50, 100], [0.3, 0.2]), "good": dw.Curve([50, 100, 200], [0.3, 0.25, 0.22])}
+    result = dw.sweep(curves, per_example=1, per_error=[1, 5, 9], predictions=1e5, budget=[[10], [90]])
+    drawn = {line.get_label(): list(line.get_ydata()) for line in result.plot().lines}
+    assert drawn == {"good, budget 10": [210] * 3, "good, budget 90": [290] * 3}
+    assert "budget" in str(result)

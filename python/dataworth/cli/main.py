@@ -21,6 +21,7 @@ COMMANDS = (
     "measure",
     "forecast",
     "sweep",
+    "allocate",
     "regret",
     "compare",
     "fit-prior",

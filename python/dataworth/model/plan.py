@@ -294,9 +294,9 @@ class Plan(Shown):
 
     def to_frame(self) -> "pl.DataFrame":
         """A polars table of one row. Every plan's has the same columns, so they can be stacked."""
-        from dataworth.report.frames import plan_frame
+        from dataworth.report.frames import plans_frame
 
-        return plan_frame(self)
+        return plans_frame([self])
 
     def report(self, path: str | PathLike[str], *, title: str | None = None) -> None:
         """Write the plan for a budget holder, as one .html file that opens with no network.

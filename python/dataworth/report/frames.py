@@ -1,5 +1,6 @@
 """Curves, forecasts and plans as polars tables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,15 @@ def forecast_frame(forecast: Forecast, n: ArrayLike | None, level: float) -> pl.
     return pl.DataFrame(columns | seconds)
 
 
-def plan_frame(plan: Plan) -> pl.DataFrame:
+def plans_frame(plans: Sequence[Plan | None]) -> pl.DataFrame:
+    """A row for each, which is empty for None."""
+    rows = [{} if each is None else _plan_row(each) for each in plans]
+    return pl.DataFrame(
+        {name: [row.get(name) for row in rows] for name in _PLAN_COLUMNS}, schema=_PLAN_COLUMNS
+    )
+
+
+def _plan_row(plan: Plan) -> dict[str, Any]:
     row: dict[str, Any] = plan.to_dict() | {
         "learner": plan.curve.learner if plan.curve else None,
         "warnings": ", ".join(each.code for each in plan.warnings),
@@ -70,5 +79,4 @@ def plan_frame(plan: Plan) -> pl.DataFrame:
     }
     for name, ends in ranges.items():
         row[f"{name}_low"], row[f"{name}_high"] = ends or (None, None)
-    row |= {f"goal_{name}": value for name, value in (row["goal"] or {}).items()}
-    return pl.DataFrame({name: [row.get(name)] for name in _PLAN_COLUMNS}, schema=_PLAN_COLUMNS)
+    return row | {f"goal_{name}": value for name, value in (row["goal"] or {}).items()}

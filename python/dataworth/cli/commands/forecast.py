@@ -1,10 +1,12 @@
 """`dataworth forecast`."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import click
 
+from dataworth.cli.many.flags import CurveFileFlags, by_option, check_needs_by, table_option
 from dataworth.cli.options.fail_if import Advice, fail_if_option, is_asked, note_advice
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.outputs import json_option, plot_option, write_plot
@@ -12,6 +14,7 @@ from dataworth.cli.options.prices import GoalFlags
 from dataworth.cli.options.source import ForecastFlags, SourceFlags
 from dataworth.cli.options.types import LOSS, SHARE, sizes_option
 from dataworth.cli.output import print_json, warn_of
+from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
@@ -39,6 +42,8 @@ _USUAL_MULTIPLES = (1, 2, 4, 8, 16)
     metavar="S",
     help="The goal as a score, such as an accuracy of 95%. It is the same as a --goal-error of 1 - S.",
 )
+@by_option
+@table_option
 @json_option
 @fail_if_option
 @plot_option
@@ -49,6 +54,8 @@ def command(
     level: float,
     goal_flags: GoalFlags,
     goal_score: float | None,
+    by: tuple[str, ...],
+    output: str | None,
     as_json: bool,
     plot: str | None,
     forecasting: ForecastFlags,
@@ -60,6 +67,7 @@ def command(
     Examples:
       dataworth forecast --curve curve.csv --at 5000,20000
       dataworth forecast data.csv --target label --goal-score 95%
+      dataworth forecast --curve runs.csv --by model --at 20000
     """
     make_forecast = forecasting.forecaster()
     if goal_score is not None:
@@ -68,19 +76,23 @@ def command(
     goal = Goal(error=aim["goal_error"], confidence=aim.get("confidence", Goal.confidence)) if aim else None
     if goal is None and is_asked("buy"):
         raise InputError("Without a goal, a forecast never says to buy. Add --goal-error, or use plan.")
+    check_needs_by(by, {"-o": output})
+    goal_warnings = partial(_goal_warnings, goal=goal, is_score=goal_score is not None)
+    if by:
+        from dataworth.cli.many.forecasts import ManyForecasts  # This loads polars.
+
+        many = ManyForecasts(
+            at=at, multiples=_USUAL_MULTIPLES, level=level, goal=goal, goal_warnings=goal_warnings
+        )
+        many.run(
+            CurveFileFlags.of(source), by, forecasting.options(), output=output, as_json=as_json, plot=plot
+        )
+        return
     if len(source.measuring.learner) > 1:
         raise InputError("forecast takes one --learner. Run it once for each, or compare them with plan.")
     (curve,) = source.curves()
-    if goal_score is not None and not (curve.is_rate or curve.metric.startswith("1-")):
-        raise InputError(f"The curve measures {curve.metric}, which is not 1 - a score. Give --goal-error.")
-    forecast = make_forecast(curve)
-    warnings = list(forecast.warnings)
-    if goal and goal_score is None and curve.is_rate and goal.error > max(0.5, curve.mean_error[-1]):
-        message = (
-            f"--goal-error is a loss, where lower is better. If you meant a score of {goal.error:.1%}, "
-            f"such as an accuracy, give --goal-score {goal.error:g} or --goal-error {1 - goal.error:g}."
-        )
-        warnings.append(Notice("goal-like-a-score", message))
+    about_goal, forecast = goal_warnings(curve), make_forecast(curve)
+    warnings = [*forecast.warnings, *about_goal]
     sizes = at or [curve.owned * times for times in _USUAL_MULTIPLES]
     result = _result(forecast, sizes, level, goal)
     result["warnings"] = [asdict(each) for each in warnings]
@@ -90,6 +102,18 @@ def command(
     is_sure = not any(each.serious for each in warnings) and (goal is None or needed is not None)
     note_advice(Advice(max((needed or 0) - curve.owned, 0), is_sure))
     write_plot(plot, forecast.plot)
+
+
+def _goal_warnings(curve: Curve, *, goal: Goal | None, is_score: bool) -> list[Notice]:
+    if is_score and not (curve.is_rate or curve.metric.startswith("1-")):
+        raise InputError(f"The curve measures {curve.metric}, which is not 1 - a score. Give --goal-error.")
+    if goal is None or is_score or not curve.is_rate or goal.error <= max(0.5, curve.mean_error[-1]):
+        return []
+    message = (
+        f"--goal-error is a loss, where lower is better. If you meant a score of {goal.error:.1%}, "
+        f"such as an accuracy, give --goal-score {goal.error:g} or --goal-error {1 - goal.error:g}."
+    )
+    return [Notice("goal-like-a-score", message)]
 
 
 def _loss_of(score: float, goal_flags: GoalFlags) -> float:

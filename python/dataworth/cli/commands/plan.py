@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import click
 
 from dataworth.api.plan import family_of, plan
+from dataworth.cli.many.flags import ManyFlags, check_needs_by, table_option
 from dataworth.cli.options.fail_if import fail_if_option, note_advice
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.outputs import (
@@ -20,6 +21,7 @@ from dataworth.cli.options.source import ForecastFlags, SourceFlags
 from dataworth.cli.options.suppliers import suppliers_option
 from dataworth.cli.options.types import Count
 from dataworth.cli.output import print_json, warn_of
+from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Plan
 from dataworth.planning.learners import compare_plans
@@ -40,6 +42,11 @@ from dataworth.suppliers.file import SuppliersFile
 )
 @flag_group("pool", PoolFlags)
 @to_label_option
+@flag_group("many", ManyFlags)
+@click.option(
+    "--compare", is_flag=True, help="The curves of --by are models for one task: say which is cheapest."
+)
+@table_option
 @json_option
 @fail_if_option
 @report_option
@@ -55,6 +62,9 @@ def command(
     schedule: str,
     pool: PoolFlags,
     to_label: str | None,
+    many: ManyFlags,
+    compare: bool,
+    output: str | None,
     as_json: bool,
     report: str | None,
     plot: str | None,
@@ -69,9 +79,39 @@ def command(
       dataworth plan data.csv --target label --pool unlabelled.csv --to-label next.csv --prices prices.toml
       dataworth plan --curve curve.csv --example-cost 0.4 --error-cost 5 --predictions 100000 --json
       dataworth plan --curve curve.csv --prices prices.toml --goal-error 7% --report plan.html
+      dataworth plan --curve runs.csv --by model --compare --prices prices.toml
       dataworth plan pilot.csv --target label --suppliers suppliers.toml --error-cost 5 --predictions 100000
     """
     price_file = prices.file.path if prices.file else None
+    check_needs_by(many.by, {"--compare": compare, "-o": output})
+    if many.by:
+        from dataworth.cli.many.plans import plan_each  # This loads polars.
+
+        if suppliers is not None or pool.are_given or to_label is not None:
+            raise InputError(
+                "--by reads curves, but suppliers and pools need a table. Leave out one of the two."
+            )
+        if report is not None and not compare:
+            raise InputError("A report is about one decision. Choose a curve with --where, or add --compare.")
+        planned = plan_each(
+            source,
+            many,
+            prices,
+            goal,
+            limits,
+            forecasting,
+            schedule,
+            owned=owned,
+            compare=compare,
+            output=output,
+        )
+        if compare:
+            _print_learners(plans := planned.to_compare(), as_json=as_json)
+            write_plans_plot(plot, plans)
+            write_plans_report(report, plans, [source.curve.path, price_file, many.projects_file])
+        else:
+            planned.show(as_json=as_json, plot=plot)
+        return
     if suppliers is not None:
         from dataworth.cli.commands.plan_suppliers import (  # This loads SciPy.
             plan_with_suppliers,

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from dataworth.cli.options.fail_if import fail_if_option, note_advice
 from dataworth.cli.options.groups import flag_group, given
 from dataworth.cli.options.outputs import json_option, plot_option, write_plot
 from dataworth.cli.options.prices import (
@@ -33,6 +34,7 @@ from dataworth.report.text.decisions import regret_summary
 @available_option
 @totals_option
 @json_option
+@fail_if_option
 @plot_option
 @flag_group("forecasting", ForecastFlags)
 @flag_group("source", SourceFlags)
@@ -79,4 +81,5 @@ def command(
     )
     print_json(result.to_dict()) if as_json else show(replace(regret_summary(result), warnings=()).text())
     warn_of(result.warnings)
+    note_advice(result)
     write_plot(plot, result.plot)

@@ -1,35 +1,36 @@
 """`dataworth sweep`."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
 
 import click
 import numpy as np
 
-from dataworth.api.sweep import horizon_notice, sweep
-from dataworth.cli.options.fail_if import fail_if_option, note_advice
+from dataworth.api.forecast import forecast
+from dataworth.cli.many.flags import CurveFileFlags, ManyFlags
+from dataworth.cli.options.fail_if import fail_if_option
 from dataworth.cli.options.groups import flag_group
-from dataworth.cli.options.outputs import check_inputs_are_spared, plot_option, write_plot
-from dataworth.cli.options.prices import PRICE_FLAGS, available_option, error_price, totals_option
-from dataworth.cli.options.scenarios import ScenarioFlags, ScenarioGrid
+from dataworth.cli.options.outputs import json_option, plot_option, write_plot
+from dataworth.cli.options.prices import PriceListFlags, available_option, totals_option
+from dataworth.cli.options.scenarios import BLOCK_SIZE, ScenarioFlags
 from dataworth.cli.options.source import ForecastFlags, SourceFlags
-from dataworth.cli.options.types import Count
-from dataworth.cli.output import show, tell, warn_of
+from dataworth.cli.options.types import Count, range_option
+from dataworth.cli.output import warn_of
+from dataworth.forecasting.many import Forecasts
 from dataworth.model.checks import Floats
-from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
-from dataworth.model.wording import counted
-from dataworth.planning.sweep import Sweep
-
-if TYPE_CHECKING:
-    import polars as pl
+from dataworth.model.notice import Notice
 
 
 @click.command("sweep")
 @flag_group("scenarios", ScenarioFlags)
+@flag_group("listed", PriceListFlags)
+@range_option("--budget", "budget", "The most to spend on one curve's order.")
 @click.option("--owned", type=Count(), metavar="N", help="Examples in hand. [default: the curve's]")
 @available_option
 @totals_option
+@flag_group("many", ManyFlags)
+@click.option("--risk", is_flag=True, help="Add the saving's 90% interval, and the chance of a loss.")
+@json_option
 @click.option(
     "-o",
     "--output",
@@ -42,9 +43,14 @@ if TYPE_CHECKING:
 @flag_group("source", SourceFlags)
 def command(
     scenarios: ScenarioFlags,
+    listed: PriceListFlags,
+    budget: Floats | None,
     owned: int | None,
     available: int | None,
     sizes: list[int] | None,
+    many: ManyFlags,
+    risk: bool,
+    as_json: bool,
     output: str | None,
     plot: str | None,
     forecasting: ForecastFlags,
@@ -59,66 +65,44 @@ def command(
     Examples:
       dataworth sweep --curve curve.csv --example-cost 0.2,0.4 --error-cost 1:100:9:log --predictions 100000
       dataworth sweep --curve curve.csv --scenarios prices.csv --predictions 100000 -o results.parquet
+      dataworth sweep --curve runs.parquet --by project --prices prices.toml --budget 500,5000 --risk --json
     """
-    from dataworth.storage.export import check_export, csv_parts, export_frames  # This loads polars.
+    from dataworth.cli.many import results  # This loads polars.
+    from dataworth.cli.many.sweeps import SweepRows
 
-    grid = scenarios.grid()
-    _check_complete(grid, per_error=not source.loss_may_be_money)
-    if output is not None:
-        check_export(output)
-        check_inputs_are_spared(output, [*source.files, scenarios.scenario_file])
+    grid = scenarios.grid(
+        np.array([listed.budget]) if budget is None and listed.budget is not None else budget
+    )
+    rows = SweepRows(
+        grid=grid,
+        flagged=grid.with_price_list(listed),
+        projects=many.projects(),
+        owned=owned,
+        available=available,
+        options={"sizes": sizes, "risk": risk, "n_jobs": source.measuring.jobs},
+        with_saving=as_json,
+    )
+    rows.check_complete(loss_is_money=source.loss_may_be_money)
+    results.check_output(output, [*source.files, scenarios.scenario_file, many.projects_file])
     make_forecast = forecasting.forecaster()
-    forecasts = [make_forecast(curve) for curve in source.curves()]
-    _check_complete(grid, per_error=any(each.curve.metric != "cost" for each in forecasts))
-    warn_of(dict.fromkeys(notice for each in forecasts for notice in each.warnings))
-
-    def run(forecast: Forecast, prices: dict[str, Floats]) -> Sweep:
-        complete: dict[str, Any] = prices | {"per_error": error_price(prices.get("per_error"))}
-        return sweep(
-            forecast, owned=owned, available=available, sizes=sizes, n_jobs=source.measuring.jobs, **complete
-        )
-
-    frames = _frames(run, forecasts, grid)
-    if output is None:
-        for text in csv_parts(frames):
-            show(text, end_line=False)
+    plotted: Sequence[Forecast | Forecasts] = []
+    known: list[Notice] = []
+    if many.by:
+        file = CurveFileFlags.of(source)
+        most = min(max(BLOCK_SIZE // grid.count, 1), results.CURVES_AT_ONCE)
+        parts = file.stream(many.by, most)
+        if plot is not None:
+            results.check_plotted(len(curves := file.read(many.by)))
+            plotted, parts = [forecast(curves, **forecasting.options())], curves.blocks(most)
+        frames = rows.of_curves(forecast(each, n_jobs=file.jobs, **forecasting.options()) for each in parts)
     else:
-        export_frames(frames, output)
-        tell(f"Saved {counted(grid.count * len(forecasts), 'scenarios')} to {output}.")
+        plotted = forecasts = [make_forecast(curve) for curve in source.curves()]
+        rows.check_complete(loss_is_money=all(each.curve.metric == "cost" for each in forecasts))
+        warn_of(known := list(dict.fromkeys(notice for each in forecasts for notice in each.warnings)))
+        frames = rows.of_learners(forecasts)
+    results.write_rows(
+        frames, lambda: known + rows.notices(), output=output, as_json=as_json, noun="scenarios"
+    )
+    warn_of(rows.notices())
     if plot is not None:
-        write_plot(plot, *(run(each, grid.prices).plot for each in forecasts))
-
-
-def _check_complete(grid: ScenarioGrid, *, per_error: bool) -> None:
-    needed = ["per_example", *["per_error"] * per_error, "predictions"]
-    if missing := [PRICE_FLAGS[name] for name in needed if name not in grid.prices]:
-        raise InputError(
-            f"The prices are incomplete. Add {' and '.join(missing)}, as flags or in --scenarios."
-        )
-
-
-def _frames(
-    run: Callable[[Forecast, dict[str, Floats]], Sweep], forecasts: Sequence[Forecast], grid: ScenarioGrid
-) -> Iterator["pl.DataFrame"]:
-    import polars as pl
-
-    at_horizon = 0
-    for forecast in forecasts:
-        for prices, rows in grid.blocks():
-            result = run(forecast, prices)
-            note_advice(result)
-            if any(notice.code == "horizon" for notice in result.warnings):
-                at_horizon += int(np.count_nonzero(result.at_edge))
-            frame = result.to_frame()
-            if "per_gpu_hour" in prices:
-                frame = frame.with_columns(per_cpu_second=prices["per_gpu_hour"])
-                frame = frame.rename({"per_cpu_second": "per_gpu_hour"})
-            if len(forecasts) > 1:
-                frame = frame.select(pl.lit(forecast.curve.learner, pl.String).alias("learner"), pl.all())
-            if grid.labels is not None and (
-                kept := [n for n in grid.labels.columns if n not in frame.columns]
-            ):
-                frame = grid.labels[kept][rows].hstack(frame)
-            yield frame
-    if at_horizon:
-        warn_of([horizon_notice(at_horizon, grid.count * len(forecasts))])
+        write_plot(plot, *(rows.whole(each).plot for each in plotted))

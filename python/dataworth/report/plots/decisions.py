@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 
 from dataworth.deciding.allocation import Allocation
 from dataworth.deciding.regret import LeastRegret
-from dataworth.model.wording import counted
-from dataworth.report.plots.style import BEST, GREY, axes_or_new, finish, label_axis, next_look, number
+from dataworth.model.wording import bill, counted, estimate
+from dataworth.report.plots.style import BEST, GREY, axes_or_new, finish, label_axis, next_look, plain
 from dataworth.report.text.decisions import PRICE_NAMES
 
 _BUDGETS = 61
@@ -22,12 +22,13 @@ def plot_allocation(allocation: Allocation, ax: Axes | None = None) -> Axes:
     look = next_look(ax, budgets.size)
     look["marker"] = ""
     ax.plot(budgets, np.maximum.accumulate(allocation.saving_at(budgets)), **look, label="best sharing")
-    label = f"a budget of {number(budget)} saves {number(allocation.saving)}"
+    currency = allocation._projects.currency or ""
+    label = plain(f"{bill(budget, currency)} saves about {estimate(allocation.saving, currency)}")
     ax.plot([budget], [allocation.saving], **BEST, color=look["color"], label=label)
     if 0 < wanted <= end:
         ax.axvline(wanted, linestyle=":", linewidth=1, color=GREY, label="all that is worth spending")
-    label_axis(ax.xaxis, "Budget")
-    label_axis(ax.yaxis, "Expected saving, after paying for the orders")
+    label_axis(ax.xaxis, _with_unit("Budget", currency))
+    label_axis(ax.yaxis, _with_unit("Expected saving, after paying for the orders", currency))
     return finish(ax, f"Saving against budget, over {counted(len(allocation.buy), 'projects')}")
 
 
@@ -47,5 +48,10 @@ def plot_regret(result: LeastRegret, ax: Axes | None = None) -> Axes:
     ax.plot(x, saving + regret, **next_look(ax, x.size), label="the best order, if the prices were known")
     ax.fill_between(x, saving, saving + regret, color=GREY, alpha=0.2, linewidth=0, label="regret")
     label_axis(ax.xaxis, PRICE_NAMES[name].capitalize(), log_of=x)
-    label_axis(ax.yaxis, "Expected saving, after paying for the order")
-    return finish(ax, f"One order for all prices: the expected regret is {number(result.expected_regret)}")
+    currency = result.plan.costs.currency or ""
+    label_axis(ax.yaxis, _with_unit("Expected saving, after paying for the order", currency))
+    return finish(ax, plain(f"The expected regret is about {estimate(result.expected_regret, currency)}"))
+
+
+def _with_unit(label: str, currency: str) -> str:
+    return f"{label} ({plain(currency)})" if currency else label

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.errors import InputError
+from dataworth.model.wording import key_text
 from dataworth.planning.sweep import Scenarios, Sweep
 from dataworth.report.plots.style import (
     GREY,
@@ -23,6 +24,7 @@ from dataworth.report.plots.style import (
 )
 from dataworth.report.text.decisions import PRICE_NAMES
 
+_TITLES = PRICE_NAMES | {"budget": "budget"}
 MOST_LINES = 6
 MOST_POINTS = 500
 MOST_DOTS = 3_000
@@ -32,21 +34,21 @@ EDGE: Look = {"linestyle": ":", "linewidth": 1, "color": GREY, "zorder": 1}
 def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
     """A grid of prices gives lines along its longest side. Other scenarios are dots, by what is at stake."""
     shape = sweep.best_size.shape
-    if not sweep.best_size.size:
+    if not (solved := np.flatnonzero(~np.isnan(sweep.total_cost))).size:
         raise InputError("The sweep has no scenarios, so there is nothing to plot. Give some prices.")
     ax = axes_or_new(ax)
-    prices = {name: getattr(sweep, name) for name in Scenarios._fields}
+    prices = {name: each for name in _TITLES if (each := getattr(sweep, name)) is not None}
     sides = {name: _varies_along(price, len(shape)) for name, price in prices.items()}
     prices = {name: np.broadcast_to(price, shape) for name, price in prices.items()}
-    taken = [side for each in sides.values() for side in each]
+    taken = [side for each in sides.values() for side in each] + [0] * (len(sweep.curves) > 1)
     alone = [name for name, each in sides.items() if len(each) == 1 and taken.count(each[0]) == 1]
     if alone:
         against = max(alone, key=lambda name: shape[sides[name][0]])
         others = {name: price for name, price in prices.items() if sides[name] and name != against}
         picks, title = _lines(sweep, prices[against], sides[against][0], others, ax)
-        x_title, x = PRICE_NAMES[against].capitalize(), prices[against].flat[picks]
+        x_title, x = _TITLES[against].capitalize(), prices[against].flat[picks]
     else:
-        picks, title = _spread(sweep.best_size.size, MOST_DOTS), "Best size"
+        picks, title = solved[_spread(solved.size, MOST_DOTS)], "Best size"
         x_title, x = (
             "Price of an error times predictions, over the price of an example",
             _stakes(prices, picks),
@@ -65,25 +67,27 @@ def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
 def _lines(sweep: Sweep, x: Floats, side: int, others: dict[str, Floats], ax: Axes) -> tuple[Ints, str]:
     """Gives the flat positions of what it drew, and a title."""
     shape = x.shape
-    across = (*shape[:side], 1, *shape[side + 1 :])
-    count, stride = math.prod(across), math.prod(shape[side + 1 :])
-    drawn = []
-    for line in _spread(count, MOST_LINES):
-        start = np.ravel_multi_index(np.unravel_index(line, across), shape)
+    stride = math.prod(shape[side + 1 :])
+    lines = np.flatnonzero(~np.isnan(sweep.total_cost.take(0, side)))
+    count, drawn = lines.size, []
+    for line in lines[_spread(count, MOST_LINES)]:
+        start = line // stride * stride * shape[side] + line % stride
         picks = start + stride * _spread(shape[side], MOST_POINTS)
         picks = picks[np.argsort(x.flat[picks], kind="stable")]
-        words = [f"{PRICE_NAMES[name]} {number(price.flat[start])}" for name, price in others.items()]
+        words = [f"{_TITLES[name]} {number(price.flat[start])}" for name, price in others.items()]
         if len(sweep.curves) > 1:
             place = int(start // math.prod(shape[1:]))
-            words.insert(
-                0, plain(sweep.curves._wholes.learner[place] or f"curve {sweep.curves.key_at(place)}")
-            )
+            words.insert(0, plain(sweep.curves._wholes.learner[place] or _name(sweep.curves.key_at(place))))
         ax.plot(
             x.flat[picks], sweep.best_size.flat[picks], **next_look(ax, picks.size), label=", ".join(words)
         )
         drawn.append(picks)
     shown = f" ({MOST_LINES} of {count:,} lines)" if count > MOST_LINES else ""
     return np.concatenate(drawn), f"Best size{shown}"
+
+
+def _name(key: object) -> str:
+    return f"curve {key}" if isinstance(key, int) else key_text(key)
 
 
 def _stakes(prices: dict[str, Floats], picks: Ints) -> Floats:

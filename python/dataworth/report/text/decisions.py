@@ -1,16 +1,22 @@
-"""The plans of many curves, an allocation, and an order under uncertain prices, in words."""
+"""The forecasts and plans of many curves, an allocation, and an order under uncertain prices, in words."""
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 from dataworth.deciding.allocation import Allocation
 from dataworth.deciding.regret import LeastRegret
 from dataworth.model.plan import Plan
+from dataworth.model.protocols import Goal
 from dataworth.model.wording import bill, chance, counted, estimate, key_text, listed, loss, size_noun
-from dataworth.report.text.summary import Cells, Summary, aligned
+from dataworth.report.text.summary import Summary, aligned
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _MOST_PROJECTS = 20
+_MOST_CURVES = 100
 PRICE_NAMES = {
     "per_example": "price of an example",
     "per_error": "price of an error",
@@ -20,24 +26,69 @@ PRICE_NAMES = {
 }
 
 
-def table_of_projects(key_names: Iterable[str], headings: Iterable[str], rows: Cells) -> str:
-    """The first column of `rows` holds keys, and the last remarks."""
-    head = [", ".join(key_names), *headings, ""]
-    return aligned([head, *rows], f"<{'>' * (len(head) - 2)}<", indent=2)
+def forecasts_text(table: "pl.DataFrame", rows_each: int, level: float, goal: Goal | None) -> str:
+    """`table` has the keys, and then the columns that `forecast --by` writes."""
+    keys = table.columns[: table.columns.index("n")]
+    name, *others = table["metric"].drop_nulls().unique()
+    rows, goals = (
+        [
+            [
+                ", ".join(keys),
+                "size",
+                f"expected {'loss' if others else name}",
+                f"{100 * level:g}% interval",
+                "",
+            ]
+        ],
+        [],
+    )
+    for place, row in enumerate(table.head(_MOST_CURVES * rows_each).iter_rows(named=True)):
+        key, is_first = key_text(tuple(row[each] for each in keys)), not place % rows_each
+        if not row["problem"]:
+            error, low, high = (loss(row[each], row["metric"]) for each in ("error", "low", "high"))
+            remark = "uncertain" * (is_first and not row["confident"])
+            rows.append([key * is_first, f"{row['n']:,}", error, f"{low} to {high}", remark])
+        elif is_first:
+            rows.append([key, "-", "-", "-", "left out"])
+        if goal and is_first and not row["problem"]:
+            sizes = (row["goal_size"], row["even_odds_size"])
+            goals.append([key, *("out of reach" if each is None else f"{each:,}" for each in sizes)])
+    parts = [aligned(rows, "<>>><", indent=2), _the_first(table.height // rows_each)]
+    if goal:
+        head = [rows[0][0], f"size for the goal at {100 * goal.confidence:g}% confidence", "at even odds"]
+        parts.insert(0, aligned([head, *goals], "<>>", indent=2))
+    return "\n\n".join(filter(None, parts))
 
 
 def plans_text(key_names: Iterable[str], plans: Mapping[Any, Plan | str]) -> str:
     """A row for each curve's plan. A curve that has none has the reason in its place."""
     made = [each for each in plans.values() if isinstance(each, Plan)]
-    buying = [each for each in made if each.buy]
-    spend = bill(math.fsum(each.order_cost for each in buying), made[0].costs.currency)
-    verdict = f"Buy more for {len(buying):,} of {counted(len(plans), 'curves')}, for {spend} in all."
-    headings = ["owned", "loss now", "number to buy", "cost", "this order saves", "chance of a loss"]
-    if made[0].goal is not None:
-        headings[-2:] = ["goal", "chance after this order"]
-    rows = [[key_text(key), *_plan_cells(each)] for key, each in plans.items()]
-    table = table_of_projects(key_names, headings, rows)
-    return f"{verdict if buying else 'Buy no more for any of the curves.'}\n\n{table}"
+    buying, currencies = [each for each in made if each.buy], {each.costs.currency for each in made}
+    verdict = f"Buy more for {len(buying):,} of {counted(len(plans), 'curves')}"
+    if len(currencies) == 1:
+        verdict += f", for {bill(math.fsum(each.order_cost for each in buying), *currencies)} in all"
+    head = [", ".join(key_names), "owned", "loss now", "number to buy", "cost"]
+    head += ["goal", "chance after this order"] if made[0].goal else ["this order saves", "chance of a loss"]
+    rows = [[key_text(key), *_plan_cells(each)] for key, each in islice(plans.items(), _MOST_CURVES)]
+    notes = [_the_first(len(plans))]
+    if len(made) > 1:
+        notes.append(
+            "Each curve is planned as a project of its own. If they are models for one task, add --compare."
+        )
+    if len(made) > 1 and any(each.limits.budget is not None for each in made):
+        notes.append("A budget holds for each curve. To share one among them, use dataworth allocate.")
+    parts = [
+        f"{verdict}." if buying else "Buy no more for any of the curves.",
+        aligned([[*head, ""], *rows], "<>>>>>><", indent=2),
+        "\n".join(filter(None, notes)),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _the_first(count: int) -> str:
+    return f"These are the first {_MOST_CURVES} of {count:,} curves. -o FILE or --json gives them all." * (
+        count > _MOST_CURVES
+    )
 
 
 def _plan_cells(plan: Plan | str) -> list[str]:

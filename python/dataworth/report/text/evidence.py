@@ -4,7 +4,7 @@ import numpy as np
 
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
-from dataworth.model.wording import counted, loss, money
+from dataworth.model.wording import counted, key_text, loss, money
 from dataworth.planning.sweep import Scenarios, Sweep
 from dataworth.report.reach import at_random, doublings
 from dataworth.report.text.summary import Cells, Summary, shown_places
@@ -73,16 +73,16 @@ def sweep_summary(sweep: Sweep) -> Summary:
 
     which = places // (count // len(sweep.curves))
     columns = (
-        {"curve": [str(sweep.curves.key_at(each)) for each in which]}
+        {"curve": [key_text(sweep.curves.key_at(each)) for each in which]}
         if isinstance(sweep.owned, np.ndarray)
         else {}
     )
     fixed = []
-    for name in Scenarios._fields:
+    for name in (*Scenarios._fields, *["budget"] * (sweep.budget is not None)):
         prices = getattr(sweep, name)
         if prices.min() < prices.max():
             columns[name] = list(map(money, shown(prices)))
-        elif prices.max() or name == "per_example":
+        elif prices.max() or name in ("per_example", "budget"):
             fixed.append(f"{name} = {money(prices.max())}")
     sizes, edges = shown(sweep.best_size), shown(sweep.at_edge)
     metrics = sweep.curves._wholes.metric[which]

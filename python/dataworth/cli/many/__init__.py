@@ -1,0 +1,1 @@
+"""What the commands do with a file of many curves, which `--by` tells apart."""
