@@ -28,8 +28,8 @@ def show(tab, tmp_path):
         "request": lambda request: request.url == path.as_uri() or trouble.append(request.url),
     }
 
-    def opened(result, width=1000):
-        result.report(path)
+    def opened(result, width=1000, **options):
+        result.report(path, **options)
         tab.set_viewport_size({"width": width, "height": 700})
         tab.goto(path.as_uri())
         return tab

@@ -9,7 +9,7 @@ from scipy.integrate import quad
 from scipy.optimize import brentq
 
 import dataworth as dw
-from support.campaigns import table
+from support.campaigns import QUICK, table
 from support.commands import run, run_json
 from support.curves import PRICES, falling_curve, repeated_curve
 from support.pages import markup, tiles, words
@@ -159,3 +159,27 @@ def test_a_loss_that_is_money_has_its_currency_and_a_figure_reads_the_same_every
     page = markup(tmp_path / "bank.html")
     assert tiles(page)["Cost of mistakes per prediction"].startswith("$1.69 ")
     assert tiles(page)["Expected saving"] == "about " + re.search(r"Expected saving +- +(\S+)", text)[1]
+
+
+def test_a_page_says_whether_the_orders_paid_only_when_asked(tmp_path):
+    rows, ledger, path = table(400), tmp_path / "labels.db", tmp_path / "page.html"
+    campaign = dw.Campaign(DOLLARS, rows[:200], "label", ledger=ledger, rounds=1, available=400, **QUICK)
+    campaign.report(path)
+    assert markup(path).select("#payoff, #payoff-hint") == []
+    with pytest.raises(dw.InputError, match="has not bought anything"):
+        campaign.report(path, payoff=True)
+    order = campaign.ask()
+    campaign.tell(rows[200 : 200 + order.size], paid=81.5)
+    campaign.report(path)
+    assert "payoff=True" in words(markup(path).select_one("#payoff-hint"))
+
+    total = run_json("campaign", "payoff", ledger, "--report", path)["total"]
+    section = markup(path).select_one("#payoff")
+    cells = {cell["data-heading"]: words(cell) for cell in section.select("td")}
+    assert cells["spent"] == "$81.50"
+    assert is_rounded_from(cells["promised saving (90%)"], order.plan.fields["order_saving"])
+    shown = [cells["realised saving (90%)"], *cells["realised saving (90%)"].partition("(")[2].split(" to ")]
+    assert all(map(is_rounded_from, shown, [total["saving"], *total["saving_interval"]]))
+    campaign.report(path, payoff=True, title="Q3")
+    assert (markup(path).select_one("#payoff"), markup(path).title.text) == (section, "Q3")
+    assert markup(path).select_one("#payoff-hint") is None

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import dataworth as dw
-from support.campaigns import curve_up_to, doubling
+from support.campaigns import QUICK, curve_up_to, doubling
 from support.curves import PRICES, SIZES, repeated_curve
 from support.pages import answers, trace
+from support.suppliers import biased, compare, flipped, offer, pilot
 from support.wording import amount_in, chance, is_rounded_from, money
 
 NAMES = ["</script><b>x", "[red]$x$ <br>&amp;", "=1+1 \x1b[31m%{y}"]
@@ -225,4 +226,54 @@ def test_a_campaign_draws_forecast_against_outcome_and_prints(show):
     })""")
     assert page.pdf(format="A4").startswith(b"%PDF")
     assert min(page.evaluate("printed")) > 600
+    assert page.evaluate(WIDER_THAN_THE_SCREEN) == []
+
+
+def test_each_supplier_has_its_own_price_and_the_cheapest_follows_them(show):
+    X, y = pilot(200)
+    labels = {NAMES[0]: y, "crowd": flipped(y, 0.15), "llm": biased(X, y)}
+
+    def compared(*prices, fee=40):
+        fees = [fee, 0, 0]
+        offers = [
+            offer(*each, price, per_order=f)
+            for each, price, f in zip(labels.items(), prices, fees, strict=True)
+        ]
+        return compare(X, y, *offers, cv=3, rounds=1)
+
+    comparison = compared(1, 0.05, 0.02)
+    page = show(comparison, width=360)
+    assert page.evaluate(WIDER_THAN_THE_SCREEN) == []
+    assert page.locator("b").count() == 0
+    for name, given in labels.items():
+        row = page.locator("#suppliers tbody tr", has_text=name)
+        assert row.locator("td").nth(1).text_content().startswith(f"{np.mean(given == y):.0%}")
+    assert "The errors of llm are systematic" in page.inner_text("#suppliers")
+    assert f"Fee for an order from {NAMES[0]}" in page.inner_text("#assumptions")
+
+    places, winners = {name: place for place, name in enumerate(comparison.plans)}, set()
+    for prices, fee in [((1, 0.05, 0.02), 40), ((0.1, 0.9, 0.5), 300)]:
+        typed = {f"per_example_{places[name]}": price for name, price in zip(labels, prices, strict=True)}
+        said, moved = (
+            answers(page, **typed, **{f"per_order_{places[NAMES[0]]}": fee}),
+            compared(*prices, fee=fee),
+        )
+        assert (said["learner"], said["spend"]) == (moved.cheapest, money(moved.plan.order_cost))
+        assert amount_in(said["loss-chance"]) == pytest.approx(max(100 * moved.plan.loss_chance, 1), abs=2)
+        winners.add(moved.cheapest)
+    assert len(winners) == 2
+    assert answers(page, per_error=0)["learner"] == "None"
+
+
+def test_a_payoff_is_drawn_with_its_losses_below_zero(show):
+    X, y = pilot(400)
+    costs = dw.Costs(per_example=1, per_error=1, predictions=100_000, currency="$")
+    campaign = dw.Campaign(costs, X[:100], y[:100], available=400, schedule="straw-man", **QUICK)
+    campaign.ask()
+    campaign.tell(X[100:], y[100:], paid=90_000)
+    payoff = campaign.payoff()
+    page = show(campaign, width=360, payoff=payoff)
+    assert page.inner_text("#payoff .verdict strong") == "It did not pay."
+    assert trace(page, "payoff", "realised")[1] == [each.saving for each in payoff.orders]
+    assert min(map(amount_in, page.locator("#payoff-chart text.y").all_text_contents())) < 0
     assert page.evaluate(WIDER_THAN_THE_SCREEN) == []

@@ -471,14 +471,25 @@ class Campaign:
             forecast = ordering.current_forecast(books, self._keeper.schedule(books))
             return payoff_of(books, forecast, self._keeper.experiment(books))
 
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write the plan, the orders and their outcomes, as one .html file. Trains and orders nothing."""
+    def report(
+        self, path: str | PathLike[str], *, title: str | None = None, payoff: bool | Payoff = False
+    ) -> None:
+        """Write the plan, the orders and their outcomes, as one .html file. Orders nothing.
+
+        Args:
+            title: In place of the prices' title.
+            payoff: Show whether the orders paid. True calls `payoff()`, which trains models; its result may
+                be given instead. Nothing else is trained.
+        """
+        from dataworth.report.page.destination import check_page_file
         from dataworth.report.page.pages import write_campaign_page
 
+        check_page_file(path)
+        paid = payoff if isinstance(payoff, Payoff) else self.payoff() if payoff else None
         with self._keeper.current_books() as books:
             plan = ordering.preview(books, self._keeper.schedule(books)) if books.is_measured else None
             status, history = books.status(), books.history()
-        write_campaign_page(status, history, plan, path)
+        write_campaign_page(status, history, plan, path, title=title, payoff=paid)
 
     def __repr__(self) -> str:
         status = self.status()

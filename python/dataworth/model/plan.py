@@ -405,9 +405,9 @@ class LearnerComparison:
 
     def report(self, path: str | PathLike[str], *, title: str | None = None) -> None:
         """Write the comparison and the leading plan, as one .html file that opens with no network."""
-        from dataworth.report.page.pages import write_learners_page
+        from dataworth.report.page.pages import write_comparison_page
 
-        write_learners_page(self, path, title=title)
+        write_comparison_page(self, path, title=title)
 
     def __str__(self) -> str:
         from dataworth.report.text.learners import learners_text

@@ -301,7 +301,8 @@ def status(ledger: str, as_json: bool, report: str | None) -> None:
 @command.command("payoff", short_help="Show whether the orders paid.")
 @_ledger
 @_learner
-def payoff(ledger: str, as_json: bool, learner: str | None) -> None:
+@report_option
+def payoff(ledger: str, as_json: bool, learner: str | None, report: str | None) -> None:
     """Show what each order cost and what it saved, beside what was promised.
 
     It trains the model as it was before and after each order, and scores them all on the same rows.
@@ -312,9 +313,11 @@ def payoff(ledger: str, as_json: bool, learner: str | None) -> None:
     """
     with training_shown() as progress:
         running = RunOptions(n_jobs=_usual_jobs(ledger), progress=progress)
-        result = Campaign.open(ledger, learner=learner, measuring=running).payoff()
+        campaign = Campaign.open(ledger, learner=learner, measuring=running)
+        result = campaign.payoff()
     print_json(result.to_dict()) if as_json else click.echo(result)
     warn_of(result.warnings)
+    write_report(report, lambda path: campaign.report(path, payoff=result))
 
 
 @command.command("history", short_help="Show every order, forecast and outcome.")

@@ -82,14 +82,14 @@ def write_plans_report(
 
     def write(path: str) -> None:
         from dataworth.report.page.assumptions import Invocation
-        from dataworth.report.page.pages import write_learners_page, write_plan_page
+        from dataworth.report.page.pages import write_comparison_page, write_plan_page
 
         arguments = click.get_current_context().meta["dataworth.arguments"]
         invocation = Invocation(shlex.join(["dataworth", *arguments]), _checksums(inputs))
         if isinstance(plans, LearnerComparison):
-            write_learners_page(plans, path, invocation)
+            write_comparison_page(plans, path, invocation)
         elif len(plans) > 1:
-            write_learners_page(compare_plans(plans), path, invocation)
+            write_comparison_page(compare_plans(plans), path, invocation)
         else:
             write_plan_page(plans[0], path, invocation)
 

@@ -3,7 +3,7 @@
 import platform
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
@@ -29,8 +29,15 @@ class Invocation:
     checksums: dict[str, str]
 
 
-def assumption_rows(plan: Plan) -> Facts:
-    rows = _prices(plan) | _limits(plan) | (_evidence(plan.curve) if plan.curve else {})
+def assumption_rows(plan: Plan, suppliers: Mapping[str, Plan] | None = None) -> Facts:
+    offers = {name: _price_list(each.costs, unit_of(each)) for name, each in (suppliers or {}).items()}
+    lists = {f"{what} from {name}": text for name, rows in offers.items() for what, text in rows.items()}
+    rows = (
+        (lists or _price_list(plan.costs, unit_of(plan)))
+        | _prices(plan)
+        | _limits(plan)
+        | (_evidence(plan.curve) if plan.curve else {})
+    )
     rows |= {"Forecast": _forecast(plan.forecast) if plan.forecast else None, "Schedule": plan.schedule}
     return [(name, value) for name, value in rows.items() if value]
 
@@ -77,16 +84,13 @@ def python_code(plan: Plan, curve_file: str) -> str:
 def _prices(plan: Plan) -> dict[str, str | None]:
     costs = plan.costs
     amounts = {
-        f"Price of one {singular(unit_of(plan))}": costs.per_example,
-        "Fee for an order": costs.per_order or None,
-        "Minimum charge": costs.min_charge or None,
         "Price of a CPU second": None if costs.per_gpu_hour else costs.per_cpu_second or None,
         "Price of a GPU hour": costs.per_gpu_hour or None,
         "Price of one test label": costs.per_test_label or None,
     }
     prices = {name: bill(each, costs.currency) for name, each in amounts.items() if each is not None}
     use = None if costs.predictions is None else predictions_text(costs)
-    return _price_list(costs, unit_of(plan)) | prices | _errors(plan) | {"Use of the model": use}
+    return prices | _errors(plan) | {"Use of the model": use}
 
 
 def _errors(plan: Plan) -> dict[str, str | None]:
@@ -113,6 +117,11 @@ def _price_list(costs: Costs, unit: str) -> dict[str, str | None]:
             f"{counted(n, unit)} for {bill(price, costs.currency)}" for n, price in costs.packs
         ),
         "Smallest order": counted(costs.min_order, unit) if costs.min_order > 1 else None,
+        f"Price of one {singular(unit)}": None
+        if costs.per_example is None
+        else bill(costs.per_example, costs.currency),
+        "Fee for an order": bill(costs.per_order, costs.currency) if costs.per_order else None,
+        "Minimum charge": bill(costs.min_charge, costs.currency) if costs.min_charge else None,
     }
 
 

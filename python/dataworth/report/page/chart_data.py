@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dataworth.campaign.payoff import Payoff
 from dataworth.campaign.records import Order
 from dataworth.model.curve import Curve
 from dataworth.model.plan import Plan
@@ -56,4 +57,19 @@ def outcome_data(orders: Sequence[Order]) -> list[dict[str, Any]]:
         }
         for order in orders
         if (each := order.outcome) is not None
+    ]
+
+
+def payoff_data(payoff: Payoff) -> list[dict[str, Any]]:
+    """Of the orders whose saving is known."""
+    return [
+        {
+            "number": each.order,
+            "promised": each.promised,
+            "promisedInterval": each.promised_interval,
+            "saving": each.saving,
+            "savingInterval": each.saving_interval,
+        }
+        for each in payoff.orders
+        if each.order is not None and each.saving is not None
     ]

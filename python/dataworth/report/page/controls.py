@@ -1,5 +1,6 @@
 """The prices that the page's reader may move."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from dataworth.model.costs import Costs
@@ -19,18 +20,28 @@ class Control:
     reach: float = 100
 
 
-def controls_of(plan: Plan) -> list[Control]:
+def controls_of(plan: Plan, suppliers: Mapping[str, Plan] | None = None) -> list[Control]:
+    """Each of the `suppliers` has its own price and fee, whose names end in its place."""
     costs, budget = plan.costs, plan.limits.budget
     reserve = plan.goal.proof_reserve if plan.goal else 0
     budget = None if budget is None else max(budget - reserve, 0)
     money = f" ({costs.currency or ANY_CURRENCY})"
     outlay = plan.order_cost or plan.owned * costs.base_price or 1
-    if costs.stepped:
-        price = Control("list_percent", "Prices, in % of the list", 100, 100, reach=10)
+    if suppliers is None:
+        prices = [_list_price(plan, money)]
+        fees = [_price("per_order", f"Fee for an order{money}", costs.per_order, outlay / 10)]
     else:
-        price = _price("per_example", f"Price of one {singular(unit_of(plan))}{money}", costs.base_price)
+        listed = [
+            (f"_{place}", f" from {name}", each) for place, (name, each) in enumerate(suppliers.items())
+        ]
+        prices = [_list_price(each, money, key, whose) for key, whose, each in listed]
+        fees = [
+            _price(f"per_order{key}", f"Fee for an order{whose}{money}", each.costs.per_order)
+            for key, whose, each in listed
+            if each.costs.per_order
+        ]
     spending = [
-        _price("per_order", f"Fee for an order{money}", costs.per_order, outlay / 10),
+        *fees,
         Control(
             "budget", f"Budget{', less the test labels' * bool(reserve)}{money}", budget, budget or outlay
         ),
@@ -40,7 +51,7 @@ def controls_of(plan: Plan) -> list[Control]:
         goal = float(f"{plan.goal.error * (100 if is_rate else 1):.15g}")
         return [
             Control("goal", "Goal, in %" if is_rate else "Goal", goal, goal or 1, reach=2),
-            price,
+            *prices,
             *spending,
         ]
     per_error = (
@@ -54,7 +65,14 @@ def controls_of(plan: Plan) -> list[Control]:
         if costs.per_gpu_hour
         else _price("per_cpu_second", f"Price of a CPU second{money}", costs.per_cpu_second)
     ]
-    return [price, *errors, *spending, *(cpu if costs.per_cpu_second else [])]
+    return [*prices, *errors, *spending, *(cpu if costs.per_cpu_second else [])]
+
+
+def _list_price(plan: Plan, money: str, key: str = "", whose: str = "") -> Control:
+    if plan.costs.stepped:
+        return Control(f"list_percent{key}", f"Prices{whose}, in % of the list", 100, 100, reach=10)
+    label = f"Price of one {singular(unit_of(plan))}{whose}{money}"
+    return _price(f"per_example{key}", label, plan.costs.base_price)
 
 
 def _predictions(costs: Costs) -> list[Control]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+from dataworth.campaign.payoff import Payoff
 from dataworth.campaign.records import CampaignHistory, CampaignStatus
 from dataworth.model.costs import Costs, as_text
 from dataworth.model.curve import Curve
@@ -13,11 +14,12 @@ from dataworth.model.plan import LearnerComparison, Plan
 from dataworth.model.wording import ANY_CURRENCY, bill, printable, size_noun
 from dataworth.report.markup import render
 from dataworth.report.page.assumptions import Invocation, assumption_rows, curve_links, python_code, software
-from dataworth.report.page.chart_data import learner_data, outcome_data, plan_data
+from dataworth.report.page.chart_data import learner_data, outcome_data, payoff_data, plan_data
 from dataworth.report.page.controls import controls_of
 from dataworth.report.page.destination import check_page_file
 from dataworth.report.page.tiles import loss_title, tiles_of
 from dataworth.report.reach import reach_of
+from dataworth.report.text import payoff as payoff_text
 from dataworth.report.text.basis import basis_text, loss_is_money, unit_of
 from dataworth.report.text.campaign import event_rows, order_rows, stage_text, status_rows
 from dataworth.report.text.choices import TOTAL, choice_rows, sunk_text
@@ -38,7 +40,9 @@ from dataworth.report.text.plan import (
     headline_in,
     order_text,
 )
+from dataworth.report.text.suppliers import best_option, choice_lines, option_name, supplier_rows, table_note
 from dataworth.storage.atomic import write_atomically
+from dataworth.suppliers.comparison import SupplierComparison
 
 Context = dict[str, Any]
 
@@ -49,24 +53,48 @@ def write_plan_page(
     _write(path, _plans({_name(plan.curve): plan}) | {"invocation": invocation}, plan.costs, title)
 
 
-def write_learners_page(
+def write_comparison_page(
     comparison: LearnerComparison,
     path: str | PathLike[str],
     invocation: Invocation | None = None,
     *,
     title: str | None = None,
 ) -> None:
+    context = _suppliers(comparison) if isinstance(comparison, SupplierComparison) else _learners(comparison)
+    _write(path, context | {"invocation": invocation}, next(iter(comparison.plans.values())).costs, title)
+
+
+def _suppliers(comparison: SupplierComparison) -> Context:
+    options = [best_option(comparison, name) for name in comparison.plans]
+    plans = {option_name(each): comparison.plans[each.supplier] for each in options}
+    context = _plans(plans, {option_name(each): each.curve for each in options})
+    context["data"]["suppliers"] = True
+    verdict, *remarks = choice_lines(comparison)
+    return context | {
+        "subject": "Choice of supplier",
+        "headline": verdict,
+        "remarks": [*remarks, *context["remarks"]],
+        "leader": next(iter(plans)) if comparison.plan.buy else None,
+        "suppliers": {"rows": supplier_rows(comparison), "note": table_note(comparison)},
+        "warnings": comparison.warnings,
+        "doubts": [each for each in comparison.warnings if each.serious],
+        "controls": context["controls"] and controls_of(comparison.plan, plans),
+        "assumptions": assumption_rows(comparison.plan, plans),
+        # The saved curves do not hold how good each supplier's labels are.
+        "code": None,
+    }
+
+
+def _learners(comparison: LearnerComparison) -> Context:
     context = _plans(comparison.plans)
-    context |= {
+    return context | {
         "subject": f"Buying plan, with {next(iter(comparison.plans))}",
         "remarks": [choice_text(comparison), *context["remarks"]],
         "baseline": baseline_text(comparison),
         "learners": learner_rows(comparison),
         "crossings": list(map(crossing_text, comparison.crossings)),
         "warnings": learners_warnings(comparison),
-        "invocation": invocation,
     }
-    _write(path, context, next(iter(comparison.plans.values())).costs, title)
 
 
 def write_campaign_page(
@@ -76,6 +104,7 @@ def write_campaign_page(
     path: str | PathLike[str],
     *,
     title: str | None = None,
+    payoff: Payoff | None = None,
 ) -> None:
     """`plan` is today's, which leaves an open order out; None while examples wait to be measured."""
     curve, order = status.curve, status.open_order
@@ -101,16 +130,31 @@ def write_campaign_page(
         "accounts": status_rows(status),
         "orders": order_rows(history.orders, metric) if history.orders else [],
         "events": event_rows(history, metric),
+        "has_bought": status.bought > 0,
     }
+    if payoff is not None:
+        context["payoff"], context["data"]["payoff"] = _payoff(payoff), payoff_data(payoff)
     delivered = [notice for delivery in history.deliveries for notice in delivery.warnings]
-    warnings = list(dict.fromkeys([*context["warnings"], *delivered]))
+    warnings = list(dict.fromkeys([*context["warnings"], *delivered, *(payoff.warnings if payoff else ())]))
     _write(path, context | {"subject": "Buying campaign", "warnings": warnings}, status.terms.costs, title)
 
 
-def _plans(plans: Mapping[str, Plan]) -> Context:
-    """The first plan leads."""
+def _payoff(payoff: Payoff) -> Context:
+    return {
+        "verdict": _split(payoff_text.verdict_text(payoff)),
+        "rows": payoff_text.payoff_rows(payoff),
+        "total": payoff_text.TOTAL,
+        "method": payoff_text.method_text(payoff),
+        "unnamed_currency": None if payoff.costs.currency else ANY_CURRENCY,
+        "warnings": payoff.warnings,
+    }
+
+
+def _plans(plans: Mapping[str, Plan], curves: Mapping[str, Curve] | None = None) -> Context:
+    """The first plan leads. `curves` are shown as measured, in place of the plans' own."""
     plan = next(iter(plans.values()))
-    context = _evidence({name: (each.curve, each) for name, each in plans.items() if each.curve})
+    curves = curves or {name: each.curve for name, each in plans.items() if each.curve}
+    context = _evidence({name: (curve, plans[name]) for name, curve in curves.items()})
     context["data"] |= {"plan": plan_data(plan), "unit": unit_of(plan), "isMoney": loss_is_money(plan)}
     return context | {
         "headline": headline(plan),
@@ -158,13 +202,15 @@ def _name(curve: Curve | None) -> str:
     return (curve and curve.learner) or "learner"
 
 
+def _split(text: str) -> tuple[str, str]:
+    """The opening words, which are set in bold, and the rest."""
+    verdict, *reason = re.split(r"(?<=:) |(?<=\.) (?=[A-Z])", text, maxsplit=1)
+    return verdict, "".join(reason)
+
+
 def _write(path: str | PathLike[str], context: Context, costs: Costs, title: str | None) -> None:
     check_page_file(path)
     context["data"]["currency"] = printable(costs.currency or ANY_CURRENCY)
-    verdict, *reason = re.split(r"(?<=:) |(?<=\.) (?=[A-Z])", context["headline"], maxsplit=1)
-    context |= {
-        "title": as_text("title", title) or costs.title,
-        "verdict": verdict,
-        "reason": "".join(reason),
-    }
+    verdict, reason = _split(context["headline"])
+    context |= {"title": as_text("title", title) or costs.title, "verdict": verdict, "reason": reason}
     write_atomically(path, render("page.html", **context, software=software()))

@@ -35,6 +35,7 @@ const keyOnce = (place) => ({ unlisted: place > 0, rank: AFTER_THE_LINES });
 const rule = (name, axis, at, dash) => ({ name, axis, at, line: { color: GREY, width: 1.5, dash } });
 
 function tick(value) {
+  if (value < 0) return `-${tick(-value)}`;
   if (value >= 1e15 || (value > 0 && value < 1e-4)) return significant(value, 6).toExponential();
   const notation = value >= 1e6 ? "compact" : "standard";
   return value.toLocaleString("en-US", { notation, maximumSignificantDigits: 8 });

@@ -53,25 +53,39 @@ chart("chance", (most) => ({
   rules: [...orderRules(), rule("confidence asked for", "y", data.plan.goal.confidence, "dashdot")],
 }));
 
-chart("outcome", (most) => {
-  const [all, foreseen] = [data.outcomes, data.outcomes.filter((each) => each.interval)];
-  const bars = foreseen.map((each) => each.interval);
-  const points = (name, orders, field, shift, marker, more) => {
-    const losses = orders.map((each) => each[field]);
-    return marks(name, orders.map((each) => each.number + shift), losses, losses.map(loss), marker, more);
-  };
-  const every = Math.ceil(all.length / (2 * most));
-  return {
-    traces: [
-      points("forecast, with its 90% interval", foreseen, "expected", -0.06, hollow(0), { bars }),
-      points("measured", all, "measured", 0.06, { symbol: "square", size: 10, color: INK }),
-    ],
-    x: {
-      title: "Order",
-      format: tick,
-      ticks: all.map((each) => each.number).filter((_, k) => k % every === 0),
-      range: [all[0].number - 0.5, all.at(-1).number + 0.5],
-    },
-    y: lossAxis(),
-  };
-});
+function orderAxis(orders, most) {
+  const [numbers, every] = [orders.map((each) => each.number), Math.ceil(orders.length / (2 * most))];
+  const ticks = numbers.filter((_, k) => k % every === 0);
+  return { title: "Order", format: tick, ticks, range: [numbers[0] - 0.5, numbers.at(-1) + 0.5] };
+}
+
+const FORESEEN = { shift: -0.06, marker: hollow(0) };
+const FOUND = { shift: 0.06, marker: { symbol: "square", size: 10, color: INK } };
+
+// A mark for each order that has a `value`, with a bar for its `interval`. Both name fields.
+function orderMarks(name, all, [value, interval], { shift, marker }, write) {
+  const orders = all.filter((each) => each[value] !== null);
+  const values = orders.map((each) => each[value]);
+  const bars = interval && orders.map((each) => each[interval] ?? [each[value], each[value]]);
+  const texts = values.map((each, k) => write(each, bars?.[k]));
+  return marks(name, orders.map((each) => each.number + shift), values, texts, marker, { bars });
+}
+
+chart("outcome", (most) => ({
+  traces: [
+    orderMarks("forecast, with its 90% interval", data.outcomes, ["expected", "interval"], FORESEEN, loss),
+    orderMarks("measured", data.outcomes, ["measured"], FOUND, loss),
+  ],
+  x: orderAxis(data.outcomes, most),
+  y: lossAxis(),
+}));
+
+chart("payoff", (most) => ({
+  traces: [
+    orderMarks("promised", data.payoff, ["promised", "promisedInterval"], FORESEEN, estimate),
+    orderMarks("realised", data.payoff, ["saving", "savingInterval"], FOUND, estimate),
+  ],
+  x: orderAxis(data.payoff, most),
+  y: { ...moneyAxis("Saving"), signed: true, toZero: true },
+  rules: [rule("break-even", "y", 0, "dot")],
+}));

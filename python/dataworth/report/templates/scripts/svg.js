@@ -3,7 +3,7 @@
 // A trace has `name`, `x` and `y`, and any of: `line` {color, dash, width}, `marker` {symbol, size, color, edge},
 // `fill`, `bars` (a [low, high] for each point), `text` (shown on pointing), `unlisted` and `rank` (in the legend).
 // A rule has `name`, `axis`, `at` and `line`.
-// An axis has `title`, `format` and `most` ticks, and any of `log`, `range`, `ticks`, `toZero` and `reversed`.
+// An axis has `title`, `format` and `most` ticks, and any of `log`, `range`, `ticks`, `toZero`, `signed` and `reversed`.
 
 const [INK, GREY, GRID] = ["#1b1f24", "#565e68", "#e3e6ea"];
 const DASHES = { solid: "", dash: "8 5", dashdot: "9 4 2 4", dot: "2 4", longdash: "15 6" };
@@ -62,7 +62,8 @@ function scaled(axis, values) {
   const [low, high] = axis.range ?? [least - margin, most + margin];
   const stretch = axis.log ? Math.log : (value) => value;
   const rising = (value) => (stretch(value) - stretch(low)) / (stretch(high) - stretch(low));
-  const ticks = (axis.ticks ?? roundTicks(low, high, axis.most)).filter((each) => each >= Math.max(low, 0) && each <= high);
+  const first = axis.signed ? low : Math.max(low, 0);
+  const ticks = (axis.ticks ?? roundTicks(low, high, axis.most)).filter((each) => each >= first && each <= high);
   return { ...axis, ticks, share: (value) => (axis.reversed ? 1 - rising(value) : rising(value)) };
 }
 
@@ -84,7 +85,7 @@ function shapesOf({ x, y, fill, line, marker, bars = [] }, place) {
   const bar = ([low, high], k) => {
     const [[across, bottom], [, top]] = [place(x[k], low), place(x[k], high)];
     const d = `M${across - 6} ${top}h12m-6 0V${bottom}m-6 0h12`;
-    return svg("path", { d, ...pen({ color: marker.edge }) });
+    return svg("path", { d, ...pen({ color: marker.edge ?? marker.color }) });
   };
   return [
     ...(fill ? [svg("path", { d: `${pathThrough(points)}Z`, fill })] : []),

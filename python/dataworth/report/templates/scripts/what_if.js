@@ -20,13 +20,14 @@ function paybackText({ years, force, discount }, { gain, saving }) {
   return duration(force ? -Math.log1p(-force * needed) / force : needed);
 }
 
-function readPrices() {
-  const timing = readTiming();
+// Learners share one price list, but each supplier has its own.
+function readPrices(place) {
+  const [timing, key] = [readTiming(), data.suppliers ? `_${place}` : ""];
   return {
     timing,
-    factor: field("list_percent") ? given("list_percent") / 100 : given("per_example"),
+    factor: field(`list_percent${key}`) ? given(`list_percent${key}`) / 100 : given(`per_example${key}`),
     stake: given("per_error", 0) * given("predictions", given("predictions_per_year", 0) * (timing.years ?? 0)) * timing.discount,
-    fee: given("per_order"),
+    fee: given(`per_order${key}`, 0),
     cpu: given("per_cpu_second", 0) + given("per_gpu_hour", 0) / 3600,
     budget: given("budget", Infinity),
   };
@@ -43,7 +44,7 @@ function connect(control) {
   slider.addEventListener("input", () => {
     const place = slider.valueAsNumber;
     if (place === SLIDER_END && !number.required) number.value = "";
-    else if (place === -SLIDER_END && ["per_order", "discount_rate"].includes(number.id)) number.value = 0;
+    else if (place === -SLIDER_END && /^(per_order|discount_rate)/.test(number.id)) number.value = 0;
     else number.value = place ? significant(centre * reach ** (place / SLIDER_END), reach < 10 ? 3 : 2) : centre;
   });
   number.addEventListener("input", follow);
@@ -94,25 +95,27 @@ function orderNote(offers) {
   );
 }
 
-function showPrices(prices) {
-  const results = data.learners.map(({ name, offers: table }) => {
-    const offers = new Offers(table, prices);
+function showPrices() {
+  const results = data.learners.map(({ name, offers: table }, place) => {
+    const offers = new Offers(table, readPrices(place));
     const best = offers.cheapest();
-    return { name, offers, best, cost: offers.costAt(best), near: offers.nearBest(best) };
+    // What is in hand cost the same, whichever supplier labels the rest.
+    const cost = offers.costAt(best) - (data.suppliers ? offers.alreadySpent : 0);
+    return { name, offers, best, cost, near: offers.nearBest(best) };
   });
   const { name, offers, best, cost, near } = lowest(results, (each) => each.cost);
   if (!Number.isFinite(cost)) return say({ "size-note": "These prices are too large to compute with." });
   const canOrder = offers.sizes.some((n, place) => place && offers.spendAt(n, place) < Infinity);
   say({
     ...purchase(offers, best, canOrder ? "Buying does not pay." : "The limits allow no order."),
-    learner: name,
+    learner: data.suppliers && best === offers.owned ? "None" : name,
     "size-note": sizeNote(offers, best, near),
     ...prospects(offers, best),
     "order-note": orderNote(results[0].offers),
     "loss-note": `${data.lossTitle}: ${loss(offers.lossAt(best))}.`,
   });
   chart("cost", (most) => costChart(results, most));
-  chart("price", (most) => priceChart(results, prices, most));
+  chart("price", (most) => priceChart(results, offers.prices, most));
 }
 
 function costChart(results, most) {
@@ -161,10 +164,10 @@ function priceChart(results, prices, most) {
   };
 }
 
-function showGoal(prices) {
+function showGoal() {
   const goal = significant(given("goal") / (data.isRate ? 100 : 1), 15);
-  const results = data.learners.map(({ name, offers: table }) => {
-    const offers = new Offers(table, prices);
+  const results = data.learners.map(({ name, offers: table }, place) => {
+    const offers = new Offers(table, readPrices(place));
     const size = offers.cheapestFor(goal);
     return { name, offers, size, spend: size === null ? Infinity : offers.spendAt(size) };
   });
@@ -203,7 +206,7 @@ function update() {
       ? "Changed: the figures below are not the plan’s."
       : "These are the plan’s own terms.";
   if (wrong) say({});
-  else (data.plan.goal ? showGoal : showPrices)(readPrices());
+  else (data.plan.goal ? showGoal : showPrices)();
 }
 
 if (form) {

@@ -23,8 +23,9 @@ function bill(amount) {
 
 function known(value, interval, least = 2) {
   const [width, power] = [interval ? interval[1] - interval[0] : 0, (each) => Math.floor(Math.log10(Math.abs(each)))];
-  if (!(value && width > 0 && width < Infinity)) return significant(value, least);
-  return significant(value, Math.min(Math.max(power(value) - power(width) + 2, least), 3));
+  const digits = value && width > 0 && width < Infinity ? power(value) - power(width) + 2 : least;
+  const options = { maximumSignificantDigits: Math.min(Math.max(digits, least), 3), roundingMode: "halfEven", useGrouping: false };
+  return Number(value.toLocaleString("en-US", options));
 }
 
 const estimate = (amount, interval, least) => `about ${bill(known(amount, interval, least))}`;
