@@ -27,7 +27,7 @@ LEARNERS = {
     "california-housing": "tree",
     "bike-hours": "tree",
     "cpu-activity": "tree",
-    "elevators": "linear",
+    "elevators": "logistic",
 }
 REGRESSION = ["california-housing", "bike-hours", "cpu-activity", "elevators"]
 OWNED, FOR_SALE, MOST_TEST, ROUNDS = 300, 3_700, 20_000, 3
