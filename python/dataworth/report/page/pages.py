@@ -11,7 +11,7 @@ from dataworth.campaign.records import CampaignHistory, CampaignStatus
 from dataworth.model.costs import Costs, as_text
 from dataworth.model.curve import Curve
 from dataworth.model.plan import LearnerComparison, Plan
-from dataworth.model.wording import ANY_CURRENCY, bill, printable, size_noun
+from dataworth.model.wording import ANY_CURRENCY, bill, loss, printable, size_noun
 from dataworth.report.markup import render
 from dataworth.report.page.assumptions import Invocation, assumption_rows, curve_links, python_code, software
 from dataworth.report.page.chart_data import learner_data, outcome_data, payoff_data, plan_data
@@ -20,7 +20,7 @@ from dataworth.report.page.destination import check_page_file
 from dataworth.report.page.tiles import loss_title, tiles_of
 from dataworth.report.reach import reach_of
 from dataworth.report.text import payoff as payoff_text
-from dataworth.report.text.basis import basis_text, loss_is_money, unit_of
+from dataworth.report.text.basis import basis_text, loss_is_money, metric_of, unit_of
 from dataworth.report.text.campaign import event_rows, order_rows, stage_text, status_rows
 from dataworth.report.text.choices import TOTAL, choice_rows, sunk_text
 from dataworth.report.text.choosing import choosing_text
@@ -70,8 +70,10 @@ def _suppliers(comparison: SupplierComparison) -> Context:
     context = _plans(plans, {option_name(each): each.curve for each in options})
     context["data"]["suppliers"] = True
     verdict, *remarks = choice_lines(comparison)
+    goal, metric = comparison.plan.goal, metric_of(comparison.plan)
+    aim = "" if goal is None else f", for a goal of {loss(goal.error, metric)} {metric}"
     return context | {
-        "subject": "Choice of supplier",
+        "subject": f"Choice of supplier{aim}",
         "headline": verdict,
         "remarks": [*remarks, *context["remarks"]],
         "leader": next(iter(plans)) if comparison.plan.buy else None,
