@@ -2,10 +2,11 @@
 
     DATAWORTH_DATA=... python benches/suppliers.py CACHE_FOLDER [--development]
 
-Each task has real cheap labels beside trusted ones; SOURCES.md in the data folder credits them. A buyer owns
-400 random rows with both kinds, and places one order. The truth is the error, on held-out trusted rows, of
-a model that is trained on the 400 trusted labels and those bought. The folder keeps the truth and the pilots,
-so that after a change to the forecast, scoring again takes seconds. Empty it after a change to measuring.
+Each task has real cheap labels beside trusted ones; docs/suppliers.md credits those who made them. A buyer
+owns 400 random rows with both kinds, and places one order. The truth is the error, on held-out trusted rows,
+of a model that is trained on the 400 trusted labels and those bought. The folder keeps the truth and the
+pilots, so that scoring again after a change to the forecast needs no training. Empty it after a change to
+measuring.
 
 With --development, the tasks are other tables with simulated suppliers. Only those may be used for tuning.
 """
@@ -150,7 +151,8 @@ def score(orders, truth, pilots):
     for price, stake in itertools.product(CHEAP_PRICES, STAKES):
         prices = {"trusted": 1, "cheap": price}
         costs = {key: sizes * key[1] * prices[key[0]] + stake * each for key, each in errors.items()}
-        least = min(each.min() for each in costs.values())
+        best_of = {name: min(each.min() for key, each in costs.items() if key[0] == name) for name in prices}
+        least = min(best_of.values())
         offers = [
             dw.Supplier(name, labels=None, costs=dw.Costs(per_example=each, per_error=1, predictions=stake))
             for name, each in prices.items()
@@ -160,6 +162,7 @@ def score(orders, truth, pilots):
                 pilot, offers, dw.forecast, partial(dw.plan, available=OWNED + orders[-1], rounds=1)
             )
             paid = {name: costs[name, choice.votes[name]][plan.buy] for name, plan in choice.plans.items()}
+            is_clear = choice.plan.buy > 0 and not choice.too_close_to_call
             yield {
                 "price": price,
                 "stake": stake,
@@ -168,8 +171,7 @@ def score(orders, truth, pilots):
                 "always cheap": 100 * (paid["cheap"] / least - 1),
                 "picks cheap": 100.0 * (choice.cheapest == "cheap"),
                 "too close": 100.0 * choice.too_close_to_call,
-                "called wrongly": 100.0
-                * (not choice.too_close_to_call and paid[choice.cheapest] > 1.01 * min(paid.values())),
+                "wrong supplier": 100.0 * (is_clear and best_of[choice.cheapest] > 1.01 * least),
                 "systematic": 100.0 * (choice.agreement["cheap"].pattern is not None),
             }
 
@@ -190,6 +192,10 @@ def main(folder, *flags):
         for keys in (["task"], [pl.col("price").cast(str), "stake"]):
             print(rows.group_by(keys, maintain_order=True).agg(figures))
         print(rows.select(figures))
+        print("The settings in which the choice costs most:")
+        settings = rows.group_by("task", pl.col("price").cast(str), "stake").agg(figures)
+        print(settings.sort("chosen", descending=True).head(3))
+    print(f"Single decisions more than 6% above the best: {(rows['chosen'] > 6).mean():.1%}")
 
 
 if __name__ == "__main__":

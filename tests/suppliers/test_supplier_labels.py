@@ -57,7 +57,7 @@ def test_missing_labels_are_rows_that_it_did_not_label(missing):
     words = np.array(["no", "yes"], dtype=object)
     labels = np.where(
         np.arange(120) < 90,
-        np.array([" NO", "Yes"], dtype=object)[VOTES[:, 0]],
+        np.array([" NO", "Yes."], dtype=object)[VOTES[:, 0]],
         np.array(missing, dtype=object),
     )
     agreement = compare(X, words[Y], offer("crowd", labels, 0.1)).agreement["crowd"]

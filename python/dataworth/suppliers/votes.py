@@ -1,5 +1,6 @@
 """A supplier's labels as a table of votes, and the label that several votes give a row."""
 
+import unicodedata
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -117,7 +118,8 @@ def as_votes(name: str, columns: list[Values], trusted: Labels, rng: np.random.G
 
 
 def _spelling(label: object) -> str | float:
-    text = str(label).strip().casefold()
+    # An LLM often answers "Positive." for the class positive.
+    text = unicodedata.normalize("NFKC", str(label)).strip().strip("\"'").removesuffix(".").casefold()
     with suppress(ValueError):
         if np.isfinite(number := float({"false": "0", "true": "1"}.get(text, text))):
             return number
