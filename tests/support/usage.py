@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -24,9 +25,11 @@ def examples_in(text):
 
 def parse(words):
     """The names of the commands that the words call. Nothing is run, but price files are made here."""
-    for path in (Path(word) for word in words if word.endswith(".toml")):
-        path.parent.mkdir(exist_ok=True)
-        path.write_text("per_example = 0.4\nper_error = 5\npredictions = 100_000\n")
+    for flag, word in pairwise(words):
+        if word.endswith(".toml"):
+            Path(word).parent.mkdir(exist_ok=True)
+            supplier = '[experts]\nlabels = "label"\n' * (flag == "--suppliers")
+            Path(word).write_text(f"per_example = 0.4\nper_error = 5\npredictions = 100_000\n{supplier}")
     command, context, names = main, None, []
     while isinstance(command, click.Group) and words and not words[0].startswith("-"):
         context = click.Context(command, parent=context, **command.context_settings)
