@@ -65,6 +65,13 @@ def test_three_choices_stand_side_by_side_without_what_is_already_spent():
     ]
 
 
+def test_rounding_does_not_hide_the_price_of_the_order_in_the_totals():
+    cells = choices(dw.plan(repeated_curve(runs=1), DOLLARS.replace(per_error=10, per_example=1)))
+    rows = [cells[label] for label in ("Spend now", "Cost of errors", "Total from now on")]
+    for spend, errors, total in zip(*(map(amount_in, row) for row in rows), strict=True):
+        assert spend + errors == pytest.approx(total, abs=1000)
+
+
 def test_a_better_threshold_comes_first_in_money_over_all_predictions(tmp_path):
     (gain,) = run_json(*BANK)["free_gains"]
     assert gain["saving"] == pytest.approx((3.761 - 1.713) * 200_000)

@@ -66,9 +66,11 @@ def _money_rows(plan: Plan, choices: dict[int, _Choice]) -> list[tuple[str, ...]
     currency = costs.currency or ""
     # One interval rounds all the costs, so that the columns can be compared.
     interval = plan.order_saving_interval if plan.buy else plan.saving_interval
+    # A third digit is kept where rounding to two could hide the whole price of the order.
+    least = 3 if 0 < plan.order_cost < 10 ** (len(f"{items[0].errors:.0f}") - 2) else 2
 
     def estimates(amounts: list[float]) -> list[str]:
-        return [estimate(each, currency, interval) for each in amounts]
+        return [estimate(each, currency, interval, least) for each in amounts]
 
     rows = {"Spend now": [bill(each, currency) for each in bills]}
     if any(cpu := [each.cpu for each in items]):
