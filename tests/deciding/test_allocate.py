@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import block_diag
 
@@ -91,6 +92,21 @@ def test_the_bound_holds_where_orders_are_too_many_to_list(fee):
     assert best * (1 - 1e-7) <= found.saving <= best * (1 + 1e-12)
     assert best <= found.bound * (1 + 1e-12)
     assert found.gap < 1e-5
+
+
+@pytest.mark.parametrize("alike", [False, True])
+def test_a_budget_for_a_few_fees_among_hundreds_of_projects(alike):
+    forecasts = random_forecasts(np.random.default_rng(2), 300)
+    forecasts = dict.fromkeys(forecasts, forecasts[0]) if alike else forecasts
+    costs, budget = dw.Costs(per_example=1, per_order=200, per_error=30, predictions=1e5), 1200
+    best = np.zeros(budget + 1)  # By what is spent at most, over the projects so far.
+    for forecast in list(forecasts.values())[: 6 if alike else None]:
+        bills, savings = every_order(forecast, costs, budget - 200)
+        earlier = sliding_window_view(np.append(np.full(budget, -np.inf), best), budget + 1)[:, ::-1]
+        best = np.maximum(best, (earlier[:, int(bills[1]) :] + savings[1:]).max(axis=1))
+    found = dw.allocate(forecasts, costs, budget=budget)
+    assert found.saving - 1e-6 <= best[-1] <= found.bound + 1e-6
+    assert found.gap <= 5e-4
 
 
 @pytest.fixture(scope="module")

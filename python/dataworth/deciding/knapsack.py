@@ -77,7 +77,7 @@ class Solution(NamedTuple):
 
 
 def solve(menus: Menus, budget: float, *, work: int, tolerance: float = 0.0) -> Solution:
-    """Stops once the saving is within the share `tolerance` of the bound. Each menu has a free option."""
+    """Stops once the saving is within the share `tolerance` of the bound. The cheapest options must fit."""
     budget *= 1 + _ROUNDING
     best, arrival = menus.only(menus.starts), count()
     rates: list[float] = []

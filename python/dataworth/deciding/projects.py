@@ -57,7 +57,7 @@ class Projects:
         )
         self._options: dict[str, Any] = {"owned": owned, "available": available, "n_jobs": n_jobs}
         table = np.array([(c.base_price, c.per_order, c.stake, c.per_cpu_second) for c in distinct])
-        self._unit, self._fee, self._stake, self._per_second = np.broadcast_to(table, (len(self), 4)).T
+        self._unit, self.fee, self._stake, self._per_second = np.broadcast_to(table, (len(self), 4)).T
         rows = defaultdict(list)
         for row, each in enumerate(self.costs):
             if each.stepped:
@@ -71,10 +71,17 @@ class Projects:
 
     def best_orders(self, budget: Floats | float | None = None, *, rate: float = 0.0) -> Sweep:
         """Each project's best order within `budget`, if each unit spent must also earn `rate`."""
-        prices: dict[str, Any] = {"per_error": self._stake / (1 + rate)}
+        return self._sweep(budget, rate, self.fee)
+
+    def best_orders_past_the_fee(self, budget: float, rate: float) -> Sweep:
+        """The same once the fee has been paid. The figures leave it out."""
+        return self._sweep(np.maximum(budget * _LEEWAY - self.fee, 0), rate, np.zeros(len(self)))
+
+    def _sweep(self, budget: Floats | float | None, rate: float, fee: Floats) -> Sweep:
+        prices: dict[str, Any] = {"per_error": self._stake / (1 + rate), "per_order": fee}
         prices |= {"per_cpu_second": self._per_second / (1 + rate)}
         if not self._price_lists:
-            prices |= {"per_example": self._unit, "per_order": self._fee}
+            prices |= {"per_example": self._unit}
         return sweep(
             self.forecasts,
             **prices,
@@ -100,7 +107,7 @@ class Projects:
         }
 
     def order_costs(self, orders: Ints) -> Floats:
-        costs = np.where(orders > 0, rounded(orders * self._unit[:, None] + self._fee[:, None]), 0.0)
+        costs = np.where(orders > 0, rounded(orders * self._unit[:, None] + self.fee[:, None]), 0.0)
         for prices, rows in self._price_lists:
             costs[rows] = prices.order_cost(orders[rows])
         return costs
@@ -120,7 +127,7 @@ class Projects:
     def reach(self, budget: Floats | float) -> Ints:
         """No larger order is of use: it costs more than the budget, or than the project's best order."""
         spend = np.minimum(np.nan_to_num(self.unlimited.order_cost), budget) * _LEEWAY
-        most = np.minimum(_examples_for(spend - self._fee, self._unit), self.unlimited.buy)
+        most = np.minimum(_examples_for(spend - self.fee, self._unit), self.unlimited.buy)
         for prices, rows in self._price_lists:
             most[rows] = 0
             for line in order_lines(prices):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dataworth.deciding.counting import shortlist
 from dataworth.deciding.knapsack import Menus, Solution, solve
 from dataworth.deciding.projects import Projects
 from dataworth.model.checks import Floats, Ints
@@ -16,12 +17,12 @@ from dataworth.model.checks import Floats, Ints
 _GRID = 48
 _WINDOW = np.linspace(-1, 1, 17)
 _WIDTHS = (0.1, 0.01, 0.001)
-# With so few projects the search goes on to the very best, and otherwise until it is this close.
-_FEW_PROJECTS = 16
-_CLOSE = 1e-4
+# With few projects the search goes on to the very best, and otherwise until it is this close.
+_FEW_PROJECTS, _MANY_PROJECTS = 16, 100
+_CLOSE, _CLOSE_FOR_MANY = 1e-4, 5e-4
 # Menus of every order are tried first up to the one size, and as a last resort up to the other.
 _SMALL, _FEASIBLE = 2**18, 2**22
-_QUICK_WORK, _MOST_WORK = 2**19, 2**26
+_QUICK_WORK, _MOST_WORK, _MOST_WORK_FOR_MANY = 2**19, 2**26, 2**21
 
 
 class Sharing(NamedTuple):
@@ -79,13 +80,15 @@ def share_out(projects: Projects, budget: float) -> Sharing:
     if wanted.sum() <= budget:
         return Sharing(wanted, bound, 0.0)
     offers, found = _Offers(projects, budget), None
-    tolerance = 0.0 if len(projects) <= _FEW_PROJECTS else _CLOSE
+    tolerance, work = 0.0 if len(projects) <= _FEW_PROJECTS else _CLOSE, _MOST_WORK
+    if len(projects) > _MANY_PROJECTS:
+        tolerance, work = _CLOSE_FOR_MANY, _MOST_WORK_FOR_MANY
     if offers.count_of_all > _SMALL:
         found = _refined(projects, offers, budget, tolerance)
         bound = min(bound, found.bound)
     if found is None or (offers.count_of_all <= _FEASIBLE and not _is_close(found, tolerance)):
         offers.add_all()
-        exact = solve(offers.menus(), budget, work=_MOST_WORK, tolerance=tolerance)
+        exact = solve(offers.menus(), budget, work=work, tolerance=tolerance)
         bound = min(bound, exact.bound)
         found = exact if found is None or exact.chosen.saving.sum() >= found.chosen.saving.sum() else found
     return Sharing(found.chosen.cost, bound, found.rate)
@@ -114,7 +117,13 @@ def _refined(projects: Projects, offers: _Offers, budget: float, tolerance: floa
             break
         for centre in (charged.buy, found.chosen.order):
             offers.add_near(centre[:, None] * (1 + width * _WINDOW))
-        found = _improved(found, offers, budget, tolerance)
+        if width == _WIDTHS[0] and projects.fee.any() and budget:
+            found = _improved(found, offers, budget, tolerance, work=0)
+            if not _is_close(found._replace(bound=bound), tolerance):
+                found = _with_counted_orders(found, projects, offers, budget, tolerance)
+                bound = min(bound, found.bound)
+        if not _is_close(found._replace(bound=bound), tolerance):
+            found = _improved(found, offers, budget, tolerance)
         if _is_close(found._replace(bound=bound), tolerance):
             break
     if not _is_close(found._replace(bound=bound), tolerance):
@@ -124,8 +133,26 @@ def _refined(projects: Projects, offers: _Offers, budget: float, tolerance: floa
     return found._replace(bound=bound)
 
 
-def _improved(found: Solution, offers: _Offers, budget: float, tolerance: float) -> Solution:
-    other = solve(offers.menus(), budget, work=_QUICK_WORK, tolerance=tolerance / 4)
+def _with_counted_orders(
+    found: Solution, projects: Projects, offers: _Offers, budget: float, tolerance: float
+) -> Solution:
+    """Tries funding just the shortlist, and takes its bound."""
+    listed = shortlist(projects, budget, found.rate)
+    if not _is_close(found := found._replace(bound=listed.bound), tolerance):
+        offers.add_near(listed.buy[:, None] * (1 + _WIDTHS[0] / 4 * _WINDOW))
+        menus = offers.menus()
+        is_funded = np.isin(menus.project, listed.projects) & (menus.lasts > menus.starts)[menus.project]
+        menus = menus.only(is_funded == (menus.cost > 0))
+        if menus.cost[menus.starts].sum() <= budget:
+            other = solve(menus, budget, work=_QUICK_WORK // 4, tolerance=tolerance / 4).chosen
+            found = found._replace(chosen=max(found.chosen, other, key=lambda each: each.saving.sum()))
+    return found
+
+
+def _improved(
+    found: Solution, offers: _Offers, budget: float, tolerance: float, work: int = _QUICK_WORK
+) -> Solution:
+    other = solve(offers.menus(), budget, work=work, tolerance=tolerance / 4)
     return other if other.chosen.saving.sum() >= found.chosen.saving.sum() else found
 
 

@@ -8,9 +8,14 @@ from dataworth.readers.grid import folded
 def key_looks(keys: pl.DataFrame) -> pl.DataFrame:
     """Equal for the keys that `where` does not tell apart, such as Forest and forest."""
     return pl.DataFrame(
-        each if each.dtype.is_numeric() else folded(each.cast(pl.String).fill_null("").str.strip_chars())
-        for each in keys
+        each if each.dtype.is_numeric() else _look(each.cast(pl.String).fill_null("")) for each in keys
     )
+
+
+def _look(texts: pl.Series) -> pl.Series:
+    """A key recurs in each of its curve's rows, and folding is slow."""
+    distinct = texts.unique()
+    return texts.replace_strict(distinct, folded(distinct.str.strip_chars()), return_dtype=pl.String)
 
 
 def typed_keys(keys: pl.DataFrame) -> pl.DataFrame:
