@@ -24,7 +24,8 @@ def codes(result):
 
 @pytest.fixture(scope="module")
 def choice():
-    return compare(X, Y, EXPERTS, offer("good", flipped(Y, 0.03), 0.05), offer("biased", biased(X, Y), 0.01))
+    cheap = offer("good", flipped(Y, 0.03), 0.05), offer("biased", biased(X, Y), 0.01)
+    return compare(X, Y, EXPERTS, *cheap, rounds=None)
 
 
 def test_an_accurate_cheap_supplier_beats_experts_and_a_cheaper_biased_one(choice):
@@ -84,7 +85,7 @@ def test_the_same_labels_at_a_twentieth_of_the_price_are_a_clear_choice():
 
 
 def test_a_free_gain_is_counted_once():
-    found = compare(X, Y, EXPERTS, offer("llm", flipped(Y, 0.05), 0.05), fp_cost=1, fn_cost=9, rounds=1)
+    found = compare(X, Y, EXPERTS, offer("llm", flipped(Y, 0.05), 0.05), fp_cost=1, fn_cost=9)
     assert [[gain.code for gain in plan.free_gains] for plan in found.plans.values()] == [["threshold"]] * 2
 
 
@@ -175,7 +176,7 @@ def for_a_goal():
         for name, labels, price in [("good", flipped(Y, 0.02), 0.01), ("experts", Y, 1)]
     ]
     now = dw.measure(GaussianNB(), X, Y, **QUICK).mean_error[-1]
-    return partial(compare, X, Y, *offers, goal_error=now - 0.01, available=5_000, rounds=1)
+    return partial(compare, X, Y, *offers, goal_error=now - 0.01, available=5_000)
 
 
 def test_for_a_goal_a_supplier_at_many_times_the_price_is_no_rival(for_a_goal):

@@ -30,4 +30,7 @@ def offer(name, labels, price, **prices):
 
 
 def compare(X, y, *offers, learner=None, **options):
-    return dw.compare_suppliers(learner or GaussianNB(), X, y, list(offers), **QUICK | options)
+    """For one order, which is much quicker to plan than several."""
+    return dw.compare_suppliers(
+        learner or GaussianNB(), X, y, list(offers), **QUICK | {"rounds": 1} | options
+    )
