@@ -170,7 +170,9 @@ def test_a_loss_that_is_money_has_its_currency_and_a_figure_reads_the_same_every
 
 def test_a_page_says_whether_the_orders_paid_only_when_asked(tmp_path):
     rows, ledger, path = table(400), tmp_path / "labels.db", tmp_path / "page.html"
-    campaign = dw.Campaign(DOLLARS, rows[:200], "label", ledger=ledger, rounds=1, available=400, **QUICK)
+    campaign = dw.Campaign(
+        DOLLARS.replace(title="Q2"), rows[:200], "label", ledger=ledger, rounds=1, available=400, **QUICK
+    )
     campaign.report(path)
     assert markup(path).select("#payoff, #payoff-hint") == []
     with pytest.raises(dw.InputError, match="has not bought anything"):
@@ -178,6 +180,9 @@ def test_a_page_says_whether_the_orders_paid_only_when_asked(tmp_path):
     order = campaign.ask()
     campaign.tell(rows[200 : 200 + order.size], paid=81.5)
     campaign.report(path)
+    accounts = words(markup(path).select_one("#campaign"))
+    assert "Spent$81.50" in accounts
+    assert "Plan: Buy " in accounts
     assert "payoff=True" in words(markup(path).select_one("#payoff-hint"))
 
     total = run_json("campaign", "payoff", ledger, "--report", path)["total"]

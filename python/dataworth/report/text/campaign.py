@@ -16,7 +16,8 @@ from dataworth.campaign.records import (
     Terms,
     Withdrawal,
 )
-from dataworth.model.wording import counted, listed, loss, money, printable, singular, size_noun
+from dataworth.model.wording import bill, counted, listed, loss, printable, singular, size_noun
+from dataworth.report.text.plan import headline_in
 from dataworth.report.text.summary import aligned
 
 _STAGES = {
@@ -26,13 +27,13 @@ _STAGES = {
 }
 
 
-def placed_order_text(order: Order) -> str:
-    what = _order_text(order)
+def placed_order_text(order: Order, currency: str = "") -> str:
+    what = _order_text(order, currency)
     if order.is_new:
         return f"{what}."
     skipped = f" {order.skipped:,} came back with no label." if order.skipped else ""
     if not order.is_open:
-        came = f"{order.delivered:,} came, for {money(order.spent)}"
+        came = f"{order.delivered:,} came, for {bill(order.spent, currency)}"
         return f"{what}, of {_day(order.at)}, is closed: {came}.{skipped}"
     came = (
         f"{order.delivered:,} have come, and {order.outstanding:,} not"
@@ -42,16 +43,16 @@ def placed_order_text(order: Order) -> str:
     return f"{what}, of {_day(order.at)}, is still open: {came}.{skipped}"
 
 
-def _order_text(order: Order) -> str:
+def _order_text(order: Order, currency: str = "") -> str:
     what = f"{counted(order.size, order.unit)}{_from(order.supplier)}"
-    return f"Order {order.number}: {what} for {money(order.cost)}"
+    return f"Order {order.number}: {what} for {bill(order.cost, currency)}"
 
 
 def _from(supplier: str | None) -> str:
     return "" if supplier is None else f" from {printable(supplier)}"
 
 
-def correction_text(correction: Correction) -> str:
+def correction_text(correction: Correction, currency: str = "") -> str:
     if correction.number is None:
         return "No labels were changed."
     changes = Counter(
@@ -62,19 +63,19 @@ def correction_text(correction: Correction) -> str:
     kinds = listed((f"{count:,} from {change}" for change, count in changes.most_common()), 3)
     of = f" of the {correction.checked:,} checked" * (correction.changed < correction.checked)
     what = f"changed {counted(correction.changed, 'labels')}{of}{f' ({kinds})' * bool(changes)}"
-    return printable(f"Correction {correction.number}: {what}, for {money(correction.paid)}.")
+    return printable(f"Correction {correction.number}: {what}, for {bill(correction.paid, currency)}.")
 
 
-def delivery_text(delivery: Delivery) -> str:
+def delivery_text(delivery: Delivery, currency: str = "") -> str:
     if delivery.number is None:
         return f"No {delivery.unit} were added."
     towards = "" if delivery.order is None else f" towards order {delivery.order}"
     what = f"{counted(delivery.examples, delivery.unit)}{_from(delivery.supplier)}{towards}"
-    return f"Delivery {delivery.number}: {what}, for {money(delivery.paid)}."
+    return f"Delivery {delivery.number}: {what}, for {bill(delivery.paid, currency)}."
 
 
-def withdrawal_text(withdrawal: Withdrawal) -> str:
-    what = f"{counted(withdrawal.examples, withdrawal.unit)} and {money(withdrawal.paid)}"
+def withdrawal_text(withdrawal: Withdrawal, currency: str = "") -> str:
+    what = f"{counted(withdrawal.examples, withdrawal.unit)} and {bill(withdrawal.paid, currency)}"
     return f"Delivery {withdrawal.delivery} was withdrawn: its {what} no longer count."
 
 
@@ -92,21 +93,24 @@ def status_text(status: CampaignStatus) -> str:
 
 def stage_text(status: CampaignStatus) -> str:
     if status.open_order is not None:
-        return placed_order_text(status.open_order)
+        return placed_order_text(status.open_order, status.terms.costs.currency or "")
     return _STAGES[status.stage].format(unit=status.unit)
 
 
 def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
     order, curve, terms = status.open_order, status.curve, status.terms
+    currency = terms.costs.currency or ""
     rows = [
         (f"{status.unit[:1].upper()}{status.unit[1:]} in hand", f"{status.owned:,}"),
         ("Bought", f"{status.bought:,} in {counted(status.orders, 'orders')}"),
-        ("Spent", money(status.spent)),
+        ("Spent", bill(status.spent, currency)),
     ]
     if order is not None:
-        rows.append(("Still due", money(status.committed)))
+        rows.append(("Still due", bill(status.committed, currency)))
     if status.budget_left is not None and terms.budget is not None:
-        rows.append(("Budget left", f"{money(status.budget_left)} of {money(terms.budget)}"))
+        rows.append(
+            ("Budget left", f"{bill(status.budget_left, currency)} of {bill(terms.budget, currency)}")
+        )
     if (pool := status.pool) is not None:
         counts = {
             "chosen": pool.chosen,
@@ -130,7 +134,7 @@ def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
 def history_text(history: CampaignHistory) -> str:
     metric = history.measurements[-1].curve.metric if history.measurements else "error"
     orders = (
-        aligned(order_rows(history.orders, metric), "><>>>>>><")
+        aligned(order_rows(history.orders, metric, history.terms[-1].costs.currency or ""), "><>>>>>><")
         if history.orders
         else "No order has been placed."
     )
@@ -147,11 +151,11 @@ def terms_text(terms: Terms, metric: str, unit: str) -> str:
     return ". ".join(f"{name}: {value}" for name, value in _term_rows(terms, metric, unit, with_budget=True))
 
 
-def order_rows(orders: tuple[Order, ...], metric: str) -> Sequence[tuple[str, ...]]:
+def order_rows(orders: tuple[Order, ...], metric: str, currency: str = "") -> Sequence[tuple[str, ...]]:
     """The headings, then a row for each order."""
     rows = [("order", "placed", "ordered", "came", "spent", "trained on", "forecast (90%)", "measured", "")]
     for order in orders:
-        figures = (f"{order.size:,}", f"{order.delivered:,}", money(order.spent))
+        figures = (f"{order.size:,}", f"{order.delivered:,}", bill(order.spent, currency))
         state = "" if not order.outstanding else "closed short" if order.delivered else "cancelled"
         state = "open" if order.is_open else state
         state = f"{state}{_from(order.supplier)}".strip()
@@ -171,41 +175,44 @@ def _outcome_cells(order: Order, metric: str) -> tuple[str, str, str]:
 
 def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
     unit = size_noun(history.measurements[-1].curve.unit) if history.measurements else EXAMPLES
+    currency = history.terms[-1].costs.currency or ""
     events: list[tuple[Record, str]] = [
         (each, f"{terms_text(each, metric, unit)}.") for each in history.terms
     ]
     events += [(each, addition_text(each)) for each in history.pool_additions]
     for delivery in history.deliveries:
         began = f"Began with {counted(delivery.examples, unit)}."
-        events.append((delivery, delivery_text(delivery) if delivery.number else began))
+        events.append((delivery, delivery_text(delivery, currency) if delivery.number else began))
         events += [(delivery, f"Warning: {each.message}") for each in delivery.warnings]
     for measurement in history.measurements:
         curve = measurement.curve
         result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {curve.sizes[-1]:,}"
         events.append((measurement, f"Measured{' elsewhere' * measurement.elsewhere}: {result}."))
-    events += [(each, correction_text(each)) for each in history.corrections]
-    events += [(each, withdrawal_text(each)) for each in history.withdrawals]
-    events += [(plan, f"Plan: {line}") for plan in history.plans for line in plan.text.splitlines()[:1]]
-    return events + [(each, f"{_order_text(each)}.") for each in history.orders]
+    events += [(each, correction_text(each, currency)) for each in history.corrections]
+    events += [(each, withdrawal_text(each, currency)) for each in history.withdrawals]
+    events += [(plan, f"Plan: {headline_in(plan.text)}") for plan in history.plans if plan.text]
+    return events + [(each, f"{_order_text(each, currency)}.") for each in history.orders]
 
 
 def _term_rows(terms: Terms, metric: str, unit: str, *, with_budget: bool = False) -> list[tuple[str, str]]:
-    costs, goal = terms.costs, terms.goal
+    costs, goal, currency = terms.costs, terms.goal, terms.costs.currency or ""
     each = "an example" if unit == EXAMPLES else f"per {singular(unit)}"
-    prices = [f"{money(costs.per_example)} {each}"] if costs.per_example is not None else []
-    prices += [f"{money(price)} from {count:,} on ({costs.tiering})" for count, price in costs.tiers]
-    prices += [f"{money(price)} a pack of {count:,}" for count, price in costs.packs]
+    prices = [f"{bill(costs.per_example, currency)} {each}"] if costs.per_example is not None else []
+    prices += [f"{bill(price, currency)} from {count:,} on ({costs.tiering})" for count, price in costs.tiers]
+    prices += [f"{bill(price, currency)} a pack of {count:,}" for count, price in costs.packs]
     amounts = {
         "an order": costs.per_order,
         "at least": costs.min_charge,
         "a CPU second": 0 if costs.per_gpu_hour else costs.per_cpu_second,
         "a GPU hour": costs.per_gpu_hour,
     }
-    prices += [f"{money(amount)} {what}" for what, amount in amounts.items() if amount]
+    prices += [f"{bill(amount, currency)} {what}" for what, amount in amounts.items() if amount]
     if costs.min_order > 1:
         prices.append(f"no order below {costs.min_order:,}")
     if costs.per_error is not None and costs.predictions is not None:
-        prices.append(f"{money(costs.per_error)} an error in {money(costs.predictions)} predictions")
+        prices.append(
+            f"{bill(costs.per_error, currency)} an error in {bill(costs.predictions, '')} predictions"
+        )
     is_trusted = terms.supplier in terms.trusted
     rows = {
         "Supplier": terms.supplier
@@ -213,7 +220,7 @@ def _term_rows(terms: Terms, metric: str, unit: str, *, with_budget: bool = Fals
         "Trusted": printable(", ".join(terms.trusted)),
         "Prices": ", ".join(prices),
         "Goal": goal and f"{loss(goal.error, metric)} at {goal.confidence:.0%} confidence",
-        "Budget": money(terms.budget) if with_budget and terms.budget is not None else None,
+        "Budget": bill(terms.budget, currency) if with_budget and terms.budget is not None else None,
         "Available": None if terms.available is None else f"{terms.available:,}",
         "Sizes": None if terms.sizes is None else _sizes_text(terms.sizes),
         "Rounds": None if terms.rounds is None else f"at most {terms.rounds:,}",
