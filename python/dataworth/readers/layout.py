@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from dataworth.model.checks import Ints
-from dataworth.model.order_ids import ORDER_ID, PATTERN
 from dataworth.model.wording import counted, listed
 from dataworth.readers.grid import Cells, Grid, distinct_names, stripped
 from dataworth.readers.header import Head
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
+from dataworth.storage.order_ids import ORDER_ID, PATTERN
 
 _HEAD_ROWS = 300
 _HEAD_COLUMNS = 200

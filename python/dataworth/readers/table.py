@@ -85,8 +85,8 @@ def load_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
 
 def table_of(cells: "Cells", log: ReadLog) -> Table:
     """Give the cells their types, and merge their rows, as the log's options say."""
-    from dataworth.readers.column_types import typed_frame
     from dataworth.readers.rows import merged_rows
+    from dataworth.readers.values.column_types import typed_frame
 
     given = cast(TableOptions, log.options)
     as_text = {find_column(cells.frame.columns, name) for name in given.get("text_columns") or ()}

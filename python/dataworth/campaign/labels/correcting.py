@@ -30,9 +30,9 @@ from dataworth.campaign.rows.store import StoredRows, as_rows, has_label, one_ta
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
-from dataworth.model.order_ids import ORDER_ID
 from dataworth.model.wording import bill, listed
 from dataworth.storage.export import export_frame, unescaped
+from dataworth.storage.order_ids import ORDER_ID
 
 # The id of a row in a file to check, such as `row1042-7f3a9c`: its number, and a checksum of its cells.
 ROW_ID = "dataworth_row"

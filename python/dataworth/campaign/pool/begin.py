@@ -24,9 +24,9 @@ from dataworth.measuring.data.targets import as_targets
 from dataworth.model.checks import Ints
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.notice import Notice
-from dataworth.model.order_ids import ORDER_ID, parse_order_ids
 from dataworth.model.wording import counted, listed
 from dataworth.readers.log import quoted
+from dataworth.storage.order_ids import ORDER_ID, parse_order_ids
 
 # If more of the labelled rows than this are in the pool, the pool is simply a file of all the rows.
 _MOST_BOUGHT_SHARE = 0.95

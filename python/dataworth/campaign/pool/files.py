@@ -21,7 +21,6 @@ from dataworth.campaign.rows.receive import any_rows_in_hand
 from dataworth.campaign.rows.store import StoredRows
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
-from dataworth.model.order_ids import ORDER_ID, checksum_of, order_id, parse_order_ids
 from dataworth.readers.cells import read_cells
 from dataworth.readers.grid import Cells
 from dataworth.readers.log import ReadLog
@@ -30,6 +29,7 @@ from dataworth.readers.rows import picked_rows
 from dataworth.readers.source import source_name
 from dataworth.readers.table import Table, find_column, table_of
 from dataworth.storage.export import check_export, export_frame
+from dataworth.storage.order_ids import ORDER_ID, checksum_of, order_id, parse_order_ids
 
 FilePath = str | PathLike[str]
 # Gives the label that is safely kept for each id of a file to label, or null.

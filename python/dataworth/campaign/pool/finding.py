@@ -12,9 +12,9 @@ from dataworth.campaign.rows.matching import NO_MATCH, RowMatcher
 from dataworth.campaign.rows.store import StoredRows
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
-from dataworth.model.order_ids import ORDER_ID, OrderIds, checksum_of, parse_order_ids
 from dataworth.model.wording import listed
 from dataworth.storage.export import unescaped
+from dataworth.storage.order_ids import ORDER_ID, OrderIds, checksum_of, parse_order_ids
 
 
 def order_ids_in(rows: StoredRows) -> OrderIds:

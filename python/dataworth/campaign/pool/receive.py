@@ -26,9 +26,9 @@ from dataworth.measuring.data.frames import joined_frames
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
-from dataworth.model.order_ids import ORDER_ID
 from dataworth.model.wording import counted, listed
 from dataworth.readers.log import quoted
+from dataworth.storage.order_ids import ORDER_ID
 
 _NOTHING_ADDED = "Nothing was added."
 # Labels that equal those of the order before are a retry, if chance would repeat them less often than this.

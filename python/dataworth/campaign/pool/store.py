@@ -21,7 +21,7 @@ from dataworth.campaign.rows.store import LABEL, StoredRows, as_rows, damaged_ro
 from dataworth.measuring.data.frames import is_frame, is_sparse, joined_frames, take_rows
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
-from dataworth.model.order_ids import ORDER_ID
+from dataworth.storage.order_ids import ORDER_ID
 
 # A ledger's pool is written and read in parts of about this size, which bounds the memory that it takes.
 _PART_BYTES = 32_000_000

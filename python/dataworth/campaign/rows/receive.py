@@ -35,9 +35,9 @@ from dataworth.model.checks import Ints
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
-from dataworth.model.order_ids import ORDER_ID
 from dataworth.model.wording import counted, listed
 from dataworth.pools.evidence import PoolEvidence
+from dataworth.storage.order_ids import ORDER_ID
 
 _RELABELLED = "corrected-labels"
 

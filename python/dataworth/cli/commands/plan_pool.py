@@ -19,10 +19,10 @@ from dataworth.cli.output import tell, warn_of
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
-from dataworth.model.order_ids import ORDER_ID
 from dataworth.model.plan import Batch, Plan
 from dataworth.model.wording import counted
 from dataworth.plugins.names import resolve_selector
+from dataworth.storage.order_ids import ORDER_ID
 
 
 def plan_with_pool(

@@ -35,8 +35,8 @@ from dataworth.model.checks import Floats, Ints, as_amounts
 from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.notice import Notice
-from dataworth.model.order_ids import ORDER_ID, parse_order_ids
 from dataworth.model.protocols import Task
+from dataworth.storage.order_ids import ORDER_ID, parse_order_ids
 
 _NOT_CHOSEN = {"", "none", "0", "false", "no", "random", "seed", "initial"}
 

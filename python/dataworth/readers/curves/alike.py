@@ -24,8 +24,8 @@ from dataworth.readers.curves.runs import levels_differ, may_name_a_problem
 from dataworth.readers.curves.values import Values, time_column
 from dataworth.readers.grid import Cells, Mask, folded
 from dataworth.readers.log import ReadLog
-from dataworth.readers.numbers import Numbers
 from dataworth.readers.options import CurveOptions
+from dataworth.readers.values.numbers import Numbers
 
 _MOST_LEVELS_CHECKED = 1_000
 

@@ -12,8 +12,8 @@ from dataworth.readers.curves import column_names
 from dataworth.readers.curves.columns import only_column
 from dataworth.readers.grid import MISSING_AMONG_VALUES, Cells, Mask
 from dataworth.readers.log import ReadLog, quoted
-from dataworth.readers.numbers import Numbers, decimal_mark, inferred_mark
 from dataworth.readers.options import CurveOptions, Decimal, option
+from dataworth.readers.values.numbers import Numbers, decimal_mark, inferred_mark
 
 _EMPHASIS = r"\\(textbf|mathbf|underline)|[*†{}]|^[_$]+|[_$]+$"
 # What follows a mean: 71.2 ± 1.3, 71.2 (1.3) or 71.2 [70.1, 72.3].

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import polars as pl
 
 from dataworth.readers.log import ReadLog, quoted
-from dataworth.readers.numbers import plain_characters
 from dataworth.readers.options import DateOrder, option
+from dataworth.readers.values.numbers import plain_characters
 
 ORDERS: tuple[DateOrder, DateOrder] = ("day-first", "month-first")
 

@@ -7,11 +7,11 @@ import polars as pl
 
 from dataworth.model.wording import counted, listed
 from dataworth.readers import size_limits
-from dataworth.readers.dates import Dates, date_order, inferred_order
 from dataworth.readers.grid import MISSING_AMONG_VALUES, MISSING_ANYWHERE, Cells, folded
 from dataworth.readers.log import ReadLog, quoted
-from dataworth.readers.numbers import Numbers, decimal_mark, inferred_mark
 from dataworth.readers.options import DateOrder, Decimal, option
+from dataworth.readers.values.dates import Dates, date_order, inferred_order
+from dataworth.readers.values.numbers import Numbers, decimal_mark, inferred_mark
 
 _MIN_READABLE_SHARE = 0.8
 _MAX_CATEGORIES = 20
