@@ -32,7 +32,7 @@ def fair_rows(books: Books, rounds: Ints | None) -> Bools:
     orders = np.zeros(is_from_pool.size, np.int64)
     orders[is_from_pool] = books.pool.order[books.origins[is_from_pool]]
     first_choice = orders[(orders > 0) & (rounds > 0)].min(initial=orders.max())
-    return np.logical_and(rounds == 0, orders <= first_choice)
+    return np.asarray((rounds == 0) & (orders <= first_choice))
 
 
 def untested_supplier(books: Books) -> list[Notice]:
