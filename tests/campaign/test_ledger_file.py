@@ -16,12 +16,17 @@ import polars as pl
 import pytest
 
 import dataworth as dw
-from support.campaigns import FEE_PRICES, codes, curve_up_to, doubling, table
+from support.campaigns import FEE_PRICES, codes, curve_up_to, doubling, items, table
 
 
 @pytest.fixture
 def version_1(tmp_path):
     return Path(shutil.copy(Path(__file__).with_name("ledgers") / "version-1.db", tmp_path))
+
+
+@pytest.fixture
+def version_2(tmp_path):
+    return Path(shutil.copy(Path(__file__).with_name("ledgers") / "version-2.db", tmp_path))
 
 
 def execute(path, statement):
@@ -47,6 +52,41 @@ def test_version_1_opens_and_carries_on(version_1):
     assert campaign.tell(table(100, seed=5)).paid == 60
     assert campaign.measure().owned == 300
     assert set(campaign.measure().eval_rows) == {50}
+
+
+def test_version_1_is_upgraded_only_by_a_write_and_takes_a_pool(version_1):
+    before, campaign = version_1.read_bytes(), dw.Campaign.open(version_1)
+    campaign.history()
+    assert version_1.read_bytes() == before
+    campaign.close_order()
+    campaign.add_pool(table(300, seed=9).drop("label"))
+    campaign.change(supplier="crowd", costs=FEE_PRICES)
+    order = dw.Campaign.open(version_1).ask()
+    assert (order.number, order.supplier, order.pool_rows.size) == (3, "crowd", order.size)
+
+
+def test_version_2_opens_and_carries_on(version_2):
+    campaign, truth = dw.Campaign.open(version_2), items(400)
+    status, history = campaign.status(), campaign.history()
+    assert (status.stage, status.owned, status.spent, status.committed) == ("waiting", 135, 45.5, 4)
+    assert status.pool == dw.PoolStatus(
+        selector="margin", size=300, left=210, waiting=40, chosen=20, random=15, skipped=15
+    )
+    assert [(each.supplier, each.delivered) for each in history.orders] == [("experts", 35), ("llm", 0), ("llm", 0)]
+    assert (history.corrections[0].before, history.corrections[0].after) == (("no", "no"), ("yes", "no"))
+    assert campaign.data()[1][0] == "yes" != truth["label"][0]
+
+    whole = pl.concat([truth[100:300], truth[250:]])
+    assert campaign.tell(labels=whole["label"][status.open_order.pool_rows]).paid == 4
+    assert "untrusted-labels" in codes(campaign.measure())
+
+
+def test_version_2_has_every_kind_of_entry_and_its_fields_are_documented(version_2):
+    page = (Path(__file__).parents[2] / "docs/campaigns.md").read_text()
+    for kind, body in execute(version_2, "SELECT kind, body FROM entries"):
+        rows = " ".join(line for line in page.splitlines() if line.startswith(f"| `{kind}` |"))
+        assert [name for name in json.loads(body) if f"`{name}`" not in rows] == []
+    assert execute(version_2, "SELECT count(DISTINCT kind) FROM entries") == [(10,)]
 
 
 def test_the_documented_format_can_be_read_with_sqlite_json_and_parquet_alone(version_1):
