@@ -81,7 +81,9 @@ def trial(X, y, supplied, seed):
         rows, is_wrong = answers[0].rows, labels != y[own]
         gain = now - error(own, np.where(np.isin(np.arange(size), rows), y[own], labels))
         # A few new rows change the error by less than its noise, so their gain is scaled from that of many.
-        slope = (now - error(np.append(own, more), np.append(labels, supplied[more]))) / np.log1p(more.size / size)
+        slope = (now - error(np.append(own, more), np.append(labels, supplied[more]))) / np.log1p(
+            more.size / size
+        )
         hits = dict.fromkeys(RANKINGS)
         if stage == "before":
             probabilities = cross_val_predict(model, X[own], labels, method="predict_proba")
@@ -119,7 +121,9 @@ def main(seeds):
     )
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=260, float_precision=2):
         for keys in (["stage", "task"], ["stage"], ["confident"]):
-            print(results.group_by(keys, maintain_order=True).agg(pl.exclude("stage", "task").mean(), pl.len()))
+            print(
+                results.group_by(keys, maintain_order=True).agg(pl.exclude("stage", "task").mean(), pl.len())
+            )
 
 
 if __name__ == "__main__":

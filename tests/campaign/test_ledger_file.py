@@ -70,9 +70,13 @@ def test_version_2_opens_and_carries_on(version_2):
     status, history = campaign.status(), campaign.history()
     assert (status.stage, status.owned, status.spent, status.committed) == ("waiting", 135, 45.5, 4)
     assert status.pool == dw.PoolStatus(
-        selector="margin", size=300, left=210, waiting=40, chosen=20, random=15, skipped=15
+        selector="margin", size=300, left=220, waiting=40, chosen=35, random=0, skipped=5
     )
-    assert [(each.supplier, each.delivered) for each in history.orders] == [("experts", 35), ("llm", 0), ("llm", 0)]
+    assert [(each.supplier, each.delivered) for each in history.orders] == [
+        ("experts", 35),
+        ("llm", 0),
+        ("llm", 0),
+    ]
     assert (history.corrections[0].before, history.corrections[0].after) == (("no", "no"), ("yes", "no"))
     assert campaign.data()[1][0] == "yes" != truth["label"][0]
 

@@ -129,7 +129,7 @@ class Books:
         if not isinstance(entry, Withdrawal):
             self._apply(entry)
             return
-        self.withdrawals.append(replace(entry, unit=self.unit))
+        self.withdrawals.append(replace(entry, unit=self.unit, currency=self.currency))
         in_effect = _without_last_delivery(self._in_effect)
         self._clear()
         for each in in_effect:
@@ -162,7 +162,7 @@ class Books:
             case PoolPart():
                 self.pool.add(entry)
             case Correction():
-                self.corrections.append(entry)
+                self.corrections.append(replace(entry, currency=self.currency))
                 self._payments.append(entry.paid)
         self.plan_is_current = isinstance(entry, RecordedPlan)
 
@@ -266,6 +266,10 @@ class Books:
         return size_noun(self.curve.unit if self.curve else "groups" if self.buys_groups else "rows")
 
     @property
+    def currency(self) -> str:
+        return self.terms[-1].costs.currency or ""
+
+    @property
     def buys_groups(self) -> bool:
         return self.setup.measuring.get("unit") == "groups"
 
@@ -360,7 +364,7 @@ class Books:
         return "ready" if self.is_measured else "unmeasured"
 
     def _deliver(self, delivery: Delivery) -> None:
-        self.deliveries.append(replace(delivery, unit=self.unit))
+        self.deliveries.append(replace(delivery, unit=self.unit, currency=self.currency))
         self._payments.append(delivery.paid)
         self.owned += delivery.examples
         self.pool.deliver(delivery)
@@ -405,7 +409,7 @@ class Books:
             for each in (rows, order.random_rows, order.waiting_rows):
                 each.setflags(write=False)
         self.orders[order.number - 1] = replace(
-            order, is_open=order.is_open and order.outstanding > 0, unit=self.unit
+            order, is_open=order.is_open and order.outstanding > 0, unit=self.unit, currency=self.currency
         )
 
 

@@ -23,7 +23,7 @@ from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
-from dataworth.model.wording import counted, listed, money
+from dataworth.model.wording import bill, counted, listed
 from dataworth.planning.orderable import cost_of_at_least
 from dataworth.readers.table import Table
 
@@ -160,6 +160,7 @@ def delivery_entries(
         chosen=arrival.chosen,
         supplier=supplier or (order or books.terms[-1]).supplier,
         unit=books.unit,
+        currency=books.currency,
     )
     shares = books.examples_by_order(delivery)
     unordered = examples - sum(shares.values())
@@ -167,7 +168,7 @@ def delivery_entries(
         paid = sum(due_for(books.order(each), count) for each, count in shares.items())
         paid += cost_of_at_least(unordered, _prices_of(books, delivery.supplier)) if unordered else 0.0
     notices = (
-        _order_warnings(order, examples, paid)
+        _order_warnings(books, order, examples, paid)
         if not books.pool.parts
         else _pool_warnings(books, order, unordered, paid)
     )
@@ -191,8 +192,9 @@ def closing_entries(
         )
     if not order.is_open and paid and not again and books.was_charged(order.number, paid):
         message = (
-            f"Order {order.number} already has a charge of {money(paid)}, so this one was not counted. If it "
-            "is a second charge of the same amount, repeat this with --again (again=True in Python)."
+            f"Order {order.number} already has a charge of {bill(paid, books.currency)}, so this one was not "
+            "counted. If it is a second charge of the same amount, repeat this with --again "
+            "(again=True in Python)."
         )
         return order.number, [], (Notice("payment-not-counted", message),)
     if return_rows and order.pool_rows is None:
@@ -223,7 +225,9 @@ def withdrawal_entries(books: Books, number: int) -> tuple[Withdrawal, list[Entr
             f"Labels of delivery {number} have been corrected since, so it cannot be withdrawn. Correct any "
             "others that are wrong, or begin a new campaign from the rows that you trust."
         )
-    withdrawal = Withdrawal(delivery=number, examples=last.examples, paid=last.paid, unit=books.unit)
+    withdrawal = Withdrawal(
+        delivery=number, examples=last.examples, paid=last.paid, unit=books.unit, currency=books.currency
+    )
     return withdrawal, [withdrawal]
 
 
@@ -308,10 +312,12 @@ def _falls_short(order: Order, delivery: Delivery) -> bool:
 def _pool_warnings(books: Books, order: Order | None, unordered: int, paid: float) -> list[Notice]:
     notices = []
     if order is not None and not order.is_open:
-        notices += _order_warnings(order, 0, paid)
+        notices += _order_warnings(books, order, 0, paid)
     if unordered:
         what = counted(unordered, books.unit)
-        message = f"No order named {what} of this delivery, which was counted at {money(paid)}."
+        message = (
+            f"No order named {what} of this delivery, which was counted at {bill(paid, books.currency)}."
+        )
         if (waiting := books.open_order) is not None and order is None:
             message += f" Order {waiting.number} still waits for its own rows."
         notices.append(Notice("unordered-delivery", message))
@@ -323,9 +329,10 @@ def _unused_arguments(books: Books, number: int | None, *, paid: float | None, f
     notices = []
     if paid is not None:
         message = (
-            f"No new {books.unit} came, so the {money(paid)} paid was not counted, and the total spent is "
-            f"still {money(books.spent)}. To add a charge to an order, close it by its number, with what "
-            "more was paid. To correct what the latest delivery cost, withdraw it and add it again."
+            f"No new {books.unit} came, so the {bill(paid, books.currency)} paid was not counted, and the "
+            f"total spent is still {bill(books.spent, books.currency)}. To add a charge to an order, close "
+            "it by its number, with what more was paid. To correct what the latest delivery cost, withdraw "
+            "it and add it again."
         )
         notices.append(Notice("payment-not-counted", message))
     if final and (order := books.open_order) is not None and number in (None, order.number):
@@ -338,9 +345,9 @@ def _unused_arguments(books: Books, number: int | None, *, paid: float | None, f
     return notices
 
 
-def _order_warnings(order: Order | None, examples: int, paid: float) -> list[Notice]:
+def _order_warnings(books: Books, order: Order | None, examples: int, paid: float) -> list[Notice]:
     if order is None:
-        message = f"No order was waiting for this delivery. It was counted at {money(paid)}."
+        message = f"No order was waiting for this delivery. It was counted at {bill(paid, books.currency)}."
         return [Notice("unordered-delivery", message)]
     notices = []
     if not order.is_open and order.outstanding:
@@ -361,4 +368,9 @@ def budget_warnings(books: Books, paid: float) -> list[Notice]:
     # Shares of an order's cost may add up to a hair more than it.
     if left is None or not paid or paid - left <= 1e-9 * paid:
         return []
-    return [Notice("over-budget", f"The campaign has now spent {money(paid - left)} more than its budget.")]
+    return [
+        Notice(
+            "over-budget",
+            f"The campaign has now spent {bill(paid - left, books.currency)} more than its budget.",
+        )
+    ]

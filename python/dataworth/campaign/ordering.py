@@ -144,4 +144,5 @@ def _order(books: Books, size: int, outlook: tuple[Expectation, ...]) -> Order:
         supplier=books.terms[-1].supplier,
         outlook=outlook,
         unit=books.unit,
+        currency=books.currency,
     )

@@ -30,6 +30,13 @@ class Record:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Charged(Record):
+    """`currency` is that of the campaign's prices, or empty if they name none."""
+
+    currency: str = field(default="", repr=False, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Terms(Record):
     """The prices, limits and schedule from the time `at` on.
 
@@ -94,7 +101,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order(Record):
+class Order(Charged):
     """An order, and how it stands.
 
     Attributes:
@@ -155,7 +162,7 @@ class Order(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Delivery(Record):
+class Delivery(Charged):
     """Examples that came.
 
     Attributes:
@@ -211,7 +218,7 @@ class Measurement(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Withdrawal(Record):
+class Withdrawal(Charged):
     """A delivery that was added by mistake, and taken back with its `examples` and what was `paid`."""
 
     delivery: int
@@ -281,7 +288,7 @@ class Closing(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Correction(Record):
+class Correction(Charged):
     """Labels that were checked, and replaced where they were wrong.
 
     Attributes:

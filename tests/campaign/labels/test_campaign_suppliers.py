@@ -69,6 +69,14 @@ def test_a_supplier_keeps_its_prices_and_an_open_order_keeps_its_supplier():
         campaign.change(supplier="expert")
 
 
+def test_the_accounts_are_in_one_currency():
+    campaign = doubling(costs=FEE_PRICES.replace(currency="$"))
+    assert str(campaign.ask()) == "Order 1: 800 examples for $340."
+    assert str(campaign.tell(curve_up_to(1600))).endswith("for $340.")
+    with pytest.raises(dw.InputError, match="prices are in EUR"):
+        campaign.change(supplier=dw.Supplier("llm", labels="llm", costs=CHEAP.replace(currency="EUR")))
+
+
 def test_another_suppliers_rows_do_not_fill_the_order():
     campaign = from_llm(trusted="experts")
     campaign.ask()

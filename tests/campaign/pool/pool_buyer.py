@@ -20,7 +20,7 @@ import dataworth.campaign.campaign
 import dataworth.campaign.labels.correcting
 import dataworth.campaign.pool.begin
 import dataworth.pools.measure
-import dataworth.report.text.plan  # noqa: F401
+import dataworth.report.text.plan
 from support.campaigns import FEE_PRICES, table
 from support.pools import noisy_rows
 

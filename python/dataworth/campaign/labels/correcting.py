@@ -137,9 +137,7 @@ def _correction(
     after = [new if differs else old for old, new, differs in zip(before, labels, is_new, strict=True)]
     is_new |= all_checked & ~np.isin(positions, books.checked_rows)
     if not is_new.any():
-        unpaid = (
-            f", and the {bill(paid, books.terms[-1].costs.currency)} paid was not counted" if paid else ""
-        )
+        unpaid = f", and the {bill(paid, books.currency)} paid was not counted" if paid else ""
         notice = Notice(
             "repeated-correction", f"The campaign already has these labels. Nothing changed{unpaid}."
         )
@@ -154,6 +152,7 @@ def _correction(
         before=tuple(before.filter(is_new)),
         after=tuple(label for label, kept in zip(after, is_new, strict=True) if kept),
         paid=paid,
+        currency=books.currency,
         warnings=(*find_new_classes(held, with_new, "correction"), *budget_warnings(books, paid)),
     )
     return correction, [correction]

@@ -24,7 +24,7 @@ from dataworth.cli.output import print_json, tell, warn, warn_of
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.costs import Costs
 from dataworth.model.errors import InputError, unknown_name
-from dataworth.model.wording import listed, money
+from dataworth.model.wording import bill, listed
 from dataworth.readers.table import find_column
 from dataworth.report.text.campaign import terms_text
 from dataworth.suppliers.file import SuppliersFile, read_suppliers_file
@@ -255,7 +255,8 @@ def change(
     metric = status.curve.metric if status.curve else "error"
     print_json(plain(changed)) if as_json else click.echo(f"{terms_text(changed, metric, status.unit)}.")
     if "budget" in changes and changes["budget"] < (used := status.spent + status.committed):
-        warn(f"The budget is for the whole campaign, and {money(used)} is spent or due. Nothing is left.")
+        amount = bill(used, changed.costs.currency or "")
+        warn(f"The budget is for the whole campaign, and {amount} is spent or due. Nothing is left.")
     if status.open_order is not None:
         tell(f"Order {status.open_order.number} is open, and keeps its price.")
 

@@ -130,9 +130,7 @@ def write_campaign_page(
     context["data"]["outcomes"] = outcome_data(history.orders)
     context["campaign"] = {
         "accounts": status_rows(status),
-        "orders": order_rows(history.orders, metric, status.terms.costs.currency or "")
-        if history.orders
-        else [],
+        "orders": order_rows(history.orders, metric) if history.orders else [],
         "events": event_rows(history, metric),
         "has_bought": status.bought > 0,
     }

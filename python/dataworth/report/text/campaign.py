@@ -27,13 +27,13 @@ _STAGES = {
 }
 
 
-def placed_order_text(order: Order, currency: str = "") -> str:
-    what = _order_text(order, currency)
+def placed_order_text(order: Order) -> str:
+    what = _order_text(order)
     if order.is_new:
         return f"{what}."
     skipped = f" {order.skipped:,} came back with no label." if order.skipped else ""
     if not order.is_open:
-        came = f"{order.delivered:,} came, for {bill(order.spent, currency)}"
+        came = f"{order.delivered:,} came, for {bill(order.spent, order.currency)}"
         return f"{what}, of {_day(order.at)}, is closed: {came}.{skipped}"
     came = (
         f"{order.delivered:,} have come, and {order.outstanding:,} not"
@@ -43,16 +43,16 @@ def placed_order_text(order: Order, currency: str = "") -> str:
     return f"{what}, of {_day(order.at)}, is still open: {came}.{skipped}"
 
 
-def _order_text(order: Order, currency: str = "") -> str:
+def _order_text(order: Order) -> str:
     what = f"{counted(order.size, order.unit)}{_from(order.supplier)}"
-    return f"Order {order.number}: {what} for {bill(order.cost, currency)}"
+    return f"Order {order.number}: {what} for {bill(order.cost, order.currency)}"
 
 
 def _from(supplier: str | None) -> str:
     return "" if supplier is None else f" from {printable(supplier)}"
 
 
-def correction_text(correction: Correction, currency: str = "") -> str:
+def correction_text(correction: Correction) -> str:
     if correction.number is None:
         return "No labels were changed."
     changes = Counter(
@@ -63,19 +63,21 @@ def correction_text(correction: Correction, currency: str = "") -> str:
     kinds = listed((f"{count:,} from {change}" for change, count in changes.most_common()), 3)
     of = f" of the {correction.checked:,} checked" * (correction.changed < correction.checked)
     what = f"changed {counted(correction.changed, 'labels')}{of}{f' ({kinds})' * bool(changes)}"
-    return printable(f"Correction {correction.number}: {what}, for {bill(correction.paid, currency)}.")
+    return printable(
+        f"Correction {correction.number}: {what}, for {bill(correction.paid, correction.currency)}."
+    )
 
 
-def delivery_text(delivery: Delivery, currency: str = "") -> str:
+def delivery_text(delivery: Delivery) -> str:
     if delivery.number is None:
         return f"No {delivery.unit} were added."
     towards = "" if delivery.order is None else f" towards order {delivery.order}"
     what = f"{counted(delivery.examples, delivery.unit)}{_from(delivery.supplier)}{towards}"
-    return f"Delivery {delivery.number}: {what}, for {bill(delivery.paid, currency)}."
+    return f"Delivery {delivery.number}: {what}, for {bill(delivery.paid, delivery.currency)}."
 
 
-def withdrawal_text(withdrawal: Withdrawal, currency: str = "") -> str:
-    what = f"{counted(withdrawal.examples, withdrawal.unit)} and {bill(withdrawal.paid, currency)}"
+def withdrawal_text(withdrawal: Withdrawal) -> str:
+    what = f"{counted(withdrawal.examples, withdrawal.unit)} and {bill(withdrawal.paid, withdrawal.currency)}"
     return f"Delivery {withdrawal.delivery} was withdrawn: its {what} no longer count."
 
 
@@ -93,7 +95,7 @@ def status_text(status: CampaignStatus) -> str:
 
 def stage_text(status: CampaignStatus) -> str:
     if status.open_order is not None:
-        return placed_order_text(status.open_order, status.terms.costs.currency or "")
+        return placed_order_text(status.open_order)
     return _STAGES[status.stage].format(unit=status.unit)
 
 
@@ -134,7 +136,7 @@ def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
 def history_text(history: CampaignHistory) -> str:
     metric = history.measurements[-1].curve.metric if history.measurements else "error"
     orders = (
-        aligned(order_rows(history.orders, metric, history.terms[-1].costs.currency or ""), "><>>>>>><")
+        aligned(order_rows(history.orders, metric), "><>>>>>><")
         if history.orders
         else "No order has been placed."
     )
@@ -151,12 +153,13 @@ def terms_text(terms: Terms, metric: str, unit: str) -> str:
     return ". ".join(f"{name}: {value}" for name, value in _term_rows(terms, metric, unit, with_budget=True))
 
 
-def order_rows(orders: tuple[Order, ...], metric: str, currency: str = "") -> Sequence[tuple[str, ...]]:
+def order_rows(orders: tuple[Order, ...], metric: str) -> Sequence[tuple[str, ...]]:
     """The headings, then a row for each order."""
     rows = [("order", "placed", "ordered", "came", "spent", "trained on", "forecast (90%)", "measured", "")]
     for order in orders:
-        figures = (f"{order.size:,}", f"{order.delivered:,}", bill(order.spent, currency))
-        state = "" if not order.outstanding else "closed short" if order.delivered else "cancelled"
+        figures = (f"{order.size:,}", f"{order.delivered:,}", bill(order.spent, order.currency))
+        is_filled = order.delivered + order.skipped >= order.size
+        state = "" if is_filled else "closed short" if order.delivered else "cancelled"
         state = "open" if order.is_open else state
         state = f"{state}{_from(order.supplier)}".strip()
         rows.append((str(order.number), _day(order.at), *figures, *_outcome_cells(order, metric), state))
@@ -175,23 +178,22 @@ def _outcome_cells(order: Order, metric: str) -> tuple[str, str, str]:
 
 def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
     unit = size_noun(history.measurements[-1].curve.unit) if history.measurements else EXAMPLES
-    currency = history.terms[-1].costs.currency or ""
     events: list[tuple[Record, str]] = [
         (each, f"{terms_text(each, metric, unit)}.") for each in history.terms
     ]
-    events += [(each, addition_text(each)) for each in history.pool_additions]
     for delivery in history.deliveries:
         began = f"Began with {counted(delivery.examples, unit)}."
-        events.append((delivery, delivery_text(delivery, currency) if delivery.number else began))
+        events.append((delivery, delivery_text(delivery) if delivery.number else began))
         events += [(delivery, f"Warning: {each.message}") for each in delivery.warnings]
+    events += [(each, addition_text(each)) for each in history.pool_additions]
     for measurement in history.measurements:
         curve = measurement.curve
         result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {curve.sizes[-1]:,}"
         events.append((measurement, f"Measured{' elsewhere' * measurement.elsewhere}: {result}."))
-    events += [(each, correction_text(each, currency)) for each in history.corrections]
-    events += [(each, withdrawal_text(each, currency)) for each in history.withdrawals]
+    events += [(each, correction_text(each)) for each in history.corrections]
+    events += [(each, withdrawal_text(each)) for each in history.withdrawals]
     events += [(plan, f"Plan: {headline_in(plan.text)}") for plan in history.plans if plan.text]
-    return events + [(each, f"{_order_text(each, currency)}.") for each in history.orders]
+    return events + [(each, f"{_order_text(each)}.") for each in history.orders]
 
 
 def _term_rows(terms: Terms, metric: str, unit: str, *, with_budget: bool = False) -> list[tuple[str, str]]:
