@@ -37,7 +37,7 @@ def parts_of(thing):
 @pytest.mark.parametrize("name", PUBLIC)
 def test_the_api_page_has_each_name_with_its_parts(name):
     rows = re.findall(rf"^\| `(?:analyses\.|testing\.)?{name}\b.*", API, re.MULTILINE)
-    assert rows, f"Give {name} a row in docs/api.md."
+    assert rows, f"Give {name} a row in docs/reference/api.md."
     assert parts_of(PUBLIC[name]) - set(re.findall(r"\w+", " ".join(rows))) == set()
 
 

@@ -1,4 +1,4 @@
-"""Writes docs/cli.md from the commands' own help: PYTHONPATH=tests python -m support.cli_page"""
+"""Writes docs/reference/cli.md from the commands' own help: PYTHONPATH=tests python -m support.cli_page"""
 
 import inspect
 import re
@@ -14,7 +14,7 @@ from dataworth.cli.options.prices import GoalFlags, LimitFlags, PriceFlags
 from dataworth.cli.options.source import ForecastFlags
 from support.usage import commands_under, examples_in
 
-PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/cli.md"
 REMAKE = "PYTHONPATH=tests python -m support.cli_page"
 OPENING = f"""<!-- Written from the commands' help by: {REMAKE} -->
 # Command line
@@ -31,19 +31,19 @@ Write a number as `20000`, `2e4`, `20k` or `1B`, with no thousands mark, and a s
 | 0 | A result, even "stop" or a doubtful one. A script reads `verdict` and `confident` from `--json`. |
 | 1 | Interrupted |
 | 2 | Bad input. One message names the cause and the fix. |
-| 3 | With `--fail-if not-confident`: the advice is doubtful. See [in a pipeline](plans.md#in-a-pipeline). |
+| 3 | With `--fail-if not-confident`: the advice is doubtful. See [in a pipeline](../explanations/plans.md#in-a-pipeline). |
 | 4 | With `--fail-if buy`: the advice is to buy. |
 """
 # A flag stands in the first group that has it.
 SHARED = {
-    "Prices": (PriceFlags, "[choosing prices](prices.md)"),
-    "Goal": (GoalFlags, "[goals](goals.md)"),
+    "Prices": (PriceFlags, "[choosing prices](../guides/prices.md)"),
+    "Goal": (GoalFlags, "[goals](../guides/goals.md)"),
     "Limits": (LimitFlags, "[`plan`](api.md#plans)"),
-    "Forecasting": (ForecastFlags, "[the method](method.md)"),
+    "Forecasting": (ForecastFlags, "[the method](../explanations/method.md)"),
     "Files": (FileFlags, "[tables](tables.md)"),
     "Tables": (TableFlags, "[tables](tables.md)"),
-    "Curve files": (CurveFlags, "[bringing a curve](curves.md)"),
-    "Training": (MeasureFlags, "[measuring](measuring.md)"),
+    "Curve files": (CurveFlags, "[bringing a curve](../guides/curves.md)"),
+    "Training": (MeasureFlags, "[measuring](../guides/measuring.md)"),
 }
 
 

@@ -1,4 +1,4 @@
-"""Entries as JSON, in the ledger's format, which docs/campaigns.md describes."""
+"""Entries as JSON, in the ledger's format, which docs/guides/campaigns.md describes."""
 
 import json
 import math

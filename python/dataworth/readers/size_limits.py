@@ -1,4 +1,4 @@
-"""The largest files that are read. docs/tables.md states these limits."""
+"""The largest files that are read. docs/reference/tables.md states these limits."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""The file that finished fits are kept in. docs/long-measurements.md describes its format."""
+"""The file that finished fits are kept in. docs/guides/long-measurements.md describes its format."""
 
 import json
 import zlib

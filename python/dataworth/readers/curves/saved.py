@@ -1,4 +1,4 @@
-"""Writing and reading dataworth's own curve files, which docs/file-formats.md describes."""
+"""Writing and reading dataworth's own curve files, which docs/reference/file-formats.md describes."""
 
 import csv
 import io
