@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 PLUGINS := $(wildcard examples/dataworth-*)
 IN_VENV := env -u CONDA_PREFIX VIRTUAL_ENV="$(abspath $(VENV))" PATH="$(BIN):$$PATH"
 
-.PHONY: demo test lint bench install clean
+.PHONY: demo test lint docs bench install clean
 
 demo: install
 	@mkdir -p build
@@ -24,6 +24,11 @@ lint: install $(VENV)/.test $(VENV)/.lint $(VENV)/.plugins
 	cargo fmt --all --check
 	$(IN_VENV) cargo clippy --quiet --workspace --all-targets -- -D warnings
 
+docs: install $(VENV)/.docs
+	rm -rf docs/reference/generated
+	$(IN_VENV) sphinx-build --quiet --fail-on-warning --fresh-env docs build/site
+	@echo "The manual is in build/site/index.html"
+
 bench: install $(VENV)/.test $(VENV)/.bench
 	$(IN_VENV) pytest benches
 
@@ -36,7 +41,7 @@ $(VENV)/.build:
 	"$(BIN)/pip" install --quiet "pip>=25.1" "maturin>=1.9.4,<2"
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(VENV)/.build
+$(VENV)/.test $(VENV)/.lint $(VENV)/.docs $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(VENV)/.build
 	"$(BIN)/pip" install --quiet --group $*
 	@touch $@
 

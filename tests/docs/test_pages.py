@@ -12,7 +12,8 @@ import pytest
 from support.usage import examples_in, parse
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", *MANUAL, *sorted(ROOT.glob("examples/*/README.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -73,7 +74,8 @@ def test_the_links_lead_somewhere(page):
 
 def test_each_page_is_in_the_readme():
     readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name}" not in readme] == []
+    paths = (page.relative_to(ROOT).as_posix() for page in MANUAL)
+    assert [path for path in paths if f"({path})" not in readme] == ["docs/index.md"]
 
 
 def test_a_faulty_page_is_caught(tmp_path):

@@ -18,7 +18,7 @@ class ForecastScores:
     """How forecasts turned out, at about 2 to 16 times the size of their pilots. Each curve weighs the same.
 
     Attributes:
-        miss: The mean of |ln(median forecast / truth)|, so 0.1 is a miss of about 10%.
+        miss: The mean of `abs(log(median forecast / truth))`, so 0.1 is a miss of about 10%.
         interval_score: The width of the 90% interval plus 20 times any overshoot, as a share of the truth.
             It is a geometric mean, and lower is better.
         held: The share of the 90% intervals that held the truth.
