@@ -1,4 +1,4 @@
-"""Reproduces Weiss and Tian (2008) and Last (2009) with Weka's J48, and prints the tables of docs/explanations/papers.md.
+"""Reproduces Weiss and Tian (2008) and Last (2009) with Weka's J48, and prints the tables for the manual.
 
     DATAWORTH_DATA=FOLDER python benches/papers/reproduce.py [build/papers]
 

@@ -31,7 +31,7 @@ Write a number as `20000`, `2e4`, `20k` or `1B`, with no thousands mark, and a s
 | 0 | A result, even "stop" or a doubtful one. A script reads `verdict` and `confident` from `--json`. |
 | 1 | Interrupted |
 | 2 | Bad input. One message names the cause and the fix. |
-| 3 | With `--fail-if not-confident`: the advice is doubtful. See [in a pipeline](../explanations/plans.md#in-a-pipeline). |
+| 3 | With `--fail-if not-confident`: the advice is [doubtful](../explanations/plans.md#in-a-pipeline). |
 | 4 | With `--fail-if buy`: the advice is to buy. |
 """
 # A flag stands in the first group that has it.

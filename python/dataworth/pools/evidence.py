@@ -1,6 +1,6 @@
 """What cross-validation says about future rows, when the labelled rows were chosen for being hard.
 
-Future rows are like the labelled rows and the rest of the pool taken together. docs/explanations/method.md explains the
+Future rows are like the labelled rows and the rest of the pool taken together. The pool guide explains the
 three estimates that are made here: the weights, the error rate, and what chosen rows are worth.
 """
 
