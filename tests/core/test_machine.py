@@ -38,8 +38,38 @@ def fits_and_sweep(n_jobs=None):
     )
 
 
+def default_plans(n_jobs=None):
+    rng = np.random.default_rng(0)
+    errors = 0.05 + N**-0.4 * rng.lognormal(0, 0.05, (3001, N.size))
+    curves = dw.Curves.from_arrays(N.round(), errors, eval_rows=900, fit_seconds=N**1.3 / 1e4)
+    prices = {"per_example": 1, "per_error": [1, 30], "predictions": 1e5, "per_cpu_second": 2}
+    swept = dw.sweep(curves, **prices, risk=True, n_jobs=n_jobs)
+    figures = swept.total_cost, swept.best_size, swept.saving, *swept.saving_interval
+    return np.array([*figures, swept.loss_chance, swept.confident])
+
+
 def test_no_bit_depends_on_the_thread_count():
     assert fits_and_sweep(1) == fits_and_sweep(2) == fits_and_sweep(5) == fits_and_sweep(-1)
+    for n_jobs in (2, 5):
+        assert np.array_equal(default_plans(1), default_plans(n_jobs))
+
+
+@pytest.mark.parametrize("path", _core.vector_paths()[1:])
+def test_default_plans_agree_with_the_scalar_path(path, monkeypatch):
+    found = []
+    for name in ("scalar", path):
+        monkeypatch.setenv("DATAWORTH_SIMD", name)
+        goal = dw.plan(falling_curve(eval_rows=900), dw.Costs(per_example=1), goal_error=0.15)
+        found.append((default_plans(), goal))
+    (expected, expected_goal), (plans, goal) = found
+    # The network is in single precision, and only some paths fuse its multiplications and additions.
+    assert_allclose(plans[0], expected[0], rtol=1e-5)
+    assert_allclose(plans[1:5], expected[1:5], rtol=1e-3, atol=2)
+    assert_allclose(plans[5], expected[5], atol=1 / 256)
+    assert (plans[6] != expected[6]).mean() < 1e-3
+    assert (goal.buy, goal.goal.likely_cost) == pytest.approx(
+        (expected_goal.buy, expected_goal.goal.likely_cost), rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("path", _core.vector_paths()[1:])
@@ -88,7 +118,9 @@ def test_a_forked_child_can_use_threads_again():
     script = """
 import os, signal, numpy as np, dataworth as dw
 errors = np.random.default_rng(0).random((200_000, 5))
-fit = lambda: dw.fit_curves([1, 2, 4, 8, 16], errors, n_jobs=2)
+curves = dw.Curves.from_arrays([1, 2, 4, 8, 16], errors[:2000])
+prices = dict(per_example=1, per_error=1, predictions=1e5, risk=True, n_jobs=2)
+fit = lambda: (dw.fit_curves([1, 2, 4, 8, 16], errors, n_jobs=2), dw.sweep(curves, **prices).saving.tolist())
 before = fit()
 if os.fork() == 0:
     signal.alarm(60)
@@ -115,6 +147,25 @@ except KeyboardInterrupt:
     print("stopped", np.isfinite(best[1][0]), np.isfinite(best[1][-1]))
 """
     assert run_script(script) == "stopped True False"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs POSIX signals")
+def test_ctrl_c_stops_the_forecast_of_many_curves():
+    script = """
+import os, signal, threading, numpy as np
+from dataworth.forecasting.auto.prior import shipped_prior
+signal.signal(signal.SIGINT, signal.default_int_handler)
+count, network = 10**5, shipped_prior().network
+# Each curve has so many fits that the whole call would take minutes. They all share one float of memory.
+fits = np.arange(count + 1) * 10**4, *np.broadcast_to(1.0, (2, count * 10**4)), None, None, None
+out = np.zeros((count, 9)), np.empty((count, 110), np.float32), np.empty((count, 60))
+threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    network.forecast(fits, np.ones((count, 4)), out, 2)
+except KeyboardInterrupt:
+    print("stopped", out[0][-1].any())
+"""
+    assert run_script(script) == "stopped False"
 
 
 ANY_FLOAT = st.floats() | st.sampled_from([0.0, 1.0, 2.0, 5e-324, 1e308])

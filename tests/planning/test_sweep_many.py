@@ -1,9 +1,15 @@
 """Each cell of a sweep over many curves equals `plan(rounds=1)`."""
 
+import cProfile
+import pickle
+import pstats
+
 import numpy as np
 import pytest
 
 import dataworth as dw
+from support.curves import SIZES, any_curve, falling_curve
+from support.price_lists import KINDS, random_costs
 
 N = np.array([25, 50, 100, 200, 400, 800])
 STAKES = np.array([0.01, 0.3, 20.0])
@@ -93,3 +99,48 @@ def test_forecasts_equal_those_of_single_curves_and_warnings_name_their_curves()
     message = next(each.message for each in forecasts.warnings if each.code == "few-rows")
     assert message.startswith(f"Curves {few[0]}, {few[1]}")
     assert forecasts.to_frame(sizes).columns == ["curve", "n", "error", "low", "high", "warnings", "problem"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_cells_equal_plans_for_any_curves_prices_and_limits(seed):
+    rng = np.random.default_rng(seed)
+    curves = [any_curve(rng) for _ in range(8)]
+    curves[0] = curves[0].replace(warnings=[dw.Notice("leak", "A column leaks.", serious=True)])
+    curves[1] = curves[1].replace(class_counts={"a": 500, "b": 7})
+    forecasts = dw.forecast(dict(enumerate(curves)), family="log" if seed % 4 == 3 else "auto")
+    costs = random_costs(rng, KINDS[seed % 5], 9000) if seed % 3 else dw.Costs(per_example=seed % 2)
+    costs = costs.replace(predictions=1e5, per_cpu_second=rng.choice([0, 3]))
+    limits = {"owned": 900, "budget": 3000, "available": 2_000_000, "sizes": rng.integers(1, 10**5, 50)}
+    limits = {name: value for name, value in limits.items() if rng.random() < 0.3}
+    swept = dw.sweep(forecasts, costs=costs, per_error=STAKES, risk=True, **limits)
+    for row, column in np.ndindex(swept.best_size.shape):
+        plan = dw.plan(forecasts[row], costs.replace(per_error=STAKES[column]), rounds=1, **limits)
+        assert_cell(swept, (row, column), plan)
+    for code, has in forecasts.warned.items():
+        assert has.tolist() == [code in [each.code for each in own.warnings] for own in forecasts.values()]
+
+
+def test_a_curve_that_cannot_meet_the_terms_spoils_only_its_own_results():
+    timed = falling_curve(fit_seconds=SIZES / 100)
+    curves = {"good": timed, "untimed": falling_curve(), "large": timed.replace(owned=9000)}
+    prices = {"per_example": 0.4, "per_error": 5, "predictions": 1e5, "per_cpu_second": 1}
+    swept = dw.sweep(curves, **prices, available=5000, risk=True)
+    assert_cell(swept, 0, dw.plan(timed, dw.Costs(**prices), available=5000, rounds=1))
+    assert "no fit times" in swept.problems["untimed"]
+    assert "below the 9,000 already owned" in swept.problems["large"]
+    assert (swept.buy[1:].tolist(), swept.confident[1:].tolist()) == ([0, 0], [False, False])
+    assert pickle.loads(pickle.dumps(swept)) == swept
+    with pytest.raises(dw.InputError, match="already owned"):
+        dw.sweep(curves, **prices, available=500)
+
+
+def test_no_python_is_called_for_each_curve():
+    def calls(count):
+        curves, profiler = some_curves(count), cProfile.Profile()
+        swept = profiler.runcall(
+            dw.sweep, curves, per_example=1, per_error=STAKES, predictions=1e5, risk=True
+        )
+        assert swept.confident.any()
+        return pstats.Stats(profiler).total_calls
+
+    assert calls(4000) < calls(1000) + 1000

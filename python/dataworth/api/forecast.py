@@ -6,10 +6,16 @@ from typing import Any, TypedDict, Unpack, cast, overload
 
 from dataworth.forecasting.families.fit import fit_family
 from dataworth.forecasting.families.forecast import family_forecast
-from dataworth.forecasting.forecasters import BuiltinForecaster, PearsonForecaster, pearson_candidates
+from dataworth.forecasting.forecasters import (
+    BuiltinForecaster,
+    PearsonForecaster,
+    PriorForecaster,
+    pearson_candidates,
+)
 from dataworth.forecasting.many import Forecasts, forecast_each
 from dataworth.forecasting.runtime import RuntimeKind, fit_runtime
 from dataworth.forecasting.tabulated import tabulated_forecast
+from dataworth.model.checks import as_jobs
 from dataworth.model.curve import Curve
 from dataworth.model.curves import Curves
 from dataworth.model.errors import Argument, InputError
@@ -59,9 +65,12 @@ def forecast(
         n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
     """
     options = ForecastOptions(forecaster=forecaster, family=family, families=families, runtime=runtime)
-    if isinstance(curve, Mapping):
-        return forecast_each(Curves(curve), forecast_function(options))
-    return forecast_function(options)(curve)
+    if isinstance(curve, Curve) or not isinstance(curve, Mapping):
+        return forecast_function(options)(curve)
+    chosen, _ = _chosen(options, "auto")
+    if isinstance(chosen, PriorForecaster) and families is None:
+        return chosen._forecast_many(Curves(curve), runtime, as_jobs(n_jobs))
+    return forecast_each(Curves(curve), forecast_function(options))
 
 
 def forecast_function(options: ForecastOptions, default: str = "auto") -> Callable[[Curve], Forecast]:
@@ -69,15 +78,7 @@ def forecast_function(options: ForecastOptions, default: str = "auto") -> Callab
 
     `default` is used if the options name neither a forecaster nor a family.
     """
-    forecaster, families = options.get("forecaster"), options.get("families")
-    family = options.get("family", default if forecaster is None else "auto")
-    if forecaster is not None and family not in ("auto", forecaster):
-        raise InputError(
-            Argument("forecaster"), " and ", Argument("family"), " are both given. Leave out one of them."
-        )
-    if forecaster is None and is_offered(FORECASTER, family) and not is_offered(FAMILY, family):
-        forecaster = cast(str, family)
-    chosen: Any = resolve_family(family) if forecaster is None else resolve_forecaster(forecaster)
+    (chosen, is_family), families = _chosen(options, default), options.get("families")
     make: Callable[..., Forecast]
     if isinstance(chosen, BuiltinForecaster):
         candidates = None if families is None else resolve_families(families)
@@ -87,8 +88,21 @@ def forecast_function(options: ForecastOptions, default: str = "auto") -> Callab
     elif families is not None:
         raise InputError("Candidates go with the family 'auto' or 'pearson'. Leave out one of the two.")
     else:
-        make = partial(_fitted if forecaster is None else tabulated_forecast, chosen)
+        make = partial(_fitted if is_family else tabulated_forecast, chosen)
     return partial(_checked_forecast, make, options.get("runtime", "auto"))
+
+
+def _chosen(options: ForecastOptions, default: str) -> tuple[Any, bool]:
+    """The family or the forecaster that the options name, and whether it is a family."""
+    forecaster = options.get("forecaster")
+    family = options.get("family", default if forecaster is None else "auto")
+    if forecaster is not None and family not in ("auto", forecaster):
+        raise InputError(
+            Argument("forecaster"), " and ", Argument("family"), " are both given. Leave out one of them."
+        )
+    if forecaster is None and is_offered(FORECASTER, family) and not is_offered(FAMILY, family):
+        forecaster = cast(str, family)
+    return (resolve_family(family), True) if forecaster is None else (resolve_forecaster(forecaster), False)
 
 
 def _checked_forecast(make: Callable[..., Forecast], runtime: RuntimeKind, curve: Curve) -> Forecast:

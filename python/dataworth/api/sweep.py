@@ -17,7 +17,9 @@ from dataworth.model.curve import Curve
 from dataworth.model.curves import Curves
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.forecast import Forecast
-from dataworth.planning.sweep import Cells, Scenarios, Sweep, horizon_notice
+from dataworth.model.limits import as_sizes
+from dataworth.planning.cells import Cells, Scenarios
+from dataworth.planning.sweep import Sweep, horizon_notice, sweep_of
 
 __all__ = ["horizon_notice", "sweep"]
 
@@ -106,11 +108,11 @@ def sweep(
         price_lists=price_lists,
         owned=curves.owned if owned is None else _counts("owned", owned, curves, least=0),
         available=None if available is None else _counts("available", available, curves, least=1),
-        sizes=sizes,
+        sizes=None if sizes is None else as_sizes(sizes),
         n_jobs=jobs,
         strict=not isinstance(curve, Mapping),
     )
-    return cells.sweep(several=several, risk=bool(risk))
+    return sweep_of(cells, several=several, risk=bool(risk))
 
 
 def _forecasts(given: Any, n_jobs: int | None) -> Forecasts:

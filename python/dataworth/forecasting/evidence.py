@@ -1,23 +1,84 @@
-"""What a curve shows at each size, and how noisy that is."""
+"""What a curve shows at each size, and how noisy that is. The core pools the fits."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from dataworth._core import pool as pool_fits
 from dataworth.model.checks import Floats, Ints
-from dataworth.model.curve import Curve, mean_by_size
+from dataworth.model.curve import Curve
+from dataworth.model.curves import Curves
 
-# Sizes are pooled in bins of half a doubling, counted back from the largest.
-BINS_PER_DOUBLING = 2
-# Neighbouring sizes share most of their training rows, so many of them are worth little more than two.
-_MOST_SIZES_PER_BIN = 2
-_ASSUMED_ROWS = 2000
+
+class FitColumns(NamedTuple):
+    """An entry per fit. Curve i has the fits from `offsets[i]` to `offsets[i + 1]`."""
+
+    offsets: Ints
+    n: Floats
+    error: Floats
+    eval_rows: Floats | None = None
+    split: Floats | None = None
+    train_error: Floats | None = None
+
+
+class Measurements(NamedTuple):
+    """Curves as the core reads them.
+
+    Attributes:
+        wholes: A row for each curve: the examples owned, or NaN to leave it out; whether its loss is a rate;
+            whether its sizes count rows; and its baseline, or NaN.
+    """
+
+    fits: FitColumns
+    wholes: Floats
+
+    @classmethod
+    def of_one(cls, curve: Curve) -> "Measurements":
+        rows, split = (
+            None if each is None else each.astype(float) for each in (curve.eval_rows, curve.split)
+        )
+        fits = FitColumns(
+            np.array([0, len(curve)]), curve.n.astype(float), curve.error, rows, split, curve.train_error
+        )
+        whole = curve.owned, curve.is_rate, curve.unit == "rows", baseline_of(curve) or np.nan
+        return cls(fits, np.array([whole], float))
+
+    @classmethod
+    def of_many(cls, curves: Curves) -> "Measurements":
+        baselines = curves._wholes.baseline_error.copy()
+        for place, curve in annotated(curves).items():
+            baselines[place] = baseline_of(curve) or np.nan
+        owned = np.where(curves.usable, curves.owned, np.nan)
+        fits = FitColumns(curves._offsets, *(getattr(curves._fits, name) for name in FitColumns._fields[1:]))
+        return cls(
+            fits, np.column_stack([owned, curves._is_rate, curves._where("unit", ["rows"]), baselines])
+        )
+
+
+def annotated(curves: Curves) -> dict[int, Curve]:
+    """By position, the curves that have warnings or class counts, which flat arrays leave out."""
+    given = curves._wholes.original
+    if given.strides == (0,) and given.size and given[0] is None:
+        return {}
+    return {
+        place: curve
+        for place, curve in enumerate(given)
+        if curve is not None and (curve.warnings or curve.class_counts)
+    }
+
+
+def baseline_of(curve: Curve) -> float | None:
+    """The loss of ignoring the features."""
+    if curve.baseline_error is None and curve.metric == "error" and curve.class_counts:
+        counts = [count for _, count in curve.class_counts]
+        return 1 - max(counts) / max(sum(counts), 1)
+    return curve.baseline_error
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """A curve pooled into bins, smallest sizes first.
+    """A curve pooled into bins of half a doubling, smallest sizes first.
 
     Attributes:
         log_n: The mean log2 of the sizes in each bin.
@@ -25,6 +86,7 @@ class Evidence:
         train_error: Its mean loss on the training rows, if known.
         runs: How many independent fits that is worth.
         scatter: The standard error of its mean, as far as repeated fits show it.
+        noise: The standard deviation of its loss, without the part that all sizes share.
         largest: The largest size measured.
         scoring_rows: How many different rows did the scoring, if known.
     """
@@ -34,60 +96,23 @@ class Evidence:
     train_error: Floats | None
     runs: Floats
     scatter: Floats
+    noise: Floats
     largest: int
     scoring_rows: int | None
     is_rate: bool
 
-    @cached_property
-    def noise(self) -> Floats:
-        """The standard deviation of each bin's loss, without the part that all sizes share."""
-        rows = self.scoring_rows or _ASSUMED_ROWS
-        level = np.maximum(self.error, 1 / rows if self.is_rate else 1e-6 * self.error.max() + 1e-150)
-        scoring = level * np.sqrt((np.maximum(1 / level - 1, 1 / rows) if self.is_rate else 2) / rows / 2)
-        # From run to run, a real learner's loss varies by about 12% at 16 rows, and less with more.
-        room = 1.3 * level * (1 - level) if self.is_rate else level
-        training = room * 0.12 * 2 ** (1 - self.log_n / 4) / np.sqrt(np.minimum(self.runs, 4))
-        assumed = np.hypot(scoring, np.maximum(training, 0.005 * level))
-        # About half the variance between folds is the luck of their scoring rows, which all sizes share.
-        noise: Floats = np.maximum(assumed, self.scatter / np.sqrt(2))
-        return noise
-
 
 def pool(curve: Curve) -> Evidence:
-    sizes, repeats = np.unique(curve.n, return_counts=True)
-    log_n = np.log2(sizes)
-    bins = np.round((log_n - log_n[-1]) * BINS_PER_DOUBLING)
-    _, starts, members = np.unique(bins, return_index=True, return_counts=True)
-    fits = np.add.reduceat(repeats, starts)
-
-    def pooled(per_size: Floats) -> Floats:
-        means: Floats = np.add.reduceat(per_size * repeats, starts) / fits
-        return means
-
-    means = curve.mean_error
-    scale = curve.error.max() or 1.0  # Squares of the losses themselves may overflow.
-    squares = mean_by_size(curve.n, ((curve.error - means[np.searchsorted(sizes, curve.n)]) / scale) ** 2)
+    bins, scoring_rows = pool_fits(*Measurements.of_one(curve))
+    log_n, error, train_error, runs, scatter, noise = bins.reshape(-1, 6).T.copy()
     return Evidence(
-        log_n=pooled(log_n),
-        error=pooled(means),
-        train_error=None if curve.train_error is None else pooled(mean_by_size(curve.n, curve.train_error)),
-        runs=fits / members * np.minimum(members, _MOST_SIZES_PER_BIN),
-        scatter=scale * np.sqrt(pooled(squares) / np.maximum(fits - members, 1)),
-        largest=int(sizes[-1]),
-        scoring_rows=None if curve.eval_rows is None else _scoring_rows(curve, curve.eval_rows),
+        log_n=log_n,
+        error=error,
+        train_error=None if curve.train_error is None else train_error,
+        runs=runs,
+        scatter=scatter,
+        noise=noise,
+        largest=int(curve.n.max()),
+        scoring_rows=scoring_rows,
         is_rate=curve.is_rate,
     )
-
-
-def _scoring_rows(curve: Curve, eval_rows: Ints) -> int:
-    """Splits add up, but repeated cross-validation only scores the owned rows again."""
-    top = curve.n == curve.n.max()
-    most = int(eval_rows[top].max())
-    if curve.split is None:
-        return most
-    splits, place = np.unique(curve.split[top], return_inverse=True)
-    by_split = np.zeros(splits.size)
-    np.maximum.at(by_split, place, eval_rows[top])
-    # Where n counts groups, the share that one split holds out tells how many rows there are.
-    rows = curve.owned if curve.unit == "rows" else most * curve.owned / max(curve.owned - curve.n.max(), 1)
-    return int(min(by_split.sum(), max(rows, most)))

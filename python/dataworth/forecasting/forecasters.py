@@ -10,12 +10,16 @@ from zipfile import BadZipFile
 import numpy as np
 
 from dataworth.forecasting.auto.forecast import auto_forecast
+from dataworth.forecasting.auto.many import AutoForecasts
 from dataworth.forecasting.auto.prior import Prior, shipped_prior
 from dataworth.forecasting.families.builtin import LASTS_FAMILIES
 from dataworth.forecasting.families.fit import pearson_choice
 from dataworth.forecasting.families.forecast import family_forecast
+from dataworth.forecasting.many import Forecasts
+from dataworth.forecasting.runtime import RuntimeKind
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
+from dataworth.model.curves import Curves
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast, RuntimeCurve
 from dataworth.model.protocols import NOT_AN_OPTION, CurveFamily, LinearizedFamily
@@ -49,8 +53,10 @@ class PriorForecaster(BuiltinForecaster):
 
     def _forecast(self, curve: Curve, runtime: RuntimeCurve | None, candidates: Candidates) -> Forecast:
         prior = self.prior or shipped_prior()
-        made = auto_forecast(curve, prior, runtime=runtime, candidates=candidates or ())
-        return replace(made, family=self.name, forecaster=self.name)
+        return auto_forecast(curve, prior, name=self.name, runtime=runtime, candidates=candidates or ())
+
+    def _forecast_many(self, curves: Curves, runtime: RuntimeKind, n_jobs: int | None) -> Forecasts:
+        return AutoForecasts(curves, self.prior or shipped_prior(), self.name, runtime, n_jobs)
 
 
 @dataclass(frozen=True)

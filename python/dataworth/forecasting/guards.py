@@ -1,12 +1,14 @@
-"""Reasons not to trust a forecast. Each says what to do."""
+"""Reasons not to trust a forecast. The core finds them, and here each says what to do."""
 
 import math
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from dataworth.forecasting.evidence import Evidence
+from dataworth._core import findings as find
+from dataworth.forecasting.evidence import Evidence, Measurements, baseline_of, pool
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.notice import Notice
@@ -14,13 +16,8 @@ from dataworth.model.wording import counted, loss
 
 ENOUGH_ROWS = 100
 ENOUGH_OF_A_CLASS = 20
-# In standard deviations. High, because a curve offers many pairs of sizes to compare.
-_SIGNIFICANT = 3.0
-_FIT_DOUBLINGS = 4
-# Shares of the loss at the start that are still left.
-_HARDLY_MOVED = 0.92
-_STILL_EARLY = 0.75
-_MAY_BE_GUESSING = 0.4
+# How serious these are depends on what is at stake, which only a plan knows. All others are serious.
+WEIGHED_BY_PLANS = ("no-errors", "flat")
 # A pattern for the name of the loss, the best constant prediction under that loss, and advice.
 _BASELINES = (
     (
@@ -49,44 +46,50 @@ _BASELINES = (
 )
 
 
-def guards(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Floats]) -> tuple[Notice, ...]:
-    """The warnings about a curve and its forecast, whose expected loss is `fitted`."""
-    shape = (
-        _no_skill(curve, evidence)
-        or _rising(curve, evidence)
-        or _no_errors(curve, evidence)
-        or _flat(curve, evidence)
-    )
-    found = (
-        _few_rows(curve, evidence),
-        _few_of_a_class(curve, evidence),
-        _narrow_range(curve, evidence),
-        shape,
-        _not_begun(curve, evidence, shape),
-        _poor_fit(curve, evidence, fitted),
-    )
-    return tuple(notice for notice in found if notice)
+class Findings(NamedTuple):
+    """`bits` has one for each of `CODES`. The forecast misses the points by `misfit` times their noise."""
+
+    bits: int
+    misfit: float
 
 
-def _few_rows(curve: Curve, evidence: Evidence) -> Notice | None:
+def guards(curve: Curve, fitted: Callable[[Floats], Floats]) -> tuple[Notice, ...]:
+    """The warnings about a curve and any forecast of it, whose expected loss is `fitted`."""
+    in_bins = fitted(np.exp2(pool(curve).log_n)).tolist()
+    return worded(curve, Findings(*find(*Measurements.of_one(curve), in_bins)))
+
+
+def worded(curve: Curve, findings: Findings) -> tuple[Notice, ...]:
+    notices = []
+    if findings.bits:
+        evidence = pool(curve)
+        for bit, code in enumerate(CODES):
+            if findings.bits >> bit & 1:
+                message = (
+                    _poor_fit(findings.misfit) if code == "poor-fit" else _WORDING[code](curve, evidence)
+                )
+                notices.append(Notice(code, message, serious=code not in WEIGHED_BY_PLANS))
+    if rare := few_of_a_class(curve):
+        # Beside the other warning about too little data, which is the lowest bit.
+        notices.insert(findings.bits & 1, rare)
+    return tuple(notices)
+
+
+def _few_rows(curve: Curve, evidence: Evidence) -> str:
     # A group brings many rows, so fewer of them will do.
     enough = ENOUGH_ROWS if curve.unit == "rows" else ENOUGH_OF_A_CLASS
-    if curve.owned < enough:
-        message = (
+    if curve.owned < enough or evidence.scoring_rows is None:
+        return (
             f"The curve rests on {counted(curve.owned, curve.unit)}, too few to tell a trend from luck. "
             f"Get at least {enough - curve.owned:,} more, and measure again."
         )
-    elif evidence.scoring_rows is not None and evidence.scoring_rows < ENOUGH_ROWS:
-        message = (
-            f"Only {counted(evidence.scoring_rows, 'rows')} scored the fits, too few to tell a trend from "
-            f"luck. Score on at least {ENOUGH_ROWS - evidence.scoring_rows:,} more."
-        )
-    else:
-        return None
-    return Notice("few-rows", message, serious=True)
+    return (
+        f"Only {counted(evidence.scoring_rows, 'rows')} scored the fits, too few to tell a trend from "
+        f"luck. Score on at least {ENOUGH_ROWS - evidence.scoring_rows:,} more."
+    )
 
 
-def _few_of_a_class(curve: Curve, evidence: Evidence) -> Notice | None:
+def few_of_a_class(curve: Curve) -> Notice | None:
     counts = curve.class_counts or ()
     rare = [(count, label) for label, count in counts if 0 < count < ENOUGH_OF_A_CLASS]
     if not rare:
@@ -96,7 +99,7 @@ def _few_of_a_class(curve: Curve, evidence: Evidence) -> Notice | None:
     if (
         len(counts) > 2
         and curve.metric == "error"
-        and sum(count for count, _ in rare) < rows * evidence.error[-1] / 2
+        and sum(count for count, _ in rare) < rows * pool(curve).error[-1] / 2
     ):
         return None
     count, label = min(rare)
@@ -111,129 +114,62 @@ def _few_of_a_class(curve: Curve, evidence: Evidence) -> Notice | None:
     )
 
 
-def _narrow_range(curve: Curve, evidence: Evidence) -> Notice | None:
-    smallest = int(curve.n.min())
-    if evidence.largest >= 2 * smallest:
-        return None
-    return Notice(
-        "narrow-range",
-        f"The sizes run only from {smallest:,} to {evidence.largest:,}, too close together to show a slope. "
-        "Measure at a half, a quarter and an eighth of the largest too.",
-        serious=True,
+def _narrow_range(curve: Curve, evidence: Evidence) -> str:
+    return (
+        f"The sizes run only from {curve.n.min():,} to {evidence.largest:,}, too close together to show a "
+        "slope. Measure at a half, a quarter and an eighth of the largest too."
     )
 
 
-def _no_skill(curve: Curve, evidence: Evidence) -> Notice | None:
-    baseline, level = _baseline(curve), float(evidence.error[-1])
-    if not baseline or level < baseline - min(max(evidence.noise[-1], 0.02 * baseline), baseline / 2):
-        return None
+def _no_skill(curve: Curve, evidence: Evidence) -> str:
     guess, advice = _baseline_wording(curve)
-    return Notice(
-        "no-skill",
-        f"The model ({curve.metric} {loss(level, curve.metric)}) is no better than {guess} "
-        f"({loss(baseline, curve.metric)}), so its curve can't tell when learning will start. Try another "
-        f"learner or better features. {advice}".strip(),
-        serious=True,
+    return (
+        f"The model ({curve.metric} {loss(evidence.error[-1], curve.metric)}) is no better than {guess} "
+        f"({loss(baseline_of(curve) or 0, curve.metric)}), so its curve can't tell when learning will start. "
+        f"Try another learner or better features. {advice}".strip()
     )
 
 
-def _rising(curve: Curve, evidence: Evidence) -> Notice | None:
-    """Whether the last sizes lie above some earlier ones. A bump that has passed is no rise."""
-    error, noise = evidence.error, evidence.noise * max(_roughness(evidence), 1)
-    if error.size > 5:
-        error, noise = (error[1:] + error[:-1]) / 2, np.hypot(noise[1:], noise[:-1]) / 2
-    excess = (error[-1] - error) / np.hypot(noise[-1], noise)
-    steady = (
-        evidence.error.argmax() == evidence.error.size - 1 and -_decline_z_score(evidence) >= _SIGNIFICANT
-    )
-    if excess.max() < _SIGNIFICANT and not steady:
-        return None
+def _rising(curve: Curve, evidence: Evidence) -> str:
     low = int(evidence.error[:-1].argmin())
-    return Notice(
-        "rising",
+    return (
         f"The {curve.metric} rises by more than noise explains, from "
         f"{loss(evidence.error[low], curve.metric)} at about {2 ** evidence.log_n[low]:,.0f} to "
         f"{loss(evidence.error[-1], curve.metric)} at {evidence.largest:,}. Before buying much, check that "
-        "it is a loss and no score, and look for drift, bad labels or a learner that needs tuning.",
-        serious=True,
+        "it is a loss and no score, and look for drift, bad labels or a learner that needs tuning."
     )
 
 
-def _no_errors(curve: Curve, evidence: Evidence) -> Notice | None:
-    if not curve.is_rate or evidence.error[-1] > 0:
-        return None
+def _no_errors(_curve: Curve, evidence: Evidence) -> str:
     rows = evidence.scoring_rows
     bound = f" on {rows:,} rows: the true rate may still be {loss(min(3 / rows, 1), 'error')}" if rows else ""
-    return Notice(
-        "no-errors",
+    return (
         f"No errors were seen{bound}. That is no proof of none. Score on more rows, and check that no column "
-        "gives the label away.",
+        "gives the label away."
     )
 
 
-def _flat(curve: Curve, evidence: Evidence) -> Notice | None:
-    """A model that beats a known baseline has learnt and levelled off. Without one, it may not have begun."""
-    error, noise = evidence.error, evidence.noise * _smoothness(evidence)
-    if (
-        _baseline(curve)
-        or _decline_z_score(evidence) > 2 * _smoothness(evidence)
-        or (error - error[-1] > 2 * np.hypot(noise, noise[-1])).any()
-    ):
-        return None
-    return Notice(
-        "flat",
+def _flat(curve: Curve, _evidence: Evidence) -> str:
+    return (
         f"The {curve.metric} does not fall by more than its noise. The model may have levelled off, or not "
-        f"begun to learn. Compare it with {_baseline_wording(curve)[0]}, and measure other sizes.",
+        f"begun to learn. Compare it with {_baseline_wording(curve)[0]}, and measure other sizes."
     )
 
 
-def _not_begun(curve: Curve, evidence: Evidence, shape: Notice | None) -> Notice | None:
-    """A loss that has hardly left its start, and is not slowing down, may be about to drop."""
-    error, log_n = evidence.error, evidence.log_n
-    # A flat curve is warned of already, and is serious whatever is at stake only if it may be guessing.
-    if shape and not (shape.code == "flat" and curve.is_rate and error[-1] > _MAY_BE_GUESSING):
-        return None
-    start = _baseline(curve) or error.max()
-    middle = np.interp((log_n[0] + log_n[-1]) / 2, log_n, error)
-    early, late = error[0] - middle, middle - error[-1]
-    noise = 2 * evidence.noise[error.size // 2] * _smoothness(evidence)
-    hardly_moved = error[-1] > _HARDLY_MOVED * start and early <= noise
-    speeding_up = error[-1] > _STILL_EARLY * start and late > max(2 * early, noise)
-    if not (hardly_moved or speeding_up) or not error[-1]:
-        return None
-    return Notice(
-        "not-begun",
-        f"The {curve.metric} is still {loss(error[-1], curve.metric)}, near its start at "
+def _not_begun(curve: Curve, evidence: Evidence) -> str:
+    start = baseline_of(curve) or evidence.error.max()
+    return (
+        f"The {curve.metric} is still {loss(evidence.error[-1], curve.metric)}, near its start at "
         f"{loss(start, curve.metric)}. The model may not have begun to learn, so more data could help much "
-        "more, or much less, than forecast. Measure again after a small order.",
-        serious=True,
+        "more, or much less, than forecast. Measure again after a small order."
     )
 
 
-def _poor_fit(curve: Curve, evidence: Evidence, fitted: Callable[[Floats], Floats]) -> Notice | None:
-    recent = evidence.log_n >= evidence.log_n[-1] - _FIT_DOUBLINGS
-    expected = fitted(np.exp2(evidence.log_n[recent]))
-    # A few folds can agree by luck, so each size is allowed the scatter that is usual for the curve.
-    usual = np.median(evidence.scatter / np.maximum(evidence.error, 1e-300)) / np.sqrt(2)
-    misses = (expected - evidence.error[recent]) / np.maximum(evidence.noise[recent], usual * expected)
-    # A smooth curve is held to a closer fit, but an erratic one is not excused.
-    misses /= min(max(_roughness(evidence), 0.5), 1)
-    typical = float(np.sqrt(np.mean(np.minimum(np.abs(misses), 1e6) ** 2)))
-    if typical < _SIGNIFICANT:
-        return None
-    return Notice(
-        "poor-fit",
-        f"The forecast misses the measured points by {typical:.1f} times their noise. Plot the curve; "
-        "average more runs if it is erratic, or try another family.",
-        serious=True,
+def _poor_fit(misfit: float) -> str:
+    return (
+        f"The forecast misses the measured points by {misfit:.1f} times their noise. Plot the curve; "
+        "average more runs if it is erratic, or try another family."
     )
-
-
-def _baseline(curve: Curve) -> float | None:
-    if curve.baseline_error is None and curve.metric == "error" and curve.class_counts:
-        counts = [count for _, count in curve.class_counts]
-        return 1 - max(counts) / max(sum(counts), 1)
-    return curve.baseline_error
 
 
 def _baseline_wording(curve: Curve) -> tuple[str, str]:
@@ -244,27 +180,14 @@ def _baseline_wording(curve: Curve) -> tuple[str, str]:
     return "a model that ignores the features", ""
 
 
-def _decline_z_score(evidence: Evidence) -> float:
-    """How steeply the whole curve falls, in standard errors. It can show a trend that no pair does."""
-    least = evidence.noise.min()
-    weights = (least / evidence.noise) ** 2
-    centred = evidence.log_n - weights @ evidence.log_n / weights.sum()
-    return float(-(weights * centred) @ evidence.error / least / max(np.sqrt(weights @ centred**2), 1e-9))
-
-
-def _smoothness(evidence: Evidence) -> float:
-    """The share of the assumed noise that a curve shows. Only for a rate does the level imply any noise."""
-    if evidence.is_rate or evidence.error.size < 4:
-        return 1.0
-    shown = max(_roughness(evidence, least_sizes=4), float(np.mean(evidence.scatter / evidence.noise)))
-    return min(max(2 * shown, 1e-3), 1)
-
-
-def _roughness(evidence: Evidence, least_sizes: int = 5) -> float:
-    """How far sizes lie off the line between their neighbours, as a multiple of the assumed noise."""
-    error, log_n = evidence.error, evidence.log_n
-    if error.size < least_sizes:
-        return 1.0
-    between = error[:-2] + (error[2:] - error[:-2]) * (log_n[1:-1] - log_n[:-2]) / (log_n[2:] - log_n[:-2])
-    off = np.sort(np.abs(error[1:-1] - between) / evidence.noise[1:-1])
-    return 1.2 * float(off[(off.size - 1) // 2])
+_WORDING: dict[str, Callable[[Curve, Evidence], str]] = {
+    "few-rows": _few_rows,
+    "narrow-range": _narrow_range,
+    "no-skill": _no_skill,
+    "rising": _rising,
+    "no-errors": _no_errors,
+    "flat": _flat,
+    "not-begun": _not_begun,
+}
+# In the order of the core's bits.
+CODES = (*_WORDING, "poor-fit")

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from itertools import pairwise
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.model.checks import LARGEST_SIZE, Floats, as_counts, as_floats, as_probability, read_only
+from dataworth._core import losses_at_scores
+from dataworth.model.checks import LARGEST_SIZE, Floats, Ints, as_counts, as_floats, as_probability, read_only
 from dataworth.model.curve import Curve
 from dataworth.model.curves import Curves, Flags
 from dataworth.model.errors import DataworthError, InputError
-from dataworth.model.forecast import Forecast
+from dataworth.model.forecast import SCORES, Forecast, checked_sizes
+from dataworth.model.losses import highest_loss
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, listed
 
@@ -21,6 +28,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 UNUSABLE = "unusable-curve"
+_SIZES_AT_ONCE = 2**16
 
 
 class Forecasts(Mapping[Any, Forecast]):
@@ -33,6 +41,7 @@ class Forecasts(Mapping[Any, Forecast]):
     def __init__(self, curves: Curves, made: Sequence[Forecast | str]) -> None:
         """`made` has each curve's forecast, or the reason why it has none."""
         self.curves, self._made = curves, made
+        self._refused = {place: each for place, each in enumerate(made) if isinstance(each, str)}
 
     @classmethod
     def of(cls, forecasts: Mapping[Any, Forecast]) -> Forecasts:
@@ -42,21 +51,22 @@ class Forecasts(Mapping[Any, Forecast]):
     @property
     def usable(self) -> Flags:
         """Whether each curve has a forecast."""
-        return read_only(np.array([isinstance(each, Forecast) for each in self._made], bool))
+        usable = self._sound.copy()
+        usable[list(self._refused)] = False
+        return read_only(usable)
 
     @property
     def problems(self) -> Mapping[Any, str]:
         """Why a curve has no forecast, by key."""
         places = np.flatnonzero(~self.usable).tolist()
-        return {self.curves.key_at(place): self._warnings_at(place)[0].message for place in places}
+        return {self.curves.key_at(place): self._problem_at(place) or "" for place in places}
 
     @property
     def warned(self) -> Mapping[str, Flags]:
         """For each warning code that occurs, which curves have it."""
         found: dict[str, Flags] = {}
-        for place in range(len(self)):
-            for notice in self._warnings_at(place):
-                found.setdefault(notice.code, np.zeros(len(self), bool))[place] = True
+        for (code, _), has in sorted(self._flags().items(), key=lambda item: int(item[1].argmax())):
+            found[code] = has | found.get(code, False)
         return found
 
     @property
@@ -70,18 +80,18 @@ class Forecasts(Mapping[Any, Forecast]):
 
     def at(self, position: int) -> Forecast:
         """The forecast at a position. If there is none, an InputError says why."""
-        if isinstance(made := self._made[position], str):
-            raise InputError(f"The curve {self.curves.key_at(position)!r} has no forecast. {made}")
-        return made
+        position = range(len(self))[position]
+        if problem := self._problem_at(position):
+            raise InputError(f"The curve {self.curves.key_at(position)!r} has no forecast. {problem}")
+        return self._forecast_at(position)
 
     def error(self, n: ArrayLike) -> Floats:
         """The expected loss of each curve at `n`."""
-        return self._by_curve(n, Forecast.error)
+        return self._by_curve(n, self._errors)
 
     def quantile(self, n: ArrayLike, q: float) -> Floats:
         """The loss that each curve's true one at `n` stays under with chance `q`."""
-        q = as_probability("q", q)
-        return self._by_curve(n, lambda forecast, sizes: forecast.quantile(sizes, q))
+        return self._by_curve(n, partial(self._quantile, q=as_probability("q", q)))
 
     def interval(self, n: ArrayLike, level: float = 0.9) -> tuple[Floats, Floats]:
         """The (low, high) range that holds each curve's true loss at `n` with chance `level`."""
@@ -108,7 +118,7 @@ class Forecasts(Mapping[Any, Forecast]):
         places = np.flatnonzero(~self.usable).tolist()
         notes = pl.select(
             warnings=pl.concat_str([empty, *codes], separator=", ", ignore_nulls=True),
-            problem=empty.clone().scatter(places, [self._warnings_at(each)[0].message for each in places]),
+            problem=empty.clone().scatter(places, [self._problem_at(each) for each in places]),
         )
         table = table.hstack(notes[np.repeat(np.arange(len(self)), rows_each)])
         return self.curves._keyed(table, np.arange(len(self) + 1) * rows_each)
@@ -125,12 +135,43 @@ class Forecasts(Mapping[Any, Forecast]):
     def __getitem__(self, key: Any) -> Forecast:
         return self.at(self.curves.position_of(key))
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Forecasts):
+            return super().__eq__(other)
+        alike = list(self) == list(other) and self.problems == other.problems
+        return alike and all(self.at(each) == other.at(each) for each in np.flatnonzero(self.usable).tolist())
+
     def __repr__(self) -> str:
         return f"Forecasts({counted(len(self), 'curves')}, warnings={list(self.warned)})"
 
+    def _without(self, reasons: Mapping[int, str]) -> Forecasts:
+        """The same, but that the curves at these positions count as having no forecast."""
+        fewer = copy(self)
+        fewer._refused = {**reasons, **self._refused}
+        return fewer
+
+    def _problem_at(self, position: int) -> str | None:
+        if position in self._refused or self._sound[position]:
+            return self._refused.get(position)
+        return self.curves._problem_at(position)
+
     def _warnings_at(self, position: int) -> tuple[Notice, ...]:
-        made = self._made[position]
-        return (Notice(UNUSABLE, made, serious=True),) if isinstance(made, str) else made.warnings
+        if problem := self._problem_at(position):
+            return (Notice(UNUSABLE, problem, serious=True),)
+        return self._forecast_at(position).warnings
+
+    def _flags(self) -> dict[tuple[str, bool], Flags]:
+        """Which curves have each kind of warning that occurs, by its code and whether it is serious."""
+        usable = self.usable
+        flags = {kind: has & usable for kind, has in self._found.items()} | {(UNUSABLE, True): ~usable}
+        return {kind: has for kind, has in flags.items() if has.any()}
+
+    def _flagged(self, notices: Iterable[tuple[int, Iterable[Notice]]]) -> dict[tuple[str, bool], Flags]:
+        found: dict[tuple[str, bool], Flags] = defaultdict(lambda: np.zeros(len(self), bool))
+        for place, own in notices:
+            for notice in own:
+                found[notice.code, notice.serious][place] = True
+        return dict(found)
 
     def _summed_up(self, code: str, places: Any) -> Notice:
         first = next(each for each in self._warnings_at(int(places[0])) if each.code == code)
@@ -150,12 +191,75 @@ class Forecasts(Mapping[Any, Forecast]):
             )
         return np.broadcast_to(sizes, (len(self), sizes.shape[1]))
 
-    def _by_curve(self, n: ArrayLike, figure: Callable[[Forecast, Floats], Floats]) -> Floats:
-        sizes = self._rows(n)
-        values = np.full(sizes.shape, np.nan)
-        for place in np.flatnonzero(self.usable).tolist():
-            values[place] = figure(self.at(place), sizes[place])
+    def _by_curve(self, n: ArrayLike, figure: Callable[[Ints, Floats], Floats]) -> Floats:
+        sizes, usable = checked_sizes(self._rows(n)), np.flatnonzero(self.usable)
+        values, columns = np.full(sizes.shape, np.nan), max(sizes.shape[1], 1)
+        for start in range(0, usable.size, step := max(_SIZES_AT_ONCE // columns, 1)):
+            rows = usable[start : start + step]
+            values[rows] = figure(rows.repeat(sizes.shape[1]), sizes[rows].ravel()).reshape(rows.size, -1)
         return values if np.ndim(n) else values[:, 0]
+
+    def _quantile(self, positions: Ints, sizes: Floats, q: float) -> Floats:
+        scores = np.full((sizes.size, 1), NormalDist().inv_cdf(q))
+        losses = losses_at_scores(self._quantiles(positions, sizes), scores)
+        return np.clip(losses, 0.0, self._ceilings(positions))
+
+    def _ceilings(self, positions: Ints) -> Floats:
+        return np.where(self.curves._is_rate[positions], highest_loss(True), highest_loss(False))
+
+    # The rest is what a batch that the core made does in its own way. `positions` are of usable curves, and
+    # `sizes` has a valid size for each of them.
+
+    @cached_property
+    def _sound(self) -> Flags:
+        """False where the curve itself is at fault, and says why."""
+        return np.ones(len(self), bool)
+
+    def _forecast_at(self, position: int) -> Forecast:
+        return cast(Forecast, self._made[position])
+
+    @cached_property
+    def _found(self) -> dict[tuple[str, bool], Flags]:
+        return self._flagged((place, each.warnings) for place, each in self._forecasts())
+
+    @cached_property
+    def _runtimes(self) -> Floats:
+        """Each curve's scale and exponent of CPU time, or NaN."""
+        table = np.full((len(self), 2), np.nan)
+        for place, each in self._forecasts():
+            if each.runtime:
+                table[place] = each.runtime.scale, each.runtime.exponent
+        return table
+
+    @cached_property
+    def _splines(self) -> tuple[Floats, Floats]:
+        """Each curve's first knot, or NaN if its expected loss is no spline, and a row of coefficients."""
+        splines = {place: spline for place, each in self._forecasts() if (spline := each._spline)}
+        width = max((each.coefficients.size for each in splines.values()), default=1)
+        first_knots, table = np.full(len(self), np.nan), np.zeros((len(self), width))
+        for place, (first_knot, coefficients) in splines.items():
+            first_knots[place], table[place] = first_knot, coefficients[-1]
+            table[place, : coefficients.size] = coefficients
+        return first_knots, table
+
+    def _errors(self, positions: Ints, sizes: Floats) -> Floats:
+        return self._in_runs(positions, sizes, np.empty(sizes.size), lambda each: each._error)
+
+    def _quantiles(self, positions: Ints, sizes: Floats) -> Floats:
+        return self._in_runs(
+            positions, sizes, np.empty((sizes.size, SCORES.size)), lambda each: each._quantiles
+        )
+
+    def _in_runs(
+        self, positions: Ints, sizes: Floats, out: Floats, method: Callable[[Forecast], Callable[..., Floats]]
+    ) -> Floats:
+        starts = np.flatnonzero(np.diff(positions, prepend=-1)).tolist()
+        for start, end in pairwise([*starts, sizes.size]):
+            out[start:end] = method(self._forecast_at(int(positions[start])))(sizes[start:end])
+        return out
+
+    def _forecasts(self) -> Iterator[tuple[int, Forecast]]:
+        return ((place, each) for place, each in enumerate(self._made) if isinstance(each, Forecast))
 
 
 @dataclass(frozen=True)

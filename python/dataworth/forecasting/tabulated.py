@@ -9,7 +9,6 @@ import numpy as np
 
 from dataworth._core import splines_at
 from dataworth.forecasting.calls import call_quantiles
-from dataworth.forecasting.evidence import pool
 from dataworth.forecasting.guards import guards
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
@@ -71,7 +70,7 @@ def tabulated_forecast(forecaster: Forecaster, curve: Curve, runtime: RuntimeCur
         # Sorting repairs quantiles that cross.
         coefficients=np.ascontiguousarray(np.sort(spline_coefficients(table), axis=0)),
     )
-    return replace(made, warnings=curve.warnings + guards(curve, pool(curve), made._error))
+    return replace(made, warnings=curve.warnings + guards(curve, made._error))
 
 
 def spline_coefficients(at_knots: Floats) -> Floats:

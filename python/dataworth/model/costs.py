@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dataworth._core import Tariff, round_money
 from dataworth.model.checks import Floats, as_amount, as_amounts, as_count
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.price_list import OrderItem, PackList, PriceLine, PriceList, Steps, Tiering, TierList
 
 StepsLike = Mapping[int, float] | Iterable[tuple[int, float]]
-# Sums of money are rounded to so many digits, so that three packs at 0.10 fit a budget of 0.30.
-_DIGITS = 12
 # No currency comes near this, and products of such prices and any size stay far from overflow.
 HIGHEST_PRICE = 1e30
 # The price of a pack is divided by its size, which must not give zero.
@@ -165,10 +164,9 @@ class Costs:
         Ordering none is free, and an order that is not on sale costs infinity.
         """
         count = np.asarray(examples, dtype=np.float64)
-        if not self.stepped:
-            return np.where(count > 0, rounded(count * self.base_price + self.per_order), 0.0)
-        billed = np.maximum(self._list.price(np.maximum(count, 1)), self.min_charge) + self.per_order
-        return np.where(count > 0, np.where(count < self.min_order, np.inf, rounded(billed)), 0.0)
+        return (
+            tariff_of(self).order_costs(count.ravel(), self.base_price, self.per_order).reshape(count.shape)
+        )
 
     def order_items(self, examples: int) -> tuple[OrderItem, ...]:
         """What to put in an order of so many examples: the packs, or the count at each price."""
@@ -375,14 +373,28 @@ def _price_list(per_example: float | None, tiers: Steps, tiering: Tiering | None
     return TierList((first, *later), tiering)
 
 
+def tariff_of(costs: Costs) -> Tariff:
+    """The price list in the core. Without tiers or packs, it takes the price per example with each order."""
+    return _tariff(costs._list if costs.tiers or costs.packs else None, costs.min_order, costs.min_charge)
+
+
+@lru_cache(maxsize=8)
+def _tariff(prices: PriceList | None, min_order: int, min_charge: float) -> Tariff:
+    return Tariff(prices.lines if prices else (), prices.packs if prices else None, min_order, min_charge)
+
+
+def cost_of_order(examples: int, costs: Costs) -> float:
+    """`order_cost` of one order, without the time that arrays take."""
+    return tariff_of(costs).order_cost(examples, costs.base_price, costs.per_order)
+
+
 def rounded(amounts: ArrayLike, *, like: float | None = None) -> Floats:
-    """Without the noise of binary sums. A difference keeps only the digits of the larger amount, `like`."""
+    """To 12 digits, so that three packs at 0.10 fit a budget of 0.30.
+
+    A difference keeps only the digits of the larger amount, `like`.
+    """
     sums = np.asarray(amounts, dtype=np.float64)
-    sizes = sums if like is None else np.float64(like)
-    # Powers of ten are exact up to 22, so the quotient is the float nearest to the decimal.
-    places = _DIGITS - np.ceil(np.log10(np.clip(sizes, 1e-10, 10.0**_DIGITS)))
-    scale = 10.0**places
-    return np.where(sizes < 1e-10, sums, np.rint(sums * scale) / scale)
+    return round_money(sums.ravel(), like).reshape(sums.shape)
 
 
 @dataclass(frozen=True, kw_only=True)

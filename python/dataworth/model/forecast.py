@@ -6,12 +6,12 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cache
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Literal, overload
+from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth._core import losses_at_scores, power_law, scores_of_loss
+from dataworth._core import futures_at, losses_at_scores, power_law, scores_of_loss
 from dataworth.model.checks import Floats, as_floats, as_probability, read_only
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, no_fit_times
@@ -48,30 +48,21 @@ class RuntimeCurve:
 FUTURES = 256
 # A rank-1 lattice: each of the three draws takes every one of its strata once, and none is random.
 _LATTICE = (1, 75, 55)
-# Chosen so that 90% intervals of the gain from a purchase hold on real curves.
-_DRIFT_PER_DOUBLING = 0.3
-_TURN_PER_DOUBLING = 0.12
 
 
 @cache
-def _draws() -> Floats:
+def future_draws() -> Floats:
+    """Standard normal scores for each future: today's level, the early gain, and the late gain."""
     strata = np.array([NormalDist().inv_cdf((at + 0.5) / FUTURES) for at in range(FUTURES)])
     places = (np.outer(_LATTICE, np.arange(FUTURES)) + np.array([[0], [37], [101]])) % FUTURES
     return read_only(strata[places] / strata.std())
 
 
-def future_scores(doublings: Floats, spread: Floats, spread_now: float) -> Floats:
-    """Standard normal scores, (sizes, futures), at sizes so many doublings beyond the largest measured.
+class Spline(NamedTuple):
+    """A cubic B-spline in log2 n, with a knot at each doubling from `first_knot` on."""
 
-    Each future mixes three draws: today's level, the early gain, and the late gain. Whatever `spread`
-    there is beyond today's belongs to the gains.
-    """
-    ahead = np.maximum(doublings, 0)
-    level = np.minimum(spread_now / np.maximum(spread, 1e-300), 1) / np.hypot(1, _DRIFT_PER_DOUBLING * ahead)
-    level = np.where(ahead > 0, level, 1.0)
-    gain, turn = np.sqrt(1 - level**2), np.pi / 2 * np.tanh(_TURN_PER_DOUBLING * ahead)
-    scores: Floats = np.stack([level, gain * np.cos(turn), gain * np.sin(turn)], axis=1) @ _draws()
-    return scores
+    first_knot: float
+    coefficients: Floats
 
 
 LEAST_SIZES = 3
@@ -114,6 +105,11 @@ class Forecast(ArrayValue, Shown, ABC):
         """Pearson's correlation of a linearised family; negative where the curve falls."""
         return None
 
+    @property
+    def _spline(self) -> Spline | None:
+        """The expected loss, where it is a spline. The core then searches it without calling back."""
+        return None
+
     @abstractmethod
     def _error(self, n: Floats) -> Floats:
         """The expected loss at a flat array of valid sizes."""
@@ -128,7 +124,9 @@ class Forecast(ArrayValue, Shown, ABC):
     def error(self, n: ArrayLike) -> Floats: ...
     def error(self, n: ArrayLike) -> float | Floats:
         """The expected loss at `n`, a number or an array."""
-        sizes = _checked(n)
+        if isinstance(n, int | float) and 0 < n < 1e300:
+            return float(self._error(np.array([n], float))[0])
+        sizes = checked_sizes(n)
         return _shaped(self._error(sizes.ravel()), sizes)
 
     def plot(self, ax: Axes | None = None, *, up_to: int | None = None) -> Axes:
@@ -143,7 +141,7 @@ class Forecast(ArrayValue, Shown, ABC):
     def quantile(self, n: ArrayLike, q: float) -> Floats: ...
     def quantile(self, n: ArrayLike, q: float) -> float | Floats:
         """The loss that the true one at `n` stays under with chance `q`."""
-        sizes, score = _checked(n), NormalDist().inv_cdf(as_probability("q", q))
+        sizes, score = checked_sizes(n), NormalDist().inv_cdf(as_probability("q", q))
         return _shaped(
             self._at_scores(self._quantiles(sizes.ravel()), np.full((sizes.size, 1), score)), sizes
         )
@@ -163,7 +161,7 @@ class Forecast(ArrayValue, Shown, ABC):
     def chance_of(self, error: float, n: ArrayLike) -> Floats: ...
     def chance_of(self, error: float, n: ArrayLike) -> float | Floats:
         """The chance that the true loss at `n` is at most `error`."""
-        sizes = _checked(n)
+        sizes = checked_sizes(n)
         scores = scores_of_loss(self._quantiles(sizes.ravel()), as_goal(error, self.curve.metric))
         return _shaped(np.array([NormalDist().cdf(score) for score in scores.tolist()]), sizes)
 
@@ -185,12 +183,10 @@ class Forecast(ArrayValue, Shown, ABC):
 
     def futures(self, n: ArrayLike) -> Floats:
         """256 equally likely true curves, a row each, at the sizes `n`. They are the same on every call."""
-        sizes, largest = _checked(n).ravel(), float(self.curve.n.max())
-        table = self._quantiles(np.append(sizes, largest))
-        # On a square-root scale, the noise of a rate hardly depends on its level.
-        spread = np.sqrt(table[:, -3]) - np.sqrt(table[:, 2])
-        scores = future_scores(np.log2(sizes / largest), spread[:-1], spread[-1])
-        return self._at_scores(table[:-1], scores).reshape(scores.shape).T
+        sizes, largest = checked_sizes(n).ravel(), float(self.curve.n.max())
+        table = np.ascontiguousarray(self._quantiles(np.append(sizes, largest)))
+        losses = futures_at(table, sizes / largest, highest_loss(self.curve.is_rate), future_draws())
+        return losses.reshape(sizes.size, FUTURES).T
 
     def to_frame(self, n: ArrayLike | None = None, *, level: float = 0.9) -> pl.DataFrame:
         """A polars table of the expected loss and its interval, at `n` or at doublings of what is owned."""
@@ -218,19 +214,23 @@ class Forecast(ArrayValue, Shown, ABC):
         return self.runtime(n)
 
 
+def has_enough_sizes(curve: Curve) -> bool:
+    return len(set(curve.n.tolist())) >= LEAST_SIZES
+
+
 def check_curve(curve: object) -> None:
     if not isinstance(curve, Curve):
         raise InputError(
             f"Expected a Curve, but got {type(curve).__name__}. Make one with measure, read_curve or Curve."
         )
-    if curve.sizes.size < LEAST_SIZES:
+    if not has_enough_sizes(curve):
         raise InputError(
             f"The curve has {counted(curve.sizes.size, 'distinct sizes')}, and a forecast needs at "
             "least three. Measure at more sizes, such as a half and a quarter of the largest."
         )
 
 
-def _checked(n: ArrayLike) -> Floats:
+def checked_sizes(n: ArrayLike) -> Floats:
     sizes = as_floats("n", n)
     if sizes.size and not (sizes.min() > 0 and sizes.max() < np.inf):
         raise InputError("n must hold training sizes: finite numbers above 0.")

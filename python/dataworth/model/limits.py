@@ -45,14 +45,11 @@ class Limits(ArrayValue):
     ) -> None:
         owned = as_count("owned", owned, least=0)
         if available is not None and (available := as_count("available", available)) < owned:
-            raise InputError(
-                f"available is {available:,}, below the {owned:,} already owned. "
-                "It is the most that you could own in all, so add those to what is on sale."
-            )
+            raise too_few_available(available, owned)
         self._store(
             owned=owned,
             available=available,
-            sizes=None if sizes is None else _allowed(as_counts("sizes", sizes).ravel(), owned, available),
+            sizes=None if sizes is None else _allowed(as_sizes(sizes), owned, available),
             # Rounded as the cost of an order is, so that an order of just the budget is within it.
             budget=None if budget is None else float(rounded(as_amount("budget", budget))),
             rounds=None if rounds is None else as_count("rounds", rounds, least=0),
@@ -75,8 +72,19 @@ class Limits(ArrayValue):
         return min(max(HORIZON_FACTOR * self.owned, LEAST_HORIZON), LARGEST_SIZE)
 
 
+def too_few_available(available: int, owned: int) -> InputError:
+    return InputError(
+        f"available is {available:,}, below the {owned:,} already owned. "
+        "It is the most that you could own in all, so add those to what is on sale."
+    )
+
+
+def as_sizes(given: ArrayLike) -> Ints:
+    """Distinct counts, rising."""
+    sizes = as_counts("sizes", given).ravel()
+    return sizes if (sizes[1:] > sizes[:-1]).all() else np.unique(sizes)
+
+
 def _allowed(sizes: Ints, owned: int, available: int | None) -> Ints:
-    if not (sizes[1:] > sizes[:-1]).all():
-        sizes = np.unique(sizes)
     first, last = np.searchsorted(sizes, [owned, available or LARGEST_SIZE], side="right")
     return np.concatenate([[owned], sizes[first:last]])

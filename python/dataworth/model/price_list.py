@@ -1,7 +1,7 @@
 """Price lists: single examples in tiers, and packs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
@@ -34,7 +34,17 @@ class PriceLine(NamedTuple):
     slack: float = 0.0
 
 
-class PriceList(Protocol):
+class PackTable(NamedTuple):
+    """What the core prices packs from. The bulk pack is `period` multiples of `divisor` long."""
+
+    table: Floats
+    divisor: int
+    period: int
+    bulk_price: float
+    single: float | None
+
+
+class PriceList(Hashable, Protocol):
     """The price of an order's examples, before any minimum or fee."""
 
     @property
@@ -49,17 +59,19 @@ class PriceList(Protocol):
     def lines(self) -> tuple[PriceLine, ...]:
         """Rising, and covering every order from 1."""
 
-    def price(self, examples: Floats) -> Floats:
-        """Of exactly so many examples, each at least 1; infinite where they are not on sale."""
+    @property
+    def packs(self) -> PackTable | None:
+        """Without packs, the lines give every price exactly."""
 
     def items(self, examples: int) -> Iterator[OrderItem]:
-        """What makes up that price."""
+        """What makes up the price of so many examples."""
 
 
 class TierList:
     """Single examples, whose price changes with the size of the order. The first tier starts at 1."""
 
     step = divisor = 1
+    packs = None
 
     def __init__(self, tiers: Steps, tiering: Tiering | None) -> None:
         self._graduated = tiering == "graduated"
@@ -71,12 +83,6 @@ class TierList:
             )
             earlier += (end - start + 1) * unit
         self.lines = tuple(lines)
-        self._starts, _, self._units, self._fixed, _ = np.array(lines).T
-
-    def price(self, examples: Floats) -> Floats:
-        tier = np.searchsorted(self._starts, examples, side="right") - 1
-        prices: Floats = examples * self._units[tier] + self._fixed[tier]
-        return prices
 
     def items(self, examples: int) -> Iterator[OrderItem]:
         for line in self.lines:
@@ -106,6 +112,8 @@ class PackList:
             self._offers.append(OrderItem(quantity=self.divisor, pack_size=1, price=single))
         self._bulk = min(self._offers, key=lambda offer: offer.price / offer.pack_size)
         self._table = self._settled_table()
+        bulk = self._length(self._bulk), self._cost(self._bulk)
+        self.packs = PackTable(self._table, self.divisor, *bulk, single)
 
         self.step = self.divisor if single is None else 1
         bulk_size = self._bulk.pack_size
@@ -122,19 +130,11 @@ class PackList:
         singles = 0.0 if self._single is None else (self._single - unit) * (self.divisor - 1)
         return PriceLine(low, high, unit, 0.0, float(excess[np.isfinite(excess)].max()) + singles)
 
-    def price(self, examples: Floats) -> Floats:
-        multiples, left_over = np.divmod(examples, self.divisor)
-        repeats, rest = self._within_table(multiples)
-        packed = self._table[rest.astype(np.intp)] + repeats * self._cost(self._bulk)
-        return (
-            np.where(left_over > 0, np.inf, packed)
-            if self._single is None
-            else packed + left_over * self._single
-        )
-
     def items(self, examples: int) -> Iterator[OrderItem]:
         multiples, left_over = divmod(examples, self.divisor)
-        repeats, rest = map(int, self._within_table(np.asarray(float(multiples))))
+        # So many bulk packs bring the order down into the table.
+        repeats = max((multiples - self._table.size) // self.packs.period + 1, 0)
+        rest = multiples - repeats * self.packs.period
         for offer in self._offers:
             counts = np.arange(rest // self._length(offer) + 1)
             prices = self._table[rest - counts * self._length(offer)] + counts * self._cost(offer)
@@ -151,12 +151,6 @@ class PackList:
     @staticmethod
     def _cost(offer: OrderItem) -> float:
         return offer.quantity * offer.price
-
-    def _within_table(self, multiples: Floats) -> tuple[Floats, Floats]:
-        """How many bulk packs bring each order down into the table, and to where."""
-        period = self._length(self._bulk)
-        repeats = np.maximum((multiples - self._table.size) // period + 1, 0)
-        return repeats, multiples - repeats * period
 
     def _settled_table(self) -> Floats:
         longest, period = self._length(self._offers[0]), self._length(self._bulk)

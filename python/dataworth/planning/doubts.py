@@ -1,7 +1,8 @@
-"""Warnings that depend on the prices and the order, and not on the curve alone."""
+"""Warnings that depend on the prices and the order. `figures` finds the serious ones for a whole sweep."""
 
 from dataclasses import replace
 
+from dataworth.forecasting.guards import WEIGHED_BY_PLANS
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
@@ -11,6 +12,10 @@ from dataworth.planning.ties import close_rival_of_stopping
 
 # Real curves were scored this far ahead; few go on for much longer.
 FAR = 32
+# An order is a long shot if its chance of losing money is above this.
+LONG_SHOT = 0.5
+# A curve that shows nothing may hide a loss up to this quantile.
+HIDDEN_LOSS_QUANTILE = 0.95
 
 
 def doubts(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
@@ -27,11 +32,11 @@ def doubts(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
 
 def _weighed(notice: Notice, plan: Plan, forecast: Forecast) -> Notice:
     """A curve that shows nothing is serious only if what it may hide would pay for doubling the data."""
-    if notice.code not in ("flat", "no-errors"):
+    if notice.code not in WEIGHED_BY_PLANS:
         return with_switching_priced(notice, plan)
     if plan.goal is not None:
         return replace(notice, serious=plan.goal.status != "met")
-    at_stake = plan.costs.stake * forecast.quantile(max(plan.owned, 1), 0.95)
+    at_stake = plan.costs.stake * forecast.quantile(max(plan.owned, 1), HIDDEN_LOSS_QUANTILE)
     return replace(notice, serious=bool(plan.buy) or at_stake > plan.owned * plan.costs.base_price)
 
 
@@ -80,7 +85,7 @@ def _long_shot(plan: Plan) -> Notice | None:
             "one would, so measure again when it arrives.",
             serious=True,
         )
-    if plan.order_loss_chance <= 0.5:
+    if plan.order_loss_chance <= LONG_SHOT:
         return None
     return Notice(
         "long-shot",

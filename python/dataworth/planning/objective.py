@@ -93,4 +93,8 @@ def itemise(forecast: Forecast, costs: Costs, owned: int, size: int) -> CostItem
 
 def check_costs_are_finite(largest: float) -> None:
     if not largest < np.inf:
-        raise InputError("The total cost is too large to compute with. Give the prices in a larger unit.")
+        raise cost_too_large()
+
+
+def cost_too_large() -> InputError:
+    return InputError("The total cost is too large to compute with. Give the prices in a larger unit.")

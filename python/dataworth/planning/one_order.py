@@ -6,13 +6,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from dataworth._core import run_under as run_on_spline
 from dataworth.model.costs import Costs
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.planning.objective import NEAR, check_costs_are_finite, total_cost
 from dataworth.planning.orderable import most_affordable
-from dataworth.planning.price_steps import SteppedSearch
-from dataworth.planning.search import Best, Search, UnitPrices, last_size_under
+from dataworth.planning.search.price_steps import SteppedSearch
+from dataworth.planning.search.sizes import Best, Search, UnitPrices, last_size_under
+from dataworth.planning.search.splines import Cell, Market
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,21 +36,26 @@ def cheapest(forecast: Forecast, costs: Costs, limits: Limits) -> Optimum:
     owned, most = limits.owned, most_affordable(costs, limits)
     cost_at = partial(total_cost, forecast, costs, owned)
     search = Search(forecast=forecast, timed=costs.per_cpu_second > 0, listed=limits.sizes)
+    steps = (
+        SteppedSearch(search=search, costs=costs, limits=limits, cost_at=cost_at) if costs.stepped else None
+    )
 
-    def plain_run(size: int, ceiling: float) -> tuple[int, int]:
+    def run_under(size: int, ceiling: float) -> tuple[int, int]:
+        if steps:
+            return steps.run_around(size, ceiling)
+        if market:
+            return run_on_spline(market, cell._replace(largest=most), size, ceiling)
         towards = partial(last_size_under, cost_at, ceiling, limits.sizes, forecast.smooth, size)
         return towards(owned), towards(most)
 
-    run_under: Callable[[int, float], tuple[int, int]]
-    if costs.stepped:
-        steps = SteppedSearch(search=search, costs=costs, limits=limits, cost_at=cost_at)
-        (size, cost), run_under = steps.cheapest(), steps.run_around
+    cell = Cell.of(costs, limits)
+    if market := Market.of(forecast, costs, limits):
+        best = market.cheapest(np.array([cell], float), 1)
+    elif steps:
+        best = Best(*(np.array([each]) for each in steps.cheapest()))
     else:
         best = Best(np.array([owned]), cost_at([owned]))
-        prices = UnitPrices(
-            *np.array([[costs.base_price], [costs.per_cpu_second], [costs.stake], [costs.per_order]])
-        )
+        prices = UnitPrices(*np.array(cell[-4:])[:, None])
         search.improve(owned + 1, most, lambda: [(prices, best)])
-        size, cost, run_under = int(best.size[0]), float(best.cost[0]), plain_run
-    check_costs_are_finite(cost)
-    return Optimum(best_size=size, total_cost=cost, run_under=run_under)
+    check_costs_are_finite(cost := float(best.cost[0]))
+    return Optimum(best_size=int(best.size[0]), total_cost=cost, run_under=run_under)

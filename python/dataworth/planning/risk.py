@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataworth._core import risks
 from dataworth.model.checks import Floats
 from dataworth.model.costs import Costs
-from dataworth.model.forecast import Forecast
+from dataworth.model.forecast import Forecast, future_draws
 from dataworth.model.limits import Limits
+from dataworth.model.losses import highest_loss
 from dataworth.planning.objective import linear_cost, terms_at
 from dataworth.planning.orderable import spread_of_orders
-
-_LEVEL = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,17 +24,28 @@ def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: flo
     """Of going from `owned` to `size`, which is expected to save `saving`."""
     if size == owned:
         return Risk(saving_interval=(0.0, 0.0), loss_chance=0.0)
-    gains, expected_gain = gains_of(forecast, owned, size)
-    savings = np.sort(saving + costs.stake * (gains - expected_gain))
-    tail = int(savings.size * (1 - _LEVEL) / 2)
-    return Risk(
-        saving_interval=(float(savings[tail]), float(savings[-1 - tail])),
-        loss_chance=float((savings < 0).mean()),
-    )
+    sizes = np.array([max(owned, 1), size, forecast.curve.n.max()], float)
+    (start, end, measured), (before, after) = sizes.tolist(), forecast._error(sizes[:2]).tolist()
+    ceiling = highest_loss(forecast.curve.is_rate)
+    purchase = start / measured, end / measured, ceiling, before - after, costs.stake, saving
+    low, high, loss_chance = risks_of(forecast._quantiles(sizes), np.array([purchase]), 1)[0].tolist()
+    return Risk(saving_interval=(low, high), loss_chance=loss_chance)
+
+
+def risks_of(quantiles: Floats, purchases: Floats, n_jobs: int | None) -> Floats:
+    """A row for each purchase: the ends of its saving's 90% interval, and its chance of a loss.
+
+    Args:
+        quantiles: Three rows for each: before it, after it, and at the largest size measured.
+        purchases: The size before and after, each over the largest measured; the highest possible loss; the
+            expected fall in the loss; the stake; and the expected saving.
+        n_jobs: The most threads.
+    """
+    return risks(np.ascontiguousarray(quantiles), purchases, future_draws(), n_jobs).reshape(-1, 3)
 
 
 def gains_of(forecast: Forecast, owned: int, size: int) -> tuple[Floats, float]:
-    """The fall in the loss in each of the forecast's futures, and their mean, which is the expected fall."""
+    """The fall in the loss in each future, as `risks_of` takes it, and their mean: the expected fall."""
     ends = [max(owned, 1), size]
     futures, expected = forecast.futures(ends), forecast.error(ends)
     expected_gain = expected[0] - expected[1]

@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from dataworth.forecasting.many import Forecasts, InOrder
-from dataworth.model.checks import Floats, Ints, read_only
-from dataworth.model.costs import Costs
+from dataworth.model.checks import Floats, Ints, Scalar, read_only
 from dataworth.model.curves import Curves, Flags
 from dataworth.model.forecast import Forecast
-from dataworth.model.limits import Limits
 from dataworth.model.notice import Notice
-from dataworth.model.plan import Plan
 from dataworth.model.value import ArrayValue, Shown
-from dataworth.planning.advice import advise
-from dataworth.planning.objective import check_costs_are_finite, linear_cost, terms_at
-from dataworth.planning.problem import ScheduleState, problem_of
-from dataworth.planning.search import Best, Search, UnitPrices
+from dataworth.planning.cells import Cells, Scenarios
+from dataworth.planning.figures import Risks, Savings, risks_in, savings_in
+from dataworth.planning.search.sizes import Best
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,15 +26,7 @@ if TYPE_CHECKING:
 
     from dataworth.report.text.summary import Summary
 
-
-class Scenarios(NamedTuple):
-    """Arrays of prices that broadcast together."""
-
-    per_example: Floats
-    per_error: Floats
-    predictions: Floats
-    per_cpu_second: Floats
-    per_order: Floats
+__all__ = ["Scenarios", "Sweep", "horizon_notice", "sweep_of"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -93,22 +80,24 @@ class Sweep(ArrayValue, Shown):
     @property
     def order_cost(self) -> Floats:
         """What the order costs, with its fee."""
-        return self._figure("order_cost")
+        return self._shaped(self._savings.order_cost)
 
     @property
     def saving(self) -> Floats:
         """How much lower the expected total cost is at `best_size` than with what is owned."""
-        return self._figure("saving")
+        return self._shaped(self._savings.saving)
 
     @property
     def saving_interval(self) -> tuple[Floats, Floats] | None:
         """The (low, high) range that holds the saving nine times in ten; None without `risk=True`."""
-        return None if self.loss_chance is None else (self._figure("low"), self._figure("high"))
+        if self.loss_chance is None:
+            return None
+        return self._shaped(self._risks.low), self._shaped(self._risks.high)
 
     @property
     def confident(self) -> Flags:
         """False where a plan would have a serious warning."""
-        return np.asarray(self._figure("confident") == 1)
+        return self._shaped(self._risks.confident)
 
     @property
     def curves(self) -> Curves:
@@ -166,8 +155,16 @@ class Sweep(ArrayValue, Shown):
             owned=np.ravel(self.owned),
         )
 
-    def _figure(self, name: str) -> Floats:
-        return self._cells.figures[name].reshape(self.best_size.shape)
+    @cached_property
+    def _savings(self) -> Savings:
+        return savings_in(self._cells, Best(self.best_size.ravel(), self.total_cost.ravel()))
+
+    @cached_property
+    def _risks(self) -> Risks:
+        return risks_in(self._cells, self.best_size.ravel(), self._savings)
+
+    def _shaped(self, flat: NDArray[Scalar]) -> NDArray[Scalar]:
+        return flat.reshape(self.best_size.shape)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the best size against the price that has the most values, on `ax` or on new axes."""
@@ -195,140 +192,30 @@ def horizon_notice(reached: int, scenarios: int) -> Notice:
     )
 
 
-class _OneOrder:
-    name = "one-order"
-
-    def next_size(self, state: ScheduleState) -> int | None:
-        problem = problem_of(state)
-        return problem.optimum.best_size if problem else None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Cells:
-    """Every curve under every scenario. Prices broadcast with (curves, *shape).
-
-    Attributes:
-        price_lists: None, one for all curves, or one for each.
-        strict: Whether the curves were given without keys, so that a bad one is refused.
-    """
-
-    forecasts: Forecasts
-    shape: tuple[int, ...]
-    scenarios: Scenarios
-    owned: Ints
-    budget: Floats | None = None
-    price_lists: Sequence[Costs] = ()
-    available: Ints | None = None
-    sizes: ArrayLike | None = None
-    n_jobs: int | None = None
-    strict: bool = True
-
-    @property
-    def flat(self) -> tuple[int, int]:
-        return len(self.forecasts), math.prod(self.shape)
-
-    def sweep(self, *, several: bool, risk: bool) -> Sweep:
-        best = Best(np.repeat(self.owned, self.flat[1]).reshape(self.flat), np.full(self.flat, np.nan))
-        at_edge = np.zeros(self.flat, bool)
-        for row in np.flatnonzero(self.forecasts.usable).tolist():
-            limits = self._limits(row)
-            if self.price_lists or self.budget is not None:
-                best.size[row], best.cost[row] = (self.figures[name][row] for name in ("size", "cost"))
-            else:
-                prices = Scenarios(*(self._of_row(each, row) for each in self.scenarios))
-                found = Best(best.size[row], best.cost[row])
-                find_cheapest(self.forecasts.at(row), prices, limits, found, self.n_jobs)
-            at_edge[row] = limits.largest > limits.owned and best.size[row] == limits.largest
-        shape = (self.flat[0], *self.shape) if several else self.shape
-        forecasts: Sequence[Forecast] = InOrder(self.forecasts)
-        if self.strict:
-            forecasts = tuple(forecasts)
-            warnings = tuple(dict.fromkeys(notice for each in forecasts for notice in each.warnings))
-        else:
-            warnings = self.forecasts.warnings
-        if self.available is None and self.sizes is None and at_edge.any():
-            warnings += (horizon_notice(int(np.count_nonzero(at_edge)), at_edge.size),)
-        return Sweep(
-            forecasts=forecasts,
-            warnings=warnings,
-            best_size=best.size.reshape(shape),
-            total_cost=best.cost.reshape(shape),
-            at_edge=at_edge.reshape(shape),
-            owned=self.owned.reshape([-1] + [1] * len(self.shape)) if several else int(self.owned[0]),
-            budget=self.budget,
-            loss_chance=self.figures["loss_chance"].reshape(shape) if risk else None,
-            _source=self,
-            **self.scenarios._asdict(),
-        )
-
-    @cached_property
-    def figures(self) -> dict[str, Floats]:
-        names = ("size", "cost", "order_cost", "saving", "low", "high", "loss_chance", "confident")
-        table = np.full((len(names), *self.flat), np.nan)
-        for row in np.flatnonzero(self.forecasts.usable).tolist():
-            for cell in range(self.flat[1]):
-                plan: Any = self._plan(row, cell)
-                found = plan.best_size, plan.total_cost, plan.costs.order_cost(plan.best_size - plan.owned)
-                risk = *plan.saving_interval, plan.loss_chance
-                table[:, row, cell] = *found, plan.saving, *risk, plan.confident
-        return dict(zip(names, read_only(table), strict=True))
-
-    def _of_row(self, values: Floats, row: int) -> Floats:
-        of_row: Floats = np.broadcast_to(values, (self.flat[0], *self.shape))[row, ...]
-        return of_row
-
-    def _limits(self, row: int, budget: float | None = None) -> Limits:
-        available = None if self.available is None else int(self.available[row])
-        return Limits(
-            owned=int(self.owned[row]), available=available, sizes=self.sizes, budget=budget, rounds=1
-        )
-
-    def _plan(self, row: int, cell: int) -> Plan:
-        forecast = self.forecasts.at(row)
-        prices: dict[str, Any] = {
-            name: float(self._of_row(each, row).flat[cell]) for name, each in self.scenarios._asdict().items()
-        }
-        if self.price_lists:
-            listed = self.price_lists[row % len(self.price_lists)]
-            costs = listed.replace(
-                **prices | {"per_example": listed.per_example} if listed.tiers or listed.packs else prices
-            )
-        else:
-            costs = Costs(**prices)
-        limits = self._limits(row, None if self.budget is None else self._of_row(self.budget, row).flat[cell])
-        state = ScheduleState(
-            curve=forecast.curve, costs=costs, limits=limits, make_forecast=lambda _: forecast
-        )
-        return advise(_OneOrder(), state)
-
-
-_SCENARIOS_AT_ONCE = 2**16
-
-
-def find_cheapest(
-    forecast: Forecast, scenarios: Scenarios, limits: Limits, best: Best, n_jobs: int | None
-) -> None:
-    """Fill the flat arrays of `best`, in the C order of the scenarios' joint shape."""
-    timed = bool(scenarios.per_cpu_second.any())
-    blocks = partial(_blocks, scenarios, best)
-    now = terms_at(forecast, np.array([float(limits.owned)]), timed=timed)
-    best.size.fill(limits.owned)
-    for prices, block in blocks():
-        block.cost[:] = linear_cost(now, prices.per_example, prices.per_cpu_second, prices.stake, 0.0)
-    search = Search(forecast=forecast, timed=timed, listed=limits.sizes, n_jobs=n_jobs)
-    search.improve(limits.owned + 1, limits.largest, blocks)
-    check_costs_are_finite(best.cost.max(initial=0.0))
-
-
-def _blocks(scenarios: Scenarios, best: Best) -> Iterator[tuple[UnitPrices, Best]]:
-    """Broadcasts a block at a time, so that no input is ever expanded whole."""
-    start = 0
-    walk = np.nditer(
-        scenarios, ["external_loop", "buffered", "zerosize_ok"], order="C", buffersize=_SCENARIOS_AT_ONCE
+def sweep_of(cells: Cells, *, several: bool, risk: bool) -> Sweep:
+    """`several` gives the results a first axis, even for one curve."""
+    cells, best = cells.searched()
+    largest = np.where(cells.largest > cells.owned, cells.largest, -1)
+    at_edge, shape = best.size == largest[:, None], (cells.flat[0], *cells.shape)[not several :]
+    forecasts: Sequence[Forecast] = InOrder(cells.forecasts)
+    if cells.strict:
+        forecasts = tuple(forecasts)
+        warnings = tuple(dict.fromkeys(notice for each in forecasts for notice in each.warnings))
+    else:
+        warnings = cells.forecasts.warnings
+    if cells.open_ended and at_edge.any():
+        warnings += (horizon_notice(int(np.count_nonzero(at_edge)), at_edge.size),)
+    made = Sweep(
+        forecasts=forecasts,
+        warnings=warnings,
+        best_size=best.size.reshape(shape),
+        total_cost=best.cost.reshape(shape),
+        at_edge=at_edge.reshape(shape),
+        owned=cells.owned.reshape([-1] + [1] * len(cells.shape)) if several else int(cells.owned[0]),
+        budget=cells.budget,
+        _source=cells,
+        **cells.scenarios._asdict(),
     )
-    for per_example, per_error, predictions, per_cpu_second, per_order in walk:
-        part = slice(start, start := start + per_example.size)
-        yield (
-            UnitPrices(per_example, per_cpu_second, per_error * predictions, per_order),
-            Best(best.size[part], best.cost[part]),
-        )
+    if risk:
+        made._store(loss_chance=made._shaped(made._risks.loss_chance))
+    return made

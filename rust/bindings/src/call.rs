@@ -5,7 +5,9 @@ use std::env;
 
 use dataworth_core::simd::Path;
 use dataworth_core::workers::Workers;
-use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(dataworth.model.errors, InputError);
@@ -45,6 +47,8 @@ pub fn detached<T: Send>(
     })
 }
 
+pub type Column<'py> = PyReadonlyArray1<'py, f64>;
+pub type Table<'py> = PyReadonlyArray2<'py, f64>;
 pub type Flat<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
 
 /// Runs a kernel on one thread, and gives its result as a flat array.
@@ -61,6 +65,26 @@ pub fn by_rows<'a>(table: &'a PyReadonlyArray2<'_, f64>) -> PyResult<(&'a [f64],
         return Err(input_error("A table must be stored row by row."));
     }
     Ok((table.as_slice()?, table.shape()[1]))
+}
+
+/// The rows of a table that has just so many columns.
+pub fn rows<'a, const COLUMNS: usize>(table: &'a Table) -> PyResult<&'a [[f64; COLUMNS]]> {
+    check_rows(table.shape(), table.is_c_contiguous(), COLUMNS)?;
+    Ok(table.as_slice()?.as_chunks().0)
+}
+
+pub fn rows_mut<'a, T: Element, const COLUMNS: usize>(
+    table: &'a mut PyReadwriteArray2<'_, T>,
+) -> PyResult<&'a mut [[T; COLUMNS]]> {
+    check_rows(table.shape(), table.is_c_contiguous(), COLUMNS)?;
+    Ok(table.as_slice_mut()?.as_chunks_mut().0)
+}
+
+fn check_rows(shape: &[usize], by_rows: bool, columns: usize) -> PyResult<()> {
+    if by_rows && shape[1] == columns {
+        return Ok(());
+    }
+    Err(input_error(format!("A table has shape {shape:?}. Give {columns} columns, stored row by row.")))
 }
 
 /// joblib and Dask cap their workers' threads with this. It may list a count for each level of nesting.

@@ -5,9 +5,7 @@ use dataworth_core::powers;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1};
 use pyo3::prelude::*;
 
-use crate::call::{Flat, by_rows, detached, detached_to_array, input_error};
-
-type Column<'py> = PyReadonlyArray1<'py, f64>;
+use crate::call::{Column, Flat, Table, by_rows, detached, detached_to_array, input_error, rows};
 
 #[derive(FromPyObject)]
 pub struct TermArrays<'py>(Column<'py>, Column<'py>, Column<'py>);
@@ -32,7 +30,7 @@ impl PriceArrays<'_> {
 pub struct ChoiceArrays<'py>(PyReadwriteArray1<'py, i64>, PyReadwriteArray1<'py, f64>);
 
 impl ChoiceArrays<'_> {
-    fn choices(&mut self) -> PyResult<Choices<'_>> {
+    pub fn choices(&mut self) -> PyResult<Choices<'_>> {
         Ok(Choices { size: self.0.as_slice_mut()?, cost: self.1.as_slice_mut()? })
     }
 }
@@ -47,6 +45,12 @@ pub fn power_law(
 ) -> PyResult<()> {
     let (sizes, values) = (sizes.as_slice()?, out.as_slice_mut()?);
     detached(py, None, |workers| powers::power_law(sizes, scale, exponent, values, workers.path))
+}
+
+#[pyfunction]
+pub fn power_laws<'py>(py: Python<'py>, sizes: Column<'py>, laws: Table<'py>) -> Flat<'py> {
+    let (sizes, laws) = (sizes.as_slice()?, rows(&laws)?);
+    detached_to_array(py, |workers| powers::power_laws(sizes, laws, workers.path))
 }
 
 #[pyfunction]

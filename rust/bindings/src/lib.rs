@@ -4,21 +4,30 @@ mod call;
 mod costs;
 mod fits;
 mod forecast;
+mod planning;
 
 use pyo3::prelude::*;
 
 #[pymodule]
-fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(call::vector_paths, module)?)?;
-    module.add_function(wrap_pyfunction!(fits::fit_lines, module)?)?;
-    module.add_function(wrap_pyfunction!(fits::fit_floored, module)?)?;
-    module.add_function(wrap_pyfunction!(costs::power_law, module)?)?;
-    module.add_function(wrap_pyfunction!(costs::search_grid, module)?)?;
-    module.add_function(wrap_pyfunction!(costs::first_order_values, module)?)?;
-    module.add_class::<costs::GapSearch>()?;
-    module.add_function(wrap_pyfunction!(forecast::network_output, module)?)?;
-    module.add_function(wrap_pyfunction!(forecast::splines_at, module)?)?;
-    module.add_function(wrap_pyfunction!(forecast::losses_at_scores, module)?)?;
-    module.add_function(wrap_pyfunction!(forecast::scores_of_loss, module)?)?;
-    module.add("__version__", env!("CARGO_PKG_VERSION"))
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::call::vector_paths;
+    #[pymodule_export]
+    use crate::costs::{GapSearch, first_order_values, power_law, power_laws, search_grid};
+    #[pymodule_export]
+    use crate::fits::{fit_floored, fit_lines};
+    #[pymodule_export]
+    use crate::forecast::{
+        Network, findings, fit_runtimes, forecasts_at, futures_at, losses_at_scores, network_output, pool,
+        profile_inputs, quantile_rows, risks, scores_of_loss, splines_at,
+    };
+    #[pymodule_export]
+    use crate::planning::{GoalPolicy, Tariff, cheapest_sizes, order_costs, round_money, run_under};
+
+    #[pymodule_init]
+    fn add_version(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
 }

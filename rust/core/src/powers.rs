@@ -10,6 +10,23 @@ pub fn power_law(sizes: &[f64], scale: f64, exponent: f64, values: &mut [f64], p
     Ok(())
 }
 
+/// The same with a scale and an exponent for each size. An exponent of 1 is exact.
+pub fn power_laws(sizes: &[f64], laws: &[[f64; 2]], path: Path) -> Result<Vec<f64>> {
+    Error::unless_length("laws", laws.len(), sizes.len())?;
+    let (mut all, mut first) = (vec![0.0; sizes.len()], 0);
+    for alike in laws.chunk_by(|a, b| a == b) {
+        let ([scale, exponent], part) = (alike[0], first..first + alike.len());
+        first = part.end;
+        let (sizes, values) = (&sizes[part.clone()], &mut all[part]);
+        if exponent == 1.0 {
+            values.iter_mut().zip(sizes).for_each(|(value, size)| *value = scale * size);
+        } else {
+            path.run(PowerLaw { sizes, scale, exponent, values });
+        }
+    }
+    Ok(all)
+}
+
 struct PowerLaw<'a> {
     sizes: &'a [f64],
     scale: f64,
@@ -24,11 +41,7 @@ impl Kernel for PowerLaw<'_> {
     fn run<V: Lanes>(self) {
         for (sizes, values) in self.sizes.chunks(WIDTH).zip(self.values.chunks_mut(WIDTH)) {
             let size = V::first_eight(sizes);
-            let powers = ((size.ln() * V::splat(self.exponent)).exp() * V::splat(self.scale)).pack().0;
-            match values.first_chunk_mut() {
-                Some(values) => *values = powers,
-                None => values.copy_from_slice(&powers[..sizes.len()]),
-            }
+            ((size.ln() * V::splat(self.exponent)).exp() * V::splat(self.scale)).store_first(values);
             let ordinary = (V::splat(f64::MIN_POSITIVE).le(size) & size.is_finite()).bitmask();
             if ordinary != u8::MAX {
                 // The vector `ln` is wrong for zero, subnormal and infinite sizes, whose bits are clear.

@@ -12,6 +12,7 @@ from support.commands import refusal, run, run_json
 from support.curves import falling_curve
 from support.goals import OWNED, fan
 from support.price_lists import KINDS, VENDOR, every_total, random_costs
+from support.slow.stages import cost_after
 from support.wording import is_rounded_from
 
 COSTS = dw.Costs(per_example=0.4)
@@ -76,15 +77,15 @@ def test_with_exact_measurements_the_stages_cost_what_a_plain_recursion_finds(ro
     """Three kinds of future, alike at the first size. From the second on, a measurement tells them apart."""
     sizes, fee = np.array([100, 150, 200, 400, 800]), 30
     kinds = {200: [3, 2, 0.5, 0.4, 0.3], 400: [3, 3, 2, 0.5, 0.4], 800: [3, 4, 3, 2, 0.5]}
-    needs = np.repeat(list(kinds), [120, 80, 40])
+    needs = np.repeat(list(kinds), [128, 85, 43])
     bills = np.where(sizes > sizes[:, None], sizes - sizes[:, None] + fee, np.inf)
     np.fill_diagonal(bills, 0)
-    futures = np.array([kinds[need] for need in needs]) + np.linspace(0, 0.01, 240)[:, None]
+    futures = np.array([kinds[need] for need in needs]) + np.linspace(0, 0.01, 256)[:, None]
     ladder = Ladder(
         goal=dw.Goal(error=1, confidence=0.9),
         sizes=sizes,
         futures=futures,
-        possible=np.ones(240),
+        possible=np.ones(256),
         noise=np.array([1e3, 1e-6, 1e-6, 1e-6, 1e-6]),
         bills=bills,
         overhead=np.zeros(5),
@@ -95,12 +96,33 @@ def test_with_exact_measurements_the_stages_cost_what_a_plain_recursion_finds(ro
     assert Stages(ladder, rounds).cost_after() == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize("rounds", [1, 2, 3, None])
+@pytest.mark.parametrize(("goal", "budget"), [(0.09, np.inf), (0.06, 9000), (0.04, np.inf)])
+def test_with_noisy_measurements_the_stages_agree_with_their_slow_twin(rounds, goal, budget):
+    sizes = np.geomspace(1000, 30_000, 20).round().astype(int)
+    futures, bills = fan(doubt=0.25).futures(sizes), sizes - sizes[:, None] + 30.0
+    bills[(sizes < sizes[:, None]) | (bills[0, :, None] + bills > budget)] = np.inf
+    np.fill_diagonal(bills, 0)
+    ladder = Ladder(
+        goal=dw.Goal(error=goal, confidence=0.9),
+        sizes=sizes,
+        futures=futures,
+        possible=1.0 * (futures.min(axis=1) <= goal),
+        noise=0.25 / np.sqrt(sizes),
+        bills=bills,
+        overhead=0.2 * sizes,
+    )
+    assert Stages(ladder, rounds).cost_after() == pytest.approx(
+        cost_after(ladder, rounds), rel=1e-6, abs=1e-3
+    )
+
+
 def test_success_and_giving_up_have_their_own_chances_and_costs():
-    """Seven futures in ten reach the goal at 400, and the rest never. A measurement at 200 tells which."""
-    sizes, reaches = np.array([100, 200, 400]), np.arange(200) < 140
+    """Three futures in four reach the goal at 400, and the rest never. A measurement at 200 tells which."""
+    sizes, reaches = np.array([100, 200, 400]), np.arange(256) < 192
     bills = np.where(sizes > sizes[:, None], sizes - sizes[:, None] + 30.0, np.inf)
     np.fill_diagonal(bills, 0)
-    futures = np.where(reaches[:, None], [3, 1.2, 0.5], [3, 3, 3]) + np.linspace(0, 0.01, 200)[:, None]
+    futures = np.where(reaches[:, None], [3, 1.2, 0.5], [3, 3, 3]) + np.linspace(0, 0.01, 256)[:, None]
     ladder = Ladder(
         goal=dw.Goal(error=1, confidence=0.9),
         sizes=sizes,
@@ -111,7 +133,7 @@ def test_success_and_giving_up_have_their_own_chances_and_costs():
         overhead=np.zeros(3),
     )
     ending = Stages(ladder, None).ending(1)
-    assert ending.success_chance == pytest.approx(0.7, abs=0.01)
+    assert ending.success_chance == pytest.approx(0.75, abs=0.01)
     assert (ending.success_cost, ending.give_up_cost) == (130 + 230, 130)
 
 

@@ -1,33 +1,25 @@
-"""The expected loss and its quantiles, as splines with a knot at each doubling of n."""
+"""The expected loss and its quantiles, as splines with a knot at each doubling of n. The core makes them."""
 
+import math
 from dataclasses import dataclass
-from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dataworth._core import splines_at
-from dataworth.forecasting.auto.outputs import decode
+from dataworth._core import quantile_rows, splines_at
+from dataworth.forecasting.auto.outputs import KNOTS
 from dataworth.forecasting.auto.prior import Prior
-from dataworth.forecasting.auto.profile import OFFSET, Profiles, inputs_of, profile_of
-from dataworth.forecasting.evidence import Evidence
+from dataworth.forecasting.evidence import Measurements
+from dataworth.forecasting.guards import Findings
 from dataworth.model.checks import Floats
+from dataworth.model.curve import Curve
 from dataworth.model.forecast import SCORES
-from dataworth.model.losses import highest_loss
 from dataworth.model.value import ArrayValue
 
-# Few real curves go on for 256 times their pilot. Past that, each doubling gains this share of the last.
-_GAIN_DECAY = 0.82
-_FAR_GAINS = _GAIN_DECAY ** np.arange(1, 41)
-_SCORE_WEIGHTS = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
-_ROUGHNESS_PENALTY = 0.05
-# However well a model scores, this many errors may have been missed by luck: the rule of three, at each upper
-# score. The networks alone put too much trust in a perfect score on few rows.
-_UNSEEN_ERRORS = np.array([[-np.log(NormalDist().cdf(-score)) * min(max(score, 0), 1)] for score in SCORES])
-_UNSEEN_DECAY = 0.7
-# Neighbouring sizes tell a little about each other, so the spread may be this share of the binomial one.
-_LEAST_SPREAD = 0.8
-# A continuity correction for the lower scores: half an error in the scoring rows can't be told from none.
-_HALF_AN_ERROR = 0.5 * np.clip(-SCORES / 1.5, 0, 1)[:, None]
+# A curve has so many knots from its largest size on, and before it two more than the doublings it spans.
+_KNOTS_AHEAD = 50
+_FACTS = 9
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,67 +42,42 @@ class Bands(ArrayValue):
         return splines_at(self.first_knot, self.quantiles, np.ascontiguousarray(n)).reshape(-1, SCORES.size)
 
 
-def bands_of(evidence: Evidence, prior: Prior) -> Bands:
-    (expected,), (ahead,) = knots_ahead(profile_of(evidence), prior)
-    top, ceiling = float(evidence.log_n[-1]), highest_loss(evidence.is_rate)
-    expected = np.concatenate([_fit_measured_knots(evidence, top, expected, ceiling), expected])
-    measured = expected.size - ahead.shape[1]
-    # The measured part is as uncertain as its last point, because most of the noise is shared.
-    spread = np.sqrt(ahead[:, :1]) - np.sqrt(expected[measured])
-    behind = np.minimum(np.maximum(np.sqrt(expected[:measured]) + spread, 0) ** 2, ceiling)
-    quantiles = np.concatenate([behind, ahead], axis=1)
-    if evidence.is_rate and evidence.scoring_rows:
-        quantiles = np.maximum(quantiles - _HALF_AN_ERROR / evidence.scoring_rows, 0)
-    return Bands(first_knot=top - measured, expected=expected, quantiles=quantiles)
+class BandRows(NamedTuple):
+    """The bands of many curves in a compact form, a row each. A curve that was left out has NaN.
+
+    Attributes:
+        facts: The first knot, the knots before the largest size, the findings, the misfit, and the rest of
+            `Facts` in the core.
+        heights: What the core works the quantiles out from.
+        expected: The coefficients of the expected loss. Spare columns repeat the last.
+    """
+
+    facts: Floats
+    heights: NDArray[np.float32]
+    expected: Floats
+
+    @classmethod
+    def of(cls, curves: Measurements, prior: Prior, largest: float, n_jobs: int | None) -> "BandRows":
+        """No curve has a size above `largest`."""
+        count, width = len(curves.wholes), math.ceil(math.log2(largest)) + 3 + _KNOTS_AHEAD
+        heights = np.empty((count, KNOTS * SCORES.size), np.float32)
+        rows = cls(np.empty((count, _FACTS)), heights, np.empty((count, width)))
+        prior.network.forecast(*curves, rows, n_jobs)
+        return rows
+
+    @classmethod
+    def of_one(cls, curve: Curve, prior: Prior) -> "BandRows":
+        return cls.of(Measurements.of_one(curve), prior, curve.owned, 1)
+
+    def bands(self, position: int) -> Bands:
+        quantiles = quantile_rows(self, position).reshape(SCORES.size, -1)
+        expected = self.expected[position, : quantiles.shape[1]].copy()
+        return Bands(first_knot=float(self.facts[position, 0]), expected=expected, quantiles=quantiles)
+
+    def findings(self, position: int) -> Findings:
+        bits, misfit = self.facts[position, 2:4].tolist()
+        return Findings(int(bits), misfit)
 
 
-def knots_ahead(profiles: Profiles, prior: Prior) -> tuple[Floats, Floats]:
-    """Each curve's expected loss from the knot before its last bin, and its quantiles from that bin."""
-    features, anchor, origin, reference = inputs_of(profiles)
-    heights, _, gains = decode(np.array([prior.outputs(row) for row in features]), anchor)
-    ceiling = np.where(profiles.is_rate, 1, np.inf)
-    losses = origin[:, None, None] + reference[:, None, None] * (
-        np.exp(_extrapolate(heights.clip(-30, 10))) - OFFSET
-    )
-    one_error = np.nan_to_num(profiles.is_rate / profiles.scoring_rows)[:, None, None]
-    losses = _at_least_binomial(losses, one_error)
-    least = one_error * _UNSEEN_ERRORS * _UNSEEN_DECAY ** np.arange(losses.shape[2])
-    quantiles = np.minimum(np.maximum(losses, least), ceiling[:, None, None])
-    return _expected_losses(
-        quantiles[:, :, 0] @ _SCORE_WEIGHTS, reference[:, None] * gains, ceiling
-    ), quantiles
-
-
-def _at_least_binomial(losses: Floats, one_error: Floats) -> Floats:
-    """However smooth its curve, an error rate is known little better than its scoring rows allow."""
-    median, scores = losses[:, SCORES == 0], SCORES[:, None]
-    rate = median.clip(0, 1)
-    spread = _LEAST_SPREAD * np.abs(scores) * np.sqrt(rate * (1 - rate) * one_error)
-    widened: Floats = median + np.sign(scores) * np.maximum(np.abs(losses - median), spread)
-    return widened
-
-
-def _extrapolate(heights: Floats) -> Floats:
-    """Adds many knots after the network's last one, with steps that shrink geometrically."""
-    last_step = np.minimum((heights[..., -1:] - heights[..., -3:-2]) / 2, 0)
-    far = heights[..., -1:] + last_step * _FAR_GAINS.cumsum()
-    return np.sort(np.concatenate([heights, far], axis=2), axis=1)
-
-
-def _expected_losses(level: Floats, gains: Floats, ceiling: Floats) -> Floats:
-    """The current loss minus the cumulative gains, which saturate so that the loss stays above 0."""
-    later = np.hstack([gains[:, 1:], gains[:, -1:] * np.append(_FAR_GAINS, 0)]).cumsum(axis=1)
-    share = later / np.maximum(level, later[:, -1] * 1e-3 + 1e-300)[:, None]
-    falling = level[:, None] * (1 - share / (1 + share**6) ** (1 / 6))
-    return np.column_stack([np.minimum(level + gains[:, 0], ceiling), level, falling])
-
-
-def _fit_measured_knots(evidence: Evidence, top: float, expected: Floats, ceiling: float) -> Floats:
-    """The knots before those of `expected`, fitted to the measurements by penalised least squares."""
-    count = int(np.ceil(top - evidence.log_n[0])) + 1
-    basis = np.eye(count + 4)
-    design = splines_at(top - 1 - count, basis, np.exp2(evidence.log_n)).reshape(-1, count + 4)
-    rows = np.concatenate([design, _ROUGHNESS_PENALTY**0.5 * np.diff(basis, 3, axis=0)])
-    wanted = np.concatenate([evidence.error, np.zeros(count + 1)]) - rows[:, count:] @ expected[:4]
-    free = rows[:, :count]
-    return np.clip(np.linalg.solve(free.T @ free, free.T @ wanted), 0, ceiling)
+def bands_of(curve: Curve, prior: Prior) -> Bands:
+    return BandRows.of_one(curve, prior).bands(0)

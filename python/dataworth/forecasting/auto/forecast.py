@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dataworth.forecasting.auto.bands import Bands, bands_of
+from dataworth.forecasting.auto.bands import BandRows, Bands, bands_of
 from dataworth.forecasting.auto.prior import Prior
-from dataworth.forecasting.evidence import Evidence, pool
+from dataworth.forecasting.evidence import pool
 from dataworth.forecasting.families.fit import fit_family
-from dataworth.forecasting.guards import guards
+from dataworth.forecasting.guards import guards, worded
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.errors import DataworthError, PluginWarning
-from dataworth.model.forecast import Forecast, RuntimeCurve
+from dataworth.model.forecast import Forecast, RuntimeCurve, Spline
 from dataworth.model.losses import highest_loss
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import CurveFamily, LinearizedFamily
@@ -36,6 +36,10 @@ class AutoForecast(Forecast):
     def smooth(self) -> bool:
         return True
 
+    @property
+    def _spline(self) -> Spline:
+        return Spline(self.bands.first_knot, self.bands.expected)
+
     def _error(self, n: Floats) -> Floats:
         return self.bands.expected_at(n)
 
@@ -47,25 +51,31 @@ def auto_forecast(
     curve: Curve,
     prior: Prior,
     *,
+    name: str = "auto",
     runtime: RuntimeCurve | None = None,
     candidates: Sequence[LinearizedFamily | CurveFamily] = (),
 ) -> AutoForecast:
-    evidence = pool(curve)
-    bands, notices = _blend_families(bands_of(evidence, prior), curve, evidence, prior, candidates)
-    warnings = curve.warnings + guards(curve, evidence, bands.expected_at) + notices
-    return AutoForecast(curve=curve, family="auto", runtime=runtime, warnings=warnings, bands=bands)
+    rows = BandRows.of_one(curve, prior)
+    bands = rows.bands(0)
+    bands, joined = _blend_families(bands, curve, prior, candidates) if candidates else (bands, ())
+    found = guards(curve, bands.expected_at) + joined if joined else worded(curve, rows.findings(0))
+    return AutoForecast(
+        curve=curve,
+        family=name,
+        forecaster=name,
+        runtime=runtime,
+        warnings=curve.warnings + found,
+        bands=bands,
+    )
 
 
 def _blend_families(
-    bands: Bands,
-    curve: Curve,
-    evidence: Evidence,
-    prior: Prior,
-    families: Sequence[LinearizedFamily | CurveFamily],
+    bands: Bands, curve: Curve, prior: Prior, families: Sequence[LinearizedFamily | CurveFamily]
 ) -> tuple[Bands, tuple[Notice, ...]]:
     """Moves the bands towards each family that predicts held-out sizes well, with a notice for each."""
+    evidence = pool(curve)
     held_out = max(_MIN_HELD_OUT_BINS, evidence.log_n.size // 3)
-    if not families or evidence.log_n.size - held_out < _MIN_FITTED_BINS:
+    if evidence.log_n.size - held_out < _MIN_FITTED_BINS:
         return bands, ()
     early = curve.select(curve.n < 2 ** evidence.log_n[-held_out - 1 : -held_out + 1].mean())
     sizes, ceiling = np.exp2(evidence.log_n[-held_out:]), highest_loss(curve.is_rate)
@@ -76,7 +86,7 @@ def _blend_families(
             float(np.mean(((predicted - evidence.error[-held_out:]) / evidence.noise[-held_out:]) ** 2)) + 1
         )
 
-    prior_error = squared_error(bands_of(pool(early), prior).expected_at(sizes))
+    prior_error = squared_error(bands_of(early, prior).expected_at(sizes))
     if prior_error < _MIN_ADVANTAGE:
         return bands, ()
     members: dict[str, tuple[float, Floats]] = {}

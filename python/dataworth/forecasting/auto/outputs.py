@@ -1,4 +1,4 @@
-"""Decodes the network's outputs. Training and forecasting share this code.
+"""Decodes the network's outputs for training, as `rust/core/src/forecast/bands.rs` does for a forecast.
 
 They describe the true loss at each doubling from the largest measured size on, relative to the reference:
 a median, the gaps from it to each other quantile, and the gain expected from each doubling.

@@ -1,7 +1,7 @@
 """The fitted networks, and their file. `training` fits them, and NOTICE.txt credits the sources."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from io import BytesIO
 from itertools import pairwise
 from os import PathLike, fspath
@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dataworth._core import network_output
+from dataworth._core import Network
 from dataworth.forecasting.auto.outputs import WIDTH
 from dataworth.forecasting.auto.profile import FEATURES
-from dataworth.model.checks import Floats
 from dataworth.model.errors import InputError
 from dataworth.storage.atomic import write_atomically
 
@@ -34,8 +33,13 @@ class Prior:
     widths: tuple[int, ...]
     weights: NDArray[np.float32]
 
-    def outputs(self, features: NDArray[np.float32]) -> Floats:
-        return network_output(self.widths, self.weights, np.ascontiguousarray(features))
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.widths, self.weights)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The core's own layout of the weights is left out of a pickle."""
+        return Prior, (self.widths, self.weights)
 
     def save(self, path: str | PathLike[str]) -> None:
         content = BytesIO()

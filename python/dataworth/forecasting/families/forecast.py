@@ -7,7 +7,6 @@ import numpy as np
 
 from dataworth.forecasting.auto.bands import Bands, bands_of
 from dataworth.forecasting.auto.prior import shipped_prior
-from dataworth.forecasting.evidence import pool
 from dataworth.forecasting.families.fit import FamilyFit, FlooredFit
 from dataworth.forecasting.guards import guards
 from dataworth.model.checks import Floats
@@ -60,9 +59,9 @@ class FamilyForecast(Forecast):
 
 
 def family_forecast(curve: Curve, fit: FamilyFit, *, runtime: RuntimeCurve | None) -> FamilyForecast:
-    evidence, fitted = pool(curve), partial(_clipped_loss, fit, curve)
-    automatic = bands_of(evidence, shipped_prior())
-    warnings = curve.warnings + guards(curve, evidence, fitted) + _unlikely_family(curve, fit, automatic)
+    fitted = partial(_clipped_loss, fit, curve)
+    automatic = bands_of(curve, shipped_prior())
+    warnings = curve.warnings + guards(curve, fitted) + _unlikely_family(curve, fit, automatic)
     if isinstance(fit, FlooredFit):
         warnings += _unidentified_floor(curve, fit)
     return FamilyForecast(

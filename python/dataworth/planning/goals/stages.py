@@ -1,36 +1,26 @@
-"""The cheapest way to a goal in stages, by dynamic programming over the forecast's futures.
+"""The cheapest way to a goal in stages. The core finds it by dynamic programming over the futures.
 
-After each order the buyer measures, and sees the true loss through noise. A reading shifts the weight of
-the futures. The buyer then stops, as the goal is met or hopeless; places a last order, up to where the goal
-has the confidence asked; or places a smaller one and measures again. Working back from the largest size
-gives the cheapest choice for every reading, and so the cheapest first order.
+After each order the buyer measures, and sees the true loss through noise. The buyer then stops, as the goal
+is met or hopeless; places a last order, up to where the goal has the confidence asked; or places a smaller
+one and measures again.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from dataworth.model.checks import Floats, Ints
+from dataworth._core import GoalPolicy
+from dataworth.model.checks import Floats, Ints, read_only
+from dataworth.model.forecast import FUTURES
 from dataworth.model.protocols import Goal
 from dataworth.planning.goals.prospect import hopeless_below
 
 # No stage adds less than this share of what is owned: a measurement could not tell it from nothing.
 LEAST_STEP = 0.2
-_QUANTILES = np.linspace(0, 1, 13)[1:-1]
-# Readings are told apart finely around the goal, in standard deviations of the noise.
-_AROUND_GOAL = np.array([-3, -2, -1.5, -1, -0.5, 0, 1])
-_LOGISTIC_SCALE = np.sqrt(3) / np.pi
 _RUNS_PER_FUTURE = 8
-# More orders than these save nothing that shows, so such a limit counts as none.
-_MANY_ROUNDS = 6
-
-
-class Choices(NamedTuple):
-    """By size (rows) and reading: the place of the next size (its own, to stop), and if that is the last."""
-
-    place: Ints
-    last: Ints
+_ROWS_OF_LUCK = 64
 
 
 class Ending(NamedTuple):
@@ -69,36 +59,23 @@ class Stages:
     """The best choices after the first order, with so many `rounds` left then."""
 
     def __init__(self, ladder: Ladder, rounds: int | None) -> None:
-        self._ladder = ladder
-        self._readings = [_chances_of_readings(ladder, place) for place in range(ladder.sizes.size)]
-        self._by_rounds: list[Choices] = []
-        self._to_come = np.full(ladder.futures.shape, np.inf)
-        self._endless = rounds is None or rounds >= _MANY_ROUNDS
-        for _ in range(1 if rounds is None or self._endless else rounds):
-            self._add_round()
+        self._ladder, goal = ladder, ladder.goal
+        sizes, futures = ladder.sizes.astype(float), np.ascontiguousarray(ladder.futures.T)
+        terms = goal.error, goal.confidence, hopeless_below(goal), LEAST_STEP
+        self._arrays = sizes, futures, ladder.possible, ladder.noise, ladder.bills, ladder.overhead, terms
+        self._policy = GoalPolicy(self._arrays, rounds)
 
     def cost_after(self) -> Floats:
         """What is still to be spent, on average, once one measures at each size."""
-        mean: Floats = self._to_come.mean(axis=0)
-        return mean
+        return self._policy.cost_after()
 
     def ending(self, first: int) -> Ending:
         """Play the choices out, from a first order up to the size at that place."""
-        ladder, draws = self._ladder, np.random.default_rng(0)
-        future = np.repeat(np.arange(len(ladder.futures)), _RUNS_PER_FUTURE)
-        place, spent = np.full(future.size, first), np.full(future.size, ladder.bills[0, first])
-        orders, going = np.ones(future.size, int), np.ones(future.size, bool)
-        cumulative = np.cumsum(self._readings, axis=2)[:, :, :-1]
-        for choices in self._by_rounds * ladder.sizes.size if self._endless else self._by_rounds[::-1]:
-            reading = (cumulative[place, future] < draws.random((future.size, 1))).sum(axis=1)
-            following = np.where(going, choices.place[place, reading], place)
-            going &= choices.last[place, reading] == 0
-            spent += ladder.bills[place, following]
-            orders += following > place
-            place = following
-            if not going.any():
-                break
-        reached = ladder.futures[future, place] <= ladder.goal.error
+        ladder = self._ladder
+        luck = _luck(-(-ladder.sizes.size // _ROWS_OF_LUCK))
+        places, spent, orders = self._policy.play(self._arrays, first, luck).reshape(-1, 3).T
+        place = places.astype(np.intp)
+        reached = ladder.futures[np.arange(place.size) // _RUNS_PER_FUTURE, place] <= ladder.goal.error
         return Ending(
             size=int(_median(ladder.sizes[place])),
             cost=_median(spent),
@@ -108,57 +85,15 @@ class Stages:
             give_up_cost=None if reached.all() else _median(spent[~reached]),
         )
 
-    def _add_round(self) -> None:
-        ladder, count = self._ladder, self._ladder.sizes.size
-        # With no limit on rounds, a size builds on the larger ones of this same pass.
-        to_come = self._to_come if self._endless else np.empty_like(self._to_come)
-        choices = Choices(*np.zeros((2, count, self._readings[0].shape[1]), np.int64))
-        for place in reversed(range(count)):
-            readings, prices = self._readings[place], ladder.bills[place] + ladder.overhead
-            prices[place] = 0
-            weights = (readings / readings.sum(axis=0)).T
-            largest = int(np.flatnonzero(np.isfinite(prices))[-1])
-            hopeless = weights @ ladder.possible < hopeless_below(ladder.goal)
-            ends = np.where(hopeless, place, self._last_orders(weights, prices, largest))
-            # Giving up on a goal that was possible is no saving.
-            paid = np.where(hopeless, ladder.possible[:, None] * prices[largest], prices[ends])
-            choices.place[place], choices.last[place] = ends, True
 
-            a_stage_on = ladder.sizes > ladder.sizes[place] * (1 + LEAST_STEP)
-            onward = np.flatnonzero(a_stage_on & np.isfinite(prices + self._to_come[0]))
-            if onward.size:
-                outcomes = prices[onward] + self._to_come[:, onward]
-                expected = weights @ outcomes
-                best, staged = expected.argmin(axis=1), expected.min(axis=1) < prices[ends]
-                paid = np.where(staged, outcomes[:, best], paid)
-                choices.place[place], choices.last[place] = np.where(staged, onward[best], ends), ~staged
-            to_come[:, place] = (readings * paid).sum(axis=1)
-        self._to_come = to_come
-        self._by_rounds.append(choices)
-
-    def _last_orders(self, weights: Floats, prices: Floats, largest: int) -> Ints:
-        """For each reading, the cheapest size at which the goal has its confidence.
-
-        Where none has, it is the largest, so that running out of rounds never looks like a saving.
-        """
-        ladder = self._ladder
-        sure = weights @ (ladder.futures <= ladder.goal.error) >= ladder.goal.confidence
-        offers = np.where(sure, prices, np.inf)
-        return np.where(np.isfinite(offers.min(axis=1)), offers.argmin(axis=1), largest)
+@cache
+def _luck(blocks: int) -> Floats:
+    """The noise of each run's measurements, a row for each. More blocks leave the first as they are."""
+    return read_only(
+        np.random.default_rng(0).logistic(size=(blocks * _ROWS_OF_LUCK, FUTURES * _RUNS_PER_FUTURE))
+    )
 
 
 def _median(values: Floats | Ints) -> float:
     """One of the values, so that it is a size or a bill that can occur."""
-    return float(np.quantile(values, 0.5, method="higher"))
-
-
-def _chances_of_readings(ladder: Ladder, place: int) -> Floats:
-    """For each future (rows), the chance that a measurement at that size falls in each band."""
-    losses, noise = ladder.futures[:, place], ladder.noise[place]
-    edges = np.sort(
-        np.concatenate([np.quantile(losses, _QUANTILES), ladder.goal.error + noise * _AROUND_GOAL])
-    )
-    below = 0.5 + 0.5 * np.tanh((edges - losses[:, None]) / (2 * noise * _LOGISTIC_SCALE))
-    # The trace keeps a band that nothing falls in from dividing by zero.
-    chances: Floats = np.diff(below, axis=1, prepend=0, append=1) + 1e-12
-    return chances
+    return float(np.sort(values)[values.size // 2])

@@ -1,9 +1,12 @@
 //! The training size of lowest total cost, for many price scenarios, and the value of buying in stages.
 
 mod bounds;
+pub mod cheapest;
 mod gaps;
+pub mod goal;
 mod grid;
 mod staging;
+pub mod tariff;
 mod terms;
 mod tree;
 mod valleys;

@@ -3,6 +3,8 @@
 //! Measuring at a larger size multiplies the gain that is still expected by a log-normal factor of mean 1.
 //! Backward induction over (size, factor) then values every way of buying on, or stopping.
 
+use std::array::from_fn;
+
 use crate::{Error, Result};
 
 const FACTORS: usize = 25;
@@ -17,7 +19,30 @@ const NODES: [(f64, f64); 5] = [
     (2.856_970_013_872_805_6, 0.011_257_411_327_720_69),
 ];
 
+/// No revision moves a factor by more steps than this.
+const MOST_STEPS: usize = 20;
+
 type ByFactor = [f64; FACTORS];
+
+/// Values that are linear between the factors, and also past the grid's ends, which keeps the factor's mean
+/// at 1. The outermost lines are repeated, so that a revision reads a plain slice.
+#[derive(Clone)]
+struct Lines {
+    intercepts: [f64; FACTORS + 2 * MOST_STEPS],
+    slopes: [f64; FACTORS + 2 * MOST_STEPS],
+}
+
+impl Lines {
+    fn through(factors: &ByFactor, values: &ByFactor) -> Self {
+        let below = |at: usize| at.saturating_sub(MOST_STEPS).min(FACTORS - 2);
+        let slopes: [f64; FACTORS - 1] =
+            from_fn(|at| (values[at + 1] - values[at]) / (factors[at + 1] - factors[at]));
+        Self {
+            intercepts: from_fn(|at| values[below(at)] - slopes[below(at)] * factors[below(at)]),
+            slopes: from_fn(|at| slopes[below(at)]),
+        }
+    }
+}
 
 /// Rising sizes that one may stop at, the one owned first.
 pub struct Stages<'a> {
@@ -36,8 +61,8 @@ impl Stages<'_> {
         let count = self.error_costs.len();
         Error::unless_length("revision", self.revision.len(), count)?;
         Error::unless_length("moves", self.moves.len(), count.saturating_mul(count))?;
-        let factors = std::array::from_fn(|at| ((at as f64 - UNREVISED as f64) * LOG_FACTOR_STEP).exp());
-        let mut values = vec![[0.0; FACTORS]; count];
+        let factors = from_fn(|at| ((at as f64 - UNREVISED as f64) * LOG_FACTOR_STEP).exp());
+        let mut values = vec![Lines::through(&factors, &[0.0; FACTORS]); count];
         match later_orders.filter(|orders| *orders < count) {
             // From the largest size down, each sees values that already allow any number of orders.
             None => (1..count).rev().for_each(|from| values[from] = self.best_from(from, &factors, &values)),
@@ -51,29 +76,27 @@ impl Stages<'_> {
         Ok((0..count).map(first).collect())
     }
 
-    fn best_from(&self, from: usize, factors: &ByFactor, values: &[ByFactor]) -> ByFactor {
+    fn best_from(&self, from: usize, factors: &ByFactor, values: &[Lines]) -> Lines {
         let mut best: ByFactor = [0.0; FACTORS];
         for (to, after) in values.iter().enumerate().skip(from + 1) {
             let ordered = self.order_value(from, to, factors, after);
             best.iter_mut().zip(ordered).for_each(|(best, value)| *best = best.min(value));
         }
-        best
+        Lines::through(factors, &best)
     }
 
     /// The expected change in cost from one order and the best orders after it, for each factor.
-    fn order_value(&self, from: usize, to: usize, factors: &ByFactor, after: &ByFactor) -> ByFactor {
+    fn order_value(&self, from: usize, to: usize, factors: &ByFactor, after: &Lines) -> ByFactor {
         let price = self.moves[from * self.error_costs.len() + to];
         let gain = self.error_costs[from] - self.error_costs[to];
         let mut value = factors.map(|factor| price - factor * gain);
         let variance = (self.revision[to] - self.revision[from]).clamp(0.0, 4.0);
         for (node, weight) in NODES {
             let shift = node * variance.sqrt() - variance / 2.0;
-            let (whole, revised) = ((shift / LOG_FACTOR_STEP).floor() as isize, shift.exp());
-            for (at, value) in value.iter_mut().enumerate() {
-                // Linear in the factor, also past the grid's ends, which keeps the factor's mean at 1.
-                let below = (at as isize + whole).clamp(0, FACTORS as isize - 2) as usize;
-                let part = (factors[at] * revised - factors[below]) / (factors[below + 1] - factors[below]);
-                *value += weight * (after[below] + part * (after[below + 1] - after[below])).min(0.0);
+            let (first, revised) = ((shift / LOG_FACTOR_STEP + MOST_STEPS as f64) as usize, shift.exp());
+            let lines = after.intercepts[first..][..FACTORS].iter().zip(&after.slopes[first..][..FACTORS]);
+            for ((value, factor), (intercept, slope)) in value.iter_mut().zip(factors).zip(lines) {
+                *value += weight * (intercept + slope * factor * revised).min(0.0);
             }
         }
         value

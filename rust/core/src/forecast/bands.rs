@@ -1,159 +1,256 @@
-//! Curves over n that are cubic B-splines in log2 n, with a knot at each doubling.
+//! From the network's outputs to the expected loss and its quantiles, at a knot for each doubling of n.
 //!
-//! Such a spline is smooth, stays within the range of its coefficients, and falls wherever they do. So
-//! rows of coefficients that don't cross give quantiles that don't cross.
+//! The outputs describe the true loss at each doubling from the largest measured size on, relative to the
+//! reference: a median, the gaps from it to each other quantile, and the gain expected from each doubling.
+//! `forecasting/auto/outputs.py` decodes them in the same way, for training.
 
-use std::f64::consts::LOG2_E;
+use std::array::from_fn;
+use std::f64::consts::{E, PI};
+use std::sync::LazyLock;
 
-use crate::simd::{Kernel, Lanes, Path, WIDTH};
-use crate::{Error, Result};
+use super::evidence::Evidence;
+use super::profile::{Frame, OFFSET};
+use super::splines::{LEVELS, Quantiles, SCORES, step_weights};
+use crate::simd::Path;
 
-/// The rows of a table of quantiles stand at normal scores this far apart, centred on 0.
-pub const SCORE_STEP: f64 = 0.5;
+/// The knots that the network describes.
+pub const KNOTS: usize = 10;
+const SIDE: usize = LEVELS / 2;
+const GAPS: usize = 2 * SIDE * KNOTS;
+const GAIN_TERMS: usize = 4;
+pub const OUTPUTS: usize = KNOTS + GAPS + GAIN_TERMS;
+/// A gain is the fall from one knot to the next, starting with the one that ends at the largest size.
+const GAINS: usize = KNOTS - 1;
+const FAR_KNOTS: usize = 40;
+/// The knots from the largest size on.
+pub const AHEAD: usize = KNOTS + FAR_KNOTS;
+/// The knots before it: one for each doubling that was measured, and two more.
+pub const MOST_BEHIND: usize = 53;
 
-pub struct Bands<'a> {
-    first_knot: f64,
-    knots: usize,
-    coefficients: &'a [f64],
+/// Few real curves go on for 256 times their pilot. Past that, each doubling gains this share of the last.
+const GAIN_DECAY: f64 = 0.82;
+const ROUGHNESS_PENALTY: f64 = 0.05;
+/// However well a model scores, this many errors may have been missed by luck: the rule of three at each
+/// upper score s, -ln(Phi(-s)) min(s, 1). The networks alone put too much trust in a perfect score on few rows.
+const UNSEEN_ERRORS: Quantiles = [
+    0.0,
+    0.0,
+    0.0,
+    0.0,
+    0.0,
+    0.0,
+    0.5879558807968094,
+    1.8410216450092634,
+    2.7059444008238893,
+    3.783184333682032,
+    5.081648277278687,
+];
+const UNSEEN_DECAY: f64 = 0.7;
+/// Neighbouring sizes tell a little about each other, so the spread may be this share of the binomial one.
+const LEAST_SPREAD: f64 = 0.8;
+
+/// ln(loss / reference + OFFSET), at each knot and score.
+pub type Heights = [[f32; LEVELS]; KNOTS];
+
+struct Tables {
+    score_weights: Quantiles,
+    /// The sum of the shrinking gains up to each far knot, as a multiple of the last gain.
+    far_gains: [f64; FAR_KNOTS],
+    /// Four smooth terms, because the best size follows the gains, and would follow their wiggles too.
+    gain_terms: [[f64; GAIN_TERMS]; GAINS],
+    /// How much of the last slope goes on in each step.
+    followed_slope: [f64; KNOTS],
 }
 
-impl<'a> Bands<'a> {
-    /// `first_knot` is a log2 n, and `coefficients` has a row of `knots` for each curve.
-    pub fn new(first_knot: f64, knots: usize, coefficients: &'a [f64]) -> Result<Self> {
-        if knots == 0 || coefficients.is_empty() || !coefficients.len().is_multiple_of(knots) {
-            return Err(Error::Shape {
-                name: "coefficients",
-                found: vec![coefficients.len()],
-                wanted: vec![knots],
-            });
+static TABLES: LazyLock<Tables> = LazyLock::new(|| {
+    let density = SCORES.map(|score| (-score * score / 2.0).exp());
+    Tables {
+        score_weights: density.map(|each| each / density.iter().sum::<f64>()),
+        far_gains: from_fn(|last| (0..=last).map(|at| GAIN_DECAY.powi(at as i32 + 1)).sum()),
+        gain_terms: from_fn(|at| {
+            let along = at as f64 / (GAINS - 1) as f64;
+            [1.0, 2.0 * along - 1.0, 0.7 * (2.0 * PI * along).cos(), 0.4 * (3.0 * PI * along).cos()]
+                .map(|term| 0.6 * term)
+        }),
+        followed_slope: from_fn(|knot| 0.85f64.powf(knot as f64 - 0.5)),
+    }
+});
+
+/// What turns a curve's heights into losses.
+#[derive(Clone, Copy)]
+pub(super) struct Scale {
+    pub origin: f64,
+    pub reference: f64,
+    /// The share that one error is of the scoring rows; 0 unless the loss is a rate and they are known.
+    pub one_error: f64,
+    pub ceiling: f64,
+}
+
+/// One curve's forecast. Its quantiles take much room, so they are worked out when they are asked for.
+pub(super) struct Bands<'a> {
+    pub scale: Scale,
+    pub heights: &'a Heights,
+    /// The coefficients of the expected loss: `behind` before the largest size, and `AHEAD` from it on.
+    pub expected: &'a [f64],
+    pub behind: usize,
+}
+
+impl Bands<'_> {
+    /// The coefficients of the quantiles at a knot.
+    pub fn quantiles(&self, knot: usize, path: Path) -> Quantiles {
+        let mut losses = self.scale.losses(self.heights, knot.saturating_sub(self.behind), path);
+        if knot < self.behind {
+            // The measured part is as uncertain as its last point, because most of the noise is shared.
+            let (here, last) = (self.expected[knot].sqrt(), self.expected[self.behind].sqrt());
+            losses =
+                losses.map(|loss| (here + (loss.sqrt() - last)).max(0.0).powi(2).min(self.scale.ceiling));
         }
-        Ok(Self { first_knot, knots, coefficients })
-    }
-
-    pub fn rows(&self) -> usize {
-        self.coefficients.len() / self.knots
-    }
-
-    /// Every row at each size, the rows of one size together. Beyond its knots a row is level.
-    pub fn at(&self, sizes: &[f64], path: Path) -> Vec<f64> {
-        path.run(At { bands: self, sizes })
-    }
-
-    /// The four coefficients of a row that shape it after `knot`.
-    #[inline(always)]
-    fn around(row: &[f64], knot: f64) -> [f64; 4] {
-        [-1, 0, 1, 2].map(|offset| row[(knot as isize + offset).clamp(0, row.len() as isize - 1) as usize])
+        // A continuity correction for the lower scores: half an error can't be told from none.
+        from_fn(|at| (losses[at] - 0.5 * (-SCORES[at] / 1.5).clamp(0.0, 1.0) * self.scale.one_error).max(0.0))
     }
 }
 
-struct At<'a> {
-    bands: &'a Bands<'a>,
-    sizes: &'a [f64],
-}
-
-impl Kernel for At<'_> {
-    type Output = Vec<f64>;
-
-    #[inline(always)]
-    fn run<V: Lanes>(self) -> Vec<f64> {
-        let (Bands { first_knot, knots, coefficients }, rows) = (self.bands, self.bands.rows());
-        let (one, sixth) = (V::splat(1.0), V::splat(1.0 / 6.0));
-        let mut values = vec![0.0; self.sizes.len() * rows];
-        for (sizes, values) in self.sizes.chunks(WIDTH).zip(values.chunks_mut(WIDTH * rows)) {
-            let log2 = V::first_eight(sizes).max(V::splat(f64::MIN_POSITIVE)).ln() * V::splat(LOG2_E);
-            let place = (log2 - V::splat(*first_knot)).max(V::splat(-2.0)).min(V::splat(*knots as f64 + 1.0));
-            let knot = place.floor();
-            let (t, u, knots_of_lanes) = (place - knot, one - (place - knot), knot.pack().0);
-            // Weights of the steps between coefficients: a level stretch then comes out exactly level.
-            let middle = one + t * (V::splat(3.0) + t * (V::splat(3.0) - t - t));
-            let steps = [one - u * u * u * sixth, middle * sixth, t * t * t * sixth];
-            // All eight bits are set if every size lies after the same knot, so that one lookup serves all.
-            let one_knot = knot.eq(V::splat(knots_of_lanes[0])).bitmask() == u8::MAX;
-            for (index, row) in coefficients.chunks_exact(*knots).enumerate() {
-                let c = if one_knot {
-                    Bands::around(row, knots_of_lanes[0]).map(V::splat)
-                } else {
-                    V::transpose(knots_of_lanes.map(|knot| Bands::around(row, knot)).each_ref())
-                };
-                let sums =
-                    c[0] + (steps[0] * (c[1] - c[0]) + steps[1] * (c[2] - c[1]) + steps[2] * (c[3] - c[2]));
-                for (lane, sum) in sums.pack().0.into_iter().enumerate().take(sizes.len()) {
-                    values[lane * rows + index] = sum;
+impl Scale {
+    /// The quantiles so many doublings beyond the largest size.
+    fn losses(&self, heights: &Heights, ahead: usize, path: Path) -> Quantiles {
+        let mut powers = [0.0; 16];
+        match ahead.checked_sub(KNOTS) {
+            None => powers.iter_mut().zip(heights[ahead]).for_each(|(power, height)| *power = height.into()),
+            // After the network's last knot, the steps shrink geometrically.
+            Some(far) => {
+                for at in 0..LEVELS {
+                    let (last, earlier) =
+                        (f64::from(heights[KNOTS - 1][at]), f64::from(heights[KNOTS - 3][at]));
+                    powers[at] = last + ((last - earlier) / 2.0).min(0.0) * TABLES.far_gains[far];
                 }
+                powers[..LEVELS].sort_unstable_by(f64::total_cmp);
             }
         }
-        values
+        path.exp(&mut powers);
+        let loss = |at: usize| self.origin + self.reference * (powers[at] - OFFSET);
+        // However smooth its curve, an error rate is known little better than its scoring rows allow.
+        let (median, rate) = (loss(SIDE), loss(SIDE).clamp(0.0, 1.0));
+        let spread = LEAST_SPREAD * (rate * (1.0 - rate) * self.one_error).sqrt();
+        let unseen = self.one_error * UNSEEN_DECAY.powi(ahead as i32);
+        from_fn(|at| {
+            let widened =
+                median + (loss(at) - median).abs().max(SCORES[at].abs() * spread).copysign(SCORES[at]);
+            widened.max(unseen * UNSEEN_ERRORS[at]).min(self.ceiling)
+        })
     }
 }
 
-/// Reads off normal scores, `per_size` for each size, from that size's `levels` quantiles.
-/// The outermost slopes continue into the tails.
-pub fn losses_at_scores(
-    quantiles: &[f64],
-    levels: usize,
-    scores: &[f64],
-    per_size: usize,
-) -> Result<Vec<f64>> {
-    Error::unless_length("scores", scores.len(), sizes_in(quantiles, levels)?.saturating_mul(per_size))?;
-    let mut losses = Vec::with_capacity(scores.len());
-    for (table, wanted) in quantiles.chunks_exact(levels).zip(scores.chunks_exact(per_size.max(1))) {
-        losses.extend(wanted.iter().map(|score| {
-            let place = score / SCORE_STEP + middle(levels);
-            let below = (place as usize).min(levels - 2);
-            table[below] + (place - below as f64) * (table[below + 1] - table[below])
-        }));
-    }
-    Ok(losses)
+/// How many knots a curve has before its largest size.
+pub(super) fn knots_behind(evidence: &Evidence) -> usize {
+    (evidence.last().log_n - evidence.bins[0].log_n).ceil() as usize + 2
 }
 
-/// The inverse: at each size, the highest score whose loss is at most `loss`.
-pub fn scores_of_loss(quantiles: &[f64], levels: usize, loss: f64) -> Result<Vec<f64>> {
-    sizes_in(quantiles, levels)?;
-    let score = |table: &[f64]| {
-        let below = table.partition_point(|value| *value <= loss).clamp(1, levels - 1) - 1;
-        let rise = table[below + 1] - table[below];
-        match (rise > 0.0, loss >= table[below]) {
-            (true, _) => (below as f64 + (loss - table[below]) / rise - middle(levels)) * SCORE_STEP,
-            (false, true) => f64::INFINITY,
-            (false, false) => f64::NEG_INFINITY,
+/// Fills a curve's `heights`, and `expected`, which has room for `knots_behind` and `AHEAD` knots.
+pub(super) fn decode(
+    outputs: &[f64; OUTPUTS],
+    frame: Frame,
+    evidence: &Evidence,
+    heights: &mut Heights,
+    expected: &mut [f64],
+    path: Path,
+) -> Scale {
+    let (tables, is_rate) = (&*TABLES, evidence.whole.is_rate);
+    let [height, slope, doubt] = frame.anchor.map(f64::from);
+    let mut powers = [0.0; (GAPS + GAINS).next_multiple_of(8)];
+    powers.iter_mut().zip(&outputs[KNOTS..][..GAPS]).for_each(|(power, output)| *power = 0.5 * output);
+    let from_slope = (1.0 - doubt) * (10.0 * slope + 0.03).ln();
+    for (at, terms) in tables.gain_terms.iter().enumerate() {
+        let fitted: f64 =
+            terms.iter().zip(&outputs[KNOTS + GAPS..]).map(|(term, output)| term * output).sum();
+        powers[GAPS + at] = fitted - 2.3 - 0.2 * at as f64 + from_slope;
+    }
+    path.exp(&mut powers);
+
+    // The outputs correct a first guess, which follows a smooth curve's trend and takes a rough one as usual.
+    // The smoother the curve, the finer the correction.
+    let mut median = (1.0 - doubt) * height + 0.15 * doubt * outputs[0];
+    for (knot, heights) in heights.iter_mut().enumerate() {
+        if knot > 0 {
+            let guess = -0.06 * doubt - (1.0 - doubt) * slope * tables.followed_slope[knot];
+            median += guess + 0.08 * doubt.sqrt() * outputs[knot];
+        }
+        let gap = |row: usize| (powers[row * KNOTS + knot] * (0.035 + 0.02 * knot as f64)).min(E);
+        let mut column = [median; LEVELS];
+        for step in 0..SIDE {
+            column[SIDE + step + 1] = column[SIDE + step] + gap(step);
+            column[SIDE - step - 1] = column[SIDE - step] - gap(SIDE + step);
+        }
+        *heights = column.map(|height| height.clamp(-30.0, 10.0) as f32);
+    }
+
+    let scale = Scale {
+        origin: frame.origin,
+        reference: frame.reference,
+        one_error: evidence.scoring_rows.filter(|_| is_rate).map_or(0.0, f64::recip),
+        ceiling: if is_rate { 1.0 } else { f64::INFINITY },
+    };
+    let now = scale.losses(heights, 0, path);
+    let level: f64 = now.iter().zip(tables.score_weights).map(|(loss, weight)| loss * weight).sum();
+    let gains: [f64; GAINS] = from_fn(|at| frame.reference * powers[GAPS + at].min(E));
+    let behind = expected.len() - AHEAD;
+    expected[behind - 1] = (level + gains[0]).min(scale.ceiling);
+    expected[behind] = level;
+    fill_falling(level, &gains, &mut expected[behind + 1..], path);
+    fit_measured(evidence, &mut expected[..behind + 3], scale.ceiling);
+    scale
+}
+
+/// The current loss minus the cumulative gains, which saturate so that the loss stays above 0.
+fn fill_falling(level: f64, gains: &[f64; GAINS], expected: &mut [f64], path: Path) {
+    let mut shares = [0.0; AHEAD.next_multiple_of(8)];
+    let mut total = 0.0;
+    for (share, gain) in shares.iter_mut().zip(&gains[1..]) {
+        total += gain;
+        *share = total;
+    }
+    for (at, share) in shares[GAINS - 1..].iter_mut().enumerate() {
+        *share = total + gains[GAINS - 1] * TABLES.far_gains[at.min(FAR_KNOTS - 1)];
+    }
+    let unit = level.max(shares[AHEAD - 1] * 1e-3 + 1e-300);
+    shares.iter_mut().for_each(|share| *share /= unit);
+    let mut damping = shares.map(|share| 1.0 + share.powi(6));
+    path.ln(&mut damping);
+    damping.iter_mut().for_each(|ln| *ln *= -1.0 / 6.0);
+    path.exp(&mut damping);
+    for (loss, (share, damping)) in expected.iter_mut().zip(shares.iter().zip(damping)) {
+        *loss = level * (1.0 - share * damping).max(0.0);
+    }
+}
+
+/// Fits all but the last four `knots` to the measurements, by penalised least squares.
+fn fit_measured(evidence: &Evidence, knots: &mut [f64], ceiling: f64) {
+    let free = knots.len() - 4;
+    // The normal equations. A row touches four knots, so row i keeps just the columns from i to i + 3.
+    let (mut matrix, mut right) = ([[0.0; 4]; MOST_BEHIND + 3], [0.0; MOST_BEHIND + 3]);
+    let mut add_row = |first: usize, row: [f64; 4], wanted: f64| {
+        for i in 0..4 {
+            right[first + i] += row[i] * wanted;
+            (i..4).for_each(|j| matrix[first + i][j - i] += row[i] * row[j]);
         }
     };
-    Ok(quantiles.chunks_exact(levels).map(score).collect())
-}
-
-fn middle(levels: usize) -> f64 {
-    (levels - 1) as f64 / 2.0
-}
-
-fn sizes_in(quantiles: &[f64], levels: usize) -> Result<usize> {
-    if levels < 2 || !quantiles.len().is_multiple_of(levels) {
-        return Err(Error::Shape {
-            name: "quantiles",
-            found: vec![quantiles.len()],
-            wanted: vec![levels.max(2)],
-        });
+    for bin in &evidence.bins {
+        let place = (free + 1) as f64 - (evidence.last().log_n - bin.log_n);
+        let knot = (place as usize).clamp(1, free + 1);
+        let [a, b, c] = step_weights(place - knot as f64);
+        add_row(knot - 1, [1.0 - a, a - b, b - c, c], bin.error);
     }
-    Ok(quantiles.len() / levels)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_line_of_coefficients_is_a_line_and_levels_off_outside() {
-        let bands = Bands::new(3.0, 6, &[5.0, 4.0, 3.0, 2.0, 1.0, 0.0]).unwrap();
-        let values = bands.at(&[2f64.powf(5.3), 1e-9, 1e300], Path::fastest());
-        assert!((values[0] - 2.7).abs() < 1e-12);
-        assert_eq!(values[1..], [5.0, 0.0]);
-    }
-
-    #[test]
-    fn scores_and_losses_are_inverses_into_the_tails() {
-        let table = [1.0, 2.0, 5.0];
-        for score in [-1.0, -0.2, 0.0, 0.4, 3.0] {
-            let loss = losses_at_scores(&table, 3, &[score], 1).unwrap()[0];
-            assert!((scores_of_loss(&table, 3, loss).unwrap()[0] - score).abs() < 1e-12);
+    let third_difference = [-1.0, 3.0, -3.0, 1.0].map(|each| each * ROUGHNESS_PENALTY.sqrt());
+    (0..=free).for_each(|first| add_row(first, third_difference, 0.0));
+    // The matrix is positive definite, so Gaussian elimination needs no pivots.
+    for i in 0..free {
+        for j in 1..4 {
+            let factor = matrix[i][j] / matrix[i][0];
+            (j..4).for_each(|k| matrix[i + j][k - j] -= factor * matrix[i][k]);
+            right[i + j] -= factor * right[i];
         }
     }
+    for i in (0..free).rev() {
+        knots[i] = (right[i] - (1..4).map(|j| matrix[i][j] * knots[i + j]).sum::<f64>()) / matrix[i][0];
+    }
+    knots[..free].iter_mut().for_each(|knot| *knot = knot.max(0.0).min(ceiling));
 }

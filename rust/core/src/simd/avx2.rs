@@ -7,10 +7,13 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
 
-use super::{Kernel, Lanes, Pack, WIDTH};
+use super::{Kernel, Lanes, Pack, SinglePack, Singles, WIDTH};
 
 #[derive(Clone, Copy)]
 struct Avx2([__m256d; 2]);
+
+#[derive(Clone, Copy)]
+struct Avx2Singles([__m256; 2]);
 
 #[target_feature(enable = "avx2,fma")]
 pub(super) fn run<K: Kernel>(kernel: K) -> K::Output {
@@ -60,6 +63,8 @@ operators!(Add add = _mm256_add_pd, Sub sub = _mm256_sub_pd, Mul mul = _mm256_mu
 operators!(Div div = _mm256_div_pd, BitAnd bitand = _mm256_and_pd, BitOr bitor = _mm256_or_pd);
 
 impl Lanes for Avx2 {
+    type Singles = Avx2Singles;
+
     binary!(min = _mm256_min_pd, max = _mm256_max_pd, eq = _mm256_cmp_pd::<_CMP_EQ_OQ>);
     binary!(lt = _mm256_cmp_pd::<_CMP_LT_OQ>, le = _mm256_cmp_pd::<_CMP_LE_OQ>);
 
@@ -160,5 +165,33 @@ impl Lanes for Avx2 {
     #[inline(always)]
     fn shift_out_of_exponent(self) -> Self {
         both_as_integers!(_mm256_srli_epi64::<52>, self)
+    }
+}
+
+impl Singles for Avx2Singles {
+    const IN_REGISTERS: usize = 8;
+
+    #[inline(always)]
+    fn load(pack: &SinglePack) -> Self {
+        // SAFETY: Both types are sixteen floats without padding, and every bit pattern is a valid float.
+        Self(unsafe { transmute::<SinglePack, [__m256; 2]>(*pack) })
+    }
+
+    #[inline(always)]
+    fn pack(self) -> SinglePack {
+        // SAFETY: The reverse of `load`. The value is moved, so the stricter alignment does not matter.
+        unsafe { transmute(self.0) }
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: f32, term: Self) -> Self {
+        // SAFETY: `self` exists only under `run`, where FMA is available, and no memory is accessed.
+        unsafe {
+            let factor = _mm256_set1_ps(factor);
+            Self([
+                _mm256_fmadd_ps(self.0[0], factor, term.0[0]),
+                _mm256_fmadd_ps(self.0[1], factor, term.0[1]),
+            ])
+        }
     }
 }

@@ -5,6 +5,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod math;
 mod portable;
 
@@ -19,6 +21,20 @@ pub(crate) const WIDTH: usize = 8;
 #[repr(align(64))]
 pub(crate) struct Pack(pub [f64; WIDTH]);
 
+/// Sixteen single-precision floats, stored in the same way.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(64))]
+pub(crate) struct SinglePack(pub [f32; 2 * WIDTH]);
+
+/// The little that a matrix product needs of single precision.
+pub(crate) trait Singles: Copy {
+    /// How many such vectors the processor's registers hold.
+    const IN_REGISTERS: usize;
+    fn load(pack: &SinglePack) -> Self;
+    fn pack(self) -> SinglePack;
+    fn mul_add(self, factor: f32, term: Self) -> Self;
+}
+
 /// Comparisons give masks: lanes with all bits set, or none. So `value & mask` keeps a value where the
 /// mask is set, and is 0 elsewhere.
 pub(crate) trait Lanes:
@@ -30,6 +46,8 @@ pub(crate) trait Lanes:
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
 {
+    type Singles: Singles;
+
     fn splat(value: f64) -> Self;
     fn from_array(values: &[f64; WIDTH]) -> Self;
     fn pack(self) -> Pack;
@@ -79,6 +97,34 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn transpose<const COLUMNS: usize>(rows: [&[f64; COLUMNS]; WIDTH]) -> [Self; COLUMNS] {
         std::array::from_fn(|column| Self::from_array(&rows.map(|row| row[column])))
+    }
+
+    /// The entries of a table of sixteen at these positions, which are whole numbers from 0 to 15.
+    #[inline(always)]
+    fn look_up(self, table: &[Pack; 2]) -> Self {
+        // Adding 2^52 leaves a whole number in the lowest bits.
+        let mut values = (self + Self::splat((1u64 << 52) as f64)).pack();
+        for value in &mut values.0 {
+            let position = value.to_bits() as usize;
+            *value = table[position / WIDTH % 2].0[position % WIDTH];
+        }
+        Self::load(&values)
+    }
+
+    /// Each lane takes the value of the next. The last keeps its own.
+    #[inline(always)]
+    fn next_lanes(self) -> Self {
+        let [_, a, b, c, d, e, f, g] = self.pack().0;
+        Self::from_array(&[a, b, c, d, e, f, g, g])
+    }
+
+    /// Writes as many lanes as `values` has room for.
+    #[inline(always)]
+    fn store_first(self, values: &mut [f64]) {
+        match values.first_chunk_mut() {
+            Some(values) => *values = self.pack().0,
+            None => values.iter_mut().zip(self.pack().0).for_each(|(value, lane)| *value = lane),
+        }
     }
 
     /// Hints that this memory will soon be read. It need not exist.
@@ -139,22 +185,29 @@ enum Instructions {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
 }
 
 impl Path {
     /// Slowest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Self(Instructions::Scalar), Self(Instructions::Portable), Self::fastest()]
-            .into_iter()
-            .take(if Self::fastest().0 == Instructions::Portable { 2 } else { 3 })
+        let found = [Instructions::Scalar, Instructions::Portable].into_iter();
+        #[cfg(target_arch = "x86_64")]
+        let found = {
+            let avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+            let avx512 = is_x86_feature_detected!("avx512f")
+                && is_x86_feature_detected!("avx512dq")
+                && is_x86_feature_detected!("avx512vl");
+            found
+                .chain(avx2.then_some(Instructions::Avx2))
+                .chain((avx2 && avx512).then_some(Instructions::Avx512))
+        };
+        found.map(Self)
     }
 
     pub fn fastest() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-            return Self(Instructions::Avx2);
-        }
-        Self(Instructions::Portable)
+        Self::available().last().unwrap_or(Self(Instructions::Portable))
     }
 
     pub fn named(name: &str) -> Result<Self> {
@@ -169,6 +222,8 @@ impl Path {
             Instructions::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
             Instructions::Avx2 => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512 => "avx512",
         }
     }
 
@@ -177,8 +232,39 @@ impl Path {
             Instructions::Scalar => kernel.run::<portable::Scalar>(),
             Instructions::Portable => kernel.run::<portable::Portable>(),
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: Only `fastest` makes this path, after it has detected AVX2 and FMA.
+            // SAFETY: Only `available` makes this path, after it has detected AVX2 and FMA.
             Instructions::Avx2 => unsafe { avx2::run(kernel) },
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: Only `available` makes this path, after it has detected AVX-512 F, DQ and VL too.
+            Instructions::Avx512 => unsafe { avx512::run(kernel) },
+        }
+    }
+
+    /// In place, for code that is otherwise scalar.
+    #[inline(never)]
+    pub(crate) fn exp(self, values: &mut [f64]) {
+        self.run(InPlace::<false>(values));
+    }
+
+    /// In the same way. Values outside the range of normal, positive numbers count as its ends.
+    #[inline(never)]
+    pub(crate) fn ln(self, values: &mut [f64]) {
+        self.run(InPlace::<true>(values));
+    }
+}
+
+struct InPlace<'a, const LN: bool>(&'a mut [f64]);
+
+impl<const LN: bool> Kernel for InPlace<'_, LN> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        for values in self.0.chunks_mut(WIDTH) {
+            let x = V::first_eight(values);
+            let y =
+                if LN { x.max(V::splat(f64::MIN_POSITIVE)).min(V::splat(f64::MAX)).ln() } else { x.exp() };
+            y.store_first(values);
         }
     }
 }

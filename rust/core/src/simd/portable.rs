@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
 
-use super::{Lanes, Pack, WIDTH, math};
+use super::{Lanes, Pack, SinglePack, Singles, WIDTH, math};
 
 #[derive(Clone, Copy)]
 pub(super) struct Array<const SYSTEM_MATH: bool>([f64; WIDTH]);
@@ -45,6 +45,8 @@ operator!(BitAnd bitand = |a, b| f64::from_bits(a.to_bits() & b.to_bits()));
 operator!(BitOr bitor = |a, b| f64::from_bits(a.to_bits() | b.to_bits()));
 
 impl<const SYSTEM_MATH: bool> Lanes for Array<SYSTEM_MATH> {
+    type Singles = SinglePack;
+
     binary!(min = |a, b| if a < b { a } else { b });
     binary!(max = |a, b| if a > b { a } else { b });
     binary!(lt = |a, b| mask(a < b));
@@ -117,5 +119,24 @@ impl<const SYSTEM_MATH: bool> Lanes for Array<SYSTEM_MATH> {
     #[inline(always)]
     fn exp(self) -> Self {
         if SYSTEM_MATH { Self(self.0.map(f64::exp)) } else { math::exp(self) }
+    }
+}
+
+impl Singles for SinglePack {
+    const IN_REGISTERS: usize = if cfg!(target_arch = "aarch64") { 8 } else { 4 };
+
+    #[inline(always)]
+    fn load(pack: &SinglePack) -> Self {
+        *pack
+    }
+
+    #[inline(always)]
+    fn pack(self) -> SinglePack {
+        self
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: f32, term: Self) -> Self {
+        Self(from_fn(|lane| self.0[lane] * factor + term.0[lane]))
     }
 }

@@ -62,4 +62,4 @@ def _forecasts(prior: Prior, curve: Curve) -> Iterator[tuple[Bands, Floats, Floa
         pilot = curve.select(np.log2(curve.n) < whole.log_n[end : end + 2].mean())
         ahead = whole.log_n - whole.log_n[end]
         scored = (ahead >= _NEAREST) & (ahead <= _FARTHEST)
-        yield bands_of(pool(pilot), prior), np.exp2(whole.log_n[scored]), whole.error[scored]
+        yield bands_of(pilot, prior), np.exp2(whole.log_n[scored]), whole.error[scored]

@@ -17,7 +17,7 @@ from dataworth.model.limits import Limits
 from dataworth.model.price_list import PriceLine
 from dataworth.planning.objective import linear_cost, terms_at
 from dataworth.planning.orderable import lines_within, walk
-from dataworth.planning.search import Best, Search, UnitPrices, last_size_under
+from dataworth.planning.search.sizes import Best, Search, UnitPrices, last_size_under
 
 _ORDERS_EACH_SIDE = 256
 _MOST_EACH_SIDE = 2**16

@@ -1,0 +1,79 @@
+"""The automatic forecasts of many curves, made and read in the core with no Python call per curve."""
+
+from functools import cached_property
+
+import numpy as np
+
+from dataworth._core import forecasts_at
+from dataworth.forecasting.auto.bands import BandRows
+from dataworth.forecasting.auto.forecast import AutoForecast
+from dataworth.forecasting.auto.prior import Prior
+from dataworth.forecasting.evidence import FitColumns, Measurements, annotated
+from dataworth.forecasting.guards import CODES, WEIGHED_BY_PLANS, few_of_a_class, worded
+from dataworth.forecasting.many import Forecasts
+from dataworth.forecasting.runtime import RuntimeKind, check_runtime_kind, fit_runtime, fit_runtimes
+from dataworth.model.checks import Floats, Ints
+from dataworth.model.curves import Curves, Flags
+from dataworth.model.forecast import SCORES, Forecast
+
+
+class AutoForecasts(Forecasts):
+    """A `Forecast` is built only when one curve's is asked for."""
+
+    def __init__(
+        self, curves: Curves, prior: Prior, name: str, runtime: RuntimeKind, n_jobs: int | None
+    ) -> None:
+        check_runtime_kind(runtime)
+        super().__init__(curves, ())
+        self._name, self._runtime_kind, self._n_jobs = name, runtime, n_jobs
+        largest = curves._largest.max(where=curves.usable, initial=1)
+        self._bands = BandRows.of(Measurements.of_many(curves), prior, largest, n_jobs)
+
+    @cached_property
+    def _sound(self) -> Flags:
+        return self.curves.usable
+
+    def _forecast_at(self, position: int) -> Forecast:
+        curve = self.curves.at(position)
+        return AutoForecast(
+            curve=curve,
+            family=self._name,
+            forecaster=self._name,
+            runtime=fit_runtime(curve, self._runtime_kind),
+            warnings=curve.warnings + worded(curve, self._bands.findings(position)),
+            bands=self._bands.bands(position),
+        )
+
+    @cached_property
+    def _found(self) -> dict[tuple[str, bool], Flags]:
+        found = self._flagged(
+            (place, filter(None, (*curve.warnings, few_of_a_class(curve))))
+            for place, curve in annotated(self.curves).items()
+        )
+        bits = np.nan_to_num(self._bands.facts[:, 2]).astype(np.uint8)
+        for bit, code in enumerate(CODES):
+            kind = code, code not in WEIGHED_BY_PLANS
+            found[kind] = (bits >> bit & 1 == 1) | found.get(kind, False)
+        return found
+
+    @cached_property
+    def _runtimes(self) -> Floats:
+        fits = self.curves._fits
+        if fits.fit_seconds is None:
+            return np.full((len(self), 2), np.nan)
+        times = FitColumns(self.curves._offsets, fits.n, fits.fit_seconds)
+        return fit_runtimes(times, self._runtime_kind, self._n_jobs)[0]
+
+    @cached_property
+    def _splines(self) -> tuple[Floats, Floats]:
+        return self._bands.facts[:, 0], self._bands.expected
+
+    def _errors(self, positions: Ints, sizes: Floats) -> Floats:
+        forecasts_at(self._bands, positions, sizes, errors := np.empty(sizes.size), self._n_jobs)
+        return errors
+
+    def _quantiles(self, positions: Ints, sizes: Floats) -> Floats:
+        forecasts_at(
+            self._bands, positions, sizes, table := np.empty((sizes.size, SCORES.size)), self._n_jobs
+        )
+        return table

@@ -1,0 +1,194 @@
+"""Every curve of a sweep under every scenario, and the cheapest size in each such cell."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dataworth.forecasting.many import Forecasts
+from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
+from dataworth.model.costs import Costs, rounded
+from dataworth.model.curves import Flags
+from dataworth.model.errors import InputError, no_fit_times
+from dataworth.model.limits import HORIZON_FACTOR, LEAST_HORIZON, Limits, too_few_available
+from dataworth.planning.objective import cost_too_large, linear_cost, terms_at
+from dataworth.planning.one_order import cheapest
+from dataworth.planning.search.sizes import Best, Search, UnitPrices
+from dataworth.planning.search.splines import Market, tariffs_of
+
+_CELLS_AT_ONCE = 2**14
+_SCENARIOS_AT_ONCE = 2**16
+
+
+class Scenarios(NamedTuple):
+    """Arrays of prices that broadcast together."""
+
+    per_example: Floats
+    per_error: Floats
+    predictions: Floats
+    per_cpu_second: Floats
+    per_order: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cells:
+    """Prices broadcast with (curves, *shape). Flat results have the cells in that shape's C order.
+
+    Attributes:
+        price_lists: None, one for all curves, or one for each.
+        sizes: The only totals that one may end with, rising.
+        strict: Whether the curves were given without keys, so that a bad one is refused.
+    """
+
+    forecasts: Forecasts
+    shape: tuple[int, ...]
+    scenarios: Scenarios
+    owned: Ints
+    budget: Floats | None = None
+    price_lists: Sequence[Costs] = ()
+    available: Ints | None = None
+    sizes: Ints | None = None
+    n_jobs: int | None = None
+    strict: bool = True
+
+    @property
+    def flat(self) -> tuple[int, int]:
+        return len(self.forecasts), math.prod(self.shape)
+
+    @property
+    def open_ended(self) -> bool:
+        return self.available is None and self.sizes is None
+
+    @cached_property
+    def largest(self) -> Ints:
+        """Each curve's `Limits.largest`."""
+        if self.sizes is not None:
+            allowed = np.searchsorted(
+                self.sizes, LARGEST_SIZE if self.available is None else self.available, "right"
+            )
+            largest: Ints = np.maximum(np.append(0, self.sizes)[allowed], self.owned)
+            return largest
+        if self.available is not None:
+            return self.available
+        return np.clip(HORIZON_FACTOR * self.owned, LEAST_HORIZON, LARGEST_SIZE)
+
+    def searched(self) -> tuple[Cells, Best]:
+        """These cells less the curves that cannot be planned for, and a row of results for each curve."""
+        cells = self._within_limits()._timed()
+        best = Best(np.repeat(self.owned, self.flat[1]), np.full(math.prod(self.flat), np.nan))
+        first_knots, coefficients = cells.forecasts._splines
+        usable, has_spline = cells.forecasts.usable, ~np.isnan(first_knots)
+        curves = np.column_stack([first_knots, cells.forecasts._runtimes])
+        market = Market(coefficients, curves, tariffs_of(self.price_lists), self.sizes)
+        for places, table in cells.blocks(usable & has_spline):
+            best.size[places], best.cost[places] = market.cheapest(table, self.n_jobs)
+        best = Best(best.size.reshape(self.flat), best.cost.reshape(self.flat))
+        for row in np.flatnonzero(usable & ~has_spline).tolist():
+            cells._search_sizes(row, Best(best.size[row], best.cost[row]))
+        if (overflows := usable & ~np.isfinite(best.cost).all(axis=1)).any():
+            best.size[overflows], best.cost[overflows] = self.owned[overflows, None], np.nan
+        return cells._refusing(overflows, lambda _: cost_too_large()), best
+
+    def blocks(self, curves: Flags) -> Iterator[tuple[slice | Ints, Floats]]:
+        """A block at a time, the flat places of these curves' cells, and a `Cell` in a row for each."""
+        if not curves.any():
+            return
+        by_curve = (each.reshape(-1, *[1] * len(self.shape)) for each in (self.owned, self.largest))
+        positions = np.arange(self.flat[0]).reshape(-1, *[1] * len(self.shape))
+        columns = self._whole(positions), *by_curve, np.inf if self.budget is None else self.budget
+        every_curve = curves.all()
+        for part, (curve, owned, largest, budget, *prices) in _walk(
+            (*columns, *self.scenarios), _CELLS_AT_ONCE
+        ):
+            budget = budget if self.budget is None else rounded(budget)
+            table = np.column_stack([curve, owned, largest, budget, *_unit_prices(*prices)])
+            if every_curve:
+                yield part, table
+            elif (kept := np.flatnonzero(curves[curve])).size:
+                yield part.start + kept, table[kept]
+
+    def costs_of(self, row: int, **prices: float) -> Costs:
+        """A curve's price list, if it has one, with these prices."""
+        if not self.price_lists:
+            return Costs.from_dict(prices)
+        listed = self.price_lists[row % len(self.price_lists)]
+        if listed.tiers or listed.packs:
+            del prices["per_example"]
+        return listed.replace(**prices)
+
+    def limits_of(self, row: int, budget: float = math.inf) -> Limits:
+        return Limits(
+            owned=int(self.owned[row]),
+            available=None if self.available is None else int(self.available[row]),
+            sizes=self.sizes,
+            budget=budget if budget < math.inf else None,
+            rounds=1,
+        )
+
+    def _whole(self, values: Any) -> Any:
+        return np.broadcast_to(values, (self.flat[0], *self.shape))
+
+    def _within_limits(self) -> Cells:
+        if (available := self.available) is None:
+            return self
+        return self._refusing(
+            available < self.owned, lambda row: too_few_available(available[row], self.owned[row])
+        )
+
+    def _timed(self) -> Cells:
+        if not self.scenarios.per_cpu_second.any():
+            return self
+        priced = self._whole(self.scenarios.per_cpu_second).any(axis=tuple(range(1, 1 + len(self.shape))))
+        return self._refusing(priced & np.isnan(self.forecasts._runtimes[:, 0]), lambda _: no_fit_times())
+
+    def _refusing(self, curves: Flags, error: Callable[[int], InputError]) -> Cells:
+        """A fault of some keyed curves spoils only them. One that all share is a fault of the call."""
+        usable = self.forecasts.usable
+        if not (rows := np.flatnonzero(curves & usable).tolist()):
+            return self
+        if self.strict or len(rows) == usable.sum():
+            raise error(rows[0])
+        return replace(self, forecasts=self.forecasts._without({row: str(error(row)) for row in rows}))
+
+    def _search_sizes(self, row: int, best: Best) -> None:
+        """Fills one curve's results, where its expected loss is no spline."""
+        forecast, limits = self.forecasts.at(row), self.limits_of(row)
+        scenarios = Scenarios(*(self._whole(each)[row, ...] for each in self.scenarios))
+
+        def blocks() -> Iterator[tuple[UnitPrices, Best]]:
+            for part, prices in _walk(scenarios, _SCENARIOS_AT_ONCE):
+                yield _unit_prices(*prices), Best(best.size[part], best.cost[part])
+
+        if self.price_lists or self.budget is not None:
+            budgets = self._whole(np.inf if self.budget is None else self.budget)[row, ...].flat
+            for place, prices in enumerate(np.broadcast(*scenarios)):
+                costs = self.costs_of(row, **dict(zip(Scenarios._fields, prices, strict=True)))
+                optimum = cheapest(forecast, costs, self.limits_of(row, budgets[place]))
+                best.size[place], best.cost[place] = optimum.best_size, optimum.total_cost
+            return
+        timed = bool(scenarios.per_cpu_second.any())
+        now = terms_at(forecast, np.array([float(limits.owned)]), timed=timed)
+        for unit, block in blocks():
+            block.cost[:] = linear_cost(now, unit.per_example, unit.per_cpu_second, unit.stake, 0.0)
+        search = Search(forecast=forecast, timed=timed, listed=limits.sizes, n_jobs=self.n_jobs)
+        search.improve(limits.owned + 1, limits.largest, blocks)
+
+
+def _unit_prices(
+    per_example: Any, per_error: Any, predictions: Any, per_cpu_second: Any, fee: Any
+) -> UnitPrices:
+    return UnitPrices(per_example, per_cpu_second, per_error * predictions, fee)
+
+
+def _walk(arrays: Sequence[Any], most: int) -> Iterator[tuple[slice, Any]]:
+    """Broadcasts a block at a time, so that no input is ever expanded whole."""
+    start = 0
+    for columns in np.nditer(
+        arrays, ["external_loop", "buffered", "zerosize_ok"], order="C", buffersize=most
+    ):
+        yield slice(start, start := start + columns[0].size), columns

@@ -1,0 +1,1 @@
+"""Finding the cheapest size: in the core for a spline, and size by size for any other forecast."""
