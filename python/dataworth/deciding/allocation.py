@@ -73,7 +73,8 @@ class Allocation(Shown):
     @cached_property
     def warnings(self) -> tuple[Notice, ...]:
         """One for each kind that the forecasts have, then the doubts about the largest orders."""
-        notices, orders = list(self._orders.warnings), self._orders
+        orders = self._orders
+        notices = [each for each in orders.warnings if each.code != "horizon"]  # A plan words this better.
         doubtful = np.flatnonzero(~orders.confident & (orders.buy > 0))
         for row in doubtful[np.argsort(-orders.order_cost[doubtful], kind="stable")][:_MOST_DOUBTS].tolist():
             key, codes = orders.curves.key_at(row), {each.code for each in notices}

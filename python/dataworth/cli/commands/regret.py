@@ -63,7 +63,7 @@ def command(
     """
     grid, make_forecast = scenarios.grid(), forecasting.forecaster()
     first = grid.with_price_list(listed) | given({"currency": currency})
-    complete_costs(first, has_goal=False, loss_may_be_money=source.loss_may_be_money)
+    complete_costs(first, loss_may_be_money=source.loss_may_be_money)
     if len(source.measuring.learner) > 1:
         raise InputError("regret takes one --learner. Run it once for each, or compare them with plan.")
     (curve,) = source.curves()
@@ -71,7 +71,7 @@ def command(
     uncertain: dict[str, Any] = {name: each for name, each in grid.prices.items() if each.size > 1}
     result = least_regret(
         make_forecast(curve),
-        costs=complete_costs(first, has_goal=False, loss_may_be_money=False),
+        costs=complete_costs(first),
         budget=listed.budget if budget is None else budget,
         owned=owned,
         available=available,

@@ -16,7 +16,7 @@ from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs, with_changes
 from dataworth.model.curves import Curves
 from dataworth.model.errors import InputError
-from dataworth.model.wording import key_text, listed
+from dataworth.model.wording import counted, key_text, listed
 from dataworth.readers.curves.keys import key_looks
 from dataworth.readers.log import quoted
 from dataworth.readers.prices import read_price_file
@@ -86,7 +86,9 @@ class ProjectTable:
             for row in self._rows(curves).tolist()
         ]
 
-    def costs(self, curves: Curves, flagged: dict[str, Any], *, has_goal: bool = False) -> dict[Any, Costs]:
+    def costs(
+        self, curves: Curves, flagged: dict[str, Any], *, has_goal: bool | None = None
+    ) -> dict[Any, Costs]:
         """By key. A row's cells override its price file, which overrides the flags."""
         rows = self._rows(curves).tolist()
         amounts = {name: each for name, each in self._amounts.items() if name not in LIMITS}
@@ -101,7 +103,7 @@ class ProjectTable:
             }
             prices = with_changes(with_changes(kept, own), dict(cells))
             prices |= {"per_error": error_price(prices.get("per_error"))} if is_money else {}
-            return complete_costs(prices, has_goal=has_goal, loss_may_be_money=False)
+            return complete_costs(prices, has_goal=has_goal)
 
         costs, is_money = {}, curves._where("metric", ["cost"]) | ~curves.usable
         for key, row, money in zip(curves, rows, is_money.tolist(), strict=True):
@@ -145,7 +147,12 @@ class ProjectTable:
             raise InputError(
                 f"{table.source} holds no prices. Name its columns any of: {', '.join(_HEADINGS)}."
             )
-        tell(f"Read {listed(found, 12)} from {table.source}.")
+        # A spreadsheet's #N/A reads as empty, and must not pass unseen.
+        read = (
+            f"{name} ({counted(each.null_count(), 'empty cells')})" if each.has_nulls() else name
+            for name, each in found.items()
+        )
+        tell(f"Read {listed(read, 12)} from {table.source}.")
         self._files = found.pop("prices").cast(pl.String).to_list() if "prices" in found else None
         self._price_files = {
             name: self._price_file(name) for name in dict.fromkeys(self._files or ()) if name

@@ -114,7 +114,7 @@ class SweepRows:
         else:
             own = self.projects.prices(curves, flagged)
             first = {name: each[0] for name, each in own.items()}
-            costs = complete_costs(with_changes(flagged, first), has_goal=False, loss_may_be_money=False)
+            costs = complete_costs(with_changes(flagged, first))
         if self.projects.gives("budget"):
             own["budget"] = self.projects.completed("budget", prices.get("budget"), curves)
         return sweep(forecasts, **arguments | own, costs=costs, per_curve=own, **self.options)

@@ -236,15 +236,17 @@ class PriceFlags:
         return costs.replace(per_error=per_error)
 
 
-def complete_costs(prices: dict[str, Any], *, has_goal: bool, loss_may_be_money: bool) -> Costs:
-    """Refuses incomplete prices, and names the flags that are missing."""
+def complete_costs(
+    prices: dict[str, Any], *, has_goal: bool | None = None, loss_may_be_money: bool = False
+) -> Costs:
+    """Names the flags that are missing. `has_goal` is None if the command takes no goal."""
     needed = [] if prices.keys() & {"tiers", "packs"} else ["per_example"]
     if not has_goal:
         needed += ["predictions"] if loss_may_be_money else ["per_error", "predictions"]
     named = prices.keys() | ({"predictions"} if "predictions_per_year" in prices else set())
     if missing := [name for name in needed if name not in named]:
         flags = " and ".join(PRICE_FLAGS[name] for name in missing)
-        alternative = "" if "per_example" in missing else ", or plan for a --goal-error"
+        alternative = "" if "per_example" in missing or has_goal is None else ", or plan for a --goal-error"
         raise InputError(f"The prices are incomplete. Add {flags}{alternative}.")
     try:
         return Costs(**prices)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MOST_PROJECTS = 20
 _MOST_CURVES = 100
+_MOST_REASONS = 6
 PRICE_NAMES = {
     "per_example": "price of an example",
     "per_error": "price of an error",
@@ -53,7 +54,9 @@ def forecasts_text(table: "pl.DataFrame", rows_each: int, level: float, goal: Go
         if goal and is_first and not row["problem"]:
             sizes = (row["goal_size"], row["even_odds_size"])
             goals.append([key, *("out of reach" if each is None else f"{each:,}" for each in sizes)])
-    parts = [aligned(rows, "<>>><", indent=2), _the_first(table.height // rows_each)]
+    left_out = table.drop_nulls("problem").unique("problem", keep="first", maintain_order=True)
+    reasons = _reasons(dict(zip(left_out[keys].rows(), left_out["problem"], strict=True)))
+    parts = [aligned(rows, "<>>><", indent=2), _the_first(table.height // rows_each), "\n".join(reasons)]
     if goal:
         head = [rows[0][0], f"size for the goal at {100 * goal.confidence:g}% confidence", "at even odds"]
         parts.insert(0, aligned([head, *goals], "<>>", indent=2))
@@ -70,7 +73,10 @@ def plans_text(key_names: Iterable[str], plans: Mapping[Any, Plan | str]) -> str
     head = [", ".join(key_names), "owned", "loss now", "number to buy", "cost"]
     head += ["goal", "chance after this order"] if made[0].goal else ["this order saves", "chance of a loss"]
     rows = [[key_text(key), *_plan_cells(each)] for key, each in islice(plans.items(), _MOST_CURVES)]
-    notes = [_the_first(len(plans))]
+    notes = [
+        _the_first(len(plans)),
+        *_reasons({key: each for key, each in plans.items() if isinstance(each, str)}),
+    ]
     if len(made) > 1:
         notes.append(
             "Each curve is planned as a project of its own. If they are models for one task, add --compare."
@@ -78,11 +84,21 @@ def plans_text(key_names: Iterable[str], plans: Mapping[Any, Plan | str]) -> str
     if len(made) > 1 and any(each.limits.budget is not None for each in made):
         notes.append("A budget holds for each curve. To share one among them, use dataworth allocate.")
     parts = [
+        made[0].costs.title,
         f"{verdict}." if buying else "Buy no more for any of the curves.",
         aligned([[*head, ""], *rows], "<>>>>>><", indent=2),
         "\n".join(filter(None, notes)),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _reasons(problems: Mapping[Any, str]) -> list[str]:
+    """Why curves are left out. The warning gives only the first reason."""
+    keys: dict[str, Any] = {}
+    for key, reason in problems.items():
+        keys.setdefault(reason, key)
+    others = islice(keys.items(), 1, _MOST_REASONS)
+    return [f"{key_text(key)} is left out: {reason}" for reason, key in others]
 
 
 def _the_first(count: int) -> str:
@@ -112,13 +128,15 @@ def _plan_cells(plan: Plan | str) -> list[str]:
 def allocation_summary(allocation: Allocation) -> Summary:
     currency = allocation._projects.currency
     rows = list(zip(allocation.buy, allocation.to_frame().iter_rows(named=True), strict=True))
-    paragraphs = [f"{_spending(allocation, currency)} {_more_budget(allocation, currency)}"]
+    paragraphs = [*filter(None, [allocation._projects.costs[0].title])]
+    paragraphs.append(f"{_spending(allocation, currency)} {_more_budget(allocation, currency)}")
     if doubtful := [key_text(key) for key, row in rows if not (row["confident"] or row["problem"])]:
         paragraphs.append(f"The advice is uncertain for {listed(doubtful, 3, '; ')}. The warnings say why.")
     rows.sort(key=lambda each: -(each[1]["order_cost"] or 0))
     table = [[", ".join(allocation._orders.curves.key_names), *_HEADINGS]]
     table += [[key_text(key), *_cells(row, currency or "")] for key, row in rows[:_MOST_PROJECTS]]
     notes = [f"These are the {_MOST_PROJECTS} largest orders."] * (len(rows) > _MOST_PROJECTS)
+    notes += _reasons(allocation.problems)
     by = f" by over {math.ceil(allocation.gap * 1e4) / 1e4:.2%}" if allocation.gap else ""
     notes.append(f"No other sharing is expected to beat this one{by}.")
     return Summary(paragraphs, table, labelled=True, notes=notes, warnings=allocation.warnings)
