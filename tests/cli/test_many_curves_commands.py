@@ -202,3 +202,11 @@ def test_a_plot_has_a_panel_for_each_usable_curve():
 def test_refusals(command, words):
     Path("partial.csv").write_text("model,budget\nforest,5\n")
     assert words in refusal(*command)
+
+
+def test_a_bad_curve_in_a_block_of_its_own_spoils_no_other():
+    Path("limits.csv").write_text("model,available\n=tree,5\nforest,900\n")
+    pl.read_csv("runs.csv").filter(pl.col("model").is_in(["forest", "=tree"])).write_csv("runs.csv")
+    flags = ("--projects", "limits.csv", "--error-cost", "0:0.01:70000", "-o", "out.parquet")
+    assert "below the 800 already owned" in run("sweep", *PRICED, *flags).stderr
+    assert pl.read_parquet("out.parquet")["best_size"].to_list() == [800] * 70_000 + [None] * 70_000

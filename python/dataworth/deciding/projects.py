@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dataworth._core import power_laws
 from dataworth.api.sweep import ByCurve, sweep
 from dataworth.forecasting.many import Forecasts
 from dataworth.model.checks import Floats, Ints
@@ -116,8 +117,10 @@ class Projects:
         """What each order saves, before it is paid for."""
         sizes = self.owned[:, None] + np.column_stack([np.zeros(len(self)), orders])
         running = self._stake[:, None] * np.nan_to_num(self.forecasts.error(np.maximum(sizes, 1)))
-        for row in np.flatnonzero((self._per_second > 0) & self.usable).tolist():
-            running[row] += self._per_second[row] * self.forecasts.at(row).cpu_seconds(sizes[row])
+        if (timed := np.flatnonzero((self._per_second > 0) & self.usable)).size:
+            runtimes = self.forecasts._runtimes[timed].repeat(sizes.shape[1], axis=0)
+            seconds = power_laws(sizes[timed].ravel(), runtimes).reshape(timed.size, -1)
+            running[timed] += self._per_second[timed, None] * seconds
         return np.asarray(running[:, :1] - running[:, 1:])
 
     @cached_property

@@ -29,7 +29,9 @@ from dataworth.model.notice import Notice
 @available_option
 @totals_option
 @flag_group("many", ManyFlags)
-@click.option("--risk", is_flag=True, help="Add the saving's 90% interval, and the chance of a loss.")
+@click.option(
+    "--risk", is_flag=True, help="Add confident, the saving's 90% interval, and the chance of a loss."
+)
 @json_option
 @click.option(
     "-o",
@@ -80,7 +82,7 @@ def command(
         owned=owned,
         available=available,
         options={"sizes": sizes, "risk": risk, "n_jobs": source.measuring.jobs},
-        with_saving=as_json,
+        with_confidence=as_json,
     )
     rows.check_complete(loss_is_money=source.loss_may_be_money)
     results.check_output(output, [*source.files, scenarios.scenario_file, many.projects_file])

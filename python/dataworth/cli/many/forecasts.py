@@ -78,12 +78,12 @@ class ManyForecasts:
         curves = forecasts.curves
         usual = np.minimum(np.maximum(curves.owned, 1)[:, None] * self.multiples, LARGEST_SIZE)
         table = forecasts.to_frame(self.at or usual, level=self.level)
-        serious = [any(n.serious for n in forecasts._warnings_at(each)) for each in range(len(curves))]
+        serious = [has for (_, is_serious), has in forecasts._flags().items() if is_serious]
         by_curve = pl.DataFrame(
             {
                 "metric": pl.Series(curves._wholes.metric.tolist(), dtype=pl.String),
                 "owned": curves.owned,
-                "confident": ~np.array(serious),
+                "confident": ~np.any([np.zeros(len(curves), bool), *serious], axis=0),
             }
         )
         self.tally.add_forecasts(forecasts)

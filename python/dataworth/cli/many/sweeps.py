@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ class SweepRows:
     owned: int | None
     available: int | None
     options: dict[str, Any]
-    with_saving: bool
+    with_confidence: bool
     tally: Tally = field(default_factory=Tally)
     _at_horizon: int = 0
     _count: int = 0
@@ -86,8 +87,9 @@ class SweepRows:
                 self._at_horizon += int(np.count_nonzero(result.at_edge))
             self._count += result.best_size.size
             frame, rows = result.to_frame(), np.tile(rows, len(result.curves))
-            if "saving" not in frame.columns and self.with_saving:
-                frame = frame.with_columns(saving=result.saving.ravel(), confident=result.confident.ravel())
+            if "saving" not in frame.columns:
+                names = ["saving", "confident"] if self.with_confidence else ["saving"]
+                frame = frame.with_columns(**{name: getattr(result, name).ravel() for name in names})
             if "per_gpu_hour" in prices and not self.projects.gives("per_gpu_hour"):
                 frame = frame.with_columns(per_cpu_second=np.tile(prices["per_gpu_hour"], len(result.curves)))
                 frame = frame.rename({"per_cpu_second": "per_gpu_hour"})
@@ -117,4 +119,12 @@ class SweepRows:
             costs = complete_costs(with_changes(flagged, first))
         if self.projects.gives("budget"):
             own["budget"] = self.projects.completed("budget", prices.get("budget"), curves)
-        return sweep(forecasts, **arguments | own, costs=costs, per_curve=own, **self.options)
+        run = partial(sweep, **arguments | own, costs=costs, per_curve=own, **self.options)
+        try:
+            return run(forecasts)
+        except InputError as refusal:
+            if not isinstance(forecasts, Forecasts):
+                raise
+            # A fault that this part's curves share need not be the other parts'. One of the prices recurs.
+            usable = np.flatnonzero(forecasts.usable).tolist()
+            return run(forecasts._without(dict.fromkeys(usable, str(refusal))))
