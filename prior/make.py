@@ -1,11 +1,11 @@
-"""Fit the prior that ships, on the curves and tables in DATAWORTH_DATA. About four minutes on one core."""
+"""Fit the prior that ships, on the curves and tables in DATAWORTH_DATA. About five minutes on one core."""
 
 from sources import load_banks, mixed_examples
 
 from dataworth.forecasting.auto.prior import SHIPPED
 from dataworth.forecasting.auto.training.fit import fit_networks
 
-EXAMPLES = 1_500_000
+EXAMPLES = 2_000_000
 NETWORKS = 3
 
 if __name__ == "__main__":

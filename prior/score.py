@@ -22,9 +22,10 @@ from dataworth.forecasting.auto.training.adapt import adapt
 from dataworth.forecasting.auto.training.fit import fit_networks
 
 FOLDS = 10
+MANY_ROWS = 100_000
 LEFT_OUT = KEPT / "without"
-# The tables that LCDB has under the name of another family.
-IN_LCDB = {
+# The tables that LCDB or the published curves have under another name.
+SAME_FAMILY = {
     "bank-marketing": "bank",
     "california-housing": "houses",
     "covertype-50k-sample": "covertype",
@@ -32,6 +33,8 @@ IN_LCDB = {
     "elevators": "ailerons",
     "kr-vs-kp": "kr",
     "magic-telescope": "magictelescope",
+    "movie-polarity": "sst",
+    "noisy-ag-news": "agnews",
 }
 
 
@@ -44,7 +47,7 @@ def fit_folds(published: pl.DataFrame, networks: int) -> None:
         families, members = np.unique(banks[name].family, return_counts=True)
         for place, family in enumerate(families[np.argsort(-members, kind="stable")]):
             fold_of.setdefault(family, place % FOLDS)
-    fold_of |= {table: fold_of[family] for table, family in IN_LCDB.items()}
+    fold_of |= {table: fold_of[family] for table, family in SAME_FAMILY.items()}
     examples = mixed_examples(banks, EXAMPLES)
     LEFT_OUT.mkdir(parents=True, exist_ok=True)
     for fold in range(FOLDS):
@@ -83,10 +86,15 @@ def _whole(array: np.ndarray) -> np.ndarray:
 
 
 def buyer(forecast: Callable[[Any], dw.Forecast], rounds: int | None) -> Callable[[Any], tuple[float, bool]]:
+    totals: dict[tuple[int, int, float], int] = {}
+
     def advise(view: Any) -> tuple[float, bool]:
-        costs = dw.Costs(per_example=1, per_error=1, predictions=view.stake)
-        plan = dw.plan(forecast(view), costs, sizes=view.on_sale, rounds=rounds)
-        return plan.owned + plan.buy, rounds == 1
+        key = id(_whole(view.error)), view.n.size, view.stake
+        if key not in totals:
+            costs = dw.Costs(per_example=1, per_error=1, predictions=view.stake)
+            plan = dw.plan(forecast(view), costs, sizes=view.on_sale, rounds=rounds)
+            totals[key] = plan.owned + plan.buy
+        return totals[key], rounds == 1
 
     return advise
 
@@ -158,7 +166,12 @@ def score_replay() -> None:
         return low, forecast(view).quantile(n, 0.5), high
 
     show("forecast at 16x", replay["foresight"](tasks, predict))
-    show("in rounds", replay["excess"](tasks, buyer(forecast, None)))
+    in_rounds = buyer(forecast, None)
+    show("in rounds", replay["excess"](tasks, in_rounds))
+    # Money adds all costs up, so the data sets with the most rows decide it.
+    for name, large in (("over", True), ("up to", False)):
+        part = [task for task in tasks if (task.sizes[-1] > MANY_ROWS) == large]
+        show(f"  {len(part)} curves, {name} {MANY_ROWS:,} rows", replay["excess"](part, in_rounds))
     show("one order", replay["excess"](tasks, buyer(forecast, 1)))
     show("savings of one order", risk_scores(replay, tasks, forecast))
 

@@ -11,11 +11,13 @@ STEP = 0.25
 DOUBLINGS = np.arange(0, LONGEST + STEP, STEP)
 
 
-def simulate(count: int, rng: np.random.Generator) -> CurveBank:
+def simulate(count: int, starts: list[str], rng: np.random.Generator) -> CurveBank:
+    """Each curve begins to fall in one of the `starts`: "at once", "slowly" or "suddenly"."""
+
     def log_uniform(low: float, high: float) -> Floats:
         return np.exp(rng.uniform(np.log(low), np.log(high), (count, 1)))
 
-    start = rng.choice(["at once", "slowly", "suddenly"], (count, 1), p=[0.52, 0.37, 0.11])
+    start = rng.choice(starts, (count, 1))
     sudden, slow = start == "suddenly", start == "slowly"
     exact = rng.random((count, 1)) < np.select([sudden, slow], [0, 0.08], 0.33)
     is_rate = rng.random((count, 1)) < np.select([sudden, exact, slow], [0.8, 0.3, 0.4], 0.68)
@@ -23,13 +25,15 @@ def simulate(count: int, rng: np.random.Generator) -> CurveBank:
     first = np.where(large, rng.uniform(10, 28, (count, 1)), rng.uniform(2.5, 10, (count, 1)))
 
     first = np.where(exact, first + 2.5, first)
-    first = np.where(sudden, rng.uniform(2.5, 7, (count, 1)), first)
+    first = np.where(sudden, rng.uniform(2, 7.5, (count, 1)), first)
 
     reducible = _reducible_share(start, exact, rng)
     chance = rng.choice([0.5, 0.5, 0.5, 0.5, 0.67, 0.75, 0.8, 0.9, 0.99], (count, 1))
-    from_chance = rng.random((count, 1)) < np.select([sudden, slow], [0.75, 0.5], 0)
+    # Few real curves show a late start among many classes, so the sudden ones supply more of those.
+    chance = np.where(sudden & (rng.random((count, 1)) < 0.2), rng.uniform(0.85, 0.99, (count, 1)), chance)
+    from_chance = rng.random((count, 1)) < np.select([sudden, slow], [0.6, 0.5], 0)
     top = np.where(from_chance, chance, rng.uniform(0.08, 0.97, (count, 1)))
-    floor = top * rng.beta(np.where(is_rate, 1.1, 1.4), np.where(is_rate, 1.6, 1.4), (count, 1))
+    floor = top * rng.beta(1.4, 1.45, (count, 1))
 
     gap = rng.choice([0.5, 0.5, 0.5, 0.55], (count, 1))
     uneven = (rng.random((count, 1)) < 0.3) * rng.uniform(-0.3, 0.3, (count, POINTS))
@@ -45,6 +49,9 @@ def simulate(count: int, rng: np.random.Generator) -> CurveBank:
     noise = np.hypot(np.minimum(sampling, 0.3), log_uniform(1e-3, 0.04))
     noise = np.where(exact, log_uniform(1e-5, 0.005), noise)
     noise *= np.hypot(above_floor, 0.4 * clean) / clean * np.where(is_rate, np.sqrt(1.02 - clean), 1)
+    # A model that has not begun to learn often gives one answer for every row, and so scores steadily.
+    steady = sudden & (rng.random((count, 1)) < 0.7)
+    noise *= np.where(steady, np.sqrt(1.003 - above_floor / (top - floor)), 1)
     # Runs share some of their luck, as when they train on the same subsets. A recorded truth has it too.
     shared = rng.random((count, 1)) * ~exact
     truth = clean * np.exp(noise * np.sqrt(shared) * rng.normal(size=clean.shape))
@@ -69,9 +76,9 @@ def simulate(count: int, rng: np.random.Generator) -> CurveBank:
 def _reducible_share(start: np.ndarray, exact: np.ndarray, rng: np.random.Generator) -> Floats:
     """The share of the loss above the floor that is left at each of `DOUBLINGS`. Its exponent varies."""
     shape = start.shape
-    exponent = np.clip(rng.lognormal(np.log(0.29), 0.65, shape), 0.03, 1.1)
+    exponent = np.clip(rng.lognormal(np.log(0.24), 0.6, shape), 0.03, 1.1)
     slow = _step_up((DOUBLINGS - rng.uniform(-1, 7.5, shape)) / rng.uniform(0.8, 2.8, shape))
-    since = DOUBLINGS - rng.uniform(1.5, 6, shape)
+    since = DOUBLINGS - rng.uniform(2, 7, shape)
     burst = rng.uniform(0.1, 0.8, shape) * np.exp(-np.maximum(since, 0) / rng.uniform(0.7, 2.5, shape))
     sudden = _step_up(since / rng.uniform(0.2, 0.7, shape)) * (exponent + burst) + 0.02 * rng.random(shape)
     exponents = np.select([start == "slowly", start == "suddenly"], [exponent * slow, sudden], exponent)

@@ -17,10 +17,12 @@ KEPT = Path(__file__).parents[1] / "build/prior"
 SIMULATED_CURVES = 40_000
 # The share of the examples that each source gives, and how far they depart from its curves.
 MIX = {
-    "lcdb": (0.6, Variety(varied=0.55, blur=0.25, warp=0.0, perfect=0.035)),
-    "published": (0.11, Variety(varied=0.35, blur=0.2, warp=0.3)),
-    "measured": (0.09, Variety(varied=0.85, blur=0.25, warp=0.2)),
-    "simulated": (0.20, Variety(varied=0.45, blur=0.02, warp=0.0, strided=0.7)),
+    "lcdb": (0.52, Variety(varied=0.55, blur=0.25, warp=0.0, perfect=0.035, bare=0.2)),
+    "published": (0.13, Variety(varied=0.35, blur=0.2, warp=0.2)),
+    "measured": (0.06, Variety(varied=0.85, blur=0.25, warp=0.2)),
+    "gradual": (0.255, Variety(varied=0.45, blur=0.02, warp=0.0, strided=0.7)),
+    # Pilots that end after the drop would teach that every short, steep curve goes on falling.
+    "sudden": (0.05, Variety(varied=0.45, blur=0.02, warp=0.0, strided=0.15, least_left=0.85)),
 }
 
 
@@ -37,7 +39,8 @@ def load_banks() -> dict[str, CurveBank]:
         "lcdb": bank_of(_lcdb(pl.read_parquet(curves / "lcdb.parquet")), rng),
         "published": bank_of(_recordings(pl.read_parquet(curves / "published.parquet")), rng),
         "measured": bank_of(_recordings(measured), rng),
-        "simulated": simulate(SIMULATED_CURVES, rng),
+        "gradual": simulate(SIMULATED_CURVES, ["at once", "slowly"], rng),
+        "sudden": simulate(SIMULATED_CURVES // 2, ["suddenly"], rng),
     }
 
 

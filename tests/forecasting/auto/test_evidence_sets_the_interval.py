@@ -44,6 +44,17 @@ def test_a_clean_power_law_has_a_narrow_interval_and_the_same_risk_over_any_floo
     assert np.ptp(chances) <= 0.1
 
 
+def test_a_scaling_law_without_noise_is_known_closely_at_the_size_measured():
+    costs, chances = dw.Costs(per_example=0.01, per_error=1, predictions=2e6), []
+    for floor in (0, 1.69, 5):
+        curve, truth, owned = scaling_law("tokens", floor, noise=0, eval_rows=1_000_000)
+        low, high = dw.forecast(curve).interval(owned)
+        assert low <= truth(owned) <= high < low + 0.05
+        chances.append(dw.plan(curve, costs, rounds=1).loss_chance)
+    assert max(chances) < 0.1
+    assert np.ptp(chances) < 0.02
+
+
 def test_a_rougher_curve_has_a_wider_interval():
     curves = [scaling_law("doublings", 2, noise)[0] for noise in (0.001, 0.01, 0.05)]
     widths = [np.ptp(dw.forecast(curve).interval(128_000)) for curve in curves]

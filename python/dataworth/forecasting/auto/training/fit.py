@@ -20,7 +20,7 @@ HIDDEN = (64, 64, 64)
 BATCH = 256
 LEARNING_RATE = 5e-3
 REFITTING_RATE = 5e-4
-WEIGHT_DECAY = 0.2
+WEIGHT_DECAY = 0.05
 SMOOTHING = 0.3
 # New sources of curves surprise more than known ones, so each quantile is fitted a little further out.
 CAUTION = 1.07

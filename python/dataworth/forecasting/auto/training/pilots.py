@@ -48,6 +48,9 @@ class Variety:
         warp: The same, of their steepness and of their pace. It makes a few curves stand for many.
         perfect: The share that are lowered until they end without errors.
         strided: The share that skip sizes, whether or not they are varied.
+        bare: The share of those not varied that look like a table in a paper: few sizes, in any unit, and
+            mostly without a count of scoring rows.
+        least_left: Pilots end only where at least this share of the curve's first loss is left.
     """
 
     varied: float
@@ -55,15 +58,17 @@ class Variety:
     warp: float
     perfect: float = 0.0
     strided: float = 0.0
+    bare: float = 0.0
+    least_left: float = 0.0
 
 
 def draw_examples(bank: CurveBank, count: int, variety: Variety, rng: np.random.Generator) -> Examples:
-    ends = rng.choice(bank.curve.size, count, p=_chances_of_ends(bank))
+    ends = rng.choice(bank.curve.size, count, p=_chances_of_ends(bank, variety.least_left))
     chunks = np.array_split(ends, -(-count // _CHUNK))
     return Examples.joined([_examples(bank, chunk, variety, rng) for chunk in chunks])
 
 
-def _chances_of_ends(bank: CurveBank) -> Floats:
+def _chances_of_ends(bank: CurveBank, least_left: float) -> Floats:
     """Where pilots end. Large families are damped, and so are long curves and ends with little future."""
     _, family, members = np.unique(bank.family, return_inverse=True, return_counts=True)
     first, last = (np.searchsorted(bank.curve, bank.curve, side) for side in ("left", "right"))
@@ -73,6 +78,7 @@ def _chances_of_ends(bank: CurveBank) -> Floats:
     )
     weight = usual * np.clip((to_come + 0.1) / 4, 0, 1) ** 0.5
     weight *= (members[family] ** -0.5 / (np.bincount(bank.curve, weight) + 1) ** 0.25)[bank.curve]
+    weight *= bank.truth >= least_left * bank.truth[first]
     chances: Floats = weight / weight.sum()
     return chances
 
@@ -89,8 +95,10 @@ def _examples(bank: CurveBank, end: Ints, variety: Variety, rng: np.random.Gener
 
     single_runs = bank.seen.shape[1] // 2
     view = rng.integers(single_runs, size=count) + single_runs * some(0.7)
-    strided = some(0.35) | (rng.random(count) < variety.strided)
-    point, measured = _draw_points(bank, end, view, some(0.4), strided, some(0.12), rng)
+    bare = ~varied & (rng.random(count) < variety.bare)
+    strided = some(0.35) | bare | (rng.random(count) < variety.strided)
+    short = some(0.4) | (bare & (rng.random(count) < 0.4))
+    point, measured = _draw_points(bank, end, view, short, strided, some(0.12), rng)
     error, train, scatter = (
         np.where(measured, each[point, view[:, None]], np.nan)
         for each in (bank.seen, bank.train, bank.scatter)
@@ -123,10 +131,12 @@ def _examples(bank: CurveBank, end: Ints, variety: Variety, rng: np.random.Gener
         is_rate=is_rate,
     )
     pilots = _scored_on_fewer_rows(pilots, some(0.8), np.minimum(scale[:, 0], 1) ** some(0.6), rng)
+    uncounted = some(0.2) | (bare & (rng.random(count) < 0.75))
+    other_unit = some(0.12) * 12 * rng.random(count) + bare * rng.normal(0, 6 * variety.blur, count)
     pilots = replace(
         pilots,
-        log_n=pilots.log_n + some(0.12) * 12 * rng.random(count),
-        scoring_rows=np.where(some(0.2), np.nan, pilots.scoring_rows * blurred(1.5 * variety.blur)),
+        log_n=pilots.log_n + other_unit,
+        scoring_rows=np.where(uncounted, np.nan, pilots.scoring_rows * blurred(1.5 * variety.blur)),
     )
     usable = measured[:, 0]
     pilots = Profiles(**{each.name: getattr(pilots, each.name)[usable] for each in fields(pilots)})
