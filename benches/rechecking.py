@@ -1,6 +1,6 @@
 """Score `Campaign.recheck` against what checking and buying really bring, and its ranking against cleanlab's.
 
-    DATAWORTH_DATA=folder python benches/rechecking.py [SEEDS]
+    DATAWORTH_DATA=folder python benches/rechecking.py [SEED ...]
 
 A campaign owns trusted rows, and three times as many from a cheap supplier. It is asked about 100 checks at
 three prices, before and after a first batch of 50. The truth comes from rows that it never saw.
@@ -116,7 +116,7 @@ def main(seeds):
         {"task": f"{name}, {source}"} | row
         for name, source in TASKS
         for data in [load(name, source)]
-        for seed in range(seeds)
+        for seed in seeds
         for row in trial(*data, seed)
     )
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=260, float_precision=2):
@@ -127,4 +127,4 @@ def main(seeds):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 3)
+    main(list(map(int, sys.argv[1:])) or [2, 3])

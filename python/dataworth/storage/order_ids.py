@@ -14,6 +14,8 @@ import numpy as np
 from dataworth.model.checks import Ints
 
 ORDER_ID = "dataworth_id"
+# The same for a row in a file to check, such as `row1042-7f3a9c`.
+ROW_ID = "dataworth_row"
 PATTERN = r"^dw([0-9]{1,9})-([0-9]{1,9})-([0-9a-f]{6})$"
 
 

@@ -116,6 +116,23 @@ def test_the_file_to_label_can_come_back_again_with_corrections(tmp_path):
     assert campaign.correct(labels=RIGHT["label"][200:][rows], pool_rows=rows).changed == 0
 
 
+@pytest.mark.parametrize("pool", [None, RIGHT[200:].drop("label")])
+def test_a_delivery_is_still_recognised_after_its_labels_were_corrected(pool, tmp_path):
+    campaign = with_wrong_labels(pool=pool, goal_error=0.001, schedule="uniform(increment=100)")
+    campaign.ask()
+    delivery, path = WRONG[200:300], tmp_path / "next.csv"
+    if pool is not None:
+        campaign.export_order(path)
+        delivery = labelled(path, WRONG)
+    delivery.write_csv(path)
+    campaign.tell(path)
+    assert campaign.correct(RIGHT.filter(pl.col("item").is_in(delivery["item"].to_list()))).changed > 0
+    assert codes(campaign.tell(path)) == ["repeated-delivery"]
+    if pool is not None:
+        campaign.ask()
+        campaign.export_order(path)
+
+
 def test_a_campaign_of_curves_has_no_labels_to_correct():
     with pytest.raises(dw.InputError, match="holds no labelled rows"):
         doubling().correct(labels=[1], rows=[0])

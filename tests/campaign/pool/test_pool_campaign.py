@@ -160,6 +160,7 @@ def sent(tmp_path):
     "resave",
     [
         lambda rows: rows.reverse(),
+        lambda rows: rows["dataworth_id", "label"].rename(lambda name: name.replace("_", " ").title()),
         lambda rows: rows["dataworth_id", "label"],
         lambda rows: rows["label", "item"].cast({"item": int}),
         lambda rows: rows.drop("dataworth_id").with_columns(pl.col("label").str.to_uppercase()),

@@ -32,10 +32,8 @@ from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
 from dataworth.model.wording import bill, listed
 from dataworth.storage.export import export_frame, unescaped
-from dataworth.storage.order_ids import ORDER_ID
+from dataworth.storage.order_ids import ORDER_ID, ROW_ID
 
-# The id of a row in a file to check, such as `row1042-7f3a9c`: its number, and a checksum of its cells.
-ROW_ID = "dataworth_row"
 PRESENT_LABEL = "dataworth_present_label"
 _ID = re.compile(r"row([0-9]{1,9})-([0-9a-f]{6})")
 _NOTHING_CHANGED = "Nothing was changed."
@@ -85,10 +83,10 @@ def correction_of_labels(
 def check_file_to_check(books: Books, path: str | PathLike[str]) -> None:
     held = held_rows(books)
 
-    def kept_labels(ids: pl.Series) -> pl.Series:
+    def kept_labels(ids: pl.Series) -> list[pl.Series]:
         found = _by_row_id(held, ids)
         is_kept = np.isin(found, books.checked_rows)
-        return held.frame[held.target].gather(found.clip(0)).scatter(np.flatnonzero(~is_kept), None)
+        return [held.frame[held.target].gather(found.clip(0)).scatter(np.flatnonzero(~is_kept), None)]
 
     _check_is_table(held)
     check_file_to_label(path, held.target, kept_labels, id_column=ROW_ID)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from dataworth.campaign.books import Books
 from dataworth.campaign.labels.noise import DRAWS, TRUSTED, chances_of_error, log_odds_of_error
@@ -21,7 +22,6 @@ from dataworth.model.notice import Notice
 from dataworth.model.wording import Interval
 from dataworth.pools.evidence import Bools
 from dataworth.pools.forecast import PoolForecast
-from dataworth.suppliers.quality import Harm
 
 # So many checks show how often doubtful labels are wrong, to within about ten points.
 FIRST_BATCH = 50
@@ -32,6 +32,8 @@ _LEAST_RELIABILITY = 0.1
 _SEVERITY = (-0.2, 0.5)
 # The Beta distribution of the share of that harm which more rows would not remove.
 _SYSTEMATIC_SHARE = (1, 2)
+# Any changed label moves the trained model a little, for better or worse.
+_LUCK = 2
 
 
 class _Doubts(NamedTuple):
@@ -139,8 +141,14 @@ def _gains(forecast: Forecast, fixed: Floats, wrong: Floats, classes: int, rows:
     regained = np.log1p(per_label * fixed / reliability) * rng.lognormal(*_SEVERITY, (DRAWS, 1))
     bias = regained * rng.beta(*_SYSTEMATIC_SHARE, (DRAWS, 1))
     now, sizes = forecast.error(size), size * np.exp(2 * (regained - bias))
-    harm = Harm(max(curve.baseline_error or 0, now))
-    return now - harm(forecast.error(sizes.ravel()).reshape(sizes.shape), -bias)
+    undiluted = np.minimum(forecast.error(sizes.ravel()), now).reshape(sizes.shape)
+    # Learnt errors pull the loss towards that of a constant answer, or of a guess.
+    constant = max(curve.baseline_error or 0, now)
+    worst = rng.uniform(constant, max(constant, (1 - 1 / classes) * (curve.metric == "error")), (DRAWS, 1))
+    gains = now - np.maximum(undiluted - np.expm1(bias) * (worst - undiluted), 0)
+    luck = rng.permutation(ndtri((np.arange(DRAWS) + 0.5) / DRAWS))[:, None]
+    spread = _LUCK * (np.sqrt(now) if curve.is_rate else now) * np.sqrt(fixed + 1) / rows
+    return np.asarray(gains + luck * spread)
 
 
 def _find_doubts(books: Books, experiment: Experiment) -> _Doubts:

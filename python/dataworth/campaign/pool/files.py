@@ -29,16 +29,16 @@ from dataworth.readers.rows import picked_rows
 from dataworth.readers.source import source_name
 from dataworth.readers.table import Table, find_column, table_of
 from dataworth.storage.export import check_export, export_frame
-from dataworth.storage.order_ids import ORDER_ID, checksum_of, order_id, parse_order_ids
+from dataworth.storage.order_ids import ORDER_ID, ROW_ID, checksum_of, order_id, parse_order_ids
 
 FilePath = str | PathLike[str]
-# Gives the label that is safely kept for each id of a file to label, or null.
-KeptLabels = Callable[[pl.Series], pl.Series]
+# Gives the label that is safely kept for each id of a file to label, or null, in one or more versions.
+KeptLabels = Callable[[pl.Series], list[pl.Series]]
 
 
 def read_pool(path: FilePath, options: Mapping[str, Any], held: StoredRows | None) -> tuple[Table, GivenPool]:
     """A column that is text in the labelled rows is text in the pool even if it holds only digits."""
-    table, cells = _read(path, {**options, "merge_by": None}, _text_columns(held))
+    table, cells = _read(path, {**options, "merge_by": None}, held, _text_columns(held))
     return table, GivenPool(table.frame, cells.frame, table.warnings)
 
 
@@ -46,7 +46,7 @@ def read_labelled(path: FilePath, options: Mapping[str, Any], books: Books) -> T
     """Ids and classes are read as text, since a spreadsheet may have retyped some of them."""
     held, id_column = any_rows_in_hand(books), books.setup.pool_id
     as_text = [] if held is None else _text_columns(held) + ([] if is_regression(held) else [held.target])
-    table, cells = _read(path, options, as_text)
+    table, cells = _read(path, options, held, as_text)
     is_in_hand = held is not None and id_column in held.frame.columns
     if is_in_hand or id_column not in table.frame.columns or table.frame.height != cells.frame.height:
         return table
@@ -68,8 +68,9 @@ def check_file_to_label(
             cause, labelled = "holds labels that have not been added", frame.drop_nulls(target)
             if labelled.is_empty():
                 return
-            kept = kept_labels(labelled[id_column])
-            if kept.to_list() == labels_like(kept, labelled[target]).to_list():
+            versions = kept_labels(labelled[id_column])
+            given = labels_like(versions[0], labelled[target])
+            if all(label in kept for label, *kept in zip(given, *versions, strict=True)):
                 return
     raise InputError(
         f"{str(path)!r} already exists and {cause}, so it was left as it is. Give another file name."
@@ -81,8 +82,9 @@ def check_order_file(books: Books, path: FilePath) -> None:
         raise InputError("This campaign has no pool, so it names no rows to label. Add a pool to it first.")
     target = books.pool.parts[0].target
 
-    def kept_labels(ids: pl.Series) -> pl.Series:
-        return labels_in_hand(books, by_order_id(pool_of(books), parse_order_ids(ids), target))
+    def kept_labels(ids: pl.Series) -> list[pl.Series]:
+        rows = by_order_id(pool_of(books), parse_order_ids(ids), target)
+        return [labels_in_hand(books, rows, as_delivered=each) for each in (False, True)]
 
     check_file_to_label(path, target, kept_labels)
 
@@ -115,10 +117,14 @@ def write_file_to_label(
     export_frame(frame[shuffled, names], path, numbers_as_text=True)
 
 
-def _read(path: FilePath, options: Mapping[str, Any], as_text: Sequence[str]) -> tuple[Table, Cells]:
+def _read(
+    path: FilePath, options: Mapping[str, Any], held: StoredRows | None, as_text: Sequence[str]
+) -> tuple[Table, Cells]:
     """Options about a column that this file lacks are for the labelled rows alone."""
     given = checked(options, TableOptions)
     cells = read_cells(path, log := ReadLog(source_name(path), given))
+    if held is not None:
+        cells = replace(cells, frame=_named_like(cells.frame, [*held.frame.columns, ORDER_ID, ROW_ID]))
 
     def has(name: str | int) -> bool:
         with suppress(InputError):
@@ -137,6 +143,15 @@ def _read(path: FilePath, options: Mapping[str, Any], as_text: Sequence[str]) ->
     if not has(given.get("merge_by", 0)):
         given.pop("merge_by", None)
     return table_of(cells := picked_rows(cells, log), log), cells
+
+
+def _named_like(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """A labelling tool may have changed the letter case of the header, or its underscores."""
+    for name in (each for each in names if each not in frame.columns and not each.lstrip("-").isdigit()):
+        with suppress(InputError):
+            if (found := find_column(frame.columns, name)) not in names:
+                frame = frame.rename({found: name})
+    return frame
 
 
 def _text_columns(held: StoredRows | None) -> list[str]:

@@ -19,6 +19,7 @@ from dataworth.campaign.rows.receive import (
     corrected_labels,
     count_examples,
     row_arrival,
+    rows_in_hand,
     stored_rows,
 )
 from dataworth.campaign.rows.store import StoredRows, has_label, one_target, read_rows
@@ -96,13 +97,14 @@ def _is_retry(books: Books, labels: pl.Series) -> bool:
         return False
     shares = labels.alias("label").value_counts()["count"].to_numpy() / len(labels)
     is_unlikely = (shares**2).sum() ** len(labels) < _RETRY_CHANCE
-    return bool(is_unlikely) and labels_in_hand(books, before).to_list() == labels.to_list()
+    return bool(is_unlikely) and labels_in_hand(books, before, as_delivered=True).to_list() == labels.to_list()
 
 
-def labels_in_hand(books: Books, positions: Ints) -> pl.Series:
+def labels_in_hand(books: Books, positions: Ints, *, as_delivered: bool = False) -> pl.Series:
     """The label of each of these rows of the pool, or null."""
-    if (held := any_rows_in_hand(books)) is None:
+    if not books.row_files:
         return pl.Series([None] * positions.size)
+    held = read_rows(books.row_files) if as_delivered else rows_in_hand(books)
     places = {position: place for place, position in enumerate(books.origins.tolist()) if position != OUTSIDE}
     return held.frame[held.target].gather(
         pl.Series(list(map(places.get, positions.tolist())), dtype=pl.Int64)
@@ -168,10 +170,9 @@ def _arrival(
     warnings = [] if outside is None or outside.rows is None else list(outside.warnings)
     has_new = bool(is_new.any() or skipped.size or (outside and outside.rows))
     if held is not None and is_old.any():
-        earlier = labels_in_hand(books, positions[is_old])
-        is_changed = np.array(
-            [old not in (None, new) for old, new in zip(earlier, labels.filter(is_old), strict=True)]
-        )
+        now, first = (labels_in_hand(books, positions[is_old], as_delivered=each) for each in (False, True))
+        versions = zip(labels.filter(is_old), now, first, strict=True)
+        is_changed = np.array([None not in known and new not in known for new, *known in versions])
         if is_changed.any():
             warnings.append(corrected_labels(places[is_old][is_changed], has_new=has_new))
         if same := int(np.sum(~is_changed)):

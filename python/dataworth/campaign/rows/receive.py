@@ -82,9 +82,12 @@ def row_arrival(books: Books, rows: StoredRows, chosen: Ints, learner: Any, *, a
     is_labelled, warnings = _find_labelled(rows)
     rows, chosen = rows.where(is_labelled), chosen[is_labelled]
     if held is not None and not all_new:
-        same, relabelled = find_repeats(
-            held, rows, list(map(count_rows, files)), dropped=dropped_columns(held, options)
-        )
+        sizes, dropped = list(map(count_rows, files)), dropped_columns(held, options)
+        same, relabelled = find_repeats(held, rows, sizes, dropped=dropped)
+        if books.corrections:
+            # A file that was added before a correction still has the old labels.
+            same = same | find_repeats(read_rows(files), rows, sizes, dropped=dropped).same
+            relabelled = relabelled & ~same
         if same.all():
             return repeated("These rows were added before.")
         if same.any():

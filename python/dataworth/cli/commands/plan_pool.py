@@ -84,8 +84,8 @@ def plan_with_pool(
     return plan
 
 
-def _appended_labels(data: pl.DataFrame, target: str, ids: pl.Series) -> pl.Series:
+def _appended_labels(data: pl.DataFrame, target: str, ids: pl.Series) -> list[pl.Series]:
     if ORDER_ID not in data.columns:
-        return pl.Series([None] * len(ids))
+        return [pl.Series([None] * len(ids))]
     known = data.select(pl.col(ORDER_ID).cast(pl.String), target).drop_nulls().unique(ORDER_ID, keep="last")
-    return ids.to_frame().join(known, on=ORDER_ID, how="left", maintain_order="left")[target]
+    return [ids.to_frame().join(known, on=ORDER_ID, how="left", maintain_order="left")[target]]
