@@ -97,7 +97,9 @@ def _is_retry(books: Books, labels: pl.Series) -> bool:
         return False
     shares = labels.alias("label").value_counts()["count"].to_numpy() / len(labels)
     is_unlikely = (shares**2).sum() ** len(labels) < _RETRY_CHANCE
-    return bool(is_unlikely) and labels_in_hand(books, before, as_delivered=True).to_list() == labels.to_list()
+    return (
+        bool(is_unlikely) and labels_in_hand(books, before, as_delivered=True).to_list() == labels.to_list()
+    )
 
 
 def labels_in_hand(books: Books, positions: Ints, *, as_delivered: bool = False) -> pl.Series:
