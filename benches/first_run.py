@@ -5,7 +5,8 @@
 Each table has hand-picked peers. The one with the lowest cross-validated loss runs `learning_curve` with 5
 folds and 10 sizes. Both sides run on one thread, and are timed in CPU seconds. The peer's time leaves out
 start-up and reading. Ours includes both, except that start-up is left out where the peer takes under two
-seconds. The peers' figures are kept in build/first-run, so a later run times only dataworth.
+seconds. On a large table, the peer is timed on one of its five folds, and that time counts five times.
+The peers' figures are kept in build/first-run, so a later run times only dataworth.
 """
 
 import json
@@ -39,6 +40,7 @@ from threadpoolctl import threadpool_limits
 KEPT = Path(__file__).parents[1] / "build/first-run"
 PRICES = ["--example-cost", "0.4", "--error-cost", "5", "--predictions", "100000"]
 QUICK_PEER_SECONDS = 2
+LARGE_TABLE_ROWS = 8_000
 TEXT = ["word-pair SVM", "word SVM", "word Bayes"]
 CLASSES = {
     "trec": TEXT,
@@ -124,10 +126,12 @@ def best_peer(table):
         options = {"cv": folds, "scoring": "neg_mean_absolute_error" if table in AMOUNTS else "accuracy"}
         scores = {name: cross_val_score(make_peer(name, X), X, y, **options).mean() for name in names}
         best, started = max(scores, key=scores.get), time.process_time()
+        options["cv"] = list(folds.split(X, y))[: 1 if len(y) > LARGE_TABLE_ROWS else None]
         sizes = np.linspace(0.1, 1, 10)
         learning_curve(make_peer(best, X), X, y, train_sizes=sizes, shuffle=True, random_state=0, **options)
         loss = (table in CLASSES) - scores[best]
-        kept.write_text(json.dumps([best, loss, time.process_time() - started]))
+        seconds = (time.process_time() - started) * folds.n_splits / len(options["cv"])
+        kept.write_text(json.dumps([best, loss, seconds]))
     return json.loads(kept.read_text())
 
 
