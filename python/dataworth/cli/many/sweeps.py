@@ -1,6 +1,6 @@
 """The rows of `dataworth sweep`, a block at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -119,7 +119,9 @@ class SweepRows:
             costs = complete_costs(with_changes(flagged, first))
         if self.projects.gives("budget"):
             own["budget"] = self.projects.completed("budget", prices.get("budget"), curves)
-        run = partial(sweep, **arguments | own, costs=costs, per_curve=own, **self.options)
+        run: Callable[..., Sweep] = partial(
+            sweep, **arguments | own, costs=costs, per_curve=own, **self.options
+        )
         try:
             return run(forecasts)
         except InputError as refusal:
