@@ -1,4 +1,26 @@
-"""Measure a learning curve, forecast it, and learn how much training data is worth buying."""
+"""Measure a learning curve, forecast it, and find out how much training data is worth buying.
+
+Most work takes two steps. `measure` trains a learner on subsets of your data and returns a `Curve`. `plan`
+takes that curve and your prices (`Costs`), and returns a `Plan` that says how many examples to buy.
+
+Example:
+    >>> import dataworth as dw
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> curve = dw.measure("logistic", *load_breast_cancer(return_X_y=True))
+    >>> plan = dw.plan(curve, dw.Costs(per_example=0.4, per_error=5, predictions=100_000))
+    >>> plan.owned
+    569
+
+Use `print(plan)` to read the advice. If you train your models elsewhere, load their results with
+`read_curve`. To buy in several rounds, use a `Campaign`.
+
+Only the names that `dataworth`, `dataworth.analyses` and `dataworth.testing` export are public. Wherever a
+function takes a learner, a family or a schedule, you can give either its name or the object.
+
+Results are immutable, and you can pickle them to pass them between processes. A pickled `Curve` or `Costs`
+also opens in later versions. Where a result has these methods, `to_frame` returns a polars DataFrame,
+`to_dict` returns values that can be written as JSON, and `plot` returns matplotlib axes.
+"""
 
 import logging as _logging
 import pkgutil as _pkgutil

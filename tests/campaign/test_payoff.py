@@ -41,7 +41,7 @@ def test_with_a_fixed_test_set_the_saving_is_that_of_the_models_before_and_after
     assert payoff.total.saving == pytest.approx(500_000 * (errors[0] - errors[2]) - 160)
     assert payoff.total.saving == pytest.approx(sum(each.saving for each in payoff.orders))
     assert payoff.scoring_rows == 20_000
-    assert str(payoff).startswith("It paid.")
+    assert str(payoff).startswith("The data paid for itself.")
 
 
 def test_without_a_test_set_the_interval_holds_the_saving_on_unseen_rows():
@@ -63,7 +63,7 @@ def test_rows_that_teach_nothing_did_not_pay():
     payoff = campaign.payoff()
 
     assert payoff.total.saving == pytest.approx(-1220, abs=5)
-    assert str(payoff).startswith("It did not pay.")
+    assert str(payoff).startswith("The data did not pay for itself.")
 
 
 def test_the_promise_is_the_figure_of_the_plan_behind_the_order():

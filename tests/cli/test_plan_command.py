@@ -55,7 +55,7 @@ def test_the_answer_leads_with_a_sentence_then_itemises(curve_file):
     plan = dw.plan(dw.read_curve(curve_file), PRICES)
     lines = run("plan", "--curve", curve_file, *PRICE_FLAGS).stdout.splitlines()
     assert lines[0].startswith(f"Buy {plan.buy:,} more examples")
-    total = next(line for line in lines if "Total from now on" in line).split()[-1]
+    total = next(line for line in lines if "Total cost from now on" in line).split()[-1]
     assert float(total.replace(",", "")) == pytest.approx(plan.total_cost - 0.4 * plan.owned, rel=0.01)
 
 

@@ -190,6 +190,6 @@ def test_doubtful_labels_are_written_checked_and_corrected():
     assert "labels that have not been added" in refusal(*recheck)
     done = run_json("campaign", "correct", "l.db", "check.csv", "--paid", "1.5")
     assert (done["checked"], done["changed"], done["paid"]) == (15, 5, 1.5)
-    assert "chance that it is wrong" in run(*recheck).stdout
+    assert "chance that the label is wrong" in run(*recheck).stdout
     run("campaign", "export", "l.db", "all.csv")
     assert pl.read_csv("all.csv")["label"].eq("maybe").arg_true().to_list() == sorted(positions[:5])

@@ -49,7 +49,7 @@ def test_a_number_may_be_spelt_in_several_ways(line, alike):
         (f"plan {CURVE} --owned 1000.5", "--owned is 1000.5. Give a whole number"),
         (f"plan {CURVE} --budget 5%", "--budget is '5%'"),
         (f"plan {CURVE} --sizes 10,000", "commas separate values"),
-        (f"sweep {CURVE} --sizes 1000,2000.5", "--sizes must hold whole numbers"),
+        (f"sweep {CURVE} --sizes 1000,2000.5", "--sizes must be whole numbers"),
         (f"plan {CURVE} --fp-cost 1 --fn-cost 5", "--fp-cost is for training on a table"),
         (f"sweep {CURVE} --group shop", "--group is for training on a table"),
         (f"campaign start l.db {CURVE} --time day", "--time is for training on a table"),

@@ -81,13 +81,13 @@ def test_a_range_is_planned_at_its_mean(log, mean):
     assert found.buy == pytest.approx(dw.plan(FORECAST, PRICES.replace(per_error=mean), rounds=1).buy, abs=1)
     assert found.value_of_knowing == pytest.approx({"per_error": found.expected_regret})
     assert found.buy_interval[0] < found.buy < found.buy_interval[1]
-    assert found.plot().get_xlabel() == "Price of an error"
+    assert found.plot().get_xlabel() == "Cost of an error"
 
 
 def test_known_prices_leave_no_regret():
     found = dw.least_regret(FORECAST, costs=PRICES)
     assert (found.buy, found.expected_regret) == (dw.plan(FORECAST, PRICES, rounds=1).buy, 0)
-    assert "worth nothing" in str(found)
+    assert "need not know them more exactly" in str(found)
 
 
 def test_an_order_that_pays_only_at_rare_prices_is_not_confident():

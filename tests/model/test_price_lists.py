@@ -63,7 +63,7 @@ def test_prices_survive_json_pickle_and_repr(kind):
         ({"per_example": 1, "tiering": "graduated"}, "no tiers"),
         ({"tiers": {500: 1}, "tiering": "graduated"}, "smaller orders have no price"),
         ({"tiers": TIERS, "tiering": "graduated", "per_example": 0.6}, "two prices"),
-        ({"tiers": TIERS, "tiering": "graduated", "packs": {5: 1}}, "two price lists"),
+        ({"tiers": TIERS, "tiering": "graduated", "packs": {5: 1}}, "cannot be combined"),
         ({"tiers": {0: 1, 1: 2}, "tiering": "graduated"}, "Two tiers"),
         ({"packs": [1000, 600]}, "must pair"),
         ({"packs": {0: 5}}, "pack's size is 0"),

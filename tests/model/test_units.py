@@ -43,7 +43,7 @@ def test_a_gpu_price_is_kept_as_it_was_given(runs, tmp_path):
     dw.Campaign(GPU_COSTS, dw.read_curve(runs), ledger=tmp_path / "ledger")
     status = dw.Campaign.open(tmp_path / "ledger").status()
     assert (status.terms.costs, status.curve.unit) == (GPU_COSTS, "tokens")
-    assert "10 a GPU hour" in str(status)
+    assert "10 per GPU hour" in str(status)
     with pytest.raises(dw.InputError, match="only one kind of training time"):
         dw.Costs(per_example=1, per_cpu_second=1, per_gpu_hour=1)
 

@@ -36,9 +36,9 @@ def test_a_curve_keeps_its_own_copy_and_cannot_change():
     [
         ({"n": [1, 2], "error": [0.1, 0.2, 0.3]}, "one entry per fit"),
         ({"n": [], "error": []}, "a size for each fit"),
-        ({"n": [0.1, 0.5, 1.0], "error": [0.3, 0.2, 0.1]}, "not shares"),
-        ({"n": [1, 2, 3], "error": [0.3, np.nan, 0.1]}, "holds nan"),
-        ({"n": [1, 2, 3], "error": [0.3, -0.2, 0.1]}, "holds -0.2"),
+        ({"n": [0.1, 0.5, 1.0], "error": [0.3, 0.2, 0.1]}, "not fractions"),
+        ({"n": [1, 2, 3], "error": [0.3, np.nan, 0.1]}, "contains nan"),
+        ({"n": [1, 2, 3], "error": [0.3, -0.2, 0.1]}, "contains -0.2"),
         ({"n": [1, 2, 3], "error": [30, 20, 10]}, "Divide percentages by 100"),
         ({"n": [1, 2, 3], "error": ["a", "b", "c"]}, "must be a number"),
         ({"n": [1, 2, 3], "error": [0.7, 0.8, 0.9], "metric": "accuracy"}, "is a score"),
@@ -80,7 +80,7 @@ def test_results_and_errors_survive_pickling():
 def test_money_is_written_with_the_digits_that_matter(price, written):
     curve = dw.Curve([10, 20, 40], [0.4, 0.3, 0.25])
     plan = dw.plan(curve, dw.Costs(per_example=price), available=41, schedule="straw-man")
-    assert f"example for {written} currency units, says" in str(plan)
+    assert f"example for {written} currency units. This follows" in str(plan)
 
 
 def test_losses_are_written_with_the_digits_that_matter():

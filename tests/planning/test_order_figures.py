@@ -64,7 +64,7 @@ def test_the_text_and_the_json_lead_with_this_order():
     assert is_rounded_from(saving, plan.order_saving)
     assert not is_rounded_from(saving, plan.saving)
     assert is_rounded_from(str(plan).partition("breaks even at a price of")[2], plan.order_break_even_price)
-    assert "Buying pays at any price" not in str(plan)
+    assert "Buying would pay" not in str(plan)
     assert list(plan.to_dict())[:7] == ["verdict", "buy", "order_cost", *FIGURES]
     assert plan.to_frame()["order_saving_high"].item() == plan.order_saving_interval[1]
 
@@ -152,4 +152,4 @@ def test_first_stages_that_tie_are_named(last):
     plan = dw.plan(curve, dw.Costs(per_example=3.6, per_order=100), goal_error=0.0782)
     low, high = plan.tied_orders
     assert low <= plan.buy <= high
-    assert f"Orders of {low:,} and {high:,} examples tie" in str(plan)
+    assert f"Orders of {low:,} and {high:,} examples should cost nearly the same" in str(plan)

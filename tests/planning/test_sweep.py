@@ -170,8 +170,8 @@ def test_a_result_pickles_and_outlives_changes_to_its_input(forecast):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"per_error": [1, -2]}, "per_error must be finite and at least 0, but holds -2"),
-        ({"per_order": np.array([1, np.nan])}, "per_order .* holds nan"),
+        ({"per_error": [1, -2]}, "per_error must be finite and at least 0, but it contains -2"),
+        ({"per_order": np.array([1, np.nan])}, "per_order .* contains nan"),
         ({"predictions": None}, "predictions"),
         ({"per_example": "cheap"}, "must be a number"),
         ({"per_example": [1, 2], "per_error": [1, 2, 3]}, r"per_example \(2,\), per_error \(3,\)"),

@@ -112,7 +112,7 @@ def test_the_files_budget_binds_and_a_flag_overrides_it(plan_command):
 def test_tiers_and_minimums_on_the_command_line(plan_command):
     tiers = ["--example-cost", 0.5, "--tier", "100=0.25", "--tiering", "graduated", "--available", 1800]
     text = run(*plan_command, *STAKE, *tiers, "--min-charge", 300).stdout
-    assert "99 at 0.5 each, 901 at 0.25 each and 25.25 up to the minimum charge." in text
+    assert "99 examples at 0.5 each, 901 examples at 0.25 each and 25.25 to reach the minimum charge." in text
     assert run_json(*plan_command, *STAKE, *tiers, "--min-order", 1001)["verdict"] == "stop"
 
 

@@ -33,7 +33,7 @@ def choices(plan):
 def test_what_is_paid_is_exact_and_never_reads_as_a_count(currency, written):
     costs = dw.Costs(per_example=1, per_order=0.5, currency=currency, title="Buy labels for Q3")
     plan = dw.plan(falling_curve(), costs, available=1800, schedule="straw-man")
-    assert str(plan).startswith(f"Buy labels for Q3\n\nBuy 1,000 more examples for {written}, says")
+    assert str(plan).startswith(f"Buy labels for Q3\n\nBuy 1,000 more examples for {written}. This follows")
 
 
 def test_estimates_are_rounded_in_the_text_and_whole_in_the_json():
@@ -54,11 +54,11 @@ def test_three_choices_stand_side_by_side_without_what_is_already_spent():
     bills = (2 * (sizes - 800) + 100) * (sizes > 800)
     assert cells["Spend now"] == [f"${each:,}" for each in bills]
     for shown, total in zip(
-        cells["Total from now on"], bills + 500_000 * plan.forecast.error(sizes), strict=True
+        cells["Total cost from now on"], bills + 500_000 * plan.forecast.error(sizes), strict=True
     ):
         assert amount_in(shown) == round(total, -3)
     assert cells["Chance of losing money"] == ["-", chance(plan.order_loss_chance), chance(plan.loss_chance)]
-    assert "already spent is left out: the 800 examples in hand would cost $1,600" in str(plan)
+    assert "already spent is left out: the 800 examples that you own would cost $1,600" in str(plan)
     assert choices(dw.plan(repeated_curve(), DOLLARS, rounds=1))[""] == [
         "Buy nothing",
         "This order (best size)",
@@ -67,7 +67,7 @@ def test_three_choices_stand_side_by_side_without_what_is_already_spent():
 
 def test_rounding_does_not_hide_the_price_of_the_order_in_the_totals():
     cells = choices(dw.plan(repeated_curve(runs=1), DOLLARS.replace(per_error=10, per_example=1)))
-    rows = [cells[label] for label in ("Spend now", "Cost of errors", "Total from now on")]
+    rows = [cells[label] for label in ("Spend now", "Cost of errors", "Total cost from now on")]
     for spend, errors, total in zip(*(map(amount_in, row) for row in rows), strict=True):
         assert spend + errors == pytest.approx(total, abs=1000)
 
@@ -151,9 +151,7 @@ def test_a_saving_is_also_given_against_the_learner_that_is_best_without_buying(
     comparison = dw.compare_learners(forecasts, DOLLARS, rounds=1)
     bought = comparison.plans["hungry"].buy
     saving = 500_000 * (shapes["quick"][-1] - 0.02 - 6 / (800 + bought) ** 0.5) - 0.4 * bought
-    said = re.search(r"Against buying nothing with quick, this order should save about \S+", str(comparison))[
-        0
-    ]
+    said = re.search(r"using quick and buying nothing, this order should save about \S+", str(comparison))[0]
     assert is_rounded_from(said, saving)
     comparison.report(tmp_path / "page.html")
     assert said in words(markup(tmp_path / "page.html").header)

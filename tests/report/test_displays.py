@@ -35,7 +35,7 @@ def test_large_results_stay_short():
 def test_a_curve_shows_the_mean_and_range_at_each_size():
     curve = dw.Curve([10, 10, 2000], [0.4, 0.2, 0.125], learner="tree")
     assert str(curve).splitlines() == [
-        "Learning curve of tree: 3 fits at 2 sizes, with 2,000 rows in hand.",
+        "Learning curve of tree: 3 fits at 2 sizes. You own 2,000 rows.",
         "",
         "   rows  error           range  fits",
         "     10  30.0%  20.0% to 40.0%     2",

@@ -104,7 +104,7 @@ def test_the_command_compares_learners_on_the_page(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("nowhere/plan.html", "no folder"), ("data.csv", "End the name in .html")]
+    ("name", "cause"), [("nowhere/plan.html", "no folder"), ("data.csv", "ends in .html")]
 )
 def test_a_page_that_cannot_be_written_is_refused_before_any_work(tmp_path, name, cause):
     (data := tmp_path / "data.csv").write_text("not a table")
@@ -125,7 +125,7 @@ def test_a_campaign_page_never_reads_as_a_second_order(tmp_path):
     for command in ("status", "history"):
         path.unlink()
         assert run("campaign", command, ledger, "--report", path).exit_code == 0
-        assert words(markup(path).h1).endswith("is still open: 200 have come, and 600 not.")
+        assert words(markup(path).h1).endswith("is still open: 200 delivered and 600 outstanding.")
         assert tiles(markup(path)) == {}
     cells = [words(each) for each in markup(path).select("#campaign tbody td")]
     assert (cells[2], cells[3], cells[-1]) == ("800", "200", "open")
@@ -166,7 +166,7 @@ def test_a_campaign_page_trains_and_orders_nothing(page_of):
     campaign = dw.Campaign(FEE_PRICES, table(100), "label", schedule="geometric", **QUICK)
     campaign.tell(table(campaign.ask().size, seed=1))
     before = campaign.history()
-    assert "not all been measured" in words(page_of(campaign).h1)
+    assert "have not been measured yet" in words(page_of(campaign).h1)
     assert campaign.history() == before
 
 

@@ -56,7 +56,7 @@ def test_moving_the_prices_gives_the_figures_of_sweep(show):
     swept = dw.sweep(forecast, **prices | {"per_example": dearer})
     assert swept.best_size != plan.best_size
     assert_swept(page, swept)
-    others, sizes = trace(page, "price", "best total")
+    others, sizes = trace(page, "price", "best size")
     assert sizes == dw.sweep(forecast, **prices | {"per_example": others}).best_size.tolist()
 
     rng = np.random.default_rng(0)
@@ -78,7 +78,7 @@ def test_moving_the_prices_gives_the_figures_of_sweep(show):
     assert answers(page)["best-size"] == answers(page)["loss-chance"] == "\N{EN DASH}"
     assert "0 or more" in page.inner_text("#remark")
     page.get_by_text("Back to the plan").press("Enter")
-    page.get_by_text("These are the plan").wait_for()
+    page.get_by_text("These are the values that the plan uses").wait_for()
     assert answers(page)["best-size"] == f"{plan.best_size:,}"
 
 
@@ -273,7 +273,7 @@ def test_a_payoff_is_drawn_with_its_losses_below_zero(show):
     campaign.tell(X[100:], y[100:], paid=90_000)
     payoff = campaign.payoff()
     page = show(campaign, width=360, payoff=payoff)
-    assert page.inner_text("#payoff .verdict strong") == "It did not pay."
+    assert page.inner_text("#payoff .verdict strong") == "The data did not pay for itself."
     assert trace(page, "payoff", "realised")[1] == [each.saving for each in payoff.orders]
     assert min(map(amount_in, page.locator("#payoff-chart text.y").all_text_contents())) < 0
     assert page.evaluate(WIDER_THAN_THE_SCREEN) == []

@@ -53,7 +53,7 @@ def test_the_json_is_what_python_gives():
 def test_the_text_names_every_option_and_warnings_go_to_standard_error(folder):
     result = run(*PLAN, *QUICK, "--plot", "plan.svg", "--report", "plan.html", "--fail-if", "buy")
     assert result.exit_code == 4
-    assert "crowd, 3 votes a row" in result.stdout
+    assert "crowd, 3 votes per row" in result.stdout
     assert f"{(TABLE['llm'] == Y).mean():.0%}" in result.stdout
     assert "The errors of llm are systematic" in result.stderr
     assert "Warning" not in result.stdout

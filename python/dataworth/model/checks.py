@@ -44,7 +44,7 @@ def as_amounts(name: str, values: ArrayLike) -> Floats:
     if array.size and not (array.min() >= 0 and array.max() < math.inf):
         bad = array[~((array >= 0) & np.isfinite(array))][0]
         raise InputError(
-            Argument(name), f" must be finite and at least 0, but holds {bad:g}. Correct or remove it."
+            Argument(name), f" must be finite and at least 0, but it contains {bad:g}. Correct or remove it."
         )
     return array
 
@@ -59,8 +59,8 @@ def as_counts(name: str, values: ArrayLike) -> Ints:
     if not good.all():
         raise InputError(
             Argument(name),
-            f" must hold whole numbers from 1 to {LARGEST_SIZE:.0e}, but holds {array[~good][0]:g}. "
-            "Give counts of examples, not shares.",
+            f" must be whole numbers from 1 to {LARGEST_SIZE:.0e}, but it contains {array[~good][0]:g}. "
+            "Give numbers of examples, not fractions.",
         )
     return array.astype(np.int64)
 
@@ -120,7 +120,7 @@ def as_jobs(n_jobs: object) -> int | None:
 
 
 def check_memory(needed: int, request: str, fix: str) -> None:
-    """Refuse at once a request that needs more bytes than the process can have."""
+    """Raise an error at once if a request needs more bytes than the process can have."""
     if needed <= _ALWAYS_FITS:
         return
     limit, source = min(_memory_limits())

@@ -40,32 +40,48 @@ _UNSET: dict[str, Any] = {"tiers": (), "tiering": None, "packs": (), "min_order"
 
 @dataclass(frozen=True, init=False, repr=False)
 class Costs:
-    """What things cost, all in one currency.
+    """The prices of examples, errors and training time, all in one currency.
+
+    Examples need a price, so give `per_example`, `tiers` or `packs`. A plan also needs `per_error` and
+    `predictions`, unless it is a plan for a `goal_error`. Each argument is available as an attribute.
 
     Args:
-        per_example: One more labelled example. Beside `tiers`, the price below the first of them; beside
-            `packs`, the price of single examples, which are otherwise not on sale.
-        per_error: One wrong prediction; for a loss that is no rate, one unit of it on one prediction.
-        predictions: How many predictions the model will make in its life.
-        per_cpu_second: One second of training.
-        per_gpu_hour: One hour of training, for a curve whose fit times are GPU time. It is given in place of
-            `per_cpu_second`, which then holds the same price for one second.
-        per_order: The fixed fee, or trouble, of placing an order.
-        tiers: The price per example from each count on, within one order: {1: 0.5, 1000: 0.4}.
-        tiering: "graduated" if each example costs the price of its own tier; "all-units" if the whole
-            order costs the price of the tier that it reaches.
-        packs: The price of a pack of each size: {1000: 600, 5000: 2500}. An order holds any number of each.
-        min_order: The fewest examples that an order may hold.
-        min_charge: The least that an order's examples are billed at, before `per_order`.
-        predictions_per_year: Given with `lifetime_years` in place of `predictions`, which then holds their
-            product.
-        lifetime_years: How long the model will be used. With it, a plan gives a payback time.
-        discount_rate: The yearly rate, such as 0.08, at which the cost of later errors is discounted.
-        per_test_label: One label of the test that proves a goal. The test is then paid from the budget.
-        currency: A code or symbol to write with amounts, such as "EUR" or "$". Nothing is converted.
-        title: A heading for the summary and the report.
+        per_example: The price of one more labelled example. With `tiers`, it is the price below the first
+            tier. With `packs`, it is the price of single examples, which otherwise cannot be bought.
+        per_error: The cost of one wrong prediction. For a loss that is not a rate, it is the cost of one
+            unit of the loss on one prediction.
+        predictions: The number of predictions that the model will make in its lifetime.
+        per_cpu_second: The price of one second of training.
+        per_gpu_hour: The price of one hour of training, for a curve whose fit times are GPU time. Give it
+            instead of `per_cpu_second`, which is then set to the same price for one second.
+        per_order: The fixed cost of placing an order, such as a fee or your own time.
+        tiers: The price per example from each quantity upwards, within one order. An example is
+            `{1: 0.5, 1000: 0.4}`. Tiers need a `tiering`, and cannot be combined with `packs`.
+        tiering: "graduated" if each example costs the price of its own tier, or "all-units" if every example
+            in the order costs the price of the tier that the order reaches.
+        packs: The price of a pack of each size, such as `{1000: 600, 5000: 2500}`. An order can contain any
+            number of each pack.
+        min_order: The smallest number of examples in an order.
+        min_charge: The lowest amount that is charged for the examples of an order. `per_order` is added to
+            it.
+        predictions_per_year: The number of predictions per year. Give it with `lifetime_years`, instead of
+            `predictions`, which is then set to their product.
+        lifetime_years: The number of years for which the model will be used. If you give it, plans include
+            a payback time.
+        discount_rate: The yearly rate at which the cost of later errors is discounted, such as 0.08. It
+            needs `lifetime_years`.
+        per_test_label: The price of one label for the test that proves a goal. If you give it, the test is
+            paid from the budget.
+        currency: A code or a symbol to show with amounts, such as "EUR" or "$". Nothing is converted.
+        title: A heading for the printed plan and the report.
 
-    A plan for a `goal_error` needs neither `per_error` nor `predictions`.
+    Raises:
+        InputError: If a price is negative, too large or missing, or if two arguments contradict each other.
+
+    Example:
+        >>> costs = Costs(per_example=0.4, per_order=50, per_error=5, predictions=100_000)
+        >>> float(costs.order_cost(1_000))
+        450.0
     """
 
     per_example: float | None
@@ -128,40 +144,51 @@ class Costs:
         )
         check_price_list(self.per_example, self.tiers, tiering, self.packs, self.min_order)
         if self.packs:
-            _price_list(
-                self.per_example, self.tiers, tiering, self.packs
-            )  # Refuses those that it can't price.
+            # This raises an error now if the packs combine in too many ways.
+            _price_list(self.per_example, self.tiers, tiering, self.packs)
 
     @property
     def prices_errors(self) -> bool:
+        """Whether errors have a price, which needs both `per_error` and `predictions`."""
         return self.per_error is not None and self.predictions is not None
 
     @property
     def stake(self) -> float:
-        """What the errors would cost at a loss of 1: `per_error` times `predictions`, discounted."""
+        """What the errors would cost at a loss of 1.
+
+        This is `per_error` times `predictions`, discounted if there is a `discount_rate`.
+
+        Raises:
+            InputError: If errors have no price.
+        """
         if self.per_error is None or self.predictions is None:
             raise InputError(
-                "Weighing errors against examples takes both per_error and predictions. "
-                "Give both, or plan for a goal_error with a schedule that takes one."
+                "The cost of errors needs both per_error and predictions. "
+                "Give both, or give a goal_error and use a schedule that supports goals."
             )
         return self.per_error * (self.predictions * _mean_discount(self))
 
     @cached_property
     def stepped(self) -> bool:
-        """Whether there is more to an order's price than one price per example and a fee."""
+        """Whether there is a price list, that is, tiers, packs, a minimum order or a minimum charge."""
         return any(getattr(self, name) != unset for name, unset in _UNSET.items())
 
     @property
     def base_price(self) -> float:
-        """The price per example before any discount, at which those already owned are counted."""
+        """The price per example before any discount. The examples you own are valued at this price."""
         if self.per_example is not None:
             return self.per_example
         return self.tiers[0][1] if self.tiers else self.packs[0][1] / self.packs[0][0]
 
     def order_cost(self, examples: ArrayLike) -> Floats:
-        """What one order of exactly so many examples costs, with its fee.
+        """Return the cost of one order, including its fee.
 
-        Ordering none is free, and an order that is not on sale costs infinity.
+        Args:
+            examples: The exact number of examples in the order, or an array of such numbers.
+
+        Returns:
+            The costs, in the shape of `examples`. An empty order costs 0. An order that cannot be bought,
+            such as half a pack, costs infinity.
         """
         count = np.asarray(examples, dtype=np.float64)
         return (
@@ -169,25 +196,34 @@ class Costs:
         )
 
     def order_items(self, examples: int) -> tuple[OrderItem, ...]:
-        """What to put in an order of so many examples: the packs, or the count at each price."""
+        """Return the items of one order: the packs, or the number of examples at each price.
+
+        Args:
+            examples: The exact number of examples in the order.
+
+        Raises:
+            InputError: If the price list does not allow an order of that size.
+        """
         count = as_count("examples", examples, least=0)
         if math.isinf(self.order_cost(count)):
             raise InputError(
-                f"No order holds exactly {count:,} examples. See the packs and the minimum order."
+                f"The price list allows no order of exactly {count:,} examples. "
+                "Choose a number that fits the packs and the minimum order."
             )
         return tuple(self._list.items(count)) if count else ()
 
     def replace(self, **changes: Any) -> Costs:
-        """A copy with the given arguments changed."""
+        """Return a copy in which the given keyword arguments are changed."""
         return Costs.from_dict(with_changes(self.to_dict(), changes))
 
     def to_dict(self) -> dict[str, Any]:
-        """The prices in JSON's types. `from_dict` reads them back without loss."""
+        """Return the prices as a dict that can be written as JSON. `from_dict` restores them."""
         values = self._arguments()
         return values | {name: [list(step) for step in values[name]] for name in ("tiers", "packs")}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Costs:
+        """Create `Costs` from a dict of its arguments, such as the one that `to_dict` returns."""
         known = [each.name for each in fields(cls)]
         for name in values.keys() - known:
             raise unknown_name("price", str(name), known)
@@ -306,7 +342,7 @@ def as_text(name: str, value: Any) -> str | None:
 
 
 def price_of_a_second(per_cpu_second: Any, per_gpu_hour: Any) -> Any:
-    """From whichever of the two is given, as a number or an array."""
+    """The price of one second of training, from whichever of the two prices is given."""
     if np.ndim(per_gpu_hour) == 0 and per_gpu_hour == 0:
         return per_cpu_second
     per_second = per_gpu_hour / SECONDS_PER_HOUR
@@ -389,9 +425,9 @@ def cost_of_order(examples: int, costs: Costs) -> float:
 
 
 def rounded(amounts: ArrayLike, *, like: float | None = None) -> Floats:
-    """To 12 digits, so that three packs at 0.10 fit a budget of 0.30.
+    """Round sums of money, to remove floating-point noise.
 
-    A difference keeps only the digits of the larger amount, `like`.
+    For a difference, give the larger amount as `like`. Only the digits of that amount are then kept.
     """
     sums = np.asarray(amounts, dtype=np.float64)
     return round_money(sums.ravel(), like).reshape(sums.shape)
@@ -399,7 +435,15 @@ def rounded(amounts: ArrayLike, *, like: float | None = None) -> Floats:
 
 @dataclass(frozen=True, kw_only=True)
 class CostItems:
-    """A total cost, itemised."""
+    """The parts of a total cost.
+
+    Attributes:
+        owned_examples: The value of the examples you own, at the price before any discount.
+        new_examples: The price of the examples that are bought.
+        order_fees: The fees for the orders.
+        cpu: The cost of the training time.
+        errors: The cost of the model's errors, over all predictions.
+    """
 
     owned_examples: float
     new_examples: float
@@ -409,12 +453,20 @@ class CostItems:
 
     @property
     def total(self) -> float:
+        """The sum of all the parts."""
         return self.owned_examples + self.new_examples + self.order_fees + self.cpu + self.errors
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prices:
-    """Give both to a plan: `plan(curve, prices.costs, budget=prices.budget)`."""
+    """The prices and the budget that `read_prices` found in a file.
+
+    Give both to a plan, as in `plan(curve, prices.costs, budget=prices.budget)`.
+
+    Attributes:
+        costs: The prices.
+        budget: The most to spend on new examples and fees, or None if there is no limit.
+    """
 
     costs: Costs
     budget: float | None = None
@@ -436,8 +488,8 @@ def as_steps(kind: str, given: Any) -> Steps:
         pairs = [(count, price) for count, price in (given.items() if isinstance(given, Mapping) else given)]
     except (TypeError, ValueError):
         raise InputError(
-            f"{kind}s must pair counts of examples with prices, as in {_EXAMPLES[kind]}, "
-            f"not be {given!r:.60}."
+            f"{kind}s is {given!r:.60}, but it must pair numbers of examples with prices, "
+            f"as in {_EXAMPLES[kind]}."
         ) from None
     steps: dict[int, float] = {}
     for count, price in pairs:
@@ -469,10 +521,10 @@ def check_price_list(
     if per_example is None and not tiers and not packs:
         raise InputError("Examples have no price. Give per_example, tiers or packs.")
     if tiers and packs:
-        raise InputError("Tiers and packs are two price lists. Plan with each in turn, and compare.")
+        raise InputError("Tiers and packs cannot be combined. Make a plan with each, and compare the plans.")
     if not tiers:
         if tiering is not None:
-            raise InputError("A tiering is given, but no tiers. Add them, or leave it out.")
+            raise InputError("A tiering is given, but no tiers. Add tiers, or leave out the tiering.")
         return
     if tiering is None:
         raise InputError(f"The tiers have no tiering. {_TIERING_FIX}")

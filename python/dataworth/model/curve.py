@@ -35,9 +35,16 @@ PER_FIT = ("n", "error", "eval_rows", "fit_seconds", "split", "train_error")
 
 @dataclass(frozen=True)
 class FailedFit:
-    """A model that could not be trained or scored. It has no entry in the curve.
+    """A fit in which the model could not be trained or scored.
 
-    `traceback` says where the error arose. It names files of this machine, so it is not saved.
+    It is listed in `Curve.failures`, and has no loss in the curve.
+
+    Attributes:
+        n: The training size.
+        split: The number of the split.
+        cause: The type and the message of the error.
+        traceback: Where the error was raised. It is not saved with the curve, because it contains local
+            file paths.
     """
 
     n: int
@@ -46,33 +53,47 @@ class FailedFit:
     traceback = ""
 
     def with_traceback(self, traceback: str) -> FailedFit:
+        """Set `traceback`, and return this same object."""
         object.__setattr__(self, "traceback", traceback)
         return self
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Curve(ArrayValue, Shown):
-    """Losses measured at several training sizes: an entry per fit, so sizes may repeat.
+    """A learning curve: the losses of a learner at several training sizes.
+
+    `measure` and `read_curve` return one, or you can create one from your own results. It has one entry for
+    each fit, so a training size can appear several times. Each argument is available as an attribute.
 
     Args:
-        n: Training examples of each fit.
-        error: Its loss. Lower is better, and a rate is a fraction.
-        eval_rows: Rows that scored it: one number, or one per fit.
-        fit_seconds: The time of training it: seconds, or durations such as `timedelta(hours=2)`. `measure`
-            records CPU time, child processes included.
-        split: Fits of one split share their scoring rows. Without it, all fits count as sharing them.
-            Labels that are not whole numbers are numbered in sorted order.
-        owned: Examples that the curve was measured on; by default its largest size.
+        n: The training size of each fit.
+        error: The loss of each fit. Lower is better. Give a rate as a fraction, not as a percentage.
+        eval_rows: The number of test rows, as one number or as one number for each fit.
+        fit_seconds: The training time of each fit, in seconds or as durations such as `timedelta(hours=2)`.
+            `measure` records CPU time, including that of child processes.
+        split: A label for the split of each fit. Fits with the same label have the same test rows. By
+            default, all fits are assumed to have the same test rows. Labels that are not integers are
+            numbered in sorted order.
+        owned: The number of examples you own. The default is the largest training size.
         metric: The name of the loss. "error", "balanced-error" and names such as "1-f1" are rates.
-        train_error: Each fit's loss on its own training rows.
-        baseline_error: The loss of ignoring the features, as by always naming the majority class.
-        class_counts: How many of the owned rows each class has.
-        unit: What `n` and `owned` count: "rows", "groups", or any plural, such as "hours of audio".
-        learner: The name of what was trained.
-        warnings: What measuring found. Plans repeat them.
-        failures: The fits that were lost.
-        mistake_costs: Where the loss is money, the price of each kind of mistake, by its description.
-            Reports list them; nothing is computed from them.
+        train_error: The loss of each fit on its own training rows.
+        baseline_error: The loss of a model that ignores the features, for example by always predicting the
+            most frequent class.
+        class_counts: The number of rows that you own in each class.
+        unit: What `n` and `owned` count. Give "rows", "groups", or any plural, such as "hours of audio".
+        learner: The name of the learner.
+        warnings: The warnings from measuring the curve. Plans repeat them.
+        failures: The fits that failed.
+        mistake_costs: For a loss that is measured in money, the cost of each kind of mistake, by its
+            description. Reports list these costs, but nothing is computed from them.
+
+    Raises:
+        InputError: If the arrays differ in length, or if a value is invalid, such as a rate above 1.
+
+    Example:
+        >>> curve = Curve([250, 500, 1000], [0.25, 0.21, 0.18], eval_rows=2000)
+        >>> curve.owned
+        1000
     """
 
     n: Ints
@@ -143,12 +164,12 @@ class Curve(ArrayValue, Shown):
 
     @property
     def is_rate(self) -> bool:
-        """Whether the loss lies within [0, 1]."""
+        """Whether the loss is a rate, which lies between 0 and 1."""
         return self.metric in RATES
 
     @property
     def sizes(self) -> Ints:
-        """The distinct training sizes, rising."""
+        """The distinct training sizes, in ascending order."""
         return np.unique(self.n)
 
     @property
@@ -158,33 +179,53 @@ class Curve(ArrayValue, Shown):
 
     @property
     def mean_fit_seconds(self) -> Floats | None:
-        """The mean CPU time of one fit at each of `sizes`."""
+        """The mean time of one fit at each of `sizes`, or None if the curve has no fit times."""
         return None if self.fit_seconds is None else mean_by_size(self.n, self.fit_seconds)
 
     def replace(self, **changes: Any) -> Curve:
-        """A copy with the given arguments changed."""
+        """Return a copy in which the given keyword arguments are changed."""
         return Curve(**{each.name: getattr(self, each.name) for each in fields(self)} | changes)
 
     def select(self, fits: ArrayLike, **changes: Any) -> Curve:
-        """A copy with only the fits that a mask, or a list of positions, picks."""
+        """Return a copy that has only some of the fits.
+
+        Args:
+            fits: A boolean mask, or the positions of the fits to keep.
+            **changes: Other arguments to change, as in `replace`.
+        """
         columns = {name: getattr(self, name) for name in PER_FIT}
         kept = {name: column[np.asarray(fits)] for name, column in columns.items() if column is not None}
         return self.replace(**kept | changes)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the curve, whole, to a CSV file that `read_curve` opens."""
+        """Write the curve and its metadata to a CSV file that `read_curve` can open.
+
+        Args:
+            path: The file to write.
+        """
         from dataworth.readers.curves.saved import save_curve
 
         save_curve(self, path)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the mean loss at each size, and every fit, on `ax` or on new axes."""
+        """Plot the mean loss at each training size, with a dot for each fit.
+
+        Args:
+            ax: The matplotlib axes to draw on. By default, a new figure is made.
+
+        Returns:
+            The axes.
+        """
         from dataworth.report.plots.curves import plot_curve
 
         return plot_curve(self, ax)
 
     def to_frame(self) -> pl.DataFrame:
-        """A polars table with a row for each fit."""
+        """Return a polars DataFrame with one row for each fit.
+
+        The columns are `n` and `error`, and those of `eval_rows`, `fit_seconds`, `split` and `train_error`
+        that the curve has.
+        """
         from dataworth.report.frames import curve_frame
 
         return curve_frame(self)
@@ -206,7 +247,7 @@ class Curve(ArrayValue, Shown):
 
 
 def mean_by_size(n: Ints, values: Floats) -> Floats:
-    """The mean of `values` at each distinct size, summed in sorted order: the fits' changes no bit."""
+    """The mean of `values` at each distinct size. Sorting makes it independent of the order of the fits."""
     order = np.lexsort((values, n))
     _, starts, counts = np.unique(n[order], return_index=True, return_counts=True)
     means: Floats = np.add.reduceat(values[order], starts) / counts
@@ -226,7 +267,7 @@ def _losses(name: str, values: ArrayLike, fits: int, metric: str) -> Floats:
     if metric in RATES and losses.max() > 1:
         raise InputError(
             f"{name} reaches {losses.max():g}, but {metric!r} is a rate, at most 1. Divide percentages by "
-            "100, or name a loss that is no rate, such as metric='mse'."
+            "100, or name a loss that is not a rate, such as metric='mse'."
         )
     return losses
 
@@ -244,7 +285,7 @@ def _seconds(times: Any) -> Any:
 
 
 def _unit(unit: object) -> str:
-    """Sentences, plots and pages all show it, so it is kept to a few plain words."""
+    """It appears in sentences, plots and pages, so the unit is limited to a few plain words."""
     words = " ".join(unit.split()) if isinstance(unit, str) else ""
     if not (0 < len(words) <= _LONGEST_UNIT and words.isprintable() and set(words).isdisjoint('<>&"$\\{}')):
         raise InputError(

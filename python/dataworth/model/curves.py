@@ -39,7 +39,7 @@ class Fits:
 
 @dataclass(frozen=True, kw_only=True)
 class Wholes:
-    """An entry per curve.
+    """The values that describe a whole curve, with an entry per curve.
 
     Attributes:
         owned: NaN stands for the curve's largest size.
@@ -58,13 +58,15 @@ class Wholes:
 
 
 class Curves(Mapping[Any, Curve]):
-    """An immutable mapping from key to `Curve`, for `forecast`, `sweep` and `allocate`.
+    """Many learning curves, as an immutable mapping from a key to a `Curve`.
 
-    A curve that cannot be forecast keeps its place, and `problems` says what is wrong with it.
+    `forecast`, `sweep` and `allocate` accept one. Like a dict, it has `keys`, `values`, `items` and `get`. A
+    curve that cannot be forecast keeps its position, and `problems` says what is wrong with it.
 
     Args:
-        curves: A dict of curves, or a list of them, whose keys are then 0, 1, ...
-        key_names: The key's column in tables. With several names, each key is a tuple with a part for each.
+        curves: A dict of curves, or a list of curves. The keys of a list are 0, 1, 2 and so on.
+        key_names: The name of the column that contains the key in tables. If you give several names, each
+            key must be a tuple with one part for each name.
     """
 
     _keys: dict[str, NDArray[Any]]
@@ -113,16 +115,21 @@ class Curves(Mapping[Any, Curve]):
         metric: str = "error",
         unit: str = "rows",
     ) -> Curves:
-        """Curves from a table of losses, as `fit_curves` takes it. Their keys are 0, 1, ...
+        """Create curves from a table of losses with one row for each curve, as in `fit_curves`.
+
+        The keys are 0, 1, 2 and so on.
 
         Args:
-            n: Training sizes: one list for all curves, or a row for each.
-            errors: A row for each curve, with NaN for a missing point. A flat list is one curve.
-            eval_rows: Rows that scored each fit: a number, or an array that broadcasts with `errors`.
-            fit_seconds: The time of each fit, in the same way.
-            train_errors: The loss of each fit on its own training rows, in the same way.
-            owned: Examples in hand: one number, or one per curve. By default each curve's largest size.
-            baseline_error: The loss of ignoring the features: one number, or one per curve.
+            n: The training sizes, as one list for all curves or as one row for each curve.
+            errors: The losses, with NaN for a missing point. A flat list is one curve.
+            eval_rows: The number of test rows of each fit, as a number or as an array that broadcasts with
+                `errors`.
+            fit_seconds: The training time of each fit, in the same form.
+            train_errors: The loss of each fit on its own training rows, in the same form.
+            owned: The number of examples you own, as one number or as one for each curve. The default is
+                each curve's largest size.
+            baseline_error: The loss of a model that ignores the features, as one number or as one for each
+                curve.
             metric: The name of the loss.
             unit: What the sizes count.
         """
@@ -165,17 +172,19 @@ class Curves(Mapping[Any, Curve]):
         learner: str | Sequence[str | None] | None = None,
         problems: Mapping[int, str] | None = None,
     ) -> Curves:
-        """Curves from flat columns. Curve i has the fits from offsets[i] to offsets[i + 1].
+        """Create curves from flat columns that list the fits of one curve after another.
 
-        The other arguments are those of `Curve`. `owned`, `baseline_error`, `metric`, `unit` and `learner`
-        take one value, or one per curve. NaN stands for a value that is not known, and `split` holds numbers.
+        Curve i has the fits from `offsets[i]` up to `offsets[i + 1]`. The arguments that are not listed here
+        have the same meaning as in `Curve`, except that `split` must contain numbers. `owned`,
+        `baseline_error`, `metric`, `unit` and `learner` take one value, or one for each curve. Use NaN for a
+        number that is unknown.
 
         Args:
-            offsets: Rising positions, from 0 to the number of fits.
-            n: Training examples of each fit.
-            error: Its loss.
-            keys: Named columns with an entry per curve. With several, each key is a tuple.
-            problems: Why some curves must not be used, by position.
+            offsets: Ascending positions, from 0 to the number of fits.
+            n: The training size of each fit.
+            error: The loss of each fit.
+            keys: Named columns with one entry for each curve. With several columns, each key is a tuple.
+            problems: For each curve that must not be used, its position and the reason.
         """
         sizes, starts = _floats("n", n).ravel().copy(), _checked_offsets(offsets, np.size(n))
         count = starts.size - 1
@@ -212,12 +221,12 @@ class Curves(Mapping[Any, Curve]):
 
     @property
     def key_names(self) -> tuple[str, ...]:
-        """The names of the key's columns in tables."""
+        """The names of the columns that contain the key in tables."""
         return tuple(self._keys)
 
     @cached_property
     def owned(self) -> Ints:
-        """The examples in hand for each curve, or 0 where that is not a valid count."""
+        """The number of examples you own for each curve, or 0 if that number is invalid."""
         counts = np.where(np.isnan(self._wholes.owned), self._largest, self._wholes.owned)
         return read_only(np.where(_are_counts(counts), counts, 0).astype(np.int64))
 
@@ -249,23 +258,27 @@ class Curves(Mapping[Any, Curve]):
         }
 
     def key_at(self, position: int) -> Any:
-        """The key of the curve at a position."""
+        """Return the key of the curve at a position."""
         parts = tuple(column[[position]].tolist()[0] for column in self._keys.values())
         return parts if len(parts) > 1 else parts[0]
 
     def position_of(self, key: Hashable) -> int:
-        """The position of a curve along the first axis of results."""
+        """Return the position of the curve with this key, which is its index in arrays of results."""
         return self._positions[key]
 
     def at(self, position: int) -> Curve:
-        """The curve at a position. One whose values are invalid raises an InputError that says why."""
+        """Return the curve at a position.
+
+        Raises:
+            InputError: If the values of that curve are invalid.
+        """
         try:
             return self._built(range(len(self))[position])
         except InputError as cause:
             raise InputError(f"The curve {self.key_at(position)!r} cannot be used. {cause}") from None
 
     def take(self, positions: slice | ArrayLike) -> Curves:
-        """The curves that a slice, a mask or a list of positions picks."""
+        """Return the curves that a slice, a boolean mask or a list of positions selects."""
         if isinstance(positions, slice) and (span := range(len(self))[positions]).step == 1:
             offsets = self._offsets[span.start : span.start + len(span) + 1]
             fits: slice | Ints = slice(offsets[0], offsets[-1])
@@ -280,18 +293,18 @@ class Curves(Mapping[Any, Curve]):
         return self._of(keys, offsets - offsets[0], _part(self._fits, fits), _part(self._wholes, picked))
 
     def blocks(self, size: int) -> Iterator[Curves]:
-        """The curves in order, at most `size` at a time."""
+        """Iterate over the curves in order, in blocks of at most `size` curves."""
         size = as_count("size", size)
         return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
 
     def key_frame(self) -> pl.DataFrame:
-        """A polars table of the keys, with a row for each curve."""
+        """Return the keys as a polars DataFrame with one row for each curve."""
         import polars as pl
 
         return pl.DataFrame([_series(name, column) for name, column in self._keys.items()])
 
     def to_frame(self) -> pl.DataFrame:
-        """A polars table with a row for each fit, and its curve's key."""
+        """Return a polars DataFrame with one row for each fit, including the key of its curve."""
         import polars as pl
 
         table = pl.DataFrame({name: each for name, each in vars(self._fits).items() if each is not None})
@@ -459,7 +472,7 @@ def _key_columns(keys: list[Any], names: Sequence[str]) -> dict[str, NDArray[Any
     if len(names) == 1:
         return {names[0]: _objects(keys)}
     if not names or not all(isinstance(key, tuple) and len(key) == len(names) for key in keys):
-        raise InputError(f"key_names has {len(names)} names, so each key must be a tuple of as many parts.")
+        raise InputError(f"key_names has {len(names)} names, so each key must be a tuple of that length.")
     return {name: _objects([key[place] for key in keys]) for place, name in enumerate(names)}
 
 

@@ -1,4 +1,4 @@
-"""What dataworth raises and warns."""
+"""The exceptions and Python warnings of dataworth."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -7,7 +7,7 @@ from typing import Any
 
 
 class DataworthError(Exception):
-    """Any refusal."""
+    """The base class of all errors that dataworth raises."""
 
 
 class Argument(str):
@@ -15,30 +15,33 @@ class Argument(str):
 
 
 class InputError(DataworthError, ValueError):
-    """A refusal of the caller's arguments or files. The message names the cause and the fix."""
+    """An argument or a file is invalid.
+
+    The message names the cause and the fix. This is also a `ValueError`.
+    """
 
     def __init__(self, *parts: object) -> None:
         super().__init__("".join(map(str, parts)))
         self._parts = parts
 
 
-def with_arguments_renamed(refusal: InputError, names: Mapping[str, str]) -> str:
+def with_arguments_renamed(error: InputError, names: Mapping[str, str]) -> str:
     """The message, with each `Argument` that is in `names` replaced."""
     return "".join(
-        names.get(part, part) if isinstance(part, Argument) else str(part) for part in refusal._parts
+        names.get(part, part) if isinstance(part, Argument) else str(part) for part in error._parts
     )
 
 
 class PluginError(DataworthError):
-    """A plugin broke its protocol. The message names it."""
+    """A plugin did not follow its protocol. The message names the plugin."""
 
 
 class DataworthWarning(UserWarning):
-    """Any warning that goes through Python's `warnings`."""
+    """The base class of the warnings that dataworth issues through Python's `warnings` module."""
 
 
 class PluginWarning(DataworthWarning):
-    """A plugin, or a part of one, was left out."""
+    """A plugin, or a part of one, could not be used and was left out."""
 
 
 def no_fit_times() -> InputError:
@@ -49,7 +52,7 @@ def no_fit_times() -> InputError:
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str], *, most_listed: int = 20) -> InputError:
-    """The refusal of a name, with the nearest known one."""
+    """The error for an unknown name, which suggests the nearest known one."""
     names = list(known)
     by_folded = {each.casefold(): each for each in names}
     nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
@@ -61,7 +64,7 @@ def unknown_name(kind: str, name: str, known: Iterable[str], *, most_listed: int
 
 
 def import_extra(module: str, *, extra: str, purpose: str) -> Any:
-    """The module, or a refusal that names the install command."""
+    """Import an optional module, or raise an error that gives the install command."""
     try:
         return import_module(module)
     except ImportError as cause:

@@ -30,7 +30,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class RuntimeCurve:
-    """seconds(n) = scale * n ** exponent. The linear kind has exponent 1."""
+    """The training time of one fit as a function of the training size.
+
+    Call it with a size or an array of sizes `n`. It returns `scale * n ** exponent`, in seconds.
+
+    Attributes:
+        kind: "linear" if the exponent is fixed at 1, or "power" if it was fitted.
+        scale: The factor in the formula.
+        exponent: The exponent in the formula.
+    """
 
     kind: Literal["linear", "power"]
     scale: float
@@ -74,14 +82,17 @@ _SEARCH_POINTS = 512
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Forecast(ArrayValue, Shown, ABC):
-    """The loss to expect at any training size. `dataworth.forecast` makes one.
+    """The expected loss at any training size, with its uncertainty.
+
+    `dataworth.forecast` returns one. Methods that take a size `n` accept a number or an array, and return a
+    result of the same shape.
 
     Attributes:
-        curve: The measurements that it rests on.
-        family: The name of the fitted family, or else of the forecaster.
-        forecaster: The name of the forecaster; None if one family was asked for.
-        runtime: CPU time against size; None where the curve has no fit times.
-        warnings: Reasons to doubt it.
+        curve: The measured curve that the forecast is based on.
+        family: The name of the fitted family, or the name of the forecaster if it uses no single family.
+        forecaster: The name of the forecaster, or None if you asked for one family.
+        runtime: The training time as a function of the size, or None if the curve has no fit times.
+        warnings: Reasons to doubt the forecast.
     """
 
     curve: Curve
@@ -92,17 +103,23 @@ class Forecast(ArrayValue, Shown, ABC):
 
     @property
     def smooth(self) -> bool:
-        """Whether the expected loss has no feature narrower than 1% of n, so that a search may skip sizes."""
+        """Whether the expected loss has no dip or bump narrower than 1% of the size.
+
+        If so, the search for the best size can skip sizes.
+        """
         return False
 
     @property
     def parameters(self) -> dict[str, float]:
-        """The fitted parameters of a named family that tells them."""
+        """The fitted parameters by name. It is empty unless a family was fitted and reports them."""
         return {}
 
     @property
     def r(self) -> float | None:
-        """Pearson's correlation of a linearised family; negative where the curve falls."""
+        """Pearson's correlation coefficient of a linearised family, or None for other forecasts.
+
+        It is negative if the curve falls.
+        """
         return None
 
     @property
@@ -123,14 +140,22 @@ class Forecast(ArrayValue, Shown, ABC):
     @overload
     def error(self, n: ArrayLike) -> Floats: ...
     def error(self, n: ArrayLike) -> float | Floats:
-        """The expected loss at `n`, a number or an array."""
+        """Return the expected loss at the training size `n`."""
         if isinstance(n, int | float) and 0 < n < 1e300:
             return float(self._error(np.array([n], float))[0])
         sizes = checked_sizes(n)
         return _shaped(self._error(sizes.ravel()), sizes)
 
     def plot(self, ax: Axes | None = None, *, up_to: int | None = None) -> Axes:
-        """Draw the forecast and its 90% interval, by default up to 16 times what is owned."""
+        """Plot the forecast with its 90% interval, and the measured curve.
+
+        Args:
+            ax: The matplotlib axes to draw on. By default, a new figure is made.
+            up_to: The largest training size to show. The default is 16 times the number of examples you own.
+
+        Returns:
+            The axes.
+        """
         from dataworth.report.plots.curves import plot_forecast
 
         return plot_forecast(self, ax, up_to=up_to)
@@ -140,7 +165,12 @@ class Forecast(ArrayValue, Shown, ABC):
     @overload
     def quantile(self, n: ArrayLike, q: float) -> Floats: ...
     def quantile(self, n: ArrayLike, q: float) -> float | Floats:
-        """The loss that the true one at `n` stays under with chance `q`."""
+        """Return a quantile of the true loss.
+
+        Args:
+            n: The training size.
+            q: The chance that the true loss is below the result, between 0 and 1.
+        """
         sizes, score = checked_sizes(n), NormalDist().inv_cdf(as_probability("q", q))
         return _shaped(
             self._at_scores(self._quantiles(sizes.ravel()), np.full((sizes.size, 1), score)), sizes
@@ -151,7 +181,12 @@ class Forecast(ArrayValue, Shown, ABC):
     @overload
     def interval(self, n: ArrayLike, level: float = ...) -> tuple[Floats, Floats]: ...
     def interval(self, n: ArrayLike, level: float = 0.9) -> tuple[float | Floats, float | Floats]:
-        """The (low, high) range that holds the true loss at `n` with chance `level`."""
+        """Return the lower and the upper end of an interval for the true loss.
+
+        Args:
+            n: The training size.
+            level: The chance that the interval contains the true loss.
+        """
         tail = max((1 - as_probability("level", level)) / 2, 1e-15)
         return self.quantile(n, tail), self.quantile(n, 1 - tail)
 
@@ -160,15 +195,20 @@ class Forecast(ArrayValue, Shown, ABC):
     @overload
     def chance_of(self, error: float, n: ArrayLike) -> Floats: ...
     def chance_of(self, error: float, n: ArrayLike) -> float | Floats:
-        """The chance that the true loss at `n` is at most `error`."""
+        """Return the chance that the true loss at the training size `n` is at most `error`."""
         sizes = checked_sizes(n)
         scores = scores_of_loss(self._quantiles(sizes.ravel()), as_goal(error, self.curve.metric))
         return _shaped(np.array([NormalDist().cdf(score) for score in scores.tolist()]), sizes)
 
     def size_for(self, error: float, confidence: float = 0.9) -> int | None:
-        """The smallest size whose loss is at most `error` with chance `confidence`; None if out of reach.
+        """Return the smallest training size that reaches a loss, or None if no size does.
 
-        The search runs from the smallest size measured to the horizon of `plan`.
+        The search starts at the smallest size measured. It ends at 1,000 times the number of examples you
+        own, or at one million if that is more.
+
+        Args:
+            error: The loss to reach.
+            confidence: The required chance that the true loss is at most `error`.
         """
         goal, confidence = as_goal(error, self.curve.metric), as_probability("confidence", confidence)
         low, high = int(self.curve.n.min()), Limits(owned=self.curve.owned).largest
@@ -182,14 +222,29 @@ class Forecast(ArrayValue, Shown, ABC):
                 return high
 
     def futures(self, n: ArrayLike) -> Floats:
-        """256 equally likely true curves, a row each, at the sizes `n`. They are the same on every call."""
+        """Return 256 equally likely true curves, which are the same on every call.
+
+        Args:
+            n: The training sizes.
+
+        Returns:
+            An array of losses, with one row for each curve and one column for each size.
+        """
         sizes, largest = checked_sizes(n).ravel(), float(self.curve.n.max())
         table = np.ascontiguousarray(self._quantiles(np.append(sizes, largest)))
         losses = futures_at(table, sizes / largest, highest_loss(self.curve.is_rate), future_draws())
         return losses.reshape(sizes.size, FUTURES).T
 
     def to_frame(self, n: ArrayLike | None = None, *, level: float = 0.9) -> pl.DataFrame:
-        """A polars table of the expected loss and its interval, at `n` or at doublings of what is owned."""
+        """Return the expected loss and its interval as a polars DataFrame.
+
+        The columns are `n`, `error`, `low` and `high`, and `fit_seconds` if the curve has fit times.
+
+        Args:
+            n: The training sizes. By default, they start at the number of examples you own, and double five
+                times.
+            level: The chance that the interval contains the true loss.
+        """
         from dataworth.report.frames import forecast_frame
 
         return forecast_frame(self, n, level)
@@ -208,7 +263,11 @@ class Forecast(ArrayValue, Shown, ABC):
         return np.clip(losses_at_scores(table, scores), 0.0, highest_loss(self.curve.is_rate))
 
     def cpu_seconds(self, n: ArrayLike) -> Floats:
-        """The CPU time of one fit at `n`."""
+        """Return the expected time of one fit at the training size `n`, in seconds.
+
+        Raises:
+            InputError: If the curve has no fit times.
+        """
         if self.runtime is None:
             raise no_fit_times()
         return self.runtime(n)
@@ -233,7 +292,7 @@ def check_curve(curve: object) -> None:
 def checked_sizes(n: ArrayLike) -> Floats:
     sizes = as_floats("n", n)
     if sizes.size and not (sizes.min() > 0 and sizes.max() < np.inf):
-        raise InputError("n must hold training sizes: finite numbers above 0.")
+        raise InputError("n must contain training sizes. Give finite numbers above 0.")
     return sizes
 
 

@@ -1,4 +1,4 @@
-"""What a buyer has, and what it may still do."""
+"""The limits on what a buyer can order."""
 
 from __future__ import annotations
 
@@ -18,14 +18,17 @@ LEAST_HORIZON = 1_000_000
 
 @dataclass(frozen=True, eq=False, init=False)
 class Limits(ArrayValue):
-    """The bounds of a purchase.
+    """The limits within which a plan chooses its order.
+
+    Each argument is available as an attribute.
 
     Args:
-        owned: Examples in hand.
-        available: The most that one could own.
-        sizes: The only totals that one may end with. Kept rising from `owned`, which is always allowed.
-        budget: The most that may still be spent on orders.
-        rounds: How many orders may still be placed; None for as many as pay.
+        owned: The number of examples you own.
+        available: The largest number of examples that you could own, including those you own now.
+        sizes: The only training sizes that you can end with. They are stored in ascending order, starting
+            with `owned`, which is always allowed.
+        budget: The most that can still be spent on orders.
+        rounds: The number of orders that can still be placed, or None for no limit.
     """
 
     owned: int
@@ -57,12 +60,15 @@ class Limits(ArrayValue):
 
     @property
     def open_ended(self) -> bool:
-        """Whether `largest` is only the horizon of the search, and no limit of the buyer's."""
+        """Whether the supply is unlimited, so that `largest` is only where the search stops."""
         return self.available is None and self.sizes is None
 
     @property
     def largest(self) -> int:
-        """The largest total that is considered, whatever the budget."""
+        """The largest training size that is considered, regardless of the budget.
+
+        If the supply is unlimited, it is 1,000 times `owned`, and at least one million.
+        """
         if self.rounds == 0:
             return self.owned
         if self.sizes is not None:
@@ -75,7 +81,7 @@ class Limits(ArrayValue):
 def too_few_available(available: int, owned: int) -> InputError:
     return InputError(
         f"available is {available:,}, below the {owned:,} already owned. "
-        "It is the most that you could own in all, so add those to what is on sale."
+        "Give the number that you own plus the number that you could buy."
     )
 
 

@@ -20,7 +20,7 @@ _RATES_BY_SCORE = {"f1": "1-f1", "auc": "1-auc", "roc-auc": "1-auc"}
 
 
 def as_goal(error: float, metric: str) -> float:
-    """A loss to aim at."""
+    """Check a goal for the loss `metric`, and return it as a float."""
     loss = as_amount("The goal", error)
     if metric in RATES and loss > 1:
         raise InputError(
@@ -55,13 +55,13 @@ def spelt_plainly(name: str) -> str:
 
 
 def loss_name(metric: object) -> str:
-    """The one spelling of a loss's name. Any name outside `RATES` is a loss with no upper bound."""
+    """The standard spelling of a loss's name. A name outside `RATES` is a loss with no upper bound."""
     if not isinstance(metric, str) or not metric.strip():
         raise InputError(f"metric must be the name of a loss, such as 'error' or 'mse', not {metric!r}.")
     name = spelt_plainly(metric)
     if name in _SCORES:
         raise InputError(
-            f"A curve holds a loss, where lower is better, and {metric!r} is a score. "
+            f"{metric!r} is a score, but a curve needs a loss, for which lower is better. "
             f"Give 1 - {metric}, with metric='error' for a rate or metric='loss' for anything else."
         )
     return _RATES_BY_SCORE.get(name) or _SPELLINGS.get(name, name)
@@ -186,7 +186,7 @@ def try_score(scorer: Callable[..., Any], *arguments: Any) -> float | None:
 
 
 def score_of_example(scorer: Any, truth: Floats, predicted: Floats) -> float | None:
-    """What a scorer makes of these predictions, where there is no model to ask."""
+    """The score of these fixed predictions. No trained model is needed."""
     from sklearn.dummy import DummyRegressor
 
     def predict(X: Any) -> Floats:  # scikit-learn checks the method's name.

@@ -1,4 +1,4 @@
-"""Warnings that travel with a result."""
+"""Warnings that come with a result."""
 
 import re
 from dataclasses import KW_ONLY, dataclass
@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from dataworth.model.wording import loss
 
 BETTER_LEARNER, THRESHOLD = "better-learner", "threshold"
+# These patterns also read the messages in saved curves and ledgers, so those phrases must not change.
 _NUMBER = r"(\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?)%?"
 _LOSSES = re.compile(f"it has a loss of {_NUMBER} against {_NUMBER}")
 _RIVAL = re.compile(r"built-in learner (\S+) does")
@@ -14,9 +15,13 @@ _THRESHOLD = re.compile(rf"from {_NUMBER} to {_NUMBER}, with no new data\..*? so
 
 @dataclass(frozen=True)
 class Notice:
-    """Something to know before acting on a result. `code` is stable; `message` says what to do.
+    """A warning that comes with a result.
 
-    A `serious` one makes a plan's `confident` false.
+    Attributes:
+        code: A short name for the kind of warning. It does not change between versions, so programs can
+            test for it.
+        message: What was found, and what to do about it.
+        serious: Whether the warning makes a plan not confident.
     """
 
     code: str
@@ -53,7 +58,7 @@ def share_saved_by_switching(notice: Notice) -> float | None:
 def free_step(notice: Notice, current_loss: float | None) -> tuple[str, float] | None:
     """What the notice says to do without new data, and the fall in the loss that it should bring.
 
-    These too are read from the message.
+    Both are read from the message.
     """
     if notice.code == THRESHOLD and (found := _THRESHOLD.search(notice.message)):
         before, after = (float(each.replace(",", "")) for each in found.groups()[:2])

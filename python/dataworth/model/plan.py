@@ -1,4 +1,4 @@
-"""The answer: a plan, the outlook for its goal, and several learners' plans side by side."""
+"""A plan and its parts, and a comparison of the plans of several learners."""
 
 from dataclasses import asdict, dataclass, field
 from os import PathLike
@@ -27,15 +27,15 @@ GoalStatus = Literal["met", "reachable", "doubtful", "out-of-reach"]
 
 @dataclass(frozen=True, kw_only=True)
 class Proof:
-    """A test of the claim that a model's loss is below a goal.
+    """A statistical test that proves that a model's loss is below a goal.
 
     Attributes:
-        labels: Fresh labelled examples to score the model on, once.
-        pass_mark: The claim is proved if the loss on them is at most this.
-        most_errors: The same as a count of wrong predictions; None where the loss is no error rate.
-        true_error: The model's loss that the test is sized for. A worse model takes more labels.
-        power: The chance that such a model passes.
-        exact: True for the exact binomial test; false for an approximation.
+        labels: The number of new labelled examples in the test set. Score the model on them only once.
+        pass_mark: The highest loss on the test set that proves the goal.
+        most_errors: The pass mark as a number of wrong predictions. None if the loss is not an error rate.
+        true_error: The true loss that the model is assumed to have. A worse model needs more labels.
+        power: The chance that a model with that true loss passes the test.
+        exact: True for the exact binomial test, and False for an approximation.
     """
 
     labels: int
@@ -48,28 +48,33 @@ class Proof:
 
 @dataclass(frozen=True, kw_only=True)
 class GoalOutlook:
-    """The prospects of a goal.
+    """The chance of reaching a goal, and what it would cost.
+
+    The fields from `likely_size` to `give_up_cost` describe buying in stages, with a new measurement after
+    each order. They are None if the plan does not buy in stages.
 
     Attributes:
-        error: The goal.
-        confidence: The chance that was asked for.
-        status: "met" by what is owned, or "reachable" within the limits, each at that confidence;
-            "out-of-reach" where the best chance is under one in four; else "doubtful".
-        chance: The best chance of success within the budget and the other limits.
-        chance_now: That the goal is met already.
-        chance_after_order: That it is met once the order placed now has come.
-        size_needed: The training size that reaches it at the confidence asked, whatever the limits.
-        cost_needed: What one order up to that size costs. Both are None where no size does.
-        likely_size: The median total that buying in stages ends with, in success or not.
-        likely_cost: The median of what it spends.
-        likely_orders: The median number of its orders.
-        success_chance: That the stages end with the goal reached.
-        success_cost: The median of all that they spend in that case; None if it never occurs.
-        give_up_chance: That they end short of the goal.
-        give_up_cost: The same median for that case. These seven are None unless the plan is in stages.
-        proof: The test that would prove the goal met; None where that can't be worked out.
-        proof_cost: What its labels cost; None unless they have a price, `per_test_label`.
-        proof_reserve: The part of the budget that is kept for them, and not spent on orders.
+        error: The loss to reach.
+        confidence: The chance of reaching it that you asked for.
+        status: "met" if the examples you own reach the goal with that confidence, and "reachable" if an
+            order within your limits does. Otherwise it is "doubtful", or "out-of-reach" if the best chance
+            is below 25%.
+        chance: The best chance of reaching the goal with one order, within the budget and the other limits.
+        chance_now: The chance that the goal is already met.
+        chance_after_order: The chance that the goal is met after this order is delivered.
+        size_needed: The training size that reaches the goal with the confidence, regardless of your limits.
+            None if no size does.
+        cost_needed: The cost of one order up to `size_needed`, or None if there is no such size.
+        likely_size: The median training size at which the stages end, whether or not they reach the goal.
+        likely_cost: The median amount that the stages spend.
+        likely_orders: The median number of orders in the stages.
+        success_chance: The chance that the stages reach the goal.
+        success_cost: The median amount that they spend if they reach it. None if they never do.
+        give_up_chance: The chance that the stages stop without reaching the goal.
+        give_up_cost: The median amount that they spend in that case. None if it never happens.
+        proof: The test that would prove that the goal is met, or None if no test can be designed.
+        proof_cost: The cost of the labels for that test. None unless the costs have a `per_test_label`.
+        proof_reserve: The part of the budget that is kept for those labels, and is not spent on orders.
     """
 
     error: float
@@ -97,10 +102,10 @@ class FreeGain:
     """A saving that needs no new data.
 
     Attributes:
-        code: That of the warning which reports it.
-        action: What to do.
-        saving: Over all predictions. It is no part of the order's saving.
-        assumed: Whether the curve, and so the plan, already takes it as done.
+        code: The code of the warning that reports it, which is "threshold" or "better-learner".
+        action: What to do, in words.
+        saving: The expected saving over all predictions. It is not included in the saving of the order.
+        assumed: Whether the curve, and therefore the plan, assumes that you take the action.
     """
 
     code: str
@@ -110,11 +115,12 @@ class FreeGain:
 
 
 class Batch(NamedTuple):
-    """The rows to label next.
+    """The rows of a pool to label next.
 
     Attributes:
-        rows: Their positions in the pool as it was given.
-        is_random: Whether each counts as drawn at random. Some rows of a chosen batch may be, as a check.
+        rows: The positions of the rows in the pool, as you gave it.
+        is_random: For each row, whether it counts as drawn at random. A batch of chosen rows can include
+            some random ones, as a check.
     """
 
     rows: Ints
@@ -123,17 +129,18 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Choosing:
-    """Choosing rows from a pool, beside drawing them from it at random.
+    """What choosing rows from a pool gains, compared with drawing them at random.
 
     Attributes:
-        selector: The name of the rule that picks this order's rows.
-        pool_size: How many rows, or groups, the pool has left before this order.
-        order_equivalent: How many random rows would teach the model as much as this order.
-        error_after_order: The loss expected after this order.
-        random_error_after_order: The same for an equally large order of random rows.
-        random_best_size: The best size with random rows. With a goal, the size that reaches it, if any does.
-        saving: How much lower the total cost is than with random rows, each at its best size, after the
-            fees of choosing in several batches. None with a goal.
+        selector: The name of the selector that chooses the rows of this order.
+        pool_size: The number of rows, or groups, that are left in the pool before this order.
+        order_equivalent: The number of random rows that would improve the model as much as this order.
+        error_after_order: The expected loss after this order.
+        random_error_after_order: The expected loss after an order of equally many random rows.
+        random_best_size: The best size with random rows. With a goal, it is the size at which random rows
+            reach the goal, or None if they do not.
+        saving: How much lower the total cost is with chosen rows than with random rows, each at its best
+            size. It allows for the fees of choosing in several batches. None with a goal.
     """
 
     selector: str
@@ -147,36 +154,49 @@ class Choosing:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Plan(Shown):
-    """What to order now, and why. The fields from `forecast` on are None if the schedule does not forecast.
+    """The advice: what to order now, and what it should save.
+
+    `dataworth.plan` returns one, and `print` shows it in words. The fields that begin with `order_` describe
+    placing this order and then stopping. The fields from `best_size` to `cost_items` describe buying up to
+    the best size in one order. If the schedule makes no forecast, the fields from `forecast` on are None.
+
+    In a plan for a goal, `best_size` is the size that a single order for the goal would reach. Its costs
+    include errors, and it has a `saving`, only if errors have a price.
 
     Attributes:
-        buy: The order to place now: a step towards `best_size`, the whole way, or a probe beyond it.
-        order_cost: What that order costs, with its fee.
-        schedule: The name of the rule that chose it.
-        warnings: What to know before acting.
-        order_saving: The expected saving of placing this order and then stopping, net of its cost. It is 0
-            on "stop", and otherwise None where there is no forecast or errors have no price.
-        order_saving_interval: The range that holds this order's true saving with a chance of 90%.
+        buy: The number of examples to order now. This can be a step towards `best_size`, the whole way, or
+            a probe beyond it.
+        order_cost: The cost of that order, including its fee.
+        schedule: The name of the schedule that chose the order.
+        warnings: What you should know before you act on the plan.
+        curve: The learning curve that the plan is based on, or None if nothing was measured.
+        costs: The prices.
+        limits: The number of examples you own, the budget and the other limits.
+        order_saving: The expected saving of this order, after paying for it. It is 0 if the verdict is
+            "stop". Otherwise it is None if there is no forecast, or if errors have no price.
+        order_saving_interval: The 90% interval of that saving.
         order_loss_chance: The chance that this order costs more than it saves.
-        order_break_even_price: The price per example, besides the fee, at which `order_saving` is 0; negative
-            if the order is not worth its fee. None on "stop".
-        tied_orders: The smallest and the largest order that would do as well as `buy`, where one of them
-            differs much from it.
-        best_size: The training size of lowest expected total cost, if one order is placed.
-        near_best: The ends of the unbroken run of sizes, around it, that cost within 1% of it.
-        expected_error: The loss expected at `best_size`.
-        total_cost: Every example owned or bought, one final fit, the errors, and the fee if buying.
-        saving: Of buying up to `best_size`, against buying nothing.
-        saving_interval: The range that holds the true saving with a chance of 90%.
+        order_break_even_price: The price per example, not counting the fee, at which `order_saving` is 0.
+            It is negative if the order is not worth its fee, and None if the verdict is "stop".
+        tied_orders: The smallest and the largest order that should do as well as `buy`. None unless one of
+            them differs from `buy` by a factor of 1.5 or more.
+        forecast: The forecast that the plan is based on.
+        best_size: The training size with the lowest expected total cost, if one order is placed.
+        near_best: The first and the last size of the range around `best_size` in which the total cost is
+            within 1% of the lowest.
+        expected_error: The expected loss at `best_size`.
+        total_cost: The expected total cost at `best_size`. It includes the examples you own, the new
+            examples, the order fee, one final fit and the errors.
+        saving: The expected saving of buying up to `best_size`, compared with buying nothing.
+        saving_interval: The 90% interval of that saving.
         loss_chance: The chance that buying up to `best_size` costs more than it saves.
-        break_even_price: The price per example above which no order pays.
-        current_error: The loss expected at `owned`.
-        cost_items: `total_cost`, itemised.
-        current_cost_items: The same for buying nothing.
-        goal: The prospects of a `goal_error`. With one, `best_size` is where a single order for it would go,
-            and errors count in the costs, and `saving` exists, only if errors have a price.
-        choosing: What choosing the rows gains, where they come from a pool.
-        batch: The rows to label, where the plan was made from `forecast_pool`.
+        break_even_price: The price per example above which no order of any size pays.
+        cost_items: The parts of `total_cost`.
+        current_error: The expected loss with the examples you own.
+        current_cost_items: The parts of the total cost if you buy nothing.
+        goal: The chance and the cost of reaching the `goal_error`, or None if there is no goal.
+        choosing: What choosing the rows gains, or None if they do not come from a pool.
+        batch: The rows to label, if the plan was made from `forecast_pool`.
     """
 
     buy: int
@@ -211,18 +231,22 @@ class Plan(Shown):
 
     @property
     def verdict(self) -> Literal["buy", "stop"]:
+        """The advice in one word, which is "stop" if `buy` is 0, and "buy" otherwise."""
         return "buy" if self.buy else "stop"
 
     @property
     def is_probe(self) -> bool:
-        """Whether the order is placed for what it will reveal, and is not expected to pay for itself."""
+        """Whether the order only tests if more data would pay, and is not expected to save money itself."""
         return (
             bool(self.buy) and self.goal is None and self.order_saving is not None and self.order_saving <= 0
         )
 
     @property
     def order_payback_years(self) -> float | None:
-        """When this order should have paid for itself. None without a lifetime, or if it takes longer."""
+        """The number of years until this order should have paid for itself.
+
+        None if the costs have no `lifetime_years`, or if the order does not pay for itself in that time.
+        """
         if not self.buy or self.forecast is None or self.order_saving is None:
             return None
         now, then = self.forecast.error([max(self.owned, 1), self.owned + self.buy])
@@ -231,7 +255,7 @@ class Plan(Shown):
 
     @property
     def payback_years(self) -> float | None:
-        """The same for buying up to `best_size`."""
+        """The payback time, like `order_payback_years`, of buying up to `best_size`."""
         if self.cost_items is None or self.current_cost_items is None or self.saving is None:
             return None
         gain = self.current_cost_items.errors - self.cost_items.errors
@@ -239,7 +263,7 @@ class Plan(Shown):
 
     @property
     def free_gains(self) -> tuple[FreeGain, ...]:
-        """What can be saved without buying anything, the largest first. Empty unless errors have a price."""
+        """The savings that need no new data, largest first. It is empty unless errors have a price."""
         gains = [
             FreeGain(
                 code=notice.code,
@@ -254,30 +278,31 @@ class Plan(Shown):
 
     @property
     def order_items(self) -> tuple[OrderItem, ...]:
-        """What to put in the order: the packs, or the count at each price."""
+        """The items of the order, which are the packs or the number of examples at each price."""
         return self.costs.order_items(self.buy)
 
     @property
     def pool_rows(self) -> Ints | None:
-        """The positions in the pool of the rows to label."""
+        """The positions in the pool of the rows to label, or None if there is no `batch`."""
         return None if self.batch is None else self.batch.rows
 
     @property
     def owned(self) -> int:
+        """The number of examples you own before this order."""
         return self.limits.owned
 
     @property
     def extrapolation(self) -> float | None:
-        """`best_size` as a multiple of the largest size measured."""
+        """The ratio of `best_size` to the largest training size that was measured."""
         return self.best_size / int(self.curve.n.max()) if self.best_size and self.curve else None
 
     @property
     def confident(self) -> bool:
-        """False where the evidence can't carry the verdict; `warnings` then says what to do."""
+        """Whether the plan has no serious warning. If it is False, `warnings` says what to do."""
         return not any(warning.serious for warning in self.warnings)
 
     def to_dict(self) -> dict[str, Any]:
-        """The plan in JSON's types, as `--json` prints it."""
+        """Return the plan as a dict that can be written as JSON. This is what `--json` prints."""
         return {name: _plain(getattr(self, name)) for name in _EXPORTED} | {
             "family": self.forecast.family if self.forecast else None,
             "metric": self.curve.metric if self.curve else None,
@@ -287,21 +312,35 @@ class Plan(Shown):
         }
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the total cost of each size, and the order, on `ax` or on new axes."""
+        """Plot the expected total cost at each training size, and mark the order.
+
+        A plan for a goal shows its forecast instead, and a plan without a forecast shows its curve.
+
+        Args:
+            ax: The matplotlib axes to draw on. By default, a new figure is made.
+
+        Returns:
+            The axes.
+        """
         from dataworth.report.plots.plans import plot_plan
 
         return plot_plan(self, ax)
 
     def to_frame(self) -> "pl.DataFrame":
-        """A polars table of one row. Every plan's has the same columns, so they can be stacked."""
+        """Return the plan as a polars DataFrame with one row.
+
+        Every plan has the same columns, so you can concatenate the frames of several plans.
+        """
         from dataworth.report.frames import plans_frame
 
         return plans_frame([self])
 
     def report(self, path: str | PathLike[str], *, title: str | None = None) -> None:
-        """Write the plan for a budget holder, as one .html file that opens with no network.
+        """Write the plan as one HTML page that opens without a network connection.
 
-        `title` replaces that of the costs.
+        Args:
+            path: The file to write. Its name must end in .html.
+            title: A heading for the page. By default, the title of the costs is used.
         """
         from dataworth.report.page.pages import write_plan_page
 
@@ -364,7 +403,14 @@ def _plain(value: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Crossing:
-    """Near `n`, the learner `above` overtakes the learner `below`. Unless `measured`, that is a forecast."""
+    """A training size at which one learner becomes better than another.
+
+    Attributes:
+        n: The approximate training size at which their curves cross.
+        below: The learner that is better below that size.
+        above: The learner that is better above that size.
+        measured: True if the crossing was measured, and False if it is only forecast.
+    """
 
     n: int
     below: str
@@ -374,13 +420,16 @@ class Crossing:
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerComparison:
-    """Which learner costs least in all, each at its own best size.
+    """The plans of several learners, ranked by the total cost of each at its own best size.
+
+    `compare_learners` returns one, and `print` shows it in words.
 
     Attributes:
-        plans: A plan for each learner, the cheapest first.
-        cheapest: Its name; None if no plan has a total cost, or none is likely to reach its goal.
-        rivals: The others that may be as cheap.
-        crossings: Where the curves cross, by rising size.
+        plans: The plan of each learner, by name, with the cheapest first.
+        cheapest: The name of the cheapest learner. None if no plan has a total cost, or if no learner is
+            likely to reach the goal.
+        rivals: The names of the other learners that may be just as cheap.
+        crossings: The sizes at which the learning curves cross, in ascending order.
     """
 
     plans: dict[str, Plan]
@@ -390,10 +439,15 @@ class LearnerComparison:
 
     @property
     def too_close_to_call(self) -> bool:
+        """Whether another learner may be as cheap as `cheapest`."""
         return bool(self.rivals)
 
     def to_dict(self) -> dict[str, Any]:
-        """The leading plan's fields, and the comparison's, as `--json` prints them."""
+        """Return the comparison as a dict that can be written as JSON.
+
+        It has the fields of the first plan, followed by those of the comparison. This is what `--json`
+        prints.
+        """
         plans = {name: plan.to_dict() for name, plan in self.plans.items()}
         return next(iter(plans.values())) | {
             "cheapest": self.cheapest,
@@ -404,7 +458,12 @@ class LearnerComparison:
         }
 
     def report(self, path: str | PathLike[str], *, title: str | None = None) -> None:
-        """Write the comparison and the leading plan, as one .html file that opens with no network."""
+        """Write the comparison and its first plan as one HTML page that opens without a network.
+
+        Args:
+            path: The file to write. Its name must end in .html.
+            title: A heading for the page. By default, the title of the costs is used.
+        """
         from dataworth.report.page.pages import write_comparison_page
 
         write_comparison_page(self, path, title=title)

@@ -17,7 +17,13 @@ Steps = tuple[tuple[int, float], ...]
 
 @dataclass(frozen=True, kw_only=True)
 class OrderItem:
-    """`quantity` packs of `pack_size` examples, at `price` a pack. Single examples are packs of 1."""
+    """One line of an order: a number of packs of one size, or of single examples at one price.
+
+    Attributes:
+        quantity: The number of packs, or of single examples.
+        pack_size: The number of examples in each pack. It is 1 for single examples.
+        price: The price of one pack, or of one single example.
+    """
 
     quantity: int
     pack_size: int
@@ -57,14 +63,14 @@ class PriceList(Hashable, Protocol):
 
     @property
     def lines(self) -> tuple[PriceLine, ...]:
-        """Rising, and covering every order from 1."""
+        """Lines that cover every order size from 1, in ascending order."""
 
     @property
     def packs(self) -> PackTable | None:
         """Without packs, the lines give every price exactly."""
 
     def items(self, examples: int) -> Iterator[OrderItem]:
-        """What makes up the price of so many examples."""
+        """What makes up the price of this many examples."""
 
 
 class TierList:

@@ -1,4 +1,4 @@
-"""What a learner, a curve family and a forecaster must look like, and the goal of a schedule."""
+"""The interfaces of a learner, a curve family and a forecaster, and the goal of a schedule."""
 
 from __future__ import annotations
 
@@ -19,10 +19,15 @@ NOT_AN_OPTION = {"option": False}
 
 @dataclass(frozen=True)
 class Learner:
-    """A named model. `make(task, random_state)` gives an unfitted scikit-learn estimator.
+    """A kind of model with a name, as a plugin provides it.
 
-    `prepare` does slow work on the rows once, before any fit, and never sees a label. It is a function of X
-    that treats each row alone, or a scikit-learn transformer. The estimator gets the rows that it returns.
+    Attributes:
+        name: The name by which users choose the learner.
+        make: A function `make(task, random_state)` that returns an unfitted scikit-learn estimator. `task`
+            is "classification" or "regression".
+        prepare: An optional slow step, such as computing embeddings, that runs once before any fit. It is a
+            scikit-learn transformer, or a function of X that treats each row independently. It never sees
+            the labels. The estimator is trained on the rows that it returns.
     """
 
     name: str
@@ -36,25 +41,45 @@ Transform = Callable[[Floats], Floats]
 
 @runtime_checkable
 class CurveFamily(Protocol):
-    """A shape that can be fitted to a learning curve."""
+    """The interface of a formula that can be fitted to a learning curve.
+
+    Any object with a `name` and a `fit` method is a family.
+    """
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name by which users choose the family."""
 
     def fit(self, curve: Curve) -> Transform:
-        """The fitted loss as a function of an array of sizes.
+        """Fit the formula to a curve.
 
-        The function may have the attributes `parameters`, a dict of numbers; `smooth`, True if it has no
-        feature narrower than 1% of n; and `quantiles(n, q)`, which gives an array of (sizes, probabilities).
+        The function that it returns can have these optional attributes:
+
+        - `parameters` is a dict of the fitted numbers.
+        - `smooth` is True if the function has no dip or bump narrower than 1% of n.
+        - `quantiles(n, q)` returns an array of losses with the shape (sizes, probabilities).
+
+        Args:
+            curve: The measurements.
+
+        Returns:
+            A function that takes an array of training sizes, and returns the loss at each.
         """
 
 
 @dataclass(frozen=True)
 class LinearizedFamily:
-    """A family that is a straight line, y(error) = a + b x(n), and so is fitted in Rust.
+    """A family that is a straight line after a transformation, `y(error) = a + b * x(n)`.
 
-    Each transform takes and gives an array. Without `y`, the loss itself is the line's height.
-    `smooth` promises that the curve has no feature narrower than 1% of n, so that a search may skip sizes.
+    Such a family is fitted by the fast Rust core. Each transformation takes an array and returns an array.
+
+    Attributes:
+        name: The name by which users choose the family.
+        x: The transformation of the training size.
+        y: The transformation of the loss. By default, the loss is not transformed.
+        y_inverse: The inverse of `y`. Give both or neither.
+        smooth: Set it to True if the curve has no dip or bump narrower than 1% of n. The search for the best
+            size can then skip sizes.
     """
 
     name: str = field(metadata=NOT_AN_OPTION)
@@ -71,24 +96,36 @@ class LinearizedFamily:
 
 @runtime_checkable
 class Forecaster(Protocol):
-    """Forecasts a batch of learning curves, with their uncertainty."""
+    """The interface of a method that forecasts learning curves, with their uncertainty.
+
+    Any object with a `name` and a `quantiles` method is a forecaster.
+    """
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name by which users choose the forecaster."""
 
     def quantiles(self, curves: Sequence[Curve], n: Floats, q: Floats) -> ArrayLike:
-        """The loss that the true one stays under with each probability, as (curves, sizes, probabilities).
+        """Forecast quantiles of the true loss for a batch of curves.
 
         Args:
-            curves: The measurements.
-            n: The sizes to forecast, with a row for each curve. They need not be whole numbers.
-            q: The probabilities, rising.
+            curves: The measured curves.
+            n: The training sizes to forecast, with one row for each curve. They need not be integers.
+            q: The probabilities, in ascending order.
+
+        Returns:
+            An array of losses with the shape (curves, sizes, probabilities).
         """
 
 
 @dataclass(frozen=True, kw_only=True)
 class Goal:
-    """A loss to get down to, and the chance with which to get there."""
+    """A loss that you must reach, and how sure you want to be of reaching it.
+
+    Attributes:
+        error: The loss to reach.
+        confidence: The required chance of reaching it, between 0 and 1.
+    """
 
     error: float
     confidence: float = 0.9

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from dataworth.model.losses import RATES
 
-# Control characters but the line feed, lone surrogates, and those that turn the direction of writing.
+# Control characters other than the line feed, lone surrogates, and marks that change the text direction.
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 # The letters that may end a count, as in 1.5B, and their powers of ten.
 MULTIPLES = {"k": 3, "K": 3, "M": 6, "B": 9, "b": 9, "G": 9, "T": 12}
@@ -27,7 +27,7 @@ def bill(amount: float, currency: str | None) -> str:
 
 
 def estimate(amount: float, currency: str | None, interval: Interval | None = None, least: int = 2) -> str:
-    """An amount that is forecast, with the digits that are known."""
+    """An amount that is forecast, rounded to the digits that its uncertainty supports."""
     return bill(known(amount, interval, least), currency)
 
 
@@ -59,18 +59,15 @@ def duration(years: float) -> str:
     return counted(months, "months") if days > 60 else counted(days, "days")
 
 
-def money(amount: float) -> str:
-    """A bare amount in a study's table. Advice and accounts use `bill` and `estimate`."""
-    size = abs(amount)
-    if size >= 1e15 or 0 < size < 1:
-        return f"{amount:.3g}"
-    return f"{amount:,.0f}" if size >= 1000 or round(amount, 2) % 1 == 0 else f"{amount:,.2f}"
+def number(value: float) -> str:
+    """A figure with no unit, for a table or a legend. It has at least four significant digits."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def loss(value: float, metric: str) -> str:
     """A rate in percent, any other loss as it is."""
     if metric not in RATES:
-        return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
+        return number(value)
     if value <= 0 or value >= 0.1:
         return f"{value:.1%}"
     return f"{value:.{min(1 - math.floor(math.log10(100 * value)) + (value >= 0.01), 6)}%}"
@@ -82,17 +79,17 @@ def chance(probability: float) -> str:
 
 
 def printable(text: str) -> str:
-    """With whatever would steer a terminal spelt out, as Python spells it."""
+    """Replace control characters, which could affect a terminal, by their Python escapes."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def counted(count: int, plural: str) -> str:
-    """ "1 row", "2,000 rows"."""
+    """A count with its noun, such as "1 row" or "2,000 rows"."""
     return f"{count:,} {singular(plural) if count == 1 else plural}"
 
 
 def singular(plural: str) -> str:
-    """ "row", "query", "hour of audio"."""
+    """The singular of a unit, such as "row", "query" or "hour of audio"."""
     head, of, rest = plural.partition(" of ")
     head = re.sub(r"(?<=[lrtd])ies$", "ys", head)
     return re.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<!s)s$", "", head) + of + rest

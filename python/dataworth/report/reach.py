@@ -22,12 +22,12 @@ def at_random(forecast: Forecast) -> Forecast | None:
 
 
 def doublings(forecast: Forecast) -> Ints:
-    """What is owned, and each doubling up to 32 times that."""
+    """The number of examples owned, and each doubling up to 32 times that."""
     return np.unique(np.minimum(forecast.curve.owned * 2 ** np.arange(6, dtype=np.int64), end_of(forecast)))
 
 
 def reach_of(plan: Plan) -> int:
-    """Far enough to show the cost rising again."""
+    """The largest size to plot. It is far enough to show the total cost rising again."""
     return min(
         max(4 * plan.owned, 2 * (plan.owned + plan.buy), 3 * (plan.best_size or 0)), end_of(plan.forecast)
     )

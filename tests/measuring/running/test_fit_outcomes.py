@@ -133,6 +133,16 @@ def test_a_functions_loss_keeps_the_name_given_unless_it_cannot_be_a_rate():
     assert (unnamed.metric, codes(unnamed)) == ("loss", ["not-a-rate"])
 
 
+def test_a_long_warning_is_cut_between_words():
+    class Wordy(DummyClassifier):
+        def fit(self, X, y):
+            warnings.warn("thoroughly " * 50, stacklevel=1)
+            return super().fit(X, y)
+
+    message = notice(dw.measure(Wordy(), *blobs(), **ONCE), "learner-warned").message
+    assert f"UserWarning: {'thoroughly ' * 17}..." in message
+
+
 def test_a_learners_warnings_become_one_notice():
     curve = dw.measure(LogisticRegression(max_iter=1), *blobs(), **QUICK)
     assert "6 of 6 fits. ConvergenceWarning" in notice(curve, "learner-warned").message

@@ -39,7 +39,7 @@ def test_stages_start_short_of_the_median_need_and_end_well_below_one_order():
     median_need = OWNED * (0.16 / 0.07) ** 2
     assert 2 * OWNED < OWNED + plan.buy < median_need < plan.goal.likely_size < 0.7 * plan.best_size
     assert plan.goal.likely_cost == pytest.approx(0.4 * (plan.goal.likely_size - OWNED))
-    assert "then measure again" in str(plan)
+    assert "Then measure again" in str(plan)
 
 
 def test_a_dearer_order_means_a_larger_first_one_and_at_last_the_only_one():
@@ -145,10 +145,10 @@ def test_a_plan_in_stages_states_both_endings_and_a_single_order_neither():
     assert plan.order_cost <= min(goal.success_cost, goal.give_up_cost) <= goal.likely_cost
     assert goal.likely_cost <= max(goal.success_cost, goal.give_up_cost) <= 5000
     for words, likelihood, cost in [
-        ("reaches the goal", goal.success_chance, goal.success_cost),
-        ("gives up short of it", goal.give_up_chance, goal.give_up_cost),
+        ("chance of reaching the goal", goal.success_chance, goal.success_cost),
+        ("giving up without reaching it", goal.give_up_chance, goal.give_up_cost),
     ]:
-        spent = str(plan).partition(f"{words} with a chance of {likelihood:.0%}, after spending about")[2]
+        spent = str(plan).partition(f"{words} is {likelihood:.0%}. You would then spend about")[2]
         assert is_rounded_from(spent, cost)
     single = plan_for(rounds=1).goal
     assert [single.success_chance, single.success_cost, single.give_up_chance, single.give_up_cost] == [
@@ -204,19 +204,19 @@ def test_the_four_packs_are_staged_within_their_budget():
 @pytest.mark.parametrize(
     ("options", "status", "buys", "words"),
     [
-        ({"goal_error": 0.2}, "met", False, "already meet"),
+        ({"goal_error": 0.2}, "met", False, "is already met"),
         ({"forecast": fan(floor=0.12)}, "out-of-reach", False, "is out of reach."),
         ({"goal_error": 0}, "out-of-reach", False, "is out of reach."),
         ({"budget": 300}, "out-of-reach", False, "out of reach within the budget of 300"),
         ({"available": 1500}, "out-of-reach", False, "within the 1,500 examples available"),
         ({"rounds": 0}, "out-of-reach", False, "no order left"),
         ({"budget": 1300}, "doubtful", True, "to learn whether"),
-        ({"budget": 1300, "rounds": 1}, "doubtful", False, "can't be reached with 90% confidence"),
-        ({"budget": 2200, "rounds": 1}, "doubtful", True, "a chance of 68%"),
+        ({"budget": 1300, "rounds": 1}, "doubtful", False, "cannot be reached with 90% confidence"),
+        ({"budget": 2200, "rounds": 1}, "doubtful", True, "error is 68%"),
         ({"forecast": fan(doubt=0.5)}, "doubtful", True, "No single order"),
         ({"forecast": fan(doubt=0.5), "rounds": 1}, "doubtful", False, "No single order"),
         ({"forecast": fan(doubt=0.5), "rounds": 1, "budget": 1e9}, "doubtful", False, "No single order"),
-        ({"forecast": fan(doubt=0.5), "rounds": 1, "available": 10**6}, "doubtful", True, "a chance of 67%"),
+        ({"forecast": fan(doubt=0.5), "rounds": 1, "available": 10**6}, "doubtful", True, "error is 67%"),
         ({"owned": 0, "sizes": [20_000]}, "reachable", True, "Buy 20,000"),
     ],
 )
@@ -266,7 +266,7 @@ def test_a_goal_on_the_command_line(tmp_path):
     plan = dw.plan(dw.read_curve(tmp_path / "curve.csv"), COSTS, goal_error=0.15, confidence=0.8)
     printed = run_json(*command, "--goal-error", "15%", "--confidence", 0.8)
     assert printed == json.loads(json.dumps(plan.to_dict()))
-    assert "To prove the goal met" in run(*command, "--goal-error", 0.15).stdout
+    assert "To prove that the goal is met" in run(*command, "--goal-error", 0.15).stdout
     assert "or plan for a --goal-error" in refusal(*command)
     assert "Add --goal-error" in refusal(*command, "--error-cost", 1, "--predictions", 1, "--confidence", 0.8)
     assert "as in 0.07 or 7%" in refusal(*command, "--goal-error", "low")

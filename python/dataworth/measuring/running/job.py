@@ -2,6 +2,7 @@
 
 import logging
 import math
+import textwrap
 import traceback
 from collections.abc import Iterable
 from contextlib import nullcontext
@@ -131,4 +132,4 @@ def _train_value(metric: Metric, scoring: Scoring) -> float | None:
 
 
 def _summary(problem: Exception) -> str:
-    return f"{type(problem).__name__}: {' '.join(str(problem).split())[:200]}"
+    return f"{type(problem).__name__}: {textwrap.shorten(str(problem), 200, placeholder=' ...')}"

@@ -1,4 +1,4 @@
-"""What a plan takes for granted, and how to get it again."""
+"""The assumptions of a plan, and how to reproduce it."""
 
 import platform
 import re
@@ -98,14 +98,16 @@ def _errors(plan: Plan) -> dict[str, str | None]:
     if prices or metric_of(plan) != "cost":
         return {f"Cost of one {kind}": bill(price, plan.costs.currency) for kind, price in prices.items()}
     times = "" if per_error in (None, 1) else f", times {per_error:g}"
-    unknown = f"those that the curve was measured with{times}, which it does not record"
+    unknown = f"those that the curve was measured with{times} (the curve does not record them)"
     # A curve from an earlier release still names its threshold, which is false alarm / (false alarm + miss).
     if found := re.search(
         r"probability is above (0\.\d+)", " ".join(each.action for each in plan.free_gains)
     ):
         ratio = known(1 / float(found[1]) - 1)
-        unknown += f". By its threshold, a miss costs about {ratio:,g} times as much as a false alarm"
-    return {"Prices of mistakes": unknown}
+        unknown += (
+            f". Its threshold implies that a miss costs about {ratio:,g} times as much as a false alarm"
+        )
+    return {"Costs of mistakes": unknown}
 
 
 def _price_list(costs: Costs, unit: str) -> dict[str, str | None]:
@@ -126,23 +128,23 @@ def _price_list(costs: Costs, unit: str) -> dict[str, str | None]:
 
 
 def _limits(plan: Plan) -> dict[str, str | None]:
-    limits, goal, metric = plan.limits, plan.goal, plan.curve.metric if plan.curve else "error"
+    limits, goal, metric = plan.limits, plan.goal, metric_of(plan)
     largest = counted(limits.largest, unit_of(plan))
     horizon = f"no limit given; the search ends at {largest}" if limits.rounds != 0 else None
     return {
         "Goal": f"{loss(goal.error, metric)} {metric}, at {100 * goal.confidence:g}% confidence"
         if goal
         else None,
-        "In hand": counted(limits.owned, unit_of(plan)),
+        "Owned": counted(limits.owned, unit_of(plan)),
         "Pool": None
         if (pool := plan.choosing) is None
         else f"{pool.pool_size:,} unlabelled; selector: {pool.selector}",
-        "Most that can be owned": horizon if limits.open_ended else largest,
-        "Allowed totals": None if limits.sizes is None else f"{limits.sizes.size:,} listed sizes",
+        "Available, including those owned": horizon if limits.open_ended else largest,
+        "Allowed sizes": None if limits.sizes is None else f"{limits.sizes.size:,} listed sizes",
         "Budget for new orders": "none given"
         if limits.budget is None
         else bill(limits.budget, plan.costs.currency),
-        "Orders allowed": "as many as pay" if limits.rounds is None else f"{limits.rounds:,}",
+        "Orders allowed": "no limit" if limits.rounds is None else f"{limits.rounds:,}",
     }
 
 
@@ -156,7 +158,7 @@ def _evidence(curve: Curve) -> dict[str, str | None]:
         f"from {sizes[0]:,} to {sizes[-1]:,}",
         "Failed fits": f"{len(curve.failures):,}" if curve.failures else None,
         "Classes": ", ".join(listed),
-        "Loss without the features": None
+        "Loss if the features are ignored": None
         if curve.baseline_error is None
         else loss(curve.baseline_error, curve.metric),
     }

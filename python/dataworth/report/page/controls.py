@@ -11,7 +11,7 @@ from dataworth.report.text.basis import error_unit, metric_of, unit_of
 
 @dataclass(frozen=True)
 class Control:
-    """A number and its slider, which reaches `reach` times to either side of `centre`. None is no limit."""
+    """A number and its slider, which runs from `centre / reach` to `centre * reach`. None means no limit."""
 
     name: str
     label: str
@@ -55,7 +55,7 @@ def controls_of(plan: Plan, suppliers: Mapping[str, Plan] | None = None) -> list
             *spending,
         ]
     per_error = (
-        "Multiple of your prices of mistakes"
+        "Multiplier for your costs of mistakes"
         if metric_of(plan) == "cost"
         else f"Cost of one {error_unit(plan)}{money}"
     )
@@ -70,7 +70,7 @@ def controls_of(plan: Plan, suppliers: Mapping[str, Plan] | None = None) -> list
 
 def _list_price(plan: Plan, money: str, key: str = "", whose: str = "") -> Control:
     if plan.costs.stepped:
-        return Control(f"list_percent{key}", f"Prices{whose}, in % of the list", 100, 100, reach=10)
+        return Control(f"list_percent{key}", f"Prices{whose}, in % of the price list", 100, 100, reach=10)
     label = f"Price of one {singular(unit_of(plan))}{whose}{money}"
     return _price(f"per_example{key}", label, plan.costs.base_price)
 

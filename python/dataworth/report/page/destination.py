@@ -8,7 +8,7 @@ from dataworth.storage.atomic import check_writable
 
 
 def check_page_file(path: str | PathLike[str]) -> None:
-    """Refuse before any long work. The ending also keeps a slip from overwriting the data."""
+    """Check the path before any long work. Requiring .html also protects data files from a typo."""
     check_writable(path)
     if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"Cannot write a report to {str(path)!r}. End the name in .html.")
+        raise InputError(f"Cannot write a report to {str(path)!r}. Give a name that ends in .html.")

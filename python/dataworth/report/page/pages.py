@@ -108,7 +108,7 @@ def write_campaign_page(
     title: str | None = None,
     payoff: Payoff | None = None,
 ) -> None:
-    """`plan` is today's, which leaves an open order out; None while examples wait to be measured."""
+    """`plan` is the current plan, which ignores any open order. It is None until a delivery is measured."""
     curve, order = status.curve, status.open_order
     metric = curve.metric if curve else "error"
     is_the_order = bool(plan and order and order.plan and order.plan.text == advice_text(plan))
@@ -121,7 +121,7 @@ def write_campaign_page(
         context["remarks"] += [f"This is order {order.number} in the ledger. Place it only once."]
     elif order is not None or plan is None:
         # Today's verdict would read as a second order.
-        reason = order and order.plan and f"The advice behind it: {headline_in(order.plan.text)}"
+        reason = order and order.plan and f"It was based on this advice: {headline_in(order.plan.text)}"
         context |= {"headline": stage_text(status), "tiles": [], "remarks": [reason] if reason else []}
         context["data"]["plan"] = context["data"].get("plan") and context["data"]["plan"] | {"buy": 0}
     if status.spent:
@@ -162,7 +162,7 @@ def _plans(plans: Mapping[str, Plan], curves: Mapping[str, Curve] | None = None)
         "headline": headline(plan),
         "tiles": tiles_of(plan),
         "basis": basis_text(plan),
-        "remarks": list(filter(None, [order_text(plan.costs, plan.buy), choosing_text(plan)])),
+        "remarks": list(filter(None, [order_text(plan), choosing_text(plan)])),
         "warnings": plan.warnings,
         "doubts": [each for each in plan.warnings if each.serious],
         "free_gains": free_gain_texts(plan),

@@ -26,8 +26,8 @@ def tiles_of(plan: Plan) -> list[Tile]:
 
 def _order(plan: Plan) -> Tile:
     if not plan.buy:
-        return Tile("Spend now", "Nothing", f"Keep to the {counted(plan.owned, unit_of(plan))} in hand.")
-    what = f"On {counted(plan.buy, unit_of(plan))}, added to the {plan.owned:,} in hand."
+        return Tile("Spend now", "Nothing", f"Use the {counted(plan.owned, unit_of(plan))} that you own.")
+    what = f"For {counted(plan.buy, unit_of(plan))}, in addition to the {plan.owned:,} that you own."
     return Tile("Spend now", bill(plan.order_cost, plan.costs.currency), what)
 
 
@@ -45,18 +45,18 @@ def _prices(plan: Plan) -> list[Tile]:
     else:
         tiles = [Tile("Expected saving", amount, "From this order alone, after paying for it.")]
     if plan.order_saving_interval is not None and plan.order_loss_chance is not None:
-        spread = f"Nine times in ten, this order ends {outcomes_text(plan, plan.order_saving_interval)}."
+        spread = f"This order should {outcomes_text(plan, plan.order_saving_interval)} (90% interval)."
         tiles.append(Tile("Chance of losing money", chance(plan.order_loss_chance), spread))
     if plan.costs.lifetime_years is not None:
         time = payback_text(plan.order_payback_years).capitalize()
-        tiles.append(Tile("Payback time", time, "From when the new model is in use."))
+        tiles.append(Tile("Payback time", time, "Counted from the first use of the new model."))
     return tiles
 
 
 def _choosing(plan: Plan) -> list[Tile]:
     if not plan.buy or (choosing := plan.choosing) is None or not choosing.saving or choosing.saving < 0:
         return []
-    note = "Over all orders, against the best plan that labels random rows."
+    note = "Over all orders, compared with the best plan that labels random rows."
     return [
         Tile("Saved by choosing the rows", f"about {estimate(choosing.saving, plan.costs.currency)}", note)
     ]
@@ -64,7 +64,7 @@ def _choosing(plan: Plan) -> list[Tile]:
 
 def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:
     currency = plan.costs.currency
-    asked = f"The confidence asked for is {100 * goal.confidence:g}%."
+    asked = f"The required confidence is {100 * goal.confidence:g}%."
     if not plan.buy:
         tiles = [Tile("Chance that the goal is met", chance(goal.chance_now), asked)]
     else:
@@ -80,14 +80,14 @@ def _goal(plan: Plan, goal: GoalOutlook) -> list[Tile]:
                 f"The chance of that is {chance(likelihood)}. This order is included.",
             )
             for label, likelihood, cost in [
-                ("Spent in all, if the goal is reached", goal.success_chance, goal.success_cost),
-                ("Spent in all, if it is given up", 1 - goal.success_chance, goal.give_up_cost),
+                ("Total spent if the goal is reached", goal.success_chance, goal.success_cost),
+                ("Total spent if you give up", 1 - goal.success_chance, goal.give_up_cost),
             ]
             if cost is not None
         ]
     elif goal.cost_needed and goal.size_needed != plan.owned + plan.buy:
         total = f"For a total of {goal.size_needed:,} {unit_of(plan)}."
-        tiles.append(Tile("The goal would take", bill(goal.cost_needed, currency), total))
+        tiles.append(Tile("Cost of reaching the goal", bill(goal.cost_needed, currency), total))
     if goal.proof is not None and goal.proof_cost is not None:
         labels = f"For {counted(goal.proof.labels, 'test labels')}, once the model is final."
         tiles.append(Tile("Proving the goal", bill(goal.proof_cost, currency), labels))
@@ -104,5 +104,5 @@ def _loss(plan: Plan) -> list[Tile]:
     end = plan.owned + plan.buy
     now, then = (loss_text(plan, plan.forecast.error(max(n, 1))) for n in (plan.owned, end))
     if end == plan.owned:
-        return [Tile(title, now, "Expected with what is in hand.")]
+        return [Tile(title, now, "Expected with the data that you own.")]
     return [Tile(title, f"{now} → {then}", "Now, and expected after this order.")]

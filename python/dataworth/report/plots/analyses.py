@@ -83,7 +83,7 @@ def _utility(analysis: Analysis, ax: Axes, *, normalised: bool) -> Axes:
         ax.plot(series["n"][best], series[column][best], color=look["color"], **BEST)
     label_sizes(ax.xaxis, analysis.unit)
     if normalised:
-        label_axis(ax.yaxis, "Total cost, as a share of its highest", kind="share")
+        label_axis(ax.yaxis, "Total cost, as a share of its maximum", kind="share")
     else:
         label_axis(ax.yaxis, "Total cost (in examples)", log_of=[row[column] for row in analysis.summary])
     title = titled("Normalised utility" if normalised else "Utility", analysis.rows, *PRICES)
@@ -118,7 +118,7 @@ def _schedule_paths(analysis: Analysis, ax: Axes) -> Axes:
         ax.plot(series["n"][-1], series["total_cost"][-1], **ring)
     label_sizes(ax.xaxis, analysis.unit, log_of=[row["n"] for row in analysis.rows])
     costs = [row["total_cost"] for row in analysis.rows]
-    label_axis(ax.yaxis, "Total cost on stopping there (in examples)", log_of=costs)
+    label_axis(ax.yaxis, "Total cost if buying stops here (in examples)", log_of=costs)
     ax.margins(0.07)
     return finish(ax, titled("Schedules' paths", analysis.rows, *keys), keys=[("where it stops", stop)])
 

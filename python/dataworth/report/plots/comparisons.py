@@ -30,7 +30,7 @@ def plot_comparison(
     # Buying everything can cost a hundred times too much, and the others a few percent.
     most = comparison.excess[..., comparison.cpu_factors.index(factor)].max()
     span = [0, LINEAR_UP_TO, most] if most < float("inf") else None
-    label_axis(ax.yaxis, "Cost above the optimal schedule's", kind="share", log_of=span)
+    label_axis(ax.yaxis, "Excess cost over the optimal schedule", kind="share", log_of=span)
     if ax.get_yscale() == "symlog":
         ax.set_ylim(-0.1 * LINEAR_UP_TO, 1.5 * most)
     return finish(ax, titled("Schedules compared", rows, "schedule", "cpu_factor"))

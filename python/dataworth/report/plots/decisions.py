@@ -21,12 +21,12 @@ def plot_allocation(allocation: Allocation, ax: Axes | None = None) -> Axes:
     budgets = np.union1d(np.linspace(0, end, _BUDGETS), [budget])
     look = next_look(ax, budgets.size)
     look["marker"] = ""
-    ax.plot(budgets, np.maximum.accumulate(allocation.saving_at(budgets)), **look, label="best sharing")
+    ax.plot(budgets, np.maximum.accumulate(allocation.saving_at(budgets)), **look, label="best allocation")
     currency = allocation._projects.currency or ""
     label = plain(f"{bill(budget, currency)} saves about {estimate(allocation.saving, currency)}")
     ax.plot([budget], [allocation.saving], **BEST, color=look["color"], label=label)
     if 0 < wanted <= end:
-        ax.axvline(wanted, linestyle=":", linewidth=1, color=GREY, label="all that is worth spending")
+        ax.axvline(wanted, linestyle=":", linewidth=1, color=GREY, label="the most that is worth spending")
     label_axis(ax.xaxis, _with_unit("Budget", currency))
     label_axis(ax.yaxis, _with_unit("Expected saving, after paying for the orders", currency))
     return finish(ax, f"Saving against budget, over {counted(len(allocation.buy), 'projects')}")

@@ -34,7 +34,7 @@ GOAL: Look = {"linestyle": "-.", "linewidth": 1}
 
 
 def plot_plan(plan: Plan, ax: Axes | None = None) -> Axes:
-    """A plan without a total cost shows what it rests on instead."""
+    """A plan for a goal, or without a forecast, shows its forecast or its curve instead."""
     if not _weighs_costs(plan):
         return plot_evidence(plan, ax)
     forecast, best = plan.forecast, plan.best_size

@@ -23,7 +23,7 @@ def together(results: Sequence[Any], draw: Callable[..., object] | None = None) 
 
 
 def check_plot_file(path: str | PathLike[str]) -> None:
-    """Refuse now what `save_plot` would refuse after long work."""
+    """Raise the errors of `save_plot` early, before any long computation."""
     _format(path)
     check_writable(path)
 
@@ -51,5 +51,7 @@ def rendered(panels: Sequence[Panel], image_format: str) -> bytes:
 def _format(path: str | PathLike[str]) -> str:
     image_format = Path(path).suffix.lower().removeprefix(".")
     if image_format not in _METADATA:
-        raise InputError(f"Cannot draw to {str(path)!r}. End the name in .png, .svg or .pdf.")
+        raise InputError(
+            f"Cannot write a plot to {str(path)!r}. Give a name that ends in .png, .svg or .pdf."
+        )
     return image_format

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from dataworth.analyses.analysis import Row
-from dataworth.model.wording import counted
-from dataworth.report.plots.style import Look, next_look, number, plain
+from dataworth.model.wording import counted, number
+from dataworth.report.plots.style import Look, next_look, plain
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Series:
         return np.array([np.nan if row[column] is None else row[column] for row in self.rows])
 
     def draw(self, ax: Axes, x: str, y: str, **changes: Any) -> Look:
-        """Draws the line, and gives its colour and marker for whatever belongs with it."""
+        """Draw the line, and return its colour and marker for use in related marks."""
         look: Look = next_look(ax, len(self.rows)) | {"label": self.label} | changes
         ax.plot(self[x], self[y], **look)
         return {name: look[name] for name in ("color", "marker")}

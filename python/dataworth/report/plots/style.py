@@ -46,12 +46,14 @@ def axes_or_new(ax: Axes | None) -> Axes:
 
         return pyplot.subplots(figsize=PANEL_INCHES, layout="constrained")[1]
     if not isinstance(ax, Axes):
-        raise InputError(f"ax is {type(ax).__name__}. Give one matplotlib Axes, or None for a new figure.")
+        raise InputError(
+            f"ax has the type {type(ax).__name__}. Give one matplotlib Axes, or None for a new figure."
+        )
     return ax
 
 
 def next_look(ax: Axes, points: int) -> Look:
-    """The look of one more line of so many points, unlike those that earlier plots left on these axes."""
+    """The style of a new line with this many points. It differs from the lines already on these axes."""
     place = sum(line.get_gid() is not None for line in ax.lines)
     return {
         "gid": f"series-{place}",
@@ -66,19 +68,13 @@ def next_look(ax: Axes, points: int) -> Look:
 
 
 def plain(text: str) -> str:
-    """Text that is drawn as it is spelt: `$x$` is no formula, and `_x` is not hidden from the legend."""
+    """Escape text for matplotlib, so that `$x$` is not a formula and `_x` is not hidden from the legend."""
     text = "".join(each if each.isprintable() else " " for each in text)
     if len(text) > LONGEST_LABEL:
         text = text[: LONGEST_LABEL - 1] + "…"
     if rcParams["text.parse_math"]:
         text = text.replace("$", r"\$")
     return f" {text}" if text.startswith("_") else text
-
-
-def number(value: float) -> str:
-    if 1_000 <= abs(value) < 1e10:
-        return f"{value:,.0f}"
-    return f"{value:.4g}"
 
 
 def label_axis(axis: Axis, title: str, *, kind: Kind = "number", log_of: ArrayLike | None = None) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.errors import InputError
-from dataworth.model.wording import key_text
+from dataworth.model.wording import key_text, number
 from dataworth.planning.sweep import Scenarios, Sweep
 from dataworth.report.plots.style import (
     GREY,
@@ -19,10 +19,10 @@ from dataworth.report.plots.style import (
     label_axis,
     label_sizes,
     next_look,
-    number,
     plain,
 )
 from dataworth.report.text.decisions import PRICE_NAMES
+from dataworth.report.text.summary import shown_places
 
 _TITLES = PRICE_NAMES | {"budget": "budget"}
 MOST_LINES = 6
@@ -32,7 +32,7 @@ EDGE: Look = {"linestyle": ":", "linewidth": 1, "color": GREY, "zorder": 1}
 
 
 def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
-    """A grid of prices gives lines along its longest side. Other scenarios are dots, by what is at stake."""
+    """A grid of prices is drawn as lines along its longest axis, and other scenarios as dots."""
     shape = sweep.best_size.shape
     if not (solved := np.flatnonzero(~np.isnan(sweep.total_cost))).size:
         raise InputError("The sweep has no scenarios, so there is nothing to plot. Give some prices.")
@@ -48,9 +48,9 @@ def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
         picks, title = _lines(sweep, prices[against], sides[against][0], others, ax)
         x_title, x = _TITLES[against].capitalize(), prices[against].flat[picks]
     else:
-        picks, title = solved[_spread(solved.size, MOST_DOTS)], "Best size"
+        picks, title = solved[shown_places(solved.size, MOST_DOTS)], "Best size"
         x_title, x = (
-            "Price of an error times predictions, over the price of an example",
+            "Cost of an error times predictions, divided by the price of an example",
             _stakes(prices, picks),
         )
         dots: Look = next_look(ax, 1) | {"linestyle": "", "markersize": 3.5}
@@ -65,14 +65,14 @@ def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
 
 
 def _lines(sweep: Sweep, x: Floats, side: int, others: dict[str, Floats], ax: Axes) -> tuple[Ints, str]:
-    """Gives the flat positions of what it drew, and a title."""
+    """Draw the lines. Return the flat positions of their scenarios, and a title."""
     shape = x.shape
     stride = math.prod(shape[side + 1 :])
     lines = np.flatnonzero(~np.isnan(sweep.total_cost.take(0, side)))
     count, drawn = lines.size, []
-    for line in lines[_spread(count, MOST_LINES)]:
+    for line in lines[shown_places(count, MOST_LINES)]:
         start = line // stride * stride * shape[side] + line % stride
-        picks = start + stride * _spread(shape[side], MOST_POINTS)
+        picks = start + stride * shown_places(shape[side], MOST_POINTS)
         picks = picks[np.argsort(x.flat[picks], kind="stable")]
         words = [f"{_TITLES[name]} {number(price.flat[start])}" for name, price in others.items()]
         if len(sweep.curves) > 1:
@@ -99,8 +99,3 @@ def _stakes(prices: dict[str, Floats], picks: Ints) -> Floats:
 def _varies_along(price: NDArray[Any], sides: int) -> list[int]:
     first = sides - price.ndim
     return [first + side for side in range(price.ndim) if (price != price.take([0], axis=side)).any()]
-
-
-def _spread(count: int, most: int) -> Ints:
-    """At most so many positions, evenly spread."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)

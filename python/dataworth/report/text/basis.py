@@ -1,4 +1,4 @@
-"""What a plan's figures count, and the prices that they rest on."""
+"""The units of a plan's figures, and the prices that they assume."""
 
 from dataworth.model.costs import Costs
 from dataworth.model.plan import Plan
@@ -18,7 +18,7 @@ def loss_is_money(plan: Plan) -> bool:
 
 
 def loss_text(plan: Plan, value: float, *, bare: bool = False) -> str:
-    """With its currency, if it is money. `bare` leaves out one that has no name."""
+    """A loss, with its currency if it is money. `bare` leaves out a currency that has no name."""
     if not loss_is_money(plan):
         return loss(value, metric_of(plan))
     return estimate(value, plan.costs.currency or ("" if bare else None), least=3)
@@ -55,11 +55,11 @@ def _errors_texts(plan: Plan) -> list[str]:
     if 0 < len(prices := error_prices(plan)) <= 2:
         return [f"{bill(price, plan.costs.currency)} for each {kind}" for kind, price in prices.items()]
     times = "" if plan.costs.per_error == 1 else f" times {plan.costs.per_error:g}"
-    return [f"the prices of mistakes that the curve was measured with{times}"]
+    return [f"the costs of mistakes that the curve was measured with{times}"]
 
 
 def predictions_text(costs: Costs) -> str:
-    """How many are made, and when."""
+    """The number of predictions, and the time over which they are made."""
     if (years := costs.lifetime_years) is None:
         return f"{_number(costs.predictions)} predictions"
     span = f"{years:g} year{'s' * (years != 1)}"

@@ -21,9 +21,9 @@ from dataworth.report.text.plan import headline_in
 from dataworth.report.text.summary import aligned
 
 _STAGES = {
-    "unmeasured": "The {unit} in hand have not all been measured yet.",
+    "unmeasured": "Some of the {unit} that you own have not been measured yet.",
     "stopped": "The last plan was to stop.",
-    "ready": "Ready for the next order.",
+    "ready": "The campaign is ready for the next order.",
 }
 
 
@@ -33,14 +33,14 @@ def placed_order_text(order: Order) -> str:
         return f"{what}."
     skipped = f" {order.skipped:,} came back with no label." if order.skipped else ""
     if not order.is_open:
-        came = f"{order.delivered:,} came, for {bill(order.spent, order.currency)}"
-        return f"{what}, of {_day(order.at)}, is closed: {came}.{skipped}"
-    came = (
-        f"{order.delivered:,} have come, and {order.outstanding:,} not"
+        progress = f"{order.delivered:,} delivered, for {bill(order.spent, order.currency)}"
+        return f"{what}, placed on {_day(order.at)}, is closed: {progress}.{skipped}"
+    progress = (
+        f"{order.delivered:,} delivered and {order.outstanding:,} outstanding"
         if order.delivered
-        else "none have come"
+        else "nothing has been delivered"
     )
-    return f"{what}, of {_day(order.at)}, is still open: {came}.{skipped}"
+    return f"{what}, placed on {_day(order.at)}, is still open: {progress}.{skipped}"
 
 
 def _order_text(order: Order) -> str:
@@ -103,7 +103,7 @@ def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
     order, curve, terms = status.open_order, status.curve, status.terms
     currency = terms.costs.currency or ""
     rows = [
-        (f"{status.unit[:1].upper()}{status.unit[1:]} in hand", f"{status.owned:,}"),
+        (f"{status.unit[:1].upper()}{status.unit[1:]} owned", f"{status.owned:,}"),
         ("Bought", f"{status.bought:,} in {counted(status.orders, 'orders')}"),
         ("Spent", bill(status.spent, currency)),
     ]
@@ -117,7 +117,7 @@ def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
         counts = {
             "chosen": pool.chosen,
             "drawn at random": pool.random,
-            "awaited": pool.waiting,
+            "waiting for labels": pool.waiting,
             "skipped": pool.skipped,
         }
         gone = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
@@ -155,11 +155,13 @@ def terms_text(terms: Terms, metric: str, unit: str) -> str:
 
 def order_rows(orders: tuple[Order, ...], metric: str) -> Sequence[tuple[str, ...]]:
     """The headings, then a row for each order."""
-    rows = [("order", "placed", "ordered", "came", "spent", "trained on", "forecast (90%)", "measured", "")]
+    rows = [
+        ("order", "placed", "ordered", "delivered", "spent", "trained on", "forecast (90%)", "measured", "")
+    ]
     for order in orders:
         figures = (f"{order.size:,}", f"{order.delivered:,}", bill(order.spent, order.currency))
         is_filled = order.delivered + order.skipped >= order.size
-        state = "" if is_filled else "closed short" if order.delivered else "cancelled"
+        state = "" if is_filled else "closed early" if order.delivered else "cancelled"
         state = "open" if order.is_open else state
         state = f"{state}{_from(order.supplier)}".strip()
         rows.append((str(order.number), _day(order.at), *figures, *_outcome_cells(order, metric), state))
@@ -198,27 +200,27 @@ def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
 
 def _term_rows(terms: Terms, metric: str, unit: str, *, with_budget: bool = False) -> list[tuple[str, str]]:
     costs, goal, currency = terms.costs, terms.goal, terms.costs.currency or ""
-    each = "an example" if unit == EXAMPLES else f"per {singular(unit)}"
+    each = f"per {singular(unit)}"
     prices = [f"{bill(costs.per_example, currency)} {each}"] if costs.per_example is not None else []
     prices += [f"{bill(price, currency)} from {count:,} on ({costs.tiering})" for count, price in costs.tiers]
-    prices += [f"{bill(price, currency)} a pack of {count:,}" for count, price in costs.packs]
+    prices += [f"{bill(price, currency)} per pack of {count:,}" for count, price in costs.packs]
     amounts = {
-        "an order": costs.per_order,
-        "at least": costs.min_charge,
-        "a CPU second": 0 if costs.per_gpu_hour else costs.per_cpu_second,
-        "a GPU hour": costs.per_gpu_hour,
+        "per order": costs.per_order,
+        "minimum charge": costs.min_charge,
+        "per CPU second": 0 if costs.per_gpu_hour else costs.per_cpu_second,
+        "per GPU hour": costs.per_gpu_hour,
     }
     prices += [f"{bill(amount, currency)} {what}" for what, amount in amounts.items() if amount]
     if costs.min_order > 1:
         prices.append(f"no order below {costs.min_order:,}")
     if costs.per_error is not None and costs.predictions is not None:
         prices.append(
-            f"{bill(costs.per_error, currency)} an error in {bill(costs.predictions, '')} predictions"
+            f"{bill(costs.per_error, currency)} per error over {bill(costs.predictions, '')} predictions"
         )
     is_trusted = terms.supplier in terms.trusted
     rows = {
         "Supplier": terms.supplier
-        and printable(terms.supplier) + ", not trusted to score" * (not is_trusted),
+        and printable(terms.supplier) + ", whose labels are not trusted" * (not is_trusted),
         "Trusted": printable(", ".join(terms.trusted)),
         "Prices": ", ".join(prices),
         "Goal": goal and f"{loss(goal.error, metric)} at {goal.confidence:.0%} confidence",
@@ -233,8 +235,8 @@ def _term_rows(terms: Terms, metric: str, unit: str, *, with_budget: bool = Fals
 
 def _sizes_text(sizes: tuple[int, ...]) -> str:
     if len(sizes) > 5:
-        return f"{len(sizes):,} totals from {sizes[0]:,} to {sizes[-1]:,}"
-    return " or ".join(f"{size:,}" for size in sizes) or "none above what is owned"
+        return f"{len(sizes):,} sizes from {sizes[0]:,} to {sizes[-1]:,}"
+    return " or ".join(f"{size:,}" for size in sizes) or "none above the number owned"
 
 
 def _day(moment: datetime) -> str:

@@ -7,7 +7,7 @@ from dataworth.model.wording import ANY_CURRENCY, Interval, bill, chance, counte
 from dataworth.planning.objective import itemise
 from dataworth.report.text.basis import loss_is_money, loss_text, metric_of, unit_of
 
-TOTAL = "Total from now on"
+TOTAL = "Total cost from now on"
 
 
 class _Choice(NamedTuple):
@@ -108,11 +108,11 @@ def sunk_text(plan: Plan) -> str:
     if plan.cost_items is None or not plan.cost_items.owned_examples:
         return ""
     return (
-        f"Money already spent is left out: the {counted(plan.owned, unit_of(plan))} in hand would cost "
-        f"{bill(plan.cost_items.owned_examples, plan.costs.currency)} at today's price."
+        f"Money already spent is left out: the {counted(plan.owned, unit_of(plan))} that you own "
+        f"would cost {bill(plan.cost_items.owned_examples, plan.costs.currency)} at today's price."
     )
 
 
 def total_from_now(plan: Plan) -> float | None:
-    """`total_cost` without the examples in hand."""
+    """`total_cost` without the examples that are owned."""
     return None if plan.cost_items is None else plan.cost_items.total - plan.cost_items.owned_examples

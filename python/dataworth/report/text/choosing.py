@@ -11,17 +11,20 @@ def choosing_text(plan: Plan) -> str:
     unit, metric = plan.curve.unit, plan.curve.metric
     pool = f"the pool's {counted(choosing.pool_size, unit)}"
     if choosing.selector == "random":
-        return f"They are drawn at random from {pool}."
+        return f"The new {unit} are drawn at random from {pool}."
     lines = [
-        f"They are chosen from {pool} by {choosing.selector}, and should teach as much as "
-        f"{choosing.order_equivalent:,} random ones: {loss(choosing.error_after_order, metric)} {metric} "
-        f"after this order, against {loss(choosing.random_error_after_order, metric)} with random {unit}."
+        f"The new {unit} are chosen from {pool} by the {choosing.selector} selector, and should help as "
+        f"much as {choosing.order_equivalent:,} random ones. The expected {metric} after this order is "
+        f"{loss(choosing.error_after_order, metric)}, compared with "
+        f"{loss(choosing.random_error_after_order, metric)} for random {unit}."
     ]
     if choosing.saving is not None and choosing.saving > 0:
         saving = estimate(choosing.saving, plan.costs.currency)
-        lines.append(f"In all, choosing should cost about {saving} less than the best plan at random.")
+        lines.append(
+            f"In all, choosing should cost about {saving} less than the best plan with random {unit}."
+        )
     elif plan.goal is not None:
         size = choosing.random_best_size
         would = "not reach the goal" if size is None else f"need a total of {size:,} {unit} to reach the goal"
-        lines.append(f"Random {unit} would {would} with that confidence.")
+        lines.append(f"Random {unit} would {would} with the required confidence.")
     return " ".join(lines)

@@ -10,6 +10,7 @@ from dataworth.deciding.regret import LeastRegret
 from dataworth.model.plan import Plan
 from dataworth.model.protocols import Goal
 from dataworth.model.wording import bill, chance, counted, estimate, key_text, listed, loss, size_noun
+from dataworth.report.text.plan import NOT_CONFIDENT
 from dataworth.report.text.summary import Summary, aligned
 
 if TYPE_CHECKING:
@@ -20,10 +21,10 @@ _MOST_CURVES = 100
 _MOST_REASONS = 6
 PRICE_NAMES = {
     "per_example": "price of an example",
-    "per_error": "price of an error",
-    "predictions": "predictions",
+    "per_error": "cost of an error",
+    "predictions": "number of predictions",
     "per_cpu_second": "price of a CPU second",
-    "per_order": "price of an order",
+    "per_order": "fee for an order",
 }
 
 
@@ -31,23 +32,13 @@ def forecasts_text(table: "pl.DataFrame", rows_each: int, level: float, goal: Go
     """`table` has the keys, and then the columns that `forecast --by` writes."""
     keys = table.columns[: table.columns.index("n")]
     name, *others = table["metric"].drop_nulls().unique()
-    rows, goals = (
-        [
-            [
-                ", ".join(keys),
-                "size",
-                f"expected {'loss' if others else name}",
-                f"{100 * level:g}% interval",
-                "",
-            ]
-        ],
-        [],
-    )
+    expected = f"expected {'loss' if others else name}"
+    rows, goals = [[", ".join(keys), "size", expected, f"{100 * level:g}% interval", ""]], []
     for place, row in enumerate(table.head(_MOST_CURVES * rows_each).iter_rows(named=True)):
         key, is_first = key_text(tuple(row[each] for each in keys)), not place % rows_each
         if not row["problem"]:
             error, low, high = (loss(row[each], row["metric"]) for each in ("error", "low", "high"))
-            remark = "uncertain" * (is_first and not row["confident"])
+            remark = "not confident" * (is_first and not row["confident"])
             rows.append([key * is_first, f"{row['n']:,}", error, f"{low} to {high}", remark])
         elif is_first:
             rows.append([key, "-", "-", "-", "left out"])
@@ -58,7 +49,11 @@ def forecasts_text(table: "pl.DataFrame", rows_each: int, level: float, goal: Go
     reasons = _reasons(dict(zip(left_out[keys].rows(), left_out["problem"], strict=True)))
     parts = [aligned(rows, "<>>><", indent=2), _the_first(table.height // rows_each), "\n".join(reasons)]
     if goal:
-        head = [rows[0][0], f"size for the goal at {100 * goal.confidence:g}% confidence", "at even odds"]
+        head = [
+            rows[0][0],
+            f"size for the goal at {100 * goal.confidence:g}% confidence",
+            "at 50% confidence",
+        ]
         parts.insert(0, aligned([head, *goals], "<>>", indent=2))
     return "\n\n".join(filter(None, parts))
 
@@ -71,7 +66,11 @@ def plans_text(key_names: Iterable[str], plans: Mapping[Any, Plan | str]) -> str
     if len(currencies) == 1:
         verdict += f", for {bill(math.fsum(each.order_cost for each in buying), *currencies)} in all"
     head = [", ".join(key_names), "owned", "loss now", "number to buy", "cost"]
-    head += ["goal", "chance after this order"] if made[0].goal else ["this order saves", "chance of a loss"]
+    head += (
+        ["goal", "chance after this order"]
+        if made[0].goal
+        else ["this order saves", "chance of losing money"]
+    )
     rows = [[key_text(key), *_plan_cells(each)] for key, each in islice(plans.items(), _MOST_CURVES)]
     notes = [
         _the_first(len(plans)),
@@ -82,7 +81,7 @@ def plans_text(key_names: Iterable[str], plans: Mapping[Any, Plan | str]) -> str
             "Each curve is planned as a project of its own. If they are models for one task, add --compare."
         )
     if len(made) > 1 and any(each.limits.budget is not None for each in made):
-        notes.append("A budget holds for each curve. To share one among them, use dataworth allocate.")
+        notes.append("The budget applies to each curve. To share one budget, use dataworth allocate.")
     parts = [
         made[0].costs.title,
         f"{verdict}." if buying else "Buy no more for any of the curves.",
@@ -102,9 +101,9 @@ def _reasons(problems: Mapping[Any, str]) -> list[str]:
 
 
 def _the_first(count: int) -> str:
-    return f"These are the first {_MOST_CURVES} of {count:,} curves. -o FILE or --json gives them all." * (
-        count > _MOST_CURVES
-    )
+    if count <= _MOST_CURVES:
+        return ""
+    return f"These are the first {_MOST_CURVES} of {count:,} curves. To get them all, add -o FILE or --json."
 
 
 def _plan_cells(plan: Plan | str) -> list[str]:
@@ -122,7 +121,7 @@ def _plan_cells(plan: Plan | str) -> list[str]:
         saving = estimate(plan.order_saving, currency, plan.order_saving_interval)
         outcome = [saving, chance(plan.order_loss_chance)]
     order = [f"{plan.buy:,}", bill(plan.order_cost, currency) if plan.buy else "-"]
-    return [f"{plan.owned:,}", now, *order, *outcome, "" if plan.confident else "uncertain"]
+    return [f"{plan.owned:,}", now, *order, *outcome, "" if plan.confident else "not confident"]
 
 
 def allocation_summary(allocation: Allocation) -> Summary:
@@ -131,18 +130,20 @@ def allocation_summary(allocation: Allocation) -> Summary:
     paragraphs = [*filter(None, [allocation._projects.costs[0].title])]
     paragraphs.append(f"{_spending(allocation, currency)} {_more_budget(allocation, currency)}")
     if doubtful := [key_text(key) for key, row in rows if not (row["confident"] or row["problem"])]:
-        paragraphs.append(f"The advice is uncertain for {listed(doubtful, 3, '; ')}. The warnings say why.")
+        paragraphs.append(
+            f"The advice is not confident for {listed(doubtful, 3, '; ')}. The warnings say why."
+        )
     rows.sort(key=lambda each: -(each[1]["order_cost"] or 0))
     table = [[", ".join(allocation._orders.curves.key_names), *_HEADINGS]]
     table += [[key_text(key), *_cells(row, currency or "")] for key, row in rows[:_MOST_PROJECTS]]
     notes = [f"These are the {_MOST_PROJECTS} largest orders."] * (len(rows) > _MOST_PROJECTS)
     notes += _reasons(allocation.problems)
-    by = f" by over {math.ceil(allocation.gap * 1e4) / 1e4:.2%}" if allocation.gap else ""
-    notes.append(f"No other sharing is expected to beat this one{by}.")
+    by = f" by more than {math.ceil(allocation.gap * 1e4) / 1e4:.2%}" if allocation.gap else ""
+    notes.append(f"No other allocation is expected to beat this one{by}.")
     return Summary(paragraphs, table, labelled=True, notes=notes, warnings=allocation.warnings)
 
 
-_HEADINGS = ("owned", "number to buy", "cost", "saving", "chance of a loss", "number with no budget", "")
+_HEADINGS = ("owned", "number to buy", "cost", "saving", "chance of losing money", "number if unlimited", "")
 
 
 def _cells(row: dict[str, Any], currency: str) -> list[str]:
@@ -151,7 +152,7 @@ def _cells(row: dict[str, Any], currency: str) -> list[str]:
     saving = estimate(row["saving"], currency, (row["saving_low"], row["saving_high"]))
     figures = [bill(row["order_cost"], currency), saving, chance(row["loss_chance"])]
     order = [f"{row['owned']:,}", f"{row['buy']:,}", *(figures if row["buy"] else ["-"] * 3)]
-    return [*order, f"{row['wanted']:,}", "" if row["confident"] else "uncertain"]
+    return [*order, f"{row['wanted']:,}", "" if row["confident"] else "not confident"]
 
 
 def _spending(allocation: Allocation, currency: str | None) -> str:
@@ -170,8 +171,8 @@ def _more_budget(allocation: Allocation, currency: str | None) -> str:
         return "A larger budget would save no more."
     most = float(allocation._projects.unlimited.saving[allocation._projects.usable].sum())
     return (
-        f"With no budget, the projects would spend about {estimate(allocation.wanted, currency)} and save "
-        f"about {estimate(most, currency)}."
+        f"With an unlimited budget, the projects would spend about {estimate(allocation.wanted, currency)} "
+        f"and save about {estimate(most, currency)}."
     )
 
 
@@ -188,19 +189,19 @@ def regret_summary(result: LeastRegret) -> Summary:
     if result.unprofitable_share:
         order += f" It is expected to lose money at {chance(result.unprofitable_share)} of the prices."
     if not result.expected_regret:
-        knowing = "That is best at all the prices given, so knowing them better is worth nothing."
+        knowing = "That is the best choice at all the prices given, so you need not know them more exactly."
     else:
         best = f"{low:,}" if low == high else f"between {low:,} and {high:,}"
         knowing = (
-            f"If you knew the prices, you would buy {best} in nine cases of ten. On average that would save "
-            f"about {estimate(result.expected_regret, currency)} more, so spend no more on finding them out. "
-            f"In the worst case it would save about {estimate(result.regret.max(), currency)} more."
+            f"If you knew the prices, you would buy {best} in nine cases out of ten. On average that would "
+            f"save about {estimate(result.expected_regret, currency)} more, so do not spend more than that "
+            f"to find them out. At most, it would save about {estimate(result.regret.max(), currency)} more."
         )
     worth = sorted(result.value_of_knowing.items(), key=lambda each: -each[1])
     rows = [["knowing only the", "is worth"]]
     rows += [[PRICE_NAMES[name], estimate(value, currency or "")] for name, value in worth]
     paragraphs = [
-        order if result.confident else f"{order} This advice is uncertain: see the warnings.",
+        order if result.confident else f"{order} {NOT_CONFIDENT}",
         knowing,
     ]
     return Summary(paragraphs, rows if len(worth) > 1 else [], labelled=True, warnings=result.warnings)

@@ -4,7 +4,7 @@ import numpy as np
 
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
-from dataworth.model.wording import counted, key_text, loss, money
+from dataworth.model.wording import counted, key_text, loss, number
 from dataworth.planning.sweep import Scenarios, Sweep
 from dataworth.report.reach import at_random, doublings
 from dataworth.report.text.summary import Cells, Summary, shown_places
@@ -16,14 +16,16 @@ _MOST_SCENARIOS = 16
 def curve_summary(curve: Curve) -> Summary:
     of = f" of {curve.learner}" if curve.learner else ""
     title = (
-        f"Learning curve{of}: {counted(len(curve), 'fits')} at {counted(curve.sizes.size, 'sizes')}, "
-        f"with {counted(curve.owned, curve.unit)} in hand."
+        f"Learning curve{of}: {counted(len(curve), 'fits')} at {counted(curve.sizes.size, 'sizes')}. "
+        f"You own {counted(curve.owned, curve.unit)}."
     )
     notes = []
     if curve.baseline_error is not None:
-        notes.append(f"Ignoring the features gives {loss(curve.baseline_error, curve.metric)}.")
+        notes.append(
+            f"A model that ignores the features has a loss of {loss(curve.baseline_error, curve.metric)}."
+        )
     if curve.failures:
-        notes.append(f"{counted(len(curve.failures), 'fits')} failed, as `failures` tells.")
+        notes.append(f"{counted(len(curve.failures), 'fits')} failed. See `failures` for the causes.")
     return Summary([title], curve_rows(curve), notes=notes, warnings=curve.warnings)
 
 
@@ -53,12 +55,11 @@ def forecast_summary(forecast: Forecast) -> Summary:
     for size, error, low, high in zip(sizes, forecast.error(sizes), *forecast.interval(sizes), strict=True):
         rows.append([f"{size:,}", loss(error, curve.metric), _span(low, high, curve.metric)])
     if (random := at_random(forecast)) is not None:
-        cells = ["at random", *(loss(each, curve.metric) for each in random.error(sizes))]
+        cells = ["with random rows", *(loss(each, curve.metric) for each in random.error(sizes))]
         rows = [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
     fitted = forecast.parameters | ({} if forecast.r is None else {"r": forecast.r})
-    notes = [f"Fitted: {', '.join(f'{name} = {value:.6g}' for name, value in fitted.items())}."] * bool(
-        fitted
-    )
+    parameters = ", ".join(f"{name} = {value:.6g}" for name, value in fitted.items())
+    notes = [f"Fitted parameters: {parameters}."] if fitted else []
     return Summary([title], rows, notes=notes, warnings=forecast.warnings)
 
 
@@ -81,9 +82,9 @@ def sweep_summary(sweep: Sweep) -> Summary:
     for name in (*Scenarios._fields, *["budget"] * (sweep.budget is not None)):
         prices = getattr(sweep, name)
         if prices.min() < prices.max():
-            columns[name] = list(map(money, shown(prices)))
+            columns[name] = list(map(number, shown(prices)))
         elif prices.max() or name in ("per_example", "budget"):
-            fixed.append(f"{name} = {money(prices.max())}")
+            fixed.append(f"{name} = {number(prices.max())}")
     sizes, edges = shown(sweep.best_size), shown(sweep.at_edge)
     metrics = sweep.curves._wholes.metric[which]
     columns |= {
@@ -93,14 +94,14 @@ def sweep_summary(sweep: Sweep) -> Summary:
             loss(error, metric)
             for error, metric in zip(np.nan_to_num(shown(sweep.expected_error)), metrics, strict=True)
         ],
-        "total_cost": list(map(money, shown(sweep.total_cost))),
+        "total_cost": list(map(number, shown(sweep.total_cost))),
     }
     for place in np.flatnonzero(np.isnan(shown(sweep.total_cost))):
         for name in ("best_size", "buy", "expected_error", "total_cost"):
             columns[name][place] = "-"
     title = f"The best size in {counted(count, 'scenarios')}{', at ' if fixed else ''}{', '.join(fixed)}."
-    notes = [f"These are {places.size} of them, evenly spread; to_frame() has all."] * (places.size < count)
-    notes += ["* The largest size searched, so more might be better."] * any(edges)
+    notes = [f"The table shows {places.size} of them. to_frame() returns them all."] * (places.size < count)
+    notes += ["* This is the largest size searched, so a larger one might be better."] * any(edges)
     rows = [list(columns), *zip(*columns.values(), strict=True)]
     return Summary([title], rows, notes=notes, warnings=sweep.warnings)
 

@@ -33,7 +33,7 @@ def learners_advice_text(comparison: LearnerComparison) -> str:
 
 
 def learners_warnings(comparison: LearnerComparison) -> list[Notice]:
-    """Each once. One that not all learners share says whose it is."""
+    """Each warning once. A warning that only some learners have names its learner."""
     counts = Counter(notice for plan in comparison.plans.values() for notice in set(plan.warnings))
     notices = (
         each
@@ -49,8 +49,10 @@ def choice_text(comparison: LearnerComparison) -> str:
     cheapest = comparison.cheapest
     if cheapest is None:
         if any(plan.goal for plan in comparison.plans.values()):
-            return "No learner reaches the goal at the confidence asked. The likeliest is listed first."
-        return "No learner's plan has a total cost, so none is named the cheapest."
+            return (
+                "No learner reaches the goal with the required confidence. The best chance is listed first."
+            )
+        return "No learner's plan has a total cost, so the learners cannot be ranked."
     if comparison.too_close_to_call:
         return (
             f"It is too close to call: {cheapest} looks cheapest, but {' or '.join(comparison.rivals)} may "
@@ -58,11 +60,11 @@ def choice_text(comparison: LearnerComparison) -> str:
         )
     (_, leader), (runner_up, second), *_ = comparison.plans.items()
     if second.goal and second.goal.status not in ("met", "reachable"):
-        return f"Use {cheapest}: no other learner reaches the goal at the confidence asked."
+        return f"Use {cheapest}: no other learner reaches the goal with the required confidence."
     margin = estimate((second.total_cost or 0) - (leader.total_cost or 0), leader.costs.currency)
     return (
-        f"Use {cheapest}: at its best size it should cost about {margin} less in all than {runner_up} at "
-        "its own."
+        f"Use {cheapest}: its total cost should be about {margin} lower than that of {runner_up}, "
+        "with each at its best size."
     )
 
 
@@ -81,16 +83,16 @@ def baseline_text(comparison: LearnerComparison) -> str:
     currency, gap = plan.costs.currency, today[leader] - today[name]
     left = plan.order_saving - gap
     return (
-        f"With no new data, {name} should cost about {estimate(gap, currency)} less than {leader}. Against "
-        f"buying nothing with {name}, this order should {'lose' if left < 0 else 'save'} about "
-        f"{estimate(abs(left), currency)}. The other figures compare {leader} only with itself."
+        f"With no new data, {name} should cost about {estimate(gap, currency)} less than {leader}. "
+        f"Compared with using {name} and buying nothing, this order should {'lose' if left < 0 else 'save'} "
+        f"about {estimate(abs(left), currency)}. The other figures assume that you use {leader} either way."
     )
 
 
 def learner_rows(comparison: LearnerComparison) -> list[tuple[str, ...]]:
     currency = next(iter(comparison.plans.values())).costs.currency
     cost = "cost from now on" if currency else f"cost from now on ({ANY_CURRENCY})"
-    head = ("learner", "loss now", "number to buy", "best size", "loss there", cost, "")
+    head = ("learner", "loss now", "number to buy", "best size", "loss at best size", cost, "")
     rows = [(name, *_cells(plan)) for name, plan in comparison.plans.items()]
     return [head, *rows]
 
@@ -101,7 +103,7 @@ def _cells(plan: Plan) -> tuple[str, ...]:
 
     remarks = [
         f"goal {plan.goal.status.replace('-', ' ')}" if plan.goal else "",
-        "" if plan.confident else "uncertain",
+        "" if plan.confident else "not confident",
     ]
     return (
         shown(plan.current_error),
@@ -116,4 +118,4 @@ def _cells(plan: Plan) -> tuple[str, ...]:
 def crossing_text(crossing: Crossing) -> str:
     verb = "overtakes" if crossing.measured else "is forecast to overtake"
     rounded = round(crossing.n, 2 - len(str(crossing.n)))
-    return f"The curves cross near n = {rounded:,}: {crossing.above} {verb} {crossing.below}."
+    return f"The curves cross near a training size of {rounded:,}: {crossing.above} {verb} {crossing.below}."

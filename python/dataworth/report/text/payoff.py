@@ -21,11 +21,14 @@ def verdict_text(payoff: Payoff) -> str:
     if total.saving is None:
         return facts
     amount = estimate(abs(total.saving), currency, total.saving_interval)
-    result = f"After that cost, it {'saves' if total.saving >= 0 else 'loses'} about {amount}."
+    result = f"After that cost, the campaign {'saves' if total.saving >= 0 else 'loses'} about {amount}."
     if total.saving_interval is None:
-        return f"The curve does not show how sure this is. {facts} {result}"
+        return f"{facts} {result} The curve does not show how uncertain this is."
     low, high = total.saving_interval
-    verdict = "It paid." if low > 0 else "It did not pay." if high < 0 else "It is not clear that it paid."
+    if low > 0 or high < 0:
+        verdict = "The data paid for itself." if low > 0 else "The data did not pay for itself."
+    else:
+        verdict = "It is not clear whether the data paid for itself."
     return f"{verdict} {facts} {result}"
 
 
@@ -53,9 +56,9 @@ def method_text(payoff: Payoff) -> str:
         if payoff.scoring_rows is None
         else f"Every model was scored on the same {payoff.scoring_rows:,} rows, without training on them."
     )
-    return source + " Savings are over all predictions, less what was spent." * (
-        payoff.total.saving is not None
-    )
+    if payoff.total.saving is None:
+        return source
+    return f"{source} Each saving is the fall in the cost of errors over all predictions, less the spending."
 
 
 def _amount(amount: float | None, interval: Interval | None, currency: str) -> str:

@@ -4,7 +4,7 @@ from dataworth.forecasting.adapted import AdaptedPrior
 from dataworth.model.wording import counted
 from dataworth.report.text.summary import Summary
 
-_TOO_RARELY_HELD = 0.8
+_LOWEST_COVERAGE = 0.8
 
 
 def prior_summary(prior: AdaptedPrior) -> Summary:
@@ -20,11 +20,11 @@ def prior_summary(prior: AdaptedPrior) -> Summary:
     notes = [
         "The interval score is the width of the 90% interval, plus a penalty for misses. Lower is better."
     ]
-    if prior.scores.held < _TOO_RARELY_HELD:
-        notes.append("The adapted intervals held too rarely to be trusted. Add more curves.")
+    if prior.scores.held < _LOWEST_COVERAGE:
+        notes.append("The coverage of the adapted intervals is too low to trust them. Add more curves.")
     return Summary(
         [f"The prior was adapted to {counted(prior.curves, 'curves')}. {verdict}"],
-        [["forecast", "mean miss", "90% intervals held", "interval score"], *rows],
+        [["forecast", "mean miss", "coverage of 90% intervals", "interval score"], *rows],
         labelled=True,
         notes=notes,
     )

@@ -19,9 +19,9 @@ def _answer(recheck: Recheck) -> str:
         bill(recheck.cost, recheck.costs.currency),
     )
     if recheck.beats_buying:
-        answer = f"Check the {labels} for {cost}. That should gain more than new {recheck.unit} would."
+        answer = f"Check the {labels} for {cost}. That should help more than buying new {recheck.unit}."
     elif recheck.gain < recheck.buying_gain and (recheck.saving is None or recheck.saving > 0):
-        answer = f"New {recheck.unit} should gain more than checking the {labels} for {cost} would."
+        answer = f"Buying new {recheck.unit} should help more than checking the {labels} for {cost}."
     else:
         answer = f"Do not check the {labels} for {cost}. That is not expected to pay."
     if recheck.confident:
@@ -64,6 +64,8 @@ def _listing(recheck: Recheck) -> str:
     ]
     more = f"\n  and {recheck.rows.size - _MOST_SHOWN:,} more" * (recheck.rows.size > _MOST_SHOWN)
     return (
-        aligned([("row", "label", "likeliest other", "chance that it is wrong"), *rows], "><<>", indent=2)
+        aligned(
+            [("row", "label", "suggested label", "chance that the label is wrong"), *rows], "><<>", indent=2
+        )
         + more
     )

@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from dataworth.analyses.analysis import Analysis, Row
-from dataworth.model.wording import counted, loss, money
+from dataworth.model.wording import counted, loss, number
 from dataworth.replays.compare import Comparison
 from dataworth.replays.replay import Replay
 from dataworth.report.text.summary import aligned
@@ -14,11 +14,11 @@ from dataworth.report.text.summary import aligned
 def replay_text(replay: Replay) -> str:
     headline = (
         f"The {replay.schedule} schedule ends with {counted(replay.size, 'examples')} after "
-        f"{counted(replay.orders, 'orders')}. It costs {money(replay.total_cost)} in all, "
+        f"{counted(replay.orders, 'orders')}. It costs {number(replay.total_cost)} in all, "
         f"{_share(replay.excess)} above the optimum."
     )
     rows = [
-        (f"{step.size:,}", loss(step.error, replay.metric), money(step.spent), money(step.total_cost))
+        (f"{step.size:,}", loss(step.error, replay.metric), number(step.spent), number(step.total_cost))
         for step in replay.steps
     ]
     return (
@@ -36,11 +36,11 @@ def comparison_text(comparison: Comparison) -> str:
         rows.append(("",) * len(rows[0]))
         for place, name in enumerate(comparison.schedules):
             each = comparison.replay(name, ratio, factor)
-            prices = ("", "") if place else (money(ratio), money(factor))
+            prices = ("", "") if place else (number(ratio), number(factor))
             figures = (
                 f"{each.size:,}",
                 loss(each.error, metric),
-                money(each.total_cost),
+                number(each.total_cost),
                 _share(each.excess),
             )
             rows.append((*prices, name, *figures, f"{each.orders:,}"))
@@ -50,10 +50,10 @@ def comparison_text(comparison: Comparison) -> str:
             comparison.schedules, comparison.excess, comparison.orders, strict=True
         )
     ]
-    fee = f", an order {money(comparison.per_order)}" if comparison.per_order else ""
+    fee = f" An order costs {number(comparison.per_order)}." if comparison.per_order else ""
     heading = (
-        f"An example costs 1{fee}, an error the cost ratio, and a CPU second the CPU factor. "
-        f"The model makes {money(comparison.predictions)} predictions."
+        "An example costs 1. The cost ratio is the cost of an error, and the CPU factor is the price of a "
+        f"CPU second.{fee} The model makes {number(comparison.predictions)} predictions."
     )
     return "\n\n".join([heading, aligned(rows, ">><>>>>>"), aligned(means, "<>>>")])
 
@@ -90,7 +90,5 @@ def _cell(name: str, value: Any, metric: str) -> str:
         return loss(value, metric)
     if name in _SHARES:
         return f"{value:.1%}"
-    if 1_000 <= abs(value) < 1e15:
-        return f"{value:,.0f}"
     # The base of an exponential differs from 1 only in its later digits.
-    return f"{value:.7g}" if name == "b" and abs(value - 1) < 0.01 else f"{value:.4g}"
+    return f"{value:.7g}" if name == "b" and abs(value - 1) < 0.01 else number(value)

@@ -52,5 +52,5 @@ class Summary:
 
 
 def shown_places(count: int, most: int) -> Ints:
-    """At most so many of `count` positions, evenly spread, with the first and the last."""
+    """At most `most` of `count` positions, evenly spread, with the first and the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)

@@ -4,7 +4,7 @@ from dataworth.model.plan import Plan
 from dataworth.model.wording import ANY_CURRENCY, bill, chance, counted, estimate, loss
 from dataworth.report.text.basis import metric_of, unit_of
 from dataworth.report.text.learners import choice_text
-from dataworth.report.text.plan import advice_text
+from dataworth.report.text.plan import NOT_CONFIDENT, advice_text
 from dataworth.report.text.summary import Summary
 from dataworth.suppliers.comparison import Agreement, SupplierComparison, SupplierOption
 
@@ -38,19 +38,24 @@ def best_option(comparison: SupplierComparison, name: str) -> SupplierOption:
 
 
 def option_name(option: SupplierOption) -> str:
-    return option.supplier + f", {option.votes} votes a row" * (option.votes > 1)
+    return option.supplier + f", {option.votes} votes per row" * (option.votes > 1)
 
 
 def choice_lines(comparison: SupplierComparison) -> list[str]:
     """The verdict, and then how it compares with the other suppliers."""
     plan, name = comparison.plan, comparison.cheapest
-    doubt = "" if plan.confident else " This is uncertain: read the warnings first."
+    doubt = "" if plan.confident else f" {NOT_CONFIDENT}"
     if name is None:
         return [
-            f"No supplier reaches the goal at the confidence asked. The likeliest is listed first.{doubt}"
+            "No supplier reaches the goal with the required confidence. "
+            f"The best chance is listed first.{doubt}"
         ]
     if not plan.buy:
-        reason = "the goal is met already" if plan.goal else "no supplier's should save more than they cost"
+        reason = (
+            "the goal is met already"
+            if plan.goal
+            else "from every supplier, they should cost more than they save"
+        )
         if plan.limits.largest == plan.owned or plan.limits.budget == 0:
             reason = "your limits allow no order"
         return [f"Buy no more labels: {reason}.{doubt}"]
@@ -63,7 +68,8 @@ def choice_lines(comparison: SupplierComparison) -> list[str]:
         return list(filter(None, [order, _lead(comparison)]))
     close = choice_text(comparison)
     if needed := comparison.trusted_rows_needed:
-        close += f" About {needed:,} more rows with a trusted label, and each supplier's, may settle it."
+        close += f" About {needed:,} more rows may settle it. "
+        close += "Each needs a trusted label and a label from every supplier."
     return [close, order]
 
 
@@ -73,7 +79,7 @@ def _lead(comparison: SupplierComparison) -> str:
         return ""
     name, second = others[0]
     if second.goal and second.goal.status not in ("met", "reachable"):
-        return "No other supplier reaches the goal at the confidence asked."
+        return "No other supplier reaches the goal with the required confidence."
     if not second.buy:
         return "No other supplier's labels should save more than they cost."
     margin = estimate((second.total_cost or 0) - (leader.total_cost or 0), leader.costs.currency)
@@ -91,7 +97,7 @@ def supplier_rows(comparison: SupplierComparison) -> list[tuple[str, ...]]:
         *(
             ("size needed", "spend to reach it", "best chance of the goal")
             if plan.goal
-            else ("best size", f"{metric_of(plan)} there", "spend", "saving")
+            else ("best size", f"{metric_of(plan)} at best size", "spend", "saving")
         ),
     )
     rows = [
@@ -129,7 +135,7 @@ def table_note(comparison: SupplierComparison) -> str:
     size = "size needed" if plan.goal else "best size"
     money = "" if plan.costs.currency else f" Money is in {ANY_CURRENCY}."
     return (
-        f"Each supplier was compared with the trusted labels on {count} rows; the ranges are 90% intervals.\n"
-        f"The {size} includes the {plan.owned:,} {unit_of(plan)} that you own, whose {metric_of(plan)} is "
-        f"{loss(plan.current_error or 0, metric_of(plan))}.{money}"
+        f"Each supplier was compared with the trusted labels on {count} rows. The ranges are 90% intervals.\n"
+        f"The {size} includes the {plan.owned:,} {unit_of(plan)} that you own. With only those, the "
+        f"{metric_of(plan)} is {loss(plan.current_error or 0, metric_of(plan))}.{money}"
     )

@@ -5,7 +5,7 @@ const atSize = (n, text) => `${count(n)} ${data.unit}: ${text}`;
 function orderRules() {
   const { owned, buy } = data.plan ?? {};
   return [
-    ...(owned ? [rule("in hand", "x", owned, "dot")] : []),
+    ...(owned ? [rule("owned", "x", owned, "dot")] : []),
     ...(buy ? [rule("after this order", "x", owned + buy, "dash")] : []),
   ];
 }
@@ -24,7 +24,7 @@ function learnerTraces({ name, sizes, measured, forecast, atRandom }, place) {
   const fill = `${colour(place)}${several ? "1f" : "30"}`;
   const band = { x: [...x, ...[...x].reverse()], y: [...low, ...[...high].reverse()], fill };
   return [
-    { ...band, name: "90% band", unlisted: several, rank: AFTER_THE_LINES },
+    { ...band, name: "90% interval", unlisted: several, rank: AFTER_THE_LINES },
     line(place, "forecast", x, expected, forecasts, { unlisted: several }),
     ...(atRandom && !several ? [randomLine(atRandom)] : []),
     marks("measured", sizes, measured, texts, marker, { unlisted: several, rank: -1 }),
@@ -50,7 +50,7 @@ chart("chance", (most) => ({
   ),
   x: sizeAxis([...data.learners[0].forecast.sizes, ...orderRules().map((each) => each.at)], most),
   y: { title: "Chance", format: percent, most: Y_TICKS, range: [-0.02, 1.02] },
-  rules: [...orderRules(), rule("confidence asked for", "y", data.plan.goal.confidence, "dashdot")],
+  rules: [...orderRules(), rule("required confidence", "y", data.plan.goal.confidence, "dashdot")],
 }));
 
 function orderAxis(orders, most) {

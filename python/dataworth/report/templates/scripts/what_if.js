@@ -60,7 +60,7 @@ function say(answers) {
 
 function purchase(offers, size, whyNot) {
   const buy = size - offers.owned;
-  const note = buy ? `On ${count(buy)} more ${data.unit}.` : whyNot;
+  const note = buy ? `For ${count(buy)} more ${data.unit}.` : whyNot;
   return { "best-size": count(size), spend: buy ? bill(offers.spendAt(size)) : "Nothing", "spend-note": note };
 }
 
@@ -69,7 +69,7 @@ const rising = (numbers) => [...new Set(numbers)].sort((a, b) => a - b);
 function sizeNote({ openEnded, owned, sizes }, best, [low, high]) {
   if (openEnded && best > owned && best === sizes.at(-1)) return "The search ends here, and the cost is still falling.";
   const [from, to] = [low, high].map((each) => Math.max(known(each, [low, high]), owned));
-  return low < high && from < to ? `From about ${count(from)} to ${count(to)} is within 1% of its cost.` : "";
+  return low < high && from < to ? `From about ${count(from)} to ${count(to)}, the total cost is within 1% of the lowest.` : "";
 }
 
 function prospects(offers, size) {
@@ -99,7 +99,7 @@ function showPrices() {
   const results = data.learners.map(({ name, offers: table }, place) => {
     const offers = new Offers(table, readPrices(place));
     const best = offers.cheapest();
-    // What is in hand cost the same, whichever supplier labels the rest.
+    // The rows that are owned cost the same, whichever supplier labels the rest.
     const cost = offers.costAt(best) - (data.suppliers ? offers.alreadySpent : 0);
     return { name, offers, best, cost, near: offers.nearBest(best) };
   });
@@ -152,15 +152,15 @@ function priceChart(results, prices, most) {
   );
   const text = (price, size) => `At ${perUnit === 1 ? bill(significant(price, 3)) : `${significant(price, 3)}%`}: ${count(size)} ${data.unit}`;
   const traces = results.flatMap(({ best }, place) => [
-    line(place, "best total", x, sizes[place], x.map((price, k) => text(price, sizes[place][k]))),
+    line(place, "best size", x, sizes[place], x.map((price, k) => text(price, sizes[place][k]))),
     marks("at this price", [now], [best], [text(now, best)], diamond(place), keyOnce(place)),
   ]);
   const { owned } = results[0].offers;
   return {
     traces,
     x: wideAxis(input.labels[0].textContent, x, most),
-    y: wideAxis(`Best total of ${data.unit}`, [...sizes.flat(), owned, ...results.map((each) => each.best)], Y_TICKS),
-    rules: [rule("in hand", "y", owned, "dot")],
+    y: wideAxis(`Best size (${data.unit})`, [...sizes.flat(), owned, ...results.map((each) => each.best)], Y_TICKS),
+    rules: [rule("owned", "y", owned, "dot")],
   };
 }
 
@@ -172,7 +172,7 @@ function showGoal() {
     return { name, offers, size, spend: size === null ? Infinity : offers.spendAt(size) };
   });
   const { name, offers, size } = lowest(results, (each) => each.spend);
-  if (size === null) say({ "best-size": "Out of reach", "size-note": "Within the limits, and at this confidence." });
+  if (size === null) say({ "best-size": "Out of reach", "size-note": "No order within the limits reaches it with the required confidence." });
   else say({ ...purchase(offers, size, "The goal is met."), learner: name });
   chart("goal", (most) => goalChart(results, goal, most));
 }
@@ -203,8 +203,8 @@ function update() {
   field("remark").textContent = wrong
     ? `${wrong.labels[0].textContent}: give a number, 0 or more.`
     : moved
-      ? "Changed: the figures below are not the plan’s."
-      : "These are the plan’s own terms.";
+      ? "You changed a value, so the figures below differ from the plan."
+      : "These are the values that the plan uses.";
   if (wrong) say({});
   else (data.plan.goal ? showGoal : showPrices)();
 }
