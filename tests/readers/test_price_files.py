@@ -101,9 +101,9 @@ def test_the_file_the_flags_and_python_give_one_plan(plan_command):
 
 def test_the_files_budget_binds_and_a_flag_overrides_it(plan_command):
     eager = ["--error-cost", 5000, "--prices", EXAMPLE]
-    text = run(*plan_command, *eager).stdout
+    text = run(*plan_command, *eager, "--currency", "$").stdout
     assert (
-        "1 pack of 20,000 at 6,000, 1 pack of 5,000 at 2,500, 1 pack of 1,000 at 600 and the fee of 500"
+        "1 pack of 20,000 at $6,000, 1 pack of 5,000 at $2,500, 1 pack of 1,000 at $600 and the fee of $500"
         in text
     )
     assert run_json(*plan_command, "--budget", 12_500, *eager)["buy"] == 40_000
@@ -111,8 +111,8 @@ def test_the_files_budget_binds_and_a_flag_overrides_it(plan_command):
 
 def test_tiers_and_minimums_on_the_command_line(plan_command):
     tiers = ["--example-cost", 0.5, "--tier", "100=0.25", "--tiering", "graduated", "--available", 1800]
-    text = run(*plan_command, *STAKE, *tiers, "--min-charge", 300).stdout
-    assert "99 examples at 0.5 each, 901 examples at 0.25 each and 25.25 to reach the minimum charge." in text
+    text = run(*plan_command, *STAKE, *tiers, "--min-charge", 300, "--currency", "$").stdout
+    assert "99 examples at $0.50 each, 901 examples at $0.25 each and $25.25 to reach the minimum" in text
     assert run_json(*plan_command, *STAKE, *tiers, "--min-order", 1001)["verdict"] == "stop"
 
 
