@@ -59,7 +59,7 @@ def untested_supplier(books: Books) -> list[Notice]:
     else:
         message = (
             f"The curve has few or no labels from {terms.supplier}, so this plan takes them to be as good as "
-            "the earlier ones. Treat the order as a trial: the next plan measures what they teach. To know "
-            "sooner, compare the suppliers on a pilot."
+            f"the earlier ones. Take no more than {books.owned:,} at first, add them with --final "
+            "(final=True in Python), and plan again. That measures what they teach."
         )
     return [Notice("untested-supplier", message, serious=True)]

@@ -56,7 +56,7 @@ def correction_text(correction: Correction) -> str:
     if correction.number is None:
         return "No labels were changed."
     changes = Counter(
-        f"{old!s:.40} to {new!s:.40}"
+        f"'{old!s:.40}' to '{new!s:.40}'"
         for old, new in zip(correction.before, correction.after, strict=True)
         if old != new
     )
