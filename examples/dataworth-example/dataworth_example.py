@@ -29,7 +29,7 @@ class PlateauFit:
 
 
 class Plateau:
-    """floor + drop * exp(-n / scale). No change of axes makes that a straight line, so it fits itself."""
+    """floor + drop * exp(-n / scale). It cannot be made a straight line, so it has its own fit method."""
 
     name = "plateau"
 

@@ -110,7 +110,7 @@ def test_curves_of_one_learner_keep_apart():
     [
         (lambda: analyses.utility("curve.csv"), "read_curve"),
         (lambda: analyses.utility([]), "Expected a Curve"),
-        (lambda: analyses.utility([SMALL, SMALL.replace(metric="mse")]), "differ in kind"),
+        (lambda: analyses.utility([SMALL, SMALL.replace(metric="mse")]), "have different metrics or units"),
         (lambda: analyses.utility(SMALL, cost_ratios=[]), "cost_ratios is empty"),
         (lambda: analyses.utility(SMALL, cost_ratios=-1), "at least 0"),
         (lambda: analyses.utility(SMALL, cost_ratios=1e308), "too large"),

@@ -145,7 +145,7 @@ def test_several_learners_are_named(sweep_curve):
         ("--error-cost 1:2:1e14", "the limit is"),
         ("", "Add --error-cost"),
         ("--error-cost 1 -o results.xyz", ".parquet"),
-        ("--scenarios curve.csv", "holds no prices"),
+        ("--scenarios curve.csv", "has no prices"),
         ("--scenarios gap.csv", "'per_error' is empty in scenario 2"),
         ("--scenarios word.csv", "'per_error' is 'dear' in scenario 1"),
         ("--scenarios twice.csv", "--predictions is also a column"),

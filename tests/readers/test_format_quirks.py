@@ -154,3 +154,12 @@ def test_a_point_that_may_set_off_thousands_in_a_price_file_is_doubted(saved):
     assert prices.costs.predictions == 100
     with pytest.warns(dw.DataworthWarning, match="Write either 10 or 10_000"):
         assert dw.read_prices(saved("per_example = 1.125\nbudget = 10.000\n")).budget == 10
+
+
+@pytest.mark.parametrize("store_schema", [True, False])
+def test_a_parquet_column_of_wide_decimals_is_left_out_with_a_warning(table_of, store_schema):
+    wide = pa.array([Decimal("1.5"), Decimal("2.5")], pa.decimal256(50, 2))
+    content = pa.table({"a": [1, 2], "wide": wide, "y": ["u", "v"]})
+    table = table_of(written(lambda file: pq.write_table(content, file, store_schema=store_schema)))
+    assert table.frame.to_dict(as_series=False) == {"a": [1, 2], "y": ["u", "v"]}
+    assert [(each.code, "'wide'" in each.message) for each in table.warnings] == [("skipped-column", True)]

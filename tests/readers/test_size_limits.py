@@ -99,7 +99,7 @@ def test_a_long_dotted_key_is_no_price_file(saved):
 )
 def test_size_counts_as_unpacked(table_of, monkeypatch, content):
     monkeypatch.setattr("dataworth.readers.size_limits.MOST_BYTES", MEBIBYTE)
-    with pytest.raises(dw.InputError, match="unpacked, which is the limit"):
+    with pytest.raises(dw.InputError, match=r"larger than the limit of .* GiB, uncompressed"):
         table_of(content())
 
 

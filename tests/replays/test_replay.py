@@ -168,7 +168,7 @@ def test_every_schedule_keeps_to_a_budget_a_price_list_and_its_rounds(schedule):
     ("curve", "costs", "options", "message"),
     [
         (np.zeros((9, 2)), prices(), {}, "measure it first"),
-        (recording(), prices(), {"owned": 50}, "recording begins at 100"),
+        (recording(), prices(), {"owned": 50}, "recorded curve begins at 100"),
         (recording(), prices(), {"budget": 50}, "No recorded size can be bought"),
         (recording().replace(fit_seconds=None), prices(per_cpu_second=1), {}, "no fit times"),
         (recording(), dw.Costs(per_example=1), {}, "per_error and predictions"),

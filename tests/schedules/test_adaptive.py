@@ -54,7 +54,7 @@ def test_an_order_keeps_to_the_limits_and_is_placed_whenever_one_order_would_pay
 def test_with_free_orders_it_steps_and_with_one_round_or_a_high_fee_it_goes_the_whole_way():
     stepwise = dw.plan(FORECAST, PRICES)
     assert 0 < stepwise.buy < stepwise.best_size - 800
-    assert "then measure again" in str(stepwise)
+    assert "Then measure again" in str(stepwise)
     for whole in (dw.plan(FORECAST, PRICES, rounds=1), dw.plan(FORECAST, PRICES.replace(per_order=15_000))):
         assert whole.buy == whole.best_size - 800 > 0
 

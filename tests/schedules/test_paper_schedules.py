@@ -106,7 +106,7 @@ def test_a_name_spells_out_the_options_and_makes_the_same_schedule(schedule):
         ("geometric(ratio='x')", "must be one number"),
         ("uniform(increment=0)", "Give a count"),
         ("uniform(increment=1.0)", "one example or all"),
-        ("uniform(increment=0.1)", "share of the examples available"),
+        ("uniform(increment=0.1)", "share of the available examples"),
         ("uniform(t_test=90)", "0.9 for 90%"),
         ("straw-man(ratio=2)", "has no options"),
         ("geometrc(ratio=2)", "Did you mean 'geometric'"),

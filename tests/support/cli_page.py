@@ -42,7 +42,7 @@ SHARED = {
     "Forecasting": (ForecastFlags, "[the method](../explanations/method.md)"),
     "Files": (FileFlags, "[tables](tables.md)"),
     "Tables": (TableFlags, "[tables](tables.md)"),
-    "Curve files": (CurveFlags, "[bringing a curve](../guides/curves.md)"),
+    "Curve files": (CurveFlags, "[results files](results-files.md)"),
     "Training": (MeasureFlags, "[measuring](../guides/measuring.md)"),
 }
 

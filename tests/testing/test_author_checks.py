@@ -96,7 +96,7 @@ def tied_to_this_process():
 
 BROKEN_LEARNERS = [
     ("makes_estimators", classifier(lambda: LogisticRegression), "object with fit and predict"),
-    ("makes_estimators", dw.Learner("broken", refuse), "refuses both"),
+    ("makes_estimators", dw.Learner("broken", refuse), "supports neither"),
     ("learns_an_easy_task", classifier(DummyClassifier), "ignoring the features"),
     ("takes_categories_and_gaps", classifier(NumbersOnly), "Every fit of broken failed"),
     ("is_repeatable", classifier(Unseeded), "same seed"),
@@ -148,7 +148,7 @@ BROKEN_FAMILIES = [
     ("copes_with_odd_curves", family(lambda curve: curve.sizes[3] and sound_fit(curve)), "of three sizes"),
     ("treats_each_size_alone", dw.LinearizedFamily("broken", x=lambda n: np.log(n / n.max())), "other sizes"),
     ("keeps_fits_apart", SharedParameters(), "changed an earlier one"),
-    ("is_repeatable", family(drifting_fit), "two fits"),
+    ("is_repeatable", family(drifting_fit), "two different fits"),
     ("ignores_the_order_of_fits", family(lambda curve: lambda n: curve.error[-1] + 2 / n), "order"),
     (
         "ignores_the_unit_of_loss",

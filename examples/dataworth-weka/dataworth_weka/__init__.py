@@ -16,6 +16,8 @@ def make_j48(task: str, random_state: int) -> Any:
     from dataworth_weka.j48 import J48
 
     if task != "classification":
-        raise dw.InputError("j48 predicts classes, and the target holds amounts. Choose another learner.")
-    server_command()  # Refuses now, and not once for each fit.
+        raise dw.InputError(
+            "j48 only predicts classes, but this is a regression task. Choose another learner."
+        )
+    server_command()  # If Java or Weka is missing, fail once here instead of in every fit.
     return J48()

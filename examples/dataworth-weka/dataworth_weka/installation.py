@@ -16,7 +16,7 @@ GET_JAVA = "Install a JDK, version 11 or later (on Debian or Ubuntu: apt-get ins
 
 
 class WekaError(dw.DataworthError):
-    """Java or Weka is missing, or Weka refused."""
+    """Java or Weka is missing, or Weka reported an error."""
 
 
 def server_command() -> list[str]:

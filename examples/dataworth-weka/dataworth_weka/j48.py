@@ -13,13 +13,13 @@ from dataworth_weka.installation import code_digest
 
 
 class J48(ClassifierMixin, BaseEstimator):
-    """Weka's C4.5. It takes nominal columns and missing values as they are.
+    """Weka's C4.5 decision tree. It handles nominal columns and missing values itself.
 
     Args:
-        options: As on Weka's command line, such as "-C 0.1 -M 5", or "-U" for no pruning.
+        options: Weka's command-line options, such as "-C 0.1 -M 5", or "-U" for no pruning.
 
     Attributes:
-        fit_seconds_: The CPU time of building the tree alone, which dataworth records for the fit.
+        fit_seconds_: The CPU time of building the tree, which dataworth records as the fit time.
     """
 
     def __init__(self, options: str = "") -> None:
@@ -32,15 +32,15 @@ class J48(ClassifierMixin, BaseEstimator):
         self.classes_, classes = np.unique(np.asarray(y), return_inverse=True)
         weights = np.ones(len(classes)) if sample_weight is None else np.asarray(sample_weight, np.float64)
         rows = np.column_stack([encoded(columns, self.attributes_), classes])
-        # Weka reads weights as counts of rows, for its least leaf and its pruning.
+        # Weka reads weights as counts of rows, for the minimum leaf size and for pruning.
         self.tree_, self.fit_seconds_ = jvm.train(self.options, self._levels, rows, weights / weights.mean())
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        chances = jvm.predict(self.tree_, self._levels, encoded(columns_of(X), self.attributes_))
-        chances = chances[:, : len(self.classes_)]
-        return chances / chances.sum(axis=1, keepdims=True)
+        probabilities = jvm.predict(self.tree_, self._levels, encoded(columns_of(X), self.attributes_))
+        probabilities = probabilities[:, : len(self.classes_)]
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)
@@ -53,7 +53,7 @@ class J48(ClassifierMixin, BaseEstimator):
 
     @property
     def _levels(self) -> list[int]:
-        """Weka refuses a class with one value, which a small subset may have, so it is told of two."""
+        """Weka rejects a class with one value, which a small subset may have, so two are declared."""
         nominal = [*self.attributes_, self.classes_]
         return [0 if values is None else max(len(values), 2) for values in nominal]
 

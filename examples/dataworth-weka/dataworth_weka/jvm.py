@@ -27,7 +27,7 @@ def train(options: str, levels: list[int], rows: Floats, weights: Floats) -> tup
 
 
 def predict(tree: bytes, levels: list[int], features: Floats) -> Floats:
-    """Each row's chance of each class."""
+    """The probability of each class for each row."""
     unknown_class, weight = np.full(len(features), np.nan), np.ones(len(features))
     answer = _ask(PREDICT, _block(tree), *_table(levels, np.column_stack([features, unknown_class, weight])))
     return np.frombuffer(answer, ">f8").astype(np.float64).reshape(-1, levels[-1])
@@ -45,7 +45,7 @@ def _table(levels: list[int], weighted_rows: Floats) -> tuple[bytes, bytes]:
 class _Server:
     def __init__(self) -> None:
         self.log = tempfile.TemporaryFile()  # noqa: SIM115  It lives as long as the process.
-        # In a group of its own it is spared Ctrl-C, which is for Python. The server ends when its input does.
+        # In its own process group, Java does not receive Ctrl-C. It exits when its input is closed.
         self.process = subprocess.Popen(
             server_command(),
             stdin=subprocess.PIPE,
@@ -72,7 +72,7 @@ class _Server:
         self.log.seek(0)
         said = " ".join(self.log.read(300).decode(errors="replace").split())
         if "OutOfMemoryError" in said:
-            raise WekaError("Java ran out of memory. Allow it more, as with JDK_JAVA_OPTIONS=-Xmx8g.")
+            raise WekaError("Java ran out of memory. Give it more, for example with JDK_JAVA_OPTIONS=-Xmx8g.")
         raise WekaError(f"Java ended with status {status}. {said}".strip())
 
     def stop(self) -> None:
@@ -95,7 +95,7 @@ def _ask(*request: bytes) -> bytes:
             stop()
             raise
     if not succeeded:
-        raise WekaError(f"Weka refused: {answer.decode(errors='replace')}")
+        raise WekaError(f"Weka reported an error: {answer.decode(errors='replace')}")
     return answer
 
 

@@ -1,7 +1,8 @@
-"""The analyses of Weiss and Tian (2008) and of Last (2009), on any measured curve.
+"""The analyses of Weiss and Tian (2008) and of Last (2009), for any measured curve.
 
-Each takes a Curve, a list of them, or a dict that names them, and gives an `Analysis`. As in the papers, an
-example costs 1, a cost ratio is the price of an error, and a CPU factor is the price of a CPU second.
+Each function takes a `Curve`, a list of curves or a dict of named curves, and returns an `Analysis`. Prices
+are relative, as in the papers. One example costs 1, the cost ratio is the price of one error, and the CPU
+factor is the price of one CPU second.
 """
 
 from dataworth.analyses.measured import cpu_time, effect_of_runs, learning_curves, t_test

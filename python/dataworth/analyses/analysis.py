@@ -1,4 +1,4 @@
-"""What all analyses share: they take named curves, and give an `Analysis`."""
+"""What all analyses share: they take named curves, and return an `Analysis`."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,15 +22,15 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Analysis:
-    """The numbers behind one figure.
+    """The result of an analysis: the data for one figure, and a summary.
 
     Attributes:
-        name: As `dataworth analyse` spells it.
+        name: The name of the analysis, as `dataworth analyse` spells it.
         rows: A dict for each point of the figure.
-        summary: What they come to, such as each line's minimum or fitted parameters.
-        metric: The name of the curves' loss.
-        unit: What their sizes count.
-        warnings: Reasons to doubt the curves.
+        summary: A dict for each line of the figure, with values such as its minimum or its fitted parameters.
+        metric: The name of the loss.
+        unit: What the training sizes count, such as "rows".
+        warnings: The warnings of the curves that were analysed.
     """
 
     name: str
@@ -41,17 +41,17 @@ class Analysis:
     warnings: tuple[Notice, ...]
 
     def to_frame(self) -> "pl.DataFrame":
-        """`rows` as a polars table."""
+        """Return `rows` as a polars data frame."""
         import polars as pl
 
         return pl.DataFrame(self.rows, infer_schema_length=None)
 
     def to_dict(self) -> dict[str, Any]:
-        """The analysis in JSON's types, as `--json` prints it."""
+        """Return the analysis as a dict of JSON types, as `--json` prints it."""
         return {name: list(each) if isinstance(each, tuple) else each for name, each in asdict(self).items()}
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the figure on `ax`, or on new axes."""
+        """Draw the figure on the matplotlib axes `ax`, or on new axes, and return the axes."""
         from dataworth.report.plots.analyses import plot_analysis
 
         return plot_analysis(self, ax)
@@ -102,7 +102,7 @@ def rows_of(**columns: Any) -> list[Row]:
 
 
 def prices_of(name: str, values: ArrayLike) -> Floats:
-    """The distinct values, rising."""
+    """The distinct values, in increasing order."""
     prices = np.unique(as_amounts(name, values))
     if not prices.size:
         raise InputError(f"{name} is empty. Give one number or more.")
@@ -121,11 +121,14 @@ def _named(curves: Curves) -> dict[str, Curve]:
     checked = [each for each in listed if isinstance(each, Curve)]
     if not checked or len(checked) < len(listed):
         raise InputError(
-            "Expected a Curve, a list of them, or a dict that names them. Make one with measure, read_curve "
-            "or Curve."
+            "Expected a Curve, a list of curves or a dict of named curves. Make a curve with measure, "
+            "read_curve or Curve."
         )
     if len(kinds := {f"{curve.metric} by {curve.unit}" for curve in checked}) > 1:
-        raise InputError(f"The curves differ in kind ({', '.join(sorted(kinds))}). Analyse them one by one.")
+        raise InputError(
+            f"The curves have different metrics or units ({', '.join(sorted(kinds))}). Analyse them one by "
+            "one."
+        )
     names = [*map(str, curves)] if isinstance(curves, Mapping) else [c.learner or "curve" for c in checked]
     uses = Counter(names)
     return {

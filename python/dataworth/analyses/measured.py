@@ -17,7 +17,11 @@ from dataworth.schedules.t_test import t_test_filter
 
 
 def learning_curves(curves: Curves) -> Analysis:
-    """The mean loss at each size, and its standard deviation over the runs."""
+    """Compute the mean loss at each size, and its standard deviation over the runs.
+
+    Args:
+        curves: A `Curve`, a list of curves, or a dict of named curves.
+    """
 
     def parts(curve: Curve) -> Iterator[Part]:
         sizes, means = curve.sizes, curve.mean_error
@@ -31,10 +35,12 @@ def learning_curves(curves: Curves) -> Analysis:
 
 
 def effect_of_runs(curves: Curves, *, runs: ArrayLike | None = None) -> Analysis:
-    """The curve averaged over more and more runs, and how often it still rises.
+    """Average the curve over more and more runs, and count how often it still rises.
 
     Args:
-        runs: How many of each size's first fits to average; by default 1, a fifth of them, and all.
+        curves: A `Curve`, a list of curves, or a dict of named curves.
+        runs: The numbers of runs to average. The first fits at each size are used. The default is one run, a
+            fifth of the runs, and all of them.
     """
     asked = None if runs is None else np.unique(as_counts("runs", runs))
 
@@ -52,7 +58,12 @@ def effect_of_runs(curves: Curves, *, runs: ArrayLike | None = None) -> Analysis
 
 
 def t_test(curves: Curves, *, confidence: float = 0.9) -> Analysis:
-    """The curve with and without the sizes that do not differ from the last one kept."""
+    """Show which sizes of the curve `t_test_filter` keeps, with their p-values.
+
+    Args:
+        curves: A `Curve`, a list of curves, or a dict of named curves. Each size needs at least two fits.
+        confidence: The confidence level of the test.
+    """
 
     def parts(curve: Curve) -> Iterator[Part]:
         test = t_test_filter(curve, confidence=confidence)
@@ -68,10 +79,11 @@ def t_test(curves: Curves, *, confidence: float = 0.9) -> Analysis:
 
 
 def cpu_time(curves: Curves, *, runtime: RuntimeKind = "power") -> Analysis:
-    """The mean CPU time of one fit at each size, and `scale * n ** exponent` fitted to it.
+    """Compute the mean CPU time of a fit at each size, and fit `scale * n ** exponent` to it.
 
     Args:
-        runtime: "power"; "linear" to hold the exponent at 1; or "auto" for the curve that `forecast` uses.
+        curves: A `Curve`, a list of curves, or a dict of named curves. They must have fit times.
+        runtime: "power" fits the exponent, "linear" fixes it at 1, and "auto" chooses as `forecast` does.
     """
 
     def parts(curve: Curve) -> Iterator[Part]:

@@ -35,7 +35,14 @@ def utility(
     cpu_factors: ArrayLike = 0,
     predictions: float = PREDICTIONS,
 ) -> Analysis:
-    """The total cost at each size, and its minimum, for each cost ratio and CPU factor."""
+    """Compute the total cost at each size, and its minimum, for each cost ratio and CPU factor.
+
+    Args:
+        curves: A `Curve`, a list of curves, or a dict of named curves.
+        cost_ratios: The prices of one error, where one example costs 1.
+        cpu_factors: The prices of one CPU second.
+        predictions: The number of predictions that the model makes.
+    """
     return _utility("utility", curves, cost_ratios, cpu_factors, predictions)
 
 
@@ -46,7 +53,14 @@ def normalised_utility(
     cpu_factors: ArrayLike = 0,
     predictions: float = PREDICTIONS,
 ) -> Analysis:
-    """The utility curves, each as a share of its own highest cost."""
+    """Compute the total cost at each size, as a share of the highest cost at the same prices.
+
+    Args:
+        curves: A `Curve`, a list of curves, or a dict of named curves.
+        cost_ratios: The prices of one error, where one example costs 1.
+        cpu_factors: The prices of one CPU second.
+        predictions: The number of predictions that the model makes.
+    """
     return _utility("normalised-utility", curves, cost_ratios, cpu_factors, predictions)
 
 
@@ -57,7 +71,14 @@ def size_by_cost_ratio(
     cpu_factors: ArrayLike = 0,
     predictions: float = PREDICTIONS,
 ) -> Analysis:
-    """The cheapest measured size against the cost ratio."""
+    """Find the measured size with the lowest total cost, as a function of the price of an error.
+
+    Args:
+        curves: A `Curve`, a list of curves, or a dict of named curves.
+        cost_ratios: The prices of one error, where one example costs 1.
+        cpu_factors: The prices of one CPU second. Each gives one line of the figure.
+        predictions: The number of predictions that the model makes.
+    """
     ratios, factors = prices_of("cost_ratios", cost_ratios), prices_of("cpu_factors", cpu_factors)
 
     def parts(curve: Curve) -> Iterator[Part]:
@@ -76,7 +97,14 @@ def size_by_cpu_factor(
     cpu_factors: ArrayLike = MANY_FACTORS,
     predictions: float = PREDICTIONS,
 ) -> Analysis:
-    """The cheapest measured size against the CPU factor."""
+    """Find the measured size with the lowest total cost, as a function of the price of CPU time.
+
+    Args:
+        curves: A `Curve`, a list of curves, or a dict of named curves. They must have fit times.
+        cost_ratios: The prices of one error, where one example costs 1. Each gives one line of the figure.
+        cpu_factors: The prices of one CPU second.
+        predictions: The number of predictions that the model makes.
+    """
     ratios, factors = prices_of("cost_ratios", cost_ratios), prices_of("cpu_factors", cpu_factors)
 
     def parts(curve: Curve) -> Iterator[Part]:

@@ -1,4 +1,4 @@
-"""Analyses that set a fitted family beside the measurements."""
+"""Analyses that compare a fitted family with the measurements."""
 
 from __future__ import annotations
 
@@ -19,11 +19,13 @@ from dataworth.replays.compare import PREDICTIONS
 
 
 def projection(curves: Curves, *, family: FamilyLike = "pearson", points: int | None = None) -> Analysis:
-    """The curve projected from its first few sizes, against the whole measured one.
+    """Fit a family to the first sizes of the curve, and compare it with the whole measured curve.
 
     Args:
-        family: As in `forecast`; by default Last's choice.
-        points: How many sizes to fit. By default Last's rule: three, and more while r is not negative.
+        curves: A `Curve`, a list of curves, or a dict of named curves.
+        family: The family to fit, as in `forecast`. The default chooses one by Pearson's r, as Last does.
+        points: The number of sizes to fit. The default is Last's rule: start with three, and add more until r
+            is negative.
     """
     asked = None if points is None else as_count("points", points, least=LEAST_SIZES)
 
@@ -52,10 +54,17 @@ def derived_optimum(
     cost_ratios: ArrayLike = MANY_RATIOS,
     predictions: float = PREDICTIONS,
 ) -> Analysis:
-    """The optimum of a family fitted to the whole curve, against the cheapest measured size.
+    """Compare the best size under a fitted family with the best measured size.
 
-    Both lie within the measured sizes. `excess` is what the derived size costs above the observed one, as a
-    share of it, with the loss interpolated between the measurements.
+    The family is fitted to the whole curve, and its best size is kept within the measured range. In the
+    result, `excess` is the extra cost of that size, as a share of the cost of the best measured size. The
+    loss between measured sizes is interpolated.
+
+    Args:
+        curves: A `Curve`, a list of curves, or a dict of named curves.
+        family: The family to fit, as in `forecast`.
+        cost_ratios: The prices of one error, where one example costs 1.
+        predictions: The number of predictions that the model makes.
     """
     ratios = prices_of("cost_ratios", cost_ratios)
 

@@ -21,10 +21,14 @@ def schedule_paths(
     cpu_factors: ArrayLike = 0,
     predictions: float = PREDICTIONS,
 ) -> Analysis:
-    """Each size that each schedule buys up to, and what stopping there would cost.
+    """List the sizes that each schedule reaches in a replay, and the total cost of stopping at each.
 
     Args:
-        schedules: As in `compare`.
+        curves: A `Curve`, a list of curves, or a dict of named curves.
+        schedules: The schedules or their names, as in `compare`.
+        cost_ratios: The prices of one error, where one example costs 1.
+        cpu_factors: The prices of one CPU second.
+        predictions: The number of predictions that the model makes.
     """
 
     def parts(curve: Curve) -> Iterator[Part]:

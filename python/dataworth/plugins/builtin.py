@@ -1,4 +1,4 @@
-"""What dataworth brings itself, through the same hooks as any plugin."""
+"""The built-in learners, families and so on, which use the same hooks as any plugin."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The hooks, and what the things that they list must look like."""
+"""The hooks, and the requirements on the objects that they return."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,31 +17,31 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 @hookspec
 def dataworth_learners() -> Sequence[Learner]:
-    """List models that `measure` can train by name."""
+    """Return the learners that `measure` can train by name."""
     return []
 
 
 @hookspec
 def dataworth_curve_families() -> Sequence[LinearizedFamily | CurveFamily]:
-    """List shapes that `forecast` can fit by name."""
+    """Return the curve families that `forecast` can fit by name."""
     return []
 
 
 @hookspec
 def dataworth_forecasters() -> Sequence[Forecaster]:
-    """List ways to forecast that `forecast` can use by name."""
+    """Return the forecasters that `forecast` can use by name."""
     return []
 
 
 @hookspec
 def dataworth_schedules() -> Sequence[Schedule]:
-    """List rules that `plan` and campaigns can follow by name."""
+    """Return the schedules that `plan` and campaigns can follow by name."""
     return []
 
 
 @hookspec
 def dataworth_selectors() -> Sequence[Selector]:
-    """List rules that choose which rows of a pool to label."""
+    """Return the selectors that can choose rows from a pool by name."""
     return []
 
 

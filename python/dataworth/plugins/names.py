@@ -1,4 +1,4 @@
-"""Turns a name into its object. An object passes through."""
+"""Looks up an object by its name. An object is returned as it is."""
 
 from contextlib import suppress
 from os import PathLike
@@ -83,12 +83,13 @@ def resolve_selector(selector: str | Selector) -> Selector:
 def _resolve(kind: Kind, wanted: Any) -> Any:
     if not isinstance(wanted, str):
         if not kind.accepts(wanted):
-            raise InputError(f"{wanted!r:.80} is no {kind.noun}. Give a name, or {kind.looks_like}.")
+            raise InputError(f"{wanted!r:.80} is not a {kind.noun}. Give a name, or {kind.looks_like}.")
         return wanted
     offers = registry().offers(kind)
     if wanted in kind.reserved:
         raise InputError(
-            f"{wanted!r} chooses among families, and is none itself. Name one of: {', '.join(offers)}."
+            f"{wanted!r} chooses among families, and is not a family itself. Name one of: "
+            f"{', '.join(offers)}."
         )
     if wanted not in offers:
         raise unknown_name(kind.noun, wanted, [*sorted(kind.reserved), *offers])

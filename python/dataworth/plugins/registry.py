@@ -1,4 +1,4 @@
-"""Which plugin offers what. One plugin's fault never affects another."""
+"""The registry of plugins. A fault in one plugin never affects another."""
 
 import os
 import threading
@@ -37,7 +37,7 @@ class Registry:
         return {name: offer for (_, name), offer in self._offers.items() if offer.kind is kind}
 
     def add(self, plugin: object, owner: str, *, clashes_raise: bool) -> None:
-        """Take what `plugin` offers. A taken name either refuses all of it, or leaves that item out."""
+        """Add a plugin. If one of its names is taken, either raise an error or leave out that item."""
         if self._manager.is_registered(plugin):
             return
         owner = self._unused(owner)
@@ -84,12 +84,12 @@ class Registry:
         if earlier is None and name not in kind.reserved:
             return None
         return (
-            f"The {kind.noun} {name!r} of {offer.owner} is refused: that name belongs to "
+            f"The {kind.noun} {name!r} of {offer.owner} cannot be added: that name belongs to "
             f"{earlier.owner if earlier else BUILT_IN}. Rename it."
         )
 
     def _report_stray_hooks(self, plugin: object, owner: str) -> None:
-        """pluggy passes over a misspelt or unmarked hook in silence."""
+        """pluggy silently ignores a misspelt or unmarked hook."""
         called = {caller.name for caller in self._manager.get_hookcallers(plugin) or []}
         # A function may be marked under another name, with `specname`.
         unmarked = [
@@ -171,19 +171,31 @@ def _add_installed(into: Registry) -> None:
             plugin = point.load()
             into.add(plugin() if isinstance(plugin, type) else plugin, owner, clashes_raise=False)
         except (Exception, SystemExit) as cause:
-            into.report(f"Plugin {owner} failed to load, and was left out: {cause!r}. Mend or uninstall it.")
+            into.report(f"Plugin {owner} failed to load, and was left out: {cause!r}. Fix or uninstall it.")
 
 
 def register(plugin: object, *, name: str | None = None) -> None:
-    """Add a module or object that has hooks marked with `dataworth.hookimpl`.
+    """Add a plugin to the running process, without installing it.
 
-    `name` is what listings and messages call it. If it offers a name that is taken, nothing of it is
-    added, and a `PluginError` names both owners.
+    Args:
+        plugin: A module or object whose hooks are marked with `dataworth.hookimpl`.
+        name: The name of the plugin in listings and messages. The default is the name of its module or class.
+
+    Raises:
+        PluginError: If the plugin offers a name that is already taken. Nothing is added then, and the message
+            names both plugins.
     """
     own_name = plugin.__name__ if isinstance(plugin, ModuleType | type) else type(plugin).__name__
     registry().add(plugin, name or own_name, clashes_raise=True)
 
 
 def unregister(plugin: object) -> None:
-    """Take away all that a registered plugin added."""
+    """Remove a plugin, and everything that it added.
+
+    Args:
+        plugin: The module or object that was passed to `register`.
+
+    Raises:
+        PluginError: If the plugin is not registered.
+    """
     registry().remove(plugin)

@@ -1,4 +1,4 @@
-"""From a file of any format to its cells. The format is told by content, never by the file's name."""
+"""Reads a file of any format into cells. The format is detected from the content, not from the name."""
 
 import re
 from os import PathLike
@@ -12,10 +12,10 @@ from dataworth.readers.log import ReadLog
 from dataworth.readers.source import decode, read_bytes
 
 _OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old Excel file, or one with a password",
+    b"\xd0\xcf\x11\xe0": "an old Excel file (.xls), or one with a password",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
     b"ARROW1": "an Arrow file",
-    b"\x93NUMPY": "a single NumPy array, which dataworth.measure takes in Python",
+    b"\x93NUMPY": "a single NumPy array, which you can pass to dataworth.measure in Python",
     b"\x80\x04\x95": "a Python pickle",
     b"\x80\x05\x95": "a Python pickle",
     b"\x89HDF": "an HDF5 file",
@@ -56,7 +56,7 @@ def _of_any_format(path: str | PathLike[str], log: ReadLog) -> Cells:
         return find_table(read_workbook(data, log), log)
     size_limits.check_shape(log.source, data.count(b"\n"), 1)
     text = decode(data, log)
-    del data  # Each form of a large file is let go once the next exists.
+    del data  # To save memory, each copy of the file is freed as soon as the next one exists.
     if not text or text.isspace():
         raise log.refusal("it is empty. Give a file that has a header and rows of data.")
     if arff.START.match(text):
@@ -67,7 +67,7 @@ def _of_any_format(path: str | PathLike[str], log: ReadLog) -> Cells:
         return arrays.read_libsvm(text, log)
     for start, what in _OTHER_TEXTS.items():
         if re.match(start, re.sub(r"(?m)^%.*", "", text[:2000])):
-            raise log.refusal(f"it is {what}. Save the table as CSV, and give that.")
+            raise log.refusal(f"it is {what}. Save the table as CSV.")
     table = delimited.standard_csv(text, log)
     del text
     grid, plain_numbers = delimited.read_grid(table, log), table.delimiter != ";"

@@ -1,4 +1,4 @@
-"""Reading from a data frame as from a file."""
+"""Reads a data frame in the same way as a file."""
 
 from os import PathLike
 from typing import Any
@@ -15,7 +15,7 @@ from dataworth.readers.source import source_name
 
 # A path, or a frame of pandas or polars.
 Source = Any
-_OF_FILES = ("delimiter", "encoding", "header", "skip_rows", "sheet")
+_FILE_ONLY_OPTIONS = ("delimiter", "encoding", "header", "skip_rows", "sheet")
 
 
 def name_of(source: Source) -> str:
@@ -24,8 +24,8 @@ def name_of(source: Source) -> str:
     if isinstance(source, pl.DataFrame | pl.LazyFrame) or is_pandas_dataframe(source):
         return "The data frame"
     raise InputError(
-        "Give the path of a file, '-' for standard input, or a data frame of pandas or polars, "
-        f"not a {type(source).__name__}."
+        "Give the path of a file, '-' for standard input, or a pandas or polars data frame, not a "
+        f"{type(source).__name__}."
     )
 
 
@@ -33,8 +33,8 @@ def cells_of(source: Source, log: ReadLog) -> Cells:
     """The table, with at least one row."""
     if isinstance(source, str | PathLike):
         return read_cells(source, log)
-    for name in log.options.keys() & _OF_FILES:
-        raise InputError(f"{name} says how to read a file. For a data frame, leave it out.")
+    for name in log.options.keys() & _FILE_ONLY_OPTIONS:
+        raise InputError(f"The option {name} applies only to files. For a data frame, leave it out.")
     frame, index = _from_pandas(source) if is_pandas_dataframe(source) else (source.lazy().collect(), [])
     cells = typed_cells(frame, index, log)
     if cells.frame.is_empty():

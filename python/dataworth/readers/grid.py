@@ -1,4 +1,4 @@
-"""What a format's reader gives: a file's cells, before any is given a type."""
+"""The containers for a file's cells, before their types are known."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -38,12 +38,12 @@ class Grid:
 
 @dataclass(frozen=True)
 class Cells:
-    """A table's body under its names, with each row's line number.
+    """The body of a table with its column names, and the line number of each row.
 
-    A String column is still to be typed; a Categorical one was declared to be text, and an Enum to have
-    just these levels. `plain_numbers` says that the format gives reason to read 1.234 with a decimal point,
-    and 1,234 with a thousands comma. `row_labels` are pandas' unnamed index, which is no column of a
-    table, but may hold a curve's sizes.
+    The type of a String column is not known yet. A Categorical column was declared to be text, and an Enum
+    column to have exactly these levels. `plain_numbers` is true if, in this format, 1.234 probably has a
+    decimal point and 1,234 a thousands separator. `row_labels` is pandas' unnamed index. It is not a column
+    of the table, but it may contain the sizes of a curve.
     """
 
     frame: pl.DataFrame
@@ -59,23 +59,24 @@ class Cells:
 
 
 def stripped(frame: pl.DataFrame) -> pl.DataFrame:
-    """Without the spaces around each text, and with null for an empty one."""
+    """Removes the spaces around each text, and replaces empty texts by null."""
     return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
 
 
 def folded(texts: pl.Series) -> pl.Series:
-    """The same for texts that differ only in letter case, Unicode form or a last full stop."""
+    """Normalises texts, so that letter case, Unicode form and a final full stop do not matter."""
     return texts.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
 
 
 def joined_words(lists: pl.Series, log: ReadLog) -> pl.Series:
-    """Each list of words as one text. Sets of labels are sorted, since their order is only that of clicks."""
+    """Joins each list of words into one text. Sets of labels are sorted, since their order means nothing."""
     lengths = lists.list.len()
     has_few_words = lists.explode().n_unique() <= min(_MOST_LABELS, lists.count() / 2)
     if has_few_words and (lengths > 1).any() and (lists.list.n_unique() == lengths).all():
         log.warn(
             "multi-label",
-            f"column {quoted(lists.name)} is multi-label. Each set of labels, in any order, is one category.",
+            f"column {quoted(lists.name)} is multi-label. Each set of labels, in any order, counts as one "
+            "category.",
         )
         lists = lists.list.sort()
     return lists.list.join(" ")

@@ -11,7 +11,7 @@ from dataworth.readers.grid import MISSING_AMONG_VALUES
 Row = Sequence[str | None]
 
 _DEEPEST_HEADER = 50
-# Among words alone, any row of rare categories could be names.
+# In a table that has only text, any row of rare categories could pass for a header.
 _MOST_CANDIDATES = 2
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _VALUE = re.compile(
@@ -42,7 +42,7 @@ class Head:
                 self.of_categories.append(place)
 
     def header(self, *, certain: bool = False) -> int | None:
-        """The place of the header, if there is one or it is `certain` that there is."""
+        """The position of the header, or None. With `certain`, the user has said that there is one."""
         found: list[int] = []
         for place, row in enumerate(self.rows[:_DEEPEST_HEADER]):
             if self._could_name(place) and (self.of_values or len(found) < _MOST_CANDIDATES):
@@ -117,7 +117,7 @@ class Head:
         return 2 * words > len(self.of_values) or (words > 0 and not familiar)
 
     def _merit(self, place: int) -> tuple[int, bool, bool, int]:
-        """Names differ from each other and are neither units nor values. Titles stand apart, or are wordy."""
+        """Ranks a candidate header. Names are distinct, short, not units or values, and not above a gap."""
         row = self.rows[place]
         cells = {cell for cell in row if cell}
         names = (

@@ -40,7 +40,7 @@ def find_table(grid: Grid, log: ReadLog, *, plain_numbers: bool = True) -> Cells
 
 
 def _without_pasted_ids(grid: Grid) -> tuple[Grid, pl.Series | None]:
-    """A file to label may be pasted below rows that lack its last columns, which end with its ids."""
+    """Splits off the ids of labelled rows that were pasted below a table with fewer columns."""
     if grid.frame.is_empty() or (ids := grid.frame.to_series(-1))[0] is not None:
         return grid, None
     if not (ids.count() and ids.dtype == pl.String and ids.str.contains(PATTERN).all()):
@@ -52,7 +52,7 @@ def _without_pasted_ids(grid: Grid) -> tuple[Grid, pl.Series | None]:
 
 
 class _Sheet:
-    """Narrows `rows`, the places of the grid's rows that may be data, and says what it leaves out."""
+    """Narrows down `rows`, the positions of the rows that may be data, and warns of what it leaves out."""
 
     def __init__(self, frame: pl.DataFrame, grid: Grid, log: ReadLog) -> None:
         self.frame, self.lines, self.widths, self.log = frame, grid.lines, grid.widths, log
@@ -66,10 +66,10 @@ class _Sheet:
         rules = [at for at in edges if all(_RULE.fullmatch(cell) for cell in self._cells(at))]
         self.rows = self.rows[~np.isin(self.rows, rules)]
         if not self.rows.size:
-            raise self.log.refusal("it holds no rows. Give a file that has a row for each example.")
+            raise self.log.refusal("it has no rows. Give a file that has a row for each example.")
 
     def take_header(self) -> list[str | None] | None:
-        """The names, if there are any. Leaves the rows below them."""
+        """Returns the column names, if there are any, and keeps only the rows below them."""
         rows = self.rows[:_HEAD_ROWS]
         columns = np.flatnonzero(self.filled[rows].any(axis=0))
         columns = np.union1d(columns[: _HEAD_COLUMNS // 2], columns[-_HEAD_COLUMNS // 2 :])
@@ -98,8 +98,8 @@ class _Sheet:
         if not wanted and head.is_doubtful(place):
             self.log.warn(
                 "doubtful-header",
-                f"took line {self.lines[rows[place]]:,} for the header, though much of it is numbers. "
-                "If it is data, give --no-header (header=False in Python).",
+                f"took line {self.lines[rows[place]]:,} as the header, although it is mostly numbers. If it "
+                "is data, give --no-header (header=False in Python).",
             )
         if head.of_values:
             self._drop_copies_of(rows[place])
@@ -134,7 +134,9 @@ class _Sheet:
             new for old, new in zip(given, names, strict=True) if old and new != " ".join(old.split())
         ]:
             self.log.warn(
-                "repeated-names", f"some names repeat, so these are new: {listed(map(quoted, repeats))}."
+                "repeated-names",
+                "some column names are repeated, so the copies were renamed to "
+                f"{listed(map(quoted, repeats))}.",
             )
         return dict(zip(places, names, strict=True))
 
@@ -145,15 +147,15 @@ class _Sheet:
         if (long := self.rows[self.filled[self.rows, allowed:].any(axis=1)]).size:
             raise self.log.refusal(
                 f"line {self.lines[long[0]]:,} has {self.widths[long[0]]:,} cells, but the table has "
-                f"{counted(allowed, 'columns')}. Put quotes around cells that hold the delimiter, as a "
-                f"decimal comma may, or name the right one with {option('delimiter')}."
+                f"{counted(allowed, 'columns')}. Put quotes around cells that contain the delimiter, such "
+                f"as numbers with a decimal comma, or set the delimiter with {option('delimiter')}."
             )
         if (short := self.rows[widths < width]).size:
             self.log.warn(
                 "short-rows",
-                f"{counted(short.size, 'rows')} had fewer than {width:,} cells "
-                f"(line {listed(self.lines[short])}). Their last cells were taken as missing; "
-                "check that the file is whole.",
+                f"{counted(short.size, 'rows')} had fewer than {width:,} cells (line "
+                f"{listed(self.lines[short])}). Their last cells were taken as missing. Check that the file "
+                "is complete.",
             )
 
     def _aligned(self, at: int, below: Ints) -> list[str | None]:
@@ -165,7 +167,7 @@ class _Sheet:
                 str(n + 1) for n in range(below.size)
             ]:
                 self.header_width += 1
-                self.log.warn("row-names", "took the first column, which the header omits, for row numbers.")
+                self.log.warn("row-names", "took the first column as row numbers, since the header omits it.")
                 return [None, *names[:-1]]
         return names
 

@@ -1,4 +1,4 @@
-"""The record of one file being read, so that nothing is dropped or retyped in silence."""
+"""The log of reading one file, so that nothing is dropped or converted without telling the user."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""The options that settle what a file leaves open. Each is also a flag of the command line."""
+"""The options for reading a file. Each is also a flag on the command line."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
@@ -14,7 +14,7 @@ _CHOICES = {"decimal": (".", ","), "date_order": ("day-first", "month-first")}
 
 
 class FileOptions(TypedDict, total=False):
-    """For any file. An option that is absent, or None, is worked out from the file."""
+    """The options for any file. An option that is absent, or None, is detected from the file."""
 
     delimiter: str | None
     decimal: Decimal | None
@@ -46,7 +46,7 @@ class CurveOptions(FileOptions, total=False):
 
 
 def checked(options: Mapping[str, Any], kind: type[FileOptions]) -> Any:
-    """The options that are set, each in its one spelling."""
+    """Validates the options, and returns those that are set, in a standard form."""
     for name in options.keys() - kind.__annotations__:
         raise unknown_name("option", name, kind.__annotations__)
     given = {name: value for name, value in options.items() if value is not None}

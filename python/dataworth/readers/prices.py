@@ -27,7 +27,9 @@ _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _SELDOM_FRACTIONS = ("budget", "predictions", "predictions_per_year", "min_order", "the count")
 # tomllib's time and memory grow with the square of the points in a key.
 _MOST_BYTES, _MOST_POINTS = 1_000_000, 3_000
-_PLAIN_NUMBERS = "Write numbers bare, with a decimal point and no currency sign or commas, as in 12_500.50"
+_PLAIN_NUMBERS = (
+    "Write numbers with a decimal point, and without quotes, currency signs or commas, as in 12_500.50"
+)
 
 
 class _Written(float):
@@ -38,10 +40,10 @@ class _Written(float):
 
 
 def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
-    """The keys that the file gives, each checked alone: other sources may complete them."""
+    """Returns the file's prices. Each is checked alone, because flags or arguments may add others."""
     log = ReadLog(source_name(path), {})
     if not (table := read_toml(path, log)):
-        raise log.refusal("it holds no prices. Write one a line, as in per_example = 0.4.")
+        raise log.refusal("it has no prices. Write one price on each line, as in per_example = 0.4.")
     try:
         return {key: checked_price(key, value) for key, value in table.items()}
     except InputError as cause:
@@ -53,7 +55,7 @@ def read_toml(path: str | PathLike[str], log: ReadLog) -> dict[str, Any]:
     data = read_bytes(path, log)
     if len(data) > _MOST_BYTES or data.count(b".") > _MOST_POINTS:
         raise log.refusal(
-            "it is far too long for a price file. Write one price a line, as in per_example = 0.4."
+            "it is far too long for a price file. Write one price on each line, as in per_example = 0.4."
         )
     text = "".join(map(_plain_character, re.sub(r"(?m)^```.*", "", decode(data, log))))
     try:
@@ -92,7 +94,7 @@ def _syntax_error_message(text: str, cause: Exception) -> str:
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
     return (
         f"it is not TOML: {cause!s:.100}, in {quoted(line)}. Give each key once, as key = value. "
-        f'{_PLAIN_NUMBERS}, and words in straight quotes, as in "graduated" or "8%".'
+        f'{_PLAIN_NUMBERS}. Put text in straight quotes, as in "graduated" or "8%".'
     )
 
 
@@ -122,7 +124,7 @@ def _as_number(key: str, value: Any) -> Any:
     if isinstance(value, str) and _CLEAR_NUMBER.fullmatch(value.strip()):
         return float(value)
     if isinstance(value, str):
-        raise InputError(f"{key} holds the text {quoted(value)}. {_PLAIN_NUMBERS}.")
+        raise InputError(f"{key} is the text {quoted(value)}, but must be a number. {_PLAIN_NUMBERS}.")
     if isinstance(value, _Written) and _MAY_BE_THOUSANDS.fullmatch(value.text):
         doubt = f"{key} has {value.text}, which TOML reads as {value:g}."
         fix = f"Write either {value:g} or {value.text.replace('.', '_')}."
@@ -139,8 +141,8 @@ def _pairs(key: str, value: Any) -> Iterator[tuple[Any, Any]]:
             # TOML reads the key 1.000 as a table named 1.
             if (count := parse_count(name)) is None or isinstance(price, dict):
                 raise InputError(
-                    f"under [{key}], the line of {quoted(name)} is not a count and a price. "
-                    "Write it as 1000 = 0.4, with no point or range in the count."
+                    f"under [{key}], the line with {quoted(name)} is not a count and a price. Write it as "
+                    "1000 = 0.4, with no decimal point or range in the count."
                 )
             yield count, price
         return
@@ -159,5 +161,5 @@ def _pairs(key: str, value: Any) -> Iterator[tuple[Any, Any]]:
 def _check_is_not_misplaced(key: str, name: str) -> None:
     if name in KEYS:
         raise InputError(
-            f"{name} stands under [{key}], so TOML counts it among them. Move it above that line."
+            f"{name} is below [{key}], so TOML reads it as part of that table. Move it above that line."
         )

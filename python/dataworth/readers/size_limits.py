@@ -13,8 +13,8 @@ MOST_CELLS = 100_000_000
 MOST_PARSED_CELLS = 20_000_000
 # A column of text, dates or formatted numbers takes some milliseconds, however short it is.
 MOST_FORMATTED_COLUMNS = 3_000
-# Real tables pack to between a third and a thirtieth. Up to the second size, any ratio is harmless.
-MOST_SWELLING, _FREELY_UNPACKED_BYTES = 200, 8 * 1024**2
+# Real tables compress by a factor of 3 to 30. In a small file, any factor is harmless.
+MOST_EXPANSION, _FREELY_UNPACKED_BYTES = 200, 8 * 1024**2
 
 # Measured peaks of address space. polars aborts the process when it cannot allocate.
 _BASE_MEMORY, _MEMORY_OF_A_BYTE, _MEMORY_OF_A_CELL, _MEMORY_OF_A_ROW = 1_200_000_000, 18, 60, 100
@@ -24,13 +24,12 @@ _FEWER_ROWS = "Give a random sample of the rows."
 def check_bytes(source: str, count: int, packed: int | None = None) -> None:
     if count > MOST_BYTES:
         raise InputError(
-            f"{source} holds more than {MOST_BYTES / 1024**3:g} GiB, unpacked, which is the limit. "
-            + _FEWER_ROWS
+            f"{source} is larger than the limit of {MOST_BYTES / 1024**3:g} GiB, uncompressed. {_FEWER_ROWS}"
         )
-    if packed is not None and count > max(_FREELY_UNPACKED_BYTES, MOST_SWELLING * packed):
+    if packed is not None and count > max(_FREELY_UNPACKED_BYTES, MOST_EXPANSION * packed):
         raise InputError(
-            f"{source} unpacks to over {MOST_SWELLING} times its size, which is the limit for a packed file. "
-            "If it really is your table, unpack it first."
+            f"{source} unpacks to over {MOST_EXPANSION} times its size, which is the limit for a compressed "
+            "file. If it really is your table, unpack it first."
         )
     _check_memory(source, _MEMORY_OF_A_BYTE * count)
 
@@ -54,7 +53,7 @@ def check_shape(source: str, rows: int, columns: int, *, parsed: bool = False) -
 
 
 def _check_memory(source: str, address_space: int) -> None:
-    """A cap by `ulimit -v` counts all the address space. Less than half of it is ever in memory."""
+    """`ulimit -v` limits the address space. Less than half of that is ever in memory."""
     if address_space < _BASE_MEMORY / 10 or sys.platform == "win32":
         return
     import resource

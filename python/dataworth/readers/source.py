@@ -46,8 +46,8 @@ _ENCODINGS = ("utf-8", "utf-16", "utf-32", "windows-1252", "latin-1")
 _CONTROLS_AS_TABS = bytes.maketrans(bytes(range(32)), b"\t" * 32)
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NOT_TEXT = (
-    "it is not text, or any other known kind of table. Save it as CSV, Parquet, xlsx, JSON Lines "
-    f"or ARFF, or name its encoding with {option('encoding')}."
+    "it is not text, or any other known kind of table. Save it as CSV, Parquet, xlsx, JSON Lines or ARFF, "
+    f"or set its encoding with {option('encoding')}."
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1e]")
 

@@ -23,13 +23,14 @@ _MOST_CLASSES_OF_NUMBERS = 20
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """What `read_table` gives.
+    """A table that was read from a file, as `read_table` returns it.
 
     Attributes:
-        frame: A polars frame of Int64, Float64, Date, Datetime and String columns. Null is missing.
-        source: The file's name.
-        remarks: How it was read, where that was not as plain CSV.
-        warnings: What was left out or assumed.
+        frame: The data, as a polars data frame. Each column is Int64, Float64, Date, Datetime or String, and
+            missing values are null.
+        source: The name of the file.
+        remarks: Notes on how the file was read, such as its delimiter. Plain CSV has none.
+        warnings: A `Notice` for everything that was left out or assumed.
     """
 
     frame: "pl.DataFrame"
@@ -38,11 +39,19 @@ class Table:
     warnings: tuple[Notice, ...] = ()
 
     def column(self, name_or_number: str | int) -> str:
-        """A column's exact name, from its name in any letter case or its number from 1 (-1 is the last)."""
+        """Return the exact name of a column.
+
+        Args:
+            name_or_number: The name in any letter case, or the number from 1. The last column is -1.
+        """
         return find_column(self.frame.columns, name_or_number)
 
     def describe(self, target: str | int | None = None) -> str:
-        """What was read: rows, columns, their kinds, and the classes of `target`."""
+        """Return a summary of the table's rows, columns, types and missing values.
+
+        Args:
+            target: The name or number of a column. The summary then also gives its classes or its range.
+        """
         kinds: dict[str, list[str]] = {"numbers": [], "dates": [], "text": []}
         for name, dtype in self.frame.schema.items():
             kinds["numbers" if dtype.is_numeric() else "dates" if dtype.is_temporal() else "text"].append(
@@ -97,14 +106,14 @@ def table_of(cells: "Cells", log: ReadLog) -> Table:
 
 
 def find_column(names: Sequence[str], wanted: str | int) -> str:
-    """An int is always a number. A text is a name if it can be, else a number."""
+    """Finds a column by name or number. An int is always a number, and a text is tried as a name first."""
     text = str(wanted).strip()
     if isinstance(wanted, str):
         if text in names:
             return text
         alike = [name for name in names if _folded(name) == _folded(text)]
         if len(alike) > 1:
-            raise InputError(f"{quoted(text)} may be {listed(map(quoted, alike))}. Give the exact name.")
+            raise InputError(f"{quoted(text)} matches {listed(map(quoted, alike))}. Give the exact name.")
         if alike and not text.startswith("-"):
             return alike[0]
     if not re.fullmatch(r"-?[0-9]{1,18}", text):

@@ -31,16 +31,19 @@ _COLUMNS = ("size", "error", "total_cost", "excess", "orders")
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """What `compare` gives. Its arrays have the axes (schedule, cost ratio, CPU factor).
+    """The replays of several schedules at several prices, as `compare` returns them.
+
+    The arrays `size`, `error`, `total_cost`, `excess` and `orders` have the axes (schedule, cost ratio, CPU
+    factor).
 
     Attributes:
-        curve: The recording.
-        schedules: Their names.
-        cost_ratios: What an error costs, where an example costs 1.
-        cpu_factors: What a CPU second costs.
-        predictions: How many the model makes.
-        per_order: The fee.
-        replays: One for each entry of the arrays, in their order.
+        curve: The recorded curve.
+        schedules: The names of the schedules.
+        cost_ratios: The prices of one error, where one example costs 1.
+        cpu_factors: The prices of one CPU second.
+        predictions: The number of predictions that the model makes.
+        per_order: The fee for each order.
+        replays: A `Replay` for each entry of the arrays, in row-major order.
     """
 
     curve: Curve
@@ -53,27 +56,37 @@ class Comparison:
 
     @property
     def size(self) -> Ints:
+        """The number of examples at the end of each replay."""
         return self._array("size")
 
     @property
     def error(self) -> Floats:
+        """The recorded mean loss at the end of each replay."""
         return self._array("error")
 
     @property
     def total_cost(self) -> Floats:
+        """The total cost of each replay."""
         return self._array("total_cost")
 
     @property
     def excess(self) -> Floats:
-        """Over the optimal schedule's total cost: 0.1 for 10%."""
+        """The excess cost of each replay over the optimal schedule, where 0.1 means 10%."""
         return self._array("excess")
 
     @property
     def orders(self) -> Ints:
+        """The number of orders in each replay."""
         return self._array("orders")
 
     def replay(self, schedule: str, cost_ratio: float, cpu_factor: float | None = None) -> Replay:
-        """One of the replays, with its path. `cpu_factor` is by default the first."""
+        """Return one of the replays.
+
+        Args:
+            schedule: One of the names in `schedules`.
+            cost_ratio: One of `cost_ratios`.
+            cpu_factor: One of `cpu_factors`. The default is the first.
+        """
         indices = (
             _index_of("schedule", self.schedules, schedule),
             _index_of("cost ratio", self.cost_ratios, cost_ratio),
@@ -82,7 +95,7 @@ class Comparison:
         return self.replays[np.ravel_multi_index(indices, self._shape)]
 
     def to_frame(self) -> pl.DataFrame:
-        """A polars frame with a row for each replay."""
+        """Return a polars data frame with a row for each replay."""
         import polars
 
         return polars.DataFrame(
@@ -90,7 +103,7 @@ class Comparison:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """In JSON's types, as `--json` prints it."""
+        """Return the comparison as a dict of JSON types, as `--json` prints it."""
         return {
             "predictions": self.predictions,
             "per_order": self.per_order,
@@ -98,7 +111,12 @@ class Comparison:
         }
 
     def plot(self, ax: Axes | None = None, *, cpu_factor: float | None = None) -> Axes:
-        """Draw each schedule's excess against the cost ratio. `cpu_factor` is by default the first."""
+        """Plot the excess cost of each schedule against the cost ratio, and return the axes.
+
+        Args:
+            ax: The matplotlib axes to draw on. By default, new axes are made.
+            cpu_factor: One of `cpu_factors`. The default is the first.
+        """
         from dataworth.report.plots.comparisons import plot_comparison
 
         return plot_comparison(self, ax, cpu_factor=cpu_factor)
@@ -132,17 +150,27 @@ def compare(
     owned: int = 0,
     forecasting: ForecastOptions | None = None,
 ) -> Comparison:
-    """Replay schedules against one recorded curve, at many prices. An example costs 1, as in the papers.
+    """Replay several schedules on one recorded curve, at several prices.
+
+    Prices are relative: one example costs 1. No model is trained.
 
     Args:
-        curve: The recording. To compare on a pool of rows, `measure` it: nothing is trained here.
-        schedules: Rules or their names; also "optimal".
-        cost_ratios: What one error costs.
-        cpu_factors: What one CPU second costs. Last's factor of 1 per millisecond is 1000.
-        predictions: How many predictions the model makes.
-        per_order: The fee for an order.
-        owned: Examples in hand at the start, as in `replay`.
-        forecasting: Options of `forecast`, for schedules that forecast.
+        curve: The recorded curve. To compare schedules on a table, `measure` it first.
+        schedules: The schedules or their names. "optimal" is allowed too.
+        cost_ratios: The prices of one error.
+        cpu_factors: The prices of one CPU second. Last's factor of 1 per millisecond is 1000 here.
+        predictions: The number of predictions that the model makes.
+        per_order: The fee for each order.
+        owned: The number of examples that you own at the start, as in `replay`.
+        forecasting: Options of `forecast`, for the schedules that use a forecast.
+
+    Returns:
+        A `Comparison`, with a replay for each schedule, cost ratio and CPU factor.
+
+    Example:
+        >>> comparison = dw.compare(curve, schedules=["geometric", "adaptive"], cost_ratios=[100, 10_000])
+        >>> comparison.excess.shape
+        (2, 2, 1)
     """
     recording, rules = Recording(curve), distinct_schedules(schedules)
     ratios, factors = (
@@ -171,7 +199,7 @@ def compare(
 
 
 def distinct_schedules(schedules: Sequence[str | Schedule]) -> dict[str, Schedule]:
-    """By name. A plugin's name need not tell its options, so there the text that gave them stands in."""
+    """The schedules by name. If a name does not show the options, the user's own text is the name."""
     rules: dict[str, Schedule] = {}
     for given in schedules if isinstance(schedules, list | tuple) else [schedules]:
         rule = resolve_schedule(given)  # type: ignore[arg-type]

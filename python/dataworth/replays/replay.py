@@ -18,12 +18,20 @@ from dataworth.planning.objective import cost_of
 from dataworth.planning.orderable import best_deal
 from dataworth.planning.problem import Schedule
 from dataworth.plugins.names import resolve_schedule
-from dataworth.schedules.baselines import Foretold, Optimal
+from dataworth.schedules.baselines import FixedSize, Optimal
 from dataworth.schedules.steps import is_stepwise
 
 
 class ReplayStep(NamedTuple):
-    """Where a buyer stood after an order. `spent` on orders and `cpu_seconds` add up from the start."""
+    """The state of a replay after one order.
+
+    Attributes:
+        size: The number of examples owned.
+        error: The recorded mean loss at that size.
+        spent: The cost of all orders so far.
+        cpu_seconds: The CPU time of all models so far.
+        total_cost: The total cost if the replay stopped here.
+    """
 
     size: int
     error: float
@@ -34,17 +42,17 @@ class ReplayStep(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Replay:
-    """What `replay` gives.
+    """The result of one campaign that was simulated on a recorded curve, as `replay` returns it.
 
     Attributes:
-        schedule: Its name.
-        size: The examples that it ended with.
-        error: The recorded mean loss there.
-        orders: How many it placed.
-        total_cost: Every example, every order's fee, the CPU time of every model built, and the errors.
-        excess: How far that is above the optimal schedule's: 0.1 for 10%.
-        cost_items: `total_cost`, itemised.
-        steps: Its path: what it began with, if anything, and then each order.
+        schedule: The name of the schedule.
+        size: The number of examples at the end.
+        error: The recorded mean loss at that size.
+        orders: The number of orders that were placed.
+        total_cost: The cost of all examples, all order fees, the CPU time of all models, and the errors.
+        excess: How much higher `total_cost` is than that of the optimal schedule, where 0.1 means 10%.
+        cost_items: The parts of `total_cost`.
+        steps: A `ReplayStep` for the start, if any examples were owned, and one for each order.
         metric: The name of the loss.
     """
 
@@ -64,7 +72,7 @@ class Replay:
         return tuple(step.size for step in self.steps)
 
     def to_dict(self) -> dict[str, Any]:
-        """In JSON's types. An excess over an optimum that costs nothing is None."""
+        """Return the replay as a dict of JSON types. `excess` is None if the optimum costs nothing."""
         excess = self.excess if self.excess < float("inf") else None
         return asdict(self) | {"excess": excess, "steps": [step._asdict() for step in self.steps]}
 
@@ -80,8 +88,8 @@ class Recording:
     def __init__(self, curve: Curve) -> None:
         if not isinstance(curve, Curve):
             raise InputError(
-                f"Expected a Curve, but got {type(curve).__name__}. To replay on a pool of rows, measure it "
-                "first, at the sizes that are to be on sale."
+                f"Expected a Curve, but got {type(curve).__name__}. To replay on a table, measure it first, "
+                "at the sizes that the schedule should be able to buy."
             )
         self.sizes, self.errors, self.metric = curve.sizes, curve.mean_error, curve.metric
         self.has_times = curve.fit_seconds is not None
@@ -94,10 +102,10 @@ class Recording:
         return int(np.searchsorted(self.sizes, total, side="right")) - 1
 
     def models_for(self, before: int, total: int, *, stepwise: bool) -> Ints:
-        """The indices of the models built when an order takes one from `before` to `total`.
+        """The indices of the models that are trained when an order raises the size from `before` to `total`.
 
-        A schedule of the papers builds one. Any other gets what `measure` would give it: the sizes
-        nearest to steps of sqrt(2) down from the top.
+        A stepwise schedule trains one model. Any other gets what `measure` would give it: the sizes nearest
+        to steps of sqrt(2) down from the total.
         """
         first, last = self.index_of(before) + 1, self.index_of(total)
         if stepwise or last - first < 3:
@@ -107,7 +115,7 @@ class Recording:
         return np.unique(first + np.abs(logs - ladder[:, None]).argmin(axis=1))
 
     def fits_at(self, indices: Ints, owned: int) -> Curve:
-        """A copy, without what measuring found in the whole pool."""
+        """A copy of these fits, without the findings about the whole table, which a buyer would not know."""
         fits = (self._size_index_of_fit == indices[:, None]).any(axis=0)
         return self._curve.select(fits, owned=owned, class_counts=None, warnings=(), failures=())
 
@@ -122,19 +130,27 @@ def replay(
     rounds: int | None = None,
     forecasting: ForecastOptions | None = None,
 ) -> Replay:
-    """Run a campaign against a recorded curve, whose sizes are the totals on sale.
+    """Simulate a campaign on a recorded curve.
 
-    The schedule sees only the fits that it has paid for. It is charged for every example, every order, and
-    every model built, at the mean CPU time of one fit of that size.
+    Only the recorded sizes can be bought, and the schedule sees only the fits that it has paid for. It pays
+    for every example, every order and every model. A model takes the mean CPU time of one fit of its size.
 
     Args:
-        curve: The recording. To replay on a pool of rows, `measure` it.
+        curve: The recorded curve. To replay on a table, `measure` it first.
         costs: The prices.
-        schedule: A rule or its name; also "optimal".
-        owned: Examples in hand at the start, with a model at each recorded size up to there.
+        schedule: A schedule or its name. "optimal" is allowed too.
+        owned: The number of examples that you own at the start. The schedule starts with a model at each
+            recorded size up to this one.
         budget: The most to spend on orders.
-        rounds: The most orders to place.
-        forecasting: Options of `forecast`, for schedules that forecast.
+        rounds: The largest number of orders to place.
+        forecasting: Options of `forecast`, for a schedule that uses a forecast.
+
+    Returns:
+        A `Replay`, with the final size, the total cost and each step.
+
+    Example:
+        >>> costs = dw.Costs(per_example=0.4, per_error=5, predictions=100_000)
+        >>> print(dw.replay(curve, costs, schedule="geometric"))
     """
     return replay_recording(
         Recording(curve), costs, resolve_schedule(schedule), owned, forecasting, budget=budget, rounds=rounds
@@ -154,7 +170,7 @@ def replay_recording(
     pilot_seconds = float(recording.seconds[start].sum())
     best_size, least = _optimum(recording, costs, Limits(owned=owned, sizes=recording.sizes, **limits))
     least += pilot_seconds * costs.per_cpu_second
-    rule: Schedule = Foretold(best_size) if isinstance(schedule, Optimal) else schedule
+    rule: Schedule = FixedSize(best_size) if isinstance(schedule, Optimal) else schedule
     totals, seconds = [owned], [pilot_seconds]
 
     def acquire(examples: int) -> Curve:
@@ -210,8 +226,8 @@ def _checked_start(recording: Recording, costs: Costs, owned: int) -> int:
         raise no_fit_times()
     if 0 < (owned := as_count("owned", owned, least=0)) < recording.sizes[0]:
         raise InputError(
-            f"owned is {owned:,}, and the recording begins at {recording.sizes[0]:,}. Give at least that, or "
-            "0."
+            f"owned is {owned:,}, but the recorded curve begins at {recording.sizes[0]:,}. Give at least "
+            "that number, or 0."
         )
     return owned
 

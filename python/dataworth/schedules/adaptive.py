@@ -8,7 +8,7 @@ from dataworth.planning.problem import ScheduleState, problem_of
 
 @dataclass(frozen=True)
 class Adaptive:
-    """Place the order of lowest expected cost, counting what it will reveal for the orders after it."""
+    """Place the order with the lowest expected cost, allowing for what it will reveal for later orders."""
 
     name: ClassVar[str] = "adaptive"
 

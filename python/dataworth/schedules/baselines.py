@@ -9,7 +9,7 @@ from dataworth.planning.problem import ScheduleState
 
 @dataclass(frozen=True)
 class StrawMan:
-    """Buy all that is available, or all that the budget pays for, in one order."""
+    """A schedule that buys all available examples, or all that the budget allows, in one order."""
 
     name: ClassVar[str] = "straw-man"
     stepwise: ClassVar[bool] = True
@@ -18,15 +18,15 @@ class StrawMan:
         limits = state.limits
         if limits.open_ended and limits.budget is None and limits.rounds != 0:
             raise InputError(
-                "The straw man buys everything, and nothing says how much that is. "
-                "Say how many examples are available, or give a budget."
+                "The straw-man schedule buys everything, but there is no limit. Say how many examples are "
+                "available, or give a budget."
             )
         return limits.largest
 
 
 ONLY_IN_REPLAYS = (
-    "The optimal schedule knows the errors at sizes that it has not bought, so it exists only in replay "
-    "and compare. To buy for real, use 'adaptive'."
+    "The optimal schedule needs the errors at sizes that it has not bought, so it works only in replay and "
+    "compare. For a real purchase, use 'adaptive'."
 )
 
 
@@ -41,8 +41,8 @@ class Optimal:
 
 
 @dataclass(frozen=True)
-class Foretold:
-    """What a replay puts in the place of `Optimal`, once it has looked up the best size."""
+class FixedSize:
+    """Buys up to one size. A replay uses it in place of `Optimal`, once it has found the best size."""
 
     name: ClassVar[str] = Optimal.name
     stepwise: ClassVar[bool] = True

@@ -31,11 +31,11 @@ class Progressive(ABC):
 
     @abstractmethod
     def _after(self, state: ScheduleState) -> float:
-        """The total one step on."""
+        """The total size after the next step."""
 
     @abstractmethod
     def _before(self, state: ScheduleState) -> float:
-        """The total one step back."""
+        """The total size before the last step."""
 
     def next_size(self, state: ScheduleState) -> int | None:
         if state.curve is not None and self._is_done(state, state.curve):
@@ -55,11 +55,11 @@ class Progressive(ABC):
             start = int(np.flatnonzero(kept[: last_step + 1])[-1])
             # A dropped point shows no rise, until even a loss of zero would not have paid for it.
             saved = errors[start] - errors[-1] if kept[last_step + 1 :].any() else errors[start]
-        spent = _going_price(state.costs, int(sizes[-1] - sizes[start])) + _cpu_cost(state, curve)
+        spent = _price_of_step(state.costs, int(sizes[-1] - sizes[start])) + _cpu_cost(state, curve)
         return bool(spent > stake * saved)
 
     def _start_of_last_step(self, state: ScheduleState, curve: Curve) -> int | None:
-        """Its place among the sizes. With no past order, the curve counts as bought by this schedule."""
+        """The index of the size before the last order or, if there was none, one step back."""
         sizes = curve.sizes
         before = state.owned - state.orders[-1] if state.orders else self._before(state)
         if sizes.size < 2 or (state.orders and not before):
@@ -69,7 +69,7 @@ class Progressive(ABC):
 
 
 def _cpu_cost(state: ScheduleState, curve: Curve) -> float:
-    """Of the latest model. The earlier ones are in the total both before the step and after it."""
+    """The CPU cost of the latest model. Earlier models count both before and after the step."""
     if not state.costs.per_cpu_second:
         return 0.0
     if curve.mean_fit_seconds is None:
@@ -77,8 +77,8 @@ def _cpu_cost(state: ScheduleState, curve: Curve) -> float:
     return state.costs.per_cpu_second * float(curve.mean_fit_seconds[-1])
 
 
-def _going_price(costs: Costs, examples: int) -> float:
-    """An order of so many, with its fee; where none is on sale, their share of the next that is."""
+def _price_of_step(costs: Costs, examples: int) -> float:
+    """The price of an order with its fee. If that size is not on sale, the next one is prorated."""
     on_sale = nearest_orderable(examples, costs, Limits(owned=0, available=LARGEST_SIZE))
     return costs.per_order + (float(costs.order_cost(on_sale)) - costs.per_order) * (examples / on_sale)
 
@@ -88,12 +88,13 @@ USUAL_SHARE = 1 / 50
 
 @dataclass(frozen=True, kw_only=True)
 class Uniform(Progressive):
-    """Buy the same amount each time, until the measured total cost first rises.
+    """A schedule that buys the same number of examples each time, until the measured total cost rises.
 
     Args:
-        increment: A count, or a share of what is available. By default a fiftieth of that; where it is
-            not known, as many as were first owned.
-        t_test: A confidence, such as 0.9, with which the t-test filter runs before the stopping rule.
+        increment: The size of each order. A value below 1 is a share of the available examples. The default
+            is 2% of them or, if their number is not known, the number that you owned at the start.
+        t_test: A confidence level, such as 0.9. If it is given, `t_test_filter` is applied to the curve
+            before the stopping rule.
     """
 
     increment: float | None = None
@@ -110,7 +111,7 @@ class Uniform(Progressive):
         return state.owned + step_in_examples(self.increment, USUAL_SHARE, state)
 
     def _before(self, state: ScheduleState) -> float:
-        # Doubling is the largest step that the rows in hand can speak of.
+        # A step of more than a doubling cannot be judged from the examples owned.
         return max(state.owned - step_in_examples(self.increment, USUAL_SHARE, state), state.owned / 2)
 
 
@@ -119,13 +120,15 @@ USUAL_FIRST_SHARE = 0.01
 
 @dataclass(frozen=True, kw_only=True)
 class Geometric(Progressive):
-    """Multiply what is owned by a ratio each time, until the measured total cost first rises.
+    """A schedule that multiplies the training size each time, until the measured total cost rises.
 
     Args:
-        ratio: Above 1.
-        first: The first order where nothing is owned: a count, or a share of what is available. By default
-            the smallest size on sale, else a hundredth of what is available, else 100.
-        t_test: A confidence, such as 0.9, with which the t-test filter runs before the stopping rule.
+        ratio: The factor by which each order multiplies the size. It must be above 1.
+        first: The size of the first order, if you own no examples. A value below 1 is a share of the
+            available examples. The default is the smallest size on sale if sizes are listed, 1% of the
+            available examples if their number is known, and otherwise 100.
+        t_test: A confidence level, such as 0.9. If it is given, `t_test_filter` is applied to the curve
+            before the stopping rule.
     """
 
     ratio: float = 2.0
@@ -134,7 +137,7 @@ class Geometric(Progressive):
     def __post_init__(self) -> None:
         super().__post_init__()
         if (ratio := as_amount("ratio", self.ratio)) <= 1:
-            raise InputError(f"ratio is {ratio:g}, with which nothing grows. Give a number above 1.")
+            raise InputError(f"ratio is {ratio:g}, so the size would not grow. Give a number above 1.")
         object.__setattr__(self, "ratio", ratio)
         object.__setattr__(self, "first", as_step("first", self.first))
 

@@ -14,11 +14,14 @@ USUAL_SHARE = 0.01
 
 @dataclass(frozen=True, kw_only=True)
 class Projective:
-    """Buy an increment at a time until a family's r is negative, then buy up to its optimum, once.
+    """A schedule that fits a family to a few small orders, and then buys up to its best size at once.
+
+    This is Last's projective sampling. It buys one increment at a time until a family's correlation r is
+    negative, which means that the fitted loss falls. It then places one last order.
 
     Args:
-        increment: A count, or a share of what is available. By default a hundredth of that; where it is
-            not known, as many as were first owned.
+        increment: The size of each small order. A value below 1 is a share of the available examples. The
+            default is 1% of them or, if their number is not known, the number that you owned at the start.
     """
 
     family: ClassVar[str] = "pearson"

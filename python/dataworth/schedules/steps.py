@@ -16,7 +16,7 @@ FIRST_ORDER = 100
 
 
 def is_stepwise(schedule: Schedule) -> bool:
-    """Whether it builds its curve from nothing, one model an order. Any other needs a pilot."""
+    """Whether a schedule can start without a curve, and trains one model per order. Others need a pilot."""
     return bool(getattr(schedule, "stepwise", False))
 
 
@@ -26,14 +26,16 @@ def as_step(name: str, value: float | None) -> float | None:
         return None
     step = as_amount(name, value)
     if step == 1 and not isinstance(value, numbers.Integral):
-        raise InputError(f"{name} is 1.0, which may be one example or all. Give 1, or a share below 1.")
+        raise InputError(
+            f"{name} is 1.0, which could mean one example or all of them. Give 1, or a share below 1."
+        )
     if not step or (step > 1 and not step.is_integer()):
         raise InputError(f"{name} is {step:g}. Give a count, such as 500, or a share, such as 0.01.")
     return step if step < 1 else int(step)
 
 
 def step_in_examples(step: float | None, usual_share: float, state: ScheduleState) -> int:
-    """With no `step` and no end to the supply, every step is as large as the first holding."""
+    """The step as a count. Without `step` or a limit on the supply, it is the number first owned."""
     limits = state.limits
     if step is not None and step >= 1:
         return int(step)
@@ -42,8 +44,8 @@ def step_in_examples(step: float | None, usual_share: float, state: ScheduleStat
         return max(round((step or usual_share) * pool), 1)
     if step is not None:
         raise InputError(
-            f"A step of {step:g} is a share of the examples available, which is not known. "
-            "Say how many are available, or give the step as a count."
+            f"A step of {step:g} is a share of the available examples, but their number is not known. Say "
+            "how many are available, or give the step as a count."
         )
     return state.owned - sum(state.orders) or next(iter(state.orders), FIRST_ORDER)
 
@@ -73,5 +75,5 @@ class Pilot:
 
 
 def needs_pilot(schedule: Schedule, state: ScheduleState) -> bool:
-    """So a plugin's schedule may count on a curve and a forecast, as it can in a plan."""
+    """A pilot ensures that a plugin's schedule gets a curve and a forecast, as it does in a plan."""
     return not is_stepwise(schedule) and (state.curve is None or state.curve.sizes.size < LEAST_SIZES)

@@ -14,15 +14,18 @@ from dataworth.model.value import ArrayValue
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TTestFilter(ArrayValue):
-    """The arrays have an entry for each size of the unfiltered curve.
+    """The result of `t_test_filter`.
+
+    Each array has an entry for each size of the original curve.
 
     Attributes:
-        curve: The fits at the sizes that were kept.
-        confidence: The confidence that a difference needed.
-        sizes: Every size, rising.
-        mean_error: The mean loss at each.
-        p_value: Of the two-sided test against the last size kept before it. NaN for the first.
-        kept: Whether the size stays. The first always does.
+        curve: The filtered curve, which has only the sizes that were kept.
+        confidence: The confidence level of the test.
+        sizes: All sizes, in increasing order.
+        mean_error: The mean loss at each size.
+        p_value: The p-value of the two-sided test against the previous kept size. It is NaN for the first
+            size.
+        kept: Whether each size was kept. The first size always is.
     """
 
     curve: Curve
@@ -38,11 +41,16 @@ _ROUNDING = 1e-12
 
 
 def t_test_filter(curve: Curve, *, confidence: float = 0.9) -> TTestFilter:
-    """Drop each size whose losses do not differ from those at the last size kept, by Student's t-test.
+    """Drop the sizes of a curve whose loss does not differ significantly from the previous kept size.
+
+    This is Weiss and Tian's filter. It uses Student's two-sided t-test.
 
     Args:
-        curve: With two fits or more at every size.
-        confidence: The confidence that a difference needs.
+        curve: A curve with at least two fits at every size.
+        confidence: The confidence level of the test.
+
+    Returns:
+        A `TTestFilter`, with the filtered curve and the p-values.
     """
     from scipy.special import stdtr
 
@@ -52,8 +60,8 @@ def t_test_filter(curve: Curve, *, confidence: float = 0.9) -> TTestFilter:
     sizes, place, runs = np.unique(curve.n, return_inverse=True, return_counts=True)
     if runs.min() < 2:
         raise InputError(
-            f"The t-test needs two fits or more at every size, and the curve has one at "
-            f"{sizes[runs.argmin()]:,}. Measure with repeats, or do without the test."
+            "The t-test needs two fits or more at every size, but the curve has one at "
+            f"{sizes[runs.argmin()]:,}. Measure with repeats, or leave out the test."
         )
     means = curve.mean_error
     squares = np.bincount(place, (curve.error - means[place]) ** 2)

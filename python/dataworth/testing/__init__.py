@@ -1,6 +1,7 @@
-"""Checks that the author of a plugin runs in their own tests.
+"""Checks for plugin authors to run in their own tests.
 
-Each takes an object, or the name of an installed one, and raises `CheckFailed` with all that is wrong.
+Each function takes an object, or the name of an installed one. It raises `CheckFailed` with a list of all the
+checks that failed.
 """
 
 from dataworth.testing.checking import CheckFailed

@@ -9,11 +9,14 @@ Subject = TypeVar("Subject")
 
 
 class CheckFailed(PluginError, AssertionError):
-    """A plugin failed some checks. The message has a line for each."""
+    """Raised when a plugin fails some checks.
+
+    It is both a `PluginError` and an `AssertionError`. The message has a line for each failed check.
+    """
 
 
 def require(holds: object, complaint: str) -> None:
-    """Unlike `assert`, this outlasts `python -O`."""
+    """Unlike `assert`, this also works under `python -O`."""
     if not holds:
         raise CheckFailed(complaint)
 
@@ -27,12 +30,12 @@ def run_checks(title: str, subject: Subject, checks: Iterable[Callable[[Subject]
         except Exception as cause:
             failures[check.__name__] = cause
     if failures:
-        lines = [f"- {name}: {_told(cause)}" for name, cause in failures.items()]
+        lines = [f"- {name}: {_message_of(cause)}" for name, cause in failures.items()]
         raise CheckFailed("\n".join([f"{title} failed these checks:", *lines])) from next(
             iter(failures.values())
         )
 
 
-def _told(cause: Exception) -> str:
+def _message_of(cause: Exception) -> str:
     text = str(cause) if isinstance(cause, PluginError) else f"{type(cause).__name__}: {cause}"
     return " ".join([text, *getattr(cause, "__notes__", ())])

@@ -21,7 +21,14 @@ _TOLERANCE = 1e-3
 
 
 def check_family(family: str | Family) -> None:
-    """Raise `CheckFailed` unless forecasts and plans can rest on this family."""
+    """Check that a curve family works in forecasts and plans.
+
+    Args:
+        family: A `LinearizedFamily` or a `CurveFamily`, or the name of an installed one.
+
+    Raises:
+        CheckFailed: If any check fails.
+    """
     subject = resolve_family(family)
     run_checks(f"The family {subject.name!r}", subject, CHECKS)
 
@@ -35,7 +42,7 @@ def follows_a_falling_curve(family: Family) -> None:
     misses = fit_family(family, curve)(curve.sizes) - curve.mean_error
     require(
         np.mean(misses**2) < np.var(curve.mean_error),
-        "Its fit is further from the points than their mean is. Check that it gives the loss, not a score.",
+        "Its fit is further from the points than their mean is. Check that it returns the loss, not a score.",
     )
 
 
@@ -71,7 +78,10 @@ def keeps_fits_apart(family: Family) -> None:
 
 def is_repeatable(family: Family) -> None:
     first, second = (fit_family(family, falling())(_NEARBY) for _ in range(2))
-    require(np.array_equal(first, second), "The same curve gave two fits. Seed any random start.")
+    require(
+        np.array_equal(first, second),
+        "The same curve gave two different fits. Seed any random starting values.",
+    )
 
 
 def ignores_the_order_of_fits(family: Family) -> None:
@@ -86,7 +96,7 @@ def ignores_the_order_of_fits(family: Family) -> None:
 
 def ignores_the_unit_of_loss(family: Family) -> None:
     curve = falling().replace(metric="mse")
-    with may_refuse("a loss that is no rate"):
+    with may_refuse("a loss that is not a rate"):
         small, large = (fit_family(family, curve.replace(error=curve.error * k))(_NEARBY) for k in (1, 1000))
         require(
             np.allclose(1000 * small, large, rtol=_TOLERANCE),
@@ -122,8 +132,8 @@ def survives_pickling(family: Family) -> None:
         pickle.loads(pickle.dumps(made))
     except (pickle.PickleError, AttributeError, TypeError) as cause:
         raise CheckFailed(
-            f"Its forecasts cannot be pickled ({cause}). In place of a lambda or an inner function, use one "
-            "at the top of a module, or functools.partial of one."
+            f"Its forecasts cannot be pickled ({cause}). Replace any lambda or inner function by a "
+            "module-level function, or by a functools.partial of one."
         ) from cause
 
 

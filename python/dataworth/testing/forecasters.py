@@ -19,7 +19,14 @@ _TOLERANCE = 1e-3
 
 
 def check_forecaster(forecaster: ForecasterLike) -> None:
-    """Raise `CheckFailed` unless plans and sweeps can rest on this forecaster."""
+    """Check that a forecaster works in plans and sweeps.
+
+    Args:
+        forecaster: A `Forecaster`, the name of an installed one, or the path of a saved prior.
+
+    Raises:
+        CheckFailed: If any check fails.
+    """
     subject = resolve_forecaster(forecaster)
     run_checks(f"The forecaster {subject.name!r}", subject, CHECKS)
 
@@ -37,8 +44,8 @@ def follows_a_falling_curve(forecaster: Forecaster) -> None:
     _, now, _, later = _quantiles(forecaster, curve)[0, :, _MEDIAN]
     require(
         abs(now - curve.mean_error[-1]) < curve.mean_error.std() and later < now,
-        "Its median must be near the last measured loss, and then fall. Check that it gives the loss, not a "
-        "score.",
+        "Its median must be near the last measured loss, and then fall. Check that it returns the loss, "
+        "not a score.",
     )
 
 
@@ -47,8 +54,8 @@ def admits_uncertainty(forecaster: Forecaster) -> None:
     require(steps.min() > -1e-9, "Its quantiles must rise with q, but some fall.")
     require(
         steps[-1].sum() > 0,
-        "Its quantiles are all equal at 16 times the data, so plans would show no risk. Give a spread, or "
-        "write a curve family, which gets one from dataworth.",
+        "Its quantiles are all equal at 16 times the data, so plans would show no risk. Give them a "
+        "spread, or write a curve family instead, for which dataworth adds the uncertainty.",
     )
 
 
@@ -63,7 +70,8 @@ def forecasts_each_curve_of_a_batch_alone(forecaster: Forecaster) -> None:
     alone = np.concatenate([_quantiles(forecaster, curve) for curve in curves])
     require(
         np.allclose(_quantiles(forecaster, *curves), alone, rtol=_TOLERANCE),
-        "A curve's forecast changed when it came with others. Use each curve with its own row of n.",
+        "A curve's forecast changed when other curves were in the same batch. Use each curve with its own "
+        "row of n.",
     )
 
 
@@ -81,7 +89,8 @@ def is_repeatable(forecaster: Forecaster) -> None:
     _quantiles(forecaster, falling(SIZES * 4))
     require(
         np.array_equal(first, _quantiles(forecaster, falling())),
-        "The same curve gave two forecasts. Seed any random draws, and keep no state between calls.",
+        "The same curve gave two different forecasts. Seed any random draws, and keep no state between "
+        "calls.",
     )
 
 

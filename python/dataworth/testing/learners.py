@@ -31,14 +31,17 @@ class _Subject(NamedTuple):
 
 
 def check_learner(learner: str | Learner, X: Any = None, y: Any = None, *, metric: Any = None) -> None:
-    """Raise `CheckFailed` unless `measure` can train this learner, on each task that it does not refuse.
+    """Check that `measure` can train a learner, on each task that the learner supports.
 
     Args:
-        learner: A `Learner`, or its name.
+        learner: A `Learner`, or the name of an installed one.
         X: Sample rows, for a learner that takes only some kinds of data, such as text. They replace the
-            made-up tables, so give a hundred or more that it learns easily.
-        y: Their labels, as in `measure`.
-        metric: The loss on these rows, as in `measure`.
+            generated test data, so give at least a hundred rows that are easy to learn.
+        y: The labels of the sample rows, as in `measure`.
+        metric: The loss for the sample rows, as in `measure`.
+
+    Raises:
+        CheckFailed: If any check fails.
     """
     if (X is None) != (y is None):
         raise InputError("Sample data needs both X and y. Give both, or neither.")
@@ -48,12 +51,12 @@ def check_learner(learner: str | Learner, X: Any = None, y: Any = None, *, metri
 
 def makes_estimators(subject: _Subject) -> None:
     tasks = _tasks(subject.learner)
-    require(tasks, "It refuses both classification and regression.")
+    require(tasks, "It supports neither classification nor regression.")
     for task in tasks:
         made = subject.learner.make(task, 0)
         require(
             not isinstance(made, type) and hasattr(made, "fit") and hasattr(made, "predict"),
-            f"For {task}, make gave {made!r:.60}. It must give an object with fit and predict.",
+            f"For {task}, make returned {made!r:.60}. It must return an object with fit and predict.",
         )
 
 
@@ -64,7 +67,7 @@ def learns_an_easy_task(subject: _Subject) -> None:
         require(
             baseline is None or loss < 0.8 * baseline,
             f"On an easy task its {curve.metric} is {loss:.3g}, and ignoring the features gives "
-            f"{baseline or 0:.3g}. Check that it predicts the labels as it was given them.",
+            f"{baseline or 0:.3g}. Check that it predicts labels in the same form as it was trained on.",
         )
 
 
@@ -75,7 +78,7 @@ def takes_categories_and_gaps(subject: _Subject) -> None:
         rows = np.arange(_ROWS)
         table = {
             "amount": pl.Series(np.where(rows % 10, sample.X[:, 0], np.nan)).fill_nan(None),
-            # Some levels are met only when scoring.
+            # Some levels occur only in the test rows.
             "kind": [None if row % 7 == 0 else f"level {row % 3 if row % 20 else row}" for row in rows],
         }
         _measured(subject.learner, sample._replace(X=pl.DataFrame(table)))
@@ -86,7 +89,7 @@ def is_repeatable(subject: _Subject) -> None:
         first, second = (_measured(subject.learner, sample) for _ in range(2))
         require(
             np.allclose(first.error, second.error),
-            "The same seed gave different losses. Pass random_state on to all that is random.",
+            "The same seed gave different losses. Pass random_state to every part that uses randomness.",
         )
 
 

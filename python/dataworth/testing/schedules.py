@@ -27,7 +27,14 @@ _COSTS = Costs(per_example=1, per_error=10, predictions=100_000)
 
 
 def check_schedule(schedule: str | Schedule) -> None:
-    """Raise `CheckFailed` unless plans, campaigns and replays can follow this schedule."""
+    """Check that a schedule works in plans, campaigns and replays.
+
+    Args:
+        schedule: A `Schedule`, or the name of an installed one.
+
+    Raises:
+        CheckFailed: If any check fails.
+    """
     subject = resolve_schedule(schedule)
     run_checks(f"The schedule {subject.name!r}", subject, CHECKS)
 
@@ -87,8 +94,8 @@ def keeps_no_memory(schedule: Schedule) -> None:
     for state, order in islice(cycle(zip(states, expected, strict=True)), _MOST_ORDERS):
         require(
             _order_or_refusal(schedule, state) == order,
-            "The same state gave different answers. A campaign asks in a new process each time, so take the "
-            "past from state.orders, and seed any chance.",
+            "The same state gave different answers. A campaign may call it in a new process each time, so "
+            "read past orders from state.orders, and seed any random draws.",
         )
 
 

@@ -15,9 +15,15 @@ _LABELLED, _POOL, _BATCH = 120, 60, 10
 
 
 def check_selector(selector: str | Selector) -> None:
-    """Raise `CheckFailed` unless plans and campaigns can choose rows with this selector.
+    """Check that a selector works in plans and campaigns.
 
-    It must serve a table of numbers with classes. It may refuse any other task with an `InputError`.
+    It must support classification on a table of numbers. For any other data it may raise `InputError`.
+
+    Args:
+        selector: A `Selector`, or the name of an installed one.
+
+    Raises:
+        CheckFailed: If any check fails.
     """
     subject = resolve_selector(selector)
     run_checks(f"The selector {subject.name!r}", subject, CHECKS)
@@ -33,8 +39,8 @@ def keeps_no_memory(selector: Selector) -> None:
     _choose(selector, *_table(seed=1))
     require(
         np.array_equal(first, _choose(selector, *_table())),
-        "The same state gave different rows. A campaign asks in a new process each time, so keep nothing "
-        "between calls, and take any randomness from state.rng.",
+        "The same state gave different rows. A campaign may call it in a new process each time, so keep "
+        "nothing between calls, and take any randomness from state.rng.",
     )
 
 

@@ -19,7 +19,7 @@ def falling(sizes: ArrayLike = SIZES) -> Curve:
 
 
 def odd_curves() -> dict[str, Curve]:
-    """What real pilots give now and then."""
+    """Unusual curves that real pilots sometimes have."""
     return {
         "a curve of three sizes": falling(SIZES[:3]),
         "a flat curve": Curve(SIZES, np.full(SIZES.size, 0.5)),
@@ -31,11 +31,11 @@ def odd_curves() -> dict[str, Curve]:
 
 @contextmanager
 def may_refuse(situation: str) -> Iterator[None]:
-    """A plugin may turn an unusual situation down with an InputError. Any other failure names it."""
+    """A plugin may reject an unusual situation with an InputError. Any other error is a failure."""
     try:
         yield
     except InputError:
         pass
     except Exception as cause:
-        cause.add_note(f"(This was with {situation}.)")
+        cause.add_note(f"(This happened with {situation}.)")
         raise

@@ -132,7 +132,7 @@ def test_a_column_for_each_fold(curve_of):
         (table("n,error", results=(0.3, "oops", 0.1)), {}, "line 3 has 'oops'"),
         (table("n,error", sizes=(0.1, 0.5, 1.0)), {}, "shares of the data.*--full-size"),
         (table("n,error", sizes=("100%", "200%", "300%")), {"full_size": 1000}, "share above 100%"),
-        (table("n,error", sizes=("10²", "10³", "10⁴")), {}, "'10²' in column 'n', which is no number"),
+        (table("n,error", sizes=("10²", "10³", "10⁴")), {}, "'10²' in column 'n', which is not a number"),
         (table("n,error", results=(0.6, "½", 0.1)), {}, "line 3 has '½'"),
         (table("n,error", sizes=(1, "", 3)), {}, "line 3 has nothing"),
         (table("n,train_error"), {}, "on the training rows"),

@@ -141,7 +141,7 @@ def test_a_long_parquet_file_is_read_in_parts(tmp_path, shuffle):
     ("source", "options", "words"),
     [
         (runs(), {"by": "tsak"}, "Did you mean 'task'"),
-        (runs(), {"by": []}, "tell the curves apart"),
+        (runs(), {"by": []}, "identify each curve"),
         (runs().drop("error"), {"by": "task"}, "error-column"),
         (runs().clear(), {"by": "task"}, "no rows"),
         (runs(), {"by": "task", "delimiter": ";"}, "For a data frame, leave it out"),

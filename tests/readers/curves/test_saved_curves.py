@@ -33,6 +33,7 @@ WHOLE = dw.Curve(
         dw.Notice("other", "Note."),
     ],
     failures=[dw.FailedFit(10, 1, "ValueError: too few rows")],
+    mistake_costs=[("false positive", 2.5), ("false negative", 40)],
 )
 
 
@@ -121,12 +122,16 @@ def test_rows_may_be_added_by_hand(curve_of):
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
-        ("size_v2,dataworth_format\n1,2\n", {}, "format 2, and this release reads up to format 1. Upgrade"),
-        ("n,error,dataworth_format\n1,0.5,x\n2,0.5,x\n", {}, "no version"),
+        (
+            "size_v2,dataworth_format\n1,2\n",
+            {},
+            "format 2, but this version of dataworth reads only up to format 1. Upgrade",
+        ),
+        ("n,error,dataworth_format\n1,0.5,x\n2,0.5,x\n", {}, "not a version number"),
         ("n,error,dataworth_format,warnings\n1,0.5,1,[1]\n", {}, "'warnings' is damaged"),
-        (curve_csv(WHOLE), {"metric": "mse"}, "measured in '1-f1'"),
+        (curve_csv(WHOLE), {"metric": "mse"}, "its metric is '1-f1', not 'mse'"),
     ],
-    ids=["newer", "no version", "damaged", "other metric"],
+    ids=["newer", "not a version number", "damaged", "other metric"],
 )
 def test_refusals(curve_of, content, options, cause):
     with pytest.raises(dw.InputError, match=cause):

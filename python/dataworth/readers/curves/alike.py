@@ -1,8 +1,9 @@
-"""Reading many curves at once, in the way that one of them was read.
+"""Reads many curves at once, by copying how one of them was read.
 
-`read.py` decides how to read a curve from what its rows look like. This module works out the same signs for
-every curve with whole-column operations, and curves whose signs agree are read alike. A curve that needs a
-closer look, such as one with a stray word among its numbers, is not `plain`, and is left to `read.py`.
+`read.py` decides how to read a curve from features of its rows, such as whether any result is above 1. This
+module computes the same features for all curves with whole-column operations. Curves with equal features are
+read in the same way. An unusual curve, such as one with a word among its numbers, is not `plain`, and is left
+to `read.py`. A new rule in `read.py` or `runs.py` therefore needs a feature or an exclusion here.
 """
 
 from dataclasses import replace
@@ -14,14 +15,13 @@ from numpy.typing import NDArray
 
 from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
 from dataworth.model.curve import Curve
-from dataworth.model.wording import counted, listed
 from dataworth.readers.curves import column_names, saved
 from dataworth.readers.curves.columns import only_column
 from dataworth.readers.curves.groups import Groups
 from dataworth.readers.curves.losses import HIGHEST_EDIT_RATE, trends
 from dataworth.readers.curves.read import Reading
 from dataworth.readers.curves.runs import levels_differ, may_name_a_problem
-from dataworth.readers.curves.values import Values, time_column
+from dataworth.readers.curves.values import Values, finite_results, time_column
 from dataworth.readers.grid import Cells, Mask, folded
 from dataworth.readers.log import ReadLog
 from dataworth.readers.options import CurveOptions
@@ -31,7 +31,7 @@ _MOST_LEVELS_CHECKED = 1_000
 
 
 class Columns(NamedTuple):
-    """`wholes` have an entry for each of `curves`, and `fits` for each of `curve_of_fit`."""
+    """Some curves as flat arrays. `wholes` has a value per curve, and `fits` has a value per fit."""
 
     curves: Ints
     wholes: dict[str, Any]
@@ -53,29 +53,23 @@ class AlikeCurves:
         self._cells, self._curves, self._options = cells, curves, options
         self._quiet_log = ReadLog(log.source, options)
         self._plain = np.ones(curves.count, bool)
-        self._signs: list[NDArray[Any]] = []
+        self._features: list[NDArray[Any]] = []
 
         results = [self._numbers(name) for name in reading.measure.columns]
         table = np.array([each.values for each in results])
-        finite = np.isfinite(table)
+        finite = finite_results(table, cells, log)
         self._kept: Mask = np.asarray(finite.any(axis=0))
         self._plain &= curves.any(self._kept)
         self._folds, self._rows = np.nonzero(finite)
         self._fits = curves.only(self._rows)
         self._results = _Parsed(table[finite], np.array([each.signed for each in results])[finite])
-        if not finite.all():
-            log.warn(
-                "skipped-rows",
-                f"left out {counted(int((~finite).sum()), 'fits')} with no finite result "
-                f"(line {listed(np.unique(cells.lines[np.nonzero(~finite)[1]]).tolist())}).",
-            )
         self._n = self._sizes(reading.size)
         means = np.mean(table[:, self._kept], axis=0, where=finite[:, self._kept])
         self._note_results(reading, means)
         self._note_other_columns(reading, means)
         self._optional = self._optional_columns(reading)
         self._wholes = self._whole_values()
-        self._kinds = pl.DataFrame(self._signs).to_struct().rank("dense").to_numpy()
+        self._kinds = pl.DataFrame(self._features).to_struct().rank("dense").to_numpy()
 
     def like(self, example: int, curve: Curve, reading: Reading, unread: Mask) -> Columns | None:
         """The unread curves that look like the example, which was read as `curve`. None if it is unusual."""
@@ -94,11 +88,11 @@ class AlikeCurves:
         return Columns(np.flatnonzero(members), wholes, self._fits.of_row[picked], fits)
 
     def _exclude(self, rows: Mask) -> None:
-        """The curves of these rows need a closer look."""
+        """Leaves the curves of these rows to `read.py`."""
         self._plain &= ~self._curves.any(rows)
 
-    def _values(self, *names: str) -> Values:
-        cells = replace(self._cells, frame=self._cells.frame.select(names or pl.all()))
+    def _values(self, name: str) -> Values:
+        cells = replace(self._cells, frame=self._cells.frame.select(name))
         return Values(cells.as_text(), self._options, self._quiet_log)
 
     def _is_typed(self, name: str) -> bool:
@@ -120,7 +114,7 @@ class AlikeCurves:
         return _Parsed(column.values(mark or ".").to_numpy(), signed)
 
     def _points_are_decimal(self, texts: pl.Series) -> bool:
-        """Whether nothing suggests that 1.234 is a thousand and more."""
+        """Whether nothing suggests that the point in 1.234 is a thousands separator."""
         head = replace(self._cells, frame=self._cells.frame.head(1000)).as_text()
         is_plain = self._cells.plain_numbers and not texts.str.contains(",").any()
         return is_plain and Values(head, self._options, self._quiet_log).file_mark != ","
@@ -133,20 +127,20 @@ class AlikeCurves:
         return n
 
     def _note_results(self, reading: Reading, means: Floats) -> None:
-        """The signs by which results are taken to be percentages, negated losses or scores."""
+        """Records the features that decide whether results are percentages, negated losses or scores."""
         fits, (values, signed), measure = self._fits, self._results, reading.measure
         self._plain &= ~(fits.any(signed) & fits.any(~signed))
         above = {level: fits.any(values > level) for level in (0, 1, HIGHEST_EDIT_RATE, 100)}
-        self._signs += [*above.values(), fits.any(signed), fits.any(values < 0), fits.any(values <= 1)]
+        self._features += [*above.values(), fits.any(signed), fits.any(values < 0), fits.any(values <= 1)]
         if "percent" not in self._options and (measure.quantity.is_fraction or measure.is_nameless):
             self._plain &= ~(above[1] & fits.any((values > 0) & (values <= 1)))
         if measure.is_nameless:
-            self._signs.append(trends(self._curves.only(self._kept), self._n[self._kept], means))
+            self._features.append(trends(self._curves.only(self._kept), self._n[self._kept], means))
         elif measure.quantity.is_score and measure.quantity.is_vague and not measure.direction_given:
-            self._signs.append(trends(fits, self._n[self._rows], values) < 0)
+            self._features.append(trends(fits, self._n[self._rows], values) < 0)
 
     def _note_other_columns(self, reading: Reading, means: Floats) -> None:
-        """The signs by which the result's column and its metric are chosen, and several models are found."""
+        """Records the features that decide the result column and the metric, or reveal several models."""
         curves, frame = self._curves, self._cells.frame
         if saved.own_column(frame, saved.VERSION_COLUMN) is not None:
             self._plain[:] = False
@@ -155,10 +149,10 @@ class AlikeCurves:
         first_rows = curves.first(np.arange(frame.height))[curves.of_row]
         for column in frame.drop(reading.size, *saved.NUMBERS, *saved.LISTS, strict=False):
             if column_names.quantity(column.name):
-                self._signs.append(curves.any(self._holds_number(column)))
+                self._features.append(curves.any(self._holds_number(column)))
             if column_names.may_name_the_metric(column.name):
                 names = column.cast(pl.String).set(pl.Series(self._holds_number(column)), None)
-                self._signs.append(curves.first(_codes(names)))
+                self._features.append(curves.first(_codes(names)))
             if column.name not in reading.measure.columns:
                 varies = curves.any(column.ne_missing(column[first_rows]).to_numpy())
                 if varies.any():
@@ -167,9 +161,7 @@ class AlikeCurves:
     def _holds_number(self, column: pl.Series) -> Mask:
         if self._is_typed(column.name):
             return column.is_finite().fill_null(False).to_numpy()
-        return (
-            self._values(column.name).texts(column.name).str.contains(r"^\W*\d").fill_null(False).to_numpy()
-        )
+        return self._values(column.name).is_number(column.name)
 
     def _may_be_a_setting(self, column: pl.Series, means: Floats) -> Mask | bool:
         """False only for the curves in which `Runs` would surely not take this column for a setting."""
@@ -193,15 +185,15 @@ class AlikeCurves:
         distinct = curves.split(np.where(np.isnan(numbers), -1 - names, levels))
         recurs = curves.count_parts(distinct) < curves.lengths
         differ = levels_differ(curves.only(self._kept), self._n[self._kept], levels[self._kept], means, role)
-        self._signs.append(within_a_size & recurs)
+        self._features.append(within_a_size & recurs)
         return within_a_size & recurs & (differ | curves.any(numbers % 1 != 0))
 
     def _optional_columns(self, reading: Reading) -> dict[str, _Parsed]:
-        """An entry per fit. Which of them a curve keeps follows from its signs."""
+        """The optional values of each fit. A curve's features decide which of them it keeps."""
         names, found = self._cells.frame.columns, {}
         if name := only_column(names, "eval_rows", column_names.is_eval_rows):
             counts = (parsed := self._numbers(name, counts=True)).values
-            self._signs.append(self._curves.any((counts > 0) & (counts < 1)))
+            self._features.append(self._curves.any((counts > 0) & (counts < 1)))
             self._exclude((counts > 1) & (counts % 1 > 0))
             found["eval_rows"] = parsed
         if name := time_column(names, reading.size):
@@ -214,7 +206,7 @@ class AlikeCurves:
         found = {
             name: _Parsed(values[self._rows], signed[self._rows]) for name, (values, signed) in found.items()
         }
-        self._signs += [self._fits.any(~np.isfinite(each.values)) for each in found.values()]
+        self._features += [self._fits.any(~np.isfinite(each.values)) for each in found.values()]
         if len(reading.measure.columns) > 1:
             found["split"] = self._results._replace(values=self._folds.astype(np.float64))
         elif name := only_column(names, "split", column_names.is_split):

@@ -58,7 +58,7 @@ _PREFIX = re.compile(rf"^(?:{_SETTING_PREFIX}|(?:metrics?|summary|tags)[./:]|met
 _MIXED_CASE = re.compile(r"mAP|m?IoU|nDCG|chrF")
 _WITH_SPREAD = re.compile(r"(±|\+/?-).*|(?<=mean) ?\((sd|std|se)\)", re.IGNORECASE)
 _PER_CLASS = re.compile(r"\b(per (class|label|category|intent)|(k |n )?shot|kshot|ipc)\b")
-# The first match holds.
+# The first match is used.
 _ROLES: dict[Role, str] = {
     "problem": r"^(metric|measure|scoring|data ?set|task)( name)?$",
     "model": r"^(model|learner|algorithm|algo|classifier|estimator|method|experiment|config|architecture|arch"
@@ -92,7 +92,7 @@ class Quantity:
 EDIT_RATES = ("wer", "cer")
 _OTHER_SCORES = "precision recall dice bleu mrr mcc kappa meteor chrf ssim jaccard sensitivity specificity"
 _OTHER_LOSSES = "deviance rmsle msle smape mase crps pinball fid ece divergence distance"
-# The first match holds, so longer names come first.
+# The first match is used, so longer names come first.
 _QUANTITIES = {
     r"wer|word error": Quantity("wer"),
     r"cer|char(acter)? error": Quantity("cer"),

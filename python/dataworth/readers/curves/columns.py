@@ -13,7 +13,9 @@ from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import CurveOptions, option
 from dataworth.readers.table import find_column
 
-_BY_DIRECTION = f"{option('error-column')} if lower is better, or {option('score-column')} if higher is"
+_BY_DIRECTION = (
+    f"{option('error-column')} if lower is better, or {option('score-column')} if higher is better"
+)
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,12 @@ def size_column(names: list[str], options: CurveOptions, log: ReadLog) -> str:
         else f" Name the result with {_BY_DIRECTION}."
     )
     raise log.refusal(
-        f"{problem} the training size. Call it n, or name it with {option('size-column')}.{also}"
+        f"{problem} the training size. Call that column n, or name it with {option('size-column')}.{also}"
     )
 
 
 def only_column(names: list[str], exact: str, fits: Callable[[str], bool]) -> str | None:
-    """An optional column, if just one bears such a name."""
+    """Returns the name of an optional column, if exactly one matches."""
     found = [exact] if exact in names else list(filter(fits, names))
     return found[0] if len(found) == 1 else None
 
@@ -135,7 +137,7 @@ def _as_asked(said: Quantity, asked: Quantity, column: str, by_option: bool, log
 
 
 def _nameless_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> list[str]:
-    """A column for each seed, or else one that is called no more than `mean`."""
+    """Finds results that name no metric: a column for each seed, or one that is just called `mean`."""
     for form in ("(test |val )?#", "mean|result" + ("|value|metric value" if asked else "")):
         if found := [name for name in names if re.fullmatch(form, column_names.without_fold(name))]:
             family = column_names.without_fold(found[0])
@@ -152,8 +154,8 @@ def _found_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> li
     held_out = [name for name in found if not column_names.is_of_training(name)]
     if not held_out:
         raise log.refusal(
-            f"{listed(map(quoted, found))} was measured on the training rows, which says little of new ones. "
-            f"Add a result on held-out rows, and name it with {_BY_DIRECTION}."
+            f"{listed(map(quoted, found))} was measured on the training rows, so it says little about new "
+            f"data. Add a result on a test set, and name it with {_BY_DIRECTION}."
         )
     best = held_out
     for is_preferred in (

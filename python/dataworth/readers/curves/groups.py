@@ -17,6 +17,10 @@ class Groups:
     of_row: Ints
     count: int
 
+    @staticmethod
+    def one(rows: int) -> "Groups":
+        return Groups(np.zeros(rows, np.int64), 1)
+
     @cached_property
     def lengths(self) -> Ints:
         return np.bincount(self.of_row, minlength=self.count)
@@ -45,6 +49,10 @@ class Groups:
 
     def sum(self, values: NDArray[Any]) -> Floats:
         return np.asarray(np.bincount(self.of_row, values, minlength=self.count), dtype=np.float64)
+
+    def mean(self, values: Floats) -> Floats:
+        """No group may be empty."""
+        return self.sum(values) / self.lengths
 
     def max(self, values: Floats) -> Floats:
         """NaN is ignored, and is the result for a group that has nothing else."""

@@ -1,4 +1,4 @@
-"""The keys that tell a table's curves apart."""
+"""The keys that identify the curves of a table."""
 
 import polars as pl
 
@@ -6,20 +6,20 @@ from dataworth.readers.grid import folded
 
 
 def key_looks(keys: pl.DataFrame) -> pl.DataFrame:
-    """Equal for the keys that `where` does not tell apart, such as Forest and forest."""
+    """Normalises keys as `where` does, so that Forest and forest are equal."""
     return pl.DataFrame(
-        each if each.dtype.is_numeric() else _look(each.cast(pl.String).fill_null("")) for each in keys
+        each if each.dtype.is_numeric() else _folded(each.cast(pl.String).fill_null("")) for each in keys
     )
 
 
-def _look(texts: pl.Series) -> pl.Series:
+def _folded(texts: pl.Series) -> pl.Series:
     """A key recurs in each of its curve's rows, and folding is slow."""
     distinct = texts.unique()
     return texts.replace_strict(distinct, folded(distinct.str.strip_chars()), return_dtype=pl.String)
 
 
 def typed_keys(keys: pl.DataFrame) -> pl.DataFrame:
-    """The keys of a text file. They are numbers only if those are written the same way, unlike 007."""
+    """Converts the keys of a text file to numbers, unless that would change how they are written (007)."""
     return pl.DataFrame(map(_typed, keys))
 
 

@@ -1,4 +1,4 @@
-"""From the errors, accuracies or scores that a trainer wrote, to losses."""
+"""Converts the errors, accuracies or scores in a results file to losses."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +18,7 @@ HIGHEST_EDIT_RATE = 3
 
 
 def complement(scores: Floats) -> Floats:
-    """1 - score, in decimal, so that an accuracy of 0.82 gives the very float that an error of 0.18 is."""
+    """Computes 1 - score in decimal, so that an accuracy of 0.82 gives exactly the float 0.18."""
     return _in_decimal(scores, lambda numbers: 1 - numbers)
 
 
@@ -27,7 +27,7 @@ def hundredths(percents: Floats) -> Floats:
 
 
 def _in_decimal(values: Floats, change: Callable[[Any], Any]) -> Floats:
-    """Changes each value as it is written. One too large or too small for that is changed as a float."""
+    """Applies `change` in decimal arithmetic, or in floats for very large and very small values."""
     import polars as pl
 
     fits = (np.abs(values) >= 1e-11) & (np.abs(values) < 1e7)
@@ -40,7 +40,7 @@ def _in_decimal(values: Floats, change: Callable[[Any], Any]) -> Floats:
 def trends(curves: Groups, n: Floats, values: Floats) -> Ints:
     """For each curve, 1 if its values clearly rise with the size, -1 if they clearly fall, and else 0."""
     by_size = curves.split(n)
-    means, sizes = by_size.sum(values) / by_size.lengths, Groups(by_size.first(curves.of_row), curves.count)
+    means, sizes = by_size.mean(values), Groups(by_size.first(curves.of_row), curves.count)
     place = np.arange(means.size) - (np.cumsum(sizes.lengths) - sizes.lengths)[sizes.of_row]
     count = sizes.lengths[sizes.of_row]
     side = (place >= count - count // 2) * 1.0 - (place < count // 2)
@@ -49,7 +49,7 @@ def trends(curves: Groups, n: Floats, values: Floats) -> Ints:
 
 
 class Results:
-    """One column's values, with the size of each. Those that bore a percent sign are fractions already."""
+    """One column's values, with the size of each. Those that had a percent sign are already fractions."""
 
     def __init__(self, name: str, n: Floats, values: Floats, signed: NDArray[np.bool_], log: ReadLog) -> None:
         self.name, self.n, self.values, self.signed, self.log = quoted(name), n, values, signed, log
@@ -63,8 +63,8 @@ class Results:
             return False
         if bare.max() > 100 or (self.signed.any() and not quantity.is_fraction):
             raise self.log.refusal(
-                f"column {self.name} holds {bare.max():g}, so it is no rate throughout. "
-                f"For a loss that is no rate, give its name, such as mse, to {option('metric')}."
+                f"column {self.name} contains {bare.max():g}, so its values cannot all be rates. If it is "
+                f"another kind of loss, name it with {option('metric')}, as in --metric mse."
             )
         if self.signed.any():
             if ((bare > 0) & (bare <= 1)).any():
@@ -75,8 +75,8 @@ class Results:
         if bare.max() <= 1:
             if named_so and quantity.is_score:
                 raise self.log.refusal(
-                    f"column {self.name} is named as a percentage, but holds nothing above 1. "
-                    "Give --percent or --no-percent (percent= in Python)."
+                    f"column {self.name} is named as a percentage, but has no value above 1. Give --percent "
+                    "or --no-percent (percent= in Python)."
                 )
             return named_so
         small = (bare > 0) & (bare <= 1)
@@ -87,13 +87,13 @@ class Results:
         if quantity.is_vague and not named_so:
             self.log.warn(
                 "assumed-percent",
-                f"took column {self.name} to be in percent, since it reaches {bare.max():g}. "
-                f"If it is a loss that is no rate, give its name, such as mae, to {option('metric')}.",
+                f"took column {self.name} to be in percent, since it reaches {bare.max():g}. If it is not a "
+                f"rate, name the loss with {option('metric')}, as in --metric mae.",
             )
         return True
 
     def trend(self) -> int:
-        return int(trends(Groups(np.zeros(self.n.size, np.int64), 1), self.n, self.values)[0])
+        return int(trends(Groups.one(self.n.size), self.n, self.values)[0])
 
     def quantity_by_trend(self) -> Quantity:
         """More data helps, so results that rise are scores, and results that fall are errors."""
@@ -105,16 +105,16 @@ class Results:
         return Quantity("error", is_score=trend > 0, is_vague=True)
 
     def check_rises(self) -> None:
-        """Trainers call a loss a score too. One that falls as the data grows is likely such."""
+        """Some tools call a loss a score. A score that falls as the size grows is probably a loss."""
         if self.trend() < 0:
             raise self.log.refusal(
-                f"column {self.name} falls as the size grows, so higher may not be better. "
-                f"Name it with {option('error-column')} if lower is, "
-                f"or {option('score-column')} if higher is."
+                f"column {self.name} falls as the size grows, so higher may not be better. Name it with "
+                f"{option('error-column')} if lower is better, or {option('score-column')} if higher is "
+                "better."
             )
 
     def _roughness(self, percents: Floats, quantity: Quantity) -> float:
-        """How far the curve travels on a log scale. A step the wrong way counts thrice."""
+        """The total movement of the curve on a log scale. A step the wrong way counts three times."""
         kept = percents > 0
         steps = np.diff(mean_by_size(self.n[kept].astype(np.int64), logs := np.log(percents[kept])))
         wrong = np.maximum(-steps if quantity.is_score else steps, 0)
@@ -122,6 +122,6 @@ class Results:
 
     def _mixed_units_error(self, percent: str, fraction: float) -> Exception:
         return self.log.refusal(
-            f"column {self.name} seems to mix percentages ({percent}) with fractions ({fraction:g}). "
-            "Write them all one way, or give --percent (percent=True in Python) if all are percentages."
+            f"column {self.name} seems to mix percentages ({percent}) with fractions ({fraction:g}). Write "
+            "them all the same way, or give --percent (percent=True in Python) if all are percentages."
         )

@@ -1,4 +1,4 @@
-"""Reading a table that holds many curves, which some of its columns tell apart."""
+"""Reads a table of many curves, which are identified by key columns."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,7 +26,7 @@ from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import CurveOptions, checked, option
 from dataworth.readers.table import find_column
 
-# If so many curves from all over a table are refused, and none is read, the fault is the table's.
+# If this many curves from all over the table fail before any is read, the whole table is rejected.
 _CURVES_TRIED = 100
 _NUMBERS = ("owned", "baseline_error")
 _OTHERS = {"metric": "error", "unit": "rows"} | dict.fromkeys(["learner", "reason", "original", "style"])
@@ -35,7 +35,7 @@ _MORE = " There are more cases like this in other curves."
 
 @dataclass(frozen=True)
 class _Block:
-    """`fits` go curve after curve, and each curve has `lengths` of them."""
+    """Some whole curves. `fits` is sorted by curve, and `lengths` has the number of fits of each."""
 
     keys: pl.DataFrame
     lengths: Ints
@@ -52,7 +52,7 @@ class CurveTable:
         if not self._by or not all(isinstance(each, str | int) for each in self._by):
             raise InputError(
                 Argument("by"),
-                f" is {by!r:.60}. Name the column, or the columns, that tell the curves apart.",
+                f" is {by!r:.60}. Name the column, or the columns, that identify each curve.",
             )
         self.log = ReadLog(name_of(source), self._options)
         self._any_read = False
@@ -87,7 +87,7 @@ class CurveTable:
         for part in parts:
             for name, values in part.wholes.items():
                 wholes[name][part.curves] = values
-        self._set_aside_odd_styles(wholes)
+        self._reject_odd_styles(wholes)
         curve_of_fit = np.concatenate([part.curve_of_fit for part in parts])
         order = np.argsort(curve_of_fit, kind="stable")
         fits = _joined([part.fits for part in parts], [part.curve_of_fit.size for part in parts])
@@ -136,8 +136,8 @@ class CurveTable:
             ]
             yield alike or _alone(place, curve, reading)
 
-    def _set_aside_odd_styles(self, wholes: dict[str, NDArray[Any]]) -> None:
-        """Alone, errors of 0.9 and 0.7 look like fractions. Among percentages, they may be either."""
+    def _reject_odd_styles(self, wholes: dict[str, NDArray[Any]]) -> None:
+        """Rejects a curve that looks like fractions among percentages, or the reverse."""
         pairs = list(zip(wholes["metric"], wholes.pop("style"), strict=True))
         self._styles.update(pairs)
         usual = {metric: style for (metric, style), _ in reversed(self._styles.most_common()) if style}
@@ -146,7 +146,7 @@ class CurveTable:
                 wholes["original"][place] = None
                 wholes["reason"][place] = (
                     f"Its results look like {style}, but those of other curves look like {usual[metric]}. "
-                    f"Correct them, or say what all are with {option('percent')}, --no-percent, "
+                    f"Correct them, or say how to read all curves with {option('percent')}, --no-percent, "
                     "--error-column or --score-column."
                 )
 

@@ -1,4 +1,4 @@
-"""Reading a curve file: one that dataworth saved, or any trainer's."""
+"""Reads one curve, from a file that dataworth saved or from a results file of another tool."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -10,13 +10,13 @@ from dataworth.model.checks import Floats, Ints
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.losses import loss_name
-from dataworth.model.wording import counted, listed
+from dataworth.model.wording import listed
 from dataworth.readers.curves import column_names, saved
 from dataworth.readers.curves.columns import Measure, only_column, result_column, size_column
 from dataworth.readers.curves.long_form import with_size_column
 from dataworth.readers.curves.losses import Results, complement, hundredths
 from dataworth.readers.curves.runs import Runs, finished_runs
-from dataworth.readers.curves.values import Values
+from dataworth.readers.curves.values import Values, finite_results
 from dataworth.readers.frames import Source, cells_of, name_of
 from dataworth.readers.grid import Cells, Mask
 from dataworth.readers.log import ReadLog, quoted
@@ -35,7 +35,7 @@ class Reading:
     style: str | None
 
     def losses(self, values: Floats, signed: Mask) -> Floats:
-        """`signed` marks the values that bore a percent sign, and are fractions already."""
+        """`signed` marks the values that had a percent sign, which are already fractions."""
         values = np.where(signed, values, hundredths(values)) if self.percent else values
         if self.negated:
             return 0.0 - values
@@ -86,7 +86,9 @@ class _CurveFile:
         details = saved.read_details(frame, self.values.numbers, self.is_saved, log) if self.is_saved else {}
         # A column such as `loss` may hold a setting's name instead of a result.
         names = [
-            name for name in frame.columns if not column_names.quantity(name) or self.values.has_numbers(name)
+            name
+            for name in frame.columns
+            if not column_names.quantity(name) or self.values.is_number(name).any()
         ]
         names = names if any(map(column_names.quantity, names)) else frame.columns
         metric = self._metric(details.get("metric"))
@@ -96,7 +98,9 @@ class _CurveFile:
         measure = result_column(names, size, self.options, asked, log)
 
         results = np.array([self.values.numbers(name) for name in measure.columns])
-        n, finite = self.values.sizes(size), self._finite(results)
+        n, finite = self.values.sizes(size), finite_results(results, self.cells, log)
+        if not finite.any():
+            raise log.refusal("no row has a result. Give the error at each size.")
         kept = self.values.usable_sizes(size, n, np.asarray(finite.any(axis=0)))
         means = np.mean(results[:, kept], axis=0, where=finite[:, kept])
         if measure.is_nameless:
@@ -127,15 +131,14 @@ class _CurveFile:
                 known = column_names.quantity(name)
                 if known and not known.is_vague:
                     of_file = name if known.is_score else known.metric
-                elif column.name.lower() == "metric" and not self.values.has_numbers(column.name):
+                elif column.name.lower() == "metric" and not self.values.is_number(column.name).any():
                     of_file = name
         asked = self.options.get("metric")
         if asked is None or of_file is None:
             return of_file if asked is None else asked
         if column_names.named_metric(asked).metric != column_names.named_metric(of_file).metric:
             raise self.log.refusal(
-                f"it was measured in {of_file!r}, and not {asked!r}. "
-                f"Leave out {option('metric')}, or measure again."
+                f"its metric is {of_file!r}, not {asked!r}. Leave out {option('metric')}, or measure again."
             )
         return of_file
 
@@ -143,21 +146,8 @@ class _CurveFile:
         """The option's unit. A saved curve may be given one only in place of the default."""
         asked = self.options.get("unit")
         if asked is not None and saved_unit not in (None, "rows", asked):
-            raise self.log.refusal(
-                f"its sizes count {saved_unit}, and not {asked}. Leave out {option('unit')}."
-            )
+            raise self.log.refusal(f"its sizes count {saved_unit}, not {asked}. Leave out {option('unit')}.")
         return asked if asked is not None else saved_unit or column_names.size_unit(size) or "rows"
-
-    def _finite(self, results: Floats) -> Mask:
-        if not (finite := np.isfinite(results)).any():
-            raise self.log.refusal("no row has a result. Give the error at each size.")
-        if not finite.all():
-            self.log.warn(
-                "skipped-rows",
-                f"left out {counted(int((~finite).sum()), 'fits')} with no finite result "
-                f"(line {listed(self.cells.lines[np.nonzero(~finite)[1]])}).",
-            )
-        return finite
 
     def _losses(self, size: str, measure: Measure, n: Floats, values: Floats, folds: Ints) -> dict[str, Any]:
         quantity, name = measure.quantity, measure.columns[0]
@@ -188,7 +178,7 @@ class _CurveFile:
             self.log.warn(
                 "assumed-metric",
                 f"took column {quoted(name)} to be an {'accuracy' if quantity.is_score else 'error rate'}. "
-                f"If it is another metric, give its name to {option('metric')}.",
+                f"If it is another metric, name it with {option('metric')}.",
             )
         how = "minus " if negated else "1 - " if quantity.is_score else ""
         self.log.remarks.append(

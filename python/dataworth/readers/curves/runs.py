@@ -82,7 +82,7 @@ class Runs:
         self.are_seeds, self.are_named = self._are_unique(seeds), self._are_unique(seeds + names)
 
     def check_comparable(self) -> None:
-        """Refuses results of several metrics or data sets, or of both training and held-out rows."""
+        """Rejects results of several metrics or data sets, or of both training and test rows."""
         if any(self.roles[each.name] == "problem" and self._is_setting(each) for each in self.columns):
             raise self._several_curves(self._settings())
 
@@ -98,7 +98,7 @@ class Runs:
                 self.log.warn(
                     "assumed-repeats",
                     f"took the runs of each {quoted(column.name)} ({_levels(column)}) as repeats, since "
-                    "their results are alike. If they are different models, choose one with "
+                    "their results are similar. If they are different models, choose one with "
                     f"{option('where')}.",
                 )
         return np.ones(self.sizes.size, dtype=bool)
@@ -129,13 +129,13 @@ class Runs:
             return True
         if not self._recurs(column):
             return False
-        # Words and fractions are no seeds. Whole numbers and codes may be, so the results decide.
+        # Words and fractions cannot be seeds. Whole numbers and codes may be, so the results decide.
         is_no_seed = levels.str.contains(r"^\D+$").all() or (numbers % 1 > 0).any()
         if is_no_seed and role is None and not self.are_seeds:
             return True
         if self.results is None:
             return False
-        one_curve = Groups(np.zeros(self.sizes.size, np.int64), 1)
+        one_curve = Groups.one(self.sizes.size)
         return bool(levels_differ(one_curve, self.sizes, _codes([column]), self.results, role)[0])
 
     def _recurs(self, column: pl.Series) -> bool:
@@ -150,12 +150,12 @@ class Runs:
     def _best(self, settings: list[pl.Series]) -> Mask:
         assert self.results is not None
         tried = _codes([*settings, pl.Series(self.sizes)]) if settings else np.arange(self.sizes.size)
-        order = np.argsort(-_group_means(tried, self.results), kind="stable")
+        order = np.argsort(-Groups(tried, int(tried.max()) + 1).mean(self.results)[tried], kind="stable")
         best = order[np.unique(self.sizes[order], return_index=True)[1]]
         self.log.warn(
             "best-per-size",
-            f"kept the best {listed(quoted(each.name) for each in settings) or 'run'} at each size. The same "
-            "results chose and scored them, so the curve is somewhat optimistic.",
+            f"kept the best {listed(quoted(each.name) for each in settings) or 'run'} at each size. They "
+            "were chosen and scored on the same results, so the curve is somewhat optimistic.",
         )
         return np.isin(tried, tried[best])
 
@@ -175,7 +175,7 @@ class Runs:
             for levels in longest
             if len(set(sizes_of[levels])) >= min(2, self.size_count) or not is_tuning
         ]
-        message = f"it holds a curve for each {listed(map(quoted, curves.columns), 8, ' and ')}."
+        message = f"it has a curve for each {listed(map(quoted, curves.columns), 8, ' and ')}."
         fixes = []
         if choices:
             fixes.append(f"Choose one (where= in Python) with {listed(choices, 3, ', or ')}.")
@@ -200,8 +200,8 @@ def levels_differ(
     from scipy.special import fdtrc
 
     by_size, by_level = curves.split(sizes), curves.split(levels)
-    means = _group_means(by_size.of_row, results)
-    effects = _group_means(by_level.of_row, results - means)
+    means = by_size.mean(results)[by_size.of_row]
+    effects = by_level.mean(results - means)[by_level.of_row]
     between = curves.count_parts(by_level) - 1
     within = curves.lengths - curves.count_parts(by_size) - between
     least_gap = _LEAST_GAP_BETWEEN_RUNS if role == "bookkeeping" else _LEAST_GAP
@@ -263,11 +263,6 @@ def _codes(columns: list[pl.Series]) -> Ints:
     """A number from 0 for each combination of the columns' levels."""
     frame = pl.DataFrame([column.alias(str(place)) for place, column in enumerate(columns)])
     return frame.to_struct().rank("dense").to_numpy().astype(np.int64) - 1
-
-
-def _group_means(groups: Ints, values: Floats) -> Floats:
-    """For each value, the mean of its group."""
-    return np.asarray(np.bincount(groups, values)[groups] / np.bincount(groups)[groups])
 
 
 def _levels(column: pl.Series) -> str:

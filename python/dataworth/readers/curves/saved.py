@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 VERSION = 1
 VERSION_COLUMN = "dataworth_format"
-# These stand in every row, so that they outlast sorting and the deletion of rows.
+# These are written in every row, so that they survive sorting and the deletion of rows.
 NUMBERS = ("owned", "baseline_error")
 TEXTS = ("metric", "unit", "learner")
 # These are JSON lists, from the first row down.
@@ -109,12 +109,12 @@ def check_version(frame: "pl.DataFrame", log: ReadLog) -> bool:
         whole = version.replace(",", ".").partition(".")[0]
         if not (whole.isdecimal() and len(whole) < 9 and int(whole) >= 1):
             raise log.refusal(
-                f"its {column.name} is {quoted(version)}, which is no version. Restore the file."
+                f"its {column.name} is {quoted(version)}, which is not a version number. Restore the file."
             )
         if int(whole) > VERSION:
             raise log.refusal(
-                f"it is in curve format {whole}, and this release reads up to format {VERSION}. "
-                "Upgrade dataworth."
+                f"it is in curve format {whole}, but this version of dataworth reads only up to format "
+                f"{VERSION}. Upgrade dataworth."
             )
     return True
 
@@ -150,7 +150,7 @@ def own_column(frame: "pl.DataFrame", name: str) -> "pl.Series | None":
 
 def _text(cells: "pl.Series") -> str:
     if (distinct := cells.unique(maintain_order=True)).len() > 1:
-        raise ValueError(f"it holds {listed(map(quoted, distinct))}, where a curve has one")
+        raise ValueError(f"it has {listed(map(quoted, distinct))}, but must have a single value")
     return _unescape(cells[0])
 
 

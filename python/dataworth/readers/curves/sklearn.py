@@ -31,19 +31,31 @@ def from_learning_curve(
     owned: int | None = None,
     eval_rows: int | None = None,
 ) -> Curve:
-    """Make a curve from the tuple that `sklearn.model_selection.learning_curve` returns.
+    """Make a curve from the result of scikit-learn's `learning_curve`.
 
-    Call that with `shuffle=True`: by default it trains on the first rows, in their order.
+    Pass `shuffle=True` to `learning_curve`. Otherwise it trains on the first rows, in their order.
 
     Args:
-        result: Sizes, training scores and test scores, and the two times if they were asked for.
-        scoring: The scorer or its name, as `learning_curve` was given it. By default "accuracy". A
-            regressor's own score is "r2".
-        owned: The rows of X. By default the largest size, which leaves out the rows that scored it.
-        eval_rows: The rows that scored each fit.
+        result: The whole tuple that `sklearn.model_selection.learning_curve` returned: the sizes, the
+            training scores and the test scores, and optionally the fit and score times.
+        scoring: The scorer, or its name, that you passed to `learning_curve`. The default is "accuracy". If
+            you used the default score of a regressor, pass "r2".
+        owned: The number of examples that you own, which is usually `len(X)`. The default is the largest
+            training size, which does not count the test rows.
+        eval_rows: The number of test rows that each fit was scored on.
+
+    Returns:
+        A `Curve` with one entry for each size and split. Fits with a score of NaN are in its `failures`.
+
+    Raises:
+        InputError: If the scores do not match `scoring`, or if every fit failed.
+
+    Example:
+        >>> result = learning_curve(GaussianNB(), X, y, shuffle=True, random_state=0)
+        >>> curve = dw.from_learning_curve(result, owned=len(X))
     """
     if not isinstance(result, Sequence) or len(result) not in (3, 5):
-        raise InputError("Give all that learning_curve returns, as one tuple of three or five arrays.")
+        raise InputError("Pass everything that learning_curve returns, as one tuple of three or five arrays.")
     sizes = as_counts("The training sizes", result[0])
     train, test, *times = (as_floats("The scores", each) for each in result[1:])
     if (
@@ -86,8 +98,8 @@ def from_learning_curve(
 def _loss_of(scoring: Any, scores: Floats) -> ScorerLoss:
     if scoring is None and not 0 <= scores.min() <= scores.max() <= 1:
         raise InputError(
-            f"The scores run from {scores.min():g} to {scores.max():g}, so they are no accuracies. "
-            "Name the scorer, as in scoring='r2' or scoring='neg_mean_squared_error'."
+            f"The scores range from {scores.min():g} to {scores.max():g}, so they are not accuracies. Name "
+            "the scorer, as in scoring='r2' or scoring='neg_mean_squared_error'."
         )
     scoring = "accuracy" if scoring is None else scoring
     if not (isinstance(scoring, str) or callable(scoring)):
@@ -121,6 +133,7 @@ def _loss_by_name(name: str, scores: Floats) -> ScorerLoss:
 
 def _mismatch(scoring: Any, scores: Floats) -> InputError:
     return InputError(
-        f"The scores reach {scores.max():g}, which does not fit scoring={scoring!r:.60}. Name the scorer as "
-        "learning_curve was given it: a negated loss starts with 'neg_', and any other is at most 1."
+        f"The scores reach {scores.max():g}, which does not fit scoring={scoring!r:.60}. Pass the same "
+        "scorer as you passed to learning_curve. The name of a negated loss starts with 'neg_', and any "
+        "other score is at most 1."
     )

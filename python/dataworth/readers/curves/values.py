@@ -35,8 +35,8 @@ class Values:
         texts = texts.str.replace("%%", "%", literal=True)
         return texts.set(texts.str.to_lowercase().is_in(self.marks).fill_null(False), None)
 
-    def has_numbers(self, name: str) -> bool:
-        return bool(self.texts(name).str.contains(r"^\W*\d").any())
+    def is_number(self, name: str) -> Mask:
+        return self.texts(name).str.contains(r"^\W*\d").fill_null(False).to_numpy()
 
     def has_percent_sign(self, name: str) -> Mask:
         return self.texts(name).str.ends_with("%").fill_null(False).to_numpy()
@@ -77,8 +77,8 @@ class Values:
             self.log.warn(
                 "unknown-size",
                 f"left out {counted(int(unknown.sum()), 'rows')} with no count in column {quoted(name)} "
-                f"(line {listed(lines[unknown])}), so you may own more examples than the curve shows. "
-                f"Write the count there, or say how many 'all' is with {option('full-size')}.",
+                f"(line {listed(lines[unknown])}), so you may own more examples than the curve shows. Write "
+                f"the count there, or give the number of examples in 'all' with {option('full-size')}.",
                 serious=bool(np.isinf(n[unknown]).any()),
             )
         kept: Mask = has_result & ~untrained & ~unknown
@@ -87,7 +87,7 @@ class Values:
             cell = self.cells.frame[name][at]
             raise self.log.refusal(
                 f"line {lines[at]:,} has {quoted(cell) if cell else 'nothing'} in column {quoted(name)}. "
-                "Give the count of training examples there, as a whole number from 1."
+                "Give the number of training examples there, as a whole number of at least 1."
             )
         return kept
 
@@ -105,8 +105,8 @@ class Values:
     def _shares_of(self, full_size: int | None, name: str, shares: Floats) -> Floats:
         if full_size is None:
             raise self.log.refusal(
-                f"column {quoted(name)} holds shares of the data, and not counts. Say how many training "
-                f"examples the whole has, with {option('full-size')}."
+                f"column {quoted(name)} contains shares of the data, not counts. Give the size of the full "
+                f"training set with {option('full-size')}."
             )
         if (shares > 1).any():
             raise self.log.refusal(f"column {quoted(name)} has a share above 100%. Give counts of examples.")
@@ -120,7 +120,7 @@ class Values:
             return classes
         if column is None:
             raise self.log.refusal(
-                f"column {quoted(name)} counts the examples of each class, but prices are for all examples. "
+                f"column {quoted(name)} counts the examples of each class, but a curve needs the total. "
                 f"Give the number of classes with {option('classes')}."
             )
         self.log.remarks.append(f"sizes multiplied by {quoted(column)}")
@@ -137,7 +137,7 @@ class Values:
             at = stray.arg_true()[0]
             raise self.log.refusal(
                 f"line {self.cells.lines[at]:,} has {quoted(texts[at])} in column {quoted(texts.name)}, "
-                "which is no number. Correct it, or remove the line."
+                "which is not a number. Correct it, or remove the line."
             )
         ambiguous = column.ambiguous
         of_file = self.file_mark if ambiguous.len() else None
@@ -156,11 +156,24 @@ class Values:
         taken = int(counts[0][:-4]) * (1 if padded else 1000) if counts[0][:-4].isdecimal() else counts[0]
         self.log.warn(
             "assumed-thousands",
-            f"took {quoted(counts[0])} in column {quoted(counts.name)} to be {taken}, but the mark may set "
-            f"off either decimals or thousands. Write the counts without it, or give {option('decimal')}.",
+            f"took {quoted(counts[0])} in column {quoted(counts.name)} to be {taken}, but its separator may "
+            "mark either decimals or thousands. Write the counts without separators, or give "
+            f"{option('decimal')}.",
             serious=True,
         )
         return padded
+
+
+def finite_results(results: Floats, cells: Cells, log: ReadLog) -> Mask:
+    """Marks the finite results, and warns of the others. `results` has a row for each result column."""
+    finite: Mask = np.isfinite(results)
+    if not finite.all():
+        log.warn(
+            "skipped-rows",
+            f"left out {counted(int((~finite).sum()), 'fits')} with no finite result "
+            f"(line {listed(cells.lines[~finite.all(axis=0)])}).",
+        )
+    return finite
 
 
 def time_column(names: list[str], size: str) -> str | None:

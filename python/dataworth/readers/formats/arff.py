@@ -40,8 +40,8 @@ def read_arff(text: str, log: ReadLog) -> Cells:
         row = _sparse(line, zeros) if line.startswith("{") else _dense(line, len(names))
         if row is None or len(row) != len(names):
             raise log.refusal(
-                f"line {number:,} ({quoted(line)}) does not hold one value for each of the {len(names):,} "
-                "attributes. Correct it, and put quotes around values that hold a comma."
+                f"line {number:,} ({quoted(line)}) does not have one value for each of the {len(names):,} "
+                "attributes. Correct it, and put quotes around values that contain a comma."
             )
         rows.append(row)
         numbers.append(number)
@@ -84,10 +84,10 @@ def _attributes(content: Iterator[tuple[int, str]], log: ReadLog) -> tuple[list[
             kinds[-1] += line
         elif not line.lower().startswith("@relation"):
             raise log.refusal(
-                f"line {number:,} ({quoted(line)}) is no ARFF attribute of numbers, categories, text or "
-                "dates. Correct it, or save the table as CSV."
+                f"line {number:,} ({quoted(line)}) is not a numeric, nominal, string or date attribute of "
+                "ARFF. Correct it, or save the table as CSV."
             )
-    raise log.refusal("it has no @data line. Copy the ARFF file again, whole.")
+    raise log.refusal("it has no @data line. Check that the ARFF file is complete.")
 
 
 def _dense(line: str, width: int) -> list[str | None] | None:

@@ -31,7 +31,10 @@ def read_npz(data: bytes, log: ReadLog) -> Cells:
     }
     if len(lengths) > 1 or 0 in lengths:
         shapes = listed(f"{name} {each.shape}" for name, each in arrays.items())
-        raise log.refusal(f"its NumPy arrays, {shapes}, are not numbers or text with the same rows. {fix}")
+        raise log.refusal(
+            f"its NumPy arrays ({shapes}) must contain numbers or text, and have the same number of rows. "
+            f"{fix}"
+        )
     flat = {name: each.reshape(len(each), -1) for name, each in arrays.items()}
     size_limits.check_shape(log.source, lengths.pop(), sum(each.shape[1] for each in flat.values()))
     return _cells(
@@ -51,8 +54,8 @@ def read_libsvm(text: str, log: ReadLog) -> Cells:
         features, labels = load_svmlight_file(io.BytesIO(text.encode(errors="replace")), zero_based=True)
     except (ValueError, OverflowError) as cause:
         raise log.refusal(
-            f"it cannot be read as LIBSVM ({cause!s:.100}). Give each line one label and rising indices, or "
-            "save the table as CSV."
+            f"it cannot be read as LIBSVM ({cause!s:.100}). Give each line one label and increasing "
+            "indices, or save the table as CSV."
         ) from None
     first = int(0 not in features.indices)
     size_limits.check_shape(log.source, features.shape[0], features.shape[1] + 1 - first)

@@ -60,7 +60,7 @@ def standard_csv(text: str, log: ReadLog) -> StandardCsv:
 
 
 def _detected_delimiter(text: str, log: ReadLog) -> str:
-    """The mark on whose count most lines agree. Ties go to the rarer mark, as in `1,5;2,5`."""
+    """The character that occurs equally often on most lines. Ties go to the rarer one, as in `1,5;2,5`."""
     lines = _QUOTED.sub("x", text[:_SAMPLE]).split("\n")
     lines = [line for line in lines if line.strip() and not line.startswith("```")][:_SAMPLED_LINES]
     lines = [line for line in lines if not line.startswith("#")] or lines
@@ -77,13 +77,14 @@ def _detected_delimiter(text: str, log: ReadLog) -> str:
     if not any(mark in line for line in lines for mark in "\t;|,"):
         return _ONE_COLUMN
     raise log.refusal(
-        "it does not look like a table, since its lines have differing numbers of cells. If it is one, name "
-        f"its delimiter with {option('delimiter')}, or skip the text above it with {option('skip-rows')}."
+        "it does not look like a table, since its lines have different numbers of cells. If it is a table, "
+        f"set the delimiter with {option('delimiter')}, or skip the text above it with "
+        f"{option('skip-rows')}."
     )
 
 
 def _is_aligned(text: str) -> bool:
-    """Whether wider gaps part the columns, and single spaces lie within names and cells."""
+    """Whether columns are separated by several spaces, so that single spaces belong to the cells."""
     lines = [line for line in text[:_SAMPLE].split("\n")[:_SAMPLED_LINES] if line]
     wide, any_gap = (_agreement([len(re.findall(gap, line)) for line in lines]) for gap in ("  +", " +"))
     return wide > any_gap

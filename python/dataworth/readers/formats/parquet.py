@@ -17,6 +17,8 @@ from dataworth.readers.log import ReadLog, quoted
 
 UNNAMED_INDEX = "__index_level_"
 _BYTES_OF_AN_ITEM = 8
+# The last is what polars says of a decimal256 column.
+_UNSUPPORTED = re.compile("not (yet )?(supported|implemented)|unsupported|precision must be", re.IGNORECASE)
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 
@@ -29,7 +31,7 @@ def read_parquet(data: bytes, log: ReadLog) -> Cells:
 
 @contextmanager
 def reading_parquet(log: ReadLog) -> Iterator[None]:
-    """Turns what polars raises for a damaged file into a refusal."""
+    """Turns the errors that polars raises for a damaged file into an InputError."""
     # Without this, polars panics on a time zone such as +05:30. It has no other setting for that.
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     try:
@@ -42,9 +44,9 @@ def reading_parquet(log: ReadLog) -> Iterator[None]:
 
 def collected(scan: pl.LazyFrame, log: ReadLog) -> pl.DataFrame:
     try:
-        return _collected(scan, log)
+        return _within_limits(scan, log).collect()
     except pl.exceptions.PolarsError:
-        return _collected(scan.select(_usable_columns(scan, log)), log)
+        return _within_limits(scan.select(_usable_columns(scan, log)), log).collect()
 
 
 def pandas_index(file: IO[bytes]) -> list[str]:
@@ -68,19 +70,17 @@ def typed_cells(frame: pl.DataFrame, index: Sequence[str], log: ReadLog) -> Cell
     return Cells(frame, np.arange(frame.height) + 1, row_labels=labels[0] if labels else None)
 
 
-def _collected(scan: pl.LazyFrame, log: ReadLog) -> pl.DataFrame:
-    _check_size(scan, log)
-    return scan.collect()
-
-
 def _usable_columns(scan: pl.LazyFrame, log: ReadLog) -> Iterator[pl.Expr]:
-    """Leaves out the columns in an encoding that polars lacks. A damaged file fails as a whole later."""
+    """Leaves out columns whose type or encoding polars lacks. A damaged file still fails later."""
     for place, name in enumerate(scan.collect_schema().names()):
         try:
             scan.select(pl.nth(place)).head(1).collect()
         except _ERRORS as cause:
-            if re.search("not (yet )?(supported|implemented)|unsupported", str(cause), re.IGNORECASE):
-                log.warn("skipped-column", f"left out column {quoted(name)} ({_first_line(cause)}).")
+            if _UNSUPPORTED.search(str(cause)):
+                log.warn(
+                    "skipped-column",
+                    f"left out column {quoted(name)}, which polars cannot read ({_first_line(cause)}).",
+                )
                 continue
         yield pl.nth(place)
 
@@ -89,7 +89,7 @@ def _first_line(cause: BaseException) -> str:
     return str(cause).split("\n")[0]
 
 
-def _check_size(scan: pl.LazyFrame, log: ReadLog) -> None:
+def _within_limits(scan: pl.LazyFrame, log: ReadLog) -> pl.LazyFrame:
     """The shape comes from the footer. Texts and lists are measured a row group at a time."""
     kinds = scan.collect_schema().dtypes()
     size_limits.check_shape(log.source, scan.select(pl.len()).collect().item(), len(kinds))
@@ -97,6 +97,7 @@ def _check_size(scan: pl.LazyFrame, log: ReadLog) -> None:
     if sizes:
         totals = scan.select(size.cast(pl.Int64).sum().alias(str(at)) for at, size in enumerate(sizes))
         size_limits.check_bytes(log.source, sum(totals.collect(engine="streaming").row(0)))
+    return scan
 
 
 def _sizes(column: pl.Expr, kind: pl.DataType) -> Iterator[pl.Expr]:
@@ -140,4 +141,6 @@ def _flattened(column: pl.Series, log: ReadLog) -> Iterator[pl.Series]:
     elif kind.is_numeric() or kind.is_temporal() or kind == pl.String:
         yield column
     else:
-        log.warn("skipped-column", f"left out column {quoted(column.name)}, which holds {kind} values.")
+        log.warn(
+            "skipped-column", f"left out column {quoted(column.name)}, since {kind} values cannot be used."
+        )

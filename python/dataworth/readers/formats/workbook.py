@@ -63,8 +63,8 @@ def _chosen_sheet(book: fastexcel.ExcelReader, log: ReadLog) -> str:
     if len(tables) > 1:
         log.warn(
             "several-sheets",
-            f"read sheet {quoted(tables[0])}, and not {listed(map(quoted, tables[1:]))}. "
-            f"Choose with {option('sheet')}.",
+            f"read sheet {quoted(tables[0])}, and not {listed(map(quoted, tables[1:]))}. To read another "
+            f"sheet, use {option('sheet')}.",
         )
     return tables[0]
 

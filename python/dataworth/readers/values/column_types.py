@@ -1,4 +1,4 @@
-"""Giving each column its kind: whole numbers, numbers, dates or text."""
+"""Detects the type of each column: integers, floats, dates or text."""
 
 from collections.abc import Collection
 
@@ -32,8 +32,9 @@ def typed_frame(
     plain = {name: typed for name in untyped if (typed := _plain_numbers(columns[name], log)) is not None}
     if len(untyped) - len(plain) > size_limits.MOST_FORMATTED_COLUMNS:
         raise log.refusal(
-            f"{len(untyped) - len(plain):,} of its columns hold more than plain numbers, and the limit is "
-            f"{size_limits.MOST_FORMATTED_COLUMNS:,}. Drop some, or pass a data frame to dataworth.measure."
+            f"{len(untyped) - len(plain):,} of its columns contain text, dates or formatted numbers, and "
+            f"the limit is {size_limits.MOST_FORMATTED_COLUMNS:,}. Drop some, or pass a data frame to "
+            "dataworth.measure."
         )
     columns |= plain | {name: columns[name].cast(pl.String) for name in as_text}
     for name in untyped:
@@ -92,17 +93,17 @@ class _ColumnConverter:
         if stray.any():
             self.log.warn(
                 "unreadable-cells",
-                f"took {counted(int(stray.sum()), 'cells')} of column {quoted(column.name)} as missing, "
-                f"being no {'number' if values.dtype.is_numeric() else 'date'}: "
-                f"{listed(map(quoted, column.filter(stray).unique(maintain_order=True)), 3)} "
-                f"(first on line {self.lines[stray.arg_true()[0]]:,}). Correct them, or keep it as text with "
+                f"took {counted(int(stray.sum()), 'cells')} of column {quoted(column.name)} as missing, for "
+                f"not being a {'number' if values.dtype.is_numeric() else 'date'}: "
+                f"{listed(map(quoted, column.filter(stray).unique(maintain_order=True)), 3)} (first on line "
+                f"{self.lines[stray.arg_true()[0]]:,}). Correct them, or keep the column as text with "
                 f"{option('text-column')}.",
             )
         percents = texts.str.ends_with("%")
         if percents.any() and (~percents & (values.cast(pl.Float64).abs() > 1)).any():
             raise self.log.refusal(
-                f"column {quoted(column.name)} has numbers both with and without a percent sign. "
-                f"Write them all one way, or keep it as text with {option('text-column')}."
+                f"column {quoted(column.name)} has numbers both with and without a percent sign. Write them "
+                f"all the same way, or keep the column as text with {option('text-column')}."
             )
         return typed
 
@@ -157,8 +158,8 @@ class _ColumnConverter:
             if len(look) > 1 and (first := first_by_look.setdefault(look, level)) != level:
                 self.log.warn(
                     "lookalike-categories",
-                    f"column {quoted(levels.name)} has both {quoted(first)} and {quoted(level)}, which count "
-                    "as two categories. If they are one, spell them alike.",
+                    f"column {quoted(levels.name)} has both {quoted(first)} and {quoted(level)}, which "
+                    "count as two categories. If they mean the same, spell them the same way.",
                 )
                 return
 
@@ -175,7 +176,7 @@ class _ColumnConverter:
         if are_codes or (texts.len() <= column.len() / 2 and twins.str.contains(r"\.").all()):
             first, second = twins.filter(twins.cast(pl.Float64) == float(twins[0]))[:2]
             taken = (
-                "codes. If they are numbers, write them alike"
+                "different codes. If they are numbers, write them the same way"
                 if are_codes
                 else f"one number. If they are codes, give {option('text-column')}"
             )
@@ -190,7 +191,7 @@ class _ColumnConverter:
 
     @staticmethod
     def _is_mostly_readable(column: pl.Series, texts: pl.Series, readable: pl.Series) -> bool:
-        """A few words among many values are slips. Among few values they are categories, as in 1, 2, 3+."""
+        """A few words among many numbers are mistakes. Among few numbers they are categories: 1, 2, 3+."""
         if readable.all() or not readable.any():
             return bool(readable.all())
         values = int(readable.sum())

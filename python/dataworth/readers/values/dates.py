@@ -76,9 +76,9 @@ def inferred_order(columns: Iterable[Dates]) -> DateOrder | None:
 
 
 def date_order(column: Dates, given: DateOrder | None, of_file: DateOrder | None, log: ReadLog) -> DateOrder:
-    """By option, else as the column shows, else as the rest of its file does."""
+    """The order from the option, else from the column's own cells, else from the rest of the file."""
     name = quoted(column.texts.name)
-    fix = f"Give day-first or month-first to {option('date-order')}"
+    fix = f"Set {option('date-order')} to day-first or month-first"
     if given is None and all(map(column.needs, ORDERS)):
         raise log.refusal(f"column {name} mixes dates that start with the day and with the month. {fix}.")
     order = given or inferred_order([column]) or of_file

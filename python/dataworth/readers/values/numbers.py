@@ -33,7 +33,7 @@ def plain_characters(texts: pl.Series) -> pl.Series:
 
 
 def parse_numbers(texts: pl.Series, mark: Decimal, *, counts: bool = False) -> pl.Series:
-    """Floats, with null for what is no number under this decimal mark. Only `counts` may be 10k or 2M."""
+    """Returns floats, with null for what is not a number. Only `counts` may be written as 10k or 2M."""
     plain = texts.cast(pl.Float64, strict=False)
     if plain.null_count() == texts.null_count():
         if mark == ".":
@@ -99,15 +99,15 @@ def inferred_mark(columns: Iterable[Numbers]) -> Decimal | None:
 
 
 def decimal_mark(column: Numbers, of_file: Decimal | None, plain_numbers: bool, log: ReadLog) -> Decimal:
-    """By option, else as the column shows, else as the rest of its file does."""
+    """The mark from the option, else from the column's own cells, else from the rest of the file."""
     mark = log.options.get("decimal") or inferred_mark([column]) or of_file
     if mark is None and (ambiguous := column.ambiguous).len():
         cell = f"{quoted(ambiguous[0])} in column {quoted(column.texts.name)}"
-        fix = f"Give '.' or ',' to {option('decimal')}."
+        fix = f"Set the decimal mark to '.' or ',' with {option('decimal')}."
         if not plain_numbers:
-            raise log.refusal(f"the mark in {cell} may set off either decimals or thousands. {fix}")
+            raise log.refusal(f"the separator in {cell} may mark either decimals or thousands. {fix}")
         if "," in ambiguous[0]:
-            log.warn("assumed-thousands", f"took the comma in {cell} to set off thousands. {fix}")
+            log.warn("assumed-thousands", f"took the comma in {cell} as a thousands separator. {fix}")
     if mark == "," and "decimal commas" not in log.remarks:
         log.remarks.append("decimal commas")
     return mark or "."
