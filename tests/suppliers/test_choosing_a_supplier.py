@@ -148,6 +148,15 @@ def test_rows_with_only_a_cheap_label_train_and_are_owned_but_never_score():
     assert "unlabelled-rows" not in codes(found)
 
 
+def test_a_long_curve_of_noisy_labels_does_not_promise_less_error_than_is_possible():
+    """No model errs less than the distance between the two classes allows."""
+    X, y = pilot(4_000)
+    trusted = np.where(np.arange(4_000) < 400, y, np.nan)
+    found = compare(X, trusted, offer("experts", trusted, 1), offer("crowd", flipped(y, 0.2), 0.05))
+    assert found.plan.owned == 4_000
+    assert found.plan.current_error == pytest.approx(stats.norm.sf(0.25 * 60**0.5 / 2), abs=0.05)
+
+
 def test_owned_labels_that_harm_the_model_are_left_out():
     X, y = pilot(1_200)
     trusted = np.where(np.arange(1_200) < 300, y, np.nan)

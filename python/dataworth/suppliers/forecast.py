@@ -81,6 +81,12 @@ def supplier_forecasts(pilot: Pilot, make_forecast: Callable[[Curve], Forecast])
         key=lambda pair: pair[0].sizes[-1] * pair[1].worth.mean(),
     )
     shared = trusted if longest is pilot.curve else make_forecast(longest)
+    if shared is not trusted:
+        # Taking the bias out of the shared forecast must not leave less loss than the trusted rows showed.
+        owned = pilot.curve.owned
+        most = harm.bias_between(trusted.error(owned), shared.error(owned / of_longest.worth))
+        of_longest = of_longest._replace(bias=np.minimum(of_longest.bias, most))
+        pairs = [(trial, of_longest if trial.curve is longest else quality) for trial, quality in pairs]
 
     def forecast_of(held: Sequence[_Rows], curve: Curve, bought: Quality) -> SupplierForecast:
         counts = [rows.size for rows in held]

@@ -25,6 +25,9 @@ _SEVERITY, _SEVERITY_SPREAD = 0.8, 0.5
 # The Beta distribution of the systematic share of that harm, by whether the errors show a pattern.
 _SYSTEMATIC = {False: (1.0, 2.0), True: (3.0, 1.0)}
 _LEAST_RELIABILITY = 0.02
+# From this multiple of the trusted curve's length, the end of a supplier's curve is evidence of its own.
+_MUCH_FURTHER = 1.5
+_ONE_DEVIATION = 0.68
 
 
 class Quality(NamedTuple):
@@ -60,6 +63,13 @@ class Harm:
         harmed: Floats = np.maximum(loss - np.expm1(-bias) * np.maximum(self.chance - loss, 0), 0)
         return harmed
 
+    def bias_between(self, loss: float, harmed: Floats) -> Floats:
+        """The bias that turns one loss into the other; 0 if the other is no higher."""
+        tiny = np.finfo(float).eps
+        if self.chance is None:
+            return np.log(np.maximum(harmed / max(loss, tiny), 1)) / self.power
+        return np.log(np.maximum((self.chance - loss) / np.maximum(self.chance - harmed, tiny), 1))
+
 
 def harm_of(pilot: Pilot) -> Harm:
     curve, sample = pilot.curve, pilot.trials[0].sample
@@ -88,10 +98,21 @@ def quality_of(trial: Trial, trusted: Forecast, harm: Harm) -> Quality:
     diluted = trusted.error(np.maximum(n * worth[:, None], 1))
     expected = (harm(diluted, bias[:, None]) - trusted.error(n)).mean(axis=1)
     misses = ((gap - expected) / noise) ** 2
+    if trial.curve.sizes[-1] >= _MUCH_FURTHER * trusted.curve.sizes[-1]:
+        misses += _misses_at_far_end(trial.curve, trusted, harm, Quality(worth, bias))
     order = np.argsort(lost)
     weights = np.cumsum(np.exp((misses.min() - misses[order]) / 2))
     drawn = rng.permutation(order[np.searchsorted(weights, (np.arange(DRAWS) + 0.5) / DRAWS * weights[-1])])
     return Quality(worth[drawn], bias[drawn])
+
+
+def _misses_at_far_end(supplied: Curve, trusted: Forecast, harm: Harm, candidates: Quality) -> Floats:
+    """In squared standard errors. A loss that went on falling rules out a large bias."""
+    evidence, sizes = pool(supplied), np.maximum(supplied.sizes[-1] * candidates.worth, 1)
+    low, high = trusted.interval(float(np.median(sizes)), level=_ONE_DEVIATION)
+    expected = harm(trusted.error(sizes), candidates.bias)
+    misses: Floats = ((evidence.error[-1] - expected) / np.hypot(evidence.noise[-1], (high - low) / 2)) ** 2
+    return misses
 
 
 def _measured_gap(supplied: Curve, trusted: Curve) -> tuple[Floats, float, float]:
