@@ -133,3 +133,15 @@ def test_a_category_of_100000_levels_builds_no_dense_matrix(learner):
     tracemalloc.stop()
     assert curve.failures == ()
     assert peak < 100e6
+
+
+@pytest.mark.parametrize("option", ["max_depth=1", "max_leaf_nodes=2", "min_samples_leaf=120"])
+@pytest.mark.parametrize("metric", ["error", "mae"])
+def test_a_tree_whose_size_is_limited_cannot_learn_three_steps(option, metric):
+    steps = np.arange(600) % 3
+    free, held = (
+        dw.measure(learner, steps[:, None], steps, metric=metric, sizes=[300], cv=2, repeats=1).mean_error[0]
+        for learner in ("tree", f"tree({option})")
+    )
+    assert free == 0
+    assert held >= 0.3

@@ -15,8 +15,20 @@ PRUNING_CONFIDENCE = 0.1
 
 
 class _PrunedTree(BaseEstimator):  # type: ignore[misc]
-    def __init__(self, random_state: int | None = None) -> None:
+    def __init__(
+        self,
+        random_state: int | None = None,
+        *,
+        max_depth: int | None = None,
+        max_leaf_nodes: int | None = None,
+        min_samples_leaf: int | None = None,
+    ) -> None:
         self.random_state = random_state
+        self.max_depth, self.max_leaf_nodes = max_depth, max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+
+    def _given_options(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params().items() if value is not None}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -28,7 +40,7 @@ class PrunedTreeClassifier(ClassifierMixin, _PrunedTree):  # type: ignore[misc]
     """Prunes by an upper confidence bound on each node's errors, as C4.5 does."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self.grown_ = DecisionTreeClassifier(criterion="entropy", random_state=self.random_state)
+        self.grown_ = DecisionTreeClassifier(criterion="entropy", **self._given_options())
         nodes = self.grown_.fit(X, y, sample_weight=sample_weight).tree_
         self.classes_ = self.grown_.classes_
         rows, shares = nodes.n_node_samples, nodes.value[:, 0]
@@ -51,7 +63,7 @@ class PrunedTreeRegressor(RegressorMixin, _PrunedTree):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         least_leaf = int(np.clip(len(y) // 10, 1, 5))
-        self.grown_ = DecisionTreeRegressor(min_samples_leaf=least_leaf, random_state=self.random_state)
+        self.grown_ = DecisionTreeRegressor(min_samples_leaf=least_leaf).set_params(**self._given_options())
         nodes = self.grown_.fit(X, y, sample_weight=sample_weight).tree_
         squares, leaves = nodes.impurity * nodes.n_node_samples, nodes.children_left < 0
         noise = squares[leaves].sum() / max(len(y) - leaves.sum(), 1)
