@@ -113,7 +113,7 @@ def command(
             planned.show(as_json=as_json, plot=plot)
         return
     if suppliers is not None:
-        from dataworth.cli.commands.plan_suppliers import (  # This loads SciPy.
+        from dataworth.cli.commands.plan.suppliers import (  # This loads SciPy.
             plan_with_suppliers,
             show_suppliers,
         )
@@ -134,7 +134,7 @@ def command(
         )
 
     if pool.are_given or to_label is not None:
-        from dataworth.cli.commands.plan_pool import plan_with_pool  # This loads polars.
+        from dataworth.cli.commands.plan.pool import plan_with_pool  # This loads polars.
 
         data, options = pool.labelled_file(source), forecasting.options()
         if not options.keys() & {"family", "forecaster"}:

@@ -6,8 +6,8 @@ import click
 
 from dataworth.campaign.campaign import Campaign, check_export, read_file, read_pool_file
 from dataworth.campaign.records import plain
-from dataworth.cli.commands.campaign_labels import correct, export, recheck
-from dataworth.cli.commands.campaign_terms import change, start
+from dataworth.cli.commands.campaign.labels import correct, export, recheck
+from dataworth.cli.commands.campaign.terms import change, start
 from dataworth.cli.options.fail_if import Advice, fail_if_option, note_advice
 from dataworth.cli.options.files import CurveFlags, TableFlags
 from dataworth.cli.options.groups import flag_group
