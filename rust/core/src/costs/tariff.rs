@@ -71,6 +71,10 @@ pub struct Tariff {
 
 impl Tariff {
     pub fn new(lines: Vec<Line>, packs: Option<Packs>, min_order: f64, min_charge: f64) -> Result<Self> {
+        let mut amounts = lines.iter().flat_map(|line| [line.unit, line.fixed.abs()]).chain([min_charge]);
+        if let Some(found) = amounts.find(|amount| !(0.0..f64::INFINITY).contains(amount)) {
+            return Err(Error::Value { name: "A price list", found, wanted: "finite prices from 0" });
+        }
         let counts = lines.iter().flat_map(|line| [line.low, line.high]);
         let of_packs = packs.iter().flat_map(|packs| [packs.divisor, packs.period]);
         match counts.chain(of_packs).chain([min_order]).find(|count| !(*count >= 0.0 && count.fract() == 0.0))
