@@ -1,11 +1,15 @@
 """The `race` fixture, and the table of ratios that ends a run of `pytest benches`."""
 
 import os
+import platform
+import re
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from dataworth._core import vector_paths
 
 OURS = "dataworth"
 SECONDS = pytest.StashKey[dict]()
@@ -57,10 +61,17 @@ def real_curves_file():
     return path
 
 
+def processor():
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.is_file() else None
+    return name[1] if name else platform.processor()
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter, config):
     write = terminalreporter.write_line
     terminalreporter.section("median times, and each peer's over ours")
+    write(f"processor: {processor()}; vectors: {vector_paths()[-1]}; cores: {os.cpu_count()}")
     for work, contenders in config.stash[SECONDS].items():
         write(work)
         ours, _ = contenders.get(OURS, (None, None))

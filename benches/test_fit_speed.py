@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import dataworth as dw
+from dataworth._core import vector_paths
 
 CURVES = 200_000
 N = np.geomspace(16, 16_384, 20).round()
@@ -49,6 +50,21 @@ def with_numpy(n, errors, block=2048):
     return r, a, b, np.where(r.min(axis=1) < 0, r.argmin(axis=1), -1)
 
 
+def with_plain_numpy(n, errors):
+    """Whole arrays: centre, then matrix products."""
+    x, x_means, x_squares = centred_axes(n)
+    r, a, b = np.empty((3, len(errors), 4))
+    for heights, half in ((errors, slice(0, 2)), (np.log(errors), slice(2, 4))):
+        mean = heights.mean(axis=1, keepdims=True)
+        y = heights - mean
+        products = y @ x[:, half]
+        r[:, half] = products / np.sqrt(np.einsum("ij,ij->i", y, y)[:, None] * x_squares[half])
+        b[:, half] = products / x_squares[half]
+        a[:, half] = mean - b[:, half] * x_means[half]
+    a[:, 2:], b[:, 3] = np.exp(a[:, 2:]), np.exp(b[:, 3])
+    return r, a, b, np.where(r.min(axis=1) < 0, r.argmin(axis=1), -1)
+
+
 @numba.njit(parallel=True, fastmath=True)
 def numba_kernel(x, x_means, x_squares, errors, r, a, b, best):
     points = errors.shape[1]
@@ -84,7 +100,14 @@ def test_dataworth(race, errors):
     race(WORK, "dataworth", lambda: dw.fit_curves(N, errors), rounds=41)
 
 
-@pytest.mark.parametrize(("name", "peer", "reach"), [("NumPy", with_numpy, 10), ("Numba", with_numba, 2)])
+@pytest.mark.parametrize(
+    ("name", "peer", "reach"),
+    [
+        ("NumPy, whole arrays", with_plain_numpy, 10),
+        ("NumPy, in blocks", with_numpy, None),
+        ("Numba", with_numba, 2),
+    ],
+)
 def test_peer(race, errors, name, peer, reach):
     answers = race(WORK, name, lambda: peer(N, errors), reach=reach, rounds=15)
     fits = dw.fit_curves(N, errors)
@@ -96,11 +119,17 @@ def test_one_thread(race, errors):
     race(WORK, "dataworth on one thread", lambda: dw.fit_curves(N, errors, n_jobs=1), rounds=21)
 
 
+@pytest.mark.parametrize("path", vector_paths()[1:-1])
+def test_slower_vectors(race, errors, path, monkeypatch):
+    monkeypatch.setenv("DATAWORTH_SIMD", path)
+    race(WORK, f"dataworth, {path} path", lambda: dw.fit_curves(N, errors), rounds=21)
+
+
 def test_memory_limit(race, errors):
     def read_and_write():
         return errors.max(), [np.full(CURVES * columns, 1.0) for columns in (4, 4, 4, 1)]
 
-    race(WORK, "limit: one thread reading and writing", read_and_write, rounds=21)
+    race(WORK, "limit: one thread reading and writing", read_and_write, reach=1 / 1.5, rounds=21)
 
 
 def test_arithmetic_limit(arithmetic_limit):

@@ -28,6 +28,13 @@ if kind == "curves":
     errors = rng.random((count, 20))
     call = lambda count: vars(dw.fit_curves(n, errors[:count]))
     output_bytes = 104 * count
+elif kind == "plans":
+    errors = 0.1 + rng.uniform(1, 2, (count, 1)) / np.sqrt(n[7:])
+    call = lambda count: dw.sweep(
+        dw.Curves.from_arrays(n[7:], errors[:count], eval_rows=2000),
+        per_example=0.4, per_error=5, predictions=1e5, risk=True,
+    )
+    output_bytes = 58 * count
 else:
     forecast = dw.forecast(dw.Curve(n, 0.1 + 2 / np.sqrt(n), eval_rows=1000, fit_seconds=n / 100))
     prices = rng.random((2, count))
@@ -67,7 +74,7 @@ def verdict(met):
     return "met" if met else "MISSED"
 
 
-@pytest.mark.parametrize(("kind", "count"), [("curves", 200_000), ("scenarios", 100_000)])
+@pytest.mark.parametrize(("kind", "count"), [("curves", 200_000), ("plans", 30_000), ("scenarios", 100_000)])
 def test_ten_times_the_work(finding, kind, count):
     (seconds, memory, _), (more_seconds, more_memory, _) = measured(kind, count), measured(kind, 10 * count)
     slower, larger = more_seconds / seconds, more_memory / memory

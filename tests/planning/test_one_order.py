@@ -89,9 +89,9 @@ def test_the_items_add_up(size):
 def test_the_schedule_and_its_plan_share_one_search(goal, monkeypatch):
     """A schedule that only looks at the forecast leaves the search to the plan, and costs as much work."""
     forecast, calls = fan(), []
-    for method in ("error", "futures"):
-        original = getattr(dw.Forecast, method)
-        monkeypatch.setattr(dw.Forecast, method, lambda *given, f=original: calls.append(f) or f(*given))
+    for method in ("_error", "_quantiles"):
+        original = getattr(type(forecast), method)
+        monkeypatch.setattr(type(forecast), method, lambda *given, f=original: calls.append(f) or f(*given))
 
     def calls_of(schedule):
         calls.clear()

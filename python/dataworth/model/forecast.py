@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
@@ -122,6 +122,11 @@ class Forecast(ArrayValue, Shown, ABC):
         """
         return None
 
+    @cached_property
+    def _largest(self) -> int:
+        """The largest size measured."""
+        return int(self.curve.n.max())
+
     @property
     def _spline(self) -> Spline | None:
         """The expected loss, where it is a spline. The core then searches it without calling back."""
@@ -198,7 +203,7 @@ class Forecast(ArrayValue, Shown, ABC):
         """Return the chance that the true loss at the training size `n` is at most `error`."""
         sizes = checked_sizes(n)
         scores = scores_of_loss(self._quantiles(sizes.ravel()), as_goal(error, self.curve.metric))
-        return _shaped(np.array([NormalDist().cdf(score) for score in scores.tolist()]), sizes)
+        return _shaped(np.array(list(map(NormalDist().cdf, scores.tolist()))), sizes)
 
     def size_for(self, error: float, confidence: float = 0.9) -> int | None:
         """Return the smallest training size that reaches a loss, or None if no size does.
@@ -213,7 +218,7 @@ class Forecast(ArrayValue, Shown, ABC):
         goal, confidence = as_goal(error, self.curve.metric), as_probability("confidence", confidence)
         low, high = int(self.curve.n.min()), Limits(owned=self.curve.owned).largest
         while True:
-            sizes = np.unique(np.geomspace(low, high, _SEARCH_POINTS).round())
+            sizes = log_spaced(low, high, _SEARCH_POINTS)
             (reached,) = np.nonzero(self.quantile(sizes, confidence) <= goal)
             if not reached.size:
                 return None
@@ -230,7 +235,7 @@ class Forecast(ArrayValue, Shown, ABC):
         Returns:
             An array of losses, with one row for each curve and one column for each size.
         """
-        sizes, largest = checked_sizes(n).ravel(), float(self.curve.n.max())
+        sizes, largest = checked_sizes(n).ravel(), self._largest
         table = np.ascontiguousarray(self._quantiles(np.append(sizes, largest)))
         losses = futures_at(table, sizes / largest, highest_loss(self.curve.is_rate), future_draws())
         return losses.reshape(sizes.size, FUTURES).T
@@ -260,7 +265,7 @@ class Forecast(ArrayValue, Shown, ABC):
         return f"Forecast({self.family!r}, {self.curve.metric!r} {losses})"
 
     def _at_scores(self, table: Floats, scores: Floats) -> Floats:
-        return np.clip(losses_at_scores(table, scores), 0.0, highest_loss(self.curve.is_rate))
+        return losses_at_scores(table, scores).clip(0.0, highest_loss(self.curve.is_rate))
 
     def cpu_seconds(self, n: ArrayLike) -> Floats:
         """Return the expected time of one fit at the training size `n`, in seconds.
@@ -271,6 +276,13 @@ class Forecast(ArrayValue, Shown, ABC):
         if self.runtime is None:
             raise no_fit_times()
         return self.runtime(n)
+
+
+def log_spaced(low: int, high: int, count: int) -> Floats:
+    """Whole numbers from `low` to `high`, evenly spaced on a log scale. They may repeat."""
+    sizes: Floats = np.minimum(np.rint(low * (high / low) ** (np.arange(count) / (count - 1))), high)
+    sizes[-1] = high
+    return sizes
 
 
 def has_enough_sizes(curve: Curve) -> bool:

@@ -2,12 +2,12 @@
 
 import math
 import numbers
-from dataclasses import replace
 from functools import partial
 
+from dataworth.model.costs import cost_of_order
 from dataworth.model.errors import DataworthError, PluginError
-from dataworth.model.forecast import Forecast
 from dataworth.model.plan import Choosing, Plan
+from dataworth.model.value import changed
 from dataworth.planning.doubts import doubts
 from dataworth.planning.goals.advice import with_goal_case
 from dataworth.planning.goals.proof_budget import with_proof_paid
@@ -30,7 +30,7 @@ def _advise(schedule: Schedule, state: ScheduleState) -> Plan:
     buy = next_order(schedule, state)
     plan = Plan(
         buy=buy,
-        order_cost=float(state.costs.order_cost(buy)),
+        order_cost=cost_of_order(buy, state.costs),
         schedule=schedule.name,
         warnings=state.curve.warnings if state.curve else (),
         curve=state.curve,
@@ -38,26 +38,26 @@ def _advise(schedule: Schedule, state: ScheduleState) -> Plan:
         limits=state.limits,
     )
     if not buy:
-        plan = replace(plan, order_saving=0.0, order_saving_interval=(0.0, 0.0), order_loss_chance=0.0)
+        plan = changed(plan, order_saving=0.0, order_saving_interval=(0.0, 0.0), order_loss_chance=0.0)
     # A schedule that did not look at the forecast is not explained by it.
     problem = problem_of(state) if state.forecast_was_read else None
     if problem is None:
         return plan
     if buy and state.costs.prices_errors:
-        plan = _with_order_figures(plan, problem.forecast)
+        plan = _with_order_figures(plan, problem)
     plan = _with_case(plan, problem) if state.goal is None else with_goal_case(plan, problem, state.goal)
     if isinstance(problem.forecast, PoolForecast):
-        plan = replace(plan, choosing=_choosing(plan, problem.forecast))
+        plan = changed(plan, choosing=_choosing(plan, problem.forecast))
     return plan
 
 
-def _with_order_figures(plan: Plan, forecast: Forecast) -> Plan:
+def _with_order_figures(plan: Plan, problem: Problem) -> Plan:
     """What comes of placing this order and no other."""
     costs, owned, total = plan.costs, plan.owned, plan.owned + plan.buy
-    before, after = (itemise(forecast, costs, owned, size) for size in (owned, total))
+    before, after = problem.staying, itemise(problem.forecast, costs, owned, total)
     worth = (before.errors - after.errors) - (after.cpu - before.cpu)
-    risk = risk_of(forecast, costs, owned, total, worth - plan.order_cost)
-    return replace(
+    risk = risk_of(problem.forecast, costs, owned, total, worth - plan.order_cost)
+    return changed(
         plan,
         order_saving=worth - plan.order_cost,
         order_saving_interval=risk.saving_interval,
@@ -68,10 +68,10 @@ def _with_order_figures(plan: Plan, forecast: Forecast) -> Plan:
 
 def _with_case(plan: Plan, problem: Problem) -> Plan:
     forecast, optimum, costs, owned = problem.forecast, problem.optimum, plan.costs, plan.owned
-    best, current = optimum.best_size, itemise(forecast, costs, owned, owned)
+    best, current = optimum.best_size, problem.staying
     saving = max(current.total - optimum.total_cost, 0.0) if best > owned else 0.0
     risk = risk_of(forecast, costs, owned, best, saving)
-    plan = replace(
+    plan = changed(
         plan,
         forecast=forecast,
         best_size=best,
@@ -87,7 +87,7 @@ def _with_case(plan: Plan, problem: Problem) -> Plan:
         current_cost_items=current,
         tied_orders=tied_orders(plan, _tied_totals(plan, problem)),
     )
-    return replace(plan, warnings=doubts(plan, forecast))
+    return changed(plan, warnings=doubts(plan, forecast))
 
 
 def _choosing(plan: Plan, forecast: PoolForecast) -> Choosing:

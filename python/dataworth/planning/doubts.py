@@ -41,7 +41,7 @@ def _weighed(notice: Notice, plan: Plan, forecast: Forecast) -> Notice:
 
 
 def _borrowed(plan: Plan, forecast: Forecast) -> Notice | None:
-    largest = int(forecast.curve.n.max())
+    largest = forecast._largest
     if plan.owned >= largest:
         return None
     return Notice(
@@ -64,7 +64,7 @@ def _horizon(plan: Plan) -> Notice | None:
 
 
 def _far(plan: Plan, forecast: Forecast) -> Notice | None:
-    times = (plan.owned + plan.buy) / int(forecast.curve.n.max())
+    times = (plan.owned + plan.buy) / forecast._largest
     if times <= FAR:
         return None
     fix = "Buy in rounds if you can, and measure after each." if plan.buy else "Measure on all that you own."

@@ -124,8 +124,9 @@ class _Orders:
         return (errors - fewer_errors) - (more_cpu - cpu)
 
     def _too_bold(self, order_cost: Floats, loss_chance: Floats) -> Flags:
-        unlikely_to_pay = (self._worth() - order_cost <= 0) | (loss_chance > LONG_SHOT)
-        return (self.totals / self.measured > FAR) | self.buys & unlikely_to_pay
+        far: Flags = self.totals / self.measured > FAR
+        unlikely_to_pay: Flags = (self._worth() - order_cost <= 0) | (loss_chance > LONG_SHOT)
+        return far | self.buys & unlikely_to_pay
 
     def _may_deal(self, order_cost: Floats) -> Flags:
         """Where a plan might order more than the best size, because more costs no more.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth.model.checks import Floats
-from dataworth.model.costs import CostItems, Costs
+from dataworth.model.costs import CostItems, Costs, cost_of_order
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 
@@ -45,10 +45,12 @@ def cost_of(
 def terms_at(forecast: Forecast, sizes: Floats, *, timed: bool) -> CostTerms:
     """CPU time counts as 0 unless it is `timed`. No examples at all predict as well as one."""
     seconds = forecast.cpu_seconds(sizes) if timed else np.zeros(sizes.size)
+    if sizes.size <= _SIZES_AT_ONCE:
+        return CostTerms(sizes, seconds, forecast._error(np.maximum(sizes, 1.0)))
     errors = np.empty(sizes.size)
     for start in range(0, sizes.size, _SIZES_AT_ONCE):
         part = slice(start, start + _SIZES_AT_ONCE)
-        errors[part] = forecast.error(np.maximum(sizes[part], 1))
+        errors[part] = forecast._error(np.maximum(sizes[part], 1.0))
     return CostTerms(sizes, seconds, errors)
 
 
@@ -80,14 +82,14 @@ def total_cost(forecast: Forecast, costs: Costs, owned: int, sizes: ArrayLike) -
 
 def itemise(forecast: Forecast, costs: Costs, owned: int, size: int) -> CostItems:
     """`total_cost` at one size, item by item."""
-    terms = terms_at(forecast, np.array([float(size)]), timed=costs.per_cpu_second > 0)
+    seconds = float(forecast.cpu_seconds(size)) if costs.per_cpu_second else 0.0
     bought, fee = size - owned, costs.per_order if size > owned else 0.0
     return CostItems(
         owned_examples=owned * costs.base_price,
-        new_examples=float(costs.order_cost(bought)) - fee if costs.stepped else bought * costs.base_price,
+        new_examples=cost_of_order(bought, costs) - fee if costs.stepped else bought * costs.base_price,
         order_fees=fee,
-        cpu=float(terms.seconds[0]) * costs.per_cpu_second,
-        errors=float(terms.errors[0]) * costs.stake,
+        cpu=seconds * costs.per_cpu_second,
+        errors=forecast.error(max(size, 1)) * costs.stake,
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
-from dataworth.model.costs import Costs, order_lines, order_step, pack_divisor
+from dataworth.model.costs import Costs, cost_of_order, order_lines, order_step, pack_divisor
 from dataworth.model.limits import Limits
 from dataworth.model.price_list import PriceLine
 
@@ -17,7 +17,8 @@ _LONGEST = 2**16
 # More than the rounding of `order_cost`, so that a line never rules out what the price list allows.
 _LEEWAY = 1e-10
 _MOST_BREAK_POINTS = 64
-_SIZES_IN_A_SPREAD = 256
+# The orders of a spread are these powers of the largest.
+_SPREAD = np.linspace(0, 1, 256)
 
 
 def nearest_orderable(wanted: int, costs: Costs, limits: Limits) -> int:
@@ -42,10 +43,12 @@ def best_deal(wanted: int, costs: Costs, limits: Limits) -> int:
     # Examples that are free without end have no largest order, and with a CPU price they are not free.
     if not last_line.unit and (limits.open_ended or costs.per_cpu_second):
         return total
-    return most_for(float(costs.order_cost(total - limits.owned)), costs, limits)
+    return most_for(cost_of_order(total - limits.owned, costs), costs, limits)
 
 
 def are_best_deals(totals: Ints, costs: Costs, limits: Limits) -> NDArray[np.bool_]:
+    if not costs.stepped and costs.base_price and limits.budget is None and limits.sizes is None:
+        return totals <= limits.largest
     return np.array([best_deal(total, costs, limits) == total for total in totals.tolist()], dtype=bool)
 
 
@@ -95,7 +98,7 @@ def cheapest_from(wanted: int, costs: Costs, limits: Limits) -> int | None:
 def cost_of_at_least(examples: int, costs: Costs) -> float:
     """The least that an order of so many examples or more costs. Unlike `order_cost`, it is finite."""
     enough = cheapest_from(examples, costs, Limits(owned=0, available=LARGEST_SIZE))
-    return float(costs.order_cost(examples if enough is None else enough))
+    return cost_of_order(examples if enough is None else enough, costs)
 
 
 def orderable_totals(costs: Costs, limits: Limits, wanted: Ints) -> Ints:
@@ -109,7 +112,7 @@ def orderable_totals(costs: Costs, limits: Limits, wanted: Ints) -> Ints:
     if most == owned or not totals.size:
         return totals[:0]
     if not costs.stepped:
-        return np.unique(
+        return distinct(
             totals if limits.sizes is None else limits.sizes[np.searchsorted(limits.sizes, totals)]
         )
     near = [cheapest_from(int(total), costs, limits) or most for total in np.unique(totals)]
@@ -118,12 +121,19 @@ def orderable_totals(costs: Costs, limits: Limits, wanted: Ints) -> Ints:
     return np.unique(np.concatenate([near, totals[on_sale], points[can_order(points, costs, limits)]]))
 
 
+def distinct(totals: Ints, *more: int) -> Ints:
+    """Rising. On a few totals, this is much faster than `np.unique`."""
+    return np.array(sorted({*totals.tolist(), *more}), np.int64)
+
+
 def spread_of_orders(costs: Costs, limits: Limits) -> Floats:
     """Some orders on sale, whatever the budget, with the smallest: as a rule, its examples are worth most."""
     most, step = limits.largest - limits.owned, order_step(costs)
+    if limits.sizes is None and most and not costs.stepped:
+        return np.rint(most**_SPREAD)
     if limits.sizes is None:
         smallest = [costs.min_order, *(size for size, _ in costs.packs)]
-        spaced = np.round(most ** np.linspace(0, 1, _SIZES_IN_A_SPREAD))
+        spaced = np.rint(most**_SPREAD)
         orders = step * np.ceil(np.append(spaced, smallest) / step)
     else:
         orders = limits.sizes[1:].astype(np.float64) - limits.owned
@@ -178,6 +188,8 @@ def walk(start: int, end: int, costs: Costs, limits: Limits, *, step: int | None
 
 def break_points(costs: Costs, largest: int) -> Ints:
     """The orders up to `largest` that are cheap for their size."""
+    if not costs.stepped:
+        return np.ones(min(largest, 1), np.int64)
     points = [end for line in order_lines(costs) for end in (line.low, line.high * (line.unit == 0))]
     for size, _ in costs.packs:
         bigger = min((other for other, _ in costs.packs if other > size), default=largest + 1)

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol, runtime_checkable
 
-from dataworth.model.costs import Costs
+from dataworth.model.costs import CostItems, Costs
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
-from dataworth.model.forecast import LEAST_SIZES, Forecast
+from dataworth.model.forecast import Forecast, has_enough_sizes
 from dataworth.model.limits import Limits
 from dataworth.model.protocols import Goal
 from dataworth.planning.goals.prospect import Prospect, prospect_of
 from dataworth.planning.goals.route import Route, route_to
+from dataworth.planning.objective import itemise
 from dataworth.planning.one_order import Optimum, cheapest
 from dataworth.planning.stages import Step, first_order
 
@@ -26,6 +27,10 @@ class Problem:
     limits: Limits
     goal: Goal | None
     topping_up: bool
+
+    @cached_property
+    def staying(self) -> CostItems:
+        return itemise(self.forecast, self.costs, self.limits.owned, self.limits.owned)
 
     @cached_property
     def optimum(self) -> Optimum:
@@ -85,7 +90,7 @@ class ScheduleState:
     @cached_property
     def forecast(self) -> Forecast | None:
         """The curve's forecast; None while it has fewer than three sizes."""
-        if self.curve is None or self.curve.sizes.size < LEAST_SIZES:
+        if self.curve is None or not has_enough_sizes(self.curve):
             return None
         return self.make_forecast(self.curve)
 

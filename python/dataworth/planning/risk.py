@@ -10,7 +10,7 @@ from dataworth.model.costs import Costs
 from dataworth.model.forecast import Forecast, future_draws
 from dataworth.model.limits import Limits
 from dataworth.model.losses import highest_loss
-from dataworth.planning.objective import linear_cost, terms_at
+from dataworth.planning.objective import cost_of, terms_at
 from dataworth.planning.orderable import spread_of_orders
 
 
@@ -24,7 +24,7 @@ def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: flo
     """Of going from `owned` to `size`, which is expected to save `saving`."""
     if size == owned:
         return Risk(saving_interval=(0.0, 0.0), loss_chance=0.0)
-    sizes = np.array([max(owned, 1), size, forecast.curve.n.max()], float)
+    sizes = np.array([max(owned, 1), size, forecast._largest], float)
     (start, end, measured), (before, after) = sizes.tolist(), forecast._error(sizes[:2]).tolist()
     ceiling = highest_loss(forecast.curve.is_rate)
     purchase = start / measured, end / measured, ceiling, before - after, costs.stake, saving
@@ -59,7 +59,9 @@ def break_even_price(forecast: Forecast, costs: Costs, limits: Limits) -> float 
     owned = limits.owned
     if not (orders := spread_of_orders(costs, limits)).size:
         return None
-    terms = terms_at(forecast, owned + np.append(0.0, orders), timed=costs.per_cpu_second > 0)
-    running = linear_cost(terms, 0.0, costs.per_cpu_second, costs.stake, 0.0)
+    terms = terms_at(forecast, owned + np.concatenate([[0.0], orders]), timed=costs.per_cpu_second > 0)
+    running = cost_of(
+        0.0, terms.seconds, terms.errors, per_cpu_second=costs.per_cpu_second, stake=costs.stake
+    )
     worth = running[0] - running[1:] - costs.per_order
     return float((worth / orders).max(where=worth > costs.min_charge, initial=0.0))

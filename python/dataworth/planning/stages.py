@@ -1,18 +1,19 @@
 """The best first order, where later ones may follow and will be placed knowing more."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from dataworth._core import first_order_values
 from dataworth.model.checks import Floats, Ints
-from dataworth.model.costs import Costs
+from dataworth.model.costs import Costs, cost_of_order
 from dataworth.model.forecast import Forecast
 from dataworth.model.limits import Limits
 from dataworth.planning.caution import LONGEST_PROBE, LONGEST_STEP, OVERHEAD_OF_TOTAL_COST
 from dataworth.planning.objective import TIE, terms_at
 from dataworth.planning.one_order import Optimum
-from dataworth.planning.orderable import are_best_deals, best_deal, most_for, orderable_totals
+from dataworth.planning.orderable import are_best_deals, best_deal, distinct, most_for, orderable_totals
 from dataworth.pools.forecast import PoolForecast
 from dataworth.pools.selectors import RANDOM
 
@@ -55,10 +56,18 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
     later = None if limits.rounds is None else limits.rounds - 1
     values = first_order_values(terms.errors * costs.stake, revision, moves, later)
     values[~are_best_deals(sizes, costs, limits)] = np.inf
+    by_size = dict(zip(sizes.tolist(), values.tolist(), strict=True))
+    least = min(by_size.values())
     # Rounding must not break a tie differently when the prices are given in another currency.
-    size = sizes[np.argmax(values <= values.min() + 1e-9 * single.total_cost)]
-    tied = sizes[(values <= values.min() + TIE * single.total_cost) & (sizes > limits.owned)]
-    chosen, *others = (_shortened(int(each), forecast, costs, limits) for each in (size, *tied))
+    size = next(
+        (each for each, value in by_size.items() if value <= least + 1e-9 * single.total_cost), limits.owned
+    )
+    tied = [
+        each
+        for each, value in by_size.items()
+        if value <= least + TIE * single.total_cost and each > limits.owned
+    ]
+    chosen, *others = (_shortened(each, forecast, costs, limits) for each in (size, *tied))
     chooses_rows = isinstance(forecast, PoolForecast) and forecast.selector != RANDOM.name
     if chooses_rows and limits.owned < (batch := _first_batch(forecast, costs, limits, single)) < chosen:
         return Step(batch)
@@ -72,7 +81,7 @@ def _shortened(size: int, forecast: Forecast, costs: Costs, limits: Limits) -> i
     if size <= longest or not (doubted or limits.rounds is None):
         return size
     shorter = best_deal(longest, costs, limits)
-    least, whole = costs.order_cost(np.array([shorter, size]) - limits.owned).tolist()
+    least, whole = (cost_of_order(each - limits.owned, costs) for each in (shorter, size))
     low, high = (fees * costs.per_order for fees in _FEES_HELD_BACK)
     if whole - least <= low:
         return size
@@ -111,26 +120,28 @@ def batch_sizes(total: int, batches: int, costs: Costs, limits: Limits) -> Ints:
 
 def known_up_to(forecast: Forecast, limits: Limits) -> int:
     """The size up to which an order reveals nothing. A borrowed curve may go beyond what is owned."""
-    return max(limits.owned, int(forecast.curve.n.max()))
+    return max(limits.owned, forecast._largest)
 
 
 def _candidates(costs: Costs, limits: Limits, start: int, best: int) -> Ints:
     """What is owned, the best single order, and totals about half a doubling apart up to well beyond it."""
-    doublings = np.log2(max(best, start) / start) + _BEYOND
+    doublings = math.log2(max(best, start) / start) + _BEYOND
     step = max(0.5, doublings / _MOST_CANDIDATES)
-    wanted = np.round(start * np.exp2(step * np.arange(1, doublings // step + 1))).astype(np.int64)
-    return np.union1d(
-        orderable_totals(costs, limits, wanted), [limits.owned, best, best_deal(best, costs, limits)]
+    wanted = np.array([round(start * 2 ** (step * count)) for count in range(1, int(doublings // step) + 1)])
+    return distinct(
+        orderable_totals(costs, limits, wanted), limits.owned, best, best_deal(best, costs, limits)
     )
 
 
 def _moves(sizes: Ints, cpu_costs: Floats, costs: Costs, limits: Limits) -> Floats:
     """The cost of going from each size to each larger one."""
-    orders = np.maximum(sizes - sizes[:, None], 0)
-    prices = costs.order_cost(orders.ravel()).reshape(orders.shape)
+    orders = sizes - sizes[:, None]
+    prices = costs.order_cost(orders)
     if limits.budget is not None:
         prices[prices[0][:, None] + prices > limits.budget] = np.inf
-    moves = prices + cpu_costs - cpu_costs[:, None]
-    # A model that a later order replaces has been trained all the same.
-    moves[1:] += cpu_costs[1:, None]
-    return np.where(orders > 0, moves, np.inf)
+    if costs.per_cpu_second:
+        # A model that a later order replaces has been trained all the same, so only today's fit is saved.
+        prices += cpu_costs
+        prices[0] -= cpu_costs[0]
+    prices[orders <= 0] = np.inf
+    return prices

@@ -45,21 +45,19 @@ def tied_in_one_order(forecast: Forecast, costs: Costs, limits: Limits, optimum:
 def close_rival_of_stopping(plan: Plan, forecast: Forecast) -> Rival | None:
     """An order that costs nearly the same as buying nothing, where neither is clearly the right choice."""
     costs, owned, best = plan.costs, plan.owned, plan.best_size or plan.owned
-    totals = _some_totals(costs, plan.limits, best)
-    if not totals.size:
+    assert plan.current_cost_items is not None
+    stopping, saving = plan.current_cost_items.total, plan.saving or 0.0
+    if best > owned and saving >= _CLOSE * stopping:
         return None
-    stopping, buying = (
-        float(total_cost(forecast, costs, owned, owned)),
-        total_cost(forecast, costs, owned, totals),
-    )
-    bills = costs.order_cost(totals - owned)
+    if best > owned and saving < NEAR * stopping:
+        return Rival(best - owned, stopping - saving)
+    totals = _some_totals(costs, plan.limits, best)
+    buying, bills = total_cost(forecast, costs, owned, totals), costs.order_cost(totals - owned)
     gains = stopping - buying + bills
-    apart = np.abs(buying - stopping)
     if best > owned:
-        may_turn = (gains / _REVISION <= bills).all()
-        close = (totals == best) & (apart < (_CLOSE if may_turn else NEAR) * stopping)
-    else:
-        close = (gains * _REVISION > bills) & (apart < _CLOSE * stopping)
+        may_turn = (gains <= _REVISION * bills).all()
+        return Rival(best - owned, stopping - saving) if may_turn else None
+    close = (gains * _REVISION > bills) & (np.abs(buying - stopping) < _CLOSE * stopping)
     if not close.any():
         return None
     rival = np.argmax(np.where(close, gains * _REVISION - bills, -np.inf))
@@ -67,7 +65,8 @@ def close_rival_of_stopping(plan: Plan, forecast: Forecast) -> Rival | None:
 
 
 def _some_totals(costs: Costs, limits: Limits, best: int) -> Ints:
-    """Rising totals that an order can reach: a spread of them, the price list's break points, and `best`."""
-    orders = np.append(spread_of_orders(costs, limits), break_points(costs, limits.largest - limits.owned))
-    totals = np.union1d(limits.owned + orders.astype(np.int64), [best])
+    """Totals that an order can reach: a spread of them, the price list's break points, and `best`."""
+    points = break_points(costs, limits.largest - limits.owned)
+    orders = np.concatenate([spread_of_orders(costs, limits), points, [best - limits.owned]])
+    totals = limits.owned + orders.astype(np.int64)
     return totals[(totals > limits.owned) & can_order(totals, costs, limits)]

@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from types import ModuleType
@@ -31,10 +31,14 @@ class Registry:
         self._manager = pluggy.PluginManager(hooks.PROJECT)
         self._manager.add_hookspecs(hooks)
         self._offers: dict[tuple[str, str], Offer] = {}
+        self._by_kind: dict[str, Mapping[str, Offer]] = {}
         self.problems: list[str] = []
 
-    def offers(self, kind: Kind) -> dict[str, Offer]:
-        return {name: offer for (_, name), offer in self._offers.items() if offer.kind is kind}
+    def offers(self, kind: Kind) -> Mapping[str, Offer]:
+        if (known := self._by_kind.get(kind.noun)) is None:
+            known = {name: offer for (_, name), offer in self._offers.items() if offer.kind is kind}
+            self._by_kind[kind.noun] = known
+        return known
 
     def add(self, plugin: object, owner: str, *, clashes_raise: bool) -> None:
         """Add a plugin. If one of its names is taken, either raise an error or leave out that item."""
@@ -52,6 +56,7 @@ class Registry:
             clash = self._clash(offer)
             if clash is None:
                 self._offers[offer.kind.noun, offer.item.name] = offer
+                self._by_kind.clear()
             elif clashes_raise:
                 self.remove(plugin)
                 raise PluginError(clash)
@@ -66,6 +71,7 @@ class Registry:
             )
         self._manager.unregister(plugin)
         self._offers = {key: offer for key, offer in self._offers.items() if offer.owner != owner}
+        self._by_kind.clear()
 
     def report(self, problem: str) -> None:
         self.problems.append(problem)

@@ -36,7 +36,7 @@ class Bands(ArrayValue):
         return sizes
 
     def expected_at(self, n: Floats) -> Floats:
-        return np.maximum(splines_at(self.first_knot, self.expected[None], np.ascontiguousarray(n)), 0)
+        return np.maximum(splines_at(self.first_knot, self.expected[None], np.ascontiguousarray(n)), 0.0)
 
     def quantiles_at(self, n: Floats) -> Floats:
         return splines_at(self.first_knot, self.quantiles, np.ascontiguousarray(n)).reshape(-1, SCORES.size)

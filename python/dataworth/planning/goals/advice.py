@@ -1,11 +1,11 @@
 """The figures and warnings of a plan for a goal."""
 
-from dataclasses import replace
-
+from dataworth.model.costs import cost_of_order
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import GoalOutlook, Plan
 from dataworth.model.protocols import Goal
+from dataworth.model.value import changed
 from dataworth.model.wording import chance, loss
 from dataworth.planning.doubts import doubts
 from dataworth.planning.goals.proof import proof_for
@@ -28,11 +28,11 @@ def with_goal_case(plan: Plan, problem: Problem, goal: Goal) -> Plan:
     """`best_size` is where a single order would go. Errors count in the costs only if they have a price."""
     forecast, prospect, route = problem.forecast, problem.prospect, problem.route
     owned, best, priced = plan.owned, prospect.one_order, plan.costs.prices_errors
-    costs = plan.costs if priced else plan.costs.replace(per_error=0, predictions=0)
+    costs = plan.costs if priced else changed(plan.costs, per_error=0.0, predictions=0.0)
     current, items = (itemise(forecast, costs, owned, size) for size in (owned, best))
     followed = route.size == owned + plan.buy
-    nearly_as_much = float(plan.costs.order_cost(best - owned)) + NEAR * items.total
-    plan = replace(
+    nearly_as_much = cost_of_order(best - owned, plan.costs) + NEAR * items.total
+    plan = changed(
         plan,
         forecast=forecast,
         best_size=best,
@@ -46,7 +46,7 @@ def with_goal_case(plan: Plan, problem: Problem, goal: Goal) -> Plan:
         goal=_outlook(plan, forecast, goal, prospect, route.ending if followed else None),
         tied_orders=tied_orders(plan, route.tied) if followed else None,
     )
-    return replace(plan, warnings=doubts(plan, forecast) + _own_doubts(plan, problem, goal))
+    return changed(plan, warnings=doubts(plan, forecast) + _own_doubts(plan, problem, goal))
 
 
 def _outlook(

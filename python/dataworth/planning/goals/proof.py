@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from statistics import NormalDist
@@ -31,7 +32,8 @@ def proof_for(curve: Curve, goal: Goal, true_error: float) -> Proof | None:
 
 def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
     """The fewest labels with which the exact one-sided test passes a model of `true_error` often enough."""
-    from scipy.special import betaincc
+    from scipy.special import gammainccinv
+    from scipy.special.cython_special import betaincc
 
     if _takes_too_many_labels(goal, true_error, power):
         raise InputError(
@@ -39,11 +41,12 @@ def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
         )
 
     def at_most(errors: int, labels: int, rate: float) -> float:
-        return float(betaincc(errors + 1, labels - errors, rate)) if labels > errors else 1.0
+        return float(betaincc(errors + 1.0, float(labels - errors), rate)) if labels > errors else 1.0
 
     def least_labels(errors: int) -> int:
-        sizes = range(10_000 * _MOST_LABELS)
-        return bisect_left(sizes, True, key=lambda n: at_most(errors, n, goal.error) <= 1 - goal.confidence)
+        # Bolshev's correction of the Poisson limit is seldom off by more than a few labels.
+        guess = gammainccinv(errors + 1, 1 - goal.confidence) * (1 / goal.error - 0.5) + errors / 2
+        return _first_from(int(guess), lambda n: at_most(errors, n, goal.error) <= 1 - goal.confidence)
 
     def may_pass(errors: int) -> bool:
         """Were a coin to decide on the last label, power would rise smoothly, and be no lower."""
@@ -67,6 +70,16 @@ def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
         power=power,
         exact=True,
     )
+
+
+def _first_from(guess: int, holds: Callable[[int], bool]) -> int:
+    """The first count at which `holds` turns true, as it then stays. It is false at 0."""
+    low, high, step = guess, guess + 1, 1
+    while low > 0 and holds(low):
+        low, high, step = max(low - step, 0), low, 2 * step
+    while not holds(high):
+        low, high, step = high, high + step, 2 * step
+    return low + 1 + bisect_left(range(low + 1, high), True, key=holds)
 
 
 def _takes_too_many_labels(goal: Goal, true_error: float, power: float) -> bool:

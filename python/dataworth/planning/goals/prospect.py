@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataworth.model.costs import Costs
-from dataworth.model.forecast import Forecast
+from dataworth.model.forecast import Forecast, log_spaced
 from dataworth.model.limits import Limits
 from dataworth.model.plan import GoalStatus
 from dataworth.model.protocols import Goal
@@ -50,7 +50,7 @@ def hopeless_below(goal: Goal) -> float:
 
 def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) -> Prospect:
     owned, most = limits.owned, most_affordable(costs, limits)
-    wanted = np.rint(np.geomspace(max(owned, 1), max(most, 1), _SIZES_TRIED)).astype(np.int64)
+    wanted = log_spaced(max(owned, 1), max(most, 1), _SIZES_TRIED).astype(np.int64)
     totals = np.concatenate([[owned], orderable_totals(costs, limits, np.append(wanted, most))])
     chances = np.asarray(forecast.chance_of(goal.error, np.maximum(totals, 1)))
     chance, needed = float(chances.max()), forecast.size_for(goal.error, confidence=goal.confidence)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs
-from dataworth.model.forecast import Forecast
+from dataworth.model.forecast import Forecast, log_spaced
 from dataworth.model.limits import Limits
 from dataworth.model.protocols import Goal
 from dataworth.planning.caution import LONGEST_PROBE, OVERHEAD_OF_OWNED
@@ -78,13 +78,13 @@ def _ladder(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits, prospe
     start, most = max(limits.owned, 1), most_affordable(costs, limits)
     top = min(most, max(_BEYOND_TARGET * prospect.target, prospect.one_order))
     rungs = min(math.ceil(_RUNGS_PER_DOUBLING * math.log2(max(top, start) / start)) + 8, _MOST_RUNGS)
-    wanted = np.rint(np.geomspace(start, max(top, start), rungs)).astype(np.int64)
+    wanted = log_spaced(start, max(top, start), rungs).astype(np.int64)
     totals = orderable_totals(costs, limits, np.append(wanted, [prospect.target, prospect.one_order]))
     sizes = np.concatenate([[limits.owned], totals])
     futures = forecast.futures(np.maximum(np.append(sizes, most), 1))
 
     bills = costs.order_cost(sizes - sizes[:, None])
-    bills[np.tril_indices(sizes.size, -1)] = np.inf
+    bills[sizes < sizes[:, None]] = np.inf
     if limits.budget is not None:
         # Getting to a size costs at least one order, whatever the path was.
         bills[bills[0, :, None] + bills > limits.budget] = np.inf
@@ -110,9 +110,16 @@ def _overhead(forecast: Forecast, costs: Costs, sizes: Ints, bills: Floats) -> F
 def _noise(forecast: Forecast, sizes: Ints, futures: Floats) -> Floats:
     """A later measurement is as unsure as today's, but for its lower loss and its further scoring rows."""
     curve = forecast.curve
-    now = forecast.futures(np.array([curve.sizes[-1]]))
-    level = np.median(futures, axis=0) / max(float(np.median(now)), np.finfo(float).tiny)
+    now = forecast.futures([forecast._largest])
+    level = _medians(futures) / max(_medians(now)[0], np.finfo(float).tiny)
     one_test_set = curve.eval_rows is not None and (curve.split is None or np.ptp(curve.split) == 0)
     rows = 1 if one_test_set else np.maximum(sizes, 1) / curve.owned
     noise: Floats = now.std() * level ** (0.5 if curve.is_rate else 1) / np.sqrt(rows)
     return np.maximum(noise, 1e-9 * futures.max() or 1.0)
+
+
+def _medians(futures: Floats) -> Floats:
+    """Of each column. Sorting runs on vectors, and so beats `np.median`."""
+    rising, half = np.sort(futures, axis=0), len(futures) // 2
+    medians: Floats = (rising[half - 1] + rising[half]) / 2
+    return medians
