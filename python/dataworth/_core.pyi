@@ -19,7 +19,6 @@ __all__ = [
     "forecasts_at",
     "futures_at",
     "losses_at_scores",
-    "network_output",
     "order_costs",
     "pool",
     "power_law",
@@ -54,9 +53,6 @@ _Ladder: TypeAlias = tuple[_Floats, _Floats, _Floats, _Floats, _Floats, _Floats,
 __version__: str
 
 def vector_paths() -> list[str]: ...
-def network_output(
-    widths: Sequence[int], weights: NDArray[np.float32], features: NDArray[np.float32]
-) -> _Floats: ...
 def pool(fits: _Fits, wholes: _Floats) -> tuple[_Floats, int | None]: ...
 def findings(fits: _Fits, wholes: _Floats, fitted: Sequence[float]) -> tuple[int, float]: ...
 def profile_inputs(profiles: _Floats, features: NDArray[np.float32], frames: _Floats) -> None: ...

@@ -94,7 +94,7 @@ def goals(spoil):
     policy.play(ladder, rng.integers(6), spoil.uniform(rng.integers(8), rng.integers(300)))
 
 
-@pytest.mark.parametrize("kernels", [forecasts, risks, goals])
+@pytest.mark.parametrize("kernels", [forecasts, searches, risks, goals])
 def test_absurd_arrays_are_answered_or_refused(kernels, monkeypatch):
     answered, paths = 0, _core.vector_paths()
     for seed in range(600):

@@ -144,3 +144,14 @@ def test_no_python_is_called_for_each_curve():
         return pstats.Stats(profiler).total_calls
 
     assert calls(4000) < calls(1000) + 1000
+
+
+@pytest.mark.parametrize("limits", [{}, {"available": 10**7}, {"sizes": np.arange(1, 10**5, 3)}])
+def test_a_result_does_not_depend_on_how_many_scenarios_are_swept(limits):
+    rng = np.random.default_rng(0)
+    curves = dw.Curves([any_curve(rng) for _ in range(6)])
+    prices = {"per_example": 1, "predictions": 100, "per_cpu_second": 0.1, "per_order": 20, **limits}
+    stakes = 10 ** rng.uniform(0, 8, 4500)
+    whole, part = (dw.sweep(curves, per_error=each, **prices) for each in (stakes, stakes[:1500]))
+    assert np.array_equal(whole.best_size[:, :1500], part.best_size)
+    assert np.array_equal(whole.total_cost[:, :1500], part.total_cost)

@@ -23,6 +23,10 @@ from dataworth.planning.search.splines import Market, tariffs_of
 
 _CELLS_AT_ONCE = 2**14
 _SCENARIOS_AT_ONCE = 2**16
+# From so many scenarios on, a grid that they share is faster than searching a spline for each.
+_MANY_SCENARIOS = 2**12
+# Beyond this, rounding decides between neighbouring sizes, and only one search gives the very size of `plan`.
+_LARGEST_SHARP_SIZE = 10**7
 
 
 class Scenarios(NamedTuple):
@@ -82,13 +86,13 @@ class Cells:
         cells = self._within_limits()._timed()
         best = Best(np.repeat(self.owned, self.flat[1]), np.full(math.prod(self.flat), np.nan))
         first_knots, coefficients = cells.forecasts._splines
-        usable, has_spline = cells.forecasts.usable, ~np.isnan(first_knots)
+        usable, one_by_one = cells.forecasts.usable, ~np.isnan(first_knots) & ~self._share_a_grid()
         curves = np.column_stack([first_knots, cells.forecasts._runtimes])
         market = Market(coefficients, curves, tariffs_of(self.price_lists), self.sizes)
-        for places, table in cells.blocks(usable & has_spline):
+        for places, table in cells.blocks(usable & one_by_one):
             best.size[places], best.cost[places] = market.cheapest(table, self.n_jobs)
         best = Best(best.size.reshape(self.flat), best.cost.reshape(self.flat))
-        for row in np.flatnonzero(usable & ~has_spline).tolist():
+        for row in np.flatnonzero(usable & ~one_by_one).tolist():
             cells._search_sizes(row, Best(best.size[row], best.cost[row]))
         if (overflows := usable & ~np.isfinite(best.cost).all(axis=1)).any():
             best.size[overflows], best.cost[overflows] = self.owned[overflows, None], np.nan
@@ -130,6 +134,10 @@ class Cells:
             rounds=1,
         )
 
+    def _share_a_grid(self) -> Flags:
+        plain = not self.price_lists and self.budget is None
+        return (self.largest <= _LARGEST_SHARP_SIZE) & (plain and self.flat[1] >= _MANY_SCENARIOS)
+
     def _whole(self, values: Any) -> Any:
         return np.broadcast_to(values, (self.flat[0], *self.shape))
 
@@ -156,7 +164,7 @@ class Cells:
         return replace(self, forecasts=self.forecasts._without({row: str(error(row)) for row in rows}))
 
     def _search_sizes(self, row: int, best: Best) -> None:
-        """Fills one curve's results, where its expected loss is no spline."""
+        """Fills one curve's results by asking its forecast for the loss at many sizes."""
         forecast, limits = self.forecasts.at(row), self.limits_of(row)
         scenarios = Scenarios(*(self._whole(each)[row, ...] for each in self.scenarios))
 

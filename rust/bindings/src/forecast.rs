@@ -202,15 +202,3 @@ pub fn scores_of_loss<'py>(py: Python<'py>, quantiles: Table<'py>, loss: f64) ->
     let (quantiles, levels) = by_rows(&quantiles)?;
     detached_to_array(py, |_| splines::scores_of_loss(quantiles, levels, loss))
 }
-
-#[pyfunction]
-pub fn network_output<'py>(
-    py: Python<'py>,
-    widths: Vec<usize>,
-    weights: PyReadonlyArray1<f32>,
-    features: PyReadonlyArray1<f32>,
-) -> Flat<'py> {
-    let network = network::Network::new(&widths, weights.as_slice()?).map_err(input_error)?;
-    let features = features.as_slice()?.as_chunks().0;
-    detached_to_array(py, |workers| batch::outputs(&network, features, workers.path))
-}

@@ -20,8 +20,8 @@ mod _core {
     use crate::fits::{fit_floored, fit_lines};
     #[pymodule_export]
     use crate::forecast::{
-        Network, findings, fit_runtimes, forecasts_at, futures_at, losses_at_scores, network_output, pool,
-        profile_inputs, quantile_rows, risks, scores_of_loss, splines_at,
+        Network, findings, fit_runtimes, forecasts_at, futures_at, losses_at_scores, pool, profile_inputs,
+        quantile_rows, risks, scores_of_loss, splines_at,
     };
     #[pymodule_export]
     use crate::planning::{GoalPolicy, Tariff, cheapest_sizes, order_costs, round_money, run_under};

@@ -1,4 +1,4 @@
-"""The search where the expected loss is a spline. One cell and a million take this same path."""
+"""The search where the expected loss is a spline. The core does it for one cell or a million."""
 
 from __future__ import annotations
 

@@ -212,9 +212,3 @@ impl Kernel for Locate<'_> {
         found
     }
 }
-
-/// The network's outputs for each row of features.
-pub fn outputs(network: &Network, features: &[[f32; FEATURES]], path: Path) -> Result<Vec<f64>> {
-    network.check_shape(FEATURES, OUTPUTS)?;
-    Ok(network.apply::<FEATURES, OUTPUTS>(features, &mut Signals::default(), path).flatten().collect())
-}

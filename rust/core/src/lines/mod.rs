@@ -3,7 +3,7 @@
 mod axis;
 
 use crate::curves::{Curves, Table, Tile};
-use crate::simd::{Kernel, Lanes, WIDTH};
+use crate::simd::{Kernel, Lanes, Pack, WIDTH};
 use crate::workers::{Workers, work};
 use crate::{Error, Result};
 use axis::{Axis, Column};
@@ -104,6 +104,8 @@ struct Scratch<'a> {
     /// Families share the axes that they have in common.
     columns: Vec<Column<'a>>,
     columns_of_family: Vec<[usize; 2]>,
+    /// A tile's r, a and b, each with a pack for each family.
+    results: [Vec<Pack>; 3],
 }
 
 impl<'a> Scratch<'a> {
@@ -116,7 +118,8 @@ impl<'a> Scratch<'a> {
             })
         };
         let columns_of_family = families.iter().map(|family| family.axes().map(&mut place)).collect();
-        Self { tile: Tile::new(points), columns, columns_of_family }
+        let results = [(); 3].map(|()| vec![Pack::default(); families.len()]);
+        Self { tile: Tile::new(points), columns, columns_of_family, results }
     }
 }
 
@@ -147,23 +150,37 @@ impl Kernel for Task<'_, '_, '_> {
 impl Task<'_, '_, '_> {
     #[inline(always)]
     fn fit_tile<V: Lanes>(&mut self, row: usize) {
-        let Scratch { columns, columns_of_family, .. } = &*self.scratch;
-        let lanes = WIDTH.min(self.fits.best.len() - row);
+        let Scratch { columns, columns_of_family, results, .. } = self.scratch;
         let (mut lowest, mut best) = (V::splat(0.0), V::splat(-1.0));
-        for (index, (family, &[x, y])) in self.families.iter().zip(columns_of_family).enumerate() {
+        for (index, (family, &[x, y])) in self.families.iter().zip(&*columns_of_family).enumerate() {
             let (r, intercept, slope) = axis::regress::<V>(&columns[x], &columns[y]);
             let (a, b) = family.parameters(intercept, slope);
             best = r.lt(lowest).select(V::splat(index as f64), best);
             lowest = r.min(lowest);
-            let (r, a, b) = (r.pack().0, a.pack().0, b.pack().0);
-            for lane in 0..lanes {
-                let cell = (row + lane) * self.families.len() + index;
-                (self.fits.r[cell], self.fits.a[cell], self.fits.b[cell]) = (r[lane], a[lane], b[lane]);
-            }
+            (results[0][index], results[1][index], results[2][index]) = (r.pack(), a.pack(), b.pack());
         }
+        let first = row * self.families.len();
+        write_rows(&results[0], &mut self.fits.r[first..]);
+        write_rows(&results[1], &mut self.fits.a[first..]);
+        write_rows(&results[2], &mut self.fits.b[first..]);
         for (cell, index) in self.fits.best[row..].iter_mut().zip(best.pack().0) {
             *cell = index as i64;
         }
+    }
+}
+
+/// Writes a row for each lane, as far as there is room, with a cell for each pack.
+#[inline(always)]
+fn write_rows(packs: &[Pack], cells: &mut [f64]) {
+    // Last's four families are the usual case, and with fixed lengths the compiler shuffles whole vectors.
+    if let ([a, b, c, d], Some(rows)) = (packs, cells.as_chunks_mut::<4>().0.first_chunk_mut::<WIDTH>()) {
+        for (lane, row) in rows.iter_mut().enumerate() {
+            *row = [a.0[lane], b.0[lane], c.0[lane], d.0[lane]];
+        }
+        return;
+    }
+    for (lane, row) in cells.chunks_mut(packs.len()).take(WIDTH).enumerate() {
+        row.iter_mut().zip(packs).for_each(|(cell, pack)| *cell = pack.0[lane]);
     }
 }
 
