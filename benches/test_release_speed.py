@@ -5,6 +5,7 @@ DATAWORTH_RELEASE names the Python of an environment that has that release insta
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 import time
@@ -12,17 +13,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from timed_plans import COSTS, N, power_laws
 
 import dataworth as dw
 
 CURVES = 100_000
+SCRIPT = str(Path(__file__).with_name("timed_plans.py"))
+COSTS, N, power_laws = map(runpy.run_path(SCRIPT).get, ("COSTS", "N", "power_laws"))
 
 
 def timed_plans(python, environment):
-    command = [python, Path(__file__).with_name("timed_plans.py")]
     one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    return json.loads(subprocess.check_output(command, env=environment | one_thread))
+    return json.loads(subprocess.check_output([python, SCRIPT], env=environment | one_thread))
 
 
 @pytest.fixture(scope="module")
