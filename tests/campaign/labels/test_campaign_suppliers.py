@@ -57,6 +57,20 @@ def test_with_a_pool_only_trusted_random_rows_score():
     assert curve.mean_error[-1] == pytest.approx(true_error(campaign), abs=0.05)
 
 
+@pytest.mark.parametrize(
+    ("selector", "test", "is_warned"),
+    [("margin", None, True), ("random", None, False), ("margin", (X[6000:], Y[6000:]), False)],
+)
+def test_chosen_rows_with_untrusted_labels_need_a_fixed_test_set(selector, test, is_warned):
+    measuring = QUICK["measuring"] | ({"test": test, "cv": None} if test else {})
+    campaign = from_llm(pool=X[400:5000], selector=selector, measuring=measuring)
+    campaign.tell(labels=Y[400:][campaign.ask().pool_rows])
+    plan = campaign.plan()
+    advice = [each.message for each in plan.warnings if each.code == "test-rows-reused" and each.serious]
+    assert ["--test FILE" in each for each in advice] == [True] * is_warned
+    assert not (is_warned and plan.confident)
+
+
 def test_a_supplier_keeps_its_prices_and_an_open_order_keeps_its_supplier():
     campaign = doubling(supplier="experts", trusted="experts")
     campaign.ask()

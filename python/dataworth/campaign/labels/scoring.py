@@ -13,6 +13,13 @@ from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, listed
 
+_TEST_ROWS_REUSED = (
+    "The only trusted test rows also trained the model that chose the other rows. This can make the measured "
+    "loss several points too high, so the size of the order and its saving may be wrong. For a reliable "
+    "plan, export the rows, and start a new campaign with a fixed test set of other trusted rows: --test "
+    "FILE (measuring={'test': (X, y)} in Python)."
+)
+
 
 def scored_on_trusted_rows(books: Books, experiment: Experiment) -> tuple[Experiment, int]:
     """The experiment, and how many rows score it. A fixed test set is trusted."""
@@ -36,6 +43,8 @@ def scored_on_trusted_rows(books: Books, experiment: Experiment) -> tuple[Experi
     )
     work = replace(work, runs=tuple(run for run in runs if run.test.size))
     notices = (*experiment.notices, Notice("untrusted-labels", message))
+    if data.rounds is not None and data.rounds.any():
+        notices += (Notice("test-rows-reused", _TEST_ROWS_REUSED, serious=True),)
     return replace(experiment, work=work, notices=notices), count
 
 
