@@ -44,6 +44,45 @@ def test_with_a_fixed_test_set_the_saving_is_that_of_the_models_before_and_after
     assert str(payoff).startswith("The data paid for itself.")
 
 
+def test_a_correction_has_its_own_line_and_the_total_is_all_that_was_spent():
+    labels = np.where(np.arange(200) < 40, 1 - Y[:200], Y[:200])
+    options = {"learner": GaussianNB(), "measuring": QUICK["measuring"] | {"test": TEST, "cv": None}}
+    campaign = dw.Campaign(
+        FEE_PRICES, X[:100], labels[:100], schedule="uniform(increment=100)", goal_error=0.001, **options
+    )
+    campaign.ask()
+    campaign.tell(X[100:200], labels[100:])
+    campaign.ask()
+    campaign.correct(labels=Y[:50], rows=np.arange(50), paid=25)
+    campaign.tell(X[200:300], Y[200:300])
+    payoff = campaign.payoff()
+
+    errors = [np.mean(GaussianNB().fit(X[:n], labels[:n]).predict(TEST[0]) != TEST[1]) for n in (100, 200)]
+    errors += [true_error(slice(size)) for size in (200, 300)]
+    lines = [(each.order, each.correction, each.spent) for each in payoff.orders]
+    assert lines == [(1, None, 60), (None, 1, 25), (2, None, 60)]
+    assert [each.error_before for each in payoff.orders] == pytest.approx(errors[:3])
+    assert payoff.total.spent == campaign.status().spent == 145
+    assert payoff.total.saving == pytest.approx(500_000 * (errors[0] - errors[3]) - 145)
+    assert payoff.total.saving == pytest.approx(sum(each.saving for each in payoff.orders))
+    assert "correction 1" in str(payoff)
+
+
+def test_the_correction_of_a_regression_target_can_be_all_that_was_bought():
+    targets = 10 * X[:200, 0]
+    campaign = dw.Campaign(
+        FEE_PRICES,
+        X[:200, :2],
+        targets + 300 * (np.arange(200) < 20),
+        **QUICK | {"learner": "sklearn.linear_model.LinearRegression"},
+    )
+    campaign.correct(labels=targets[:20], rows=np.arange(20), paid=9)
+    total = campaign.payoff().total
+    assert (total.spent, total.examples) == (9, 0)
+    assert total.error_before == pytest.approx(30, rel=0.3)
+    assert total.error_after < 1
+
+
 def test_without_a_test_set_the_interval_holds_the_saving_on_unseen_rows():
     total = bought_twice().payoff().total
 

@@ -630,7 +630,8 @@ def _check_delivery(
 
     if isinstance(given, GivenLabels):
         return label_arrival(books, given)
-    return (table_arrival if books.pool.parts else ordinary_arrival)(books, given, learner, all_new=all_new)
+    receive = table_arrival if books.pool.parts else ordinary_arrival
+    return replace(receive(books, given, learner, all_new=all_new), zero_padded=given.zero_padded)
 
 
 def _is_empty(data: Any) -> bool:

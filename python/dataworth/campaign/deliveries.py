@@ -1,6 +1,6 @@
 """A delivery's way into the ledger: what was given, what is new in it, and which order it is charged to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
@@ -36,6 +36,7 @@ class GivenRows:
     y: Any
     warnings: tuple[Notice, ...] = ()
     chosen: Any = None
+    zero_padded: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Arrival:
     pool_rows: Ints = field(default_factory=no_rows)
     skipped_rows: Ints = field(default_factory=no_rows)
     chosen: Ints = field(default_factory=no_rows)
+    zero_padded: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def read_delivery(
@@ -97,7 +99,9 @@ def read_delivery(
         raise InputError("Rows are counted as they come. Leave out owned, which is for a curve.")
     if isinstance(data, str | PathLike):
         table = read(data)
-        return GivenRows(table.frame, y, tuple(table.warnings), chosen)
+        return GivenRows(table.frame, y, tuple(table.warnings), chosen, table.zero_padded)
+    if isinstance(data, Table):
+        return GivenRows(data.frame, y, chosen=chosen, zero_padded=data.zero_padded)
     return GivenRows(data, y, chosen=chosen)
 
 
@@ -158,6 +162,7 @@ def delivery_entries(
         pool_rows=arrival.pool_rows,
         skipped_rows=arrival.skipped_rows,
         chosen=arrival.chosen,
+        zero_padded=arrival.zero_padded,
         supplier=supplier or (order or books.terms[-1]).supplier,
         unit=books.unit,
         currency=books.currency,

@@ -67,6 +67,7 @@ def first_entries(
         warnings=arrival.warnings,
         rows=arrival.rows,
         chosen=arrival.chosen,
+        zero_padded=given.zero_padded if isinstance(given, GivenRows) else {},
     )
     return [
         setup,

@@ -1,4 +1,4 @@
-"""Entries as JSON, in the ledger's format, which docs/guides/campaigns.md describes."""
+"""Entries as JSON, in the ledger's format, which docs/reference/ledger.md describes."""
 
 import json
 import math
@@ -65,7 +65,7 @@ _OPTIONAL: dict[str, tuple[str, ...]] = {
     "setup": ("selector", "selector_is_named", "pool_id"),
     "terms": ("supplier", "trusted"),
     "order": ("pool_rows", "random_rows", "selector", "supplier"),
-    "delivery": ("pool_rows", "skipped_rows", "chosen", "supplier"),
+    "delivery": ("pool_rows", "skipped_rows", "chosen", "supplier", "zero_padded"),
     "closing": ("returns_rows",),
     "measurement": ("evidence",),
     "pool": ("excluded",),
@@ -179,6 +179,10 @@ def _labels(name: str, values: Any) -> tuple[Any, ...]:
     return tuple(_typed(str | int | float, name, each) for each in _list(name, values))
 
 
+def _texts(name: str, values: Any) -> tuple[str, ...]:
+    return tuple(_text(name, each) for each in _list(name, values))
+
+
 def _evidence(name: str, values: Any) -> PoolEvidence:
     given = PoolEvidence(**_mapping(name, values))
     sizes, worth = (
@@ -197,7 +201,10 @@ def _evidence(name: str, values: Any) -> PoolEvidence:
 # Each takes a field's name and its stored value.
 _READERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(("learner", "schedule", "text", "selector", "pool_id", "target", "supplier"), _text),
-    "trusted": lambda name, names: tuple(_text(name, each) for each in _list(name, names)),
+    "trusted": _texts,
+    "zero_padded": lambda name, cells: {
+        key: _texts(name, each) for key, each in _mapping(name, cells).items()
+    },
     **dict.fromkeys(
         ("learner_is_named", "schedule_is_named", "selector_is_named", "elsewhere", "returns_rows"), _flag
     ),

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from dataworth.campaign.books import Books
-from dataworth.campaign.labels.sources import fair_rows, trusted_rows
-from dataworth.campaign.records import OUTSIDE, Delivery, Order, plain
+from dataworth.campaign.labels.sources import fair_rows, trusted_rows, values_before
+from dataworth.campaign.records import OUTSIDE, Correction, Delivery, Order, plain
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs
 from dataworth.model.curve import LEAST_RANDOM_ROWS, Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
-from dataworth.model.wording import Interval, bill
+from dataworth.model.wording import Interval
 
 if TYPE_CHECKING:
     from dataworth.measuring.experiment import Experiment
+    from dataworth.measuring.learners.trainers import Trainer
 
 _LEVEL = 0.9
 # Cross-validation shows the luck of the scoring rows, but only part of the luck of the training rows.
@@ -41,6 +42,7 @@ class RealisedSaving:
 
     Attributes:
         order: The order's number. None for the total, and for examples that came without an order.
+        correction: The correction's number, if this line is for a correction of labels.
         examples: How many came.
         spent: Money paid.
         error_before: The loss of the model that was trained without them.
@@ -51,6 +53,7 @@ class RealisedSaving:
     """
 
     order: int | None
+    correction: int | None = None
     examples: int
     spent: float
     error_before: float
@@ -90,13 +93,18 @@ class Payoff:
 
 
 class _Step(NamedTuple):
-    """An order, or else the part of a `delivery` that came without one, after order `after`."""
+    """An order, a correction, or the part of a `delivery` that had no order. It follows order `after`."""
 
     after: int
     order: Order | None
     delivery: int | None
     examples: int
     spent: float
+    correction: Correction | None = None
+
+    @property
+    def changes_the_model(self) -> bool:
+        return bool(self.examples or (self.correction and self.correction.changed))
 
 
 class _Scores(NamedTuple):
@@ -124,7 +132,7 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
     sizes = (books.owned - added.sum() + added.cumsum()).astype(np.float64)
     notices = [
         *_price_notices(books),
-        *_correction_notices(books),
+        *_correction_notices(books, experiment),
         *(each for each in curve.warnings if each.serious),
     ]
     scoring_rows = None
@@ -136,13 +144,12 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
     to_size = forecast.error(np.maximum(sizes, 1)) - forecast.error(np.maximum(scores.trained_on, 1))
     seconds = forecast.cpu_seconds(sizes) if costs.per_cpu_second else np.zeros(sizes.size)
 
-    def between(first: int, last: int, order: int | None) -> RealisedSaving:
+    def between(first: int, last: int, only: _Step | None) -> RealisedSaving:
         part = steps[first:last]
         before, after = np.maximum(scores.losses[[first, last]] @ scores.weights + to_size[[first, last]], 0)
         spent, gain = sum(step.spent for step in part), before - after
-        margin = (
-            _margin(scores, first, last, to_size[first] - to_size[last]) if sizes[last] > sizes[first] else 0
-        )
+        is_changed = any(step.changes_the_model for step in part)
+        margin = _margin(scores, first, last, to_size[first] - to_size[last]) if is_changed else 0
         interval = None if margin is None else (float(gain - margin), float(gain + margin))
         outlay = spent + costs.per_cpu_second * (seconds[last] - seconds[first])
 
@@ -151,7 +158,8 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
 
         promised, promised_interval = _promised(books, [step.order for step in part])
         return RealisedSaving(
-            order=order,
+            order=only.order.number if only and only.order else None,
+            correction=only.correction.number if only and only.correction else None,
             examples=sum(step.examples for step in part),
             spent=spent,
             error_before=float(before),
@@ -166,9 +174,7 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
         )
 
     return Payoff(
-        orders=tuple(
-            between(k, k + 1, step.order.number if step.order else None) for k, step in enumerate(steps)
-        ),
+        orders=tuple(between(k, k + 1, step) for k, step in enumerate(steps)),
         total=between(0, len(steps), None),
         metric=curve.metric,
         scoring_rows=scoring_rows,
@@ -178,7 +184,7 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
 
 
 def check_has_bought(books: Books) -> None:
-    if not any(step.examples for step in _steps(books)):
+    if not any(step.examples or step.correction for step in _steps(books)):
         raise InputError("The campaign has not bought anything yet. Add a delivery first.")
 
 
@@ -190,7 +196,12 @@ def _steps(books: Books) -> list[_Step]:
             steps.append(
                 _Step(after, None, delivery.number, extra, delivery.paid * extra / delivery.examples)
             )
-    return sorted((step for step in steps if step.examples or step.spent), key=lambda step: step.after)
+    for correction in books.corrections:
+        # An order that was still open then had not yet changed the model.
+        after = max((each.order or 0 for each in books.deliveries if each.at <= correction.at), default=0)
+        steps.append(_Step(after, None, None, 0, correction.paid, correction))
+    kept = (step for step in steps if step.changes_the_model or step.spent)
+    return sorted(kept, key=lambda step: step.after)
 
 
 def _scores_from_rows(
@@ -206,12 +217,26 @@ def _scores_from_rows(
     rows = data.fixed_test if data.fixed_test.size else _scoring_rows(books, data.rounds)
     trained = [np.flatnonzero(step_of <= step) for step in range(sizes.size)]
     first = next(step for step, each in enumerate(trained) if each.size)
-    paired = paired_losses(experiment, [Model(trainer, each) for each in trained[first:]], rows)
+    models = [Model(_before_corrections(trainer, steps[k:]), trained[k]) for k in range(first, sizes.size)]
+    paired = paired_losses(experiment, models, rows)
     untrained = np.full((first, paired.weights.size), _baseline(books.curve) if first else 0.0)
     # Where two models agree on every scoring row, one row in as many may still tell them apart.
     floor = np.full(sizes.size, 1 / rows.size**2 if books.curve and books.curve.is_rate else 0.0)
     trained_on = sizes * np.append(np.ones(first), paired.kept)
     return _Scores(np.vstack([untrained, paired.losses]), paired.weights, trained_on, floor, True), rows.size
+
+
+def _before_corrections(trainer: Trainer, later: Sequence[_Step]) -> Trainer:
+    """A trainer with the labels as they were before these steps. It is still scored on today's labels."""
+    from dataworth.measuring.data.labels import Labels
+
+    corrections, labels = [step.correction for step in later if step.correction], trainer.labels
+    if not corrections or labels.values.ndim > 1:
+        return trainer
+    values = labels.values.copy()
+    for correction in reversed(corrections):
+        values[correction.positions] = values_before(correction, values, labels.classes)
+    return replace(trainer, training_labels=Labels(values, labels.classes))
 
 
 def _step_numbers(books: Books, steps: Sequence[_Step], delivery: Delivery) -> Ints:
@@ -306,13 +331,13 @@ def _promise(books: Books, order: Order | None) -> tuple[float | None, Interval 
     return float(costs.stake * (before - after) - order.cost), None
 
 
-def _correction_notices(books: Books) -> list[Notice]:
-    if not books.corrections:
+def _correction_notices(books: Books, experiment: Experiment | None) -> list[Notice]:
+    labels = experiment.data.labels if experiment and books.corrections else None
+    if labels is None or labels.values.ndim == 1:
         return []
-    paid = bill(sum(each.paid for each in books.corrections), books.terms[-1].costs.currency)
     message = (
-        f"Every model was trained with the corrected labels. What the corrections gained, and the {paid} "
-        "paid for them, are in none of these figures."
+        "The rows have several labels each, so every model was trained with the corrected labels. The cost "
+        "of the corrections is counted, but their gain is not."
     )
     return [Notice("corrections-left-out", message)]
 

@@ -1,6 +1,6 @@
 """What a campaign's ledger records, and the summaries of it that a campaign returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
@@ -17,7 +17,7 @@ from dataworth.pools.evidence import PoolEvidence
 # In place of a position in the pool, for a row that did not come from it.
 OUTSIDE = -1
 EXAMPLES = "examples"
-_TOO_LONG_TO_PRINT = ("rows", "outlook", "evidence", "features", "written", "excluded")
+_TOO_LONG_TO_PRINT = ("rows", "outlook", "evidence", "features", "written", "excluded", "zero_padded")
 
 
 def no_rows() -> Ints:
@@ -175,6 +175,7 @@ class Delivery(Charged):
         pool_rows: For each of those rows, its position in the pool, or -1. Empty if none is from the pool.
         skipped_rows: The positions in the pool of ordered rows that came back without a label.
         chosen: For each row, 0 if it was drawn at random, and else its round. Empty if none was chosen.
+        zero_padded: For each column of integers, the cells that its file wrote with leading zeros.
         supplier: The name of the supplier that labelled them, if it has one.
         unit: What `examples` counts.
     """
@@ -188,6 +189,7 @@ class Delivery(Charged):
     pool_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
     skipped_rows: Ints = field(default_factory=no_rows, repr=False, compare=False)
     chosen: Ints = field(default_factory=no_rows, repr=False, compare=False)
+    zero_padded: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False, compare=False)
     supplier: str | None = None
     unit: str = field(default=EXAMPLES, compare=False)
 

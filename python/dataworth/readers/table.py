@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Unpack, cast
 
@@ -31,12 +31,15 @@ class Table:
         source: The name of the file.
         remarks: Notes on how the file was read, such as its delimiter. Plain CSV has none.
         warnings: A `Notice` for everything that was left out or assumed.
+        zero_padded: For each column of integers, the cells that the file wrote with leading zeros, such as
+            "007".
     """
 
     frame: "pl.DataFrame"
     source: str
     remarks: tuple[str, ...] = ()
     warnings: tuple[Notice, ...] = ()
+    zero_padded: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def column(self, name_or_number: str | int) -> str:
         """Return the exact name of a column.
@@ -102,7 +105,19 @@ def table_of(cells: "Cells", log: ReadLog) -> Table:
     frame = typed_frame(cells, as_text, given.get("date_order"), log)
     if (item := given.get("merge_by")) is not None:
         frame = merged_rows(frame, find_column(frame.columns, item), log)
-    return Table(frame, log.source, tuple(log.remarks), tuple(log.warnings))
+    return Table(
+        frame, log.source, tuple(log.remarks), tuple(log.warnings), zero_padded_cells(cells.frame, frame)
+    )
+
+
+def zero_padded_cells(written: "pl.DataFrame", typed: "pl.DataFrame") -> dict[str, list[str]]:
+    """The distinct cells of `written` that have leading zeros, for the columns of integers in `typed`."""
+    import polars as pl
+
+    integers = {name for name, kind in typed.schema.items() if kind.is_integer()}
+    texts = (each for each in written if each.dtype == pl.String and each.name in integers)
+    padded = (each.filter(each.str.contains("^0[0-9]+$")).unique(maintain_order=True) for each in texts)
+    return {each.name: each.to_list() for each in padded if len(each)}
 
 
 def find_column(names: Sequence[str], wanted: str | int) -> str:

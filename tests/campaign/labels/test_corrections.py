@@ -9,6 +9,7 @@ from sklearn.datasets import load_digits
 
 import dataworth as dw
 from support.campaigns import FEE_PRICES, QUICK, codes, doubling, items, labelled
+from support.commands import run
 
 RIGHT = items(400)
 FLIPPED = pl.col("label").replace({"yes": "no", "no": "yes"})
@@ -131,6 +132,38 @@ def test_a_delivery_is_still_recognised_after_its_labels_were_corrected(pool, tm
     if pool is not None:
         campaign.ask()
         campaign.export_order(path)
+
+
+@pytest.mark.parametrize("from_pool", [False, True])
+def test_the_files_to_check_and_to_train_on_keep_the_leading_zeros_of_ids(from_pool, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    WRONG[:200].write_csv("owned.csv")
+    WRONG[200:].drop("label" if from_pool else []).write_csv("more.csv")
+    start = "start l.db owned.csv --target label --drop item --learner naive-bayes --repeats 1"
+    start += " --example-cost 1 --goal-error 0.001 --schedule uniform(increment=200)"
+    steps = [start + " --pool more.csv --id item" * from_pool, "next l.db --to-label more2.csv"]
+    assert [run("campaign", *each.split()).exit_code for each in steps[: 1 + from_pool]] == [0] * (
+        1 + from_pool
+    )
+    if from_pool:
+        labelled("more2.csv", WRONG)["dataworth_id", "label"].write_csv("more.csv")
+    for step in (
+        "add l.db more.csv",
+        "recheck l.db --check-cost 1 --count 400 --to-check c.csv",
+        "export l.db e.csv",
+    ):
+        assert run("campaign", *step.split()).exit_code == 0
+    for name in ("c.csv", "e.csv"):
+        assert sorted(pl.read_csv(name, infer_schema=False)["item"]) == RIGHT["item"].to_list()
+    labelled("c.csv", RIGHT).write_csv("c.csv")
+    assert dw.Campaign.open("l.db").correct("c.csv").changed == 40
+
+
+def test_codes_that_were_text_keep_their_zeros_in_a_delivery_of_only_digits(tmp_path):
+    campaign = with_wrong_labels()
+    RIGHT[200:].write_csv(path := tmp_path / "delivery.csv")
+    campaign.tell(path)
+    assert campaign.data()[0]["item"].to_list() == RIGHT["item"].to_list()
 
 
 def test_a_campaign_of_curves_has_no_labels_to_correct():

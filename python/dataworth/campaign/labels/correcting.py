@@ -26,11 +26,12 @@ from dataworth.campaign.rows.layout import dropped_columns, find_new_classes, is
 from dataworth.campaign.rows.matching import RowMatcher
 from dataworth.campaign.rows.receive import rows_in_hand
 from dataworth.campaign.rows.repeats import id_is_borne_out, may_be_id
-from dataworth.campaign.rows.store import StoredRows, as_rows, has_label, one_target
+from dataworth.campaign.rows.store import StoredRows, as_rows, has_label, one_target, with_leading_zeros
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
 from dataworth.model.wording import bill, listed
+from dataworth.readers.table import zero_padded_cells
 from dataworth.storage.export import export_frame, unescaped
 from dataworth.storage.order_ids import ORDER_ID, ROW_ID
 
@@ -102,12 +103,22 @@ def write_file_to_check(books: Books, path: str | PathLike[str], rows: Any) -> N
         for at, checksum in zip(positions, checksums(frame, held.target), strict=True)
     ]
     added = pl.col(held.target).alias(PRESENT_LABEL), pl.Series(ROW_ID, ids)
-    export_frame(frame.with_columns(pl.lit(None, pl.String).alias(held.target), *added), path)
+    written = _as_written(books, held, positions)
+    export_frame(written.with_columns(pl.lit(None, pl.String).alias(held.target), *added), path)
 
 
 def write_rows(books: Books, path: str | PathLike[str]) -> None:
     _check_is_table(held := held_rows(books))
-    export_frame(held.frame, path)
+    export_frame(_as_written(books, held, np.arange(len(held))), path)
+
+
+def _as_written(books: Books, held: StoredRows, positions: Ints) -> pl.DataFrame:
+    """These rows, with the leading zeros that their integers had in the user's files."""
+    sources = [each.zero_padded for each in books.deliveries]
+    if (pool_rows := np.setdiff1d(books.origins[positions], OUTSIDE)).size:
+        sources.append(zero_padded_cells(pool_of(books).written(pool_rows), held.frame))
+    padded = {name: [cell for each in sources for cell in each.get(name, ())] for name in held.frame.columns}
+    return with_leading_zeros(held.frame[positions], {name: cells for name, cells in padded.items() if cells})
 
 
 def _check_is_table(held: StoredRows) -> None:

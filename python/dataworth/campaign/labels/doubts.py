@@ -9,7 +9,8 @@ from scipy.special import ndtri
 from dataworth.campaign.books import Books
 from dataworth.campaign.labels.noise import DRAWS, TRUSTED, chances_of_error, log_odds_of_error
 from dataworth.campaign.labels.recheck import SURE, Recheck
-from dataworth.campaign.labels.sources import source_of_rows, untested_supplier
+from dataworth.campaign.labels.sources import source_of_rows, untested_supplier, values_before
+from dataworth.measuring.data.frames import Values
 from dataworth.measuring.experiment import Experiment
 from dataworth.measuring.learners.trainers import Trainer
 from dataworth.measuring.request import Request
@@ -159,7 +160,7 @@ def _find_doubts(books: Books, experiment: Experiment) -> _Doubts:
     sources = np.full(data.owned, TRUSTED)
     for number, supplier in enumerate(books.untrusted_suppliers, TRUSTED + 1):
         sources[source_of_rows(books, supplier)] = number
-    delivered, is_checked, is_evidence = _checks(books, labels, data.labels.classes.tolist())
+    delivered, is_checked, is_evidence = _checks(books, labels, data.labels.classes)
     log_odds = log_odds_of_error(scores, delivered, sources)
     chances = chances_of_error(log_odds, sources, is_evidence, delivered != labels)
     order = np.argsort(-chances.mean(axis=0), kind="stable")
@@ -167,15 +168,12 @@ def _find_doubts(books: Books, experiment: Experiment) -> _Doubts:
     return _Doubts(chances, order[~is_checked[order]], scores.argmax(axis=1), int(is_evidence.sum()))
 
 
-def _checks(books: Books, labels: Ints, classes: list[object]) -> tuple[Ints, Bools, Bools]:
+def _checks(books: Books, labels: Ints, classes: Values) -> tuple[Ints, Bools, Bools]:
     """The classes as delivered, the rows that were checked, and those that show a rate of error."""
-    index = {label: place for place, label in enumerate(classes)}
     delivered, is_checked, is_evidence = labels.copy(), *np.zeros((2, labels.size), dtype=bool)
     for correction in reversed(books.corrections):
         rows = correction.positions
-        delivered[rows] = [
-            index.get(old, now) for old, now in zip(correction.before, labels[rows], strict=True)
-        ]
+        delivered[rows] = values_before(correction, labels, classes)
         # A list of nothing but wrong labels does not say how many were looked at.
         is_checked[rows], is_evidence[rows] = True, correction.changed < correction.checked
     return delivered, is_checked, is_evidence

@@ -1,9 +1,11 @@
 """Whose labels the rows in hand have, and whether the forecast can speak for the next supplier."""
 
+from typing import Any
+
 import numpy as np
 
 from dataworth.campaign.books import Books
-from dataworth.campaign.records import OUTSIDE
+from dataworth.campaign.records import OUTSIDE, Correction
 from dataworth.model.checks import Ints
 from dataworth.model.notice import Notice
 from dataworth.pools.evidence import Bools
@@ -35,6 +37,17 @@ def fair_rows(books: Books, rounds: Ints | None) -> Bools:
     return np.asarray((rounds == 0) & (orders <= first_choice))
 
 
+def values_before(correction: Correction, values: Any, classes: Any) -> list[Any]:
+    """The labels that a correction replaced, as targets or as indices of `classes`.
+
+    A row whose old class no longer occurs keeps its entry in `values`.
+    """
+    if classes is None:
+        return list(correction.before)
+    index = {label: place for place, label in enumerate(classes.tolist())}
+    return list(map(index.get, correction.before, values[correction.positions]))
+
+
 def untested_supplier(books: Books) -> list[Notice]:
     """Warns unless the end of the curve was measured mostly on labels like those of the next order."""
     terms = books.terms[-1]
@@ -60,6 +73,11 @@ def untested_supplier(books: Books) -> list[Notice]:
         message = (
             f"The curve has few or no labels from {terms.supplier}, so this plan takes them to be as good as "
             f"the earlier ones. Take no more than {books.owned:,} at first, add them with --final "
-            "(final=True in Python), and plan again. That measures what they teach."
+            "(final=True in Python), and plan again. That measures how much they help."
         )
+        if books.pool.parts and books.setup.rows is None:
+            message += (
+                " With a pool, a reliable measurement also needs a fixed test set of trusted labels. Give "
+                "one when you start the campaign, with --test FILE."
+            )
     return [Notice("untested-supplier", message, serious=True)]

@@ -16,7 +16,7 @@ from dataworth.campaign.pool.finding import by_order_id, checksums
 from dataworth.campaign.pool.labels import labels_like
 from dataworth.campaign.pool.receive import labels_in_hand, pool_of
 from dataworth.campaign.pool.store import Pool
-from dataworth.campaign.rows.layout import is_regression
+from dataworth.campaign.rows.layout import is_regression, text_columns
 from dataworth.campaign.rows.receive import any_rows_in_hand
 from dataworth.campaign.rows.store import StoredRows
 from dataworth.model.checks import Ints
@@ -38,14 +38,14 @@ KeptLabels = Callable[[pl.Series], list[pl.Series]]
 
 def read_pool(path: FilePath, options: Mapping[str, Any], held: StoredRows | None) -> tuple[Table, GivenPool]:
     """A column that is text in the labelled rows is text in the pool even if it holds only digits."""
-    table, cells = _read(path, {**options, "merge_by": None}, held, _text_columns(held))
+    table, cells = _read(path, {**options, "merge_by": None}, held, text_columns(held))
     return table, GivenPool(table.frame, cells.frame, table.warnings)
 
 
 def read_labelled(path: FilePath, options: Mapping[str, Any], books: Books) -> Table:
     """Ids and classes are read as text, since a spreadsheet may have retyped some of them."""
     held, id_column = any_rows_in_hand(books), books.setup.pool_id
-    as_text = [] if held is None else _text_columns(held) + ([] if is_regression(held) else [held.target])
+    as_text = [] if held is None else text_columns(held) + ([] if is_regression(held) else [held.target])
     table, cells = _read(path, options, held, as_text)
     is_in_hand = held is not None and id_column in held.frame.columns
     if is_in_hand or id_column not in table.frame.columns or table.frame.height != cells.frame.height:
@@ -152,8 +152,3 @@ def _named_like(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
             if (found := find_column(frame.columns, name)) not in names:
                 frame = frame.rename({found: name})
     return frame
-
-
-def _text_columns(held: StoredRows | None) -> list[str]:
-    columns = [] if held is None else held.frame.get_columns()
-    return [each.name for each in columns if each.dtype in (pl.String, pl.Categorical)]

@@ -37,6 +37,11 @@ def named_columns(rows: StoredRows, options: Mapping[str, Any]) -> list[str]:
     return needed_columns(options) + dropped_columns(rows, options)
 
 
+def text_columns(held: StoredRows | None) -> list[str]:
+    columns = [] if held is None else held.frame.get_columns()
+    return [each.name for each in columns if each.dtype in (pl.String, pl.Categorical)]
+
+
 def in_campaign_layout(
     held: StoredRows, new: StoredRows, options: Mapping[str, Any], subject: str = "The new rows"
 ) -> StoredRows:

@@ -21,10 +21,19 @@ from dataworth.campaign.rows.layout import (
     in_campaign_layout,
     is_regression,
     named_columns,
+    text_columns,
 )
 from dataworth.campaign.rows.repeats import find_repeats
 from dataworth.campaign.rows.shift import find_shift
-from dataworth.campaign.rows.store import StoredRows, as_rows, count_rows, damaged_rows, has_label, read_rows
+from dataworth.campaign.rows.store import (
+    StoredRows,
+    as_rows,
+    count_rows,
+    damaged_rows,
+    has_label,
+    read_rows,
+    with_leading_zeros,
+)
 from dataworth.measuring.data.dataset import rounds_of
 from dataworth.measuring.data.frames import as_features, is_frame
 from dataworth.measuring.experiment import Experiment, prepare_experiment
@@ -60,10 +69,14 @@ def ordinary_arrival(books: Books, given: GivenRows, learner: Any, *, all_new: b
             "This campaign began with errors measured elsewhere, so it has no rows to add these to. Measure "
             "them together with the earlier ones, and add that curve."
         )
-    target = read_rows(books.row_files[:1]).target if books.row_files else None
+    first = read_rows(books.row_files[:1]) if books.row_files else None
+    rows, chosen = stored_rows(given, None if first is None else first.target, books.setup.measuring)
+    # A column of codes that was text before may hold only digits in this file.
+    codes = {name: given.zero_padded[name] for name in text_columns(first) if name in given.zero_padded}
+    rows = replace(rows, frame=with_leading_zeros(rows.frame, codes))
     # A delivery that is said to be random is not tested for having been chosen.
     learner = None if given.chosen is False else learner
-    arrival = row_arrival(books, *stored_rows(given, target, books.setup.measuring), learner, all_new=all_new)
+    arrival = row_arrival(books, rows, chosen, learner, all_new=all_new)
     return replace(arrival, warnings=(*given.warnings, *arrival.warnings))
 
 

@@ -3,7 +3,7 @@
 import io
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -127,6 +127,15 @@ def has_label(rows: StoredRows) -> NDArray[np.bool_]:
     labels = rows.frame[rows.target]
     labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
     return (labels.cast(pl.String).fill_null("") != "").to_numpy()
+
+
+def with_leading_zeros(frame: pl.DataFrame, zero_padded: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    """Turn columns of integers back into text, with the zeros that their file had."""
+    return frame.with_columns(
+        pl.col(name).cast(pl.String).replace({cell.lstrip("0") or "0": cell for cell in cells})
+        for name, cells in zero_padded.items()
+        if frame.schema.get(name, pl.Null).is_integer()
+    )
 
 
 def read_rows(files: Sequence[bytes], *, without: str | None = None) -> StoredRows:

@@ -294,7 +294,7 @@ class MeasureFlags:
         return curves
 
     def read(
-        self, path: str, *, suggest_curve: bool, splits_labels: bool = False
+        self, path: str | Table, *, suggest_curve: bool, splits_labels: bool = False
     ) -> tuple["pl.DataFrame", Any, MeasureOptions]:
         """The rows, the target and the options of `measure`. Says what the tables hold.
 
@@ -306,7 +306,7 @@ class MeasureFlags:
         if self.verbose:
             logging.basicConfig(format="%(message)s")
             logging.getLogger("dataworth").setLevel(logging.DEBUG)
-        table = self.table.read(path)
+        table = path if isinstance(path, Table) else self.table.read(path)
         if not self.target:
             last = table.frame.columns[-1]
             hint = " If the file is a learning curve, put --curve before it." if suggest_curve else ""

@@ -46,7 +46,10 @@ def payoff_rows(payoff: Payoff) -> list[tuple[str, ...]]:
         promised = _amount(each.promised, each.promised_interval, currency)
         return (*row, promised, _amount(each.saving, each.saving_interval, currency))
 
-    rows += [cells(str(each.order or "none"), each) for each in payoff.orders]
+    for each in payoff.orders:
+        rows.append(
+            cells(f"correction {each.correction}" if each.correction else str(each.order or "none"), each)
+        )
     return rows + [cells(TOTAL, payoff.total)] * (len(payoff.orders) > 1)
 
 

@@ -196,7 +196,7 @@ def add(
         table = read_file(campaign, data, table_flags.options())
         tell(table.describe())
         warn_of(table.warnings)
-        delivered = table.frame, None if target is None else table.column(target)
+        delivered = table, None if target is None else table.column(target)
         marks = False if at_random else chosen_in(table, chosen)
     elif curve_file is not None:
         metric, unit = (curve.metric, curve.unit) if (curve := campaign.status().curve) else (None, None)

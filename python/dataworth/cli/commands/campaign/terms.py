@@ -142,7 +142,8 @@ def start(
             curve = source.read_curve(source.curve.path)
             campaign = begin(costs if offers else prices.costs_for(curve, has_goal=has_goal), curve)
         elif source.data is not None:
-            frame, target, options = measuring.read(source.data, suggest_curve=True)
+            table = measuring.table.read(source.data)
+            frame, target, options = measuring.read(table, suggest_curve=True)
             options["progress"] = progress
             if measuring.fp_cost is not None or measuring.cost_matrix is not None:
                 costs = costs.replace(per_error=error_price(costs.per_error))
@@ -158,7 +159,7 @@ def start(
                 )
             campaign = begin(
                 costs,
-                frame.drop(unwanted),
+                replace(table, frame=frame.drop(unwanted)),
                 target,
                 trusted=[*terms.trusted, *own],
                 learner=next(iter(measuring.learner), DEFAULT_LEARNER),
