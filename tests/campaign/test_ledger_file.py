@@ -86,7 +86,7 @@ def test_version_2_opens_and_carries_on(version_2):
 
 
 def test_version_2_has_every_kind_of_entry_and_its_fields_are_documented(version_2):
-    page = (Path(__file__).parents[2] / "docs/guides/campaigns.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/ledger.md").read_text()
     for kind, body in execute(version_2, "SELECT kind, body FROM entries"):
         rows = " ".join(line for line in page.splitlines() if line.startswith(f"| `{kind}` |"))
         assert [name for name in json.loads(body) if f"`{name}`" not in rows] == []
