@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,7 +64,7 @@ class Limits(ArrayValue):
         """Whether the supply is unlimited, so that `largest` is only where the search stops."""
         return self.available is None and self.sizes is None
 
-    @property
+    @cached_property
     def largest(self) -> int:
         """The largest training size that is considered, regardless of the budget.
 

@@ -64,4 +64,6 @@ def break_even_price(forecast: Forecast, costs: Costs, limits: Limits) -> float 
         0.0, terms.seconds, terms.errors, per_cpu_second=costs.per_cpu_second, stake=costs.stake
     )
     worth = running[0] - running[1:] - costs.per_order
-    return float((worth / orders).max(where=worth > costs.min_charge, initial=0.0))
+    each = worth / orders
+    each[worth <= costs.min_charge] = 0.0
+    return float(each[each.argmax()])

@@ -48,26 +48,19 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
     known = known_up_to(forecast, limits)
     sizes = _candidates(costs, limits, known, single.best_size)
     terms = terms_at(forecast, sizes.astype(np.float64), timed=costs.per_cpu_second > 0)
-    moves = _moves(sizes, terms.seconds * costs.per_cpu_second, costs, limits)
+    moves = _moves(terms.sizes, terms.seconds, costs, limits)
     # The sunk cost of what is owned has no say in the overhead.
     moves[1:] += OVERHEAD_OF_TOTAL_COST * (single.total_cost - limits.owned * costs.base_price)
-    doublings = np.log2(np.maximum(sizes / known, 1))
-    revision = REVISION_PER_DOUBLING * doublings
+    revision = REVISION_PER_DOUBLING * np.log2(np.maximum(terms.sizes / known, 1.0))
     later = None if limits.rounds is None else limits.rounds - 1
     values = first_order_values(terms.errors * costs.stake, revision, moves, later)
     values[~are_best_deals(sizes, costs, limits)] = np.inf
-    by_size = dict(zip(sizes.tolist(), values.tolist(), strict=True))
-    least = min(by_size.values())
+    excess = values - values.min()
     # Rounding must not break a tie differently when the prices are given in another currency.
-    size = next(
-        (each for each, value in by_size.items() if value <= least + 1e-9 * single.total_cost), limits.owned
-    )
-    tied = [
-        each
-        for each, value in by_size.items()
-        if value <= least + TIE * single.total_cost and each > limits.owned
-    ]
-    chosen, *others = (_shortened(each, forecast, costs, limits) for each in (size, *tied))
+    size = int(sizes[(excess <= 1e-9 * single.total_cost).argmax()])
+    tied = [each for each in sizes[excess <= TIE * single.total_cost].tolist() if each > limits.owned]
+    steps = {each: _shortened(each, forecast, costs, limits) for each in {size, *tied}}
+    chosen, others = steps[size], [steps[each] for each in tied]
     chooses_rows = isinstance(forecast, PoolForecast) and forecast.selector != RANDOM.name
     if chooses_rows and limits.owned < (batch := _first_batch(forecast, costs, limits, single)) < chosen:
         return Step(batch)
@@ -133,7 +126,7 @@ def _candidates(costs: Costs, limits: Limits, start: int, best: int) -> Ints:
     )
 
 
-def _moves(sizes: Ints, cpu_costs: Floats, costs: Costs, limits: Limits) -> Floats:
+def _moves(sizes: Floats, seconds: Floats, costs: Costs, limits: Limits) -> Floats:
     """The cost of going from each size to each larger one."""
     orders = sizes - sizes[:, None]
     prices = costs.order_cost(orders)
@@ -141,7 +134,7 @@ def _moves(sizes: Ints, cpu_costs: Floats, costs: Costs, limits: Limits) -> Floa
         prices[prices[0][:, None] + prices > limits.budget] = np.inf
     if costs.per_cpu_second:
         # A model that a later order replaces has been trained all the same, so only today's fit is saved.
-        prices += cpu_costs
-        prices[0] -= cpu_costs[0]
-    prices[orders <= 0] = np.inf
+        prices += seconds * costs.per_cpu_second
+        prices[0] -= seconds[0] * costs.per_cpu_second
+    prices[orders <= 0.0] = np.inf
     return prices
