@@ -33,7 +33,7 @@ def text_flags(group=main, path=()):
 
 def test_every_text_flag_of_every_command_refuses_two_values():
     flags = list(text_flags())
-    assert (("campaign", "start"), "--target") in flags
+    assert (("campaign", "start"), "--group") in flags
     for command, flag in flags:
         assert f"{flag} takes one value, but was given 'a' and 'b'" in refusal(
             *command, flag, "a", f"{flag}=b"
@@ -44,6 +44,21 @@ def test_a_repeated_price_is_refused_unless_it_is_the_same():
     plan = ("plan", *CURVE, *PRICE_FLAGS)
     assert "--example-cost takes one value" in refusal(*plan, "--example-cost", 4)
     assert run_json(*plan, "--predictions", "1e5", *CURVE, "--json") == run_json(*plan)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("campaign", "start", "a.db", "data.csv", *PRICE_FLAGS),
+        ("plan", "data.csv", "--pool", "data.csv", *PRICE_FLAGS),
+        ("plan", "data.csv", "--suppliers", "suppliers.toml", *PRICE_FLAGS[2:]),
+    ],
+    ids=["campaign", "pool", "suppliers"],
+)
+def test_two_targets_are_refused_where_only_one_can_be_bought(command, folder):
+    pl.DataFrame({"x": range(60), "a": [0, 1] * 30, "b": [0, 0, 1] * 20}).write_csv("data.csv")
+    (folder / "suppliers.toml").write_text('[experts]\nlabels = "a"\nper_example = 1\n')
+    assert "Give --target once" in refusal(*command, "--target", "a", "--target", "b")
 
 
 def test_two_spellings_of_a_flag_are_one_flag():

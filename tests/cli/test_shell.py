@@ -54,6 +54,22 @@ def test_each_commands_help_has_examples_that_parse(path, tmp_path, monkeypatch)
     assert path in [parse(words)[: len(path)] for words in examples]
 
 
+def flags_in(text):
+    return re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
+
+
+def test_each_commands_help_lists_each_flag_once():
+    for path, command in commands_under():
+        flags = [each.opts[-1] for each in command.params if each.opts[-1].startswith("--")]
+        assert sorted(flags_in(run(*path, "-h").stdout)) == sorted([*flags, "--help"])
+
+
+def test_the_help_of_plan_opens_with_what_a_first_run_needs():
+    opening = run("plan", "-h").stdout.partition("Main options:")[2].partition("\n\n")[0]
+    first = "--target --curve --example-cost --error-cost --predictions --prices --budget --report --help"
+    assert flags_in(opening) == first.split()
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [

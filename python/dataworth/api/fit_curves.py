@@ -25,19 +25,25 @@ def fit_curves(
     bounded: bool = True,
     n_jobs: int | None = None,
 ) -> CurveFits:
-    """Fit families to many learning curves at once, by least squares.
+    """Fit curve families to many learning curves at once, by least squares.
 
-    A curve with fewer than three points, or with an infinite error, gets a row of NaN, and spoils no
-    other. Where a family takes the logarithm, an error of 0 counts as half the curve's least positive one.
+    A curve with fewer than three points, or with an infinite error, gets a row of NaN. The other curves are
+    not affected. If a family takes the logarithm of the error, an error of 0 counts as half the curve's
+    smallest positive error.
 
     Args:
-        n: Training sizes: one list for all curves, or a row for each.
-        errors: A row for each curve, with NaN for a missing point. A flat list is one curve.
-        families: Families, or their names; by default Last's four. Any linearised family will do, and
-            so will "floored-power", "general-weiss-tian", "mmf", "rectified" and "m4".
-        weights: Each point's weight in the sum of squares, shaped like `n` or like `errors`.
-        bounded: Whether a family with a floor must level off, at 0 or above, as it does in `forecast`.
-        n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
+        n: The training sizes, as one list for all curves or as a row for each curve.
+        errors: The losses, with a row for each curve and NaN for a missing point. A flat list is one curve.
+        families: The families to fit, or their names. The default is the four from Last's paper: "log",
+            "weiss-tian", "power" and "exponential". You can also give "floored-power", "general-weiss-tian",
+            "mmf", "rectified", "m4", or any `LinearizedFamily`.
+        weights: The weight of each point in the sum of squares, with the shape of `n` or of `errors`.
+        bounded: Whether a family with a floor must level off at 0 or above, as it does in `forecast`.
+        n_jobs: The maximum number of threads. The default is OMP_NUM_THREADS if it is set, and otherwise all
+            cores. It does not affect the results.
+
+    Returns:
+        A `CurveFits`, with the parameters and the goodness of fit for each curve and family.
     """
     chosen = LASTS_FAMILIES if families is None else _batch_families(families)
     losses = _as_matrix("errors", errors)
@@ -65,7 +71,9 @@ def _batch_families(families: Sequence[FamilyLike]) -> Sequence[BatchFamily]:
             )
         chosen.append(family)
     if not chosen:
-        raise InputError("families is empty. Name one family or more, or leave it out for Last's four.")
+        raise InputError(
+            "families is empty. Name at least one family, or leave it out to use the default four."
+        )
     return chosen
 
 
@@ -100,11 +108,11 @@ def _as_matching_matrix(errors: Matrix, name: str, values: ArrayLike) -> Matrix:
 
 
 def _check_shared(n: Matrix, weights: Matrix | None) -> None:
-    """Refuses bad sizes or weights that all curves share, because no curve could be fitted."""
+    """Rejects bad sizes or weights that all curves share, because no curve could be fitted."""
     if len(n) == 1:
         if (bad := (n <= 0) | np.isinf(n)).any():
-            raise InputError(f"n holds {n[bad][0]:g}. Give training sizes: finite numbers above 0.")
+            raise InputError(f"n contains {n[bad][0]:g}. Give training sizes: finite numbers above 0.")
         if len(set(n[~np.isnan(n)].tolist())) < LEAST_SIZES:
             raise InputError("n has fewer than three distinct sizes. Measure at more sizes.")
     if weights is not None and len(weights) == 1 and (bad := (weights < 0) | np.isinf(weights)).any():
-        raise InputError(f"weights holds {weights[bad][0]:g}. Give finite weights that are at least 0.")
+        raise InputError(f"weights contains {weights[bad][0]:g}. Give finite weights that are at least 0.")

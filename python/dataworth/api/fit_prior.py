@@ -23,16 +23,23 @@ def fit_prior(
     groups: Iterable[Hashable] | None = None,
     random_state: int = 0,
 ) -> AdaptedPrior:
-    """Adapt the default forecast to your own finished curves, and test that on curves that were left out.
+    """Adapt the default forecast to your own complete learning curves.
 
-    Give the result to `forecast` as its `forecaster`. Printing it says whether it beat the default.
+    The adapted forecast is tested by cross-validation over the curves. Print the result to see whether it
+    beat the default.
 
     Args:
-        curves: Three curves or more, as a list or a mapping. Each needs at least four sizes, with the largest
-            about twice the third or more.
-        groups: A label for each curve, such as its data set. Curves with the same label are left out
-            together, so that the test shows what to expect on a new data set.
-        random_state: The same seed gives the same prior.
+        curves: At least three curves, as a list or a dict. Each needs at least four sizes, and its largest
+            size must be at least about twice its third.
+        groups: The group of each curve, such as its data set. The curves of a group are left out together, so
+            the test shows what to expect on a new data set.
+        random_state: The random seed. The same seed gives the same prior.
+
+    Returns:
+        An `AdaptedPrior`. To use it, pass it to `forecast` as the `forecaster`.
+
+    Raises:
+        InputError: If there are too few curves or groups, or a curve is too short.
     """
     from dataworth.forecasting.auto.training.adapt import adapt, pilot_ends, trial
 
@@ -72,8 +79,8 @@ def _named(curves: object) -> dict[Any, Curve]:
             )
     if len(named) < _LEAST_CURVES:
         raise InputError(
-            f"A prior needs at least {_LEAST_CURVES} finished curves, so that one can be left out, "
-            f"but got {len(named)}. Give more curves, or use the default forecast."
+            f"A prior needs at least {_LEAST_CURVES} complete curves, so that one can be left out, but got "
+            f"{len(named)}. Give more curves, or use the default forecast."
         )
     return named
 

@@ -62,9 +62,9 @@ def named_learners(learners: Any) -> dict[str, Any]:
 
 
 def is_safe_from_a_file(text: str) -> bool:
-    """Whether a learner's text may be built although a stranger may have written it.
+    """Whether a learner's text is safe to build even if it comes from an untrusted file.
 
-    That holds for an installed learner's name with plain options, and for one scikit-learn estimator with
+    That is true for an installed learner's name with plain options, and for one scikit-learn estimator with
     plain parameters. This judges what building evaluates, and imports nothing outside the allow-list.
     """
     if not _is_path(text):
@@ -134,7 +134,7 @@ def _resolve(name: str, learner: Any) -> Any:
     if hasattr(learner, "shape"):
         raise InputError("The learner comes before the data, as in measure('boosting', X, y).")
     raise InputError(
-        f"{learner!r:.60} is no learner. Give a name, a scikit-learn estimator, or a function "
+        f"{learner!r:.60} is not a learner. Give a name, a scikit-learn estimator, or a function "
         "(train_indices, test_indices) -> loss."
     )
 
@@ -159,7 +159,7 @@ def _evaluate(node: ast.expr) -> Any:
         return _call(path, _import(path), [_evaluate(each) for each in node.args], keywords)
     if isinstance(node, ast.Attribute):
         return _import(ast.unparse(node))
-    if isinstance(node, ast.Name):  # A shell eats the quotes of kernel='rbf'.
+    if isinstance(node, ast.Name):  # A shell removes the quotes of kernel='rbf'.
         return {"true": True, "false": False, "none": None}.get(node.id, node.id)
     if isinstance(node, ast.List | ast.Tuple):
         items = [_evaluate(each) for each in node.elts]
@@ -168,7 +168,7 @@ def _evaluate(node: ast.expr) -> Any:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
         raise InputError(
-            f"{ast.unparse(node)!r:.60} is no plain value. Write the learner like {EXAMPLE}."
+            f"{ast.unparse(node)!r:.60} is not a literal value. Write the learner like {EXAMPLE}."
         ) from None
 
 
@@ -177,8 +177,8 @@ def _import(path: str) -> Any:
         return resolve_name(path)
     except Exception as cause:
         raise InputError(
-            f"{path!r:.80} cannot be imported ({cause}). Give a whole path, like {EXAMPLE}, to something "
-            "installed or on PYTHONPATH."
+            f"{path!r:.80} cannot be imported ({cause}). Give a full import path, like {EXAMPLE}, to "
+            "something installed or on PYTHONPATH."
         ) from None
 
 
@@ -186,4 +186,4 @@ def _call(path: str, factory: Any, arguments: list[Any], keywords: dict[str, Any
     try:
         return factory(*arguments, **keywords)
     except Exception as cause:
-        raise InputError(f"{path} could not be made ({cause}). Check its parameters.") from None
+        raise InputError(f"{path} could not be created ({cause}). Check its parameters.") from None

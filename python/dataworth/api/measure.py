@@ -41,48 +41,74 @@ def measure(
     keep_fits: str | PathLike[str] | None = None,
     scheduler: Any = None,
 ) -> Curve:
-    """Train on nested subsets of the rows at hand, and score each fit on rows that it never saw.
+    """Measure a learning curve by training a model on more and more of your rows.
 
-    `y`, `groups`, `time`, `sample_weight` and `chosen` have an entry per row, or name a column of `X`.
+    The model is trained on nested subsets of the rows, and each fit is scored on test rows that it was not
+    trained on. `y`, `groups`, `time`, `sample_weight` and `chosen` each have one entry per row, or name a
+    column of `X`.
 
     Args:
-        learner: A learner's name, an import path such as "sklearn.svm.SVC(C=10)", a `Learner`, a
-            scikit-learn estimator, or a function `(train_indices, test_indices) -> loss`.
-        X: The features: an array, a sparse matrix, a pandas or polars frame, or a list of texts. For
-            an estimator with a precomputed kernel, it is the square matrix of all rows.
-        y: The labels. For several labels or regression targets a row, a matrix, a column of lists, or a
-            list of column names. A function needs them only to have its subsets stratified.
-        groups: No group both trains and scores a fit. A group splitter inside the learner gets them too.
-        time: The latest rows score the fits, and only earlier ones train them.
-        metric: "error", "balanced-error", "1-f1", "1-auc", "log-loss", "label-error", "mae", "mse",
-            "rmse", or a scikit-learn scorer. By default "error" for classes, and "mae" for regression.
-        random_state: The same seed gives the same errors, whatever `n_jobs`.
-        n_jobs: Fits at a time, as joblib counts them.
-        protocol: Measure as a paper did, "weiss-tian" or "last": with its held-out share, sizes and runs,
-            where those are not given, and on subsets that are not stratified.
-        sizes: Counts (whole numbers), or shares of the largest training set (floats up to 1.0).
-        cv: A number of folds (5 by default), a scikit-learn splitter, or (train, test) pairs of positions.
-        test_size: Hold out this share, without folds: at random, or with `time` the latest.
-        test: A fixed test set, `(X_test, y_test)`. It is not counted as owned.
-        repeats: How often to repeat the folds, or how many runs to make on a held-out set.
-        unit: What sizes count, and so what one example's price buys.
-        sample_weight: How much each row counts, in training and in scoring.
-        chosen: Which rows were chosen, as by active learning: 0 or False for a random row, and True or the
-            number of its round for a chosen one. True alone stands for all rows. Chosen rows train the fits
-            in the order of their rounds, and only random rows score them.
-        features: The columns of `X` to learn from. By default, all that no other argument names.
-        drop: Columns of `X` that are no features. Here and in `features`, a nested field counts whole.
-        positive: The class to be detected, for F1, scorers such as recall, `fp_cost` and `fn_cost`. By
-            default 1, "yes", or the rarer. With more than two classes, it is scored against the rest.
-        fp_cost: What a false positive costs. The loss is then the mean cost of a prediction.
-        fn_cost: What a false negative costs.
-        cost_matrix: The cost of each mistake, as `{true: {predicted: cost}}`, or as a square array with a
-            row for each true class, in sorted order.
-        time_budget: Seconds after which no further run should still be going.
-        progress: Called with the number of fits done, and of all fits. Reused fits are done from the start.
-        keep_fits: A file that keeps each fit as it ends. A later call reuses those whose data, learner,
-            split and libraries are unchanged.
-        scheduler: The address of a Dask scheduler, or a Dask client, whose workers are to run the fits.
+        learner: The model to train. Give a learner's name such as "auto" or "forest", an import path such as
+            "sklearn.svm.SVC(C=10)", a scikit-learn estimator, a `Learner`, or a function `(train_indices,
+            test_indices) -> loss`.
+        X: The features, as an array, a sparse matrix, a pandas or polars frame, a `Table`, or a list of
+            texts. For an estimator with a precomputed kernel, give the square kernel matrix of all rows.
+        y: The labels or regression targets. If each row has several, give a matrix, a column of lists, or a
+            list of column names. If the learner is a function, `y` is used only to stratify the subsets.
+        groups: The group of each row. A group is never in both the training set and the test set. The groups
+            are also passed to any group splitter inside the learner.
+        time: The date or time of each row. The latest rows are used for testing, and only earlier ones for
+            training.
+        metric: The loss: "error", "balanced-error", "1-f1", "1-auc", "log-loss", "label-error", "mae", "mse",
+            "rmse", or a scikit-learn scorer. The default is "error" for classification and "mae" for
+            regression.
+        random_state: The random seed. The same seed gives the same losses, for any `n_jobs`.
+        n_jobs: The number of fits to run in parallel. As in joblib, -1 means all cores.
+        protocol: Measure as in a paper, "weiss-tian" or "last". It sets the test share, the sizes and the
+            number of runs, unless you give them. Its subsets are not stratified.
+        sizes: The training sizes, as counts (integers) or as shares of the largest training set (floats up to
+            1.0).
+        cv: The number of folds (5 by default), a scikit-learn splitter, or (train, test) pairs of row
+            indices.
+        test_size: The share of the rows to test on, instead of using folds. They are random rows, or the
+            latest ones if `time` is given.
+        test: A fixed test set, `(X_test, y_test)`. Its rows do not count as examples you own.
+        repeats: How many times to repeat the folds, or how many runs to make with a single test set.
+        unit: What counts as one example in sizes and prices: "rows" or "groups".
+        sample_weight: The weight of each row, used in both training and scoring.
+        chosen: Marks the rows that were not drawn at random, as in active learning. Use 0 or False for a
+            random row, and True or the number of its round for a chosen row. A single True marks all rows.
+            Chosen rows enter the training sets in the order of their rounds, and only random rows are used
+            for testing.
+        features: The columns of `X` to use as features. By default, all that no other argument names.
+        drop: The columns of `X` to leave out of the features. Here and in `features`, the name of a nested
+            field stands for all its columns.
+        positive: The positive class, for F1, for scorers such as recall, and for `fp_cost` and `fn_cost`. The
+            default is 1, "yes", or the rarer class. With more than two classes, it is scored against all the
+            others.
+        fp_cost: The cost of a false positive. With `fn_cost`, it makes the loss the mean cost of a
+            prediction.
+        fn_cost: The cost of a false negative.
+        cost_matrix: The cost of each kind of mistake, as `{true: {predicted: cost}}`, or as a square array
+            with a row for each true class in sorted order.
+        time_budget: A time limit in seconds. Fewer models are trained, to finish in about this time.
+        progress: A function that is called as `progress(done, total)` with counts of fits. Reused fits count
+            as done from the start.
+        keep_fits: A file in which the result of each fit is saved as soon as it ends. A later call reuses the
+            results whose data, learner, split and libraries are unchanged.
+        scheduler: A Dask client, or the address of a Dask scheduler. The fits then run on its workers.
+
+    Returns:
+        A `Curve` with the loss of each fit. Pass it to `plan` or `forecast`.
+
+    Raises:
+        InputError: If the data or an argument cannot be used.
+
+    Example:
+        >>> X, y = sklearn.datasets.load_digits(return_X_y=True)
+        >>> curve = dw.measure("tree", X, y)
+        >>> curve.owned
+        1797
     """
     [curve] = measure_learners(
         [learner],
@@ -119,9 +145,16 @@ def measure(
 def measure_learners(
     learners: Sequence[Any] | Mapping[str, Any], X: Any, y: Any = None, **options: Unpack[MeasureOptions]
 ) -> list[Curve]:
-    """A curve for each learner, all on the same subsets and scoring rows. The options are those of `measure`.
+    """Measure a learning curve for each of several learners, on the same training and test rows.
 
-    A dict gives the learners their names.
+    Args:
+        learners: A list of learners, each given as for `measure`. To choose their names, give a dict.
+        X: The features, as for `measure`.
+        y: The labels or regression targets, as for `measure`.
+        **options: The keyword arguments of `measure`.
+
+    Returns:
+        A list with a `Curve` for each learner. Pass it to `compare_learners`.
     """
     # These load scikit-learn.
     from dataworth.api.learner_specs import named_learners

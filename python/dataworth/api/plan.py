@@ -52,21 +52,39 @@ def plan(
     goal_error: float | None = None,
     confidence: float = 0.9,
 ) -> Plan:
-    """Say how many examples to order now.
+    """Find out how many more examples to order now.
+
+    The plan looks for the lowest expected total cost of examples, order fees, training time and errors. With
+    `goal_error`, it looks for the cheapest way to reach that loss instead.
 
     Args:
-        curve: A Forecast, or a Curve that stands for its forecast. With the result of `forecast_pool`, the
-            plan also says which rows to label.
-        costs: The prices.
-        owned: Examples in hand; by default the curve's own count.
-        available: The most that one could own. Without it the search ends at 1,000 times `owned`, or
-            at a million if that is more, and warns if it gets there.
-        sizes: The only totals that one may end with, besides `owned`; else every whole number.
+        curve: A `Curve`, which is forecast for you, or a `Forecast`. If you pass the result of
+            `forecast_pool`, the plan also says which rows to label.
+        costs: The prices of examples and errors, as `Costs`.
+        owned: The number of examples you own. The default is `curve.owned`.
+        available: The most examples that you could have in total, including those you own. Without it, the
+            search stops at 1,000 times `owned`, or at a million if that is more. The plan has a warning if it
+            reaches that limit.
+        sizes: The only training sizes to consider, besides `owned`. They are totals, not order sizes. By
+            default, any whole number is allowed.
         budget: The most to spend on new examples and order fees.
-        rounds: How many orders may still be placed; None for as many as pay.
-        schedule: The rule that chooses the order, or its name.
-        goal_error: A loss to reach at the least cost. It sets the size, and errors then need no price.
-        confidence: The chance with which to reach it.
+        rounds: The most orders that you may still place. By default there is no limit.
+        schedule: The rule that sets the size of the order, as a name or a `Schedule`.
+        goal_error: A loss that you must reach. With a goal, `costs` needs no price for errors.
+        confidence: The required chance of reaching `goal_error`.
+
+    Returns:
+        A `Plan`. Print it for a summary. Its `buy` is the number of examples to order now, and `confident` is
+            False if it has a serious warning.
+
+    Raises:
+        InputError: If the curve is too short to forecast, a price is missing, or an argument is invalid.
+
+    Example:
+        >>> curve = dw.Curve([250, 500, 1000, 2000], [0.25, 0.21, 0.18, 0.16], eval_rows=2000)
+        >>> plan = dw.plan(curve, dw.Costs(per_example=0.4, per_error=5, predictions=100_000))
+        >>> plan.verdict
+        'buy'
     """
     rule = resolve_schedule(schedule)
     make_forecast: Callable[[Curve], Forecast] = partial(forecast, family=family_of(rule))
@@ -95,7 +113,7 @@ def plan(
 def _available_in_pool(forecast: PoolForecast, owned: int | None, available: int | None) -> int:
     if owned not in (None, forecast.curve.owned):
         raise InputError(
-            f"With a pool, the {forecast.curve.owned:,} labelled rows are what is owned. Leave out ",
+            f"With a pool, the examples you own are the {forecast.curve.owned:,} labelled rows. Leave out ",
             Argument("owned"),
             ".",
         )
@@ -105,40 +123,48 @@ def _available_in_pool(forecast: PoolForecast, owned: int | None, available: int
 
 
 def family_of(schedule: Schedule) -> str:
-    """The forecast that a schedule wants where the user names none."""
+    """The family that a schedule forecasts with, if the user names none."""
     return getattr(schedule, "family", None) or "auto"
 
 
 def compare_learners(
     curves: Iterable[Curve | Forecast], costs: Costs, **options: Unpack[PlanOptions]
 ) -> LearnerComparison:
-    """Plan for each learner's curve, and say which is cheapest at its own best size.
+    """Make a plan for each learner's curve, and find the learner that is cheapest at its own best size.
 
     Args:
-        curves: As `measure_learners` gives them, or their forecasts. Each goes by its `learner`.
-        costs: The prices.
-        options: Those of `plan`.
+        curves: The curves from `measure_learners`, or their forecasts. Each is named after its `learner`.
+        costs: The prices, which are the same for all learners.
+        **options: The keyword arguments of `plan`.
+
+    Returns:
+        A `LearnerComparison`, with the cheapest plan first.
     """
     if not isinstance(curves, Iterable):
-        raise InputError("Comparing takes a list of curves. For one curve, call plan.")
+        raise InputError("compare_learners takes a list of curves. For one curve, call plan.")
     return compare_plans([plan(curve, costs, **options) for curve in curves])
 
 
 def labels_to_prove(
     goal_error: float, *, true_error: float, confidence: float = 0.9, power: float = POWER
 ) -> Proof:
-    """The smallest exact binomial test that proves an error rate to be below a goal.
+    """Find how many test labels you need to prove that an error rate is below a goal.
+
+    The result is the smallest exact binomial test with the given confidence and power.
 
     Args:
-        goal_error: The rate to stay under.
-        true_error: The rate that the model is thought to have.
-        confidence: A model no better than the goal fails the test with at least this chance.
-        power: A model of `true_error` passes it with at least this chance.
+        goal_error: The error rate that the model must be below.
+        true_error: The error rate that you expect the model to have. It must be below `goal_error`.
+        confidence: A model that is no better than the goal fails the test with at least this chance.
+        power: A model with an error rate of `true_error` passes the test with at least this chance.
+
+    Returns:
+        A `Proof`, with the number of labels and the most errors that still pass.
     """
     goal = Goal(error=as_probability("goal_error", goal_error), confidence=confidence)
     if (true_error := as_amount("true_error", true_error)) >= goal.error:
         raise InputError(
-            f"No test can prove an error below {goal.error:g} for a model at {true_error:g}. "
-            "Give a true_error below the goal."
+            f"No test can prove an error rate below {goal.error:g} for a model whose rate is "
+            f"{true_error:g}. Give a true_error below the goal."
         )
     return binomial_proof(goal, true_error, as_probability("power", power))

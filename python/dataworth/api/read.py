@@ -21,22 +21,32 @@ Frame = Any
 
 
 def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Table:
-    """Read a CSV, TSV, Parquet, xlsx, JSON, ARFF, LIBSVM or npz file, packed or not. "-" is standard input.
+    """Read a table from a CSV, TSV, Parquet, xlsx, JSON, ARFF, LIBSVM or npz file.
 
-    Whatever is left out or assumed gives a `DataworthWarning`. Options settle what the file leaves open.
+    The file may be compressed. Its layout is detected automatically, so you need the options only if it is
+    ambiguous. A `DataworthWarning` reports anything that was left out or assumed.
 
     Args:
-        delimiter: One character, "tab" or "space".
-        decimal: "." or ",".
-        encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
-        header: Whether a row names the columns.
-        skip_rows: How many lines stand above the table.
-        sheet: A workbook's sheet, by name or by number from 1.
-        missing: The marks of a missing value, in place of the usual ones. An empty cell always is one.
-        where: Keeps the rows that have these values, as {"answer": "accept"} does. A list allows several.
-        date_order: "day-first" or "month-first".
-        text_columns: Columns to keep as text, such as codes made of digits.
-        merge_by: The column that names each item. Its annotations are merged into one row, by majority.
+        path: The file, or "-" for standard input.
+        delimiter: The separator between cells: one character, "tab" or "space".
+        decimal: The decimal mark, "." or ",".
+        encoding: The text encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+        header: Whether the table has a header row.
+        skip_rows: The number of lines to skip above the table.
+        sheet: The sheet of a workbook, by name or by number (the first is 1).
+        missing: The texts that mark a missing value. They replace the default marks. An empty cell is always
+            missing.
+        where: Keep only the rows with these values, as in `{"answer": "accept"}`. To allow several values,
+            give a list.
+        date_order: How to read a date such as 01/02/2024: "day-first" or "month-first".
+        text_columns: The columns to keep as text, such as codes made of digits.
+        merge_by: A column of item ids. The annotations of each item are merged into one row by majority vote.
+
+    Returns:
+        A `Table`. Pass it to `measure`, or use its `frame`, which is a polars data frame.
+
+    Raises:
+        InputError: If the file cannot be read as a table.
     """
     table = load_table(path, **options)
     _warn_of(table.warnings)
@@ -44,22 +54,31 @@ def read_table(path: str | PathLike[str], **options: Unpack[TableOptions]) -> Ta
 
 
 def read_curve(path: str | PathLike[str] | Frame, **options: Unpack[CurveOptions]) -> Curve:
-    """Read a curve that `Curve.save` wrote, or any table of training sizes and errors or scores.
+    """Read a learning curve from a file or a data frame.
 
-    It takes the formats of `read_table`, and its options from `delimiter` to `where`. In place of a path it
-    takes a data frame of pandas or polars.
+    It reads the files that `Curve.save` writes, and any table of training sizes with errors or scores. The
+    columns are detected automatically, so you need the options only if they are ambiguous.
 
     Args:
-        size_column: The column of training sizes, by name or by number from 1.
-        error_column: The column of results, where lower is better, or a list with a column for each seed.
-        score_column: The column of results, where higher is better and 1 is perfect, or such a list.
+        path: A file in any format that `read_table` reads, or a pandas or polars data frame.
+        size_column: The column of training sizes, by name or by number (the first is 1).
+        error_column: The column of results, if lower is better. If each seed has its own column, give a list.
+        score_column: The column of results, if higher is better and 1 is perfect. It can also be a list.
         percent: Whether results without a percent sign are percentages.
-        best_per_size: Of tuning runs, keeps those of the best settings at each size.
-        full_size: The training examples that a size of 100% or "all" stands for.
-        classes: The number of classes, where the sizes count the examples of each class.
-        metric: The name of the loss, where the file does not give it.
-        owned: The examples that the curve was measured on.
+        best_per_size: If the file has tuning runs, keep only those with the best settings at each size.
+        full_size: The number of examples that a size of 100% or "all" stands for.
+        classes: The number of classes, if the sizes are counted per class.
+        metric: The name of the loss, if the file does not give it.
+        owned: The number of examples that the curve was measured on.
         unit: What the sizes count, such as "tokens" or "hours of audio".
+        **options: `delimiter`, `decimal`, `encoding`, `header`, `skip_rows`, `sheet`, `missing` and `where`,
+            as for `read_table`.
+
+    Returns:
+        A `Curve`.
+
+    Raises:
+        InputError: If the file cannot be read as one learning curve.
     """
     from dataworth.readers.curves.read import load_curve
 
@@ -74,13 +93,18 @@ def read_curves(
     by: str | int | Iterable[str | int],
     **options: Unpack[CurveOptions],
 ) -> Curves:
-    """Read a file or a data frame that holds many curves, each as `read_curve` would read it alone.
+    """Read many learning curves from one file or data frame.
 
-    A curve that cannot be used keeps its place, and `problems` says why.
+    Each curve is read as `read_curve` would read it alone. A curve that cannot be used is kept in the result,
+    and `problems` says what is wrong with it.
 
     Args:
-        by: The column that tells the curves apart, or several. With several, each key is a tuple.
-        options: Those of `read_curve`.
+        path: A file in any format that `read_table` reads, or a pandas or polars data frame.
+        by: The column that identifies each curve. If you give several columns, each key is a tuple.
+        **options: The keyword arguments of `read_curve`.
+
+    Returns:
+        A `Curves`, which maps each key to its curve.
     """
     from dataworth.readers.curves.many import CurveTable
 
@@ -91,10 +115,14 @@ def read_curves(
 
 
 def read_prices(path: str | PathLike[str], **changes: Any) -> Prices:
-    """Read a TOML file whose keys are the arguments of `Costs`, and `budget`.
+    """Read prices from a TOML file.
 
     Args:
-        changes: Values that complete the file's, or replace them.
+        path: The file. Its keys are the arguments of `Costs`, and optionally `budget`.
+        **changes: Values that are added to those in the file, or that replace them.
+
+    Returns:
+        A `Prices`, with the `costs` and the `budget`.
     """
     from dataworth.readers.prices import read_price_file
 

@@ -1,4 +1,4 @@
-"""What the shell offers for a file or a name. Left alone, click offers nothing for either."""
+"""Shell completion for file names and plugin names, which click does not provide by default."""
 
 import warnings
 
@@ -19,7 +19,7 @@ _KINDS = {
 
 
 class _FileName(click.types.StringParamType):
-    """Unlike `click.Path`, it leaves every refusal to the code that opens the file."""
+    """Unlike `click.Path`, it leaves all checks to the code that opens the file."""
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
@@ -43,7 +43,7 @@ class _Name(click.types.StringParamType):
 
 
 def with_completion(command: click.Command) -> click.Command:
-    """The command, whose files, learners, families and schedules now complete, as do its subcommands'."""
+    """Adds completion of files, learners, families and schedules to the command and its subcommands."""
     for parameter in command.params:
         if parameter.type is not click.STRING:
             continue

@@ -77,11 +77,11 @@ class Commands(click.Group):
                     raise
                 with suppress(OSError):  # Else Python tries again as it exits.
                     sys.stdout.close()
-                raise Refusal("The disk is full, so the output is not whole. Free some space.") from None
+                raise Refusal("The disk is full, so the output is incomplete. Free some space.") from None
 
 
 def _refuse_repeated_flags(command: click.Command, ctx: click.Context, args: list[str]) -> None:
-    """Refuses a flag that takes one value and is given two. Left alone, click keeps the last."""
+    """Rejects a flag that takes one value but is given two. By default, click keeps the last."""
     if isinstance(command, click.Group):
         if args and (subcommand := command.get_command(ctx, args[0])):
             _refuse_repeated_flags(subcommand, ctx, args[1:])
@@ -104,10 +104,12 @@ def _refuse_repeated_flags(command: click.Command, ctx: click.Context, args: lis
             )
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="dataworth")
 def main() -> None:
-    """Say how many more training examples are worth buying.
+    """Find out whether more training data is worth its price, and how much to buy.
+
+    Start with `plan`. For the flags of a command, run `dataworth COMMAND --help`.
 
     \b
     Example:

@@ -11,12 +11,12 @@ from dataworth.model.wording import printable
 
 
 def show(text: object, *, end_line: bool = True) -> None:
-    """Print a result. Control characters are spelt out, since even a pipe may end at a terminal."""
+    """Print a result. Control characters are escaped, since even a pipe may end at a terminal."""
     click.echo(printable(str(text)), nl=end_line)
 
 
 def tell(message: str) -> None:
-    """Say what is going on."""
+    """Print a progress message."""
     click.echo(printable(message), err=True)
 
 

@@ -38,16 +38,19 @@ _MOST_DOUBTS = 20
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Allocation(Shown):
-    """What `allocate` found. A project in `problems` gets nothing.
+    """The result of `allocate`: how one budget is shared among projects.
+
+    A project that is listed in `problems` gets nothing.
 
     Attributes:
-        buy: The order of each project, by key.
-        spent: What the orders cost in all, with their fees.
-        saving: Their expected saving, net of that cost.
-        budget: The most that they could cost.
-        bound: No orders within the budget save more than this. It equals `saving` where that is proved best.
-        wanted: What the projects would spend with no budget.
-        marginal_saving: About what one more unit of budget would add to the saving.
+        buy: The number of examples to order for each project, by key.
+        spent: The cost of all the orders, including their fees.
+        saving: The expected saving of all the orders, after paying for them.
+        budget: The budget that was shared.
+        bound: An upper bound on the expected saving of any orders within the budget. It equals `saving` if
+            the allocation is proved to be the best.
+        wanted: What the projects would spend if there were no budget.
+        marginal_saving: Roughly how much one more unit of budget would add to the saving.
     """
 
     buy: Mapping[Any, int]
@@ -62,7 +65,7 @@ class Allocation(Shown):
 
     @property
     def gap(self) -> float:
-        """The share of `bound` by which the saving may fall short of the best."""
+        """How far `saving` may be below the best possible saving, as a share of `bound`."""
         return 1 - self.saving / self.bound if self.bound else 0.0
 
     @property
@@ -72,7 +75,7 @@ class Allocation(Shown):
 
     @cached_property
     def warnings(self) -> tuple[Notice, ...]:
-        """One for each kind that the forecasts have, then the doubts about the largest orders."""
+        """One warning of each kind from the forecasts, then the serious ones about the largest orders."""
         orders = self._orders
         notices = [each for each in orders.warnings if each.code != "horizon"]  # A plan words this better.
         doubtful = np.flatnonzero(~orders.confident & (orders.buy > 0))
@@ -84,24 +87,27 @@ class Allocation(Shown):
 
     @property
     def problems(self) -> Mapping[Any, str]:
-        """Why a project was left out, by key."""
+        """The reason why each unusable project was left out, by key."""
         return self._orders.problems
 
     def plan_of(self, key: Any) -> Plan:
-        """The full plan for one project's order, with its share as the budget."""
+        """Return the full `Plan` for the project `key`, with its share as the budget."""
         row = self._orders.curves.position_of(key)
         forecast, costs = self._projects.forecasts.at(row), self._projects.costs[row]
         share = float(self._orders.order_cost[row])
         return plan(forecast, costs, budget=share, rounds=1, **self._projects.limits_of(row))
 
     def saving_at(self, budgets: ArrayLike) -> Floats:
-        """What other budgets would save. The search is quick, so `allocate` may find slightly more."""
+        """Return the expected saving for each of several other `budgets`.
+
+        It uses a quick search, so `allocate` may find a slightly higher saving.
+        """
         amounts = as_amounts("budgets", budgets)
         savings = savings_at(self._projects, amounts.ravel()).reshape(amounts.shape)
         return np.where(amounts >= self.budget, np.maximum(savings, self.saving), savings)
 
     def to_frame(self) -> pl.DataFrame:
-        """A polars table with a row for each project: its order, saving, risk and warnings."""
+        """Return a polars table with a row for each project: its order, saving, risk and warnings."""
         import polars as pl
 
         orders, keys = self._orders, len(self._orders.curves.key_names)
@@ -113,7 +119,7 @@ class Allocation(Shown):
         return table[:, :keys].rename(lambda name: f"{name}_key" if name in figures else name).hstack(rest)
 
     def to_dict(self) -> dict[str, Any]:
-        """The allocation in JSON's types, as `--json` prints it."""
+        """Return the allocation as a JSON-compatible dict, which is what `--json` prints."""
         names = ("budget", "spent", "saving", "bound", "gap", "wanted", "marginal_saving", "confident")
         return {name: getattr(self, name) for name in names} | {
             "projects": json.loads(self.to_frame().write_json()),
@@ -121,7 +127,7 @@ class Allocation(Shown):
         }
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the saving against the budget, on `ax` or on new axes."""
+        """Plot the saving against the budget, on `ax` or on new axes, and return the axes."""
         from dataworth.report.plots.decisions import plot_allocation
 
         return plot_allocation(self, ax)
@@ -145,15 +151,25 @@ def allocate(
     available: ByCurve | None = None,
     n_jobs: int | None = None,
 ) -> Allocation:
-    """Share one budget among projects, for the highest expected saving. Each places one order, or none.
+    """Share one budget among many projects, so that the expected saving is highest.
+
+    Each project places at most one order.
 
     Args:
-        curves: A `Curves`, a `Forecasts`, or a dict of curves or forecasts.
-        costs: One `Costs`, or a dict of them by key. Each project pays its own fee, and fills its own packs.
+        curves: The learning curve of each project, as a `Curves`, a `Forecasts`, or a dict of curves or
+            forecasts.
+        costs: One `Costs` for all projects, or a dict with one for each key. Each project pays its own order
+            fee and buys its own packs.
         budget: The most to spend on all the orders and their fees.
-        owned: Examples in hand: one number, or one per project. By default each curve's own count.
-        available: The most that a project could own, in the same way.
-        n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
+        owned: The number of examples you own, as one number or one for each project. The default is each
+            curve's `owned`.
+        available: The most examples that a project could have in total, as one number or one for each
+            project.
+        n_jobs: The maximum number of threads. The default is OMP_NUM_THREADS if it is set, and otherwise all
+            cores. It does not affect the results.
+
+    Returns:
+        An `Allocation`. Its `buy` has the order for each project.
     """
     if not isinstance(curves, Mapping) or not curves:
         raise InputError("Give the projects as a Curves, or as a dict with a curve for each project's name.")

@@ -1,7 +1,8 @@
-"""A tighter bound where orders have fees: the number of orders is a whole number.
+"""A tighter bound for orders with fees, which uses the fact that the number of orders is an integer.
 
-Charge each unit spent an extra `rate`. No sharing with k orders saves more than the k best orders at those
-charges, plus `rate` times the budget. Each k can have its own rate, and the highest of their bounds holds.
+Charge an extra `rate` for each unit spent. No allocation with k orders saves more than the k best orders at
+those charges, plus `rate` times the budget. Each k can have its own rate, and the highest of their bounds
+applies to all allocations.
 """
 
 from typing import NamedTuple

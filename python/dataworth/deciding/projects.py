@@ -75,7 +75,7 @@ class Projects:
         return self._sweep(budget, rate, self.fee)
 
     def best_orders_past_the_fee(self, budget: float, rate: float) -> Sweep:
-        """The same once the fee has been paid. The figures leave it out."""
+        """Like `best_orders`, if the fee has already been paid. The figures leave out the fee."""
         return self._sweep(np.maximum(budget * _LEEWAY - self.fee, 0), rate, np.zeros(len(self)))
 
     def _sweep(self, budget: Floats | float | None, rate: float, fee: Floats) -> Sweep:
@@ -128,7 +128,7 @@ class Projects:
         return ~np.isnan(self.unlimited.total_cost)
 
     def reach(self, budget: Floats | float) -> Ints:
-        """No larger order is of use: it costs more than the budget, or than the project's best order."""
+        """Each project's largest useful order. A larger one costs more than the budget or the best order."""
         spend = np.minimum(np.nan_to_num(self.unlimited.order_cost), budget) * _LEEWAY
         most = np.minimum(_examples_for(spend - self.fee, self._unit), self.unlimited.buy)
         for prices, rows in self._price_lists:
@@ -141,7 +141,7 @@ class Projects:
 
     @cached_property
     def steps(self) -> tuple[Ints, Ints]:
-        """Columns of what every order on sale is a multiple of, and of what every order of packs is."""
+        """Two columns: the number that divides every possible order, and the same for orders of packs."""
         steps = np.ones((2, len(self), 1), np.int64)
         for prices, rows in self._price_lists:
             steps[0, rows], steps[1, rows] = order_step(prices), pack_divisor(prices)

@@ -39,9 +39,14 @@ _MOST_DRAWS_OF_ALL_RANGES = 2**16
 
 @dataclass(frozen=True)
 class PriceRange:
-    """A price that is equally likely anywhere from `low` to `high`, whatever the other prices are.
+    """An uncertain price that is equally likely anywhere in a range, for `least_regret`.
 
-    With `log=True`, equal ratios are equally likely: 1 to 10 as much as 10 to 100.
+    It is independent of the other prices.
+
+    Attributes:
+        low: The lowest possible price.
+        high: The highest possible price.
+        log: Whether the price is uniform on a log scale, so that 1 to 10 is as likely as 10 to 100.
     """
 
     low: float
@@ -58,7 +63,7 @@ class PriceRange:
             raise InputError("A range with log=True cannot reach 0. Give a low end above 0.")
 
     def _draws(self, count: int) -> Floats:
-        """The middles of so many equally likely parts."""
+        """The midpoints of `count` equally likely parts of the range."""
         return (np.geomspace if self.log else np.linspace)(self.low, self.high, 2 * count + 1)[1::2]
 
 
@@ -67,14 +72,18 @@ Uncertain = ArrayLike | PriceRange
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class LeastRegret(Shown):
-    """What `least_regret` found.
+    """The result of `least_regret`: the order that is best on average over uncertain prices.
+
+    A draw is one possible set of prices. The regret in a draw is how much more you would have saved if you
+    had known its prices.
 
     Attributes:
-        plan: The plan for the order, at the mean prices. Its risk is that of the forecast alone.
-        sweep: The best order in each draw of the prices.
+        plan: The `Plan` for the order, at the mean prices. Its intervals and risks cover only the uncertainty
+            of the forecast, not that of the prices.
+        sweep: A `Sweep` with the best order for each draw.
         savings: The expected saving of `buy` in each draw.
-        value_of_knowing: What it is worth to learn one price before ordering, by the price's name. It has the
-            uncertain prices that vary independently of the rest.
+        value_of_knowing: How much it is worth to learn one price before ordering, by the name of the price.
+            It includes only the uncertain prices that are independent of the others.
     """
 
     plan: Plan
@@ -84,27 +93,27 @@ class LeastRegret(Shown):
 
     @property
     def buy(self) -> int:
-        """The order with the least expected regret."""
+        """The number of examples to order. This order has the least expected regret."""
         return self.plan.buy
 
     @property
     def saving(self) -> float:
-        """Its expected saving, over all draws."""
+        """The expected saving of the order, averaged over all draws."""
         return self.plan.saving or 0.0
 
     @property
     def regret(self) -> Floats:
-        """In each draw, how much more the order that is best there would save."""
+        """For each draw, how much more the best order for that draw would save than `buy`."""
         return np.where(self.sweep.buy == self.buy, 0.0, np.maximum(self.sweep.saving - self.savings, 0))
 
     @property
     def expected_regret(self) -> float:
-        """The mean of `regret`, which is also what it is worth to learn all the prices before ordering."""
+        """The mean of `regret`. It is also how much it is worth to learn all the prices before ordering."""
         return float(self.regret.mean())
 
     @property
     def buy_interval(self) -> tuple[int, int]:
-        """The range that holds the best order in nine draws of ten."""
+        """The range that contains the best order in 90% of the draws."""
         low, high = np.quantile(self.sweep.buy, [0.05, 0.95], method="inverted_cdf")
         return int(low), int(high)
 
@@ -115,23 +124,25 @@ class LeastRegret(Shown):
 
     @property
     def warnings(self) -> tuple[Notice, ...]:
-        """The plan's, and those that come from the spread of the prices."""
+        """The warnings of the plan, and those caused by the uncertainty of the prices."""
         codes = {each.code for each in self.plan.warnings}
         notices = [*self.plan.warnings, *(each for each in self.sweep.warnings if each.code not in codes)]
         if self.unprofitable_share > 0.5:
             message = (
-                f"This order loses money at most of the prices given ({chance(self.unprofitable_share)}); it "
-                "pays on average because of the others. Learn more about the prices before you buy."
+                "This order loses money at most of the prices given "
+                f"({chance(self.unprofitable_share)}). It pays on average only because of large "
+                "savings at the other prices. Learn more about the prices before you buy."
             )
             notices.append(Notice("price-long-shot", message, serious=True))
         return tuple(notices)
 
     @property
     def confident(self) -> bool:
+        """False if any warning is serious."""
         return not any(each.serious for each in self.warnings)
 
     def to_frame(self) -> pl.DataFrame:
-        """A polars table with a row for each draw: its prices, its best order, and the regret of `buy`."""
+        """Return a polars table with a row for each draw: its prices, its best order and the regret."""
         import polars as pl
 
         columns = {name: getattr(self.sweep, name) for name in Scenarios._fields}
@@ -140,7 +151,7 @@ class LeastRegret(Shown):
         return pl.DataFrame({name: np.broadcast_to(each, shape).ravel() for name, each in columns.items()})
 
     def to_dict(self) -> dict[str, Any]:
-        """The result in JSON's types, as `--json` prints it."""
+        """Return the result as a JSON-compatible dict, which is what `--json` prints."""
         names = ("buy", "saving", "expected_regret", "unprofitable_share", "confident")
         return {name: getattr(self, name) for name in names} | {
             "worst_regret": float(self.regret.max()),
@@ -152,7 +163,10 @@ class LeastRegret(Shown):
         }
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the order's saving, and the best order's, against the price that matters most."""
+        """Plot the savings of this order and of the best order, against the price that matters most.
+
+        It draws on `ax` or on new axes, and returns the axes.
+        """
         from dataworth.report.plots.decisions import plot_regret
 
         return plot_regret(self, ax)
@@ -183,15 +197,28 @@ def least_regret(
     sizes: ArrayLike | None = None,
     n_jobs: int | None = None,
 ) -> LeastRegret:
-    """Find the one order that is best on average over uncertain prices, and what knowing them is worth.
+    """Find the order that is best on average when prices are uncertain.
 
-    A price is a number, a `PriceRange`, or an array of equally likely draws. Arrays broadcast together, so
-    those of one length are draws of the prices together. The other arguments are those of `sweep`.
+    Each price is a number, a `PriceRange`, or an array of equally likely values. Arrays are broadcast
+    together, so the entries at the same position in arrays of equal length form one set of prices.
 
     Args:
-        curve: A Forecast, or a Curve that stands for its forecast.
-        costs: A price list, and the prices that are not given above.
-        budget: The most to spend. The order stays within it in every draw.
+        curve: A `Curve`, which is forecast for you, or a `Forecast`.
+        per_example: The price of one more example.
+        per_error: The cost of one wrong prediction.
+        predictions: How many predictions the model will make in its lifetime.
+        per_cpu_second: The cost of one CPU second of training.
+        per_gpu_hour: The cost of one GPU hour, if the curve's fit times are GPU time.
+        per_order: The fixed cost of placing an order.
+        costs: A `Costs` with a price list, or with any prices that are not given above.
+        budget: The most to spend. The order stays within it at every set of prices.
+        owned: The number of examples you own. The default is `curve.owned`.
+        available: The most examples that you could have in total, as for `plan`.
+        sizes: The only training sizes to consider, as for `plan`.
+        n_jobs: The maximum number of threads, as for `sweep`.
+
+    Returns:
+        A `LeastRegret`, with the order and how much it would be worth to learn the prices first.
     """
     forecast = as_forecast(curve)
     given = {"per_example": per_example, "per_error": per_error, "predictions": predictions}
@@ -203,7 +230,7 @@ def least_regret(
         if costs.discount_rate and predictions is not None:
             raise InputError(
                 Argument("predictions"),
-                " is given beside costs that discount their own. Leave out one of them.",
+                " cannot be given together with costs that have a discount rate. Leave out one of them.",
             )
         costs = at_present_value(costs)
     draws = sweep(forecast, **_as_draws(given), costs=costs, budget=budget, n_jobs=n_jobs, **limits)
@@ -215,7 +242,8 @@ def least_regret(
     axes = {name: _varies_along(each) for name, each in prices.items()}
     if axes["per_example"] and costs is not None and (costs.packs or costs.min_charge):
         raise InputError(
-            Argument("per_example"), " cannot be uncertain beside a minimum charge. Give one price."
+            Argument("per_example"),
+            " cannot be uncertain if there are packs or a minimum charge. Give one price.",
         )
     is_listed = costs is not None and bool(costs.tiers or costs.packs)
 
@@ -287,8 +315,8 @@ def _savings(made: Plan, prices: Mapping[str, Floats]) -> Floats:
     ends, mean = np.array([made.owned, made.owned + made.buy]), made.costs
     fewer_errors = -np.diff(made.forecast.error(np.maximum(ends, 1)))[0]
     more_seconds = np.diff(made.forecast.cpu_seconds(ends))[0] if mean.per_cpu_second else 0.0
-    dearer = made.buy * (prices["per_example"] - mean.base_price) + (prices["per_order"] - mean.per_order)
+    extra_cost = made.buy * (prices["per_example"] - mean.base_price) + (prices["per_order"] - mean.per_order)
     gain = (
         prices["per_error"] * prices["predictions"] * fewer_errors - prices["per_cpu_second"] * more_seconds
     )
-    return read_only(np.array(gain - made.order_cost - dearer * bool(made.buy)))
+    return read_only(np.array(gain - made.order_cost - extra_cost * bool(made.buy)))

@@ -20,7 +20,7 @@ _WIDTHS = (0.1, 0.01, 0.001)
 # With few projects the search goes on to the very best, and otherwise until it is this close.
 _FEW_PROJECTS, _MANY_PROJECTS = 16, 100
 _CLOSE, _CLOSE_FOR_MANY = 1e-4, 5e-4
-# Menus of every order are tried first up to the one size, and as a last resort up to the other.
+# Menus of every order are tried first if they are small, and as a last resort if they are feasible.
 _SMALL, _FEASIBLE = 2**18, 2**22
 _QUICK_WORK, _MOST_WORK, _MOST_WORK_FOR_MANY = 2**19, 2**26, 2**21
 
@@ -34,7 +34,7 @@ class Sharing(NamedTuple):
 
 
 class _Offers:
-    """Menus that grow."""
+    """The orders on each project's menu. More are added as the search goes on."""
 
     def __init__(self, projects: Projects, budget: float) -> None:
         self._projects, self._budget, self.reach = projects, budget, projects.reach(budget)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import click
 
 from dataworth.api.forecast import forecast
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.many.flags import CurveFileFlags, ManyFlags
 from dataworth.cli.options.fail_if import Advice, fail_if_option, note_advice
 from dataworth.cli.options.groups import flag_group
@@ -18,20 +19,27 @@ from dataworth.model.errors import InputError
 from dataworth.report.text.decisions import allocation_summary
 
 
-@click.command("allocate", short_help="Share one budget among many projects.")
+@click.command(
+    "allocate",
+    cls=CommandWithHeadings,
+    first="--curve --by --budget --projects --example-cost --error-cost --predictions --prices",
+    short_help="Share one budget among many projects.",
+)
 @click.option(
     "--budget", type=PRICE, metavar="AMOUNT", help="The most to spend on all the projects together."
 )
 @flag_group("many", ManyFlags)
 @flag_group("prices", PriceFlags)
-@click.option("--owned", type=Count(), metavar="N", help="Examples in hand. [default: the curve's]")
+@click.option(
+    "--owned", type=Count(), metavar="N", help="The number of examples you own. [default: as in the curve]"
+)
 @available_option
 @json_option
 @click.option(
     "-o",
     "--output",
     metavar="FILE",
-    help="Write every project's order to a .csv, .tsv, .json or .parquet file.",
+    help="Save each project's order in a .csv, .tsv, .json or .parquet file.",
 )
 @fail_if_option
 @plot_option
@@ -49,10 +57,10 @@ def command(
     forecasting: ForecastFlags,
     source: CurveFileFlags,
 ) -> None:
-    """Share one budget among the projects of a curve file, for the highest expected saving.
+    """Share one budget among many projects, so that the expected saving is highest.
 
-    Each project places one order, or none. The price flags hold for every project, unless its row in
-    --projects says otherwise.
+    Give a file with a curve for each project. Each project places at most one order. The price flags apply to
+    every project, unless its row in --projects overrides them.
 
     \b
     Examples:
@@ -64,11 +72,12 @@ def command(
     if (budget := prices.listed.budget if budget is None else budget) is None:
         raise InputError("There is no budget to share. Add --budget.")
     if not many.by:
-        raise InputError("Name the column that tells the projects apart, as in --by project.")
+        raise InputError("Add --by with the column that identifies each project, as in --by project.")
     check_output(output, [source.curve.path, many.projects_file])
     if (projects := many.projects()).gives("budget"):
         raise InputError(
-            "The projects share one budget. Remove the column budget; a column available can limit a project."
+            "The projects share one budget, so remove the column 'budget'. To limit a project, use a "
+            "column 'available'."
         )
     curves = source.read(many.by)
     costs, limits = (

@@ -11,6 +11,7 @@ import click
 from dataworth import analyses
 from dataworth.analyses.analysis import Analysis, Curves
 from dataworth.api.forecast import forecast_function
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.outputs import OutputFlags, write_plot
 from dataworth.cli.options.source import SourceFlags
@@ -32,27 +33,39 @@ class SettingFlags:
 
     cost_ratios: Annotated[
         list[float],
-        list_option("--cost-ratios", "What an error costs, where an example costs 1, as in 1,100,10000."),
+        list_option(
+            "--cost-ratios", "The cost of an error relative to the price of an example, as in 1,100,10000."
+        ),
     ]
-    cpu_factors: Annotated[list[float], list_option("--cpu-factors", "What a CPU second costs.")]
+    cpu_factors: Annotated[
+        list[float],
+        list_option("--cpu-factors", "The cost of a CPU second relative to the price of an example."),
+    ]
     predictions: Annotated[
         float | None,
         click.option(
-            "--predictions", type=AMOUNT, metavar="N", help="How many the model makes.  [default: 100]"
+            "--predictions",
+            type=AMOUNT,
+            metavar="N",
+            help="How many predictions the model makes.  [default: 100]",
         ),
     ]
     runs: Annotated[
-        list[float], list_option("--runs", "Numbers of runs to average.  [default: 1, a fifth, and all]")
+        list[float],
+        list_option("--runs", "The numbers of runs to average over.  [default: 1, a fifth of them, and all]"),
     ]
     confidence: Annotated[
         float | None,
         click.option(
-            "--confidence", type=SHARE, metavar="P", help="What the t-test asks for.  [default: 0.9]"
+            "--confidence",
+            type=SHARE,
+            metavar="P",
+            help="The confidence level of the t-test.  [default: 0.9]",
         ),
     ]
     family: Annotated[
         str | None,
-        click.option("--family", metavar="NAME", help="The shape to fit: pearson, auto, or a family."),
+        click.option("--family", metavar="NAME", help="The family to fit, or pearson or auto."),
     ]
     points: Annotated[
         int | None,
@@ -60,19 +73,25 @@ class SettingFlags:
             "--points",
             type=Count(least=3),
             metavar="N",
-            help="Sizes to project from.  [default: by Last's rule]",
+            help="How many sizes to project from.  [default: set by Last's rule]",
         ),
     ]
     runtime: Annotated[
         RuntimeKind | None,
         click.option(
-            "--runtime", type=click.Choice(RUNTIME_KINDS), help="How CPU time grows.  [default: power]"
+            "--runtime",
+            type=click.Choice(RUNTIME_KINDS),
+            help="How CPU time grows with the training size.  [default: power]",
         ),
     ]
     schedules: Annotated[
         tuple[str, ...],
         click.option(
-            "--schedule", "schedules", metavar="NAME", multiple=True, help="As in compare. May be repeated."
+            "--schedule",
+            "schedules",
+            metavar="NAME",
+            multiple=True,
+            help="A schedule, written as for `dataworth compare`. May be repeated.",
         ),
     ]
 
@@ -82,7 +101,7 @@ class SettingFlags:
         if unused := [name for name in chosen if name not in SETTINGS[analysis]]:
             takes = ", ".join(map(_flag, SETTINGS[analysis])) or "no such options"
             raise InputError(
-                f"{_flag(unused[0])} means nothing to {analysis}, which takes {takes}. Leave it out."
+                f"{_flag(unused[0])} does not apply to {analysis}, which takes {takes}. Leave it out."
             )
         if self.family is not None:
             forecast_function({"family": self.family})
@@ -91,7 +110,12 @@ class SettingFlags:
         return chosen
 
 
-@click.command("analyse", short_help="Redo one of the papers' analyses.")
+@click.command(
+    "analyse",
+    cls=CommandWithHeadings,
+    first="--target --curve --predictions --confidence --family --runtime --schedule",
+    short_help="Repeat a published analysis on your own data.",
+)
 @click.argument("name")
 @flag_group("settings", SettingFlags)
 @click.option("--beside", metavar="FILE", multiple=True, help="Another curve to analyse. May be repeated.")
@@ -100,20 +124,22 @@ class SettingFlags:
 def command(
     name: str, settings: SettingFlags, beside: tuple[str, ...], outputs: OutputFlags, source: SourceFlags
 ) -> None:
-    """Redo one of the papers' analyses on a table (DATA) or a curve file. NAME is one of:
+    """Repeat an analysis from the papers by Weiss and Tian or by Last, on a table (DATA) or a curve file.
+
+    NAME is one of:
 
     \b
       learning-curves     the mean loss at each size
       effect-of-runs      the curve, averaged over more and more runs
       t-test              the curve without the sizes that may be noise
-      projection          the curve projected from its first sizes, against the whole
+      projection          the curve projected from its first sizes, against the full curve
       cpu-time            CPU time against size, and its fitted curve
       utility             total cost against size, and its minimum
       normalised-utility  the same, as a share of the highest cost
       size-by-cost-ratio  the cheapest size against the price of an error
       size-by-cpu-factor  the cheapest size against the price of CPU time
       derived-optimum     a fitted family's optimum, against the observed one
-      schedule-paths      the sizes that each schedule buys, and their cost
+      schedule-paths      the sizes that each schedule reaches, and their cost
 
     \b
     Examples:
@@ -136,7 +162,7 @@ def _flag(setting: str) -> str:
 
 
 def _curves(source: SourceFlags, beside: tuple[str, ...]) -> Curves:
-    """Curves from files are named after them, where there are several."""
+    """If there are several curves, those from files are named after their files."""
     paths = [*filter(None, [source.curve.path]), *beside]
     others = [source.read_curve(path) for path in beside]
     curves = [*source.curves(reads_other_curves=bool(beside)), *others]

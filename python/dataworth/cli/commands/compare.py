@@ -5,6 +5,7 @@ from functools import partial
 
 import click
 
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.measuring import MeasureFlags
 from dataworth.cli.options.outputs import OutputFlags, write_plot
@@ -15,29 +16,39 @@ from dataworth.model.errors import InputError
 from dataworth.replays.compare import COST_RATIOS, PREDICTIONS, SCHEDULES, compare, distinct_schedules
 
 
-@click.command("compare", short_help="Replay buying schedules at many prices.")
+@click.command(
+    "compare",
+    cls=CommandWithHeadings,
+    first="--target --curve --schedule --cost-ratios --cpu-factors --predictions --order-cost --owned",
+    short_help="Compare buying schedules at many prices.",
+)
 @click.option(
     "--schedule",
     "schedules",
     metavar="NAME",
     multiple=True,
-    help="A schedule, or one with options: 'geometric(ratio=3)'. Repeat for more.  "
+    help="A schedule to compare. It may have options, as in 'geometric(ratio=3)'. May be repeated.  "
     f"[default: {', '.join(SCHEDULES)}]",
 )
 @list_option(
     "--cost-ratios",
-    f"What an error costs, where an example costs 1.  [default: {','.join(map(str, COST_RATIOS))}]",
+    "The cost of an error relative to the price of an example.  [default: "
+    f"{','.join(map(str, COST_RATIOS))}]",
 )
-@list_option("--cpu-factors", "What a CPU second costs.  [default: 0]")
+@list_option("--cpu-factors", "The cost of a CPU second relative to the price of an example.  [default: 0]")
 @click.option(
     "--predictions",
     type=AMOUNT,
     default=PREDICTIONS,
     metavar="N",
-    help="How many the model makes.  [default: 100]",
+    help="How many predictions the model makes.  [default: 100]",
 )
-@click.option("--order-cost", type=AMOUNT, default=0, metavar="AMOUNT", help="The fee for an order.")
-@click.option("--owned", type=Count(least=0), default=0, metavar="N", help="Examples in hand at the start.")
+@click.option(
+    "--order-cost", type=AMOUNT, default=0, metavar="AMOUNT", help="The fixed cost of placing an order."
+)
+@click.option(
+    "--owned", type=Count(least=0), default=0, metavar="N", help="The number of examples owned at the start."
+)
 @flag_group("outputs", OutputFlags)
 @flag_group("source", SourceFlags)
 def command(
@@ -50,9 +61,10 @@ def command(
     outputs: OutputFlags,
     source: SourceFlags,
 ) -> None:
-    """Replay schedules at many prices, against a pool of rows (DATA) or a recorded curve.
+    """Compare buying schedules at many prices, by replaying them on a table (DATA) or a curve file.
 
-    A pool is measured once for all prices, by Last's protocol unless you choose sizes or splits.
+    A table is measured once for all prices. Last's protocol is used unless you choose the sizes or the
+    splits.
 
     \b
     Examples:

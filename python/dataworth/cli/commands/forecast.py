@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.many.flags import CurveFileFlags, by_option, check_needs_by, table_option
 from dataworth.cli.options.fail_if import Advice, fail_if_option, is_asked, note_advice
 from dataworth.cli.options.groups import flag_group
@@ -20,20 +21,25 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Goal
 from dataworth.model.wording import loss
+from dataworth.planning.goals.advice import looks_like_a_score
 from dataworth.report.text.summary import aligned
 
 _USUAL_MULTIPLES = (1, 2, 4, 8, 16)
 
 
-@click.command("forecast")
-@sizes_option("--at", "The sizes to forecast. [default: 1 to 16 times what you own]")
+@click.command(
+    "forecast",
+    cls=CommandWithHeadings,
+    first="--target --curve --at --level --goal-error --goal-score --confidence",
+)
+@sizes_option("--at", "The training sizes to forecast. [default: 1 to 16 times the examples you own]")
 @click.option(
     "--level",
     type=SHARE,
     default=0.9,
     show_default=True,
     metavar="P",
-    help="The chance that an interval holds.",
+    help="The chance that an interval contains the true loss.",
 )
 @flag_group("goal_flags", GoalFlags)
 @click.option(
@@ -61,7 +67,9 @@ def command(
     forecasting: ForecastFlags,
     source: SourceFlags,
 ) -> None:
-    """Forecast the error at other sizes, and the size for a goal. It needs no prices.
+    """Forecast the loss at other training sizes, and the size that a goal needs.
+
+    Give a labelled table (DATA) or a curve file (--curve). No prices are needed.
 
     \b
     Examples:
@@ -75,7 +83,10 @@ def command(
     aim = goal_flags.arguments()
     goal = Goal(error=aim["goal_error"], confidence=aim.get("confidence", Goal.confidence)) if aim else None
     if goal is None and is_asked("buy"):
-        raise InputError("Without a goal, a forecast never says to buy. Add --goal-error, or use plan.")
+        raise InputError(
+            "--fail-if buy needs a goal, because a forecast alone never says to buy. Add --goal-error, or "
+            "use plan."
+        )
     check_needs_by(by, {"-o": output})
     goal_warnings = partial(_goal_warnings, goal=goal, is_score=goal_score is not None)
     if by:
@@ -106,8 +117,11 @@ def command(
 
 def _goal_warnings(curve: Curve, *, goal: Goal | None, is_score: bool) -> list[Notice]:
     if is_score and not (curve.is_rate or curve.metric.startswith("1-")):
-        raise InputError(f"The curve measures {curve.metric}, which is not 1 - a score. Give --goal-error.")
-    if goal is None or is_score or not curve.is_rate or goal.error <= max(0.5, curve.mean_error[-1]):
+        raise InputError(
+            f"--goal-score cannot be used, because the curve's {curve.metric} is not 1 minus a score. Give "
+            "--goal-error."
+        )
+    if goal is None or is_score or not looks_like_a_score(goal, curve):
         return []
     message = (
         f"--goal-error is a loss, where lower is better. If you meant a score of {goal.error:.1%}, "
@@ -118,7 +132,7 @@ def _goal_warnings(curve: Curve, *, goal: Goal | None, is_score: bool) -> list[N
 
 def _loss_of(score: float, goal_flags: GoalFlags) -> float:
     if goal_flags.is_set:
-        raise InputError("Give --goal-error or --goal-score, and not both.")
+        raise InputError("Give either --goal-error or --goal-score, not both.")
     if score > 1:
         raise InputError(f"--goal-score is {score:g}, but a score is at most 1. For a percentage, add %.")
     return round(1 - score, 12)
@@ -163,5 +177,5 @@ def _text(result: dict[str, Any]) -> str:
         f"{aim} takes {goal['size']:,} {unit} {sure}." if goal["size"] else f"{aim} is out of reach {sure}."
     )
     if goal["even_odds_size"] and goal["confidence"] > 0.5:
-        verdict += f" The odds are even at {goal['even_odds_size']:,} {unit}."
+        verdict += f" The chance is 50% at {goal['even_odds_size']:,} {unit}."
     return f"{verdict}\n\n{table}"

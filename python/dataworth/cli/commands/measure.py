@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.measuring import MeasureFlags
 from dataworth.cli.options.outputs import check_inputs_are_spared, plot_option, write_plot
@@ -21,16 +22,23 @@ from dataworth.storage.atomic import check_writable
 _KEPT_FITS_SUFFIX = ".kept-fits"
 
 
-@click.command("measure", short_help="Measure a learning curve, and save it.")
+@click.command(
+    "measure",
+    cls=CommandWithHeadings,
+    first="--target --output --learner --metric",
+    short_help="Measure a learning curve, and save it.",
+)
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Where to save the curve.  [default: standard output]")
 @plot_option
 @flag_group("measuring", MeasureFlags)
 def command(data: str, output: str | None, plot: str | None, measuring: MeasureFlags) -> None:
-    """Measure a learning curve on the table DATA, for `plan --curve` to use at any prices.
+    """Measure a learning curve on the labelled table DATA, and save it.
+
+    It trains a model on more and more of the rows. You can then run `plan --curve` at any prices without
+    training again. With -o, you can resume an interrupted measurement by running the same command.
 
     Several learners are measured on the same splits, and saved as curve-forest.csv, curve-tree.csv and so on.
-    With -o, an interrupted measurement goes on where it stopped when you run the same command again.
 
     \b
     Example:
@@ -38,7 +46,7 @@ def command(data: str, output: str | None, plot: str | None, measuring: MeasureF
     """
     several = len(measuring.learner) > 1
     if several and not output:
-        raise InputError("Each learner's curve goes to a file of its own. Give -o curve.csv to name them.")
+        raise InputError("Each learner's curve is saved in its own file. Give -o curve.csv to name them.")
     if output:
         check_writable(output)
         check_inputs_are_spared(output, [data, *measuring.files])
@@ -65,10 +73,10 @@ def _save(curves: list[Curve], output: str | None) -> None:
 
 @contextmanager
 def _kept_fits_file(output: str | None, chosen: str | None) -> Iterator[str | None]:
-    """The file to keep fits in: the `chosen` one, else one that lies beside `output` until that is saved."""
+    """Yields the file to keep fits in: `chosen`, or else a temporary one next to `output`."""
     target = Path(output).expanduser() if output else None
     if chosen is not None and target is not None and Path(chosen).expanduser().resolve() == target.resolve():
-        raise InputError(f"-o and --keep-fits both name {output}. Give each a file of its own.")
+        raise InputError(f"-o and --keep-fits both name {output}. Give two different files.")
     if chosen is not None or target is None or (target.exists() and not target.is_file()):
         yield chosen
         return
@@ -77,6 +85,6 @@ def _kept_fits_file(output: str | None, chosen: str | None) -> Iterator[str | No
         yield str(kept)
     except KeyboardInterrupt:
         if kept.exists():
-            tell(f"\nThe finished fits are in {kept}. Run the same command to go on from there.")
+            tell(f"\nThe finished fits are in {kept}. Run the same command to resume.")
         raise
     kept.unlink(missing_ok=True)

@@ -2,16 +2,17 @@
 
 import click
 
+from dataworth.cli.options.outputs import json_option
 from dataworth.cli.output import print_json, tell
 from dataworth.plugins.hooks import KINDS
 from dataworth.plugins.registry import NO_PLUGINS, outside_plugins_are_off, registry
 from dataworth.report.text.summary import aligned
 
 
-@click.command("plugins", short_help="List what can be used by name.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.command("plugins", short_help="List the learners, forecasters and other plugins.")
+@json_option
 def command(as_json: bool) -> None:
-    """List the learners, families, forecasters, schedules and selectors, and where each came from.
+    """List the learners, families, forecasters, schedules and selectors, and where each comes from.
 
     \b
     Example:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.fail_if import fail_if_option, note_advice
 from dataworth.cli.options.groups import flag_group, given
 from dataworth.cli.options.outputs import json_option, plot_option, write_plot
@@ -25,12 +26,19 @@ from dataworth.model.errors import InputError
 from dataworth.report.text.decisions import regret_summary
 
 
-@click.command("regret", short_help="Find the one order that is best when prices are uncertain.")
+@click.command(
+    "regret",
+    cls=CommandWithHeadings,
+    first="--target --curve --example-cost --error-cost --predictions --scenarios",
+    short_help="Find the best order when prices are uncertain.",
+)
 @flag_group("scenarios", ScenarioFlags)
 @flag_group("listed", PriceListFlags)
 @currency_option
-@click.option("--budget", type=PRICE, metavar="AMOUNT", help="The most to spend, whatever the prices are.")
-@click.option("--owned", type=Count(), metavar="N", help="Examples in hand. [default: the curve's]")
+@click.option("--budget", type=PRICE, metavar="AMOUNT", help="The most to spend, at any of the prices.")
+@click.option(
+    "--owned", type=Count(), metavar="N", help="The number of examples you own. [default: as in the curve]"
+)
 @available_option
 @totals_option
 @json_option
@@ -51,10 +59,11 @@ def command(
     forecasting: ForecastFlags,
     source: SourceFlags,
 ) -> None:
-    """Find the one order with the least expected regret, and what knowing the prices would be worth.
+    """Find the order that is best on average when prices are uncertain.
 
-    Give an uncertain price as a list (1,5,20) or a range FROM:TO:COUNT (1:20:100, or 1:20:100:log), or give
-    draws as the rows of --scenarios. Every combination counts as equally likely.
+    It also shows how much it would be worth to learn the prices first. Give an uncertain price as a list
+    (1,5,20) or a range FROM:TO:COUNT (1:20:100, or 1:20:100:log for a log scale), or give sets of prices as
+    the rows of --scenarios. Every combination counts as equally likely.
 
     \b
     Examples:

@@ -6,6 +6,7 @@ import click
 import numpy as np
 
 from dataworth.api.forecast import forecast
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.many.flags import CurveFileFlags, ManyFlags
 from dataworth.cli.options.fail_if import fail_if_option
 from dataworth.cli.options.groups import flag_group
@@ -21,23 +22,32 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 
 
-@click.command("sweep")
+@click.command(
+    "sweep",
+    cls=CommandWithHeadings,
+    first="--target --curve --example-cost --error-cost --predictions --scenarios --output",
+)
 @flag_group("scenarios", ScenarioFlags)
 @flag_group("listed", PriceListFlags)
 @range_option("--budget", "budget", "The most to spend on one curve's order.")
-@click.option("--owned", type=Count(), metavar="N", help="Examples in hand. [default: the curve's]")
+@click.option(
+    "--owned", type=Count(), metavar="N", help="The number of examples you own. [default: as in the curve]"
+)
 @available_option
 @totals_option
 @flag_group("many", ManyFlags)
 @click.option(
-    "--risk", is_flag=True, help="Add confident, the saving's 90% interval, and the chance of a loss."
+    "--risk",
+    is_flag=True,
+    help="Add columns for the saving's 90% interval, the chance of losing money, and whether the plan is "
+    "confident.",
 )
 @json_option
 @click.option(
     "-o",
     "--output",
     metavar="FILE",
-    help="A .csv, .tsv, .json or .parquet file. [default: CSV on standard output]",
+    help="Save the results as a .csv, .tsv, .json or .parquet file. [default: print CSV]",
 )
 @plot_option
 @fail_if_option
@@ -58,10 +68,10 @@ def command(
     forecasting: ForecastFlags,
     source: SourceFlags,
 ) -> None:
-    """Find the best training size under many prices.
+    """Find the best training size at each of many prices.
 
-    VALUES is a number (5), a list (1,5,20), or a range FROM:TO:COUNT (1:100:50, or 1:100:50:log for equal
-    ratios). Every combination is swept, and rows are written as they are found.
+    VALUES is a number (5), a list (1,5,20), or a range FROM:TO:COUNT (1:100:50, or 1:100:50:log for a log
+    scale). The result has a row for every combination of the values.
 
     \b
     Examples:

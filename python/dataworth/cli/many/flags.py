@@ -22,13 +22,13 @@ by_option = click.option(
     "--by",
     metavar="COL",
     multiple=True,
-    help="The column that tells the curves of --curve apart. Repeat it for several.",
+    help="The column that identifies each curve, if --curve has many. May be repeated.",
 )
 table_option = click.option(
     "-o",
     "--output",
     metavar="FILE",
-    help="With --by, write the results to a .csv, .tsv, .json or .parquet file.",
+    help="With --by, save the results as a .csv, .tsv, .json or .parquet file.",
 )
 
 
@@ -36,7 +36,7 @@ def check_needs_by(by: Sequence[str], flags: dict[str, object]) -> None:
     for flag, value in flags.items():
         if value and not by:
             raise InputError(
-                f"{flag} is for a file of many curves. Name the column that tells them apart with --by."
+                f"{flag} is for a file of many curves. Add --by with the column that identifies each curve."
             )
 
 
@@ -49,7 +49,7 @@ class ManyFlags:
             "--projects",
             "projects_file",
             metavar="FILE",
-            help="A table with a row for each curve of --by: its key, and its own prices and limits.",
+            help="A table of prices and limits, with a row for each curve. It must have the columns of --by.",
         ),
     ]
 
@@ -69,24 +69,24 @@ class CurveFileFlags:
     curve: CurveFlags
     metric: Annotated[
         str | None,
-        click.option(
-            "--metric", metavar="NAME", help="The name of the loss, where the file does not give it."
-        ),
+        click.option("--metric", metavar="NAME", help="The name of the loss, if the file does not give it."),
     ]
     unit: Annotated[
         str | None,
-        click.option("--unit", metavar="WORDS", help="What sizes count, such as tokens. [default: rows]"),
+        click.option("--unit", metavar="WORDS", help="What the sizes count, such as tokens. [default: rows]"),
     ]
     jobs: Annotated[
         int | None,
-        click.option("--jobs", type=int, metavar="N", help="The most threads. [default: every core]"),
+        click.option(
+            "--jobs", type=int, metavar="N", help="The maximum number of threads. [default: all cores]"
+        ),
     ]
 
     @classmethod
     def of(cls, source: SourceFlags) -> "CurveFileFlags":
         if source.data is not None:
             raise InputError(
-                f"--by tells the curves of a curve file apart. If {source.data} is one, give it as --curve."
+                f"--by works only on a file of curves. If {source.data} is one, give it as --curve."
             )
         check_flags_fit_source(from_curve=True)
         return cls(source.curve, source.measuring.metric, source.measuring.unit, source.measuring.jobs)
@@ -99,7 +99,7 @@ class CurveFileFlags:
         return curves
 
     def stream(self, by: Sequence[str], most: int) -> Iterator[Curves]:
-        """The same, at most so many curves at a time. It says how they were read once all are."""
+        """Like `read`, but yields at most `most` curves at a time."""
         table, count = self._table(by), 0
         for curves, following in pairwise(chain(table.blocks(), [None])):
             assert curves is not None
@@ -112,7 +112,7 @@ class CurveFileFlags:
         from dataworth.readers.curves.many import CurveTable  # This loads polars.
 
         if self.curve.path is None:
-            raise InputError("There is nothing to work on. Give the file of curves with --curve.")
+            raise InputError("No curves were given. Give the file of curves with --curve.")
         return CurveTable(self.curve.path, by, self.curve.options(self.metric, self.unit))
 
 

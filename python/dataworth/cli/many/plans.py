@@ -28,7 +28,7 @@ from dataworth.report.text.decisions import plans_text
 
 @dataclass(frozen=True)
 class ManyPlans:
-    """A curve that has no plan has the reason in its place."""
+    """`plans` has each curve's plan, or the reason why it has none."""
 
     curves: Curves
     plans: dict[Any, Plan | str]
@@ -43,7 +43,7 @@ class ManyPlans:
         notices = _tally(left_out).notices()
         if len(self.made) < 2:
             raise InputError(
-                " ".join(["--compare needs two usable curves or more.", *(n.message for n in notices)])
+                " ".join(["--compare needs at least two usable curves.", *(n.message for n in notices)])
             )
         warn_of(notices)
         note_advice(Advice(0, not left_out))
@@ -94,14 +94,17 @@ def plan_each(
 ) -> ManyPlans:
     """Also writes the table of `output`."""
     if compare and many.projects_file is not None:
-        raise InputError("Models are compared at the same prices. Leave out --projects, or --compare.")
+        raise InputError("Models are compared at the same prices. Leave out either --projects or --compare.")
     check_output(output, [source.curve.path, many.projects_file])
     rule, projects = resolve_schedule(schedule), many.projects()
     make_forecast = forecasting.forecaster(family_of(rule))
     curves = CurveFileFlags.of(source).read(many.by)
     if compare and owned is None and len(counts := set(curves.owned[curves.usable].tolist())) > 1:
         owned = max(counts)
-        tell(f"The curves end at different sizes. All are taken to own {owned:,}; --owned changes that.")
+        tell(
+            f"The curves end at different sizes. Assuming that you own {owned:,} examples for all of them. "
+            "To change that, give --owned."
+        )
     shared: dict[str, Any] = {
         **limits.arguments(prices.file),
         **goal.arguments(),

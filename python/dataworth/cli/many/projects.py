@@ -121,7 +121,7 @@ class ProjectTable:
     def _price_file(self, name: str) -> dict[str, Any]:
         values = read_price_file(Path(self._path or "").expanduser().parent / Path(name).expanduser())
         if "budget" in values:
-            warn(f"The budget in {name} is not used, since that file only gives a project's prices.")
+            warn(f"The budget in {name} is ignored. Only prices are read from a project's price file.")
         return {name: each for name, each in values.items() if name != "budget"}
 
     def _read(self, path: str, by: Sequence[str]) -> None:
@@ -145,7 +145,8 @@ class ProjectTable:
                 warn(f"{table.source}: column {quoted(column.name)} is not used.{hint}")
         if not found:
             raise InputError(
-                f"{table.source} holds no prices. Name its columns any of: {', '.join(_HEADINGS)}."
+                f"{table.source} has no prices. It needs a column with one of these names: "
+                f"{', '.join(_HEADINGS)}."
             )
         # A spreadsheet's #N/A reads as empty, and must not pass unseen.
         read = (
@@ -192,7 +193,7 @@ class ProjectTable:
 
 
 def _looks(keys: pl.DataFrame, like: pl.DataFrame) -> pl.DataFrame:
-    """One text for each row of keys, which are numbers where those of `like` are."""
+    """Returns one text to match for each row of keys. A column is read as numbers if it is in `like`."""
     texts = []
     for place, (column, kind) in enumerate(zip(keys, like.dtypes, strict=True)):
         text = column.cast(pl.String).alias(str(place))

@@ -66,7 +66,7 @@ class Tally:
             raise InputError(f"No curve can be used. For {key_text(key)}: {first.message}")
 
     def once_usable(self, frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """Holds the rows back until some curve is of use, so that a refusal follows no output."""
+        """Holds back the rows until a curve is usable, so that nothing is printed before an error."""
         held = []
         for frame in frames:
             held.append(frame)
@@ -116,14 +116,14 @@ def write_rows(
 
 
 def _escaped(found: re.Match[str]) -> str:
-    """As `print_json` writes it, so that a key neither steers a terminal nor depends on its encoding."""
+    """Escapes as `print_json` does, so that a key cannot control the terminal or depend on its encoding."""
     return json.dumps(found[0])[1:-1]
 
 
 def check_plotted(count: int) -> None:
     if count > _MOST_PLOTTED:
         raise InputError(
-            f"--plot draws up to {_MOST_PLOTTED} curves, and not {count:,}. Choose some with --where."
+            f"--plot draws up to {_MOST_PLOTTED} curves, but there are {count:,}. Choose some with --where."
         )
 
 

@@ -26,7 +26,7 @@ from dataworth.planning.sweep import Sweep
 
 @dataclass(kw_only=True)
 class SweepRows:
-    """`flagged` holds the arguments of `Costs` in the first scenario, and `options` others of `sweep`."""
+    """`flagged` has the arguments of `Costs` in the first scenario, and `options` more for `sweep`."""
 
     grid: ScenarioGrid
     flagged: dict[str, Any]
@@ -127,6 +127,6 @@ class SweepRows:
         except InputError as refusal:
             if not isinstance(forecasts, Forecasts):
                 raise
-            # A fault that this part's curves share need not be the other parts'. One of the prices recurs.
+            # Mark only this block's curves as unusable. If a price is at fault, the error is raised again.
             usable = np.flatnonzero(forecasts.usable).tolist()
             return run(forecasts._without(dict.fromkeys(usable, str(refusal))))

@@ -11,7 +11,7 @@ import numpy as np
 
 from dataworth.model.errors import unknown_name
 
-# Where both hold, the first gives the code: a doubtful "buy" must not be taken for a sound one.
+# If both apply, the first sets the code, so that a doubtful "buy" is not mistaken for a confident one.
 EXIT_CODES = {"not-confident": 3, "buy": 4}
 _ASKED, _MET = "dataworth.fail_if", "dataworth.fail_if_met"
 
@@ -45,7 +45,8 @@ fail_if_option = click.option(
     expose_value=False,
     callback=_remember,
     shell_complete=lambda _context, _option, start: [each for each in EXIT_CODES if each.startswith(start)],
-    help="'not-confident' exits with 3 on doubtful advice, and 'buy' with 4 on an order. May be repeated.",
+    help="Exit with code 3 if the advice is 'not-confident', or with code 4 if it is to 'buy'. May be "
+    "repeated.",
 )
 
 
@@ -54,7 +55,7 @@ def is_asked(condition: str) -> bool:
 
 
 def note_advice(advice: Advises) -> None:
-    """Only what was asked about is read, because a sweep computes `confident` on demand."""
+    """Records the conditions that are met. `confident` is read only if needed, as it can be slow."""
     met = click.get_current_context().meta.setdefault(_MET, set())
     if is_asked("not-confident") and not np.all(advice.confident):
         met.add("not-confident")
@@ -65,5 +66,5 @@ def note_advice(advice: Advises) -> None:
 def exit_as_asked(context: click.Context) -> None:
     for condition, code in EXIT_CODES.items():
         if condition in context.meta.get(_MET, ()):
-            click.echo(f"Exiting with code {code}, as --fail-if {condition} asks.", err=True)
+            click.echo(f"Exiting with code {code} because of --fail-if {condition}.", err=True)
             context.exit(code)

@@ -33,32 +33,43 @@ class FileFlags:
     delimiter: Annotated[
         str | None,
         click.option(
-            "--delimiter", metavar="CHAR", help="What stands between cells: a character, tab or space."
+            "--delimiter", metavar="CHAR", help="The separator between cells: one character, tab or space."
         ),
     ]
     decimal: Annotated[
         Decimal | None,
         click.option(
-            "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where 1,234 leaves it open."
+            "--decimal",
+            type=click.Choice([".", ","]),
+            help="The decimal mark, if a number such as 1,234 is ambiguous.",
         ),
     ]
     encoding: Annotated[
         str | None,
         click.option(
-            "--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."
+            "--encoding",
+            metavar="NAME",
+            help="The text encoding, if it is not UTF-8, UTF-16 or Windows-1252.",
         ),
     ]
     header: Annotated[
         bool | None,
-        click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
+        click.option("--header/--no-header", default=None, help="Whether the table has a header row."),
     ]
     skip_rows: Annotated[
         int | None,
-        click.option("--skip-rows", type=Count(least=0), metavar="N", help="Lines above the table."),
+        click.option(
+            "--skip-rows",
+            type=Count(least=0),
+            metavar="N",
+            help="The number of lines to skip above the table.",
+        ),
     ]
     sheet: Annotated[
         str | None,
-        click.option("--sheet", metavar="NAME", help="A workbook's sheet: its name, or its number from 1."),
+        click.option(
+            "--sheet", metavar="NAME", help="The sheet of a workbook, by name or by number (the first is 1)."
+        ),
     ]
     missing: Annotated[
         tuple[str, ...],
@@ -66,7 +77,7 @@ class FileFlags:
             "--missing",
             metavar="MARK",
             multiple=True,
-            help="What stands for a missing value, in place of the usual marks. May be repeated.",
+            help="The text that marks a missing value. It replaces the default marks. May be repeated.",
         ),
     ]
     where: Annotated[
@@ -76,7 +87,8 @@ class FileFlags:
             metavar="COL=VALUE",
             multiple=True,
             callback=_conditions,
-            help="Use only the rows with this value. Repeat it for other columns, or to allow more values.",
+            help="Use only the rows with this value. Repeat it to filter on more columns, or to allow more "
+            "values.",
         ),
     ]
 
@@ -99,7 +111,9 @@ class TableFlags:
     date_order: Annotated[
         DateOrder | None,
         click.option(
-            "--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024."
+            "--date-order",
+            type=click.Choice(["day-first", "month-first"]),
+            help="How to read a date such as 01/02/2024.",
         ),
     ]
     text_columns: Annotated[
@@ -117,7 +131,8 @@ class TableFlags:
         click.option(
             "--merge-by",
             metavar="COL",
-            help="Merge the annotations of each item, which this column names, into one row by majority.",
+            help="A column of item ids. The annotations of each item are merged into one row by majority "
+            "vote.",
         ),
     ]
 
@@ -126,7 +141,7 @@ class TableFlags:
         return load_table(path, **self.options())
 
     def options(self) -> TableOptions:
-        """Those that were given."""
+        """The options that were given."""
         flagged: TableOptions = {
             **self.file.options(),
             "date_order": self.date_order,
@@ -156,11 +171,12 @@ class CurveFlags:
             "--curve",
             "path",
             metavar="FILE",
-            help="A learning curve: training sizes, and the error or accuracy at each.",
+            help="A learning curve that is already measured: a file of training sizes, with the error or "
+            "accuracy at each.",
         ),
     ]
     size_column: Annotated[
-        str | None, click.option("--size-column", metavar="COL", help="The curve's column of training sizes.")
+        str | None, click.option("--size-column", metavar="COL", help="The column of training sizes.")
     ]
     error_column: Annotated[
         tuple[str, ...],
@@ -168,7 +184,7 @@ class CurveFlags:
             "--error-column",
             metavar="COL",
             multiple=True,
-            help="Its column of results, where lower is better. Repeat it for a column per seed.",
+            help="The column of results, if lower is better. Repeat it if each seed has its own column.",
         ),
     ]
     score_column: Annotated[
@@ -177,19 +193,19 @@ class CurveFlags:
             "--score-column",
             metavar="COL",
             multiple=True,
-            help="Its column of results, where higher is better. Repeat it for a column per seed.",
+            help="The column of results, if higher is better. Repeat it if each seed has its own column.",
         ),
     ]
     percent: Annotated[
         bool | None,
-        click.option("--percent/--no-percent", default=None, help="Whether its results are percentages."),
+        click.option("--percent/--no-percent", default=None, help="Whether the results are percentages."),
     ]
     best_per_size: Annotated[
         bool,
         click.option(
             "--best-per-size",
             is_flag=True,
-            help="Of tuning runs, keep those of the best settings at each size.",
+            help="If the file has tuning runs, keep only those with the best settings at each size.",
         ),
     ]
     full_size: Annotated[
@@ -198,7 +214,7 @@ class CurveFlags:
             "--full-size",
             type=Count(),
             metavar="N",
-            help="The training examples that a size of 100% or 'all' has.",
+            help="The number of examples that a size of 100% or 'all' stands for.",
         ),
     ]
     classes: Annotated[
@@ -207,13 +223,13 @@ class CurveFlags:
             "--classes",
             type=Count(),
             metavar="N",
-            help="The number of classes, where its sizes are per class.",
+            help="The number of classes, if the sizes are counted per class.",
         ),
     ]
     file: FileFlags
 
     def options(self, metric: str | None, unit: str | None) -> CurveOptions:
-        """Those that were given."""
+        """The options that were given."""
         options: CurveOptions = {
             **self.file.options(),
             "size_column": self.size_column,

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 LEAST_PARALLEL_CELLS = 20_000
 # Each worker holds a training set of its own.
 MOST_DEFAULT_JOBS = 4
-# The flag that a refusal shows in place of each argument of `measure`.
+# The flag that an error message shows in place of each argument of `measure`.
 _FLAG_OF_ARGUMENT = {
     "cv": "--folds",
     "sizes": "--train-sizes",
@@ -59,8 +59,8 @@ chosen_option = click.option(
     metavar="[COL]",
     is_flag=False,
     flag_value=_EVERY_ROW,
-    help="Another tool chose the rows, as in active learning: all of them, or those that this column marks "
-    "with yes or a round's number.",
+    help="Declare that another tool chose the rows, as in active learning. COL marks each chosen row with "
+    "yes or with the number of its round. Without COL, all rows count as chosen.",
 )
 
 
@@ -86,8 +86,8 @@ class MeasureFlags:
             "--target",
             metavar="COL",
             multiple=True,
-            help="The column to predict: its name, or its number (-1 is the last). Repeat it for several "
-            "columns of 0 and 1, or several regression targets.",
+            help="The column to predict, by name or by number (-1 is the last). Repeat it for several 0/1 "
+            "labels or several regression targets.",
         ),
     ]
     label_separator: Annotated[
@@ -95,7 +95,7 @@ class MeasureFlags:
         click.option(
             "--label-separator",
             metavar="TEXT",
-            help="The target holds a set of labels for each row, with this text between them.",
+            help="The text that separates the labels, if the target has several labels in each cell.",
         ),
     ]
     learner: Annotated[
@@ -104,10 +104,9 @@ class MeasureFlags:
             "--learner",
             metavar="NAME",
             multiple=True,
-            help="What to train: auto, which chooses for the table; a name that `dataworth plugins` lists, "
-            "such as forest, boosting, logistic or linear-text; "
-            "or a path such as 'sklearn.svm.SVC(C=10)'. Repeat it to compare several.  "
-            f"[default: {DEFAULT_LEARNER}]",
+            help="The model to train. Give auto to choose one for the table, a name from `dataworth "
+            "plugins` (such as forest, boosting, logistic or linear-text), or an import path such as "
+            f"'sklearn.svm.SVC(C=10)'. Repeat it to compare several.  [default: {DEFAULT_LEARNER}]",
         ),
     ]
     metric: Annotated[
@@ -115,39 +114,44 @@ class MeasureFlags:
         click.option(
             "--metric",
             metavar="NAME",
-            help="The loss: error, balanced-error, 1-f1, 1-auc, log-loss, label-error, mae, mse, rmse, or a "
-            "scikit-learn scorer.  [default: error for classes, mae for amounts]",
+            help="The loss to measure: error, balanced-error, 1-f1, 1-auc, log-loss, label-error, mae, "
+            "mse, rmse, or a scikit-learn scorer.  [default: error for classification, mae for "
+            "regression]",
         ),
     ]
     positive: Annotated[
         str | None,
         click.option(
-            "--positive", metavar="CLASS", help="The class to detect.  [default: 1, yes, or the rarer]"
+            "--positive", metavar="CLASS", help="The positive class.  [default: 1, yes, or the rarer class]"
         ),
     ]
     fp_cost: Annotated[
         float | None,
         click.option(
-            "--fp-cost", type=AMOUNT, metavar="AMOUNT", help="What a false positive costs. Needs --fn-cost."
+            "--fp-cost", type=AMOUNT, metavar="AMOUNT", help="The cost of a false positive. Needs --fn-cost."
         ),
     ]
     fn_cost: Annotated[
         float | None,
-        click.option("--fn-cost", type=AMOUNT, metavar="AMOUNT", help="What a false negative costs."),
+        click.option(
+            "--fn-cost", type=AMOUNT, metavar="AMOUNT", help="The cost of a false negative. Needs --fp-cost."
+        ),
     ]
     cost_matrix: Annotated[
         str | None,
         click.option(
             "--cost-matrix",
             metavar="FILE",
-            help="What each mistake costs: a table with a row for each true class, named in the first "
-            "column, and a column for each predicted class.",
+            help="A table with the cost of each kind of mistake. It has a row for each true class, named "
+            "in the first column, and a column for each predicted class.",
         ),
     ]
     group: Annotated[
         str | None,
         click.option(
-            "--group", metavar="COL", help="Rows that share this column never both train and score a fit."
+            "--group",
+            metavar="COL",
+            help="A column of group ids. A group is never in both the training set and the test set.",
         ),
     ]
     unit: Annotated[
@@ -156,8 +160,8 @@ class MeasureFlags:
             "--unit",
             type=OpenChoice(["rows", "groups"]),
             metavar="WORDS",
-            help="What sizes, and so prices, count: rows or groups, or with --curve any plural, such as "
-            "tokens or 'hours of audio'.",
+            help="What counts as one example in sizes and prices: rows or groups. With --curve, any plural "
+            "works, such as tokens or 'hours of audio'.",
         ),
     ]
     time: Annotated[
@@ -165,12 +169,15 @@ class MeasureFlags:
         click.option(
             "--time",
             metavar="COL",
-            help="Score on the latest rows by this column, and train on earlier ones.",
+            help="A column of dates or times. The latest rows are used for testing, and earlier ones for "
+            "training.",
         ),
     ]
     weight: Annotated[
         str | None,
-        click.option("--weight", metavar="COL", help="How much each row counts, in training and in scoring."),
+        click.option(
+            "--weight", metavar="COL", help="A column of sample weights, used in both training and scoring."
+        ),
     ]
     chosen: Annotated[str | None, chosen_option]
     features: Annotated[
@@ -180,7 +187,8 @@ class MeasureFlags:
             "features",
             metavar="COL",
             multiple=True,
-            help="A column or nested field to learn from. May be repeated.  [default: all but the target]",
+            help="A column or nested field to use as a feature. May be repeated.  [default: all but the "
+            "target]",
         ),
     ]
     drop: Annotated[
@@ -189,18 +197,19 @@ class MeasureFlags:
             "--drop",
             metavar="COL",
             multiple=True,
-            help="A column or nested field that is not a feature. May be repeated.",
+            help="A column or nested field to leave out of the features. May be repeated.",
         ),
     ]
     test: Annotated[
-        str | None, click.option("--test", metavar="FILE", help="A fixed test set, with the same columns.")
+        str | None,
+        click.option("--test", metavar="FILE", help="A fixed test set, with the same columns as DATA."),
     ]
     protocol: Annotated[
         Literal["weiss-tian", "last"] | None,
         click.option(
             "--protocol",
             type=click.Choice(["weiss-tian", "last"]),
-            help="Measure as that paper did: its held-out share, sizes and runs, where those are not given.",
+            help="Use the test share, sizes and number of runs of this paper, unless other flags set them.",
         ),
     ]
     train_sizes: Annotated[
@@ -209,34 +218,51 @@ class MeasureFlags:
             "--train-sizes",
             metavar="LIST",
             callback=_train_sizes,
-            help="Sizes to train at: 100,200,400 or 0.25,0.5,1.0.",
+            help="The training sizes, as counts (100,200,400) or shares (0.25,0.5,1.0).",
         ),
     ]
     folds: Annotated[
         int | None,
-        click.option("--folds", type=int, metavar="N", help="Folds of cross-validation.  [default: 5]"),
+        click.option(
+            "--folds", type=int, metavar="N", help="The number of cross-validation folds.  [default: 5]"
+        ),
     ]
     test_size: Annotated[
         float | None,
         click.option(
-            "--test-size", type=SHARE, metavar="SHARE", help="Hold out this share at random, without folds."
+            "--test-size",
+            type=SHARE,
+            metavar="SHARE",
+            help="Test on this random share of the rows, instead of using folds.",
         ),
     ]
     repeats: Annotated[
         int | None,
         click.option(
-            "--repeats", type=int, metavar="N", help="How often to split anew.  [default: more on few rows]"
+            "--repeats",
+            type=int,
+            metavar="N",
+            help="How many times to repeat the splits.  [default: more for small tables]",
         ),
     ]
     time_budget: Annotated[
         float | None,
         click.option(
-            "--time-budget", type=float, metavar="SECONDS", help="Trim the runs to end in about this time."
+            "--time-budget",
+            type=float,
+            metavar="SECONDS",
+            help="Train fewer models, to finish in about this time.",
         ),
     ]
     seed: Annotated[
         int,
-        click.option("--seed", type=int, default=0, metavar="N", help="The same seed gives the same errors."),
+        click.option(
+            "--seed",
+            type=int,
+            default=0,
+            metavar="N",
+            help="The random seed. The same seed gives the same curve.",
+        ),
     ]
     jobs: Annotated[
         int | None,
@@ -244,7 +270,8 @@ class MeasureFlags:
             "--jobs",
             type=int,
             metavar="N",
-            help=f"Fits at a time; -1 for all cores.  [default: up to {MOST_DEFAULT_JOBS}]",
+            help="The number of fits to run in parallel, or -1 for all cores.  [default: up to "
+            f"{MOST_DEFAULT_JOBS}]",
         ),
     ]
     keep_fits: Annotated[
@@ -252,8 +279,8 @@ class MeasureFlags:
         click.option(
             "--keep-fits",
             metavar="FILE",
-            help="Keep each fit in this file as it ends, and reuse those whose data and learner "
-            "are unchanged.",
+            help="Save the result of each fit in this file. A later run reuses those whose data and "
+            "learner are unchanged.",
         ),
     ]
     scheduler: Annotated[
@@ -261,7 +288,7 @@ class MeasureFlags:
         click.option(
             "--scheduler",
             metavar="ADDRESS",
-            help="Train on the workers of a Dask scheduler: tcp://host:8786.",
+            help="Train on a Dask cluster. Give its scheduler's address, such as tcp://host:8786.",
         ),
     ]
     verbose: Annotated[
@@ -318,8 +345,8 @@ class MeasureFlags:
         separator = self.label_separator
         if separator is not None and not (separator and splits_labels and len(targets) == 1):
             raise InputError(
-                "--label-separator needs some text and one --target, and works with neither a campaign nor a "
-                "pool. Without it, each set of labels counts as one class."
+                "--label-separator needs a non-empty text and exactly one --target, and it does not work "
+                "with a campaign or a pool. If you leave it out, each set of labels counts as one class."
             )
         # The reader joins each list of labels with spaces, and says so.
         joined = [
@@ -346,14 +373,17 @@ class MeasureFlags:
             {groups, time, weight, chosen, *features, *dropped}.intersection(targets), key=str
         ):
             raise InputError(
-                f"{name!r} is the target, so it cannot have another part too. Check the columns."
+                f"{name!r} is the target, so it cannot be used for anything else. Check the columns."
             )
         described = targets[0] if len(targets) == 1 else None
         tell(table.describe(described))
         if separator == " ":
             tell("Each word of the target counts as one label.")
         elif separator is not None and table.frame[targets[0]].has_nulls():
-            tell(f"An empty target counts as not labelled yet. Write {separator!r} where no label applies.")
+            tell(
+                "A row with an empty target counts as unlabelled. If no label applies to a row, write "
+                f"{separator!r} as its target."
+            )
         warn_of([each for each in table.warnings if separator is None or each not in joined])
         test = None if self.test is None else self.table.read(self.test)
         if test is not None:
@@ -403,7 +433,7 @@ def _with_label_sets(frame: "pl.DataFrame", target: str, separator: str | None) 
 
 def tell_of_measuring(learner: str, curve: Curve) -> None:
     if learner == AUTO.name:
-        tell(f"Chose the learner {curve.learner} for this table. To measure another, give --learner.")
+        tell(f"Chose the learner {curve.learner} for this table. To use another, give --learner.")
     sizes = curve.sizes
     tell(
         f"Measured the {curve.metric} of {curve.learner} in {len(curve):,} fits, "
@@ -417,7 +447,7 @@ def chosen_in(table: Table, flag: str | None) -> str | bool | None:
 
 
 def default_jobs() -> int:
-    """How many fits to run at a time, where the data is large enough for workers to pay."""
+    """How many fits to run in parallel, if the data is large enough to make that worthwhile."""
     from joblib import cpu_count
 
     return int(min(cpu_count(), MOST_DEFAULT_JOBS))
@@ -425,7 +455,7 @@ def default_jobs() -> int:
 
 @contextmanager
 def training_shown() -> Iterator[Callable[[int, int], None] | None]:
-    """Gives `measure` its `progress`, and words its refusals for the command line."""
+    """Yields a `progress` callback for `measure`, and makes its errors name flags instead of arguments."""
     with _progress_bar() as progress, _naming_flags():
         yield progress
 
@@ -437,7 +467,7 @@ def _read_cost_matrix(path: str) -> dict[Any, dict[str, Any]]:
 
 @contextmanager
 def _naming_flags() -> Iterator[None]:
-    """A refusal names Python's arguments, and the user typed flags."""
+    """Errors name Python's arguments, but the user typed flags."""
     try:
         yield
     except InputError as refusal:
@@ -464,7 +494,7 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
             if bar is None:
                 started, reused = time.monotonic(), done
                 if done:
-                    tell(f"Reusing {done:,} of {total:,} fits, which an earlier measurement kept.")
+                    tell(f"Reusing {done:,} of {total:,} fits from an earlier measurement.")
                 bar = stack.enter_context(
                     click.progressbar(
                         length=total,

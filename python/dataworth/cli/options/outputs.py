@@ -19,7 +19,7 @@ from dataworth.replays.compare import Comparison
 from dataworth.report.page.destination import check_page_file
 from dataworth.report.plots.saving import Panel, check_plot_file, save_plot
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
 def check_inputs_are_spared(output: str, inputs: Iterable[str | None]) -> None:
@@ -28,7 +28,7 @@ def check_inputs_are_spared(output: str, inputs: Iterable[str | None]) -> None:
     for name in filter(None, inputs):
         source = Path(name).expanduser()
         if target.is_file() and source.is_file() and target.samefile(source):
-            raise InputError(f"-o {output} would overwrite what is being read. Give another file name.")
+            raise InputError(f"-o {output} would overwrite an input file. Give another file name.")
 
 
 def _output_file_option(
@@ -45,7 +45,7 @@ def _output_file_option(
 
 
 plot_option = _output_file_option(
-    "--plot", "FILE", check_plot_file, "Draw the result too, to a .png, .svg or .pdf file."
+    "--plot", "FILE", check_plot_file, "Also save a plot, as a .png, .svg or .pdf file."
 )
 
 
@@ -64,7 +64,7 @@ def write_plans_plot(path: str | None, plans: Sequence[Plan]) -> None:
 
 
 report_option = _output_file_option(
-    "--report", "FILE.html", check_page_file, "Write a page too, which opens with no network."
+    "--report", "FILE.html", check_page_file, "Also save a report, as a self-contained web page."
 )
 
 
@@ -97,7 +97,7 @@ def write_plans_report(
 
 
 def _checksums(inputs: Iterable[str | None]) -> dict[str, str]:
-    """Of the inputs that are plain files: a pipe can't be read twice."""
+    """Only regular files get a checksum, because a pipe cannot be read twice."""
     checksums = {}
     for name in filter(None, inputs):
         if (path := Path(name).expanduser()).is_file():
@@ -111,21 +111,21 @@ class OutputFlags:
     """For a result that is a table."""
 
     as_json: Annotated[bool, json_option]
-    as_csv: Annotated[bool, click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")]
+    as_csv: Annotated[bool, click.option("--csv", "as_csv", is_flag=True, help="Print the result as CSV.")]
     output: Annotated[
         str | None,
         click.option(
-            "-o", "--output", metavar="FILE", help="Write the table to a .csv, .tsv, .json or .parquet file."
+            "-o", "--output", metavar="FILE", help="Save the table as a .csv, .tsv, .json or .parquet file."
         ),
     ]
     plot: Annotated[str | None, plot_option]
 
     def check(self, inputs: Iterable[str | None]) -> None:
-        """Refuses before any training. `inputs` are the files that the command reads."""
+        """Call it before any training. `inputs` are the files that the command reads."""
         from dataworth.storage.export import check_export
 
         if self.as_json and self.as_csv:
-            raise InputError("--json and --csv both say what to print. Leave out one of them.")
+            raise InputError("--json and --csv cannot be used together. Leave out one of them.")
         if self.output is not None:
             check_export(self.output)
             check_inputs_are_spared(self.output, inputs)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 to_label_option = click.option(
     "--to-label",
     metavar="FILE",
-    help="Write the rows to label there, with an empty column for their labels.",
+    help="Save the rows to label in this file, with an empty column for their labels.",
 )
 
 
@@ -30,7 +30,8 @@ class PoolFlags:
         click.option(
             "--pool",
             metavar="FILE",
-            help="Unlabelled rows to choose from. Give DATA again if they are its rows with no label.",
+            help="A table of unlabelled rows to choose from. If they are the rows of DATA that have no "
+            "label, give DATA again.",
         ),
     ]
     selector: Annotated[
@@ -38,12 +39,15 @@ class PoolFlags:
         click.option(
             "--selector",
             metavar="NAME",
-            help="The rule that chooses them: auto, margin, random, or a plugin's.  [default: auto]",
+            help="How to choose the rows: auto, margin, random, or a selector from a plugin.  [default: "
+            "auto]",
         ),
     ]
     id_column: Annotated[
         str | None,
-        click.option("--id", "id_column", metavar="COL", help="The pool's column of ids. It is no feature."),
+        click.option(
+            "--id", "id_column", metavar="COL", help="The pool's column of ids. It is not used as a feature."
+        ),
     ]
 
     @property
@@ -53,8 +57,8 @@ class PoolFlags:
     def labelled_file(self, source: SourceFlags) -> str:
         if source.data is None or source.curve.path is not None:
             raise InputError(
-                "Choosing rows from a pool takes a model, and so the labelled rows. Give a table and its "
-                "--target, and no --curve."
+                "Choosing rows from a pool needs labelled rows to train on. Give a table and its --target "
+                "instead of --curve."
             )
         check_flags_fit_source(from_curve=False)
         return source.data
@@ -80,7 +84,7 @@ class PoolFlags:
             pool = GivenPool(labelled)
         id_column = None if self.id_column is None else find_column(pool.features.columns, self.id_column)
         if id_column == target:
-            raise InputError(f"{target!r} is the target, so it cannot be the id too. Check the columns.")
+            raise InputError(f"{target!r} is the target, so it cannot also be the id. Check the columns.")
         return replace(pool, warnings=(), is_the_data=is_the_data), id_column
 
 

@@ -51,7 +51,7 @@ Price = TypeVar("Price")
 
 
 def error_price(price: Price | None) -> Price | float:
-    """The price per error for a loss that is already money, which needs none to be given."""
+    """The price per error for a loss that is already money. It is 1 unless one was given."""
     return 1 if price is None else price
 
 
@@ -94,7 +94,11 @@ class PriceListFlags:
     packs: Annotated[
         Steps | None,
         _steps(
-            "--pack", "packs", "SIZE=PRICE", "1000=600", "A pack on sale, and its price. Repeat for each."
+            "--pack",
+            "packs",
+            "SIZE=PRICE",
+            "1000=600",
+            "The size and price of a pack of examples. Repeat it for each pack.",
         ),
     ]
     tiers: Annotated[
@@ -104,7 +108,7 @@ class PriceListFlags:
             "tiers",
             "FROM=PRICE",
             "1000=0.4",
-            "The price per example from a count on. Repeat for each.",
+            "The price per example from this quantity on. Repeat it for each tier.",
         ),
     ]
     tiering: Annotated[
@@ -112,17 +116,21 @@ class PriceListFlags:
         click.option(
             "--tiering",
             type=click.Choice(TIERINGS),
-            help="Whether a tier's price holds for its own examples only, or for the whole order.",
+            help="Whether a tier's price applies only to the examples in that tier (graduated), or to the "
+            "whole order (all-units).",
         ),
     ]
     min_order: Annotated[
         int | None,
         click.option(
-            "--min-order", type=Count(least=0), metavar="N", help="The fewest examples in an order."
+            "--min-order",
+            type=Count(least=0),
+            metavar="N",
+            help="The minimum number of examples in an order.",
         ),
     ]
     min_charge: Annotated[
-        float | None, _amount("--min-charge", "The least that an order's examples are billed at.")
+        float | None, _amount("--min-charge", "The minimum charge for the examples in an order.")
     ]
     file: Annotated[
         PriceFile | None,
@@ -132,7 +140,7 @@ class PriceListFlags:
             metavar="FILE",
             is_eager=True,
             callback=_read_file,
-            help="A TOML file of prices and a budget. Flags complete it, or override it.",
+            help="A TOML file of prices, and optionally a budget. Flags override its values.",
         ),
     ]
 
@@ -148,7 +156,7 @@ class PriceListFlags:
 
 
 currency_option = click.option(
-    "--currency", metavar="TEXT", help="A code or symbol to write with amounts, such as EUR."
+    "--currency", metavar="TEXT", help="The currency code or symbol to show with amounts, such as EUR."
 )
 
 
@@ -156,19 +164,24 @@ currency_option = click.option(
 class PriceFlags:
     """Every field but `listed` is an argument of `Costs`."""
 
-    per_example: Annotated[float | None, _price("per_example", "What one more labelled example costs.")]
+    per_example: Annotated[float | None, _price("per_example", "The price of one more labelled example.")]
     per_error: Annotated[
         float | None,
         _price(
-            "per_error", "What one wrong prediction costs. [default: 1 where mistakes have their own costs]"
+            "per_error",
+            "The cost of one wrong prediction. Leave it out if you give a cost for each kind of mistake.",
         ),
     ]
     predictions: Annotated[
-        float | None, _price("predictions", "How many predictions the model will make in its life.")
+        float | None, _price("predictions", "How many predictions the model will make in its lifetime.")
     ]
     predictions_per_year: Annotated[
         float | None,
-        _amount("--predictions-per-year", "In place of --predictions. It needs --lifetime-years."),
+        _amount(
+            "--predictions-per-year",
+            "How many predictions the model will make each year. Use it with --lifetime-years, instead of "
+            "--predictions.",
+        ),
     ]
     lifetime_years: Annotated[
         float | None,
@@ -185,17 +198,20 @@ class PriceFlags:
             "--discount-rate",
             type=YEARLY_RATE,
             metavar="RATE",
-            help="The yearly rate at which later savings are discounted, such as 0.08 or 8%.",
+            help="The yearly discount rate for future savings, such as 0.08 or 8%.",
         ),
     ]
     per_cpu_second: Annotated[
-        float | None, _price("per_cpu_second", "What one CPU second of training costs.")
+        float | None, _price("per_cpu_second", "The cost of one CPU second of training.")
     ]
     per_gpu_hour: Annotated[
         float | None,
-        _price("per_gpu_hour", "What one GPU hour costs, where a curve's fit times are GPU time."),
+        _price("per_gpu_hour", "The cost of one GPU hour, if the curve's fit times are GPU time."),
     ]
-    per_order: Annotated[float | None, _price("per_order", "The fixed fee, or trouble, of placing an order.")]
+    per_order: Annotated[
+        float | None,
+        _price("per_order", "The fixed cost of placing an order, such as a fee or your own time."),
+    ]
     per_test_label: Annotated[
         float | None,
         click.option(
@@ -203,7 +219,7 @@ class PriceFlags:
             "per_test_label",
             type=PRICE,
             metavar="AMOUNT",
-            help="What one label costs in the test that proves a goal. The budget pays for the test.",
+            help="The price of one label for the test that proves a goal. The test is paid from the budget.",
         ),
     ]
     listed: PriceListFlags
@@ -232,7 +248,7 @@ class PriceFlags:
         if not loss_is_money:
             return costs
         if (per_error := error_price(costs.per_error)) != 1:
-            warn(f"Mistakes have their own costs, which --error-cost multiplies by {per_error:g}.")
+            warn(f"Each kind of mistake already has a cost. --error-cost multiplies these by {per_error:g}.")
         return costs.replace(per_error=per_error)
 
 
@@ -267,7 +283,7 @@ class GoalFlags:
             "--goal-error",
             metavar="E",
             type=LOSS,
-            help="Plan to reach this error, such as 0.07 or 7%. It needs no price per error.",
+            help="The loss that you must reach, such as 0.07 or 7%. With a goal, errors need no price.",
         ),
     ]
     confidence: Annotated[
@@ -276,7 +292,7 @@ class GoalFlags:
             "--confidence",
             metavar="P",
             type=SHARE,
-            help="The chance with which to reach it. [default: 0.9]",
+            help="The required chance of reaching the goal. [default: 0.9]",
         ),
     ]
 
@@ -305,16 +321,21 @@ class LimitArguments(TypedDict):
 
 
 available_option = click.option(
-    "--available", type=Count(), metavar="N", help="The most examples you could own in all."
+    "--available",
+    type=Count(),
+    metavar="N",
+    help="The most examples that you could have in total, including those you own.",
 )
 totals_option = sizes_option(
-    "--sizes", "The only totals that you may end with. [default: every whole number]"
+    "--sizes",
+    "The only training sizes to consider. They are totals, so they include the examples you own. [default: "
+    "any size]",
 )
 
 
 @dataclass(frozen=True)
 class LimitFlags:
-    budget: Annotated[float | None, _amount("--budget", "The most to spend on new examples and fees.")]
+    budget: Annotated[float | None, _amount("--budget", "The most to spend on new examples and order fees.")]
     available: Annotated[int | None, available_option]
     rounds: Annotated[
         int | None,
@@ -322,7 +343,7 @@ class LimitFlags:
             "--rounds",
             type=Count(least=0),
             metavar="N",
-            help="How many orders you may place. [default: as many as pay]",
+            help="The most orders that you may place. [default: no limit]",
         ),
     ]
     sizes: Annotated[list[int] | None, totals_option]

@@ -22,7 +22,7 @@ from dataworth.readers.table import load_table
 if TYPE_CHECKING:
     import polars as pl
 
-# A column may bear the price's name in Python, or its flag's.
+# A column may be named after the price's Python argument, or after its flag.
 HEADINGS = {
     heading: name for name, flag in PRICE_FLAGS.items() for heading in (name, flag[2:].replace("-", "_"))
 }
@@ -62,20 +62,23 @@ def _prices(name: str, help: str) -> Callable[[Any], Any]:
 
 @dataclass(frozen=True)
 class ScenarioFlags:
-    per_example: Annotated[Floats | None, _prices("per_example", "What one more labelled example costs.")]
-    per_error: Annotated[Floats | None, _prices("per_error", "What one wrong prediction costs.")]
+    per_example: Annotated[Floats | None, _prices("per_example", "The price of one more labelled example.")]
+    per_error: Annotated[Floats | None, _prices("per_error", "The cost of one wrong prediction.")]
     predictions: Annotated[
-        Floats | None, _prices("predictions", "How many predictions the model will make in its life.")
+        Floats | None, _prices("predictions", "How many predictions the model will make in its lifetime.")
     ]
     per_cpu_second: Annotated[
-        Floats | None, _prices("per_cpu_second", "What one CPU second of training costs. [default: 0]")
+        Floats | None, _prices("per_cpu_second", "The cost of one CPU second of training. [default: 0]")
     ]
     per_gpu_hour: Annotated[
         Floats | None,
-        _prices("per_gpu_hour", "What one GPU hour costs, where a curve's fit times are GPU time."),
+        _prices("per_gpu_hour", "The cost of one GPU hour, if the curve's fit times are GPU time."),
     ]
     per_order: Annotated[
-        Floats | None, _prices("per_order", "The fixed fee, or trouble, of placing an order. [default: 0]")
+        Floats | None,
+        _prices(
+            "per_order", "The fixed cost of placing an order, such as a fee or your own time. [default: 0]"
+        ),
     ]
     scenario_file: Annotated[
         str | None,
@@ -83,8 +86,8 @@ class ScenarioFlags:
             "--scenarios",
             "scenario_file",
             metavar="FILE",
-            help="A table with a row for each scenario, and columns named as the flags above. "
-            "Its other columns are copied to the results.",
+            help="A table with a row for each scenario, and columns named after the price flags, such as "
+            "error_cost. Other columns are copied to the results.",
         ),
     ]
 
@@ -104,7 +107,8 @@ class ScenarioFlags:
         grid = ScenarioGrid(prices, tuple(len(next(iter(each.values()))) for each in axes) or (1,), labels)
         if grid.count > LARGEST_SIZE:
             raise InputError(
-                f"That is {grid.count:.1e} scenarios, and the limit is {LARGEST_SIZE:.0e}. Give fewer."
+                f"These values make {grid.count:.1e} scenarios, and the limit is {LARGEST_SIZE:.0e}. Give "
+                "fewer values."
             )
         return grid
 
@@ -131,7 +135,8 @@ def _read_scenarios(path: str) -> tuple[dict[str, Floats], "pl.DataFrame | None"
             warn(f"{table.source}: {quoted(column.name)} is not read as a price. Did you mean {nearest!r}?")
     if not prices or not table.frame.height:
         raise InputError(
-            f"{table.source} holds no prices. Give it rows, and columns named any of: {', '.join(HEADINGS)}."
+            f"{table.source} has no prices. It needs at least one row, and a column with one of these "
+            f"names: {', '.join(HEADINGS)}."
         )
     tell(f"Read {listed(prices)} from {table.source}.")
     return prices, table.frame[labels] if labels else None

@@ -16,7 +16,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 
-# Flags of training that may stand beside --curve.
+# Training flags that are also allowed with --curve.
 _ALLOWED_WITH_CURVE = {"metric", "unit", "seed", "jobs"}
 
 
@@ -39,14 +39,12 @@ class SourceFlags:
     def curves(self, *, reads_other_curves: bool = False) -> list[Curve]:
         """A curve for each learner, or the one in the file."""
         if self.data is not None and self.curve.path is not None:
-            raise InputError(f"Both a table ({self.data}) and --curve are given. Leave out one of them.")
+            raise InputError(f"Both a table ({self.data}) and --curve were given. Leave out one of them.")
         if self.curve.path is not None:
             check_flags_fit_source(from_curve=True)
             return [self.read_curve(self.curve.path)]
         if self.data is None:
-            raise InputError(
-                "There is nothing to work on. Give a table with --target, or a curve file with --curve."
-            )
+            raise InputError("No data was given. Give a table with --target, or a curve file with --curve.")
         if not reads_other_curves:
             check_flags_fit_source(from_curve=False)
         return self.measuring.measure(self.data, suggest_curve=True)
@@ -77,13 +75,15 @@ class ForecastFlags:
             "--forecaster",
             "forecaster_name",
             metavar="NAME",
-            help="How to forecast: auto, pearson, a plugin's forecaster, or a saved prior's file. "
-            "[default: auto]",
+            help="The forecasting method: auto, pearson, a forecaster from a plugin, or a file saved by "
+            "fit-prior. [default: auto]",
         ),
     ]
     family: Annotated[
         str | None,
-        click.option("--family", metavar="NAME", help="One curve family to fit, in place of a forecaster."),
+        click.option(
+            "--family", metavar="NAME", help="Fit this one family of curves instead of using a forecaster."
+        ),
     ]
     candidates: Annotated[
         tuple[str, ...],
@@ -92,7 +92,8 @@ class ForecastFlags:
             "candidates",
             metavar="NAME",
             multiple=True,
-            help="A family that may join auto, or that pearson chooses among. Repeat for more.",
+            help="A family that auto may include in its forecast, or that pearson may choose. May be "
+            "repeated.",
         ),
     ]
     runtime: Annotated[
@@ -102,8 +103,8 @@ class ForecastFlags:
             type=click.Choice(RUNTIME_KINDS),
             default="auto",
             show_default=True,
-            help="How CPU time grows with size. With auto it is linear, unless the fit times clearly grow "
-            "faster.",
+            help="How CPU time grows with the training size. With auto it is linear, unless the fit times "
+            "clearly grow faster.",
         ),
     ]
 

@@ -26,7 +26,7 @@ suppliers_option = click.option(
     "--suppliers",
     metavar="FILE.toml",
     callback=lambda _context, _option, path: None if path is None else read_suppliers_file(path),
-    help="Say from whom to buy. The file gives each supplier's prices, and the columns that hold its labels.",
+    help="Compare suppliers. The file gives each supplier's prices, and the columns that contain its labels.",
 )
 
 
@@ -42,7 +42,10 @@ def priced_offers(
                 f"supplier's name in {file.path}."
             )
     if prices.file and given.keys() & _FLAGS_OF_PRICE_LIST:
-        tell(f"The price list in {prices.file.path} is not used. Each supplier's is in {file.path}.")
+        tell(
+            f"The price list in {prices.file.path} is not used, because each supplier has its own in "
+            f"{file.path}."
+        )
     shared = {name: each for name, each in given.items() if name in SHARED_PRICES}
     offers = checked_offers(file.offers(shared, {"per_order": given.get("per_order", 0)}))
     if loss_is_money and offers[0].costs.per_error is None:

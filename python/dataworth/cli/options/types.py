@@ -70,7 +70,7 @@ class _Number(click.ParamType):  # type: ignore[type-arg]
 
 class Count(_Number):
     def __init__(self, least: int = 1) -> None:
-        fix = "Give a whole number with no thousands mark, as in 20000, 2e4, 20k or 1B."
+        fix = "Give a whole number with no thousands separator, as in 20000, 2e4, 20k or 1B."
         super().__init__(partial(as_count, least=least), fix)
 
     def _parse(self, text: str) -> float:
@@ -86,7 +86,7 @@ class OpenChoice(click.Choice):  # type: ignore[type-arg]
         return value
 
 
-_PLAIN_NUMBER = "Give a number with no currency sign or thousands mark, as in 0.4, 20000, 2e4 or 20k."
+_PLAIN_NUMBER = "Give a number with no currency sign or thousands separator, as in 0.4, 20000, 2e4 or 20k."
 AMOUNT = _Number(as_amount, _PLAIN_NUMBER)
 PRICE = _Number(as_price, _PLAIN_NUMBER)
 YEARLY_RATE = _Number(as_discount_rate, "Give a rate, as in 0.08 or 8%.", _PERCENT_SUFFIX)
@@ -126,8 +126,8 @@ def _parse_values(flag: str, text: str) -> Floats:
     """Numbers and ranges between commas. A range is FROM:TO:COUNT, or FROM:TO:COUNT:log."""
     if _GROUPED_DIGITS.search(text):
         raise InputError(
-            f"{flag} is {quoted(text)}, but commas separate values. "
-            "Write numbers with no thousands mark, as in 100000, 1e5 or 100k."
+            f"{flag} is {quoted(text)}, but commas separate values. Write numbers with no thousands "
+            "separator, as in 100000, 1e5 or 100k."
         )
     return np.concatenate([_values(flag, item) for item in text.split(",")])
 
@@ -143,8 +143,8 @@ def _values(flag: str, item: str) -> Floats:
         return as_amounts(flag, numbers)
     if len(numbers) != 3:
         raise InputError(
-            f"{flag} holds {quoted(item)}. Give a number (5), a list (1,5,20), or a range FROM:TO:COUNT "
-            "(1:100:50, or 1:100:50:log for equal ratios)."
+            f"{flag} contains {quoted(item)}. Give a number (5), a list (1,5,20), or a range FROM:TO:COUNT "
+            "(1:100:50, or 1:100:50:log for a log scale)."
         )
     (first, last), count = (
         as_amounts(flag, numbers[:2]),
@@ -152,7 +152,7 @@ def _values(flag: str, item: str) -> Floats:
     )
     if logarithmic and not (first and last):
         raise InputError(
-            f"{flag} is a log range, which cannot reach 0. Put it before, as in 0,0.01:10:4:log."
+            f"{flag} is a log range, which cannot reach 0. List 0 separately, as in 0,0.01:10:4:log."
         )
     check_memory(40 * count, f"{count:,} values of {flag}", "Give a smaller count.")
     return rounded((np.geomspace if logarithmic else np.linspace)(first, last, count))

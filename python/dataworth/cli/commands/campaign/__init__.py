@@ -6,8 +6,9 @@ import click
 
 from dataworth.campaign.campaign import Campaign, check_export, read_file, read_pool_file
 from dataworth.campaign.records import plain
-from dataworth.cli.commands.campaign.labels import correct, export, recheck
+from dataworth.cli.commands.campaign.labels import correct, export, learner_option, recheck
 from dataworth.cli.commands.campaign.terms import change, start
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.fail_if import Advice, fail_if_option, note_advice
 from dataworth.cli.options.files import CurveFlags, TableFlags
 from dataworth.cli.options.groups import flag_group
@@ -33,9 +34,6 @@ from dataworth.report.text.plan import advice_text
 LEAST_PARALLEL_ROWS = 2_000
 
 _ledger = stacked(click.argument("ledger"), json_option)
-_learner = click.option(
-    "--learner", metavar="PATH", help="The campaign's learner again, if it is your own code."
-)
 
 
 class _InOrderOfUse(click.Group):
@@ -44,10 +42,13 @@ class _InOrderOfUse(click.Group):
 
 
 @click.group(
-    "campaign", cls=_InOrderOfUse, commands=[start], short_help="Buy in rounds, and keep the accounts."
+    "campaign",
+    cls=_InOrderOfUse,
+    commands=[start],
+    short_help="Buy in several rounds, and keep the accounts.",
 )
 def command() -> None:
-    """Buy in rounds, over days or weeks, with the accounts in a ledger file.
+    """Buy in several rounds, over days or weeks, and keep the accounts in a ledger file.
 
     \b
     Example:
@@ -57,19 +58,23 @@ def command() -> None:
     """
 
 
-@command.command("next", short_help="Measure, and record the next order.")
+@command.command("next", short_help="Plan the next order, and record it.")
 @_ledger
 @to_label_option
-@click.option("--dry-run", is_flag=True, help="Show the plan, and order nothing.")
-@_learner
+@click.option("--dry-run", is_flag=True, help="Show the plan without recording an order.")
+@learner_option
 @click.option(
     "--jobs",
     type=int,
     metavar="N",
-    help=f"Fits at a time; -1 for all cores.  [default: up to {MOST_DEFAULT_JOBS}]",
+    help=f"The number of fits to run in parallel, or -1 for all cores.  [default: up to {MOST_DEFAULT_JOBS}]",
 )
-@click.option("--keep-fits", metavar="FILE", help="Keep finished fits there, to resume after a break.")
-@click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
+@click.option(
+    "--keep-fits",
+    metavar="FILE",
+    help="Save the result of each fit in this file, to resume after an interruption.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Train on a Dask cluster. Give its scheduler's address.")
 @report_option
 @fail_if_option
 def next_order(
@@ -83,7 +88,9 @@ def next_order(
     scheduler: str | None,
     report: str | None,
 ) -> None:
-    """Measure what has come, and record the next order. While one is open, show that one.
+    """Measure the curve with the latest deliveries, then plan the next order and record it.
+
+    If an order is still open, it is shown again instead.
 
     \b
     Examples:
@@ -92,7 +99,10 @@ def next_order(
     """
     if to_label is not None:
         if dry_run:
-            raise InputError("A dry run orders nothing, so there is nothing to label. Leave out one of them.")
+            raise InputError(
+                "A dry run orders nothing, so there is nothing to label. Leave out either --dry-run or "
+                "--to-label."
+            )
         check_export(Campaign.open(ledger), to_label)
     jobs = _usual_jobs(ledger) if jobs is None else jobs
     with training_shown() as progress:
@@ -119,17 +129,19 @@ def next_order(
     warn_of(warnings)
     if is_old:
         warn(
-            "This is no new order: place it only once. When it comes, 'add' it; if it never will, 'close' it."
+            "This order is not new, so do not place it twice. When the delivery arrives, run 'campaign "
+            "add'. If it never will, run 'campaign close'."
         )
     if order is None and to_label is not None:
         tell(f"There is nothing to label, so {to_label} was not written.")
     elif order is not None and to_label is not None:
         rows = counted(order.waiting_rows.size, "rows")
         tell(
-            f"Saved {rows} to {to_label}. When they are labelled: dataworth campaign add {ledger} {to_label}"
+            f"Saved {rows} to {to_label}. When they are labelled, run: dataworth campaign add {ledger} "
+            f"{to_label}"
         )
     elif order is not None and order.pool_rows is not None:
-        tell(f"For the rows to label: dataworth campaign next {ledger} --to-label next.csv")
+        tell(f"To save the rows to label, run: dataworth campaign next {ledger} --to-label next.csv")
     write_report(report, campaign.report)
 
 
@@ -140,21 +152,45 @@ def _usual_jobs(ledger: str) -> int | None:
     return default_jobs()
 
 
-@command.command("add", short_help="Add a delivery.")
+@command.command(
+    "add",
+    cls=CommandWithHeadings,
+    first="--target --curve --owned --order --paid --supplier --chosen --json",
+    short_help="Add a delivery.",
+)
 @_ledger
 @click.argument("data", required=False)
-@click.option("--target", metavar="COL", help="The rows' column of labels.  [default: as before]")
-@click.option("--owned", type=Count(), metavar="N", help="The total now in hand.  [default: the curve's]")
-@click.option("--order", type=Count(), metavar="N", help="Its order.  [default: the one awaited]")
+@click.option("--target", metavar="COL", help="The column of labels.  [default: the campaign's target]")
 @click.option(
-    "--paid", type=AMOUNT, metavar="AMOUNT", help="What it cost.  [default: its share of the order]"
+    "--owned",
+    type=Count(),
+    metavar="N",
+    help="The total number of examples you now own.  [default: as in the curve]",
 )
-@click.option("--final", is_flag=True, help="Close the order even if the delivery is short.")
-@click.option("--all-new", is_flag=True, help="Count every row, even those that look like earlier ones.")
-@click.option("--supplier", metavar="NAME", help="Who labelled it.  [default: its order's]")
+@click.option(
+    "--order",
+    type=Count(),
+    metavar="N",
+    help="The number of the order that was delivered.  [default: the order that is waiting for it]",
+)
+@click.option(
+    "--paid",
+    type=AMOUNT,
+    metavar="AMOUNT",
+    help="What you paid for the delivery.  [default: its share of the order's cost]",
+)
+@click.option("--final", is_flag=True, help="Close the order even if the delivery is incomplete.")
+@click.option(
+    "--all-new", is_flag=True, help="Add every row, even those that look like duplicates of earlier ones."
+)
+@click.option(
+    "--supplier", metavar="NAME", help="The supplier who labelled the rows.  [default: the order's supplier]"
+)
 @chosen_option
-@click.option("--at-random", is_flag=True, help="The rows were drawn at random, even if they look chosen.")
-@click.option("--dry-run", is_flag=True, help="Check the delivery, and add nothing.")
+@click.option(
+    "--at-random", is_flag=True, help="Declare that the rows were drawn at random, even if they look chosen."
+)
+@click.option("--dry-run", is_flag=True, help="Check the delivery without adding it.")
 @flag_group("table_flags", TableFlags)
 @flag_group("curve_flags", CurveFlags)
 def add(
@@ -174,9 +210,9 @@ def add(
     table_flags: TableFlags,
     curve_flags: CurveFlags,
 ) -> None:
-    """Add a delivery: new rows or a labelled file (DATA), or errors measured elsewhere (--curve).
+    """Add a delivery of labelled rows (DATA), or a curve that you measured elsewhere (--curve).
 
-    It counts only once.
+    If you add the same delivery twice, it counts only once.
 
     \b
     Examples:
@@ -185,7 +221,7 @@ def add(
     """
     curve_file = curve_flags.path
     if (data is None) == (curve_file is None and owned is None):
-        raise InputError("Give a table of the new rows; or else --curve, --owned, or both.")
+        raise InputError("Give either a table of the new rows, or one or both of --curve and --owned.")
     check_flags_fit_source(from_curve=curve_file is not None)
     if at_random and chosen is not None:
         raise InputError("--chosen and --at-random contradict each other. Leave out one of them.")
@@ -214,11 +250,11 @@ def add(
     )
     open_order = campaign.status().open_order
     if curve_file is not None and not (dry_run or delivery.number or delivery.warnings):
-        tell(f"Added these errors, as a new measurement of the {delivery.unit} in hand.")
+        tell(f"Added the curve as a new measurement of the {delivery.unit} you own.")
     if as_json:
         print_json(plain(delivery) | {"open_order": plain(open_order)})
     elif dry_run:
-        click.echo(f"{delivery} This was a dry run, so the ledger is as it was.")
+        click.echo(f"{delivery} This was a dry run, so the ledger is unchanged.")
     else:
         click.echo(delivery if open_order is None else f"{delivery}\n{open_order}")
     warn_of(delivery.warnings)
@@ -227,12 +263,14 @@ def add(
 @command.command("add-pool", short_help="Add unlabelled rows to the pool.")
 @_ledger
 @click.argument("data")
-@click.option("--all-new", is_flag=True, help="Add even the rows that have the same values as earlier ones.")
+@click.option(
+    "--all-new", is_flag=True, help="Add every row, even those with the same values as earlier ones."
+)
 @flag_group("table_flags", TableFlags)
 def add_pool(ledger: str, data: str, as_json: bool, all_new: bool, table_flags: TableFlags) -> None:
-    """Add unlabelled rows (DATA) to the pool, or give the campaign its first pool.
+    """Add unlabelled rows (DATA) to the campaign's pool, or create the pool.
 
-    Rows that it already has are left out.
+    Rows that the campaign already has are left out.
 
     \b
     Example:
@@ -245,11 +283,13 @@ def add_pool(ledger: str, data: str, as_json: bool, all_new: bool, table_flags: 
     print_json(plain(addition)) if as_json else click.echo(addition)
 
 
-@command.command("withdraw", short_help="Take back the latest delivery.")
+@command.command("withdraw", short_help="Undo the latest delivery.")
 @_ledger
-@click.option("--delivery", type=Count(), required=True, metavar="N", help="Its number.")
+@click.option(
+    "--delivery", type=Count(), required=True, metavar="N", help="The number of the latest delivery."
+)
 def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
-    """Take back the latest delivery, which was added by mistake.
+    """Undo the latest delivery, if you added it by mistake.
 
     \b
     Example:
@@ -261,14 +301,26 @@ def withdraw(ledger: str, as_json: bool, delivery: int) -> None:
 
 @command.command("close", short_help="Stop waiting for the open order.")
 @_ledger
-@click.option("--order", type=Count(), metavar="N", help="Its number.  [default: the open one]")
-@click.option("--paid", type=AMOUNT, default=0.0, metavar="AMOUNT", help="Any further charge for it.")
-@click.option("--again", is_flag=True, help="Count the charge even if the order has one of this amount.")
 @click.option(
-    "--return-rows", is_flag=True, help="Let its rows of the pool that have not come be ordered again."
+    "--order", type=Count(), metavar="N", help="The number of the order.  [default: the open order]"
+)
+@click.option(
+    "--paid",
+    type=AMOUNT,
+    default=0.0,
+    metavar="AMOUNT",
+    help="An extra charge for the order, such as a cancellation fee.",
+)
+@click.option(
+    "--again", is_flag=True, help="Record the charge even if the order already has one of the same amount."
+)
+@click.option(
+    "--return-rows",
+    is_flag=True,
+    help="Return the undelivered rows to the pool, so that they can be ordered again.",
 )
 def close(ledger: str, as_json: bool, order: int | None, paid: float, again: bool, return_rows: bool) -> None:
-    """Stop waiting for the open order, which was cancelled or fell short.
+    """Stop waiting for the open order, because it was cancelled or only partly delivered.
 
     \b
     Example:
@@ -286,7 +338,7 @@ for each in (change, recheck, correct, export):
 @_ledger
 @report_option
 def status(ledger: str, as_json: bool, report: str | None) -> None:
-    """Show what is owned, spent and awaited.
+    """Show the examples you own, the money spent, and any open order.
 
     \b
     Example:
@@ -298,14 +350,14 @@ def status(ledger: str, as_json: bool, report: str | None) -> None:
     write_report(report, campaign.report)
 
 
-@command.command("payoff", short_help="Show whether the orders paid.")
+@command.command("payoff", short_help="Show whether the orders paid off.")
 @_ledger
-@_learner
+@learner_option
 @report_option
 def payoff(ledger: str, as_json: bool, learner: str | None, report: str | None) -> None:
-    """Show what each order cost and what it saved, beside what was promised.
+    """Show what each order cost and what it saved, next to the saving that was forecast.
 
-    It trains the model as it was before and after each order, and scores them all on the same rows.
+    It trains the model as it was before and after each order, and scores each on the same test rows.
 
     \b
     Example:
@@ -324,7 +376,7 @@ def payoff(ledger: str, as_json: bool, learner: str | None, report: str | None) 
 @_ledger
 @report_option
 def history(ledger: str, as_json: bool, report: str | None) -> None:
-    """Show every order, with what was forecast and what was then measured, and all else that happened.
+    """Show every order, with its forecast and its measured outcome, and all other events.
 
     \b
     Example:

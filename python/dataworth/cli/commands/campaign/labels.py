@@ -1,4 +1,4 @@
-"""`dataworth campaign recheck`, `correct` and `export`, which deal with the labels in hand."""
+"""`dataworth campaign recheck`, `correct` and `export`, which deal with the labels you own."""
 
 import click
 
@@ -12,18 +12,31 @@ from dataworth.cli.options.types import AMOUNT, Count
 from dataworth.cli.output import print_json, tell, warn_of
 from dataworth.model.wording import counted
 
+learner_option = click.option(
+    "--learner",
+    metavar="PATH",
+    help="The import path of the campaign's learner. Needed if it is your own code.",
+)
 
-@click.command("recheck", short_help="Say whether checking doubtful labels beats buying.")
+
+@click.command("recheck", short_help="Find out whether to check labels or buy new ones.")
 @click.argument("ledger")
 @json_option
 @click.option(
     "--check-cost", type=AMOUNT, required=True, metavar="AMOUNT", help="The price of checking one label."
 )
-@click.option("--count", type=Count(), metavar="N", help="How many to check.  [default: what gains most]")
 @click.option(
-    "--to-check", metavar="FILE", help="Write those rows there, with an empty column for their labels."
+    "--count",
+    type=Count(),
+    metavar="N",
+    help="How many labels to check.  [default: the number that gains most]",
 )
-@click.option("--learner", metavar="PATH", help="The campaign's learner again, if it is your own code.")
+@click.option(
+    "--to-check",
+    metavar="FILE",
+    help="Save the rows to check in this file, with an empty column for their labels.",
+)
+@learner_option
 def recheck(
     ledger: str,
     as_json: bool,
@@ -32,7 +45,7 @@ def recheck(
     to_check: str | None,
     learner: str | None,
 ) -> None:
-    """List the most doubtful labels, and say whether checking them beats buying new rows.
+    """List the most doubtful labels, and find out whether checking them is better than buying new rows.
 
     \b
     Example:
@@ -49,20 +62,22 @@ def recheck(
     warn_of(answer.warnings)
     if to_check is not None:
         tell(
-            f"Saved {counted(answer.rows.size, 'rows')} to {to_check}. When they are checked: dataworth "
-            f"campaign correct {ledger} {to_check} --paid AMOUNT"
+            f"Saved {counted(answer.rows.size, 'rows')} to {to_check}. When they are checked, run: "
+            f"dataworth campaign correct {ledger} {to_check} --paid AMOUNT"
         )
     elif answer.beats_buying:
-        tell("To write the rows to check, add --to-check FILE.")
+        tell("To save the rows to check, add --to-check FILE.")
 
 
 @click.command("correct", short_help="Replace labels that were wrong.")
 @click.argument("ledger")
 @click.argument("data")
 @json_option
-@click.option("--target", metavar="COL", help="The column of right labels.  [default: as before]")
-@click.option("--paid", type=AMOUNT, default=0.0, metavar="AMOUNT", help="What the checking cost.")
-@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+@click.option(
+    "--target", metavar="COL", help="The column of corrected labels.  [default: the campaign's target]"
+)
+@click.option("--paid", type=AMOUNT, default=0.0, metavar="AMOUNT", help="What you paid for the checking.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, without changing it.")
 @flag_group("table_flags", TableFlags)
 def correct(
     ledger: str,
@@ -73,9 +88,10 @@ def correct(
     dry_run: bool,
     table_flags: TableFlags,
 ) -> None:
-    """Replace labels that were wrong. DATA has rows of the campaign, or their ids, with the right labels.
+    """Replace labels that were wrong.
 
-    The old labels stay in the history. It counts only once.
+    DATA has rows of the campaign, or their ids, with the correct labels. The old labels stay in the history.
+    If you apply the same file twice, it counts only once.
 
     \b
     Example:
@@ -91,15 +107,15 @@ def correct(
     if as_json:
         print_json(plain(correction) | {"checked": correction.checked, "changed": correction.changed})
     else:
-        click.echo(f"{correction}{' This was a dry run, so the ledger is as it was.' * dry_run}")
+        click.echo(f"{correction}{' This was a dry run, so the ledger is unchanged.' * dry_run}")
     warn_of(correction.warnings)
 
 
-@click.command("export", short_help="Write all the labelled rows.")
+@click.command("export", short_help="Save all the labelled rows in a file.")
 @click.argument("ledger")
 @click.argument("file")
 def export(ledger: str, file: str) -> None:
-    """Write all the labelled rows to FILE, with every correction, to train your model on.
+    """Save all the labelled rows in FILE, with all corrections applied, so that you can train on them.
 
     \b
     Example:

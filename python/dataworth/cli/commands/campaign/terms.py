@@ -12,6 +12,7 @@ from dataworth.campaign.campaign import Campaign
 from dataworth.campaign.deliveries import GivenPool
 from dataworth.campaign.records import plain
 from dataworth.campaign.terms import with_price_list
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.groups import flag_group, given
 from dataworth.cli.options.measuring import training_shown
 from dataworth.cli.options.outputs import json_option
@@ -42,14 +43,18 @@ class TermFlags:
     goal: GoalFlags
     schedule: Annotated[
         str | None,
-        click.option("--schedule", metavar="NAME", help="The rule for the orders.  [default: adaptive]"),
+        click.option(
+            "--schedule",
+            metavar="NAME",
+            help="The rule that sets the size of each order.  [default: adaptive]",
+        ),
     ]
     supplier: Annotated[
         str | None,
         click.option(
             "--supplier",
             metavar="NAME",
-            help="Who gets the orders. Its labels score no model unless it is trusted.",
+            help="The supplier who gets the orders. Its labels are used for scoring only if it is --trusted.",
         ),
     ]
     trusted: Annotated[
@@ -58,7 +63,7 @@ class TermFlags:
             "--trusted",
             metavar="NAME",
             multiple=True,
-            help="A supplier whose labels may score the model. May be repeated.",
+            help="A supplier whose labels may be used to score the model. May be repeated.",
         ),
     ]
     suppliers: Annotated[
@@ -74,17 +79,24 @@ class TermFlags:
     def offer_in(self, offers: Sequence[Supplier]) -> Supplier:
         names = [each.name for each in offers]
         if self.supplier is None:
-            raise InputError(f"Say who gets the orders with --supplier: {listed(names)}.")
+            raise InputError(f"Choose who gets the orders with --supplier: {listed(names)}.")
         if self.supplier not in names:
             raise unknown_name("supplier", self.supplier, names)
         return offers[names.index(self.supplier)]
 
 
-@click.command("start", short_help="Begin a ledger.")
+@click.command(
+    "start",
+    cls=CommandWithHeadings,
+    first="--target --curve --example-cost --error-cost --predictions --prices --budget",
+    short_help="Start a campaign in a new ledger file.",
+)
 @click.argument("ledger")
 @flag_group("terms", TermFlags)
 @json_option
-@click.option("--owned", type=Count(), metavar="N", help="Examples in hand.  [default: the curve's]")
+@click.option(
+    "--owned", type=Count(), metavar="N", help="The number of examples you own. [default: as in the curve]"
+)
 @flag_group("pool", PoolFlags)
 @flag_group("forecasting", ForecastFlags)
 @flag_group("source", SourceFlags)
@@ -97,9 +109,9 @@ def start(
     forecasting: ForecastFlags,
     source: SourceFlags,
 ) -> None:
-    """Begin a ledger, from the rows in hand (DATA) or from errors measured elsewhere (--curve).
+    """Start a campaign in the new file LEDGER, from your labelled rows (DATA) or a curve file (--curve).
 
-    The budget and the rounds are for the whole campaign.
+    --budget and --rounds apply to the whole campaign.
 
     \b
     Examples:
@@ -120,7 +132,7 @@ def start(
         if limits["budget"] is None:
             limits["budget"] = terms.suppliers.budget
     if (source.data is None) == (source.curve.path is None):
-        raise InputError("Begin with a table and its --target, or else with a curve file as --curve.")
+        raise InputError("Give either a table and its --target, or a curve file with --curve.")
     if len(measuring.learner) > 1:
         raise InputError("A campaign trains one learner. Give --learner once.")
     check_flags_fit_source(from_curve=source.curve.path is not None)
@@ -144,12 +156,14 @@ def start(
         elif source.data is not None:
             table = measuring.table.read(source.data)
             frame, target, options = measuring.read(table, suggest_curve=True)
+            if not isinstance(target, str):
+                raise InputError("A campaign has one column of labels. Give --target once.")
             options["progress"] = progress
             if measuring.fp_cost is not None or measuring.cost_matrix is not None:
                 costs = costs.replace(per_error=error_price(costs.per_error))
             columns = {each.name: _label_columns(each, frame.columns) for each in offers}
             own = [name for name, names in columns.items() if names == {target}]
-            # A pilot's columns of labels would give the answer away, and no delivery has them.
+            # The suppliers' label columns would leak the target, and deliveries do not have them.
             unwanted = set().union(*columns.values()) - {target}
             options["drop"] = [name for name in options["drop"] if name not in unwanted]
             if pool.are_given:
@@ -171,13 +185,13 @@ def start(
     for delivery in campaign.history().deliveries:
         warn_of(delivery.warnings)
     tell(
-        f"Began {ledger}. For the first order: dataworth campaign next "
+        f"Created {ledger}. To plan the first order, run: dataworth campaign next "
         f"{ledger}{' --to-label next.csv' * pool.are_given}"
     )
 
 
 def _label_columns(offer: Supplier, columns: Sequence[str]) -> set[str]:
-    """Those of its columns that the table has."""
+    """The supplier's label columns that the table has."""
     found = set()
     for name in offer.labels:
         with suppress(InputError):
@@ -190,7 +204,12 @@ def _without(pool: GivenPool, columns: set[str]) -> GivenPool:
     return replace(pool, features=pool.features.drop(columns, strict=False), written=written)
 
 
-@click.command("change", short_help="Change the supplier, prices, limits, goal or schedule.")
+@click.command(
+    "change",
+    cls=CommandWithHeadings,
+    first="--prices --budget --supplier --trusted",
+    short_help="Change the supplier, prices, limits, goal or schedule.",
+)
 @click.argument("ledger")
 @flag_group("terms", TermFlags)
 @json_option
@@ -198,7 +217,7 @@ def _without(pool: GivenPool, columns: set[str]) -> GivenPool:
     "--lift",
     type=click.Choice([*_LIMITS, "goal"]),
     multiple=True,
-    help="A limit to do without from now on. May be repeated.",
+    help="A limit to remove. May be repeated.",
 )
 @click.option(
     "--untrusted", metavar="NAME", multiple=True, help="A supplier to stop trusting. May be repeated."
@@ -206,10 +225,10 @@ def _without(pool: GivenPool, columns: set[str]) -> GivenPool:
 def change(
     ledger: str, terms: TermFlags, as_json: bool, lift: tuple[str, ...], untrusted: tuple[str, ...]
 ) -> None:
-    """Change the supplier, prices, limits, the goal or the schedule, for the orders still to come.
+    """Change the supplier, prices, limits, goal or schedule for future orders.
 
-    What you do not give stays as it is. A price file, packs, tiers or a new supplier replace the whole price
-    list. An earlier supplier has its last prices again.
+    Anything that you leave out stays the same. A price file, packs, tiers or a new supplier replace the whole
+    price list. If you go back to an earlier supplier, its last prices apply again.
 
     \b
     Examples:
@@ -235,7 +254,7 @@ def change(
     past = campaign.history().terms
     if terms.trusted or untrusted:
         for name in set(untrusted) - set(past[-1].trusted):
-            raise InputError(f"The supplier {name!r} is not trusted as it is. Check its name.")
+            raise InputError(f"The supplier {name!r} is not among the trusted suppliers. Check its name.")
         changes["trusted"] = {*past[-1].trusted, *terms.trusted} - set(untrusted)
     costs, is_new = past[-1].costs, False
     if terms.suppliers is not None:
@@ -248,7 +267,7 @@ def change(
     if is_new and not prices.keys() & _PRICE_LIST.keys():
         raise InputError(
             f"The campaign has no prices for the supplier {terms.supplier!r}. Check its name, or give its "
-            "prices too, as with --example-cost or --suppliers."
+            "prices with --example-cost or --suppliers."
         )
     if prices:
         changes["costs"] = _repriced(costs, prices, is_whole=is_new or terms.prices.file is not None)
@@ -257,7 +276,7 @@ def change(
     print_json(plain(changed)) if as_json else click.echo(f"{terms_text(changed, metric, status.unit)}.")
     if "budget" in changes and changes["budget"] < (used := status.spent + status.committed):
         amount = bill(used, changed.costs.currency or "")
-        warn(f"The budget is for the whole campaign, and {amount} is spent or due. Nothing is left.")
+        warn(f"The budget is for the whole campaign, and {amount} is already spent or due. Nothing is left.")
     if status.open_order is not None:
         tell(f"Order {status.open_order.number} is open, and keeps its price.")
 

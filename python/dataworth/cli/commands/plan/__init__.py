@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import click
 
 from dataworth.api.plan import family_of, plan
+from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.many.flags import ManyFlags, check_needs_by, table_option
 from dataworth.cli.options.fail_if import fail_if_option, note_advice
 from dataworth.cli.options.groups import flag_group
@@ -31,20 +32,33 @@ from dataworth.report.text.plan import advice_text
 from dataworth.suppliers.file import SuppliersFile
 
 
-@click.command("plan", short_help="Say how many more examples to buy.")
+@click.command(
+    "plan",
+    cls=CommandWithHeadings,
+    first="--target --curve --example-cost --error-cost --predictions --prices --budget --report",
+    short_help="Find out how many more examples to buy.",
+)
 @flag_group("prices", PriceFlags)
 @suppliers_option
 @flag_group("goal", GoalFlags)
 @flag_group("limits", LimitFlags)
-@click.option("--owned", type=Count(), metavar="N", help="Examples in hand. [default: the curve's]")
 @click.option(
-    "--schedule", metavar="NAME", default="adaptive", show_default=True, help="The rule for the order."
+    "--owned", type=Count(), metavar="N", help="The number of examples you own. [default: as in the curve]"
+)
+@click.option(
+    "--schedule",
+    metavar="NAME",
+    default="adaptive",
+    show_default=True,
+    help="The rule that sets the size of the order.",
 )
 @flag_group("pool", PoolFlags)
 @to_label_option
 @flag_group("many", ManyFlags)
 @click.option(
-    "--compare", is_flag=True, help="The curves of --by are models for one task: say which is cheapest."
+    "--compare",
+    is_flag=True,
+    help="Treat the curves of --by as models for the same task, and find the cheapest.",
 )
 @table_option
 @json_option
@@ -71,16 +85,19 @@ def command(
     forecasting: ForecastFlags,
     source: SourceFlags,
 ) -> None:
-    """Say how many more examples to buy, from a table (DATA) or a curve file.
+    """Find out how many more examples to buy.
+
+    It measures a learning curve on the labelled table DATA, forecasts how the curve will continue, and finds
+    the order with the lowest total cost of data and errors. If you already have a curve, give --curve instead
+    of DATA.
 
     \b
     Examples:
       dataworth plan data.csv --target label --example-cost 0.4 --error-cost 5 --predictions 100000
-      dataworth plan data.csv --target label --pool unlabelled.csv --to-label next.csv --prices prices.toml
-      dataworth plan --curve curve.csv --example-cost 0.4 --error-cost 5 --predictions 100000 --json
       dataworth plan --curve curve.csv --prices prices.toml --goal-error 7% --report plan.html
-      dataworth plan --curve runs.csv --by model --compare --prices prices.toml
+      dataworth plan data.csv --target label --pool unlabelled.csv --to-label next.csv --prices prices.toml
       dataworth plan pilot.csv --target label --suppliers suppliers.toml --error-cost 5 --predictions 100000
+      dataworth plan --curve runs.csv --by model --compare --prices prices.toml
     """
     price_file = prices.file.path if prices.file else None
     check_needs_by(many.by, {"--compare": compare, "-o": output})
@@ -89,10 +106,10 @@ def command(
 
         if suppliers is not None or pool.are_given or to_label is not None:
             raise InputError(
-                "--by reads curves, but suppliers and pools need a table. Leave out one of the two."
+                "--by works on curves, but suppliers and pools need a table. Leave out one of the two."
             )
         if report is not None and not compare:
-            raise InputError("A report is about one decision. Choose a curve with --where, or add --compare.")
+            raise InputError("A report covers one decision. Choose a curve with --where, or add --compare.")
         planned = plan_each(
             source,
             many,

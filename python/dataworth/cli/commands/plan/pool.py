@@ -1,4 +1,4 @@
-"""`dataworth plan` with a pool and no ledger: the ids in the file to label remember how rows were picked."""
+"""`dataworth plan --pool`. With no ledger, the ids in the file to label record how rows were picked."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -35,12 +35,12 @@ def plan_with_pool(
 ) -> Plan:
     """Measure, plan, and write the rows to label."""
     if len(measuring.learner) > 1:
-        raise InputError("Rows are chosen for one learner. Give --learner once.")
+        raise InputError("Rows can be chosen for only one learner. Give --learner once.")
     selector = resolve_selector(flags.selector or "auto")
     learner = next(iter(measuring.learner), DEFAULT_LEARNER)
     frame, target, options = measuring.read(data, suggest_curve=False)
     if not isinstance(target, str):
-        raise InputError("A file to label has one column of labels. Give --target once.")
+        raise InputError("Rows can be chosen for only one target. Give --target once.")
     if to_label is not None:
         check_file_to_label(to_label, target, partial(_appended_labels, frame, target))
     given, id_column = flags.read(data, frame, target, measuring.table)
@@ -49,12 +49,14 @@ def plan_with_pool(
     with training_shown() as progress:
         begun = begin_with_pool(GivenRows(frame, target, chosen=options["chosen"]), given, options, id_column)
         if (held := begun.rows) is None:
-            raise InputError(f"No row has a label in {target!r}. Label some random rows first, such as 100.")
+            raise InputError(
+                f"No row has a label in {target!r}. First label some random rows, for example 100."
+            )
         warn_of(begun.warnings)
         pool = Pool([begun.part], options, id_column)
         open_rows = np.setdiff1d(np.arange(pool.size), begun.part.excluded)
         if (known := begun.part.excluded.size) and not given.is_the_data:
-            tell(f"Left out {counted(known, 'rows')} of the pool that {data} already has.")
+            tell(f"Left out {counted(known, 'rows')} of the pool that {data} already contains.")
         options["chosen"], options["progress"] = begun.chosen if begun.chosen.any() else None, progress
         forecast = forecast_pool(
             learner,
@@ -73,13 +75,14 @@ def plan_with_pool(
         if to_label is not None:
             tell(f"There is nothing to label, so {to_label} was not written.")
     elif to_label is None:
-        tell("To write the rows to label, add --to-label FILE.")
+        tell("To save the rows to label, add --to-label FILE.")
     else:
         rounds = np.where(plan.batch.is_random, 0, begun.chosen.max() + 1)
         write_file_to_label(to_label, pool, plan.batch.rows, rounds, frame.columns)
         tell(
             f"Saved {counted(plan.batch.rows.size, 'rows')} to {to_label}. When they are labelled, append "
-            f"them to {data} with their column {ORDER_ID}, which says how each was picked, and plan again."
+            f"them to {data} and plan again. Keep the column {ORDER_ID}, which records how each row was "
+            "picked."
         )
     return plan
 

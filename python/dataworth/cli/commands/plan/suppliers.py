@@ -24,8 +24,8 @@ from dataworth.suppliers.file import SuppliersFile
 
 _IN_A_CAMPAIGN = "Compare suppliers on random rows first. A campaign can then choose the rows to send"
 _WHY_NOT = {
-    "--curve": "Suppliers are compared on a table that holds their labels",
-    "--owned": "The rows of the table that have a label are what is owned",
+    "--curve": "Suppliers are compared on a table that contains their labels",
+    "--owned": "The examples you own are the rows of the table that have a label",
     "--pool": _IN_A_CAMPAIGN,
     "--to-label": _IN_A_CAMPAIGN,
     "--selector": _IN_A_CAMPAIGN,
@@ -45,7 +45,9 @@ def plan_with_suppliers(
     """Whatever needs no data is checked before any training."""
     _refuse_other_flags()
     if source.data is None:
-        raise InputError("--suppliers needs a table with their labels, and --target for the trusted ones.")
+        raise InputError(
+            "--suppliers needs a table with the suppliers' labels, and --target for the trusted labels."
+        )
     check_flags_fit_source(from_curve=False)
     learner, *others = source.measuring.learner or [DEFAULT_LEARNER]
     if others:
@@ -58,14 +60,16 @@ def plan_with_suppliers(
     make_plan = partial(plan, schedule=rule, **bounds, **goal.arguments())
 
     frame, target, options = source.measuring.read(source.data, suggest_curve=False)
+    if not isinstance(target, str):
+        raise InputError("Suppliers are compared on one column of trusted labels. Give --target once.")
     offers = with_exact_columns(offers, file.path, frame.columns)
     with training_shown() as progress:
         options["progress"] = progress
         pilot = pilot_of(learner, frame, target, offers, options)
     curve = pilot.curve
     if learner == AUTO.name:
-        tell(f"Chose the learner {curve.learner} for this table. To measure another, give --learner.")
-    tell(f"Trained {curve.learner} on each supplier's labels, and scored it on the trusted ones.")
+        tell(f"Chose the learner {curve.learner} for this table. To use another, give --learner.")
+    tell(f"Trained {curve.learner} on each supplier's labels, and scored it on the trusted labels.")
     return choose_supplier(pilot, offers, make_forecast, make_plan)
 
 
@@ -84,4 +88,4 @@ def _refuse_other_flags() -> None:
     for option in context.command.params:
         flag = option.opts[0]
         if flag in _WHY_NOT and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
-            raise InputError(f"{flag} does not go with --suppliers. {_WHY_NOT[flag]}.")
+            raise InputError(f"{flag} cannot be used with --suppliers. {_WHY_NOT[flag]}.")
