@@ -55,7 +55,7 @@ def test_plot_writes_a_picture_and_leaves_the_result_alone(command, suffix, star
     ("flags", "message"),
     [
         (["utilty"], "Did you mean 'utility'"),
-        (["utility", "--points", 4], "--points means nothing to utility, which takes --cost-ratios"),
+        (["utility", "--points", 4], "--points does not apply to utility, which takes --cost-ratios"),
         (["utility", "--plot", "picture.bmp"], ".png, .svg or .pdf"),
         (["utility", "--plot", "nowhere/picture.png"], "no folder"),
         (["projection", "--family", "powr"], "Did you mean 'power'"),

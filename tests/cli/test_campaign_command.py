@@ -28,7 +28,7 @@ def test_a_campaign_of_rows_from_start_to_history():
     assert campaign("next", "--dry-run")["plan"]["buy"] == 200
     assert campaign("status")["orders"] == 0
     assert [campaign("next")["buy"] for _ in range(2)] == [200, 0]
-    assert "place it only once" in run("campaign", "next", "ledger.db").stderr
+    assert "do not place it twice" in run("campaign", "next", "ledger.db").stderr
 
     assert campaign("add", "first.csv")["open_order"]["delivered"] == 100
     again = run("campaign", "add", "ledger.db", "first.csv")
@@ -89,14 +89,14 @@ def test_changes_keep_what_they_do_not_name(tmp_path):
     [
         (["start", "ledger.db", "--curve", "curve.csv", *PRICE_FLAGS], "already holds a campaign"),
         (["start", "curve.csv", "--curve", "curve.csv", *PRICE_FLAGS], "not a ledger"),
-        (["start", "new.db", *PRICE_FLAGS], "Begin with a table"),
+        (["start", "new.db", *PRICE_FLAGS], "Give either a table and its --target"),
         (["start", "new.db", "--curve", "curve.csv", "--example-cost", 1], "incomplete"),
         (
             ["start", "new.db", "--curve", "curve.csv", *PRICE_FLAGS, "--schedule", "optimal"],
             "only in replay",
         ),
         (["next", "new.db"], "There is no ledger"),
-        (["add", "ledger.db"], "Give a table of the new rows"),
+        (["add", "ledger.db"], "Give either a table of the new rows"),
         (["add", "ledger.db", "curve.csv"], "add that curve"),
         (["add", "ledger.db", "--owned", 500], "how many you own in all"),
         (["close", "ledger.db"], "No order is open"),

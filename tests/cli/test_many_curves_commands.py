@@ -181,7 +181,7 @@ def test_a_plot_has_a_panel_for_each_usable_curve():
 @pytest.mark.parametrize(
     ("command", "words"),
     [
-        (("plan", "--curve", "runs.csv", "--compare"), "with --by"),
+        (("plan", "--curve", "runs.csv", "--compare"), "Add --by"),
         (("forecast", "runs.csv", "--by", "model"), "give it as --curve"),
         (("forecast", "--curve", "runs.csv", "--by", "modle"), "model"),
         (("forecast", *MANY, "-o", "runs.csv"), "would overwrite"),

@@ -102,7 +102,7 @@ def test_several_learners_get_a_file_each(data):
         (("--target", -1, "--fp-cost", 3), "Give --fn-cost too"),
         (("--target", -1, "--folds", 1), "--folds is 1"),
         (("--target", -1, "--learner", "tree", "--learner", "svm"), "Give -o"),
-        (("--target", -1, "-o", "data.csv"), "overwrite what is being read"),
+        (("--target", -1, "-o", "data.csv"), "overwrite an input file"),
     ],
 )
 def test_bad_input_is_refused(data, arguments, cause):

@@ -45,7 +45,7 @@ def test_a_number_may_be_spelt_in_several_ways(line, alike):
     ("line", "said"),
     [
         (f"plan {CURVE} --budget 10,000", "--budget is '10,000'. Give a number with no currency sign"),
-        (f"plan {CURVE} --available 100.000", "no thousands mark"),
+        (f"plan {CURVE} --available 100.000", "no thousands separator"),
         (f"plan {CURVE} --owned 1000.5", "--owned is 1000.5. Give a whole number"),
         (f"plan {CURVE} --budget 5%", "--budget is '5%'"),
         (f"plan {CURVE} --sizes 10,000", "commas separate values"),
@@ -81,7 +81,7 @@ def test_output_to_a_full_disk_is_refused():
         command = [sys.executable, "-m", "dataworth", "plugins"]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 2
-    assert done.stderr == "Error: The disk is full, so the output is not whole. Free some space.\n"
+    assert done.stderr == "Error: The disk is full, so the output is incomplete. Free some space.\n"
 
 
 @pytest.mark.parametrize("group", [(), ("campaign",)])

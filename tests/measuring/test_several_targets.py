@@ -159,7 +159,7 @@ def test_the_separator_alone_is_a_row_without_labels_and_an_empty_cell_is_not(tm
     FRAME.with_columns(tags=pl.Series(tags)).write_csv(tmp_path / "data.csv")
     options = ["--target=tags", "--label-separator=;", "--learner=logistic", "--folds=2", "--repeats=1"]
     result = run("measure", tmp_path / "data.csv", *options, "-o", tmp_path / "curve.csv")
-    assert "Write ';' where no label applies" in result.stderr
+    assert "write ';' as its target" in result.stderr
     assert dw.read_curve(tmp_path / "curve.csv").owned == 199
 
 

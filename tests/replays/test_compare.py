@@ -90,7 +90,7 @@ def test_a_pool_is_trained_on_once_for_all_prices(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--cost-ratios", "1,50,000"], "no thousands mark"),
+        (["--cost-ratios", "1,50,000"], "no thousands separator"),
         (["--cost-ratios", "-5"], "at least 0"),
         (["--json", "--csv"], "Leave out one"),
         (["--schedule", "best"], "no schedule 'best'"),

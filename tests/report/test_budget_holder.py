@@ -125,7 +125,7 @@ def test_a_sweep_discounts_as_a_plan_does(price_list):
     costs = PRICES.replace(lifetime_years=5, discount_rate=0.2, **price_list)
     plan, swept = dw.plan(falling_curve(), costs, rounds=1), dw.sweep(falling_curve(), costs=costs)
     assert (swept.best_size, swept.saving) == (plan.best_size, pytest.approx(plan.saving))
-    with pytest.raises(dw.InputError, match="discount their own"):
+    with pytest.raises(dw.InputError, match="have a discount rate"):
         dw.sweep(falling_curve(), costs=costs, predictions=[1, 2])
 
 

@@ -85,8 +85,8 @@ def test_mistakes_with_their_own_costs_need_no_price_per_error(folder):
     [
         (["--example-cost", 1], "Leave out --example-cost"),
         (["--pack", "100=5"], "give packs under the supplier's name"),
-        (["--owned", 500], "--owned does not go with --suppliers"),
-        (["--curve", "pilot.csv"], "--curve does not go with --suppliers"),
+        (["--owned", 500], "--owned cannot be used with --suppliers"),
+        (["--curve", "pilot.csv"], "--curve cannot be used with --suppliers"),
         (["--learner", "tree", "--learner", "forest"], "one learner at a time"),
         (["--feature", "llm"], "Leave it out of --feature"),
     ],

@@ -51,18 +51,38 @@ def forecast(
     runtime: RuntimeKind = "auto",
     n_jobs: int | None = None,
 ) -> Forecast | Forecasts:
-    """Forecast the loss at any training size.
+    """Forecast the loss at any training size, with its uncertainty.
+
+    By default, the forecast is based on how real learning curves with a similar start went on.
 
     Args:
-        curve: Measurements at three sizes or more. A `Curves`, or a dict of curves, gives `Forecasts`.
-        forecaster: A forecaster, its name, or the path of a saved prior. "auto" is the default, and
-            "pearson" is Last's choice, the family of lowest r.
-        family: One family to fit, or its name, in place of a forecaster. A forecaster's name works too.
-        families: Those that "pearson" chooses among, in place of Last's four; or those that may join
-            "auto" by predicting held-back sizes well. By default none joins, whatever plugins are installed.
-        runtime: How CPU time grows with size: "linear", "power", or "auto". "auto" is linear unless the
-            largest fits clearly show faster growth, and then it is a power law fitted to them.
-        n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
+        curve: A `Curve` with at least three sizes. To forecast many curves at once, give a `Curves` or a dict
+            of curves.
+        forecaster: The forecasting method, as a name, a `Forecaster`, or the path of a saved prior. The
+            default is "auto". "pearson" uses Last's method, which picks the family with the lowest
+            correlation r. Plugins can add more.
+        family: One family of curves to fit instead of using a forecaster, as a name or an object. The name of
+            a forecaster also works.
+        families: The candidate families. With "pearson", they replace Last's four. With "auto", a candidate
+            joins the forecast if it predicts the largest sizes well when they are held out. By default "auto"
+            has no candidates, even if plugins are installed.
+        runtime: How CPU time grows with the training size: "linear", "power" or "auto". With "auto" it is
+            linear, unless the largest fits clearly show faster growth. A power law is then fitted to them.
+        n_jobs: The maximum number of threads for many curves. The default is OMP_NUM_THREADS if it is set,
+            and otherwise all cores. It does not affect the results.
+
+    Returns:
+        A `Forecast`, or a `Forecasts` for many curves. Pass it to `plan` or `sweep`, or call its `error(n)`
+            and `interval(n)`.
+
+    Raises:
+        InputError: If a single curve has fewer than three sizes, or a name is unknown.
+
+    Example:
+        >>> curve = dw.Curve([250, 500, 1000, 2000], [0.25, 0.21, 0.18, 0.16], eval_rows=2000)
+        >>> forecast = dw.forecast(curve)
+        >>> expected = forecast.error(10_000)
+        >>> low, high = forecast.interval(10_000)
     """
     options = ForecastOptions(forecaster=forecaster, family=family, families=families, runtime=runtime)
     if isinstance(curve, Curve) or not isinstance(curve, Mapping):
@@ -86,7 +106,10 @@ def forecast_function(options: ForecastOptions, default: str = "auto") -> Callab
             pearson_candidates(candidates)
         make = partial(chosen._forecast, candidates=candidates)
     elif families is not None:
-        raise InputError("Candidates go with the family 'auto' or 'pearson'. Leave out one of the two.")
+        raise InputError(
+            "Candidate families work only with 'auto' or 'pearson'. Leave out the candidates, or use one "
+            "of those."
+        )
     else:
         make = partial(_fitted if is_family else tabulated_forecast, chosen)
     return partial(_checked_forecast, make, options.get("runtime", "auto"))
@@ -115,11 +138,11 @@ def _fitted(family: Any, curve: Curve, runtime: RuntimeCurve | None) -> Forecast
 
 
 def as_forecast(source: Curve | Forecast) -> Forecast:
-    """A Curve stands for its automatic forecast."""
+    """Returns a Forecast as it is, or the default forecast of a Curve."""
     return source if isinstance(source, Forecast) else forecast(source)
 
 
 def resolve_families(families: Sequence[FamilyLike]) -> list[LinearizedFamily | CurveFamily]:
-    """One family stands for a list of it."""
+    """Accepts a list of families, or a single one."""
     listed: Any = families if isinstance(families, Iterable) and not isinstance(families, str) else [families]
     return [resolve_family(each) for each in listed]

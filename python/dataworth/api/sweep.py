@@ -47,23 +47,46 @@ def sweep(
     risk: bool = False,
     n_jobs: int | None = None,
 ) -> Sweep:
-    """Find the cheapest training size under each of many prices: `plan(rounds=1)`, price by price.
+    """Find the best training size at each of many prices.
 
-    The prices are those of `Costs`. They and `budget` are numbers, or arrays that broadcast together. Any of
-    them can also be a dict with a number for each curve's key.
+    Each result is the same as that of `plan(rounds=1)` at those prices. The prices and `budget` are numbers,
+    or arrays that are broadcast together. For many curves, each can also be a dict with a number for each
+    curve's key.
 
     Args:
-        curve: A Forecast, or a Curve that stands for its forecast. A list or a dict of them, a `Curves` or a
-            `Forecasts` adds a first axis. Except in a list, a bad curve spoils only its own results.
-        costs: A price list, and the prices that are not given above: one `Costs`, or a dict of them by key.
+        curve: A `Curve`, which is forecast for you, or a `Forecast`. For many curves, give a list, a dict, a
+            `Curves` or a `Forecasts`. They become the first axis of the results. An unusable curve in a list
+            raises an error. In the others, it is reported in `problems`.
+        per_example: The price of one more example.
+        per_error: The cost of one wrong prediction.
+        predictions: How many predictions the model will make in its lifetime.
+        per_cpu_second: The cost of one CPU second of training.
+        per_gpu_hour: The cost of one GPU hour, if the curve's fit times are GPU time.
+        per_order: The fixed cost of placing an order.
+        costs: A `Costs` with a price list, or with any prices that are not given above. For many curves, it
+            can be a dict by key.
         budget: The most to spend on one curve's order.
-        per_curve: The names of the arrays above whose first axis runs over the curves.
-        owned: Examples in hand: one number, or one per curve. By default each curve's own count.
-        available: The most that one could own, in the same way. Without it the search has the horizon of
-            `plan`.
-        sizes: The only totals that one may end with, besides `owned`; else every whole number.
-        risk: Whether to find `loss_chance` and `saving_interval` too.
-        n_jobs: The most threads; by default OMP_NUM_THREADS, or every core. No result depends on it.
+        per_curve: The names of the arrays above whose first axis has an entry for each curve.
+        owned: The number of examples you own, as one number or one for each curve. The default is each
+            curve's `owned`.
+        available: The most examples that you could have in total, as one number or one for each curve.
+            Without it, the search has the same limit as in `plan`.
+        sizes: The only training sizes to consider, besides `owned`. By default, any whole number is allowed.
+        risk: Whether to compute `loss_chance` and `saving_interval` too.
+        n_jobs: The maximum number of threads. The default is OMP_NUM_THREADS if it is set, and otherwise all
+            cores. It does not affect the results.
+
+    Returns:
+        A `Sweep`, whose arrays have the broadcast shape of the prices.
+
+    Raises:
+        InputError: If a price is missing or invalid, or the results would not fit in memory.
+
+    Example:
+        >>> curve = dw.Curve([250, 500, 1000, 2000], [0.25, 0.21, 0.18, 0.16], eval_rows=2000)
+        >>> result = dw.sweep(curve, per_example=0.4, per_error=[1, 5, 25], predictions=100_000)
+        >>> result.buy.shape
+        (3,)
     """
     jobs = as_jobs(n_jobs)
     forecasts = _forecasts(curve, jobs)
@@ -143,7 +166,7 @@ def _in_order(name: str, by_key: Mapping[Any, Any], curves: Curves) -> list[Any]
 def _complete(
     given: dict[str, Any], by_curve: set[str], costs: Costs | Mapping[Any, Costs] | None, curves: Curves
 ) -> list[Costs]:
-    """Takes the missing prices from `costs`. If any has a price list, gives the one, or each curve's."""
+    """Fills in missing prices from `costs`. Returns the costs if any has a price list, and otherwise []."""
     listed: list[Any] = (
         _in_order("costs", costs, curves) if isinstance(costs, Mapping) else [costs] * (costs is not None)
     )
@@ -151,13 +174,15 @@ def _complete(
         check_costs(each)
     if given["predictions"] is not None and any(each.discount_rate for each in listed):
         raise InputError(
-            Argument("predictions"), " is given beside costs that discount their own. Leave out one of them."
+            Argument("predictions"),
+            " cannot be given together with costs that have a discount rate. Leave out one of them.",
         )
     listed = [at_present_value(each) for each in listed]
     stepped = any(each.stepped for each in listed)
     if given["per_example"] is not None and any(each.tiers or each.packs for each in listed):
         raise InputError(
-            Argument("per_example"), " is given beside tiers or packs, which set it. Leave out one of them."
+            Argument("per_example"),
+            " cannot be given together with tiers or packs, which set that price. Leave out one of them.",
         )
     optional = {"per_cpu_second": ("per_cpu_second", "per_gpu_hour"), "per_order": ("per_order",)}
     for name in Scenarios._fields:

@@ -299,5 +299,5 @@ def test_the_command_spares_files_that_are_not_its_own(command, tmp_path, traine
     notes.write_text("My notes")
     assert "not a file of kept fits" in refusal(*command, "-o", curve)
     assert "not a file of kept fits" in refusal(*command, "--keep-fits", command[1])
-    assert "a file of its own" in refusal(*command, "-o", curve, "--keep-fits", curve)
+    assert "two different files" in refusal(*command, "-o", curve, "--keep-fits", curve)
     assert (notes.read_text(), trained) == ("My notes", [])

@@ -125,11 +125,11 @@ def test_an_import_path_with_parameters_is_that_estimator(path, model):
         ("sklearn.svm.SVD", "cannot be imported"),
         ("sklearn.svm.SVC(see=1)", "Check its parameters"),
         ("sklearn.svm.SVC(C=", "cannot be read"),
-        ("sklearn.svm.SVC(C=1+x)", "no plain value"),
+        ("sklearn.svm.SVC(C=1+x)", "not a literal value"),
         ("sklearn.svm.SVC(C=-1)", "Every fit .* failed.*'C' parameter"),
-        ("sklearn.svm", "is no learner"),
+        ("sklearn.svm", "is not a learner"),
         (StandardScaler(), "needs predict"),
-        (3, "is no learner"),
+        (3, "is not a learner"),
     ],
 )
 def test_what_is_no_learner_is_refused(learner, cause):
