@@ -61,7 +61,7 @@ def flags_in(text):
 def test_each_commands_help_lists_each_flag_once():
     for path, command in commands_under():
         flags = [each.opts[-1] for each in command.params if each.opts[-1].startswith("--")]
-        assert sorted(flags_in(run(*path, "-h").stdout)) == sorted([*flags, "--help"])
+        assert sorted(flags_in(run(*path, "-h").stdout.partition("ptions:")[2])) == sorted([*flags, "--help"])
 
 
 def test_the_help_of_plan_opens_with_what_a_first_run_needs():

@@ -107,13 +107,13 @@ def test_a_campaign_takes_no_goal_in_percent(tmp_path):
 def test_a_new_budget_below_the_spending_is_pointed_out():
     run("campaign", "start", "l.db", *CURVE.split(), "--sizes", "1500")
     run("campaign", "next", "l.db")
-    assert "280 is spent or due" in run("campaign", "change", "l.db", "--budget", 100).stderr
+    assert "280 is already spent or due" in run("campaign", "change", "l.db", "--budget", 100).stderr
     assert "spent or due" not in run("campaign", "change", "l.db", "--budget", 300).stderr
 
 
 def test_a_price_on_top_of_the_mistakes_own_is_pointed_out():
     falling_curve(metric="cost").save("curve.csv")
-    assert "multiplies by 5" in run("plan", *CURVE.split()).stderr
+    assert "multiplies these by 5" in run("plan", *CURVE.split()).stderr
     assert "multiplies" not in run("plan", *CURVE.split(), "--error-cost", 1).stderr
 
 

@@ -109,7 +109,7 @@ def test_a_saved_prior_is_found_again_from_another_folder(tmp_path, monkeypatch)
     ("options", "message"),
     [
         ({"forecaster": "root", "family": "power"}, "both given"),
-        ({"forecaster": "root", "families": ["power"]}, "Candidates go with"),
+        ({"forecaster": "root", "families": ["power"]}, "Candidate families work only with"),
         ({"forecaster": "power"}, "no forecaster 'power'"),
         ({"forecaster": "root(exponents=1)"}, "Did you mean 'exponent'"),
         ({"forecaster": "root(exponent=1, exponent=2)"}, "cannot be read"),

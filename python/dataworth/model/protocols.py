@@ -133,3 +133,8 @@ class Goal:
     def __post_init__(self) -> None:
         object.__setattr__(self, "error", as_amount("goal_error", self.error))
         object.__setattr__(self, "confidence", as_probability("confidence", self.confidence))
+
+
+def looks_like_a_score(goal: Goal, curve: Curve) -> bool:
+    """Whether the goal is so high that the user probably gave an accuracy instead of an error rate."""
+    return bool(curve.is_rate and goal.error > max(0.5, curve.mean_error[-1]))

@@ -19,9 +19,8 @@ from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
-from dataworth.model.protocols import Goal
+from dataworth.model.protocols import Goal, looks_like_a_score
 from dataworth.model.wording import loss
-from dataworth.planning.goals.advice import looks_like_a_score
 from dataworth.report.text.summary import aligned
 
 _USUAL_MULTIPLES = (1, 2, 4, 8, 16)
@@ -30,6 +29,7 @@ _USUAL_MULTIPLES = (1, 2, 4, 8, 16)
 @click.command(
     "forecast",
     cls=CommandWithHeadings,
+    short_help="Forecast the loss at other training sizes.",
     first="--target --curve --at --level --goal-error --goal-score --confidence",
 )
 @sizes_option("--at", "The training sizes to forecast. [default: 1 to 16 times the examples you own]")
@@ -118,8 +118,7 @@ def command(
 def _goal_warnings(curve: Curve, *, goal: Goal | None, is_score: bool) -> list[Notice]:
     if is_score and not (curve.is_rate or curve.metric.startswith("1-")):
         raise InputError(
-            f"--goal-score cannot be used, because the curve's {curve.metric} is not 1 minus a score. Give "
-            "--goal-error."
+            f"The curve measures {curve.metric}, which is not 1 minus a score. Give --goal-error instead."
         )
     if goal is None or is_score or not looks_like_a_score(goal, curve):
         return []

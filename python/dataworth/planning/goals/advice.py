@@ -4,7 +4,7 @@ from dataworth.model.costs import cost_of_order
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import GoalOutlook, Plan
-from dataworth.model.protocols import Goal
+from dataworth.model.protocols import Goal, looks_like_a_score
 from dataworth.model.value import changed
 from dataworth.model.wording import chance, loss
 from dataworth.planning.doubts import doubts
@@ -95,8 +95,7 @@ def _own_doubts(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
             f"{least:.0%}, and this one has nearly the same. The verdict may turn with another split."
         )
         notices.append(Notice("close-call", message))
-    curve = forecast.curve
-    if curve.is_rate and goal.error > max(0.5, curve.mean_error[-1]):
+    if looks_like_a_score(goal, forecast.curve):
         message = (
             f"The goal is a loss of {aim}, where lower is better. "
             f"If you meant a score of {aim}, such as an accuracy, give {1 - goal.error:g}."
