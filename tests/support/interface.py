@@ -101,7 +101,7 @@ def _commands_with_json(folder):
     rows, curve, later, ledger = (folder / name for name in ("rows.csv", "a.csv", "b.csv", "ledger.db"))
     table(120).write_csv(rows)
     repeated_curve().save(curve)
-    curve_up_to(4000).save(later)
+    curve_up_to(4000).replace(eval_rows=50).save(later)  # So few test rows that its plan has a warning.
     source, goal = ["--curve", curve], ["--goal-error", "0.14"]
     learners = [rows, "--target", "label", "--learner", "tree", "--learner", "naive-bayes", "--repeats", 1]
     yield "plan", ["plan", *source, *PRICE_FLAGS, "--owned", 400]
