@@ -157,7 +157,7 @@ def start(
             table = measuring.table.read(source.data)
             frame, target, options = measuring.read(table, suggest_curve=True)
             if not isinstance(target, str):
-                raise InputError("A campaign has one column of labels. Give --target once.")
+                raise InputError("A campaign keeps one target column. Give --target once.")
             options["progress"] = progress
             if measuring.fp_cost is not None or measuring.cost_matrix is not None:
                 costs = costs.replace(per_error=error_price(costs.per_error))
