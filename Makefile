@@ -9,7 +9,7 @@ IN_VENV := env -u CONDA_PREFIX VIRTUAL_ENV="$(abspath $(VENV))" PATH="$(BIN):$$P
 demo: install
 	@mkdir -p build
 	"$(BIN)/python" examples/write_digits.py build/digits.csv
-	"$(BIN)/dataworth" plan build/digits.csv --target digit --example-cost 0.4 --error-cost 5 --predictions 100000
+	"$(BIN)/dataworth" plan build/digits.csv --target digit --example-cost 0.4 --error-cost 5 --predictions 100000 --currency '$$'
 
 test: install $(VENV)/.test $(VENV)/.plugins
 	cargo test --quiet -p dataworth-core
