@@ -18,7 +18,6 @@ from dataworth.campaign.deliveries import (
 from dataworth.campaign.records import Delivery, Entry, PoolPart, Setup
 from dataworth.campaign.setup import check_learner, reading_of, without_id_feature
 from dataworth.campaign.terms import TermOptions, label_columns, make_terms, with_trust_implied
-from dataworth.measuring.data.frames import is_frame, without_columns
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.errors import InputError
 from dataworth.readers.table import Table
@@ -80,6 +79,9 @@ def first_entries(
 
 def _without_labels_of(supplier: object, given: GivenRows) -> GivenRows:
     """A pilot's column of a supplier's labels would give the answer away, and no delivery has it."""
+    # This loads SciPy.
+    from dataworth.measuring.data.frames import is_frame, without_columns
+
     columns = list(given.X.columns) if is_frame(given.X) else []
     target = given.y if isinstance(given.y, str) else None
     names = [name for name in label_columns(supplier) if name in columns and name != target]

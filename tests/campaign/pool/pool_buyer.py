@@ -4,11 +4,13 @@ polars hangs in a child of a process that has used it, so all the work is done i
 """
 
 import json
+import pkgutil
 import shutil
 import sqlite3
 import sys
 from contextlib import closing
 from functools import partial
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 
@@ -16,11 +18,6 @@ import buyer
 import numpy as np
 
 import dataworth as dw
-import dataworth.campaign.campaign
-import dataworth.campaign.labels.correcting
-import dataworth.campaign.pool.begin
-import dataworth.pools.measure
-import dataworth.report.text.plan
 from support.campaigns import FEE_PRICES, table
 from support.pools import noisy_rows
 
@@ -117,4 +114,8 @@ def results(folder, work):
 
 
 if __name__ == "__main__":
+    # Otherwise each fork would load them again.
+    for module in pkgutil.walk_packages(dw.__path__, "dataworth."):
+        if module.name.split(".")[1] in ("campaign", "pools", "report"):
+            import_module(module.name)
     print(json.dumps({work.__name__: dict(results(Path(sys.argv[1]), work)) for work in (label, upgrade)}))
