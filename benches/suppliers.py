@@ -2,7 +2,7 @@
 
     DATAWORTH_DATA=... python benches/suppliers.py CACHE_FOLDER [--development]
 
-Each task has real cheap labels beside trusted ones; the guide to suppliers credits their makers. A buyer
+Each task has real cheap labels beside trusted ones; docs/explanations/labels.md credits them. A buyer
 owns 400 random rows with both kinds, and places one order. The truth is the error, on held-out trusted rows,
 of a model that is trained on the 400 trusted labels and those bought. The folder keeps the truth and the
 pilots, so that scoring again after a change to the forecast needs no training. Empty it after a change to

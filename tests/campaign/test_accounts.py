@@ -94,7 +94,7 @@ def test_nothing_more_is_ordered_until_a_delivery_is_measured(campaign):
     assert campaign.tell(owned=1600).examples == 800
     assert campaign.tell(owned=1600).examples == 0
     assert campaign.status().stage == "unmeasured"
-    with pytest.raises(dw.InputError, match="Measure on all of them"):
+    with pytest.raises(dw.InputError, match="Measure the loss with all of them"):
         campaign.ask()
     campaign.tell(dw.Curve([1280], [0.15], eval_rows=5000), owned=1600)
     assert campaign.status().curve.sizes.tolist() == [100, 200, 400, 800, 1280]
@@ -123,7 +123,7 @@ def test_a_withdrawn_delivery_leaves_things_as_they_were(campaign):
     campaign.withdraw(wrong.number)
     assert (right.number, campaign.status().spent) == (2, 100)
     campaign.ask()
-    with pytest.raises(dw.InputError, match="rests on it"):
+    with pytest.raises(dw.InputError, match="depends on it"):
         campaign.withdraw(right.number)
 
 
@@ -156,7 +156,7 @@ def test_its_values_survive_pickling(campaign):
 @pytest.mark.parametrize(
     ("attempt", "message"),
     [
-        (lambda c: c.tell(curve_up_to(700)), "Say how many you own in all"),
+        (lambda c: c.tell(curve_up_to(700)), "Give the number that you own in all"),
         (lambda c: c.tell(curve_up_to(1600), owned=900), "trained on 1,600"),
         (lambda c: c.tell(curve_up_to(1600).replace(metric="mse")), "metric is 'mse'"),
         (lambda c: c.tell(curve_up_to(1600), order=3), "There is no order 3"),

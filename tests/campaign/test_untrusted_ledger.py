@@ -101,7 +101,7 @@ def change(path, kind, **fields):
 )
 def test_a_learner_outside_the_allow_list_is_not_built(ledger, learner):
     change(ledger, "setup", learner=learner)
-    with pytest.raises(dw.InputError, match="Give that learner again"):
+    with pytest.raises(dw.InputError, match="give it again with --learner"):
         dw.Campaign.open(ledger).ask()
 
 

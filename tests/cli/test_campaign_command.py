@@ -98,7 +98,7 @@ def test_changes_keep_what_they_do_not_name(tmp_path):
         (["next", "new.db"], "There is no ledger"),
         (["add", "ledger.db"], "Give either a table of the new rows"),
         (["add", "ledger.db", "curve.csv"], "add that curve"),
-        (["add", "ledger.db", "--owned", 500], "how many you own in all"),
+        (["add", "ledger.db", "--owned", 500], "the number that you own in all"),
         (["close", "ledger.db"], "No order is open"),
         (["change", "ledger.db"], "nothing to change"),
         (["change", "ledger.db", "--budget", 5, "--lift", "budget"], "both set and lifted"),

@@ -139,7 +139,7 @@ def test_the_order_of_a_pools_columns_does_not_matter():
     ("learner", "X"), [(lambda train, test: 0.1, X), (SVC(kernel="precomputed"), X @ X.T)]
 )
 def test_a_learner_that_cannot_predict_new_rows_is_refused(learner, X):
-    with pytest.raises(dw.InputError, match="cannot judge a pool"):
+    with pytest.raises(dw.InputError, match="cannot choose rows from a pool"):
         choose(5, learner, X, pool=X)
 
 

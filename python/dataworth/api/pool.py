@@ -1,4 +1,4 @@
-"""`forecast_pool`."""
+"""The `forecast_pool` function."""
 
 from __future__ import annotations
 
@@ -28,18 +28,32 @@ def forecast_pool(
     forecasting: ForecastOptions | None = None,
     **options: Unpack[MeasureOptions],
 ) -> PoolForecast:
-    """Measure a learner on the labelled rows, and forecast what labelling rows of a pool would bring.
+    """Measure a learner on the labelled rows, and forecast the gain from labelling rows of a pool.
 
-    Give the result to `plan`, whose `pool_rows` then says which rows to label.
+    Pass the result to `plan`. The plan's `pool_rows` then says which rows to label.
 
     Args:
-        learner: What to train, as in `measure`.
+        learner: The learner to train, as in `measure`.
         X: The features of the labelled rows.
         y: Their labels, or the name of their column.
-        pool: The unlabelled rows, in the same form as `X`. By default, the rows of `X` that have no label.
-        selector: The rule that chooses rows, or its name: "auto", "margin", "random" or a plugin's.
+        pool: The unlabelled rows, in the same form as `X`. The default is the rows of `X` that have no label.
+        selector: The rule that chooses rows, or its name: "auto", "margin", "random" or that of a plugin.
         forecasting: Options of `forecast`.
-        options: Those of `measure`. If some of the labelled rows were chosen before, give `chosen`.
+        options: Options of `measure`. If some of the labelled rows were chosen before, give `chosen`.
+
+    Returns:
+        The forecast loss at each total number of labelled rows.
+
+    Raises:
+        InputError: If the pool has different columns from `X`, or the learner cannot predict new rows.
+
+    Example:
+        >>> import dataworth as dw
+        >>> from sklearn.datasets import load_digits
+        >>> X, y = load_digits(return_X_y=True)
+        >>> forecast = dw.forecast_pool("naive-bayes", X[:300], y[:300], pool=X[300:], repeats=1)
+        >>> plan = dw.plan(forecast, dw.Costs(per_example=0.4, per_error=5, predictions=10_000))
+        >>> rows_to_label = X[300:][plan.pool_rows]
     """
     # This loads scikit-learn.
     from dataworth.pools.measure import measure_with_pool

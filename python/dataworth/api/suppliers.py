@@ -1,4 +1,4 @@
-"""`compare_suppliers` and `read_suppliers`."""
+"""The `compare_suppliers` and `read_suppliers` functions."""
 
 from __future__ import annotations
 
@@ -38,20 +38,44 @@ def compare_suppliers(
     forecasting: ForecastOptions | None = None,
     **options: Unpack[MeasureOptions],
 ) -> SupplierComparison:
-    """Say from whom to buy labels, how many, and with how many votes a row.
+    """Find out from which supplier to buy labels, how many, and with how many votes per row.
+
+    The learner is trained on each supplier's labels for a pilot, and tested on the trusted labels.
 
     Args:
-        learner: What to train, as in `measure`.
+        learner: The learner to train, as in `measure`.
         X: The features of a pilot of random rows. Columns that hold a supplier's labels are left out.
-        y: Their trusted labels, or the name of their column. Only these score the fits. Some may be missing.
+        y: The trusted labels of the rows, or the name of their column. Some may be missing.
         offers: The suppliers, each with its labels for these rows and its prices.
-        available: The most rows that one could own.
+        available: The largest number of rows that you could own in all.
         budget: The most to spend on new labels and order fees.
-        rounds: How many orders may still be placed; None for as many as pay.
-        goal_error: A loss to reach at the least cost. Errors then need no price.
-        confidence: The chance with which to reach it.
+        rounds: The largest number of orders that you can still place. None means no limit.
+        goal_error: A loss to reach at the lowest cost. With a goal, errors need no price.
+        confidence: The required probability of reaching the goal.
         forecasting: Options of `forecast`.
-        options: Those of `measure`.
+        options: Options of `measure`.
+
+    Returns:
+        A plan for each supplier, the cheapest first.
+
+    Raises:
+        InputError: If fewer than 20 rows have both a trusted label and a supplier's label, or the suppliers
+            disagree on a shared price such as `per_error`.
+
+    Example:
+        >>> import dataworth as dw
+        >>> from sklearn.datasets import load_breast_cancer
+        >>> X, y = load_breast_cancer(return_X_y=True)
+        >>> y_crowd = y.copy()
+        >>> y_crowd[::10] = 1 - y[::10]
+        >>> costs = dw.Costs(per_example=1, per_error=5, predictions=100_000)
+        >>> offers = [
+        ...     dw.Supplier("experts", labels=y, costs=costs),
+        ...     dw.Supplier("crowd", labels=y_crowd, costs=dw.Costs(per_example=0.1)),
+        ... ]
+        >>> choice = dw.compare_suppliers("naive-bayes", X, y, offers, repeats=1)
+        >>> round(choice.agreement["crowd"].share, 2)
+        0.9
     """
     from dataworth.suppliers.choice import choose_supplier  # This loads SciPy.
 
@@ -62,8 +86,8 @@ def compare_suppliers(
         Goal(error=goal_error, confidence=confidence)
     elif not offers[0].costs.prices_errors:
         raise InputError(
-            "Weighing errors against labels takes both per_error and predictions. Give both in a supplier's "
-            "costs, or give a goal_error."
+            "To compare the cost of errors with the cost of labels, dataworth needs both per_error and "
+            "predictions. Give both in a supplier's costs, or give a goal_error."
         )
     make_plan = partial(
         plan, available=available, budget=budget, rounds=rounds, goal_error=goal_error, confidence=confidence
@@ -72,7 +96,7 @@ def compare_suppliers(
 
 
 def pilot_of(learner: Any, X: Any, y: Any, offers: Sequence[Supplier], options: MeasureOptions) -> Pilot:
-    """All the training that a comparison takes. No price has a part in it."""
+    """Do all the training that a comparison needs. It does not depend on any price."""
     # These load scikit-learn.
     from dataworth.api.learner_specs import named_learners
     from dataworth.suppliers.measure import measure_pilot, prepare_pilot
@@ -82,15 +106,20 @@ def pilot_of(learner: Any, X: Any, y: Any, offers: Sequence[Supplier], options: 
 
 
 def read_suppliers(path: str | PathLike[str], **changes: Any) -> list[Supplier]:
-    """Read a TOML file with a table for each supplier, which holds `labels` and the arguments of `Costs`.
+    """Read a list of suppliers from a TOML file.
+
+    The file has a table for each supplier. It holds `labels`, which names one or more columns, and arguments
+    of `Costs`. Prices above the first table apply to all suppliers.
 
     Args:
-        changes: Prices for all suppliers, which complete the file's or replace them.
+        path: The file to read.
+        changes: Arguments of `Costs` for all suppliers. They add to those in the file, or replace them.
     """
     file = read_suppliers_file(path)
     if file.budget is not None:
         warnings.warn(
-            f"The file's budget of {bill(file.budget, '')} is not read. Give it to compare_suppliers.",
+            f"The file's budget of {bill(file.budget, '')} is ignored here. Pass it to compare_suppliers as "
+            "budget=.",
             DataworthWarning,
             stacklevel=2,
         )

@@ -80,13 +80,13 @@ class Bookkeeper:
         return self._schedules[terms.schedule]
 
     def due_measurement(self, books: Books) -> list[Measurement]:
-        """Trains on the rows in hand, if some came since the last time."""
+        """Measure the rows owned, if anything has changed since the last measurement."""
         if books.is_measured or (books.curve is None and books.owned < LEAST_ROWS):
             return []
         if not books.row_files:
             raise InputError(
-                f"The campaign has {books.owned:,} {books.unit}, and no errors measured since the last of "
-                "them came. Measure on all of them, and add that curve."
+                f"The campaign has {books.owned:,} {books.unit}, and no errors measured since the last "
+                "delivery. Measure the loss with all of them, and add that curve."
             )
         if self._measured is None or self._measured[0] != books.stock:
             self._measured = books.stock, self._measure(books)
@@ -108,7 +108,7 @@ class Bookkeeper:
         return self._current_candidates(books).choose(selector, size)
 
     def experiment(self, books: Books) -> "Experiment | None":
-        """The learner and the rows in hand, ready to train. None if the errors are measured elsewhere."""
+        """The learner and the rows owned, ready to train. None if the errors are measured elsewhere."""
         if not books.row_files:
             return None
         from dataworth.campaign.rows.receive import experiment_on_rows

@@ -43,7 +43,7 @@ MOST_POOL_ROWS = 100_000_000
 
 
 class Stock(NamedTuple):
-    """What a measurement depends on. It changes whenever the rows in hand, their labels or the pool do."""
+    """What a measurement depends on. It changes whenever the rows owned, their labels or the pool do."""
 
     latest_delivery: int | None
     pool: tuple[int, int]
@@ -203,7 +203,7 @@ class Books:
 
     @property
     def filled_orders(self) -> list[Order]:
-        """An order that brought nothing is no step of a schedule, and uses up no round."""
+        """An order that brought nothing is not a step of a schedule, and uses up no round."""
         return [order for order in self.orders if order.delivered]
 
     @property
@@ -217,7 +217,7 @@ class Books:
 
     @property
     def measured_owned(self) -> int:
-        """How many examples were in hand at the last measurement."""
+        """How many examples were owned at the last measurement."""
         return self.measurements[-1].owned if self.measurements else 0
 
     @property
@@ -238,7 +238,7 @@ class Books:
 
     @property
     def untrusted_suppliers(self) -> tuple[str, ...]:
-        """Those of them that labelled rows in hand."""
+        """Those of them that labelled rows owned."""
         sources = (self.source_of(each.supplier) for each in self.deliveries if each.rows)
         return tuple(dict.fromkeys(filter(None, sources)))
 
@@ -252,7 +252,7 @@ class Books:
 
     @property
     def origins(self) -> Ints:
-        """For each row in hand, its position in the pool, or OUTSIDE."""
+        """For each owned row, its position in the pool, or OUTSIDE."""
         return np.concatenate(
             [
                 each.pool_rows if each.pool_rows.size else np.full(each.row_count, OUTSIDE)
@@ -414,7 +414,7 @@ class Books:
 
 
 def due_for(order: Order, examples: int) -> float:
-    """What so many more of an order's examples cost: their share, and the fee with the first of them."""
+    """What this many more of an order's examples cost: their share, and the fee with the first of them."""
     share = min(examples, order.size - order.delivered) / order.size
     if share <= 0:
         return 0.0

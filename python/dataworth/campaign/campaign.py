@@ -1,4 +1,4 @@
-"""`Campaign`: asking for orders, telling what was delivered, and the loop that does both."""
+"""The `Campaign` class, which places orders and adds deliveries."""
 
 from __future__ import annotations
 
@@ -74,34 +74,50 @@ from dataworth.suppliers.offers import Supplier
 
 
 class Campaign:
-    """Buying in rounds: `ask` for an order, and `tell` what came. A ledger keeps the accounts.
+    """Buy data in rounds, and keep the rows and the accounts in a ledger.
+
+    Call `ask` to get the next order, and `tell` to add its delivery. Repeat until `ask` returns None.
 
     Args:
         costs: The prices.
-        data: What is in hand: rows (X), which are measured now, or a Curve that was measured elsewhere.
-        y: The rows' labels, or the name of their column.
-        ledger: A new file to keep the campaign in, which `Campaign.open` takes up again. Else memory.
-        learner: What to train on the rows, as in `measure`.
-        pool: Unlabelled rows in the same form as `data`, or a table's path. Each order then names the rows to
-            label. A campaign in memory does not copy them, so do not change them while it runs.
-        selector: The rule that chooses them, or its name; by default "auto". If it is given without a `pool`,
-            the rows of `data` that have no label are the pool.
-        pool_id: The pool's column of ids, by which its rows are recognised. It is not a feature.
-        supplier: Who gets the orders, at the prices in `costs`: a name, or a `Supplier`. Its labels train the
-            model, but do not score it unless it is `trusted`. The labels in `y` are trusted.
-        trusted: The names of the suppliers whose labels may score the model.
-        owned: Examples in hand, if they are more than a Curve says.
-        available: The most that one could own.
-        sizes: The only totals that one may end with.
-        budget: The most to spend on orders, over the whole campaign.
-        rounds: The most orders to place, over the whole campaign.
-        schedule: The rule that chooses each order, or its name.
-        goal_error: The loss to get down to, in place of a price per error.
-        confidence: The chance with which to reach it.
-        measuring: Options of `measure`. `groups`, `time` and `sample_weight` name columns. If `chosen`
-            does, deliveries may have that column too.
+        data: The examples that you own. Give their features (X) or the path of a table, which are measured
+            at once, or a `Curve` that was measured elsewhere. Leave it out to start from nothing.
+        y: The labels of the rows, or the name of their column.
+        ledger: The path of a new file to keep the campaign in. `Campaign.open` opens it again later. By
+            default, the campaign is kept in memory.
+        learner: The learner to train, as in `measure`.
+        pool: Unlabelled rows in the same form as `data`, or the path of a table. Each order then lists the
+            rows to label. A campaign in memory does not copy the pool, so do not change it during the
+            campaign.
+        selector: The rule that chooses rows from the pool, or its name. The default is "auto". If you give a
+            selector but no `pool`, the rows of `data` that have no label are the pool.
+        pool_id: The name of the pool's column of ids. It identifies the rows, and is not a feature.
+        supplier: The supplier that gets the orders at the prices in `costs`, as a name or a `Supplier`. Its
+            labels are used for training, but not for testing unless it is `trusted`.
+        trusted: The names of the suppliers whose labels may be used for testing. The labels in `y` are
+            always trusted.
+        owned: The number of examples that you own, if that is more than the `Curve` says.
+        available: The largest number of examples that you could own in all.
+        sizes: The only totals of examples that are allowed.
+        budget: The most to spend, over the whole campaign.
+        rounds: The largest number of orders, over the whole campaign.
+        schedule: The rule that decides the size of each order, or its name.
+        goal_error: A loss that you must reach. With a goal, errors need no price.
+        confidence: The required probability of reaching the goal.
+        measuring: Options of `measure`. Here `groups`, `time` and `sample_weight` must be column names. If
+            `chosen` is a column name, deliveries may have that column too.
         forecasting: Options of `forecast`.
-        reading: Options of `read_table`, for deliveries that are told as a file's path.
+        reading: Options of `read_table`, for tables that are given as a path.
+
+    Example:
+        >>> import dataworth as dw
+        >>> costs = dw.Costs(per_example=0.4, per_error=5, predictions=100_000)
+        >>> curve = dw.Curve([250, 500, 1000], [0.25, 0.21, 0.18], eval_rows=2000)
+        >>> campaign = dw.Campaign(costs, curve)
+        >>> order = campaign.ask()
+        >>> delivery = campaign.tell(dw.Curve([1000 + order.size], [0.15], eval_rows=2000))
+        >>> campaign.status().orders
+        1
     """
 
     def __init__(
@@ -171,10 +187,21 @@ class Campaign:
         selector: Selector | None = None,
         measuring: RunOptions | None = None,
     ) -> Self:
-        """Take up the campaign in a file.
+        """Open the campaign in a ledger file.
 
-        A `learner`, `schedule` or `selector` that was an object must be given again. `measuring` takes the
-        options that no ledger keeps: `n_jobs`, `progress`, `keep_fits` and `scheduler`.
+        A ledger stores names and not objects. If the learner, schedule or selector was an object, give it
+        again.
+
+        Args:
+            ledger: The path of the file.
+            learner: The learner that the campaign started with.
+            schedule: The campaign's current schedule.
+            selector: The selector that the campaign started with.
+            measuring: The options that a ledger does not store: `n_jobs`, `progress`, `keep_fits` and
+                `scheduler`.
+
+        Raises:
+            InputError: If the file is missing or damaged, is not a ledger, or has a newer format.
         """
         check_names("measuring", measuring or {}, RUN_OPTIONS)
         campaign = cls.__new__(cls)
@@ -189,14 +216,15 @@ class Campaign:
 
     @property
     def reading(self) -> dict[str, Any]:
-        """The options of `read_table` that the campaign began with."""
+        """The options of `read_table` that the campaign started with."""
         with self._keeper.current_books() as books:
             return reading_of(books.setup)
 
     def ask(self) -> Order | None:
-        """The order to place, which is now in the ledger; None to stop.
+        """Record the next order in the ledger and return it, or return None if you should stop buying.
 
-        While an order is open, that is the answer, and its `is_new` is false: do not place it again.
+        New rows are measured first. While an order is open, that order is returned again with `is_new` set to
+        False. Do not place it a second time.
         """
         return self._ask(partial(ordering.explained_order, choose=self._keeper.choose))
 
@@ -216,22 +244,34 @@ class Campaign:
         all_new: bool = False,
         dry_run: bool = False,
     ) -> Delivery:
-        """Add a delivery. One that was added before counts once. Read the result's `warnings`.
+        """Add a delivery. If it was added before, it is not counted again.
 
         Args:
-            data: The new rows (X, or a table's path), or a Curve measured elsewhere on all that is now owned.
-            y: The rows' labels. Leave it out if they are in the same column as before.
-            labels: In place of `data`, the labels of the latest order's `pool_rows`, in their order. A
-                missing label is a row that was skipped: it is not charged, and is not ordered again.
-            pool_rows: The positions in the pool that `labels` are for, if they are only a part of the order.
-            chosen: Which of the rows another tool chose, as in `measure`. True stands for all of them.
-            supplier: Who labelled them. By default the supplier of their order, or else the current one.
-            owned: The total now in hand, if a Curve says less. Alone, a delivery that is not yet measured.
-            order: The number of its order. By default the open one, else the latest that fell short.
-            paid: What it cost. By default its share of the order's cost.
-            final: Close the order even if it is short. Else it stays open for the rest.
-            all_new: Count every row, even those that look like earlier ones.
-            dry_run: Check it and say what would be counted, but add nothing.
+            data: The new rows, as features (X) or the path of a table. Or a `Curve` that was measured
+                elsewhere, on all the examples that you now own.
+            y: The labels of the rows. Leave it out if they are in the same column as before.
+            labels: Instead of `data`, a label for each of the latest order's `pool_rows`. A missing label
+                marks a skipped row, which is not charged and is not ordered again.
+            pool_rows: The positions in the pool that `labels` belong to, if they cover only part of the
+                order.
+            chosen: Which of the rows another tool chose, as in `measure`. True means all of them.
+            supplier: The supplier that labelled the rows. The default is the supplier of their order, or
+                else the current supplier.
+            owned: The total that you now own, if that is more than the `Curve` says. Without `data`, it
+                records a delivery that has not been measured yet.
+            order: The number of the delivery's order. The default is the open order, or else the latest
+                incomplete one.
+            paid: What the delivery cost. The default is its share of the order's cost.
+            final: Whether to close the order even if the delivery is short.
+            all_new: Whether to count every row, even those that look like earlier ones.
+            dry_run: Whether to only check the delivery, without adding it.
+
+        Returns:
+            What was counted. Read its `warnings`.
+
+        Raises:
+            InputError: If the delivery does not fit the campaign, for example because it has other columns.
+                Nothing is added.
         """
         paid = None if paid is None else as_amount("paid", paid)
         number = None if order is None else as_count("order", order)
@@ -240,7 +280,10 @@ class Campaign:
         if labels is None and pool_rows is None:
             given = read_delivery(data, y, owned, chosen, self._read)
         elif labels is None or any(each is not None for each in (data, y, owned, chosen)):
-            raise InputError("Give labels, and perhaps their pool_rows; or else rows with their labels as y.")
+            raise InputError(
+                "These arguments do not go together. Give labels, and optionally their pool_rows. Or give "
+                "rows with their labels as y."
+            )
         else:
             given = GivenLabels(labels, pool_rows, number)
         while True:
@@ -256,10 +299,13 @@ class Campaign:
     def add_pool(self, rows: Any, *, all_new: bool = False) -> PoolAddition:
         """Add unlabelled rows to the pool, or give the campaign its first pool.
 
+        Rows that are already labelled, or already in the pool, are left out.
+
         Args:
-            rows: In the same form as the earlier ones, or a table's path. Their positions follow those of
-                the earlier rows. Any that are already labelled, or already in the pool, are left out.
-            all_new: Add even those that have the same values as earlier rows. An id is never added twice.
+            rows: Rows in the same form as the earlier ones, or the path of a table. Their positions in the
+                pool come after those of the earlier rows.
+            all_new: Whether to add rows that have the same values as earlier rows. A row with a known id is
+                never added again.
         """
         from dataworth.campaign.pool.begin import further_part
 
@@ -281,10 +327,13 @@ class Campaign:
                     return books.pool.additions()[-1]
 
     def export_order(self, path: str | PathLike[str]) -> None:
-        """Write the rows that the open order still waits for, as a table with an empty column of labels.
+        """Write the open order's remaining rows to a table with an empty column of labels.
 
-        `tell` takes that file when it comes back. An existing file is replaced only if it is such a table,
-        and has no labels.
+        When the labels are filled in, give the file to `tell`.
+
+        Args:
+            path: The file to write. An existing file is replaced only if it is a table of the same kind, and
+                none of its labels would be lost.
         """
         from dataworth.campaign.pool.files import write_order
 
@@ -302,23 +351,27 @@ class Campaign:
         paid: float = 0.0,
         dry_run: bool = False,
     ) -> Correction:
-        """Replace labels that were wrong. The old ones stay in the history. A repeated call counts once.
+        """Replace wrong labels. The history keeps the old ones, and a repeated call counts once.
 
         Args:
-            data: Rows that the campaign has (X, or a table's path), found by their ids or their values.
-            y: Their right labels. Leave it out if they are in the same column as before.
-            labels: In place of `data`, the right labels of `rows` or `pool_rows`. Include those that were
-                checked and found right. A missing label is a row that was not checked.
-            rows: Positions in `data()`, as `recheck` gives them.
+            data: Rows that the campaign owns, as features (X) or the path of a table. They are matched by
+                their ids or by their values.
+            y: The right labels of those rows. Leave it out if they are in the same column as before.
+            labels: Instead of `data`, the right labels of `rows` or `pool_rows`. Include the labels that were
+                checked and found to be right. A missing label marks a row that was not checked.
+            rows: Positions in `data()`, such as those that `recheck` returns.
             pool_rows: Positions in the pool.
             paid: What the checking cost. It counts against the budget.
-            dry_run: Say what would change, but change nothing.
+            dry_run: Whether to only report what would change.
         """
         from dataworth.campaign.labels.correcting import correction_of_labels, correction_of_rows
 
         paid, places = as_amount("paid", paid), sum(each is not None for each in (rows, pool_rows))
         if (data is None, labels is None, places) not in ((False, True, 0), (True, False, 1)):
-            raise InputError("Give rows with their right labels; or else labels, with rows or pool_rows.")
+            raise InputError(
+                "These arguments do not go together. Give rows with their right labels. Or give labels, "
+                "with either rows or pool_rows."
+            )
         if isinstance(data, str | PathLike):
             data = self._read(data, by_ids=True)
         given = GivenRows(data.frame if isinstance(data, Table) else data, y)
@@ -333,13 +386,16 @@ class Campaign:
                     return correction
 
     def recheck(self, price: float, *, count: int | None = None) -> Recheck:
-        """Whether checking the most doubtful labels beats buying new rows, and which they are.
+        """List the most doubtful labels, and say whether checking them is better than buying new rows.
 
-        It trains the model, and orders nothing. Give what the checks find to `correct`.
+        This trains the model, but orders nothing. Give the results of the checks to `correct`.
 
         Args:
-            price: What it costs to check one label, and to correct it if it is wrong.
-            count: How many to check. By default, the number that gains most.
+            price: The cost of checking one label, and of correcting it if it is wrong.
+            count: How many labels to check. The default is the number that gains most.
+
+        Raises:
+            InputError: If the task is regression, or the campaign does not hold the rows.
         """
         from dataworth.campaign.labels.correcting import held_rows
         from dataworth.campaign.labels.doubts import recheck_of
@@ -354,9 +410,14 @@ class Campaign:
             return recheck_of(books, experiment, forecast, price, count)
 
     def export_checks(self, path: str | PathLike[str], rows: ArrayLike) -> None:
-        """Write the `rows` of a `Recheck` as a table with an empty column of labels, for `correct`.
+        """Write rows to check to a table with an empty column of labels.
 
-        An existing file is replaced only if it is such a table, and none of its labels would be lost.
+        When the labels are filled in, give the file to `correct`.
+
+        Args:
+            path: The file to write. An existing file is replaced only if it is a table of the same kind, and
+                none of its labels would be lost.
+            rows: Positions in `data()`, usually the `rows` of a `Recheck`.
         """
         from dataworth.campaign.labels.correcting import write_file_to_check
 
@@ -364,14 +425,21 @@ class Campaign:
             write_file_to_check(books, path, rows)
 
     def data(self) -> tuple[Any, Any]:
-        """X and y of the labelled rows, in the order in which they came, and with every correction."""
+        """Return X and y of all the labelled rows, in the order of delivery and with every correction."""
         from dataworth.campaign.labels.correcting import held_rows
 
         with self._keeper.current_books() as books:
             return held_rows(books).as_given()
 
     def withdraw(self, delivery: int) -> Withdrawal:
-        """Take back the latest delivery, by its number, unless an order has followed it."""
+        """Take back the latest delivery, which was added by mistake.
+
+        Args:
+            delivery: The number of the delivery.
+
+        Raises:
+            InputError: If it is not the latest, an order has followed it, or its labels were corrected.
+        """
         number = as_count("delivery", delivery)
         while True:
             with self._keeper.current_books() as books:
@@ -385,12 +453,12 @@ class Campaign:
         """Stop waiting for an order, or add a charge to it.
 
         Args:
-            order: Its number. By default the open one.
-            paid: Any further charge. If the order already has a charge of this amount, the call is taken
-                for a retry: nothing is counted, and a `DataworthWarning` says so.
-            again: Count the charge even if the order already has one of this amount.
-            return_rows: Let its rows of the pool that have not come be ordered again. Use it only if nobody
-                is labelling them.
+            order: The number of the order. The default is the open order.
+            paid: A further charge. If the order already has a charge of this amount, the call is treated as a
+                retry. Nothing is counted, and you get a `DataworthWarning`.
+            again: Whether to count the charge even if the order already has one of this amount.
+            return_rows: Whether to put the order's undelivered rows back in the pool, so that they can be
+                ordered again. Use this only if nobody is labelling them.
         """
         number, paid = None if order is None else as_count("order", order), as_amount("paid", paid)
         while True:
@@ -404,13 +472,15 @@ class Campaign:
                     return replace(books.order(closed), warnings=notices)
 
     def change(self, **terms: Unpack[TermOptions]) -> Terms:
-        """Set new terms for the orders still to come. An open order keeps its price.
+        """Change the prices, limits, goal, schedule or supplier for future orders.
 
-        The terms are `costs`, `budget`, `available`, `sizes`, `rounds`, `schedule`, `goal_error`,
-        `confidence`, `supplier` and `trusted`, as in `Campaign`. None lifts a limit.
+        An open order keeps its price. If you change the supplier without giving `costs`, a `Supplier` brings
+        its own prices, and a name gets the prices that it last had. `trusted` also applies to the labels that
+        you already own.
 
-        Without `costs`, a `Supplier` brings its own price list, and a name the one that it last had.
-        `trusted` also applies to the labels in hand.
+        Args:
+            terms: Any of `costs`, `budget`, `available`, `sizes`, `rounds`, `schedule`, `goal_error`,
+                `confidence`, `supplier` and `trusted`, as in `Campaign`. None removes a limit.
         """
         while True:
             with self._keeper.current_books() as books:
@@ -423,46 +493,56 @@ class Campaign:
                     return old if is_same else new
 
     def measure(self) -> Curve | None:
-        """The curve of all that is in hand. Trains, if rows have come since it was last measured."""
+        """Return the learning curve of the examples that you own, or None if there are too few.
+
+        The model is trained only if something has changed since the last measurement.
+        """
         while True:
             with self._keeper.current_books() as books:
                 if self._keeper.append(self._keeper.due_measurement(books)):
                     return books.curve
 
     def plan(self) -> Plan:
-        """What `ask` would order if no order were open, and why. Orders nothing."""
+        """Return the plan that `ask` would follow if no order were open. Nothing is ordered."""
         self.measure()
         with self._keeper.current_books() as books:
             return ordering.preview(books, self._keeper.schedule(books))
 
     def run(self, acquire: Callable[[Any], Any], *, retry: bool = False) -> CampaignStatus:
-        """Ask, buy and tell, until the schedule stops or `acquire` brings nothing.
+        """Place orders and add their deliveries, until the schedule stops or `acquire` returns nothing.
 
         Args:
-            acquire: Buys so many examples, and returns `(X, y)`, a data frame with the labels' column, a
-                Curve measured on all that is now owned, or None. A short delivery ends its order. If it
-                raises, the order stays open. With a pool, it is given the positions of the rows to label, and
-                returns their labels in that order, a data frame of those rows with their labels, or None.
-            retry: An order that is already open may have reached the supplier, so it is refused. With this,
-                `acquire` is called for what it still lacks.
+            acquire: A function that takes a number of examples and buys them. It returns `(X, y)`, a data
+                frame that includes the labels, a `Curve` measured on all the examples now owned, or None.
+                With a pool, it takes the positions of the rows to label. It then returns their labels in the
+                same order, a data frame of those rows with their labels, or None. A short delivery closes
+                its order. If the function raises an error, the order stays open.
+            retry: Whether to call `acquire` for the rest of an order that is already open.
+
+        Raises:
+            InputError: If an order is already open and `retry` is False. That order may have reached the
+                supplier.
         """
         self._run(self.ask, acquire, retry=retry)
         return self.status()
 
     def status(self) -> CampaignStatus:
-        """How things stand. Trains nothing and writes nothing."""
+        """Return what you own, have spent and are waiting for. Nothing is trained or written."""
         with self._keeper.current_books() as books:
             return books.status()
 
     def history(self) -> CampaignHistory:
-        """Every order, delivery, measurement, plan and change of terms."""
+        """Return every order, delivery, correction, measurement, plan and change of terms."""
         with self._keeper.current_books() as books:
             return books.history()
 
     def payoff(self) -> Payoff:
-        """Whether the orders paid: for each, the saving that was realised, beside the one that was promised.
+        """Measure the realised saving of each order and correction, and compare it with the promised one.
 
-        Trains the model as it was before and after each order, and scores them all on the same rows.
+        This trains the model as it was before and after each, and tests all the models on the same rows.
+
+        Raises:
+            InputError: If the campaign has not bought anything yet.
         """
         with self._keeper.current_books() as books:
             check_has_bought(books)
@@ -474,12 +554,13 @@ class Campaign:
     def report(
         self, path: str | PathLike[str], *, title: str | None = None, payoff: bool | Payoff = False
     ) -> None:
-        """Write the plan, the orders and their outcomes, as one .html file. Orders nothing.
+        """Write an HTML report of the plan, the orders and their outcomes. Nothing is ordered.
 
         Args:
-            title: In place of the prices' title.
-            payoff: Show whether the orders paid. True calls `payoff()`, which trains models; its result may
-                be given instead. Nothing else is trained.
+            path: The file to write. Its name must end in .html.
+            title: A title to use instead of the one in the prices.
+            payoff: Whether to show the realised savings. True calls `payoff()`, which trains models. You can
+                also pass its result. Nothing else is trained.
         """
         from dataworth.report.page.destination import check_page_file
         from dataworth.report.page.pages import write_campaign_page
@@ -522,20 +603,23 @@ class Campaign:
             check_has_an_end(books.terms[-1], self._keeper.schedule(books))
         with self._keeper.ledger.sole_buyer():
             if not callable(acquire):
-                raise InputError(f"acquire is {acquire!r:.60}. Give a function that buys so many examples.")
+                raise InputError(
+                    f"acquire is {acquire!r:.60}. Give a function that buys a given number of examples."
+                )
             while (order := ask()) is not None:
                 if not (order.is_new or retry):
                     raise InputError(
                         f"Order {order.number} is still open, for {order.outstanding:,} {order.unit}, and "
-                        "may have reached the supplier: someone asked for it, or acquire failed midway. Find "
-                        "out, and then tell() what came, close_order(), or run with retry=True to buy them."
+                        "may have reached the supplier. Either someone called ask(), or acquire failed "
+                        "midway. Ask the supplier. Then add the delivery with tell(), cancel with "
+                        "close_order(), or run with retry=True to buy the rest."
                     )
                 retry = False
                 if not self._fill(order, acquire):
                     return
 
     def _fill(self, order: Order, acquire: Callable[[Any], Any]) -> bool:
-        """Buy what the order lacks, and tell it. If nothing comes, close the order and return False."""
+        """Buy the rest of the order and add it. If nothing arrives, close the order and return False."""
         bought = acquire(order.outstanding if order.pool_rows is None else order.waiting_rows)
         is_pair = (
             isinstance(bought, tuple)
@@ -596,7 +680,7 @@ def read_pool_file(
 
 
 def check_export(campaign: Campaign, path: str | PathLike[str]) -> None:
-    """Refuse, before anything is ordered, what `export_order` would refuse."""
+    """Before anything is ordered, raise any error that `export_order` would raise."""
     from dataworth.campaign.pool.files import check_order_file
 
     with campaign._keeper.current_books() as books:
@@ -604,7 +688,7 @@ def check_export(campaign: Campaign, path: str | PathLike[str]) -> None:
 
 
 def check_checks_export(campaign: Campaign, path: str | PathLike[str]) -> None:
-    """Refuse, before anything is trained, what `export_checks` would refuse."""
+    """Before anything is trained, raise any error that `export_checks` would raise."""
     from dataworth.campaign.labels.correcting import check_file_to_check
 
     with campaign._keeper.current_books() as books:
@@ -621,7 +705,7 @@ def export_rows(campaign: Campaign, path: str | PathLike[str]) -> None:
 def _check_delivery(
     books: Books, given: GivenRows | GivenLabels | GivenTotal, learner: Any, *, all_new: bool
 ) -> Arrival:
-    """Compare a delivery with what is in hand, and return what is new in it."""
+    """Compare a delivery with the examples owned, and return what is new in it."""
     if isinstance(given, GivenTotal):
         return total_arrival(books, given)
     # These load polars.
@@ -643,6 +727,6 @@ def _is_empty(data: Any) -> bool:
 
 def _ledger_in_use(ledger: object) -> InputError:
     return InputError(
-        f"{str(ledger)!r} already holds a campaign, and was left as it is. Carry on with it, or give another "
-        "file name."
+        f"{str(ledger)!r} already holds a campaign, and was left as it is. Continue that campaign, or give "
+        "another file name."
     )

@@ -1,4 +1,4 @@
-"""A delivery's way into the ledger: what was given, what is new in it, and which order it is charged to."""
+"""Reads a delivery, finds what is new in it, and charges it to an order."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -90,13 +90,13 @@ def read_delivery(
     if isinstance(data, Curve | None):
         if y is not None or (data is None and owned is None):
             raise InputError(
-                "Give rows with their labels, or a Curve without labels, or the total now owned."
+                "Give rows with their labels, or a Curve without labels, or the total that you now own."
             )
         if chosen is not None:
             raise InputError("chosen marks rows, and none are given. Leave it out.")
         return GivenTotal(data.owned if data and owned is None else as_count("owned", owned), data)
     if owned is not None:
-        raise InputError("Rows are counted as they come. Leave out owned, which is for a curve.")
+        raise InputError("The campaign counts the rows itself. Leave out owned, which is only for a curve.")
     if isinstance(data, str | PathLike):
         table = read(data)
         return GivenRows(table.frame, y, tuple(table.warnings), chosen, table.zero_padded)
@@ -122,8 +122,9 @@ def total_arrival(books: Books, given: GivenTotal) -> Arrival:
         return repeated("These errors were added before.")
     if total < books.owned:
         raise InputError(
-            f"That is a total of {total:,} {books.unit}, and the campaign already has {books.owned:,}. Say "
-            "how many you own in all, not how many came: owned=, or --owned. Nothing was added."
+            f"That is a total of {total:,} {books.unit}, and the campaign already has {books.owned:,}. Give "
+            "the number that you own in all, not the size of the delivery, with --owned (owned= in "
+            "Python). Nothing was added."
         )
     if total > books.owned and books.row_files:
         raise InputError(
@@ -218,17 +219,18 @@ def withdrawal_entries(books: Books, number: int) -> tuple[Withdrawal, list[Entr
             return earlier, []
     if not books.deliveries or (last := books.deliveries[-1]).number != number:
         raise InputError(
-            f"Delivery {number} is not the latest, and only that can be withdrawn. Check the history."
+            f"Delivery {number} is not the latest, and only the latest can be withdrawn. Check the history."
         )
     if books.ordered_since_last_delivery:
         raise InputError(
-            f"Order {len(books.orders)} was made after delivery {number}, and rests on it, so it cannot be "
-            "withdrawn. To do without it, begin a new campaign from the rows that you trust."
+            f"Order {len(books.orders)} was made after delivery {number}, and depends on it, so the "
+            "delivery cannot be withdrawn. To leave it out, start a new campaign from the rows that you "
+            "trust."
         )
     if books.corrected_last_delivery:
         raise InputError(
             f"Labels of delivery {number} have been corrected since, so it cannot be withdrawn. Correct any "
-            "others that are wrong, or begin a new campaign from the rows that you trust."
+            "others that are wrong, or start a new campaign from the rows that you trust."
         )
     withdrawal = Withdrawal(
         delivery=number, examples=last.examples, paid=last.paid, unit=books.unit, currency=books.currency
@@ -264,7 +266,7 @@ def _prices_of(books: Books, supplier: str | None) -> Costs:
 
 
 def _supplier_warnings(books: Books, orders: list[int], named: str | None) -> list[Notice]:
-    """Refuses rows that were ordered from several suppliers, unless the one that labelled them is named."""
+    """Rejects rows that were ordered from several suppliers, unless the one that labelled them is named."""
     suppliers = {books.order(each).supplier for each in orders}
     if named is None and len(suppliers) > 1:
         raise InputError(
@@ -281,7 +283,7 @@ def _supplier_warnings(books: Books, orders: list[int], named: str | None) -> li
 
 
 def _order_for(books: Books, arrival: Arrival, number: int | None, supplier: str | None) -> Order | None:
-    """The latest order that named any of these rows. For other rows, their supplier's latest short one."""
+    """The latest order that listed any of these rows, or else their supplier's latest incomplete order."""
     named = None if number is None else books.order(number)
     rows = np.append(arrival.pool_rows[arrival.pool_rows != OUTSIDE], arrival.skipped_rows)
     numbers = set(books.pool.order[rows].tolist()) - {0}
@@ -293,7 +295,7 @@ def _order_for(books: Books, arrival: Arrival, number: int | None, supplier: str
     ):
         raise InputError(
             f"Order {number} is for particular rows of the pool, and these are none of them. Leave out the "
-            "order's number, or add the rows that it names. Nothing was added."
+            "order's number, or add the rows that were ordered. Nothing was added."
         )
     if numbers:
         return books.order(max(numbers))
@@ -302,7 +304,7 @@ def _order_for(books: Books, arrival: Arrival, number: int | None, supplier: str
     is_stale = latest and not (latest.is_open or supplier or latest.supplier == books.terms[-1].supplier)
     if latest is not None and is_stale and named is None and arrival.examples:
         raise InputError(
-            f"These may be late for order {latest.number}, or from the supplier that has taken over since. "
+            f"These examples may be late for order {latest.number}, or they may be from the new supplier. "
             "Say which with --order or --supplier (order= or supplier= in Python). Nothing was added."
         )
     return named or latest
@@ -321,10 +323,11 @@ def _pool_warnings(books: Books, order: Order | None, unordered: int, paid: floa
     if unordered:
         what = counted(unordered, books.unit)
         message = (
-            f"No order named {what} of this delivery, which was counted at {bill(paid, books.currency)}."
+            f"This delivery has {what} that no order asked for. The delivery was counted at "
+            f"{bill(paid, books.currency)}."
         )
         if (waiting := books.open_order) is not None and order is None:
-            message += f" Order {waiting.number} still waits for its own rows."
+            message += f" Order {waiting.number} is still waiting for its own rows."
         notices.append(Notice("unordered-delivery", message))
     return notices
 
@@ -334,17 +337,17 @@ def _unused_arguments(books: Books, number: int | None, *, paid: float | None, f
     notices = []
     if paid is not None:
         message = (
-            f"No new {books.unit} came, so the {bill(paid, books.currency)} paid was not counted, and the "
-            f"total spent is still {bill(books.spent, books.currency)}. To add a charge to an order, close "
-            "it by its number, with what more was paid. To correct what the latest delivery cost, withdraw "
-            "it and add it again."
+            f"The delivery has no new {books.unit}, so the {bill(paid, books.currency)} paid was not "
+            f"counted, and the total spent is still {bill(books.spent, books.currency)}. To add a charge to "
+            "an order, close that order and give the extra amount with --paid (paid= in Python). To "
+            "correct what the latest delivery cost, withdraw it and add it again."
         )
         notices.append(Notice("payment-not-counted", message))
     if final and (order := books.open_order) is not None and number in (None, order.number):
         message = (
-            f"No new {books.unit} came, so order {order.number} was not closed, and still waits for "
-            f"{counted(order.outstanding, books.unit)}. If no more will come, close it: 'campaign close', or "
-            "close_order() in Python."
+            f"The delivery has no new {books.unit}, so order {order.number} was not closed, and is still "
+            f"waiting for {counted(order.outstanding, books.unit)}. If no more will arrive, close it with "
+            "'campaign close' (close_order() in Python)."
         )
         notices.append(Notice("order-not-closed", message))
     return notices
@@ -370,7 +373,7 @@ def _order_warnings(books: Books, order: Order | None, examples: int, paid: floa
 
 def budget_warnings(books: Books, paid: float) -> list[Notice]:
     left = books.budget_left
-    # Shares of an order's cost may add up to a hair more than it.
+    # Shares of an order's cost may add up to slightly more than it.
     if left is None or not paid or paid - left <= 1e-9 * paid:
         return []
     return [

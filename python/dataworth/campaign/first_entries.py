@@ -34,7 +34,7 @@ def first_entries(
     chosen: Any,
     is_selecting: bool,
 ) -> list[Entry]:
-    """The examples in hand are delivery 0, and cost the campaign nothing."""
+    """The examples owned are delivery 0, and cost the campaign nothing."""
     if learner is not DEFAULT_LEARNER:
         check_learner(learner)
     given = None
@@ -50,8 +50,7 @@ def first_entries(
     if isinstance(given, GivenTotal):
         if pool is not None:
             raise InputError(
-                "Choosing from a pool takes a model, and so the labelled rows. Give those in place of a "
-                "curve."
+                "Choosing from a pool needs a trained model. Give the labelled rows instead of a curve."
             )
         arrival, parts = total_arrival(books, given), []
     else:

@@ -1,4 +1,4 @@
-"""Where a campaign's entries are kept. They are only ever added to, and only by one who has read them all."""
+"""Stores a campaign's entries. A writer can only append, and only after reading all earlier entries."""
 
 import hashlib
 import threading
@@ -20,16 +20,16 @@ _ALREADY_BUYING = "This campaign is being run elsewhere right now. Let that run 
 
 class Ledger(Protocol):
     def read(self, after: int) -> list[Entry]:
-        """The entries beyond the first so many, which were read before."""
+        """Return the entries that follow the first `after`, which were read before."""
 
     def append(self, entries: Sequence[Entry], after: int) -> bool:
-        """Add all of them; or none, and say False, if the ledger no longer has just so many."""
+        """Append all the entries. If the ledger no longer has exactly `after`, add none and return False."""
 
     def sole_buyer(self) -> AbstractContextManager[None]:
-        """Held while an automatic loop runs. Refuses a second one."""
+        """A lock that is held while `Campaign.run` runs. A second caller gets an error."""
 
     def damaged(self, cause: str) -> InputError:
-        """The refusal of entries that cannot be right."""
+        """The error to raise for entries that cannot be right."""
 
 
 class MemoryLedger:
@@ -55,7 +55,7 @@ class MemoryLedger:
             self._buying.release()
 
     def damaged(self, cause: str) -> InputError:
-        return InputError(f"The campaign's records are damaged ({cause}). Begin a new campaign.")
+        return InputError(f"The campaign's records are damaged ({cause}). Start a new campaign.")
 
 
 class FileLedger:

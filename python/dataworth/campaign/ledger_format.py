@@ -107,7 +107,7 @@ def decode(at: str, kind: str, body: str, rows: bytes | None) -> Entry:
         raise ValueError("it lacks the pool's rows")
     moment = datetime.fromisoformat(at)
     if moment.tzinfo is None or not 1970 <= moment.year < 3000:
-        raise ValueError(f"{at!r} is no possible time")
+        raise ValueError(f"{at!r} is not a possible time")
     return form(at=moment, **values)
 
 
@@ -120,7 +120,7 @@ def _plain(value: Any) -> Any:
         return {each.name: getattr(value, each.name) for each in fields(value)}
     if isinstance(value, Goal | Notice | FailedFit | PoolEvidence):
         return asdict(value)
-    raise TypeError(f"a {type(value).__name__} is no plain value")
+    raise TypeError(f"a {type(value).__name__} is not a plain value")
 
 
 def _finite(text: str) -> float:
@@ -192,7 +192,7 @@ def _evidence(name: str, values: Any) -> PoolEvidence:
     if not is_rising or not all(
         size <= each <= 1.001 * sizes[-1] for size, each in zip(sizes, worth, strict=True)
     ):
-        raise ValueError(f"the sizes and worths in {name} do not fit together")
+        raise ValueError(f"the sizes and equivalent sizes in {name} do not fit together")
     error = None if given.error is None else as_amount("error", given.error)
     rows = None if given.scoring_rows is None else as_count("scoring_rows", given.scoring_rows)
     return PoolEvidence(sizes=sizes, worth=worth, error=error, scoring_rows=rows)

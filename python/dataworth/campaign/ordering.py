@@ -1,4 +1,4 @@
-"""From the books to a schedule's state, and from its plan to an order."""
+"""Asks a campaign's schedule for a plan, and turns the plan into an order."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,7 +21,7 @@ from dataworth.schedules.steps import Pilot, needs_pilot
 
 # Decides on the next order, and returns the entries to write.
 Decide = Callable[[Books, Schedule], list[Entry]]
-# Picks so many rows of the pool, by the selector that the forecast assumes.
+# Picks a given number of rows of the pool, by the selector that the forecast assumes.
 Choose = Callable[[Books, PoolForecast | None, int], Batch]
 
 
@@ -51,7 +51,9 @@ def _forecaster(books: Books, schedule: Schedule) -> Callable[[Curve], Forecast]
 
 def current_forecast(books: Books, schedule: Schedule) -> Forecast:
     if books.curve is None:
-        raise InputError(f"The {books.owned:,} {books.unit} in hand are too few to measure. Add more first.")
+        raise InputError(
+            f"The {books.owned:,} {books.unit} that you own are too few to measure. Add more first."
+        )
     return _forecaster(books, schedule)(books.curve)
 
 
@@ -61,8 +63,8 @@ def preview(books: Books, schedule: Schedule) -> Plan:
     if (order := books.open_order) is None:
         return plan
     message = (
-        f"Order {order.number} is still open, for {counted(order.outstanding, books.unit)}. This plan leaves "
-        "them out: it is what to do in place of that order, not on top of it."
+        f"Order {order.number} is still open, for {counted(order.outstanding, books.unit)}. This plan "
+        "ignores that order. It says what to buy instead of it, not in addition to it."
     )
     return replace(plan, warnings=(*plan.warnings, Notice("open-order", message)))
 
@@ -107,7 +109,7 @@ def _plan(books: Books, schedule: Schedule, state: ScheduleState) -> Plan:
         plan = advise(schedule, state)
         return replace(plan, warnings=(*plan.warnings, *_missed_forecast(books), *untested_supplier(books)))
     if state.curve is not None:
-        check_curve(state.curve)  # More sizes can be measured on what is in hand, without buying.
+        check_curve(state.curve)  # More sizes can be measured on what is owned, without buying.
     return advise(Pilot(), state)
 
 
@@ -128,7 +130,7 @@ def _missed_forecast(books: Books) -> list[Notice]:
     message = (
         f"After order {orders[-1].number}, the {metric} was measured at {measured}. That is "
         f"{'above' if is_above else 'below'} its forecast of {low} to {high} (90% interval). This can be "
-        f"chance, or a fault in the delivery. {check}"
+        f"due to chance, or to a fault in the delivery. {check}"
     )
     return [Notice("outside-forecast", message, serious=True)]
 

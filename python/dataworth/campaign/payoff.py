@@ -1,4 +1,4 @@
-"""Whether a campaign's orders paid: the saving that was realised, beside the one that was promised."""
+"""The realised savings of a campaign's orders and corrections."""
 
 from __future__ import annotations
 
@@ -24,32 +24,37 @@ if TYPE_CHECKING:
     from dataworth.measuring.learners.trainers import Trainer
 
 _LEVEL = 0.9
-# Cross-validation shows the luck of the scoring rows, but only part of the luck of the training rows.
-_TRAINING_LUCK = 1.15
+# Cross-validation shows the noise from the test rows, but only part of that from the training rows.
+_TRAINING_NOISE = 1.15
 # The uncertainty of a step along the forecast, from the size that was trained to the size owned, as a share.
 _STEP_UNCERTAINTY = 0.5
 _NOT_RESCORED = (
-    "The campaign does not hold the rows, so these losses are read from its latest curve, and the intervals "
-    "are rough. Measure that curve on one test set, with several seeds and the sizes owned before each order."
+    "The campaign does not hold the rows, so these losses are read from its latest curve, and the "
+    "intervals are rough. To improve them, measure the curve on one test set with several seeds, at the "
+    "sizes that you owned before each order."
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class RealisedSaving:
-    """What came of one order, or of all of them.
+    """The measured result of one order, one correction, or a whole campaign.
 
-    The savings are net of `spent`, and are None where errors have no price. Intervals are 90%.
+    Savings are net of `spent`, and are None if errors have no price.
 
     Attributes:
-        order: The order's number. None for the total, and for examples that came without an order.
-        correction: The correction's number, if this line is for a correction of labels.
-        examples: How many came.
-        spent: Money paid.
-        error_before: The loss of the model that was trained without them.
-        error_after: The loss of the model that was trained with them.
-        gain_interval: For the fall in the loss. None where a curve does not show its own noise.
-        saving: What that fall is worth over all predictions, at today's prices.
-        promised: The saving that was forecast when the order was placed, if one was.
+        order: The number of the order. It is None for a correction, for examples that arrived without an
+            order, and for the total.
+        correction: The number of the correction, if this is the result of correcting labels.
+        examples: The number of examples that arrived.
+        spent: The money paid.
+        error_before: The loss of the model before these examples or corrections.
+        error_after: The loss of the model after them.
+        gain_interval: The 90% interval of the fall in the loss. It is None for a curve that was measured
+            elsewhere and gives no measure of its noise.
+        saving: The realised saving over all predictions, at the current prices.
+        saving_interval: The 90% interval of `saving`, or None.
+        promised: The saving that was forecast when the order was placed, or None if there was no forecast.
+        promised_interval: The 90% interval of `promised`. Only a single order has one.
     """
 
     order: int | None
@@ -67,12 +72,17 @@ class RealisedSaving:
 
 @dataclass(frozen=True, kw_only=True)
 class Payoff:
-    """What `Campaign.payoff` gives.
+    """The realised savings of a campaign, as `Campaign.payoff` returns them.
 
     Attributes:
-        orders: Each order that brought examples or cost money, oldest first. They add up to `total`.
-        total: The whole campaign, against the examples that it began with.
-        scoring_rows: How many rows scored every model. None if the errors were measured elsewhere.
+        orders: The result of each order and each correction that changed the data or cost money, oldest
+            first. They add up to `total`.
+        total: The result of the whole campaign, compared with the examples that it started with. Its `spent`
+            is all the money that the campaign has paid.
+        metric: The name of the loss.
+        scoring_rows: The number of test rows, or None if the errors were measured elsewhere.
+        costs: The current prices.
+        warnings: Anything that limits these figures.
     """
 
     orders: tuple[RealisedSaving, ...]
@@ -83,7 +93,7 @@ class Payoff:
     warnings: tuple[Notice, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        """In JSON's types, as `--json` prints it."""
+        """Return the result as plain JSON types, as `--json` prints it."""
         return dict(plain(self))
 
     def __str__(self) -> str:
@@ -114,19 +124,19 @@ class _Scores(NamedTuple):
         losses: A row for each model, and a column for each trial.
         weights: The trials' shares.
         trained_on: The size that each model was in fact trained on.
-        floor: A variance that the trials do not show, for each model.
+        unseen_variance: A variance that the trials do not show, for each model.
         is_mean: Whether the trials are parts of one test, and not repeats of it.
     """
 
     losses: Floats
     weights: Floats
     trained_on: Floats
-    floor: Floats
+    unseen_variance: Floats
     is_mean: bool
 
 
 def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -> Payoff:
-    """Without an `experiment` on the rows in hand, the latest curve gives the losses."""
+    """Without an `experiment` on the rows owned, the latest curve gives the losses."""
     steps, costs, curve = _steps(books), books.terms[-1].costs, forecast.curve
     added = np.array([0, *(step.examples for step in steps)])
     sizes = (books.owned - added.sum() + added.cumsum()).astype(np.float64)
@@ -220,10 +230,10 @@ def _scores_from_rows(
     models = [Model(_before_corrections(trainer, steps[k:]), trained[k]) for k in range(first, sizes.size)]
     paired = paired_losses(experiment, models, rows)
     untrained = np.full((first, paired.weights.size), _baseline(books.curve) if first else 0.0)
-    # Where two models agree on every scoring row, one row in as many may still tell them apart.
-    floor = np.full(sizes.size, 1 / rows.size**2 if books.curve and books.curve.is_rate else 0.0)
+    # Where two models agree on all n test rows, they may still differ on one new row in n.
+    unseen = np.full(sizes.size, 1 / rows.size**2 if books.curve and books.curve.is_rate else 0.0)
     trained_on = sizes * np.append(np.ones(first), paired.kept)
-    return _Scores(np.vstack([untrained, paired.losses]), paired.weights, trained_on, floor, True), rows.size
+    return _Scores(np.vstack([untrained, paired.losses]), paired.weights, trained_on, unseen, True), rows.size
 
 
 def _before_corrections(trainer: Trainer, later: Sequence[_Step]) -> Trainer:
@@ -258,8 +268,8 @@ def _scoring_rows(books: Books, rounds: Ints | None) -> Ints:
     rows = np.flatnonzero(may_score := trusted_rows(books) & fair_rows(books, rounds))
     if rows.size < LEAST_RANDOM_ROWS and not may_score.all():
         raise InputError(
-            f"Only {rows.size} of the labelled rows are a random sample, and chosen rows cannot score a "
-            f"model fairly. Add at least {LEAST_RANDOM_ROWS} labelled rows that were drawn at random."
+            f"Only {rows.size} of the labelled rows are a random sample, and chosen rows would give a "
+            f"biased test. Add at least {LEAST_RANDOM_ROWS} labelled rows that were drawn at random."
         )
     return rows
 
@@ -288,8 +298,8 @@ def _scores_from_curve(curve: Curve, sizes: Floats) -> _Scores:
         losses[untrained], trained_on[untrained] = _baseline(curve), 0
     # Two models disagree on about as many rows as the worse one gets wrong.
     rows = np.mean(curve.eval_rows) if curve.is_rate and curve.eval_rows is not None else np.inf
-    floor = losses.mean(axis=1) / rows
-    return _Scores(losses, np.full(len(trials), 1 / len(trials)), trained_on, floor, False)
+    unseen = losses.mean(axis=1) / rows
+    return _Scores(losses, np.full(len(trials), 1 / len(trials)), trained_on, unseen, False)
 
 
 def _margin(scores: _Scores, first: int, last: int, step: float) -> float | None:
@@ -297,11 +307,13 @@ def _margin(scores: _Scores, first: int, last: int, step: float) -> float | None
     from scipy.stats import norm, t
 
     gains, weights, trials = scores.losses[first] - scores.losses[last], scores.weights, scores.weights.size
-    if trials < 2 and not scores.floor[first]:
+    if trials < 2 and not scores.unseen_variance[first]:
         return None
-    variance = norm.ppf((1 + _LEVEL) / 2) ** 2 * (scores.floor[first] + (_STEP_UNCERTAINTY * step) ** 2)
+    variance = norm.ppf((1 + _LEVEL) / 2) ** 2 * (
+        scores.unseen_variance[first] + (_STEP_UNCERTAINTY * step) ** 2
+    )
     if trials > 1:
-        shares = (_TRAINING_LUCK * weights) ** 2 if scores.is_mean else weights
+        shares = (_TRAINING_NOISE * weights) ** 2 if scores.is_mean else weights
         spread = shares @ (gains - weights @ gains) ** 2 * trials / (trials - 1)
         variance += t.ppf((1 + _LEVEL) / 2, trials - 1) ** 2 * spread
     return float(np.sqrt(variance))
@@ -347,7 +359,7 @@ def _price_notices(books: Books) -> list[Notice]:
     if len(stakes) < 2:
         return []
     message = (
-        "The price of errors changed during the campaign. What was realised is at today's prices, and what "
-        "was promised is at the prices of its day."
+        "The price of errors changed during the campaign. Realised savings use the current prices. "
+        "Promised savings use the prices at the time of each order."
     )
     return [Notice("prices-changed", message)]

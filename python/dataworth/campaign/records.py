@@ -1,4 +1,4 @@
-"""What a campaign's ledger records, and the summaries of it that a campaign returns."""
+"""The records in a campaign's ledger, and the summaries that a campaign returns."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -31,18 +31,28 @@ class Record:
 
 @dataclass(frozen=True, kw_only=True)
 class Charged(Record):
-    """`currency` is that of the campaign's prices, or empty if they name none."""
+    """A record that involves money. `currency` is empty if the prices name none."""
 
     currency: str = field(default="", repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Terms(Record):
-    """The prices, limits and schedule from the time `at` on.
+    """A campaign's prices, limits, schedule and supplier, from a given time on.
 
-    `budget` and `rounds` span the campaign. `schedule_is_named` is false for a schedule that its name does
-    not make, such as an object that no plugin offers. `supplier` gets the next orders. Of the suppliers that
-    have a name, only the `trusted` ones give labels that may score a model.
+    Attributes:
+        at: When these terms were set.
+        costs: The prices.
+        schedule: The name of the schedule.
+        schedule_is_named: Whether the schedule can be rebuilt from its name. It is False for an object that
+            no plugin provides.
+        budget: The most to spend over the whole campaign, or None.
+        available: The largest number of examples that you could own, or None.
+        sizes: The only totals that are allowed, or None.
+        rounds: The largest number of orders over the whole campaign, or None.
+        goal: The loss to reach, or None.
+        supplier: The name of the supplier that gets the next orders, or None.
+        trusted: The named suppliers whose labels may be used for testing.
     """
 
     costs: Costs
@@ -59,11 +69,12 @@ class Terms(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class RecordedPlan(Record):
-    """A plan as it was given.
+    """A plan as a campaign recorded it.
 
     Attributes:
-        fields: Its `to_dict()`.
-        text: It in words, without the warnings.
+        at: When the plan was made.
+        fields: The result of `Plan.to_dict`.
+        text: The advice in words, without the warnings.
     """
 
     fields: dict[str, Any]
@@ -71,6 +82,7 @@ class RecordedPlan(Record):
 
     @property
     def warnings(self) -> tuple[Notice, ...]:
+        """The plan's warnings."""
         return tuple(Notice(**each) for each in self.fields["warnings"])
 
 
@@ -85,13 +97,14 @@ class Expectation(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """What was measured once an order had come, beside what was forecast when it was placed.
+    """The loss that was measured after an order's delivery, and the loss that had been forecast.
 
     Attributes:
-        size: The largest training size that was measured. Cross-validation holds some examples out.
-        measured: The mean loss there.
-        expected: The loss that had been forecast there; None if there was no forecast yet.
-        interval: The 90% interval of that forecast.
+        size: The largest training size that was measured. With cross-validation, it is less than the number
+            of examples owned.
+        measured: The mean loss at that size.
+        expected: The loss that had been forecast at that size, or None if there was no forecast.
+        interval: The 90% interval of that forecast, or None.
     """
 
     size: int
@@ -102,28 +115,33 @@ class Outcome:
 
 @dataclass(frozen=True, kw_only=True)
 class Order(Charged):
-    """An order, and how it stands.
+    """An order in a campaign, and its current state.
 
     Attributes:
-        number: From 1, in the order of placing.
-        size: How many examples to buy.
-        cost: What they cost, with the `fee`, at the prices of that day.
-        owned: Examples in hand when it was placed.
-        outlook: The forecast of that day, over the sizes that it brings within reach.
-        plan: The plan behind it.
-        delivered: Examples that have come.
-        spent: Money paid.
-        is_open: Whether the campaign is waiting for it.
-        outcome: None until a delivery has been measured.
-        is_new: True only from the `ask` that made it. Any other may have been placed already.
+        at: When the order was placed.
+        number: The number of the order, counting from 1.
+        size: The number of examples to buy.
+        cost: What they cost at the prices of that time, including the fee.
+        fee: The order fee.
+        owned: The number of examples that you owned when the order was placed.
+        outlook: The forecast at that time. Each entry has a `size`, the `expected` loss, and the `low` and
+            `high` ends of its 90% interval.
+        plan: The plan that led to the order.
+        delivered: The number of examples that have arrived.
+        spent: The money paid so far.
+        is_open: Whether the campaign is still waiting for the order.
+        outcome: The measured and the forecast loss. It is None until a delivery has been measured.
+        is_new: True only in the result of the `ask` call that created the order. Otherwise the order may
+            have been placed already.
         warnings: Set only by `close_order`, if it did not count a charge.
-        pool_rows: The positions in the pool of the rows to label. None without a pool.
-        random_rows: Those of them that were drawn at random. The others were chosen.
-        waiting_rows: Those of them that have been neither labelled nor skipped.
-        selector: The name of the rule that picked them.
-        skipped: How many of them came back without a label.
-        supplier: The name of the supplier that it is for, if the campaign names one.
+        pool_rows: The positions in the pool of the rows to label, or None without a pool.
+        random_rows: The `pool_rows` that were drawn at random. The others were chosen.
+        waiting_rows: The `pool_rows` that have been neither labelled nor skipped.
+        selector: The name of the selector that picked the rows.
+        skipped: The number of rows that were returned without a label.
+        supplier: The name of the supplier, or None.
         unit: What is counted, such as "examples" or "tokens".
+        currency: The currency of the prices, or an empty string.
     """
 
     number: int
@@ -149,7 +167,7 @@ class Order(Charged):
 
     @property
     def outstanding(self) -> int:
-        """Examples that have not come, and were not skipped."""
+        """The number of examples that have neither arrived nor been skipped."""
         if self.pool_rows is not None:
             # Where groups are bought, one counts as delivered with its first row.
             return min(max(self.size - self.delivered, 1), self.waiting_rows.size)
@@ -163,21 +181,25 @@ class Order(Charged):
 
 @dataclass(frozen=True, kw_only=True)
 class Delivery(Charged):
-    """Examples that came.
+    """The examples that were added to a campaign in one step.
 
     Attributes:
-        number: From 1; 0 for those that the campaign began with, and None where nothing was counted.
-        order: The number of the order that it is for, if any.
-        examples: How many were counted.
+        at: When the delivery was added.
+        number: The number of the delivery, counting from 1. It is 0 for the examples that the campaign
+            started with, and None if nothing was counted.
+        order: The number of its order, or None.
+        examples: The number of examples that were counted.
         paid: The money that was counted.
-        warnings: How it differs from its order, or from the earlier data.
-        rows: The rows as a Parquet file, if the campaign keeps rows.
-        pool_rows: For each of those rows, its position in the pool, or -1. Empty if none is from the pool.
-        skipped_rows: The positions in the pool of ordered rows that came back without a label.
-        chosen: For each row, 0 if it was drawn at random, and else its round. Empty if none was chosen.
-        zero_padded: For each column of integers, the cells that its file wrote with leading zeros.
-        supplier: The name of the supplier that labelled them, if it has one.
-        unit: What `examples` counts.
+        warnings: Any differences from its order or from the earlier data.
+        rows: The rows as the bytes of a Parquet file, or None if the campaign does not hold rows.
+        pool_rows: For each row, its position in the pool, or -1. It is empty if no row is from the pool.
+        skipped_rows: The positions in the pool of ordered rows that were returned without a label.
+        chosen: For each row, the round in which it was chosen, or 0 if it was drawn at random. It is empty
+            if no row was chosen.
+        zero_padded: For each column of integers, the cells that the file wrote with leading zeros.
+        supplier: The name of the supplier that labelled the rows, or None.
+        unit: What `examples` counts, such as "examples" or "tokens".
+        currency: The currency of the prices, or an empty string.
     """
 
     number: int | None
@@ -195,7 +217,7 @@ class Delivery(Charged):
 
     @property
     def row_count(self) -> int:
-        """How many rows it holds. That is more than `examples` where groups are bought."""
+        """The number of rows. If you buy groups, it is larger than `examples`."""
         from dataworth.campaign.rows.store import count_rows
 
         return 0 if self.rows is None else count_rows(self.rows)
@@ -208,9 +230,14 @@ class Delivery(Charged):
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement(Record):
-    """Errors measured with `owned` examples in hand, by the campaign itself or `elsewhere`.
+    """A learning curve that a campaign recorded.
 
-    With a pool, `evidence` has what the forecast needs beside the curve.
+    Attributes:
+        at: When the curve was recorded.
+        curve: The measured losses.
+        owned: The number of examples that you owned at that time.
+        elsewhere: Whether you supplied the curve. If False, the campaign measured it.
+        evidence: With a pool, the estimates that the forecast needs in addition to the curve.
     """
 
     curve: Curve
@@ -221,7 +248,16 @@ class Measurement(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Withdrawal(Charged):
-    """A delivery that was added by mistake, and taken back with its `examples` and what was `paid`."""
+    """The record of a delivery that was taken back.
+
+    Attributes:
+        at: When the delivery was taken back.
+        delivery: The number of the delivery.
+        examples: The number of examples that no longer count.
+        paid: The money that no longer counts.
+        unit: What `examples` counts.
+        currency: The currency of the prices, or an empty string.
+    """
 
     delivery: int
     examples: int
@@ -235,13 +271,13 @@ class Setup(Record):
 
     Attributes:
         learner: Its name, or a description of an object.
-        learner_is_named: Whether `learner` is all that it takes to make it.
+        learner_is_named: Whether the learner can be rebuilt from `learner`.
         measuring: Options of `measure`.
         forecasting: Options of `forecast`.
         reading: Options of `read_table`, for deliveries that come as files.
         rows: A fixed test set, as a Parquet file.
         selector: The name of the rule that chooses rows of a pool.
-        selector_is_named: Whether `selector` is all that it takes to make it.
+        selector_is_named: Whether the selector can be rebuilt from its name.
         pool_id: The column that identifies the rows of a pool.
     """
 
@@ -265,7 +301,7 @@ class PoolPart(Record):
         excluded: The positions in this part of rows that were already labelled, or already in the pool.
         target: The name for a column of its labels.
         features: The rows as they were given, in a campaign that has no file.
-        written: Beside them, the cells of the file that they were read from.
+        written: With `features`, the cells of the file that they were read from.
         rows: Otherwise a function that gives the rows as a Parquet file, which is too large to hold.
     """
 
@@ -279,9 +315,9 @@ class PoolPart(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Closing(Record):
-    """An end to waiting for an order, with any money that it still cost.
+    """The end of waiting for an order, with any further charge.
 
-    With `returns_rows`, the rows of a pool that it was waiting for may be ordered again.
+    With `returns_rows`, the order's undelivered rows go back into the pool.
     """
 
     order: int
@@ -291,14 +327,17 @@ class Closing(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Correction(Charged):
-    """Labels that were checked, and replaced where they were wrong.
+    """Labels that were checked, and replaced if they were wrong.
 
     Attributes:
-        number: From 1. None where nothing was new.
-        positions: Where the rows stand in `Campaign.data()`.
-        before: The label that each had.
-        after: The label that each was given, which is the same if it was right.
+        at: When the correction was made.
+        number: The number of the correction, counting from 1. It is None if nothing was new.
+        positions: The positions of the rows in `Campaign.data()`.
+        before: The old label of each row.
+        after: The new label of each row. It equals the old one if that was right.
         paid: The money that was counted.
+        warnings: Findings such as a new class or an exceeded budget.
+        currency: The currency of the prices, or an empty string.
     """
 
     number: int | None
@@ -310,10 +349,12 @@ class Correction(Charged):
 
     @property
     def checked(self) -> int:
+        """The number of labels that were checked."""
         return len(self.after)
 
     @property
     def changed(self) -> int:
+        """The number of labels that were replaced."""
         return sum(old != new for old, new in zip(self.before, self.after, strict=True))
 
     def __str__(self) -> str:
@@ -338,12 +379,13 @@ Entry = (
 
 @dataclass(frozen=True, kw_only=True)
 class PoolAddition(Record):
-    """Rows that were added to the pool.
+    """The record of rows that were added to a campaign's pool.
 
     Attributes:
-        start: The position in the pool of the first row that was given. The others follow it.
-        added: How many may be ordered.
-        left_out: How many were already labelled, or already in the pool.
+        at: When the rows were added.
+        start: The position in the pool of the first row that you gave. The others follow it.
+        added: The number of rows that can be ordered.
+        left_out: The number of rows that were already labelled, or already in the pool.
     """
 
     start: int
@@ -358,16 +400,18 @@ class PoolAddition(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class PoolStatus:
-    """What has become of a pool's rows. The last five counts add up to `size`.
+    """The number of rows of a campaign's pool that are in each state.
+
+    The last five counts add up to `size`.
 
     Attributes:
-        selector: The name of the rule that chooses rows.
-        size: The rows that were given, without those that were already labelled or already in the pool.
-        left: Those that may still be ordered.
-        waiting: Those of the open order that have not come.
-        chosen: Those that were chosen, and have been labelled.
-        random: Those that were drawn at random, and have been labelled.
-        skipped: Those that came back without a label, or had not come when their order was closed.
+        selector: The name of the selector.
+        size: The number of rows in the pool. Rows that were left out as already known are not counted.
+        left: Rows that can still be ordered.
+        waiting: Rows of the open order that have not arrived.
+        chosen: Rows that were chosen and have been labelled.
+        random: Rows that were drawn at random and have been labelled.
+        skipped: Rows that were returned without a label, or had not arrived when their order was closed.
     """
 
     selector: str
@@ -381,21 +425,22 @@ class PoolStatus:
 
 @dataclass(frozen=True, kw_only=True)
 class CampaignStatus:
-    """What `Campaign.status` gives.
+    """The current state of a campaign, as `Campaign.status` returns it.
 
     Attributes:
-        stage: "waiting" for an open order; "unmeasured" since the last delivery; "stopped" by the last
-            plan; or "ready" to be asked.
-        owned: Examples in hand.
-        bought: Those of them that came during the campaign.
-        spent: Money paid.
-        committed: Money still due for the open order.
-        budget_left: The budget, less both.
-        orders: How many were placed.
-        terms: Today's prices, limits and schedule.
-        curve: The latest measurements.
-        plan: The latest plan.
-        pool: What has become of the pool's rows. None without a pool.
+        stage: "waiting" if an order is open, "unmeasured" if the latest data has not been measured, "stopped"
+            if the latest plan was to buy nothing, and otherwise "ready".
+        owned: The number of examples that you own.
+        bought: The number of those that arrived during the campaign.
+        spent: The money paid so far.
+        committed: The money that is still due for the open order.
+        budget_left: The budget minus `spent` and `committed`, or None without a budget.
+        orders: The number of orders placed.
+        open_order: The order that the campaign is waiting for, or None.
+        terms: The current prices, limits and schedule.
+        curve: The latest learning curve, or None.
+        plan: The latest recorded plan, or None.
+        pool: The state of the pool, or None without a pool.
         unit: What is counted, such as "examples" or "tokens".
     """
 
@@ -414,7 +459,7 @@ class CampaignStatus:
     unit: str = EXAMPLES
 
     def to_dict(self) -> dict[str, Any]:
-        """In JSON's types, as `--json` prints it."""
+        """Return the status as plain JSON types, as `--json` prints it."""
         return dict(plain(self))
 
     def __str__(self) -> str:
@@ -425,7 +470,18 @@ class CampaignStatus:
 
 @dataclass(frozen=True, kw_only=True)
 class CampaignHistory:
-    """What `Campaign.history` gives: every record that stands, oldest first."""
+    """All the records of a campaign, oldest first, as `Campaign.history` returns them.
+
+    Attributes:
+        orders: The orders, each in its current state.
+        deliveries: The deliveries, except those that were withdrawn.
+        measurements: The learning curves.
+        plans: The plans that `ask` made.
+        terms: The first terms, and each change to them.
+        withdrawals: The deliveries that were taken back.
+        pool_additions: The additions to the pool.
+        corrections: The corrections of labels.
+    """
 
     orders: tuple[Order, ...]
     deliveries: tuple[Delivery, ...]
@@ -437,7 +493,7 @@ class CampaignHistory:
     corrections: tuple[Correction, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        """In JSON's types, as `--json` prints it. A curve has the mean loss at each size."""
+        """Return the history as plain JSON types. Each curve has its mean loss at each size."""
         return dict(plain(self))
 
     def __str__(self) -> str:
@@ -447,7 +503,7 @@ class CampaignHistory:
 
 
 def plain(value: Any) -> Any:
-    """A record, or several, in JSON's types."""
+    """Convert a record, or a tuple of records, to plain JSON types."""
     if isinstance(value, tuple):
         return [plain(each) for each in value]
     if isinstance(value, np.ndarray):

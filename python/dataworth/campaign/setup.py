@@ -1,4 +1,4 @@
-"""How a campaign measures and forecasts: written down once, and made again whenever it is opened."""
+"""How a campaign measures and forecasts. These settings are stored once, and rebuilt when it is opened."""
 
 import base64
 import json
@@ -88,7 +88,9 @@ def make_setup(
     for name in COLUMN_OPTIONS:
         if not isinstance(measuring.get(name), str | None):
             raise InputError(
-                "Every delivery brings its own ", Argument(name), ". Give the name of a data frame's column."
+                "In a campaign, every delivery needs its own values of ",
+                Argument(name),
+                ". Give the name of a data frame's column.",
             )
     _check_growing(measuring.get("sizes"), measuring.get("cv"))
     kept = {name: value for name, value in measuring.items() if name not in (*RUN_OPTIONS, "test")}
@@ -140,13 +142,13 @@ def check_learner(learner: Any) -> None:
 
     if any(isinstance(each, LossFunction) for each in named_learners([learner]).values()):
         raise InputError(
-            "A function that scores itself cannot train on a campaign's rows. Measure with it yourself, and "
-            "tell the campaign the curve."
+            "A campaign cannot train a learner that is a function. Measure the curve with it yourself, and "
+            "give that curve to the campaign."
         )
 
 
 def learner_of(setup: Setup, given: Any) -> Any:
-    """A path can call any function, and a ledger may be a stranger's, so it is not followed unasked."""
+    """The learner to train. An import path in a ledger could run any code, so the user must give it again."""
     from dataworth.api.learner_specs import is_safe_from_a_file
 
     if given is not None:
@@ -154,16 +156,16 @@ def learner_of(setup: Setup, given: Any) -> Any:
     if setup.learner_is_named and is_safe_from_a_file(setup.learner):
         return setup.learner
     raise InputError(
-        f"The campaign trains {setup.learner!r:.200}, which a ledger does not make by itself, since it could "
-        "run any code. Give that learner again if you trust it: learner= in Campaign.open, or --learner."
+        f"The campaign trains {setup.learner!r:.200}, which is not loaded automatically because it could "
+        "run any code. If you trust that learner, give it again with --learner (learner= in Campaign.open)."
     )
 
 
 def with_choice_kept(learner: Any, measurements: Sequence[Measurement]) -> Any:
-    """`auto` chooses once, as soon as there are rows enough to race on, so that measurements compare."""
+    """`auto` chooses once, as soon as there are enough rows, so that measurements stay comparable."""
     if not (isinstance(learner, str) and learner == AUTO.name):
         return learner
-    # A ledger may be a stranger's, so the name is never taken for a path.
+    # A ledger may be untrusted, so the name is never taken for a path.
     builtin = {each.name for each in BUILTIN_LEARNERS}
     names = (
         each.curve.learner for each in measurements if not each.elsewhere and each.owned >= LEAST_RACE_ROWS
@@ -174,8 +176,8 @@ def with_choice_kept(learner: Any, measurements: Sequence[Measurement]) -> Any:
 def check_same_learner(setup: Setup, given: Any) -> None:
     if given is not None and _described(given) != setup.learner:
         raise InputError(
-            f"The campaign trains {setup.learner:.200}, not {_described(given):.200}. Give that one, so that "
-            "its measurements stay comparable."
+            f"The campaign trains {setup.learner:.200}, not {_described(given):.200}. Give the same "
+            "learner, so that the measurements stay comparable."
         )
 
 
@@ -189,7 +191,7 @@ def with_selector(setup: Setup, selector: str | Selector | None, pool_id: str | 
 
 
 def without_id_feature(setup: Setup, X: Any) -> Setup:
-    """The pool's column of ids is no feature, where the labelled rows have it too."""
+    """The pool's column of ids is not a feature, where the labelled rows have it too."""
     options = setup.measuring
     dropped = as_names(options.get("drop"))
     if setup.pool_id not in list(getattr(X, "columns", ())) or setup.pool_id in dropped:
@@ -237,8 +239,8 @@ def _stored_forecaster(forecaster: Any) -> Any:
         if found is forecaster or (is_dataclass(found) and found == forecaster):
             return name
     raise InputError(
-        f"A ledger keeps its forecaster by name, and this one, {name!r}, is not installed. Offer it in a "
-        "plugin, or if it is a fitted prior, save it and give the file's path."
+        f"A ledger keeps its forecaster by name, and this one, {name!r}, is not installed. Provide it in a "
+        "plugin. If it is a fitted prior, save it and give the file's path."
     )
 
 
@@ -250,7 +252,8 @@ def check_names(argument: str, options: Mapping[str, Any], known: Sequence[str])
 def _check_growing(sizes: Any, cv: Any) -> None:
     if np.iterable(sizes) and not all(isinstance(size, float | np.floating) and size <= 1 for size in sizes):
         raise InputError(
-            Argument("sizes"), " must grow with every delivery. Give shares, such as 0.25, 0.5 and 1.0."
+            Argument("sizes"),
+            " must grow with every delivery. Give fractions of the rows, such as 0.25, 0.5 and 1.0.",
         )
     if np.iterable(cv):
         raise InputError(
@@ -282,7 +285,9 @@ def _test_rows(test: Any) -> bytes | None:
 
     if not (isinstance(test, tuple | list) and len(test) == 2):
         raise InputError(
-            "test must be a pair, (X_test, y_test). For a share, give ", Argument("test_size"), "."
+            "test must be a pair, (X_test, y_test). For a fraction of the rows, give ",
+            Argument("test_size"),
+            ".",
         )
     return as_rows(*test).to_parquet()
 

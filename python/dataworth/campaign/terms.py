@@ -45,7 +45,7 @@ def _checked_terms(owned: int, options: TermOptions, schedule: str, schedule_is_
     check_costs(costs)
     if goal_error is None and not costs.prices_errors:
         raise InputError(
-            "A campaign needs a reason to stop. Give per_error and predictions, or a goal_error."
+            "A campaign needs a way to decide when to stop. Give per_error and predictions, or a goal_error."
         )
     limits: dict[str, Any] = {
         name: value for name, value in options.items() if name in ("budget", "available", "sizes", "rounds")
@@ -70,7 +70,7 @@ def _checked_terms(owned: int, options: TermOptions, schedule: str, schedule_is_
 def supplier_name(supplier: str | Supplier | None) -> str | None:
     name = supplier.name if isinstance(supplier, Supplier) else supplier
     if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
-        raise InputError(f"A supplier is {name!r:.60}. Give its name, such as 'experts', or a Supplier.")
+        raise InputError(f"The supplier is {name!r:.60}. Give its name, such as 'experts', or a Supplier.")
     return name and name.strip()
 
 
@@ -100,7 +100,7 @@ def with_price_list(costs: Costs, supplier_costs: Costs) -> Costs:
     own = {name: each for name, each in supplier_costs.to_dict().items() if name not in SHARED_PRICES}
     if len({costs.currency, supplier_costs.currency} - {None}) > 1:
         raise InputError(
-            f"The supplier's prices are in {supplier_costs.currency}, and the campaign's accounts in "
+            f"The supplier's prices are in {supplier_costs.currency}, and the campaign's accounts are in "
             f"{costs.currency}. Convert them."
         )
     return Costs.from_dict(
@@ -153,7 +153,7 @@ def check_goal(terms: Terms, curve: Curve | None) -> None:
 
 
 def check_has_an_end(terms: Terms, schedule: Schedule) -> None:
-    """Refuse terms under which an automatic loop could buy forever."""
+    """Reject terms under which an automatic loop could buy forever."""
     limits = (terms.budget, terms.available, terms.sizes, terms.rounds)
     if terms.goal is not None and isinstance(schedule, Progressive) and limits == (None,) * len(limits):
         raise InputError(

@@ -1,1 +1,1 @@
-"""Choosing which rows of an unlabelled pool to label, and forecasting what they bring."""
+"""Choosing which rows of an unlabelled pool to label, and forecasting the gain."""

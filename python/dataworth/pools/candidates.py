@@ -37,8 +37,8 @@ class Candidates:
         [trainer] = experiment.work.trainers
         if not isinstance(trainer, Trainer) or trainer.kernel_columns is not None:
             raise InputError(
-                f"{trainer.name} cannot predict rows outside X, so it cannot judge a pool. Give a named "
-                "learner, or a scikit-learn estimator that takes features."
+                f"{trainer.name} cannot predict rows outside X, so it cannot choose rows from a pool. Give "
+                "a named learner, or a scikit-learn estimator that takes features."
             )
         if isinstance(trainer.labels, SeveralTargets):
             raise InputError(
@@ -82,8 +82,9 @@ class Candidates:
             raise
         except Exception as cause:
             raise InputError(
-                f"{self.trainer.name} could not judge the pool: {type(cause).__name__}: {cause!s:.200}. "
-                "Check that its columns hold the same kinds of value as those of the labelled rows."
+                f"{self.trainer.name} could not predict the rows of the pool: {type(cause).__name__}: "
+                f"{cause!s:.200}. Check that its columns hold the same kinds of value as those of the "
+                "labelled rows."
             ) from cause
 
     def labelled_features(self) -> Any:

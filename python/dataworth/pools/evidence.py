@@ -1,7 +1,7 @@
-"""What cross-validation says about future rows, when the labelled rows were chosen for being hard.
+"""Estimates for future rows from cross-validation, when the labelled rows were chosen for being hard.
 
-Future rows are like the labelled rows and the rest of the pool taken together. The pool guide explains the
-three estimates that are made here: the weights, the error rate, and what chosen rows are worth.
+Future rows are like the labelled rows and the rest of the pool taken together. docs/explanations/pools.md
+explains the three estimates: the weights, the error rate, and the equivalent size of chosen rows.
 """
 
 from dataclasses import dataclass

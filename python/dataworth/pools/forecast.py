@@ -25,13 +25,15 @@ _LEAST_ADVANTAGE = 1.15
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class PoolForecast(Forecast):
-    """The loss on future rows, at each total of rows labelled from a pool. `forecast_pool` makes one.
+    """A forecast for rows that are chosen from a pool, as `forecast_pool` returns it.
 
-    It stops falling at `available`, where the pool runs out.
+    It gives the loss on future rows at each total number of labelled rows. The loss stops falling at
+    `available`, where the pool runs out.
 
     Attributes:
-        selector: The name of the selector that picks the next rows. "auto" has become "margin" or "random".
-        available: The rows owned plus those left in the pool.
+        selector: The name of the selector that picks the next rows. If you asked for "auto", this is
+            "margin" or "random".
+        available: The number of rows that you own plus the number left in the pool.
     """
 
     selector: str
@@ -51,16 +53,20 @@ class PoolForecast(Forecast):
     @overload
     def equivalent_size(self, n: ArrayLike) -> Floats: ...
     def equivalent_size(self, n: ArrayLike) -> float | Floats:
-        """How many random rows would train as good a model as a total of `n` labelled in this way."""
+        """Return the number of random rows that would train an equally good model.
+
+        Args:
+            n: A total number of labelled rows, including those that you own, or an array of totals.
+        """
         return np.interp(as_amounts("n", n), self._sizes, self._worth)[()]
 
     def all_random(self) -> PoolForecast:
-        """The forecast if every row, past and future, were drawn at random."""
+        """Return the forecast as if all rows, past and future, were drawn at random."""
         ends = np.array([0.0, self.available])
         return replace(self, selector="random", _sizes=ends, _worth=ends, _choose=None)
 
     def rest_random(self) -> PoolForecast:
-        """The forecast if the rows still to come were drawn at random from what is left of the pool."""
+        """Return the forecast as if all further rows were drawn at random from the rest of the pool."""
         kept = (self._sizes <= self.curve.owned) | (self._sizes == self.available)
         sizes = np.union1d(self._sizes[kept], [self.curve.owned])
         return replace(
@@ -68,7 +74,14 @@ class PoolForecast(Forecast):
         )
 
     def choose(self, count: int) -> Batch:
-        """The next `count` rows to label, or the rows of the next `count` groups."""
+        """Choose the next rows to label.
+
+        Args:
+            count: The number of rows. If you buy groups, it is the number of groups.
+
+        Raises:
+            InputError: If the pool has too few rows left, or the forecast comes from a campaign.
+        """
         if self._choose is None:
             raise InputError("This forecast does not hold the pool. Ask its campaign for the next order.")
         return self._choose(as_count("count", count, least=0))

@@ -31,7 +31,7 @@ def measure_with_pool(
 ) -> tuple[Curve, PoolEvidence]:
     """The curve in the order of purchase, scored as future rows would score it.
 
-    `scored` has the experiment with its scoring rows cut down to a fair sample, and the size of that.
+    `scored` has the experiment with its test rows cut down to a fair sample, and the size of that.
     """
     data, request = candidates.data, candidates.request
     experiment, fair_rows = scored or (candidates.experiment, data.fixed_test.size)
@@ -125,6 +125,6 @@ def _too_few_random_rows(assessment: Assessment) -> list[Notice]:
         return []
     message = (
         f"Only {count} of the labelled rows were drawn at random, so the error on future rows is a rough "
-        "estimate, and probably too high. The next batch includes random rows to check it."
+        "estimate, and probably too high. The next batch includes random rows to improve the estimate."
     )
     return [Notice("few-random-rows", message, serious=True)]

@@ -1,4 +1,4 @@
-"""What a selector is told, and the built-in selectors."""
+"""The selector protocol, its input, and the built-in selectors."""
 
 from __future__ import annotations
 
@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class SelectionState:
-    """All that a selector knows when it chooses rows. Nothing is trained or copied until it is asked for.
+    """The information that a selector gets when it chooses rows.
+
+    Nothing is trained or copied until the selector uses the property that needs it.
 
     Attributes:
-        size: How many rows to choose. It is at most `pool_size`.
-        rng: The source of any randomness. Using it makes the choice repeatable.
+        size: The number of rows to choose. It is at most `pool_size`.
+        rng: A random generator. Use it for any randomness, so that the choice is repeatable.
     """
 
     size: int
@@ -46,12 +48,12 @@ class SelectionState:
 
     @cached_property
     def X(self) -> Any:
-        """The labelled rows, in the same form."""
+        """The features of the labelled rows, in the form that `model` takes."""
         return self._candidates.labelled_features()
 
     @property
     def y(self) -> Any:
-        """Their labels."""
+        """The labels of the rows in `X`."""
         return self._candidates.labels[self._candidates.labelled_rows]
 
     @property
@@ -61,23 +63,31 @@ class SelectionState:
 
     @property
     def margins(self) -> Floats:
-        """How sure `model` is of each row of `pool`. Lower is less sure. Any learner has them."""
+        """How sure `model` is of each row of `pool`. Lower is less sure. This works for any learner."""
         return self._candidates.margins
 
     def as_numbers(self) -> tuple[Floats, Floats]:
-        """The labelled rows and the pool as dense, standardised arrays, for methods that need distances."""
+        """Return `X` and `pool` as dense, standardised arrays, for methods that need distances."""
         return self._candidates.as_numbers()
 
 
 @runtime_checkable
 class Selector(Protocol):
-    """A rule for which rows of a pool to label next."""
+    """A rule that chooses which rows of a pool to label next.
+
+    Any object with a `name` and a `select` method is a selector.
+    """
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name that identifies the selector in options and results."""
 
     def select(self, state: SelectionState) -> ArrayLike:
-        """`state.size` different positions in `state.pool`, the most useful first."""
+        """Return `state.size` different positions in `state.pool`, the most useful first.
+
+        Args:
+            state: The pool, the labelled rows and the model.
+        """
 
 
 @dataclass(frozen=True)

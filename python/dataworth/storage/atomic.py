@@ -20,7 +20,7 @@ _FIXES = {
 
 
 def check_writable(path: str | PathLike[str]) -> None:
-    """Refuse now what `write_atomically` would refuse after long work. Leaves nothing behind."""
+    """Raise now any error that `write_atomically` would raise after long work. Leaves nothing behind."""
     with _as_input_errors(path):
         if target := _regular_target(path):
             with _temporary_beside(target) as temporary:

@@ -21,7 +21,7 @@ _NUMBER = r"^[+-]([0-9.,' ]*([eE][+-]?[0-9]+)?%?|(?i:inf|infinity|nan))$"
 
 
 def check_export(path: str | PathLike[str]) -> None:
-    """Refuse now what `export_frame` would refuse after long work."""
+    """Raise now any error that `export_frame` would raise after long work."""
     _suffix(path)
     check_writable(path)
 

@@ -1,4 +1,4 @@
-"""A SQLite file of one of our formats. A file that is newer, foreign or damaged is refused untouched."""
+"""A SQLite file in one of dataworth's formats. A newer, foreign or damaged file is rejected unchanged."""
 
 import os
 import sqlite3
@@ -130,7 +130,9 @@ class Database:
                     sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                     has_schema = self._has_schema(sql)
                     if not (has_schema or self._create):
-                        raise InputError(f"{self.name!r} is empty, so no {self._kind.noun}. Check the path.")
+                        raise InputError(
+                            f"{self.name!r} is empty, so it is not a {self._kind.noun}. Check the path."
+                        )
                     if has_schema or write:
                         yield sql if has_schema else self._create_schema(sql)
                         sql.execute("COMMIT")
@@ -172,8 +174,8 @@ class Database:
 
     def _foreign(self) -> InputError:
         return InputError(
-            f"{self.name!r} is not a {self._kind.noun} of dataworth's, and was left as it is. Give another "
-            "file name."
+            f"{self.name!r} is not a {self._kind.noun} written by dataworth, and was left as it is. Give "
+            "another file name."
         )
 
     @contextmanager

@@ -1,1 +1,1 @@
-"""Comparing suppliers of labels: their votes, what those teach, and their prices."""
+"""Comparing suppliers of labels by their votes, the quality of their labels and their prices."""

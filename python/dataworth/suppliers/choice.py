@@ -174,14 +174,14 @@ def _warnings(trial: Trial) -> list[Notice]:
     if trial.sample.classes is not None and trial.sample.reliability < _AS_GUESSES:
         message = (
             f"The labels of {trial.supplier} agree with the trusted ones no more than guesses would. Check "
-            "that they are in the same order as the rows, and that both mean the same by each class."
+            "that they are in the same order as the rows, and that each class has the same meaning in both."
         )
         return [*trial.notices, Notice("labels-at-chance", message)]
     if (pattern := agreement_of(trial.sample).pattern) is None:
         return list(trial.notices)
     message = (
         f"The errors of {trial.supplier} are systematic. {pattern} More of its labels will not remove such "
-        "errors, and a test set with its labels would hide them. Keep scoring on trusted labels."
+        "errors, and a test set with its labels would hide them. Keep using trusted labels for testing."
     )
     return [*trial.notices, Notice("systematic-errors", message)]
 

@@ -1,4 +1,4 @@
-"""The answer: from whom to buy labels, how many, and with how many votes a row."""
+"""The result of `compare_suppliers`."""
 
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Agreement:
-    """How close a supplier's labels come to the trusted ones.
+    """How well a supplier's labels agree with the trusted labels.
 
     Attributes:
-        rows: How many rows have both labels.
-        share: The share of them on which the two agree; None in regression.
-        mean_difference: In regression, the mean absolute difference between the two; otherwise None.
-        interval: The 90% interval of whichever of those two is given.
-        pattern: What is systematic about its errors, in words; None if nothing was found.
+        rows: The number of rows that have both labels.
+        share: The fraction of those rows on which the labels agree. It is None for regression.
+        mean_difference: The mean absolute difference between the labels. It is None for classification.
+        interval: The 90% interval of `share` or of `mean_difference`.
+        pattern: A description of the supplier's systematic errors, or None if none were found.
     """
 
     rows: int
@@ -35,11 +35,14 @@ class Agreement:
 
 @dataclass(frozen=True, kw_only=True)
 class SupplierOption:
-    """One supplier at one number of votes a row.
+    """The result for one supplier at one number of votes per row.
 
     Attributes:
-        curve: The measured loss of training on these labels alone, scored on the trusted ones.
-        plan: It counts rows, and prices each with all its votes.
+        supplier: The supplier's name.
+        votes: The number of votes per row.
+        agreement: How well the combined votes agree with the trusted labels.
+        curve: The learning curve from training on these labels alone, and testing on the trusted ones.
+        plan: The plan for this option. It counts rows, and the price of a row includes all its votes.
     """
 
     supplier: str
@@ -51,14 +54,18 @@ class SupplierOption:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SupplierComparison(Shown, LearnerComparison):
-    """Which supplier costs least in all. `plans` has each one's plan at its best number of votes.
+    """A ranking of suppliers by total cost, as `compare_suppliers` returns it.
+
+    It has the fields of a `LearnerComparison`, with suppliers in place of learners. `plans` holds each
+    supplier's plan at its best number of votes.
 
     Attributes:
-        votes: That number of votes a row, by supplier.
-        options: Every supplier at every number of votes that was compared.
-        trusted_rows_needed: About how many more rows need a trusted label, and each supplier's, to carry
-            the choice. It is 0 if there are enough, or if more would not settle it.
-        warnings: What to know before acting, about any supplier.
+        votes: The best number of votes per row for each supplier.
+        options: The results for every supplier at every number of votes that was compared.
+        trusted_rows_needed: About how many rows to add to the pilot to settle the choice. Each needs a
+            trusted label and a label from every supplier. It is 0 if the pilot is large enough, or if more
+            rows would not help.
+        warnings: What you should know about any of the suppliers before you act.
     """
 
     votes: dict[str, int]
@@ -73,17 +80,21 @@ class SupplierComparison(Shown, LearnerComparison):
 
     @property
     def agreement(self) -> dict[str, Agreement]:
-        """Of each supplier's single labels. `options` has that of several votes."""
+        """The agreement of each supplier's single labels. For several votes, see `options`."""
         return {option.supplier: option.agreement for option in self.options if option.votes == 1}
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The total cost of each size with each supplier; for a goal, their forecasts."""
+        """Plot each supplier's total cost against the training size, or its forecast if there is a goal.
+
+        Args:
+            ax: The matplotlib axes to draw on. By default, a new figure is made.
+        """
         from dataworth.report.plots.suppliers import plot_suppliers
 
         return plot_suppliers(self, ax)
 
     def to_dict(self) -> dict[str, Any]:
-        """The leading plan's fields, and the comparison's, as `--json` prints them."""
+        """Return the leading plan and the comparison as plain JSON types, as `--json` prints them."""
         options = [
             {
                 "supplier": each.supplier,

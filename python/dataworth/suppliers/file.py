@@ -65,7 +65,7 @@ def _suppliers(table: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
         elif isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
             yield from ((_name(each, None if key in _LISTS else key), each) for each in value)
         elif key in ("labels", "name"):
-            raise InputError(f"{key} stands above the first supplier. {_EXAMPLE}.")
+            raise InputError(f"{key} is above the first supplier. {_EXAMPLE}.")
         else:
             raise unknown_name("key", key[:50], KEYS)
 
@@ -83,7 +83,7 @@ def _columns(name: str, entry: dict[str, Any]) -> list[str]:
         return columns
     if parts := [key for key, value in entry.items() if isinstance(value, dict) and key not in KEYS]:
         dotted = quoted(f"{name}.{parts[0]}").replace("'", '"')
-        raise InputError(f"a point in a supplier's name splits it in two. Put it in quotes: [{dotted}].")
+        raise InputError(f"a dot in a supplier's name splits it in two. Put it in quotes: [{dotted}].")
     raise InputError(
         f'{quoted(name)} does not name the column of its labels. Add labels = "a column" below its heading, '
         'or labels = ["vote_1", "vote_2", "vote_3"] for repeated votes.'

@@ -57,15 +57,15 @@ def prepare_pilot(
     [trainer] = experiment.work.trainers
     if not isinstance(trainer, Trainer):
         raise InputError(
-            "A function fetches its own labels, so it cannot be trained on a supplier's. Give a named "
-            "learner or a scikit-learn estimator."
+            "A learner that is a function fetches its own labels, so it cannot be trained on a supplier's. "
+            "Give a named learner or a scikit-learn estimator."
         )
     if trainer.labels.values.ndim > 1:
         raise InputError("Suppliers are compared on one target at a time. Give y as a single column.")
     if experiment.data.rounds is not None:
         raise InputError(
-            "Chosen rows are harder than most, so they would misjudge every supplier. Compare suppliers on "
-            "rows that were drawn at random, and leave out ",
+            "Chosen rows are harder than most, so they would give a biased comparison. Compare suppliers "
+            "on rows that were drawn at random, and leave out ",
             Argument("chosen"),
             ".",
         )
@@ -198,7 +198,10 @@ def _check_labels(name: str, votes: Votes, truth: Floats) -> None:
             f"that label, and each supplier's, for {ENOUGH_TRUSTED_ROWS - rows} more rows, drawn at random."
         )
     if np.nanmin(labels) == np.nanmax(labels):
-        raise InputError(f"{name} gave every row the same label, so it teaches nothing. Check its labels.")
+        raise InputError(
+            f"{name} gave every row the same label, so a model cannot learn from its labels. Check its "
+            "labels."
+        )
 
 
 def _designs(

@@ -1,4 +1,4 @@
-"""What a supplier offers, and what a row costs at several votes."""
+"""The `Supplier` class, and the price of a row that gets several votes."""
 
 import math
 from collections.abc import Sequence
@@ -20,14 +20,14 @@ SHARED_PRICES = _MAY_BE_ZERO | {
 
 @dataclass(frozen=True, eq=False)
 class Supplier:
-    """A source of labels, such as experts, a crowd or an LLM, with its labels for the rows of a pilot.
+    """A source of labels, such as experts, a crowd or a language model.
 
     Args:
-        name: What to call it.
-        labels: Its label for each row of `X`: an array or a column's name, or several of them for repeated
-            votes. A missing value marks a row that it did not label.
-        costs: Its price list, which counts labels: three votes on a row are three examples. Prices that
-            are the same for all suppliers, such as that of an error, need only be given by one of them.
+        name: The supplier's name.
+        labels: The supplier's label for each row of the pilot, as an array or a column name. For repeated
+            votes, give a list of these. A missing value marks a row that it did not label.
+        costs: Its prices, which count labels: three votes on a row are three examples. Prices that are the
+            same for all suppliers, such as `per_error`, need only be given for one of them.
     """
 
     name: str
@@ -42,7 +42,7 @@ class Supplier:
 
 
 def checked_offers(offers: Sequence[Supplier]) -> list[Supplier]:
-    """The offers, each with the prices that are the same for all, whichever of them gives those."""
+    """Check the offers, and copy the shared prices from any of them to all of them."""
     if not (isinstance(offers, list | tuple) and offers and all(isinstance(x, Supplier) for x in offers)):
         raise InputError("The offers must be a list of suppliers, each as Supplier(name, labels=, costs=).")
     names = [offer.name for offer in offers]
@@ -58,13 +58,13 @@ def checked_offers(offers: Sequence[Supplier]) -> list[Supplier]:
             ):
                 raise InputError(
                     f"{key} is {value!r} for {offer.name!r}, but {shared[key]!r} for another supplier. It "
-                    "does not depend on who labels the rows, so give all suppliers the same."
+                    "does not depend on who labels the rows, so give all suppliers the same value."
                 )
     return [replace(each, costs=each.costs.replace(**shared)) for each in offers]
 
 
 def costs_per_row(costs: Costs, votes: int) -> Costs:
-    """The price list in rows, where each row takes so many labels."""
+    """Convert a price list from labels to rows, where each row gets `votes` labels."""
     if votes == 1:
         return costs
     return costs.replace(

@@ -1,4 +1,4 @@
-"""What a pilot showed about each supplier. No price has a part in it."""
+"""What a pilot showed about each supplier. It does not depend on any price."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ ENOUGH_TRUSTED_ROWS = 200
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
-    """One supplier at one number of votes a row.
+    """One supplier at one number of votes per row.
 
     Attributes:
         curve: The loss of training on its labels alone, scored on the trusted ones.

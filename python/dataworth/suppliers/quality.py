@@ -1,7 +1,7 @@
-"""What a supplier's labels teach, beside trusted ones.
+"""How much a supplier's labels are worth, compared with trusted labels.
 
-Errors in labels do two kinds of harm. Random ones only dilute: more rows make up for them. Systematic ones
-are learnt, and no number of rows removes them. A pilot shows neither exactly, so a supplier is described by
+Errors in labels do two kinds of harm. More rows make up for random errors. The model learns systematic
+errors, and no number of rows removes them. A pilot shows neither exactly, so a supplier is described by
 several equally likely pairs of the two.
 """
 

@@ -37,12 +37,12 @@ class Votes:
     notices: tuple[Notice, ...]
 
     def has(self, count: int) -> NDArray[np.bool_]:
-        """Which rows have at least so many votes."""
+        """Which rows have at least this many votes."""
         return ~np.isnan(self.table[:, count - 1])
 
     @property
     def counts(self) -> list[int]:
-        """The numbers of votes a row that can be compared."""
+        """The numbers of votes per row that can be compared."""
         usual = _VOTES_ON_CLASSES if self.are_classes else _VOTES_ON_TARGETS
         least = _LEAST_SHARE_WITH_VOTES * self.has(1).sum()
         return [count for count in usual if count <= self.table.shape[1] and self.has(count).sum() >= least]
@@ -73,7 +73,10 @@ def vote_columns(supplier: Supplier, table: Any) -> list[Values]:
         given = [given]
     for name in (each for each in given if isinstance(each, str) and each not in names):
         if not names:
-            raise InputError(f"The labels of {supplier.name!r} name a column, but X is no data frame.")
+            raise InputError(
+                f"The labels of {supplier.name!r} name a column, but X is not a data frame. Give the labels "
+                "as an array."
+            )
         raise unknown_name("column", name, names)
     columns = [table[names[each]] if isinstance(each, str) else each for each in given]
     return [one_per_row(f"The column of labels of {supplier.name!r}", each, rows) for each in columns]
@@ -135,4 +138,9 @@ def _unknown_labels(
     found = f"{count:,} labels from {name} are not {expected}: {listed(unknown)}."
     if count > _MOST_UNKNOWN_SHARE * (count + usable):
         raise InputError(f"{found} Correct them, or leave them empty where it gave no label.")
-    return (Notice("unknown-labels", f"{found} They count as missing, which may flatter that supplier."),)
+    return (
+        Notice(
+            "unknown-labels",
+            f"{found} They count as missing, which may make that supplier look better than it is.",
+        ),
+    )

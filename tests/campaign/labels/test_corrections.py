@@ -67,7 +67,7 @@ def test_a_whole_numbered_target_can_be_corrected_to_a_fraction():
     campaign = dw.Campaign(FEE_PRICES, rows, "label", **QUICK | {"learner": "tree"})
     assert campaign.correct(labels=[0.5, 9], rows=[2, 3]).changed == 1
     assert campaign.data()[1][:4].tolist() == [0, 1, 0.5, 9]
-    with pytest.raises(dw.InputError, match="only among classes"):
+    with pytest.raises(dw.InputError, match="only for classification"):
         campaign.recheck(1)
 
 

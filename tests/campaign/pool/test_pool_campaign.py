@@ -228,7 +228,7 @@ def test_rows_that_another_tool_chose_are_noticed_and_once_marked_do_not_score()
     assert "delivery-looks-chosen" not in codes(campaign.tell(X[300:700], y[300:700], dry_run=True))
     delivery = campaign.tell(X[rows[300:]], y[rows[300:]])
     assert codes(delivery) == ["delivery-looks-chosen", "unordered-delivery"]
-    assert "read too high" in delivery.warnings[0].message
+    assert "overestimates the loss" in delivery.warnings[0].message
     unmarked = campaign.measure().mean_error[-1]
     campaign.withdraw(delivery.number)
     assert codes(campaign.tell(X[rows[300:]], y[rows[300:]], chosen=True)) == ["unordered-delivery"]

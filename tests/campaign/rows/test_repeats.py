@@ -117,7 +117,7 @@ def test_a_file_of_corrected_labels_is_refused(campaign, corrections):
 def test_corrections_among_new_rows_are_left_out_and_named(campaign):
     delivery = campaign.tell(pl.concat([ROWS[500:], flipped(ROWS[:2], every=1)]), dry_run=True)
     assert (delivery.examples, codes(delivery)) == (200, ["corrected-labels", "unordered-delivery"])
-    assert "2 rows that came before (row 201, 202)" in delivery.warnings[0].message
+    assert "2 rows that the campaign already has (row 201, 202)" in delivery.warnings[0].message
 
 
 def test_the_advice_of_the_refusal_works():

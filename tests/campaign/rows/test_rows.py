@@ -192,7 +192,7 @@ def test_a_table_s_path_is_read_with_the_campaign_s_options(tmp_path):
         ({"measuring": {"cv": 1}}, "cv is 1"),
         ({"measuring": {"metric": print}}, "a ledger cannot keep"),
         ({"forecasting": {"family": "cubic"}}, "no family 'cubic'"),
-        ({"learner": lambda train, test: 0.5}, "tell the campaign the curve"),
+        ({"learner": lambda train, test: 0.5}, "give that curve to the campaign"),
     ],
 )
 def test_options_that_cannot_work_leave_no_file(tmp_path, options, message):
@@ -215,7 +215,7 @@ def test_a_ledger_calls_no_code_of_its_own_choosing(tmp_path, learner, is_made_a
         NUMBERS[300:], LABELS[300:]
     )
     if not is_made_again:
-        with pytest.raises(dw.InputError, match="Give that learner again"):
+        with pytest.raises(dw.InputError, match="give it again with --learner"):
             dw.Campaign.open(path).measure()
     with pytest.raises(dw.InputError, match="not forest"):
         dw.Campaign.open(path, learner="forest")

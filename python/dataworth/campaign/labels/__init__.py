@@ -1,1 +1,1 @@
-"""Who labelled the rows in hand, how far to trust that, and putting wrong labels right."""
+"""The suppliers of a campaign's labels, and finding and correcting wrong labels."""

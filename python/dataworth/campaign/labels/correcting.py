@@ -168,7 +168,7 @@ def _correction(
 
 
 def _find(books: Books, held: StoredRows, rows: StoredRows, numbers: Ints) -> Ints:
-    """The position in hand of each row, by any id that it has, or else by its values."""
+    """The position in the data of each row, by any id that it has, or else by its values."""
     options, columns = books.setup.measuring, rows.frame.columns
     dropped = dropped_columns(held, options)
     ids = [
@@ -194,8 +194,8 @@ def _find(books: Books, held: StoredRows, rows: StoredRows, numbers: Ints) -> In
     lacking = set(held.frame.columns) - {held.target, *named_columns(held, options), *ids, *features}
     if both is None or lacking or not features:
         raise InputError(
-            "These rows cannot be matched with those in hand. Give them a column of ids, or all the features "
-            f"in the same form as before. {_NOTHING_CHANGED}"
+            "These rows cannot be matched with the campaign's rows. Give them a column of ids, or all the "
+            f"features in the same form as before. {_NOTHING_CHANGED}"
         )
     return _by_values(held, rows, features, numbers)
 
@@ -243,8 +243,8 @@ def _by_values(held: StoredRows, rows: StoredRows, features: list[str], numbers:
         if others.get(kinds[at], {label}) != {label}
     ]:
         raise InputError(
-            f"Row {listed(unclear)} has the same features as several rows in hand. Give all its copies, or "
-            f"a column of ids. {_NOTHING_CHANGED}"
+            f"Row {listed(unclear)} has the same features as several rows of the campaign. Give all its "
+            f"copies, or a column of ids. {_NOTHING_CHANGED}"
         )
     return found
 

@@ -1,4 +1,4 @@
-"""Finds the doubtful labels in hand, and weighs checking them against buying new rows."""
+"""Finds the doubtful labels owned, and weighs checking them against buying new rows."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,7 +24,7 @@ from dataworth.model.wording import Interval
 from dataworth.pools.evidence import Bools
 from dataworth.pools.forecast import PoolForecast
 
-# So many checks show how often doubtful labels are wrong, to within about ten points.
+# This many checks show how often doubtful labels are wrong, to within about ten points.
 FIRST_BATCH = 50
 _COUNTS = 60
 _LEAST_PROBABILITY = 0.003
@@ -34,7 +34,7 @@ _SEVERITY = (-0.2, 0.5)
 # The Beta distribution of the share of that harm which more rows would not remove.
 _SYSTEMATIC_SHARE = (1, 2)
 # Any changed label moves the trained model a little, for better or worse.
-_LUCK = 2
+_REFIT_NOISE = 2
 
 
 class _Doubts(NamedTuple):
@@ -53,12 +53,12 @@ def recheck_of(
     labels, costs, limits = experiment.data.labels, books.terms[-1].costs, books.limits()
     if labels is None or labels.classes is None:
         raise InputError(
-            "Doubtful labels can be found only among classes, and these are regression targets. Replace any "
-            "that you know to be wrong with 'campaign correct' (correct() in Python)."
+            "Doubtful labels can be found only for classification, and this task is regression. Replace "
+            "any that you know to be wrong with 'campaign correct' (correct() in Python)."
         )
     doubts = _find_doubts(books, experiment)
     if not (left := doubts.order.size):
-        raise InputError("Every label has been checked, so there is none left to doubt.")
+        raise InputError("Every label has been checked, so there is none left to list.")
     counts = np.union1d(
         np.geomspace(min(10, left), left, _COUNTS).round().astype(int), min(FIRST_BATCH, left)
     )
@@ -147,9 +147,9 @@ def _gains(forecast: Forecast, fixed: Floats, wrong: Floats, classes: int, rows:
     constant = max(curve.baseline_error or 0, now)
     worst = rng.uniform(constant, max(constant, (1 - 1 / classes) * (curve.metric == "error")), (DRAWS, 1))
     gains = now - np.maximum(undiluted - np.expm1(bias) * (worst - undiluted), 0)
-    luck = rng.permutation(ndtri((np.arange(DRAWS) + 0.5) / DRAWS))[:, None]
-    spread = _LUCK * (np.sqrt(now) if curve.is_rate else now) * np.sqrt(fixed + 1) / rows
-    return np.asarray(gains + luck * spread)
+    noise = rng.permutation(ndtri((np.arange(DRAWS) + 0.5) / DRAWS))[:, None]
+    spread = _REFIT_NOISE * (np.sqrt(now) if curve.is_rate else now) * np.sqrt(fixed + 1) / rows
+    return np.asarray(gains + noise * spread)
 
 
 def _find_doubts(books: Books, experiment: Experiment) -> _Doubts:

@@ -1,4 +1,4 @@
-"""Whether checking the most doubtful labels beats buying new rows."""
+"""The `Recheck` class: advice on checking doubtful labels."""
 
 from __future__ import annotations
 
@@ -16,24 +16,34 @@ SURE = 0.9
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Recheck:
-    """What `Campaign.recheck` gives. The figures are for checking all of `rows`, and intervals are 90%.
+    """The most doubtful labels and whether to check them, as `Campaign.recheck` returns it.
+
+    The figures assume that you check all of `rows`.
 
     Attributes:
-        beats_buying: Whether checking is expected to pay, and to gain more than its cost would in new rows.
-        chance: The chance of that.
-        rows: The positions in `Campaign.data()` of the labels to check, most doubtful first. If checking
-            does not beat buying, they are still the most doubtful ones.
-        pool_rows: Their positions in the pool, or -1.
-        labels: Their present labels.
-        suggested: The other class that the model finds likeliest for each.
-        chances: The chance that each is wrong.
-        cost: The price of checking them.
-        wrong: How many are expected to be wrong.
-        gain: The expected fall in the loss once those are corrected.
-        saving: What that is worth, less `cost`. None where errors have no price.
-        new_rows: How many new examples `cost` would buy instead, without the order's fee.
-        buying_gain: The fall in the loss that those would bring.
-        checked: How many earlier checks the estimate rests on.
+        beats_buying: Whether checking is expected to gain more than it costs, and more than spending the same
+            money on new rows.
+        chance: The probability that checking beats buying.
+        rows: The positions in `Campaign.data()` of the labels to check, most doubtful first. They are listed
+            even if checking does not beat buying.
+        pool_rows: For each row, its position in the pool, or -1.
+        labels: The present label of each row.
+        suggested: For each row, the other class that the model finds most likely.
+        chances: For each row, the probability that its label is wrong.
+        cost: The cost of the checks.
+        wrong: The expected number of wrong labels among the rows.
+        wrong_interval: The 90% interval of `wrong`.
+        gain: The expected fall in the loss once those labels are corrected.
+        gain_interval: The 90% interval of `gain`.
+        saving: The value of the gain minus `cost`, or None if errors have no price.
+        saving_interval: The 90% interval of `saving`, or None.
+        new_rows: The number of new examples that `cost` would buy instead, ignoring the order fee.
+        buying_gain: The expected fall in the loss from those new examples.
+        checked: The number of earlier checks that the estimate is based on.
+        metric: The name of the loss.
+        unit: What `new_rows` counts, such as "examples".
+        costs: The current prices.
+        warnings: What you should know before you act.
     """
 
     beats_buying: bool
@@ -60,12 +70,12 @@ class Recheck:
 
     @property
     def confident(self) -> bool:
-        """Whether the answer has a chance of 90% or more, and no warning is serious."""
+        """Whether the answer is at least 90% likely to be right, and no warning is serious."""
         is_sure = (self.chance if self.beats_buying else 1 - self.chance) >= SURE
         return is_sure and not any(each.serious for each in self.warnings)
 
     def to_dict(self) -> dict[str, Any]:
-        """In JSON's types, as `--json` prints it."""
+        """Return the result as plain JSON types, as `--json` prints it."""
         return dict(plain(self)) | {"rows": self.rows.tolist(), "confident": self.confident}
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""A measurement in which every label trains the fits, and only trusted ones score them."""
+"""A measurement in which all labels are used for training, and only trusted ones for testing."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ _TEST_ROWS_REUSED = (
 
 
 def scored_on_trusted_rows(books: Books, experiment: Experiment) -> tuple[Experiment, int]:
-    """The experiment, and how many rows score it. A fixed test set is trusted."""
+    """The experiment with only trusted test rows, and their number. A fixed test set is trusted."""
     data, work = experiment.data, experiment.work
     if data.fixed_test.size:
         return experiment, data.fixed_test.size
@@ -34,12 +34,12 @@ def scored_on_trusted_rows(books: Books, experiment: Experiment) -> tuple[Experi
     if count < LEAST_RANDOM_ROWS:
         raise InputError(
             f"Labels from {names} are not trusted, and only {counted(count, 'random rows')} with a trusted "
-            "label can score the fits. Add 100 or more from a supplier that you trust. If you do trust these "
-            "labels, change the campaign with --trusted NAME (trusted= in Python)."
+            "label can be used for testing. Add 100 or more from a supplier that you trust. If you do "
+            "trust these labels, change the campaign with --trusted NAME (trusted= in Python)."
         )
     message = (
-        f"The {counted(int(np.sum(~is_trusted)), 'labels')} from {names} train the fits, but are not trusted "
-        f"to score them. The loss was measured on {count:,} trusted labels."
+        f"The {counted(int(np.sum(~is_trusted)), 'labels')} from {names} are not trusted, so they are used "
+        f"for training but not for testing. The loss was measured on {count:,} trusted labels."
     )
     work = replace(work, runs=tuple(run for run in runs if run.test.size))
     notices = (*experiment.notices, Notice("untrusted-labels", message))
@@ -49,7 +49,7 @@ def scored_on_trusted_rows(books: Books, experiment: Experiment) -> tuple[Experi
 
 
 def with_next_supplier_last(books: Books, experiment: Experiment) -> Experiment:
-    """Its rows join the training subsets last, so that the end of the curve shows what its labels add."""
+    """Put the next supplier's rows last in the subsets, so that the curve's end shows what they add."""
     data, request = experiment.data, experiment.request
     rounds = np.zeros(data.owned, np.int64) if data.rounds is None else data.rounds
     rounds = rounds + (rounds.max() + 1) * source_of_rows(books, books.terms[-1].supplier)

@@ -1,4 +1,4 @@
-"""Whose labels the rows in hand have, and whether the forecast can speak for the next supplier."""
+"""Which supplier labelled each row, and whether the forecast applies to the next supplier."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ _LAST_STEP = 0.3
 
 
 def source_of_rows(books: Books, supplier: str | None) -> Bools:
-    """Which rows in hand have labels like this supplier's. All trusted labels count as alike."""
+    """Which rows owned have labels like this supplier's. All trusted labels count as alike."""
     return np.repeat(
         [books.source_of(each.supplier) == books.source_of(supplier) for each in books.deliveries],
         [each.row_count for each in books.deliveries],
@@ -66,13 +66,13 @@ def untested_supplier(books: Books) -> list[Notice]:
         return []
     if books.source_of(terms.supplier) is None:
         message = (
-            "The curve ends with labels that are not trusted, and the next ones are. They may teach more "
-            "than this forecast says. To find out, add a trial batch of them."
+            "The end of the curve was measured on untrusted labels, but the next order is for trusted "
+            "ones. They may help more than this forecast says. To find out, add a trial batch of them."
         )
     else:
         message = (
-            f"The curve has few or no labels from {terms.supplier}, so this plan takes them to be as good as "
-            f"the earlier ones. Take no more than {books.owned:,} at first, add them with --final "
+            f"The curve has few or no labels from {terms.supplier}, so this plan assumes that they are as "
+            f"good as the earlier ones. Buy no more than {books.owned:,} at first, add them with --final "
             "(final=True in Python), and plan again. That measures how much they help."
         )
         if books.pool.parts and books.setup.rows is None:

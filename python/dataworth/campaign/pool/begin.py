@@ -80,7 +80,7 @@ def further_part(books: Books, pool: GivenPool, *, all_new: bool) -> PoolPart:
     if books.owned and not books.row_files:
         raise InputError(
             "This campaign began with errors measured elsewhere, so it has no model to choose rows with. "
-            "Begin a new one from the labelled rows."
+            "Start a new campaign from the labelled rows."
         )
     options, id_column = books.setup.measuring, books.setup.pool_id
     held = any_rows_in_hand(books)
@@ -181,8 +181,8 @@ def _without_overlap(
     ):
         chosen = np.where(suspects, chosen.max() + 1, chosen)
         message = (
-            f"{suspects.sum():,} of the labelled rows are also in the pool, and have no {ORDER_ID}. They are "
-            "taken to have been chosen from it, all in one round. Keep that column when you add a labelled "
+            f"{suspects.sum():,} of the labelled rows are also in the pool, and have no {ORDER_ID}. They "
+            "are treated as chosen from it, all in one round. Keep that column when you add a labelled "
             "file to the data, since it says how each row was picked."
         )
         warnings.append(Notice("rows-from-pool", message))

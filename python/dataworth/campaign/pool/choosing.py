@@ -26,7 +26,7 @@ def first_batch(books: Books, size: int) -> Batch:
     """Random rows, for a campaign that has too few labels to train on."""
     if books.buys_groups:
         raise InputError(
-            f"Groups are chosen from a pool only once {LEAST_ROWS} are labelled. Add some first."
+            f"Groups are chosen from a pool only after {LEAST_ROWS} have been labelled. Add some first."
         )
     left = np.setdiff1d(np.arange(books.pool.size), books.taken_rows)
     rows = np.random.default_rng(books.setup.measuring.get("random_state") or 0).choice(left, size, False)

@@ -79,7 +79,9 @@ def check_file_to_label(
 
 def check_order_file(books: Books, path: FilePath) -> None:
     if not books.pool.parts:
-        raise InputError("This campaign has no pool, so it names no rows to label. Add a pool to it first.")
+        raise InputError(
+            "This campaign has no pool, so it cannot list rows to label. Add a pool to it first."
+        )
     target = books.pool.parts[0].target
 
     def kept_labels(ids: pl.Series) -> list[pl.Series]:

@@ -88,9 +88,9 @@ def check_unswapped(known: StoredRows, rows: StoredRows, ignored: Collection[str
     others = matcher.by_values(names)
     if (is_swapped := (others >= 0) & (matcher.agreement(names, others).sum(axis=1) > fits)).any():
         raise InputError(
-            f"Row {listed(f'{each:,}' for each in numbers[is_swapped])} has the id of one row and the values "
-            "of another, as when only some columns were sorted. Put that right, or keep only the ids and "
-            "labels if those belong together. Nothing was added."
+            f"Row {listed(f'{each:,}' for each in numbers[is_swapped])} has the id of one row and the "
+            "values of another, which happens when only some columns are sorted. Fix the file. If each "
+            "label still belongs to its id, you can keep just those two columns. Nothing was added."
         )
 
 

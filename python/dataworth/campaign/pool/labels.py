@@ -1,4 +1,4 @@
-"""Labels as they come back from labellers and spreadsheets, spelt like the labels in hand."""
+"""Labels as they come back from labellers and spreadsheets, spelt like the labels owned."""
 
 import polars as pl
 

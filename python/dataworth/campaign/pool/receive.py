@@ -45,7 +45,7 @@ def label_arrival(books: Books, given: GivenLabels) -> Arrival:
     held, positions = any_rows_in_hand(books), _positions(books, given)
     labels = _spelt(held, one_target("labels", given.labels, positions.size))
     if held is not None and given.pool_rows is None and given.order is None and _is_retry(books, labels):
-        return repeated("These are the labels of the order before, which were added.")
+        return repeated("These are the labels of the previous order, which were added before.")
     return _arrival(books, held, positions, labels, np.zeros(positions.size, np.int64), None)
 
 
@@ -178,7 +178,9 @@ def _arrival(
         if is_changed.any():
             warnings.append(corrected_labels(places[is_old][is_changed], has_new=has_new))
         if same := int(np.sum(~is_changed)):
-            warnings.append(Notice("repeated-rows", f"Left out {counted(same, 'rows')} that came before."))
+            warnings.append(
+                Notice("repeated-rows", f"Left out {counted(same, 'rows')} that were added before.")
+            )
     if not has_new:
         return repeated("These labels were added before.")
     if skipped.size:
@@ -222,8 +224,8 @@ def one_label_each(positions: Ints, labels: pl.Series) -> Ints:
     disputed = rows.filter("has_label").filter(pl.col("label").n_unique().over("position") > 1)
     if len(disputed):
         raise InputError(
-            f"The same row comes with different labels (row {listed(disputed['index'] + 1)}). "
-            f"Keep one label for each, or merge them with --merge-by. {_NOTHING_ADDED}"
+            f"The same row is given different labels (row {listed(disputed['index'] + 1)}). Keep one label "
+            f"for each, or merge them with --merge-by. {_NOTHING_ADDED}"
         )
     kept = rows.sort("has_label", descending=True, maintain_order=True).unique("position", keep="first")
     return np.sort(kept["index"].to_numpy()).astype(np.int64)

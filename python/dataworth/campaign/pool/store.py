@@ -72,7 +72,7 @@ class Pool:
         )
 
     def like(self, held: StoredRows | None, rows: StoredRows) -> StoredRows:
-        """Rows of the pool in the layout of those in hand. Refuses other columns by name."""
+        """Rows of the pool in the layout of those owned. Rejects other columns by name."""
         target = self.parts[0].target if held is None else held.target
         frame = rows.frame.drop(rows.target, target, ORDER_ID, strict=False)
         if self.id_column not in (
@@ -80,7 +80,7 @@ class Pool:
         ):
             frame = frame.drop(self.id_column or [], strict=False)
         if held is not None:
-            # The pool need not have a column that is no feature, and may hold other kinds of value there.
+            # The pool need not have a column that is not a feature, and may hold other kinds of value there.
             unused = set(dropped_columns(held, self.options)) - set(needed_columns(self.options))
             frame = frame.with_columns(_fitted(frame, held.frame[name]) for name in unused)
         rows = replace(rows, frame=frame.with_columns(pl.lit(None).alias(target)), target=target)
@@ -160,7 +160,7 @@ def _written_of(
 
 
 def _in_order_of(positions: Ints, frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """The frames have the rows at the sorted positions. Parts may differ in columns that are no features."""
+    """The frames have the rows at the sorted positions. Parts may differ in columns that are not features."""
     same_columns = all(frame.columns == frames[0].columns for frame in frames)
     joined: pl.DataFrame = (
         joined_frames(frames) if same_columns else pl.concat(frames, how="diagonal_relaxed")
@@ -181,7 +181,7 @@ def _fitted(frame: pl.DataFrame, like: pl.Series) -> pl.Expr:
 
 
 def _is_usable_as_given(features: Any, held: StoredRows) -> bool:
-    """Otherwise it is converted as the rows in hand were, which copies nothing of a polars frame."""
+    """Otherwise it is converted as the rows owned were, which copies nothing of a polars frame."""
     if is_sparse(features) or isinstance(features, np.ndarray):
         return True
     if held.container != "pandas" or not is_frame(features) or isinstance(features, pl.DataFrame):

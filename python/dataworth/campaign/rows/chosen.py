@@ -25,7 +25,7 @@ _NOTABLE = 0.65
 def find_choosing(
     held: StoredRows, rounds: Ints | None, new: StoredRows, learner: Any, options: MeasureOptions
 ) -> list[Notice]:
-    """Models trained on parts of the rows in hand judge the delivery, and the unseen random rows."""
+    """Models trained on parts of the rows owned judge the delivery, and the unseen random rows."""
     rng = np.random.default_rng(0)
     places = rng.permutation(len(held))[:_MOST_ROWS]
     is_random = np.ones(places.size, dtype=bool) if rounds is None else rounds[places] == 0
@@ -41,7 +41,7 @@ def find_choosing(
                 judge = candidates.judge_on(np.flatnonzero(folds != fold))
                 scored = np.flatnonzero(folds == fold)
                 shares[0][scored] = judge.of_labelled(scored).margins
-                # Each delivered row is judged by one model, as each row in hand is.
+                # Each delivered row is judged by one model, as each owned row is.
                 shares[1][fold::_FOLDS] = judge.of_pool(candidates.pool.features).margins[fold::_FOLDS]
     except DataworthError:
         # Measuring will explain a learner that fails, and the delivery must not be lost over it.
@@ -52,8 +52,8 @@ def find_choosing(
         return []
     message = (
         "The delivery looks chosen, as by active learning: the model is less sure of its typical row than "
-        f"of {share:.0%} of random rows. Cross-validation on such rows will read too high, often several "
-        "times. If they were chosen, withdraw the delivery and add it again with --chosen (chosen=True in "
-        "Python), so that only random rows score the model."
+        f"of {share:.0%} of random rows. Cross-validation on such rows overestimates the loss, often "
+        "several times over. If they were chosen, withdraw the delivery and add it again with --chosen "
+        "(chosen=True in Python), so that only random rows are used for testing."
     )
     return [Notice(LOOKS_CHOSEN, message, serious=True)]

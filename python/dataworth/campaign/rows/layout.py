@@ -1,4 +1,4 @@
-"""Whether new rows have the columns and classes of those in hand."""
+"""Whether new rows have the columns and classes of those owned."""
 
 import re
 from collections.abc import Mapping
@@ -45,7 +45,7 @@ def text_columns(held: StoredRows | None) -> list[str]:
 def in_campaign_layout(
     held: StoredRows, new: StoredRows, options: Mapping[str, Any], subject: str = "The new rows"
 ) -> StoredRows:
-    """`new` with the names, order and types of the columns in hand.
+    """`new` with the names, order and types of the campaign's columns.
 
     A nested field that is not a feature, such as drawn spans, may have other parts in each delivery.
     """
@@ -92,7 +92,7 @@ def _in_layout_of(held: StoredRows, new: StoredRows, subject: str) -> StoredRows
 
 
 def find_new_classes(held: StoredRows, new: StoredRows, subject: str = "delivery") -> list[Notice]:
-    """Refuses classes that are the earlier ones in another spelling."""
+    """Rejects classes that are the earlier ones in another spelling."""
     known, came = (set(rows.frame[rows.target].unique()) for rows in (held, new))
     unseen = sorted(came - known)
     if not unseen or is_regression(held):
@@ -109,7 +109,7 @@ def find_new_classes(held: StoredRows, new: StoredRows, subject: str = "delivery
     rows = int(new.frame[new.target].is_in(unseen).sum())
     message = (
         f"The {subject} has {counted(rows, 'rows')} of a class not seen before: {names}. Check that these "
-        "labels are meant."
+        "labels are correct."
     )
     return [Notice("new-classes", message, serious=True)]
 

@@ -1,4 +1,4 @@
-"""New rows: checked against those in hand, and then measured together with them."""
+"""New rows: checked against those owned, and then measured together with them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -66,8 +66,8 @@ def stored_rows(given: GivenRows, target: str | None, options: Mapping[str, Any]
 def ordinary_arrival(books: Books, given: GivenRows, learner: Any, *, all_new: bool) -> Arrival:
     if books.owned and not books.row_files:
         raise InputError(
-            "This campaign began with errors measured elsewhere, so it has no rows to add these to. Measure "
-            "them together with the earlier ones, and add that curve."
+            "This campaign began with errors measured elsewhere, so it has no rows to add these to. "
+            "Measure the loss with the new and the earlier rows together, and add that curve."
         )
     first = read_rows(books.row_files[:1]) if books.row_files else None
     rows, chosen = stored_rows(given, None if first is None else first.target, books.setup.measuring)
@@ -81,7 +81,7 @@ def ordinary_arrival(books: Books, given: GivenRows, learner: Any, *, all_new: b
 
 
 def row_arrival(books: Books, rows: StoredRows, chosen: Ints, learner: Any, *, all_new: bool) -> Arrival:
-    """Check new rows against those in hand. Rows that came before, or have no label, are left out.
+    """Check new rows against those owned. Rows that came before, or have no label, are left out.
 
     With a `learner`, they are also tested for having been chosen.
     """
@@ -117,8 +117,8 @@ def row_arrival(books: Books, rows: StoredRows, chosen: Ints, learner: Any, *, a
         warnings += _differences(books, held, rows.where(chosen == 0), learner)
     if not (examples := count_examples(held, rows, options)):
         raise InputError(
-            "This campaign buys groups, and these rows bring no new one. Add them together with the next "
-            "delivery. Nothing was added."
+            "This campaign buys groups, and these rows contain no new group. Add them together with the "
+            "next delivery. Nothing was added."
         )
     return Arrival(
         examples=examples,
@@ -169,7 +169,7 @@ def experiment_on_rows(books: Books, learner: Any, run_options: RunOptions) -> E
 
 
 def measuring_inputs(books: Books, run_options: RunOptions) -> tuple[StoredRows, MeasureOptions]:
-    """All the rows in hand, and the options to measure them with."""
+    """All the rows owned, and the options to measure them with."""
     rows, setup = rows_in_hand(books), books.setup
     options: dict[str, Any] = {**setup.measuring, **run_options}
     if setup.rows is not None:
@@ -203,7 +203,7 @@ def measurement_of(books: Books, curve: Curve, evidence: PoolEvidence | None = N
 
 
 def _rounds(books: Books) -> Ints | None:
-    """For each row in hand, 0 or the round that chose it. The parts of one order share their rounds."""
+    """For each owned row, 0 or the round that chose it. The parts of one order share their rounds."""
     if not any(each.chosen.any() for each in books.deliveries):
         return None
     rounds, latest = [], 0
@@ -254,10 +254,10 @@ def _check_named_columns(rows: StoredRows, options: dict[str, Any]) -> None:
 
 
 def corrected_labels(positions: NDArray[np.intp], *, has_new: bool) -> Notice:
-    """Refuses a delivery that has nothing but earlier rows, since to accept it would change nothing."""
+    """Rejects a delivery that has nothing but earlier rows, since to accept it would change nothing."""
     cause = (
-        f"The delivery gives another label to {counted(positions.size, 'rows')} that came before (row "
-        f"{listed(f'{each + 1:,}' for each in positions)}), as a file of corrections does."
+        f"The delivery gives another label to {counted(positions.size, 'rows')} that the campaign already "
+        f"has (row {listed(f'{each + 1:,}' for each in positions)}). It looks like a file of corrections."
     )
     fix = (
         "To replace the labels, give the file to 'campaign correct' (correct() in Python). "

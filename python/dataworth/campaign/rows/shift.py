@@ -50,14 +50,14 @@ def find_shift(
     )
     message = (
         f"The delivery is not distributed like the earlier rows. It differs in {names}. The curve assumes "
-        "that all rows are alike: ask the supplier what has changed."
+        "that all rows have the same distribution. Ask the supplier what has changed."
     )
     return [Notice("delivery-differs", message, serious=True)]
 
 
 def _sample(frame: pl.DataFrame, groups: str | None) -> pl.DataFrame:
     shuffled = frame[np.random.default_rng(0).permutation(len(frame))]
-    # Rows of one group are no independent evidence.
+    # Rows of one group are not independent evidence.
     return (shuffled.unique(groups, keep="first", maintain_order=True) if groups else shuffled)[:MOST_ROWS]
 
 

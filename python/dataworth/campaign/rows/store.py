@@ -30,8 +30,8 @@ from dataworth.readers.log import quoted
 LABEL = "dataworth label"
 FRAME_CONTAINERS = ("polars", "pandas")
 _SEVERAL_COLUMNS = (
-    "A campaign keeps one target column, and there are several. Give labels as a list of names for each row, "
-    "or measure the rows yourself and tell the campaign the curve."
+    "A campaign keeps one target column, and there are several. Give labels as a list of names for each "
+    "row, or measure the rows yourself and give the curve to the campaign."
 )
 _METADATA_KEY = "dataworth"
 _SPARSE_SCHEMA = pl.Schema({"values": pl.List(pl.Float64), "columns": pl.List(pl.Int64)})
@@ -139,7 +139,7 @@ def with_leading_zeros(frame: pl.DataFrame, zero_padded: Mapping[str, Sequence[s
 
 
 def read_rows(files: Sequence[bytes], *, without: str | None = None) -> StoredRows:
-    """The rows of several deliveries, one below the other. They are checked, as they may be a stranger's."""
+    """The rows of several deliveries, one below the other. They are checked, as they may be untrusted."""
     try:
         layout = json.loads(pl.read_parquet_metadata(io.BytesIO(files[0]))[_METADATA_KEY])
         if sum(map(count_rows, files)) > MOST_ROWS:
