@@ -80,7 +80,7 @@ def is_reused(learner, kept, X=None, *, package=dw):
     rows, y = blobs(40)
     done = []
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*all are trained afresh")
+        warnings.filterwarnings("ignore", ".*all are trained again")
         package.measure(
             learner, rows if X is None else X, y, keep_fits=kept, progress=lambda n, _: done.append(n), **ONCE
         )

@@ -1,1 +1,1 @@
-"""Measuring learning curves. `measure.py` goes through the steps, and each subpackage does one of them."""
+"""Measuring learning curves. `measure.py` runs the steps in order, and each subpackage does one step."""

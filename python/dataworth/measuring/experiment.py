@@ -52,12 +52,12 @@ def prepare_experiment(learners: Mapping[str, Any], request: Request, task: Task
         request.test is not None or request.sample_weight is not None or request.prices_mistakes
     ):
         raise InputError(
-            "A function scores itself on positions in X, so ",
+            "A function computes its own loss from positions in X, so ",
             Argument("test"),
             ", ",
             Argument("sample_weight"),
-            " and costs of mistakes cannot reach it. Apply them inside the function, and give a fixed split "
-            "as cv=[(train, test)].",
+            " and costs of mistakes cannot be passed to it. Apply them inside the function, and give a "
+            "fixed split as cv=[(train, test)].",
         )
     self_scored = all(are_functions)
     requested = requested_metric(request, self_scored=self_scored)
@@ -96,7 +96,7 @@ def _name_of_choice(given: str, chosen: str, taken: Sequence[str]) -> str:
 
 
 def scored_on_random_rows(experiment: Experiment) -> Experiment:
-    """Rows that were chosen for being hard still train the fits, but they would score them too harshly."""
+    """Remove chosen rows from the test sets. They are harder than future rows, so they inflate the loss."""
     rounds, work = experiment.data.rounds, experiment.work
     if rounds is None or experiment.data.fixed_test.size:
         return experiment
@@ -104,32 +104,34 @@ def scored_on_random_rows(experiment: Experiment) -> Experiment:
     scoring_rows = np.unique(np.concatenate([run.test for run in runs])).size
     if scoring_rows < LEAST_RANDOM_ROWS or not all(run.test.size for run in runs):
         message = (
-            f"Only {scoring_rows} rows that were drawn at random can score the fits, so the chosen rows "
-            "score them too. Chosen rows are harder than future ones, and the loss may read several times "
-            "too high. Label 100 or more random rows, or give a fixed test set or the unlabelled pool."
+            f"Only {scoring_rows} random rows are available as test rows, so the chosen rows are used as "
+            "test rows too. Chosen rows are harder than future rows, so the measured loss may be several "
+            "times too high. Label 100 or more random rows, or give a fixed test set or the unlabelled "
+            "pool."
         )
         return replace(
             experiment, notices=(*experiment.notices, Notice("few-random-rows", message, serious=True))
         )
     message = (
-        f"{np.count_nonzero(rounds):,} rows were chosen, so only {scoring_rows:,} random rows score the "
-        "fits. The curve is for rows that are chosen in the same way. Give the unlabelled pool for a "
-        "forecast that knows where it runs out."
+        f"{np.count_nonzero(rounds):,} rows were chosen, so only the {scoring_rows:,} random rows are used "
+        "as test rows. The curve applies to rows that are chosen in the same way. Give the unlabelled "
+        "pool, so that the forecast can allow for its useful rows running out."
     )
     notices = (*experiment.notices, Notice("chosen-rows", message))
     return replace(experiment, work=replace(work, runs=runs), notices=notices)
 
 
 def _task(learners: Mapping[str, Any], metric: Metric | None, request: Request) -> Task | None:
-    """The task that the metric and the estimators agree on, if any of them says."""
+    """The task that the metric and the estimators agree on, or None if none of them declares one."""
     claims = {task: name for name, learner in learners.items() if (task := task_of(learner))}
     # As in scikit-learn, a scorer object may score the other task, as MAE does a classifier of grades.
     if metric is not None and metric.task is not None and not (claims and callable(request.metric)):
         claims[metric.task] = f"the metric {metric.name}"
     if len(claims) > 1:
         raise InputError(
-            f"Classes are what {claims['classification']} is for, and amounts what {claims['regression']} is "
-            "for. Change one of them: mae, mse and rmse score amounts."
+            f"The tasks differ: {claims['classification']} is for classification, but "
+            f"{claims['regression']} is for regression. Change one of them. The regression metrics are mae, "
+            "mse and rmse."
         )
     return next(iter(claims), None)
 

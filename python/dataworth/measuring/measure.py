@@ -40,7 +40,7 @@ def measure_curves(
 ) -> list[Curve]:
     """Each of `learners` is a `Learner`, an estimator or a `LossFunction`.
 
-    With `tries_rivals`, a single learner that the caller named is checked against quick built-in ones.
+    With `tries_rivals`, a single learner that the caller named is compared with quick built-in learners.
     """
     is_named = len(learners) == 1 and next(iter(learners.values())) is not AUTO
     is_free = request.protocol is None and request.time_budget is None
@@ -58,8 +58,8 @@ def run_experiment(experiment: Experiment, *, tries_rivals: bool = False) -> lis
         notices += find_better_learner(data, work, results)
     if out_of_time:
         message = (
-            f"The time budget allowed {finished} of {len(runs)} runs, so the curve is noisier than it could "
-            "be."
+            f"The time budget allowed {finished} of {len(runs)} runs, so the curve is noisier than usual. "
+            "Give more time for a smoother curve."
         )
         notices.append(Notice("time-budget", message))
     shared = {
@@ -83,7 +83,7 @@ def _data_notices(experiment: Experiment) -> list[Notice]:
     if labels is None:
         return notices
     notices += find_rare_classes(labels, work.runs)
-    # A function's X may be no more than a list of file names, and the columns of a kernel are no features.
+    # A function's X may be no more than a list of file names, and the columns of a kernel are not features.
     trainers = [each for each in work.trainers if isinstance(each, Trainer)]
     if trainers and all(each.kernel_columns is None for each in trainers):
         notices += find_leaks(data, labels, first.subsets.order, first.test)
@@ -93,7 +93,7 @@ def _data_notices(experiment: Experiment) -> list[Notice]:
 
 
 def _settled_metric(work: Workload, results: Mapping[Fit, FitResult]) -> Metric:
-    """The fits of all learners decide together how scores become losses, so that their curves compare."""
+    """All learners share one conversion from scores to losses, so that their curves are comparable."""
     done = [
         result
         for fit, result in results.items()
@@ -138,8 +138,8 @@ def _assemble_curve(
     metric = work.metric.name
     if metric in RATES and losses.max() > 1:
         message = (
-            f"{name} returned {losses.max():g}, which is no rate, so the metric is named 'loss', not "
-            f"{metric!r}."
+            f"{name} returned {losses.max():g}, which is too large for a rate, so the metric is named "
+            f"'loss', not {metric!r}."
         )
         metric, notices = "loss", [*notices, Notice("not-a-rate", message)]
     if work.metric.decision_rule:
@@ -162,7 +162,7 @@ def _assemble_curve(
 
 
 def _baseline_error(work: Workload, runs: Sequence[Run], labels: Labels) -> float | None:
-    """The loss of the best answer that ignores the features, on the rows that scored the fits."""
+    """The loss of the best constant prediction, on the same test rows as the fits."""
     metric = work.metric
     if metric.task is None:  # A caller's own scorer may look at the features.
         return None
@@ -190,7 +190,7 @@ def _constant_models(labels: Labels, metric: Metric) -> list[Any]:
         return constant_models(labels, metric)
     if labels.classes is None:
         return [DummyRegressor(strategy="median" if "abs" in metric.name or metric.name == "mae" else "mean")]
-    # The commonest class is not always best: the rare one has a better F1, and the middle one a better MAE.
+    # The most common class is not always best: the rare one has a better F1, and the middle one a better MAE.
     try_each = metric.name in ("1-f1", "1-fbeta-score", "1-jaccard") or metric.task == "regression"
     constants = labels.classes.tolist() if try_each and len(labels.classes) <= MOST_PLAIN_CLASSES else []
     return [DummyClassifier(), *(DummyClassifier(strategy="constant", constant=[each]) for each in constants)]
@@ -217,7 +217,7 @@ def _failure_notices(name: str, failures: list[FailedFit], scored: list[Fit]) ->
     cause = Counter(failure.cause for failure in reversed(failures)).most_common(1)[0][0]
     message = (
         f"{len(failures):,} of {len(failures) + len(scored):,} fits of {name} failed, at {where}, and are "
-        f"left out. The commonest cause: {cause.rstrip('.')}."
+        f"left out. The most common cause: {cause.rstrip('.')}."
     )
     # What survives at the largest size may be only the easy splits, and the forecast leans on it most.
     return [Notice("failed-fits", message, serious=sizes[-1] >= max(fit.n for fit in scored))]

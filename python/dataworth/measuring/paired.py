@@ -25,12 +25,12 @@ class Model(NamedTuple):
 
 
 class PairedLosses(NamedTuple):
-    """Each model's loss on each block of the scoring rows.
+    """Each model's loss on each block of the test rows.
 
     Attributes:
         losses: A row for each model, and a column for each block.
-        weights: Each block's share of the scoring rows.
-        kept: For each model, the mean share of its training rows that trained what was scored.
+        weights: Each block's share of the test rows.
+        kept: For each model, the mean share of its training rows that cross-validation left for training.
     """
 
     losses: Floats
@@ -39,7 +39,7 @@ class PairedLosses(NamedTuple):
 
 
 def paired_losses(experiment: Experiment, models: Sequence[Model], scoring_rows: RowIndices) -> PairedLosses:
-    """A model itself scores the rows that it did not train on, and its own rows are cross-validated."""
+    """Each model predicts the rows that it did not train on. Its training rows are cross-validated."""
     data, metric = experiment.data, experiment.work.metric
     blocks = _blocks(experiment, scoring_rows)
     try:
@@ -61,7 +61,7 @@ def paired_losses(experiment: Experiment, models: Sequence[Model], scoring_rows:
 
 
 def _blocks(experiment: Experiment, rows: RowIndices) -> list[RowIndices]:
-    """Whole groups, dealt at random. Rows with times are cut into periods, as neighbours are alike."""
+    """Assign whole groups to blocks at random. Rows with times are cut into periods instead."""
     data, count = experiment.data, BLOCKS
     rows = np.random.default_rng(experiment.request.random_state).permutation(rows)
     if experiment.work.metric.needs_every_class and data.has_classes:
@@ -85,7 +85,7 @@ def _score(experiment: Experiment, model: Model, blocks: Sequence[RowIndices]) -
 
     def value(trained: Trained, rows: RowIndices) -> float:
         if not np.isfinite(result := experiment.work.metric.measure(trainer.scoring(trained, rows))):
-            raise ValueError(f"{experiment.work.metric.name} came out as {result}")
+            raise ValueError(f"{experiment.work.metric.name} is {result}")
         return result
 
     unseen = [rows[~np.isin(units[rows], units[model.rows])] for rows in blocks]

@@ -55,7 +55,7 @@ class Request:
                 Argument("n_jobs"), f" is {self.n_jobs!r}. Give a number of workers, or -1 for all cores."
             )
         if self.progress is not None and not callable(self.progress):
-            raise InputError(f"progress is {self.progress!r:.60}. Give a function of (fits done, all fits).")
+            raise InputError(f"progress is {self.progress!r:.60}. Give a function that takes (done, total).")
         if self.time_budget is not None:
             self.time_budget = as_amount("time_budget", self.time_budget)
 

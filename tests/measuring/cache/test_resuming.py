@@ -193,7 +193,7 @@ def test_a_function_is_reused_only_on_its_authors_word(measure, kept, trained):
         (vouched(lambda train, test: logistic_loss(train, test), "second"), X),
     ):
         changed.__name__ = "loss"
-        with pytest.warns(dw.DataworthWarning, match="trained afresh"):
+        with pytest.warns(dw.DataworthWarning, match="trained again"):
             measure(changed, rows)
         assert len(trained) == FITS
 
@@ -263,7 +263,7 @@ def test_a_fit_is_kept_as_it_ends_though_an_earlier_one_still_runs(kept):
 
 
 def test_a_file_that_fails_midway_does_not_end_the_measurement(measure, kept):
-    with pytest.warns(dw.DataworthWarning, match="goes on, but keeps no more fits") as warned:
+    with pytest.warns(dw.DataworthWarning, match="continues, but keeps no more fits") as warned:
         curve = measure("tree", progress=lambda done, total: done == 2 and kept.write_text("My notes"))
     assert (len(curve), len(warned), kept.read_text()) == (FITS, 1, "My notes")
 

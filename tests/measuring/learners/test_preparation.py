@@ -75,7 +75,7 @@ def test_kept_fits_notice_a_change(tmp_path):
     options = QUICK | {"keep_fits": tmp_path / "fits"}
     first = dw.measure(learner(cubed), X, Y, **options)
     assert dw.measure(learner(cubed), X, Y, **options).fit_seconds.tolist() == first.fit_seconds.tolist()
-    with pytest.warns(dw.DataworthWarning, match="afresh"):
+    with pytest.warns(dw.DataworthWarning, match="trained again"):
         changed = dw.measure(learner(np.sin), X, Y, **options)
     assert changed.error.tolist() == dw.measure(learner(np.sin), X, Y, **QUICK).error.tolist()
 

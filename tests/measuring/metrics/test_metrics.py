@@ -102,7 +102,7 @@ def test_the_labels_decide_the_task_and_a_doubtful_guess_is_reported():
         ("tree", np.ones(240), {}, "nothing to learn"),
         ("tree", None, {}, "needs labels"),
         ("tree", X[:, :, None], {}, "one column"),
-        ("naive-bayes", AMOUNTS, {}, "not amounts"),
+        ("naive-bayes", AMOUNTS, {}, "cannot do regression"),
         (SVC(), Y, {"metric": "mse"}, "Change one of them"),
         ("tree", RARE, {"metric": "f1", "positive": "froud"}, "Did you mean 'fraud'"),
         ("tree", Y, {"fp_cost": 5}, "Give fn_cost too"),
@@ -149,7 +149,7 @@ def test_on_sms_spam_the_threshold_saves_more_than_data_does(reference_data):
     curve = dw.measure("naive-bayes", table, table.columns[-1], fp_cost=20, fn_cost=1, sizes=[120, 240, 480])
     message = notice(curve, "threshold").message
     assert "predict spam where its probability is above 0.952" in message
-    assert "more than growing from 240 to 480" in message
+    assert "more than was saved by growing from 240 to 480" in message
 
 
 @pytest.mark.parametrize(("no", "yes"), [(0, 1), ("N", "Y"), ("f", "t"), ("neg", "pos"), ("no", "YES")])

@@ -84,7 +84,7 @@ def test_a_function_gets_the_positive_class_as_pos_label_or_earns_a_warning():
 
 
 def test_a_missing_or_contradictory_positive_class_is_refused_before_training():
-    with pytest.raises(dw.InputError, match=r"1-recall is about one class.*positive"):
+    with pytest.raises(dw.InputError, match=r"1-recall scores one class.*positive"):
         dw.measure("tree", X, THREE, metric="recall")
     with pytest.raises(dw.InputError, match="pos_label=low"):
         dw.measure("tree", X, THREE, metric=make_scorer(metrics.f1_score, pos_label="low"), positive="mid")

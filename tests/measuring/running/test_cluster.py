@@ -200,14 +200,16 @@ def test_a_worker_that_lacks_the_learners_module_is_named(cluster, monkeypatch):
     module = types.ModuleType("only_here")
     exec("def loss(train, test): return 0.5", vars(module))
     monkeypatch.setitem(sys.modules, "only_here", module)
-    with pytest.raises(dw.InputError, match=r"worker on .*No module named 'only_here'.* Install on every"):
+    with pytest.raises(
+        dw.InputError, match=r"worker on .*No module named 'only_here'.* Install the same packages on every"
+    ):
         dw.measure(module.loss, np.zeros(50), scheduler=cluster.address, **QUICK)
 
 
 def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
     theirs = sklearn.__version__
     monkeypatch.setattr(sklearn, "__version__", "1.0.0")
-    with pytest.raises(dw.InputError, match=f"has sklearn {theirs}, and here it is 1.0.0"):
+    with pytest.raises(dw.InputError, match=f"has sklearn {theirs}, but this machine has 1.0.0"):
         dw.measure("tree", *blobs(), scheduler=cluster.address, **QUICK)
 
 

@@ -215,7 +215,7 @@ class Fingerprint:
         except Exception:
             yield dict(attributes)
             raise Unreadable(f"it holds a {type(thing).__name__}, which cannot be read") from None
-        if isinstance(reduced, str):  # It goes by a name, as a cached function does.
+        if isinstance(reduced, str):  # It is pickled by name, as a cached function is.
             self._counts_by_name(str(getattr(thing, "__module__", None)))
             yield from (reduced, dict(attributes), _source_if_compiled(_module_of(thing)))
         else:

@@ -47,8 +47,8 @@ class FitCache:
             except Unreadable as cause:
                 _warn(
                     f"The fits of {trainer.name} are neither kept nor reused, because a change to it could "
-                    f"go unnoticed: {cause}. To vouch for it, give it a `{FINGERPRINT_ATTRIBUTE}` "
-                    "attribute, a text that you change whenever its results would change."
+                    f"go unnoticed: {cause}. To keep them anyway, give it a `{FINGERPRINT_ATTRIBUTE}` "
+                    "attribute: a string that you change whenever its results would change."
                 )
 
     def reusable(self, fits: Sequence[Fit]) -> dict[Fit, FitResult]:
@@ -73,7 +73,7 @@ class FitCache:
             self._store.keep(KeptFit(self._key(fit), name, fit.n, *values))
         except InputError as refusal:
             self._store = None
-            _warn(f"The measurement goes on, but keeps no more fits. {refusal}")
+            _warn(f"The measurement continues, but keeps no more fits. {refusal}")
 
     def _key(self, fit: Fit) -> FitKey:
         data, learners, software = self._identities[fit.trainer]
@@ -91,7 +91,7 @@ class FitCache:
             if set(old).isdisjoint(new)
         ]
         _warn(
-            f"{self._name!r} has {counted(len(earlier), 'fits')} of {name}, but all are trained afresh, "
+            f"{self._name!r} has {counted(len(earlier), 'fits')} of {name}, but all are trained again, "
             f"because of a change in {', and in '.join(changed) or 'how these are combined'}."
         )
 
@@ -99,7 +99,7 @@ class FitCache:
 def _identify(trainer: Trainer | LossFunction, work: Workload, given_rows: Any) -> _Identity:
     if isinstance(trainer, LossFunction):
         if not _declared_fingerprints([trainer.loss]):
-            raise Unreadable("a function fetches its own data, from anywhere")
+            raise Unreadable("a function can load its data from anywhere")
         parts, models, features = [trainer.loss], [trainer.loss] * len(work.runs), [given_rows]
     else:
         parts, models = parts_of(trainer.estimators[0]), list(trainer.estimators)
@@ -120,7 +120,7 @@ def _declared_fingerprints(parts: Iterable[Any]) -> list[Any]:
 
 
 def _warn(message: str) -> None:
-    # At once, not with the curve: the caller may prefer to stop now.
+    # Warn before training starts: the caller may prefer to stop.
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
     ours = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("dataworth."), frames)
     warnings.warn(message, DataworthWarning, stacklevel=1 + len(list(ours)))

@@ -1,4 +1,4 @@
-"""The file that finished fits are kept in. docs/guides/long-measurements.md describes its format."""
+"""The file that finished fits are kept in. docs/reference/kept-fits.md describes its format."""
 
 import json
 import zlib
@@ -44,7 +44,7 @@ FORMAT = Format(
             PRIMARY KEY (data, learner, software, split)
         )""",
     ),
-    if_damaged="Delete it to measure afresh.",
+    if_damaged="Delete it, and measure again.",
 )
 
 

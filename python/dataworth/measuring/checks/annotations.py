@@ -45,7 +45,7 @@ def find_annotation_faults(data: Dataset, labels: Labels) -> list[Notice]:
 
 
 class _Export:
-    """Looks at the whole table, since a column that is no feature may still name the item or reject a row."""
+    """Looks at the whole table, since an unused column may still name the item or reject a row."""
 
     def __init__(self, data: Dataset) -> None:
         self.data, self.rows = data, data.positions[: data.owned]
@@ -65,10 +65,10 @@ class _Export:
         example = next(name for name in names if name not in self.of_the_tool)
         yield Notice(
             "annotation-columns",
-            f"The features include {listed(map(repr, fields), 8)}, which the labelling tool or the annotator "
-            "seems to have added. New examples will not have such values, so the curve may be far too good. "
-            f"Choose the features, as in --feature {example}, or leave these out with --drop "
-            "(features= or drop= in Python).",
+            f"The features include {listed(map(repr, fields), 8)}, which the labelling tool or the "
+            "annotator seems to have added. New examples will not have such values, so the measured loss "
+            f"may be far too low. Choose the features, as in --feature {example}, or leave these out with "
+            "--drop (features= or drop= in Python).",
             serious=True,
         )
 
@@ -88,9 +88,9 @@ class _Export:
         or_group = f", or keep them together with --group {column} (groups= in Python)" if naming else ""
         yield Notice(
             "repeated-items",
-            f"{owned:,} rows hold only {items.max() + 1:,} items, so fits are scored on items that they were "
-            f"trained on, and the curve is too good. Merge the rows of each item with --merge-by {column} "
-            f"(merge_by= of read_table){or_group}.",
+            f"{owned:,} rows hold only {items.max() + 1:,} items, so fits are tested on items that they "
+            "were trained on, and the measured loss is too low. Merge the rows of each item with "
+            f"--merge-by {column} (merge_by= of read_table){or_group}.",
             serious=True,
         )
 

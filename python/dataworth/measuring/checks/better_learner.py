@@ -25,7 +25,7 @@ LEAST_DEVIATIONS = 2.5
 
 
 def find_better_learner(data: Dataset, work: Workload, results: Mapping[Fit, FitResult]) -> list[Notice]:
-    """One small fit each of two rivals picks one of them. Only if it is ahead do other runs confirm that."""
+    """Try two rivals with one small fit each. If the better one is ahead, confirm that on other runs."""
     [named] = work.trainers
     if len(results) < LEAST_FITS or not isinstance(named, Trainer) or named.kernel_columns is not None:
         return []

@@ -38,15 +38,13 @@ def find_drift(data: Dataset, labels: Labels, early: RowIndices, late: RowIndice
         return np.asarray((predicted != labels[rows]).reshape(len(rows), -1).any(axis=1), dtype=np.float64)
 
     old, new = losses(before), losses(after)
-    advice = (
-        "Rows like the old ones may help less than the curve suggests: buy recent ones, and measure again."
-    )
+    advice = "More old rows may help less than the curve suggests. Buy recent rows, and measure again."
     if new.mean() > NOTABLE_RISE * old.mean() and _differ(old, new):
         metric = "mae" if labels.task == "regression" else "error"
         message = (
             f"The data drifts: a forest trained on the earlier rows has an {metric} of "
-            f"{wording.loss(old.mean(), metric)} on others of their time, and "
-            f"{wording.loss(new.mean(), metric)} on the latest. {advice}"
+            f"{wording.loss(old.mean(), metric)} on other early rows, and "
+            f"{wording.loss(new.mean(), metric)} on the latest rows. {advice}"
         )
         return [Notice("drift", message, serious=True)]
     counts = np.array(
@@ -54,7 +52,7 @@ def find_drift(data: Dataset, labels: Labels, early: RowIndices, late: RowIndice
     )
     counts = counts[:, counts.any(axis=0)]
     shift = np.abs(counts[0] / len(early) - counts[1] / len(late)).sum() / 2
-    # Rows of one group are no independent evidence.
+    # Rows of one group are not independent evidence.
     independent = 1.0 if data.groups is None else len(np.unique(data.groups[late])) / len(late)
     if shift > NOTABLE_SHIFT and chi2_contingency(counts * independent).pvalue < SIGNIFICANCE:
         return [

@@ -19,7 +19,7 @@ LEAST_ROWS = 20
 SAMPLED_CELLS = 2_000_000
 SAMPLED_ROWS = 5_000
 NOTABLE_DUPLICATE_SHARE = 0.01
-# A column gives the label away when it leaves this little of the label's disorder. Honest ones leave more:
+# A column gives the label away when it leaves this little of the label's disorder. Real features leave more:
 # a mushroom's odour leaves 0.06.
 MOST_DISORDER = {"classification": 0.02, "regression": 0.002}
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|row|unnamed: 0)$)|[a-z]I[dD]$")
@@ -53,9 +53,9 @@ def _duplicate_rows(
     copies = len(hashes) - len(np.unique(hashes))
     yield Notice(
         "duplicate-rows",
-        f"{copies:,} rows are duplicates, so {share:.0%} of the scoring rows have a twin in training. Unless "
-        "future rows repeat as often, the curve is too good: remove the copies, or give each set of them a "
-        "group.",
+        f"{copies:,} rows are duplicates, so {share:.0%} of the test rows have a copy in the training set. "
+        "Unless future rows repeat as often, the measured loss is too low. Remove the copies, or put the "
+        "copies of each row in one group.",
         serious=share >= 0.5,
     )
 
@@ -92,8 +92,8 @@ def _identifiers(table: Columns) -> Iterator[Notice]:
     if names:
         yield Notice(
             "identifier-column",
-            f"{_subject(names, 'seem')} only to identify rows. That teaches nothing, and can leak the label: "
-            "drop it.",
+            f"{_subject(names, 'seem')} only to identify rows. A model cannot learn from an identifier, and "
+            "it can leak the label. Drop it.",
         )
 
 
@@ -123,7 +123,7 @@ def _target_leaks(table: Columns, labels: Labels, rng: np.random.Generator) -> I
 
     if (by_chance := disorder(targets)) < LEAST_ROWS:
         return
-    # The alphabet's order is no part of a category.
+    # Shuffle the levels, because their alphabetical order has no meaning.
     categories = (
         rng.permutation(len(levels) + 1)[codes]
         for codes, levels in zip(sample.codes.T, table.levels, strict=True)
@@ -141,8 +141,8 @@ def _target_leaks(table: Columns, labels: Labels, rng: np.random.Generator) -> I
     if names:
         yield Notice(
             "label-leak",
-            f"{_subject(names, 'give')} the label away. Unless it is known before the label is, drop it and "
-            "measure again.",
+            f"{_subject(names, 'give')} the label away. Unless its value is known at prediction time, drop "
+            "it and measure again.",
             serious=True,
         )
 

@@ -10,7 +10,7 @@ from dataworth.measuring.running.job import Run
 from dataworth.model.notice import Notice
 from dataworth.model.wording import listed
 
-# Beyond these shares of the rows, the curve no longer speaks for the data.
+# Beyond these shares of the rows, the curve no longer represents the data.
 MOST_UNSCORED_SHARE = 0.02
 MOST_UNTRAINED_SHARE = 0.1
 
@@ -22,8 +22,8 @@ def find_rare_classes(labels: Labels, runs: Sequence[Run]) -> Iterator[Notice]:
     if (lone := labels.classes[counts == 1]).size:
         yield Notice(
             "single-row-classes",
-            f"{_subject(lone)} only one row, which cannot both train and score a fit. The curve says nothing "
-            "of such a class: get more rows of it, or merge it with another.",
+            f"{_subject(lone)} only one row, which is always used for training and never for testing. The "
+            "curve says nothing about such a class. Get more rows of it, or merge it with another class.",
             serious=len(lone) > MOST_UNSCORED_SHARE * len(labels.values),
         )
     unseen = [np.bincount(labels.values[run.subsets.order], minlength=len(counts)) == 0 for run in runs]

@@ -83,7 +83,7 @@ class Dataset:
 
 
 def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Dataset:
-    """Without a `task`, the labels decide it. A column that an argument names is no feature."""
+    """Without a `task`, the labels decide it. A column that an argument names is not a feature."""
     features = table = as_features("X", _placeholder_features(request) if self_scored else request.X)
     test = request.test
     rows = features.shape[0]
@@ -106,7 +106,7 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
     positions, owned = np.flatnonzero(labelled), int(labelled[:rows].sum())
     if owned < LEAST_ROWS:
         raise InputError(
-            f"Only {owned} rows have a label. A curve takes at least {LEAST_ROWS}: get more first."
+            f"Only {owned} rows have a label. A curve needs at least {LEAST_ROWS}. Label more rows first."
         )
     if test is not None and owned == len(positions):
         raise InputError("No row of the test set has a label. Check its target column.")
@@ -142,7 +142,7 @@ def prepare(request: Request, task: Task | None, *, self_scored: bool) -> Datase
 
 
 def columns_left_out(features: Any, request: Request) -> list[str]:
-    """The columns that are no features."""
+    """The columns that are not features."""
     dropped = unused_columns(features, request.features, request.drop)
     arguments = (
         *target_columns(features, request.y),
@@ -186,17 +186,18 @@ def _with_test_set(
     if not (isinstance(test, tuple | list) and len(test) == 2 and "y" in given):
         raise InputError(
             Argument("test"),
-            " must be a pair, (X_test, y_test), beside X and y. For a share, give ",
+            " must be a pair, (X_test, y_test), in addition to X and y. To hold out a share of the rows, "
+            "give ",
             Argument("test_size"),
             ".",
         )
     if "groups" in given or "time" in given:
         raise InputError(
-            "A fixed test set already says which rows score the fits, so ",
+            "A fixed test set already defines the test rows, so ",
             Argument("groups"),
             " and ",
             Argument("time"),
-            " cannot. Give one or the other.",
+            " cannot be used with it. Give one or the other.",
         )
     test_features = as_features("The test set's X", test[0])
     test_labels = _targets("The test set's y", test_features, test[1])
@@ -229,7 +230,7 @@ def _group_numbers(groups: Values, notices: list[Notice]) -> Ints:
     if ungrouped := int(np.sum(codes < 0)):
         codes[codes < 0] = len(distinct) + np.arange(ungrouped)
         notices.append(
-            Notice("missing-groups", f"{ungrouped:,} rows have no group. Each counts as one of its own.")
+            Notice("missing-groups", f"{ungrouped:,} rows have no group. Each counts as a separate group.")
         )
     return codes
 
@@ -246,7 +247,7 @@ def _time_ranks(times: Values) -> Ints:
         except ValueError as cause:
             raise InputError(
                 f"The times are text that cannot be put in order ({cause}). Give dates, such as 2024-03-31, "
-                "or numbers that rise with time."
+                "or numbers that increase with time."
             ) from None
     return factorize(times)[1]
 

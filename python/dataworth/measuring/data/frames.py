@@ -177,7 +177,7 @@ def unused_columns(table: Any, features: Sequence[str], drop: Sequence[str]) -> 
         if not names:
             raise InputError(Argument("features"), " takes the names of a data frame's columns.")
         raise unknown_name("column", name, names)
-    # The first release read pandas' index as a column, so programs may still drop it.
+    # The index of a file that pandas wrote is not read as a column, but programs may ask to drop it.
     dropped = [name for name in dropped if name in names or not name.startswith(PANDAS_INDEX)]
     return dropped + (sorted(set(names) - set(chosen)) if chosen else [])
 
@@ -202,7 +202,7 @@ def stacked(features: Any, test_features: Any) -> Any:
     alike = type(features) is type(test_features) and features.shape[1:] == test_features.shape[1:]
     if not alike or (is_frame(features) and set(features.columns) != set(test_features.columns)):
         raise InputError(
-            "The test set's features differ from the others'. Give it the same type and columns."
+            "The test set's features differ from the training set's. Give it the same type and columns."
         )
     if is_sparse(features):
         return sparse.vstack([features, test_features], format="csr")

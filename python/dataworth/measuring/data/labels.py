@@ -38,7 +38,7 @@ class Labels:
 
     @property
     def strata(self) -> Ints:
-        """What every subset should have its share of: the classes, or the deciles of the targets."""
+        """What the subsets are stratified by: the classes, or the deciles of the targets."""
         if self.classes is not None:
             return self.values
         edges = np.quantile(self.values, np.arange(1, REGRESSION_STRATA) / REGRESSION_STRATA)
@@ -67,7 +67,7 @@ class Labels:
         return int(np.argmin(list(counts.values())))
 
     def __getitem__(self, rows: RowIndices) -> Values:
-        """The labels of these rows, as the user spelt them."""
+        """The labels of these rows, as the user gave them."""
         return self.values[rows] if self.classes is None else self.classes[self.values[rows]]
 
 
@@ -80,14 +80,14 @@ def guess_task(values: Values) -> tuple[Task, list[Notice]]:
         if len(distinct) <= MOST_PLAIN_CLASSES:
             return "classification", []
         message = (
-            f"The label's {len(distinct):,} whole numbers were taken as classes. "
-            "If they are amounts, give the metric mae, mse or rmse."
+            f"The label's {len(distinct):,} whole numbers were taken as classes. If they are regression "
+            "targets, give the metric mae, mse or rmse."
         )
         return "classification", [Notice("task-guessed", message)]
     message = (
-        f"The label's {len(distinct):,} distinct numbers were taken as amounts, so the price of an error is "
-        "that of missing by one unit. Give the metric mae, mse or rmse to confirm it, or error if they are "
-        "classes."
+        f"The label's {len(distinct):,} distinct numbers were taken as regression targets, so the price of "
+        "an error is the cost of missing by one unit. Give the metric mae, mse or rmse to confirm it, or "
+        "error if they are classes."
     )
     return "regression", [Notice("task-guessed", message)]
 
@@ -101,7 +101,7 @@ def as_labels(values: Values, task: Task) -> Labels:
                 "For classes, give a classifier and a metric such as error."
             )
         if not np.isfinite(values).all():
-            raise InputError("The label holds an infinite amount. Correct or remove that row.")
+            raise InputError("The label holds an infinite number. Correct or remove that row.")
         return Labels(values.astype(np.float64), None)
     classes, codes = factorize(values)
     if len(classes) < 2:
@@ -112,8 +112,8 @@ def as_labels(values: Values, task: Task) -> Labels:
     if len(classes) > MOST_CLASSES or (len(classes) > MOST_PLAIN_CLASSES and len(classes) > len(codes) / 2):
         raise InputError(
             f"The label has {len(classes):,} distinct values in {len(codes):,} rows: too many to be classes "
-            f"(at most {MOST_CLASSES:,}, with two rows each). Check the target column, or for amounts give "
-            "the metric mae, mse or rmse."
+            f"(at most {MOST_CLASSES:,}, with two rows each). Check the target column, or for regression "
+            "give the metric mae, mse or rmse."
         )
     # scikit-learn takes neither fractions nor dates as classes.
     if classes.dtype.kind == "f" and _are_whole(classes):

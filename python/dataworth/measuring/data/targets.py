@@ -32,7 +32,7 @@ COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 @dataclass(frozen=True)
 class SeveralTargets(Labels):
-    """`values` index the rows of `table`, which has a column for each target. A label's holds 0 and 1."""
+    """`values` index the rows of `table`, which has a column for each target. Labels are 0 or 1."""
 
     table: Values
     are_labels: bool
@@ -43,7 +43,7 @@ class SeveralTargets(Labels):
 
     @property
     def strata(self) -> Ints:
-        """The commonest sets of labels and all the others, or the deciles of the first target."""
+        """The most common sets of labels and all the others, or the deciles of the first target."""
         if not self.are_labels:
             return super().strata
         counts = np.bincount(self.values)
@@ -100,7 +100,7 @@ def as_several_targets(targets: Values, task: Task | None) -> SeveralTargets:
     forms = {len(each) if isinstance(each, tuple) else type(each) for each in targets}
     if len(forms) > 1:
         raise InputError(
-            "The test set's targets differ in form from the others'. Give both the same columns."
+            "The test set's targets differ in form from the training set's. Give both the same columns."
         )
     if forms == {frozenset}:
         if task == "regression":

@@ -69,7 +69,9 @@ def logistic(task: Task, random_state: int) -> Encoded:
 
 def naive_bayes(task: Task, random_state: int) -> Encoded:
     if task != "classification":
-        raise InputError("naive-bayes predicts classes, not amounts. Choose another learner, such as forest.")
+        raise InputError(
+            "naive-bayes predicts classes, and cannot do regression. Choose another learner, such as forest."
+        )
     return Encoded(MultinomialNB(), task=task, style="counts")
 
 
@@ -173,7 +175,7 @@ class _BoundedExtraTrees(ExtraTreesClassifier):  # type: ignore[misc]
 
 
 class _StandardisedSVR(SVR):  # type: ignore[misc]
-    """Its margin and penalty are in the target's unit, so that is taken out."""
+    """SVR's margin and penalty depend on the target's unit, so the target is standardised."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.centre_, self.spread_ = np.mean(y), np.std(y) or 1.0

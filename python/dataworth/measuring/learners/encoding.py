@@ -29,7 +29,7 @@ _TOKEN = f"[{UNSPACED}]|[^\\W{UNSPACED}]{{2,}}"
 
 
 class Encoder:
-    """Numbers, categories and text side by side. With `dense`, wide parts keep their commonest columns."""
+    """Numbers, categories and text side by side. With `dense`, wide parts keep their most common columns."""
 
     def __init__(self, train: Columns, targets: Any, style: Style, *, dense: bool) -> None:
         """`targets` has a row for each training row: an indicator per class, or the regression target."""
@@ -127,7 +127,7 @@ class _SparseNumbers:
 
 
 class Levels:
-    """The commonest levels of a category. Missing is one more level, and all the others are another."""
+    """The most common levels of a category. Missing is one more level, and all the others are another."""
 
     def __init__(self, codes: NDArray[np.int32], levels: Values, *, most: int, least_rows: int) -> None:
         counts = np.bincount(codes[codes >= 0], minlength=len(levels))
@@ -155,7 +155,7 @@ class _OneHot:
 
 
 class _TargetRanks:
-    """Orders the levels by their mean target, so that one split can part any that differ.
+    """Orders the levels by their mean target, so that one split can separate those that differ.
 
     With several classes the order follows the first principal component of the levels' class shares
     (Coppersmith, Hong and Hosking, 1999).

@@ -30,7 +30,7 @@ Outcome = Literal["fits", "fails", "crashes"]
 
 
 def fit_any_labels(model: Any, features: Any, labels: Any, weights: Any, groups: Any) -> Any:
-    """Fit the model, and return what predicts the labels as they are spelt."""
+    """Fit the model, and return a predictor of the original labels."""
     if np.ndim(labels) == 2:
         return _fit_several_targets(model, features, labels, weights, groups)
     libraries = {library_of(part) for part in parts_of(model)}
@@ -67,7 +67,7 @@ def _fit_several_targets(model: Any, features: Any, targets: Any, weights: Any, 
 
 
 class _ModelPerTarget(BaseEstimator):  # type: ignore[misc]
-    """The fitted copies of `estimator`. They answer as a forest that was fitted on all targets does."""
+    """The fitted copies of `estimator`. Their outputs have the same shape as a multi-output forest's."""
 
     def __init__(self, estimator: Any, models: list[Any], *, are_labels: bool) -> None:
         self.estimator, self.models, self.are_labels = estimator, models, are_labels

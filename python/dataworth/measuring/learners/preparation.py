@@ -1,5 +1,6 @@
 """The step of a learner that sees the rows once, without labels, before any fit."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
@@ -61,9 +62,10 @@ class Preparation:
         except DataworthError:
             raise
         except Exception as cause:
+            quoted = textwrap.shorten(str(cause), 200, placeholder=" ...").removesuffix(".")
             raise PluginError(
-                f"The learner {self._name!r} could not prepare the rows: {type(cause).__name__}: "
-                f"{cause!s:.200}. Fix that error, or choose another learner."
+                f"The learner {self._name!r} could not prepare the rows: {type(cause).__name__}: {quoted}. "
+                "Fix that error, or choose another learner."
             ) from cause
 
 

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import textwrap
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -87,9 +88,9 @@ def _downloaded(name: str) -> Path:
         return Path(hub.snapshot_download(name, allow_patterns=files))
     except Exception as cause:
         raise InputError(
-            f"The model {name!r:.200} is not a folder, and could not be downloaded from the Hugging Face Hub "
-            f"({' '.join(str(cause).split()):.200}). Check the name and the connection, or give a folder "
-            "that holds it, as in embeddings(model='models/minilm')."
+            f"The model {name!r:.200} is not a folder, and could not be downloaded from the Hugging Face "
+            f"Hub ({textwrap.shorten(str(cause), 200, placeholder=' ...')}). Check the name and the "
+            "connection, or give a folder that holds it, as in embeddings(model='models/minilm')."
         ) from cause
 
 
@@ -119,11 +120,11 @@ class _Encoder:
         if new := sorted(set(texts) - self._known.keys()):
             _logger.info("Embedding %d texts with %s.", len(new), self._graph)
             started = time.monotonic()
-            self._learn(new)
+            self._embed(new)
             _logger.info("The embedding took %.1f seconds.", time.monotonic() - started)
         return np.stack([self._known[text] for text in texts])
 
-    def _learn(self, texts: Sequence[str]) -> None:
+    def _embed(self, texts: Sequence[str]) -> None:
         # Texts of one length need no padding, so no work is wasted, and no vector depends on another text.
         by_length: dict[int, list[tuple[str, Any]]] = defaultdict(list)
         for text in texts:

@@ -29,7 +29,7 @@ from dataworth.model.checks import Floats
 _TOKEN = re.compile(f"[{UNSPACED}]|[^\\W{UNSPACED}]+|\\S")
 _HASHER = FeatureHasher(2**20, input_type="string", alternate_sign=False, dtype=np.float32)
 NGRAM_LENGTHS = (2, 4)
-# A long text has words enough, and all its n-grams would take several times the memory.
+# A long text has enough words, and all its n-grams would take several times the memory.
 MOST_SPELT_WORDS = 60
 # The counts of a text have length 1, so a standardised number at full weight would drown them.
 OTHER_COLUMNS_WEIGHT = 0.3

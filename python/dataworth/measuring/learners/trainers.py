@@ -174,9 +174,11 @@ def _estimator(learner: Any, task: Task, seed: int) -> Any:
     except DataworthError:
         raise
     except Exception as cause:
-        raise PluginError(f"The learner {learner.name!r} made no model for {task}: {cause}") from cause
+        raise PluginError(
+            f"The learner {learner.name!r} could not make a model for {task}: {cause}"
+        ) from cause
     if isinstance(estimator, type) or not hasattr(estimator, "fit"):
-        raise PluginError(f"The learner {learner.name!r} made {estimator!r:.60}, which is no estimator.")
+        raise PluginError(f"The learner {learner.name!r} made {estimator!r:.60}, which is not an estimator.")
     return _estimator(estimator, task, seed)
 
 
@@ -189,7 +191,7 @@ def _encoded(estimator: Any, task: Task) -> Encoded:
 
 
 def _features_for(estimator: Any, data: Dataset, labels: Labels) -> Any:
-    """The caller's own features, or `Columns` to be encoded. Where it does not say, a trial fit decides."""
+    """The caller's own features, or `Columns` to be encoded. Without tags, a trial fit decides."""
     if isinstance(estimator, Encoded):
         return data.columns
     tags = input_tags(estimator)

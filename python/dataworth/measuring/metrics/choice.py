@@ -41,7 +41,8 @@ def requested_metric(request: Request, *, self_scored: bool) -> Metric | None:
     if request.prices_mistakes:
         if request.metric not in (None, "error", COST_METRIC):
             raise InputError(
-                "With costs of mistakes, the loss is their mean. Leave out the costs, or the metric."
+                "With costs of mistakes, the loss is the mean cost, so no other metric can be used. Leave "
+                "out the costs, or the metric."
             )
         return replace(METRICS["error"], name=COST_METRIC)
     if request.metric is None:

@@ -65,22 +65,23 @@ def threshold_notices(
     before, after = wording.loss(without, COST_METRIC), wording.loss(with_rule, COST_METRIC)
     if with_rule > without:
         message = (
-            f"The probabilities of {learner} are off: deciding by them costs {after} a prediction, and its "
-            f"own decisions only {before}. The curve shows the former. Calibrate it, or choose another "
-            "learner."
+            f"The probabilities of {learner} are poorly calibrated: decisions based on them cost {after} "
+            f"per prediction, but its own decisions cost only {before}. The curve shows the higher cost. "
+            "Calibrate it, or choose another learner."
         )
         return [Notice("poor-probabilities", message, serious=bool(with_rule > 1.25 * without))]
     half = sizes == sizes[np.argmin(np.abs(np.log(2 * sizes / sizes.max())))]
     gained = costs[half].mean() - with_rule
     beside = (
-        f" That is more than growing from {sizes[half][0]:,} to {sizes.max():,} examples saved."
+        f" That is more than was saved by growing from {sizes[half][0]:,} to {sizes.max():,} examples."
         if without - with_rule > gained and not half[top].any()
         else ""
     )
     # `free_step` reads the two costs and the rule back from these words.
     message = (
         f"The decision threshold alone cuts the cost of a prediction by {1 - with_rule / without:.0%}, from "
-        f"{before} to {after}, with no new data.{beside} The curve assumes it, so have {learner} {rule}."
+        f"{before} to {after}, with no new data.{beside} The curve assumes this change, so have {learner} "
+        f"{rule}."
     )
     return [Notice(THRESHOLD, message)]
 
@@ -96,14 +97,14 @@ def cost_matrix_of(labels: Labels, request: Request) -> Floats:
                 Argument("fp_cost"),
                 " and ",
                 Argument("fn_cost"),
-                f" take two classes, and there are {count}. Give a ",
+                f" need two classes, but there are {count}. Give a ",
                 Argument("cost_matrix"),
                 ".",
             )
         if request.fp_cost is None or request.fn_cost is None:
             other = "fp_cost" if request.fp_cost is None else "fn_cost"
             raise InputError(
-                "The cost of one kind of mistake says nothing without the other's. Give ",
+                "The costs of both kinds of mistake are needed. Give ",
                 Argument(other),
                 " too.",
             )
@@ -127,8 +128,8 @@ def cost_matrix_of(labels: Labels, request: Request) -> Floats:
     if (values := as_amounts("cost_matrix", given)).shape != matrix.shape:
         raise InputError(
             Argument("cost_matrix"),
-            f" has shape {values.shape}, and there are {count} classes. Give a row for each true "
-            "class and a column for each predicted one, in sorted order.",
+            f" has shape {values.shape}, but there are {count} classes. Give a row for each true class and "
+            "a column for each predicted one, in sorted order.",
         )
     return values
 

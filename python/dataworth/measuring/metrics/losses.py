@@ -18,7 +18,7 @@ LEAST_PROBABILITY = 1e-15
 
 
 class Scoring(NamedTuple):
-    """A fitted model, and the rows that score it. `truth` is spelt as in `classes`, or is a matrix."""
+    """A fitted model, and the rows that score it. `truth` holds values of `classes`, or is a matrix."""
 
     model: Any
     features: Any
@@ -31,11 +31,11 @@ class Scoring(NamedTuple):
         predicted = self.model.predict(self.features)
         predicted = np.asarray(predicted.toarray() if is_sparse(predicted) else predicted)
         if predicted.size != self.truth.size:
-            raise ValueError(f"predict gave shape {predicted.shape} for {len(self.truth)} rows")
+            raise ValueError(f"predict returned shape {predicted.shape} for {len(self.truth)} rows")
         predicted = predicted.reshape(self.truth.shape)
         if self.classes is not None and not np.isin(predicted, self.classes).all():
             raise ValueError(
-                f"predict gave {predicted[~np.isin(predicted, self.classes)][0]}, which is no class"
+                f"predict returned {predicted[~np.isin(predicted, self.classes)][0]}, which is not a class"
             )
         return predicted
 
@@ -43,7 +43,7 @@ class Scoring(NamedTuple):
         """The model's output with a column for each class, including any that it never saw."""
         output = np.asarray(getattr(self.model, method)(self.features), dtype=np.float64)
         if not np.isfinite(output).all():
-            raise ValueError(f"{method} gave a value that is not finite")
+            raise ValueError(f"{method} returned a value that is not finite")
         known = self.class_indices(getattr(self.model, "classes_", self.classes))
         table = np.zeros((len(output), len(self.classes)))
         table[:, known] = np.c_[-output, output] if output.ndim == 1 else output
@@ -125,7 +125,7 @@ def balanced_error(scoring: Scoring) -> float:
     totals = np.bincount(codes, weights)
     wrong = np.bincount(codes, weights * (scoring.predicted() != scoring.truth))
     if np.count_nonzero(totals) < 2:
-        raise ValueError("the scoring rows are all of one class")
+        raise ValueError("the test rows are all of one class")
     return float(np.mean(wrong[totals > 0] / totals[totals > 0]))
 
 
@@ -137,7 +137,7 @@ def one_minus_f1(positive: Any, scoring: Scoring) -> float:
         if mentions := scoring.mean(named) + scoring.mean(real):
             losses.append(scoring.mean(named != real) / mentions)
     if positive is not None and positive not in scoring.truth:
-        raise ValueError(f"no scoring row is of the class {positive}")
+        raise ValueError(f"no test row is of the class {positive}")
     return min(float(np.mean(losses)), 1.0)
 
 
@@ -146,7 +146,7 @@ def one_minus_auc(scoring: Scoring) -> float:
     method = "predict_proba" if hasattr(scoring.model, "predict_proba") else "decision_function"
     scores, present = scoring.per_class(method), np.flatnonzero(np.isin(scoring.classes, scoring.truth))
     if len(present) < 2:
-        raise ValueError("the scoring rows are all of one class")
+        raise ValueError("the test rows are all of one class")
     judged = present[1:] if len(scoring.classes) == 2 else present
     areas = [
         roc_auc_score(scoring.truth == scoring.classes[each], scores[:, each], sample_weight=scoring.weights)

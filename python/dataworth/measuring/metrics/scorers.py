@@ -76,8 +76,9 @@ def settled(metric: Metric, scores: Floats, perfect: list[float]) -> Metric:
     notices = metric.notices
     if loss.form is None:
         message = (
-            "No score is above 0, and the scorer's best value could not be found, so the loss is -score. If "
-            "its best value is 1, as that of R² is, every loss is too low by 1: have it return score - 1."
+            "No score is above 0, and the scorer's best value could not be found, so the loss is -score. "
+            "If its best value is 1, as for R², every loss is too low by 1. In that case, make the scorer "
+            "return score - 1."
         )
         notices = (*notices, Notice("best-score-assumed", message))
     return replace(metric, name=loss.name, scorer_loss=loss, notices=notices)
@@ -151,7 +152,7 @@ def _positive_class(metric: Metric, labels: Labels, chosen: object) -> Any:
         return classes[1] if not takes_label else 1 if 1 in classes else classes[labels.positive(None)]
     if options.get("average") == "binary" or not takes_label:
         raise InputError(
-            f"{metric.name} is about one class, and there are {len(classes):,}. Name that class with ",
+            f"{metric.name} scores one class, but there are {len(classes):,}. Name that class with ",
             Argument("positive"),
             ", or choose a metric that averages over the classes, such as recall_macro.",
         )

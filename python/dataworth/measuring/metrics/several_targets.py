@@ -20,8 +20,8 @@ _ABSENT_OR_PRESENT = np.array([0, 1])
 _MEANINGS = {
     "error": "A prediction counts as one error unless its whole set of labels is right. For the share of "
     "labels that are wrong, give the metric label-error.",
-    "label-error": "The loss of a prediction is the share of these labels that it gets wrong, so the price "
-    "of an error is that of getting them all wrong.",
+    "label-error": "The loss of a prediction is the share of these labels that it gets wrong, so the price of an "
+    "error is the cost of getting them all wrong.",
     "mae": "The loss of a prediction is its absolute error, averaged over the targets.",
     "mse": "The loss of a prediction is its squared error, averaged over the targets.",
     "rmse": "The loss is the root of the squared error, averaged over the rows and the targets.",
@@ -34,12 +34,12 @@ def for_several_targets(metric: Metric, targets: SeveralTargets, request: Reques
         raise InputError(
             "Costs of mistakes and ",
             Argument("positive"),
-            " are about the classes of one target, and there are several targets. Leave them out, or "
+            " apply to the classes of one target, but there are several targets. Leave them out, or "
             "measure one label at a time.",
         )
     meaning = _MEANINGS.get(metric.name, f"The loss is the mean {metric.name} of the labels.")
     if metric.scorer is not None:
-        meaning = "The scorer decides how they count."
+        meaning = "The scorer defines how they are combined."
     elif targets.are_labels and metric.name not in _MEANINGS:
         measure = partial(one_minus_f1, 1) if metric.name == "1-f1" else metric.measure
         metric = replace(metric, measure=partial(_mean_over_labels, measure))
@@ -71,7 +71,7 @@ class _Answer(DummyClassifier):  # type: ignore[misc]
 
 
 def _mean_over_labels(measure: Callable[[Scoring], float], scoring: Scoring) -> float:
-    """A label is left out where the loss is not defined for it, as when no scoring row has it."""
+    """A label is left out where the loss is not defined for it, as when no test row has it."""
     model = scoring.model
 
     @cache

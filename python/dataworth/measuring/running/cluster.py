@@ -50,13 +50,13 @@ class PackedWorkload:
                 return work
         except Exception as cause:
             raise InputError(
-                f"{worker} cannot load the learner or the data ({cause}). Install on every worker what is "
-                "installed here, plugins and your own modules included."
+                f"{worker} cannot load the learner or the data ({cause}). Install the same packages on "
+                "every worker as on this machine, including plugins and your own modules."
             ) from None
         library = next(each for each in theirs if theirs[each] != self._versions[each])
         raise InputError(
-            f"{worker} has {library} {theirs[library]}, and here it is {self._versions[library]}, so its "
-            "errors could differ. Install the same version everywhere."
+            f"{worker} has {library} {theirs[library]}, but this machine has {self._versions[library]}, so "
+            "the results could differ. Install the same version everywhere."
         )
 
 
@@ -71,8 +71,8 @@ def pack(work: Workload) -> bytes:
         packed = cloudpickle.dumps(work)
     except Exception as cause:
         raise InputError(
-            f"The learner or the metric cannot be sent to the workers ({cause}). Have it open files and "
-            "connections only when it runs."
+            f"The learner or the metric cannot be sent to the workers ({cause}). Change it so that it opens "
+            "files and connections only when it runs."
         ) from None
     return pickle.dumps(PackedWorkload(packed, {library: _version(library) for library in sorted(libraries)}))
 
@@ -111,7 +111,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         reason = "nothing answered" if isinstance(cause, OSError) else cause
         raise InputError(
             f"Cannot reach a Dask scheduler at {scheduler!r} ({reason}). Give the address that `dask "
-            "scheduler` printed, such as tcp://host:8786, and check that it still runs."
+            "scheduler` printed, such as tcp://host:8786, and check that the scheduler is still running."
         ) from None
     with client:
         yield client

@@ -82,7 +82,7 @@ class FitResult:
 
 
 def run_fit(work: Workload, fit: Fit) -> FitResult:
-    """A learner's exception costs this fit alone."""
+    """An exception from the learner is recorded as the failure of this one fit."""
     trainer, run = work.trainers[fit.trainer], work.runs[fit.run]
     train = run.subsets.rows(fit.n)
     try:
@@ -112,7 +112,7 @@ def _train_and_score(work: Workload, trainer: Trainer, run: int, train: RowIndic
         trained = trainer.train(run, train)
         held_out = trainer.scoring(trained, test)._replace(weights=weights)
         if not math.isfinite(value := metric.measure(held_out)):
-            raise ValueError(f"{metric.name} came out as {value}")
+            raise ValueError(f"{metric.name} is {value}")
         warning = next((_summary(each) for each in caught if not isinstance(each, DeprecationWarning)), None)
         reference = math.nan if metric.reference is None else metric.reference(held_out)
         train_value = None

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 
 class _SharedContext:
-    """The first thread to come enters the context, and the last to go leaves it.
+    """The first thread to arrive enters the context, and the last one to finish exits it.
 
     If each thread saved and restored the setting, a late one would restore what an earlier one had set.
     """

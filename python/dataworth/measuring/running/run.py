@@ -87,7 +87,7 @@ def _fits_of_run(work: Workload, index: int, sizes: Ints) -> list[Fit]:
 
 @contextmanager
 def _runner(work: Workload, request: Request) -> Iterator[Runner]:
-    """A function that gives each fit with its result, as they end."""
+    """A function that runs fits, and yields each with its result as soon as it ends."""
     backend, default_jobs = get_active_backend()
     with ExitStack() as stack:
         if request.scheduler is not None:

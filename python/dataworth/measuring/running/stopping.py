@@ -1,4 +1,4 @@
-"""Which fits a default measurement can do without.
+"""Early stopping: which fits a default measurement can skip.
 
 Prices are not known yet, so the rules hold for any price. The best order depends mostly on how fast the loss
 falls at the largest sizes. Total cost is flat near its minimum, so once that slope is known to within a
@@ -15,19 +15,19 @@ from dataworth.measuring.sampling.splits import DEFAULT_FOLDS
 from dataworth.model.checks import Ints
 from dataworth.model.losses import RATES
 
-# The sizes that sharpen the decision are those within three doublings of the largest.
+# The advice depends mostly on the sizes within three doublings of the largest.
 DECISIVE_RANGE = 8.5
 SLOPE_TOLERANCE = 0.25
 # Where a curve is flat, its slope need only be known to this share of the loss, per doubling.
 FLAT_TOLERANCE = 0.005
-# To leave out folds, those that were run must have had this many scoring rows, and for a rate, mistakes.
+# To leave out folds, those that were run must have had this many test rows, and for a rate, mistakes.
 LEAST_RUNS = 3
 LEAST_SCORING_ROWS = 5_000
 LEAST_MISTAKES = 200
 
 
 def may_save_fits(request: Request) -> bool:
-    """A caller who says how to measure gets every fit."""
+    """No fit is skipped if the caller chose the repeats, sizes or splits."""
     return all(
         each is None
         for each in (request.repeats, request.sizes, request.cv, request.protocol, request.chosen)
@@ -44,7 +44,7 @@ def is_checkpoint(runs: int) -> bool:
 
 
 def is_sharp_enough(work: Workload, sizes: Ints, results: Mapping[Fit, FitResult], runs: int) -> bool:
-    """Whether the first `runs` runs show every learner's curve well enough. Failed fits never do."""
+    """Whether the first `runs` runs show every learner's curve well enough. With a failed fit, they do not."""
     sizes = sizes_of_run(sizes, DEFAULT_FOLDS)
     rows = np.unique(np.concatenate([run.test for run in work.runs[:runs]])).size
     if len(sizes) < 2 or (runs < DEFAULT_FOLDS and rows < LEAST_SCORING_ROWS):
@@ -61,7 +61,7 @@ def is_sharp_enough(work: Workload, sizes: Ints, results: Mapping[Fit, FitResult
         slopes = np.polyfit(np.log2(sizes), values, 1)[0]
         noise = slopes.std(ddof=1) / np.sqrt(runs)
         if runs >= 2 * DEFAULT_FOLDS:
-            # Repeats cannot remove the luck of the scoring rows, so see how far the last one moved the slope.
+            # Repeats cannot remove the luck of the test rows, so see how far the last one moved the slope.
             noise = min(noise, abs(slopes.mean() - slopes[:-DEFAULT_FOLDS].mean()))
         if noise > max(SLOPE_TOLERANCE * abs(slopes.mean()), FLAT_TOLERANCE * loss):
             return False

@@ -1,4 +1,4 @@
-"""The papers' ways of measuring a curve, as presets. Any option that the caller gives goes first."""
+"""The papers' ways of measuring a curve, as presets. The caller's own options take precedence."""
 
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ from dataworth.model.errors import unknown_name
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
-    """How a paper measured. Both draw their subsets plainly at random, so a small one may lack a class.
+    """How a paper measured. Neither stratifies its subsets, so a small one may lack a class.
 
     Attributes:
         steps: How many evenly spaced sizes lead up to the whole pool.

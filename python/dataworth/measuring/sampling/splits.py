@@ -36,7 +36,7 @@ def make_splits(data: Dataset, request: Request, *, most_folds: int, rng: np.ran
             Argument("cv"),
             ", ",
             Argument("test_size"),
-            " and a fixed test set each choose the scoring rows. Give only one.",
+            " and a fixed test set each choose the test rows. Give only one.",
         )
     share = None if test_size is None else as_probability("test_size", test_size)
     runs = None if repeats is None else as_count("repeats", repeats)
@@ -59,8 +59,8 @@ def _check_count(data: Dataset, splits: int) -> None:
     most = min(MOST_SPLITS, max(MOST_SPLIT_ROWS // data.owned, DEFAULT_FOLDS))
     if splits > most:
         raise InputError(
-            f"That makes more than {most:,} splits, the limit for {data.owned:,} rows. Give fewer folds or "
-            "repeats."
+            f"These options make more than {most:,} splits, the limit for {data.owned:,} rows. Give fewer "
+            "folds or repeats."
         )
 
 
@@ -97,7 +97,7 @@ def _group_folds(groups: Ints, strata: Ints, folds: int, rng: np.random.Generato
     """Each row's fold. A group goes, large before small, where its rarest stratum has the fewest rows."""
     sizes = np.bincount(groups)
     if len(sizes) < 2:
-        raise InputError("All rows are of one group, so none can be held out. Check the groups.")
+        raise InputError("All rows are in one group, so none can be held out. Check the groups.")
     rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))[strata]
     rarest = np.full(len(sizes), rarity.max())
     np.minimum.at(rarest, groups, rarity)
@@ -121,7 +121,7 @@ def _hold_out(data: Dataset, share: float, rng: np.random.Generator) -> Split:
         return _split_with_test(data, order[-max(min(wanted, spare), 1) :])
     sizes = np.bincount(data.groups)
     if len(sizes) < 2:
-        raise InputError("All rows are of one group, so none can be held out. Check the groups.")
+        raise InputError("All rows are in one group, so none can be held out. Check the groups.")
     order = rng.permutation(len(sizes))
     taken = 1 + np.argmin(np.abs(np.cumsum(sizes[order])[:-1] - wanted))
     return _split_with_test(data, np.flatnonzero(np.isin(data.groups, order[:taken])))
@@ -130,10 +130,12 @@ def _hold_out(data: Dataset, share: float, rng: np.random.Generator) -> Split:
 def _by_time(
     data: Dataset, times: Ints, share: float, folds: int, runs: int | None, rng: np.random.Generator
 ) -> list[Split]:
-    """The latest rows score every fit, as the future will. The cut falls between two dates."""
+    """The latest rows are the test set of every fit. The cut falls between two dates."""
     rows_up_to = np.cumsum(np.bincount(times))[:-1]
     if not rows_up_to.size:
-        raise InputError("All rows have the same time, so none lies after another. Check the time column.")
+        raise InputError(
+            "All rows have the same time, so they cannot be split by time. Check the time column."
+        )
     late = times > np.argmin(np.abs(rows_up_to - (1 - share) * data.owned))
     runs = runs or _default_repeats(data.owned) * (1 if data.groups is not None else folds)
     if data.groups is None:
@@ -150,7 +152,8 @@ def _by_time(
                 splits.append(Split(np.flatnonzero(train), np.flatnonzero(test)))
     if not splits:
         raise InputError(
-            "No late row is of another group than the early rows. Check the groups and the times."
+            "All the latest rows are in the same group as the earlier rows, so none can be a test row. "
+            "Check the groups and the times."
         )
     return splits
 
@@ -179,11 +182,12 @@ def _from_splitter(data: Dataset, cv: Any) -> list[Split]:
         raise
     except (ValueError, TypeError, IndexError) as cause:
         raise InputError(
-            Argument("cv"), f" could not split these rows ({cause}). Give another, or a number of folds."
+            Argument("cv"),
+            f" could not split these rows ({cause}). Give another splitter, or a number of folds.",
         ) from None
     if not splits:
         raise InputError(
-            Argument("cv"), " makes no split. If it is a generator that was used before, make it anew."
+            Argument("cv"), " makes no split. If it is a generator that was used before, create it again."
         )
     for split in splits:
         _check_apart(data, split)
@@ -196,12 +200,13 @@ def _check_apart(data: Dataset, split: Split) -> None:
     if np.isin(split.test, split.train).any():
         raise InputError(
             Argument("cv"),
-            " puts a row on both sides of a split, which would flatter the curve. Give another.",
+            " puts a row on both sides of a split, which would make the measured loss too low. Give "
+            "another splitter.",
         )
     if data.groups is not None and np.isin(data.groups[split.test], data.groups[split.train]).any():
         raise InputError(
             Argument("cv"),
-            " puts a group on both sides of a split. Give a splitter of groups, such as GroupKFold.",
+            " puts a group on both sides of a split. Give a group splitter, such as GroupKFold.",
         )
     if data.times is not None and data.times[split.train].max() >= data.times[split.test].min():
         raise InputError(

@@ -49,15 +49,15 @@ def choose_sizes(sizes: Any, *, least: int, largest: int, unit: str) -> tuple[In
     """Rising sizes from `least`, the smallest subset with every class, to `largest`."""
     if least > largest:
         raise InputError(
-            f"It takes {least:,} {unit} to hold every class, and a split leaves only {largest:,} to train "
-            "on. Merge the rare classes, or get more rows."
+            f"It takes {least:,} {unit} to include every class, but a split leaves only {largest:,} to "
+            "train on. Merge the rare classes, or get more rows."
         )
     if sizes is None:
         return _default_sizes(max(least, min(2, largest) if unit == "rows" else 1), largest), []
     counts = _as_counts(sizes, largest, unit)
     if counts.min() >= least:
         return np.unique(counts), []
-    message = f"The first size was raised from {counts.min():,} to {least:,} {unit}, to hold every class."
+    message = f"The first size was raised from {counts.min():,} to {least:,} {unit}, to include every class."
     return np.unique(np.maximum(counts, least)), [Notice("size-raised", message)]
 
 
@@ -96,8 +96,8 @@ def _as_counts(sizes: Any, largest: int, unit: str) -> Ints:
     if counts.max() > largest:
         raise InputError(
             Argument("sizes"),
-            f" reaches {counts.max():,}, but only {largest:,} {unit} are left to train on once some are "
-            "held out for scoring. Give smaller counts, or shares such as 0.5 and 1.0.",
+            f" reaches {counts.max():,}, but only {largest:,} {unit} are left to train on once the test set "
+            "is held out. Give smaller counts, or shares such as 0.5 and 1.0.",
         )
     return counts
 
@@ -122,7 +122,7 @@ def draw_subsets(
     rounds: Ints | None,
     rng: np.random.Generator,
 ) -> Subsets:
-    """Rows come as they would be bought: a group at a time, and chosen rows round by round."""
+    """Order the rows as they would be bought: a group at a time, and chosen rows round by round."""
     order = stratified_order(train, strata, rng)
     leaders = len(np.unique(strata[train])) if has_classes else 0
     if groups is None:

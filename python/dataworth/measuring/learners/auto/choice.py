@@ -77,6 +77,6 @@ def auto_trainer(
     trainers = builtin_trainers(candidates(data, metric, largest), data, metric, seeds)
     trained = np.unique(np.concatenate([run.subsets.order for run in runs]))
     unscored = np.setdiff1d(trained, np.concatenate([run.test for run in runs]))
-    # Where most rows never score the curve, the race keeps to those, and so cannot flatter it at all.
+    # Where most rows are never test rows, the race uses only those, and so cannot bias it at all.
     rows = unscored if 2 * unscored.size >= trained.size else trained
     return race(trainers, data, metric, rows, largest=largest, rng=rng)

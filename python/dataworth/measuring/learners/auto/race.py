@@ -31,7 +31,7 @@ from dataworth.model.losses import StandIn
 
 HEAT_SIZES = (1_000, 4_000, 16_000)
 MOST_SCORING_ROWS = 6_000
-# The scoring rows are dealt into blocks, whose scatter shows the noise of any metric.
+# The test rows are dealt into blocks, whose scatter shows the noise of any metric.
 MOST_BLOCKS = 10
 LEAST_BLOCK_ROWS = 5
 # A lead of less than this share of the loss is not worth a slower learner.
