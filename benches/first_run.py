@@ -57,7 +57,7 @@ CLASSES = {
     "htru2-pulsars": ["boosting", "logistic"],
     "adult": ["boosting", "logistic"],
 }
-AMOUNTS = {
+REGRESSIONS = {
     "abalone": ["SVR", "ridge", "boosted regression"],
     "bike-hours": ["boosted regression", "ridge"],
     "cpu-activity": ["boosted regression", "ridge"],
@@ -118,12 +118,12 @@ def best_peer(table):
     """Its name, its loss at the largest size, and the CPU seconds of its learning curve."""
     kept = KEPT / f"{table}.json"
     if not kept.exists():
-        frame, names = pd.read_csv(path_of(table)), (CLASSES | AMOUNTS)[table]
+        frame, names = pd.read_csv(path_of(table)), (CLASSES | REGRESSIONS)[table]
         X, y = frame.iloc[:, :-1], frame.iloc[:, -1].to_numpy()
         categories = dict.fromkeys(X.select_dtypes(exclude="number"), "category")
         X = X.iloc[:, 0].tolist() if names is TEXT else X.astype(categories)
-        folds = (KFold if table in AMOUNTS else StratifiedKFold)(5, shuffle=True, random_state=0)
-        options = {"cv": folds, "scoring": "neg_mean_absolute_error" if table in AMOUNTS else "accuracy"}
+        folds = (KFold if table in REGRESSIONS else StratifiedKFold)(5, shuffle=True, random_state=0)
+        options = {"cv": folds, "scoring": "neg_mean_absolute_error" if table in REGRESSIONS else "accuracy"}
         scores = {name: cross_val_score(make_peer(name, X), X, y, **options).mean() for name in names}
         best, started = max(scores, key=scores.get), time.process_time()
         options["cv"] = list(folds.split(X, y))[: 1 if len(y) > LARGE_TABLE_ROWS else None]
@@ -137,7 +137,7 @@ def best_peer(table):
 
 def our_plan(table):
     """The learner, its fits, its loss at the largest size, and the CPU seconds of start-up and in all."""
-    metric = ["--metric", "mae"] * (table in AMOUNTS)
+    metric = ["--metric", "mae"] * (table in REGRESSIONS)
     arguments = ["plan", path_of(table), "--target", "-1", "--jobs", "1", "--json", *metric, *PRICES]
     command = [sys.executable, "-c", TIMED_COMMAND, *arguments]
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
@@ -152,7 +152,7 @@ def main():
     print(
         "| table | best peer | its loss | its CPU s | `auto` chose | fits | loss | CPU s | ratio | targets |"
     )
-    for table in [each for each in sys.argv[1:] if each != "--peers-only"] or CLASSES | AMOUNTS:
+    for table in [each for each in sys.argv[1:] if each != "--peers-only"] or CLASSES | REGRESSIONS:
         with threadpool_limits(1):
             peer, peer_loss, peer_seconds = best_peer(table)
         shown = "{:.1%}".format if table in CLASSES else "{:,.5g}".format

@@ -5,19 +5,21 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import click
 
-from dataworth.analyses.analysis import Analysis
 from dataworth.cli.options.types import Command
 from dataworth.cli.output import print_json, show, tell
 from dataworth.model.errors import InputError
 from dataworth.model.plan import LearnerComparison, Plan
 from dataworth.planning.learners import compare_plans
-from dataworth.replays.compare import Comparison
 from dataworth.report.page.destination import check_page_file
 from dataworth.report.plots.saving import Panel, check_plot_file, save_plot
+
+if TYPE_CHECKING:  # These load all of campaigns and replays, which most commands do not need.
+    from dataworth.analyses.analysis import Analysis
+    from dataworth.replays.compare import Comparison
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -130,7 +132,7 @@ class OutputFlags:
             check_export(self.output)
             check_inputs_are_spared(self.output, inputs)
 
-    def write(self, result: Analysis | Comparison) -> None:
+    def write(self, result: "Analysis | Comparison") -> None:
         from dataworth.storage.export import csv_text, export_frame
 
         if self.output is not None:

@@ -20,8 +20,8 @@ _ABSENT_OR_PRESENT = np.array([0, 1])
 _MEANINGS = {
     "error": "A prediction counts as one error unless its whole set of labels is right. For the share of "
     "labels that are wrong, give the metric label-error.",
-    "label-error": "The loss of a prediction is the share of these labels that it gets wrong, so the price of an "
-    "error is the cost of getting them all wrong.",
+    "label-error": "The loss of a prediction is the share of these labels that it gets wrong, so the price "
+    "of an error is the cost of getting them all wrong.",
     "mae": "The loss of a prediction is its absolute error, averaged over the targets.",
     "mse": "The loss of a prediction is its squared error, averaged over the targets.",
     "rmse": "The loss is the root of the squared error, averaged over the rows and the targets.",

@@ -44,7 +44,7 @@ def is_checkpoint(runs: int) -> bool:
 
 
 def is_sharp_enough(work: Workload, sizes: Ints, results: Mapping[Fit, FitResult], runs: int) -> bool:
-    """Whether the first `runs` runs show every learner's curve well enough. With a failed fit, they do not."""
+    """Whether the first `runs` runs show every learner's curve well enough. Not if a fit failed."""
     sizes = sizes_of_run(sizes, DEFAULT_FOLDS)
     rows = np.unique(np.concatenate([run.test for run in work.runs[:runs]])).size
     if len(sizes) < 2 or (runs < DEFAULT_FOLDS and rows < LEAST_SCORING_ROWS):
