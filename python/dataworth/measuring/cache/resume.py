@@ -99,7 +99,7 @@ class FitCache:
 def _identify(trainer: Trainer | LossFunction, work: Workload, given_rows: Any) -> _Identity:
     if isinstance(trainer, LossFunction):
         if not _declared_fingerprints([trainer.loss]):
-            raise Unreadable("a function can load its data from anywhere")
+            raise Unreadable("a function can load its own data from anywhere")
         parts, models, features = [trainer.loss], [trainer.loss] * len(work.runs), [given_rows]
     else:
         parts, models = parts_of(trainer.estimators[0]), list(trainer.estimators)
