@@ -1,4 +1,4 @@
-"""Score the default advice, with no curve meeting a prior that saw its source or its family of data sets.
+"""Cross-validate the default advice, leaving each curve's source and family of data sets out of its prior.
 
 It uses the tasks and the scoring of transfer.py and replay.py in DATAWORTH_DATA, and plans through the public
 `plan`. The prior of each fold is kept in build/prior, under the name of each family that it left out.
@@ -102,7 +102,7 @@ def buyer(forecast: Callable[[Any], dw.Forecast], rounds: int | None) -> Callabl
 def risk_scores(
     replay: dict[str, Any], tasks: list[Any], forecast: Callable[[Any], dw.Forecast]
 ) -> dict[str, float]:
-    """How the savings that one-order plans promised turned out."""
+    """Compares the savings that one-order plans forecast with the true savings."""
     rows, start = [], replay["START"]
     for task in tasks:
         for stake in np.array(replay["STAKES"]) * task.sizes[-1]:

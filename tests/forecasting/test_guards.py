@@ -25,7 +25,7 @@ def test_too_few_rows_says_how_many_to_get():
 def test_too_few_of_a_class_says_how_many_to_get():
     warning = warnings_of(falling_curve(class_counts={"fine": 795, "fraud": 5}))["few-of-a-class"]
     assert warning.serious
-    assert "15 more of it (about 2,400 rows" in warning.message
+    assert "15 more of that class (about 2,400 rows" in warning.message
 
 
 def test_one_stray_label_among_many_classes_is_no_cause_for_doubt():
@@ -45,7 +45,7 @@ def test_a_fall_and_then_a_real_rise_is_one():
 @pytest.mark.parametrize("rows", [None, 1000])
 def test_an_accuracy_given_as_the_error_is_seen_to_rise(rows):
     n = 100 * 2 ** np.arange(5)
-    assert "no score" in warnings_of(dw.Curve(n, 0.9 - 2 / np.sqrt(n), eval_rows=rows))["rising"].message
+    assert "lower values of this metric are better" in warnings_of(dw.Curve(n, 0.9 - 2 / np.sqrt(n), eval_rows=rows))["rising"].message
 
 
 @pytest.mark.parametrize("family", ["log", "exponential"])

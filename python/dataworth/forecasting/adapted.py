@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class ForecastScores:
-    """How forecasts turned out, at about 2 to 16 times the size of their pilots. Each curve weighs the same.
+    """The accuracy of forecasts at about 2 to 16 times the size of their pilots, averaged over curves.
 
     Attributes:
         miss: The mean of `abs(log(median forecast / truth))`, so 0.1 is a miss of about 10%.
-        interval_score: The width of the 90% interval plus 20 times any overshoot, as a share of the truth.
-            It is a geometric mean, and lower is better.
-        held: The share of the 90% intervals that held the truth.
+        interval_score: The width of the 90% interval, plus 20 times the distance by which the true loss lies
+            outside it, as a share of the true loss. It is a geometric mean, and lower is better.
+        held: The coverage, that is, the share of the 90% intervals that contained the true loss.
     """
 
     miss: float
@@ -31,12 +31,18 @@ class ForecastScores:
 
 @dataclass(frozen=True, kw_only=True)
 class AdaptedPrior(PriorForecaster, Shown):
-    """A forecaster that `dataworth.fit_prior` adapted to finished curves.
+    """A forecaster that is adapted to your own complete curves, as returned by `fit_prior`.
+
+    Pass it to `forecast` as the `forecaster`. Print it to see how it compares with the default forecast.
 
     Attributes:
-        curves: How many curves it was fitted on.
-        scores: How adapting did on curves that were left out.
-        default_scores: How the default forecast did on the same curves.
+        name: The name that its forecasts show.
+        prior: The fitted weights.
+        curves: The number of curves that it was fitted on.
+        scores: Its cross-validated accuracy. `scores.miss` is the mean absolute log ratio of the median
+            forecast to the true loss. `scores.held` is the coverage of the 90% intervals.
+            `scores.interval_score` penalises both wide intervals and misses, and lower is better.
+        default_scores: The accuracy of the default forecast on the same curves.
     """
 
     prior: Prior = field(repr=False, metadata=NOT_AN_OPTION)
@@ -46,15 +52,18 @@ class AdaptedPrior(PriorForecaster, Shown):
 
     @property
     def beats_default(self) -> bool:
-        """Whether its interval score on the curves left out was at least 2% below the default's."""
+        """Whether its cross-validated interval score is at least 2% lower than that of the default."""
         return self.scores.interval_score <= 0.98 * self.default_scores.interval_score
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write it to a file, whose path works wherever a forecaster does. The file holds no curves."""
+        """Save the prior to a file. You can then give the path wherever a forecaster is accepted.
+
+        The file contains only the weights, and none of your curves.
+        """
         self.prior.save(path)
 
     def to_dict(self) -> dict[str, Any]:
-        """The comparison with the default, which `--json` prints."""
+        """Return the comparison with the default forecast as a dict, as `--json` prints it."""
         return {
             "curves": self.curves,
             "beats_default": self.beats_default,

@@ -1,4 +1,4 @@
-"""Calls the code of a family or a forecaster, and names it if that goes wrong."""
+"""Calls the code of a family or a forecaster, and reports any failure under its name."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,14 +8,14 @@ import numpy as np
 from dataworth.model.checks import Floats
 from dataworth.model.errors import InputError, PluginError
 
-# A curve that overflows stops here, where a price of 0 still makes it free.
+# Losses that overflow are clipped to a finite value, so that multiplying by a price of 0 still gives 0.
 LARGEST_LOSS = 1e300
 
 
 def call_plugin(
     name: str, part: str, function: Callable[..., Any], *arguments: object, kind: str = "family"
 ) -> Any:
-    """A plugin may refuse its input; any other exception is its own fault."""
+    """A plugin may reject its input with `InputError`. Any other exception becomes a `PluginError`."""
     try:
         with np.errstate(all="ignore"):
             return function(*arguments)
@@ -35,8 +35,8 @@ def transform(name: str, part: str, function: Callable[[Floats], Any], values: F
     array = call_plugin(name, part, np.asarray, result)
     if array.shape != values.shape or array.dtype.kind not in "fiub":
         raise PluginError(
-            f"The {part} of family {name!r} took an array of shape {values.shape}, and gave {result!r:.60}. "
-            "It must give an array of real numbers of the same shape."
+            f"The {part} of family {name!r} returned {result!r:.60} for an array of shape {values.shape}. "
+            "It must return an array of real numbers of the same shape."
         )
     return np.require(array, np.float64, "A")
 
@@ -51,8 +51,8 @@ def call_quantiles(
     if table.shape != shape or table.dtype.kind not in "fiu":
         found = f"shape {table.shape}" if table.dtype.kind in "fiu" else f"{result!r:.60}"
         raise PluginError(
-            f"The {part} of {kind} {name!r} gave {found}. It must give an array of real numbers of shape "
-            f"{shape}: the shape of n, and then an entry for each q."
+            f"The {part} of {kind} {name!r} returned {found}. It must return an array of real numbers of "
+            f"shape {shape}, which is the shape of n with one more axis for q."
         )
     refuse_where(np.isnan(table), name, part, np.broadcast_to(n[..., None], shape), table, kind=kind)
     losses: Floats = np.clip(table.astype(np.float64), -LARGEST_LOSS, LARGEST_LOSS)
@@ -64,6 +64,6 @@ def refuse_where(
 ) -> None:
     if bad.any():
         raise PluginError(
-            f"The {part} of {kind} {name!r} gave {results[bad][0]:g} for {given[bad][0]:g}. "
+            f"The {part} of {kind} {name!r} returned {results[bad][0]:g} for {given[bad][0]:g}. "
             f"Fix the {kind}, or choose another."
         )

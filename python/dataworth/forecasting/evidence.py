@@ -69,7 +69,7 @@ def annotated(curves: Curves) -> dict[int, Curve]:
 
 
 def baseline_of(curve: Curve) -> float | None:
-    """The loss of ignoring the features."""
+    """The loss of the best prediction that ignores the features, if it is known."""
     if curve.baseline_error is None and curve.metric == "error" and curve.class_counts:
         counts = [count for _, count in curve.class_counts]
         return 1 - max(counts) / max(sum(counts), 1)
@@ -88,7 +88,7 @@ class Evidence:
         scatter: The standard error of its mean, as far as repeated fits show it.
         noise: The standard deviation of its loss, without the part that all sizes share.
         largest: The largest size measured.
-        scoring_rows: How many different rows did the scoring, if known.
+        scoring_rows: The number of distinct test rows, if known.
     """
 
     log_n: Floats

@@ -37,7 +37,13 @@ class BuiltinForecaster(ABC):
     def _forecast(self, curve: Curve, runtime: RuntimeCurve | None, candidates: Candidates) -> Forecast: ...
 
     def quantiles(self, curves: Sequence[Curve], n: Floats, q: Floats) -> Floats:
-        """The loss that the true one stays under, for each curve, each size in its row of `n`, and each q."""
+        """Return quantiles of the true loss, with the shape (curves, sizes, probabilities).
+
+        Args:
+            curves: The measured curves.
+            n: The training sizes, with one row for each curve.
+            q: The probabilities, between 0 and 1.
+        """
         table = np.empty((*np.shape(n), len(q)))
         for rows, curve, sizes in zip(table, curves, n, strict=True):
             forecast = self._forecast(curve, None, None)
@@ -73,7 +79,10 @@ def pearson_candidates(candidates: Candidates) -> Sequence[LinearizedFamily]:
         return LASTS_FAMILIES
     lines = [each for each in candidates if isinstance(each, LinearizedFamily)]
     if not lines or len(lines) < len(candidates):
-        raise InputError("Pearson's r compares straight lines: give families= one linearised family or more.")
+        raise InputError(
+            "The forecaster 'pearson' can only compare linearised families. Give one or more candidate "
+            "families, all of them linearised, such as 'log' or 'power'."
+        )
     return lines
 
 

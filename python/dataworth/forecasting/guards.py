@@ -1,4 +1,4 @@
-"""Reasons not to trust a forecast. The core finds them, and here each says what to do."""
+"""The warnings about a curve and its forecast. The Rust core detects them, and this module words them."""
 
 import math
 import re
@@ -14,7 +14,10 @@ from dataworth.model.curve import Curve
 from dataworth.model.notice import Notice
 from dataworth.model.wording import counted, loss
 
+# These two repeat the limits in rust/core/src/forecast/guards.rs.
 ENOUGH_ROWS = 100
+ENOUGH_GROUPS = 20
+# The core does not see class counts, so only this module checks them.
 ENOUGH_OF_A_CLASS = 20
 # How serious these are depends on what is at stake, which only a plan knows. All others are serious.
 WEIGHED_BY_PLANS = ("no-errors", "flat")
@@ -22,8 +25,8 @@ WEIGHED_BY_PLANS = ("no-errors", "flat")
 _BASELINES = (
     (
         "error",
-        "always naming the majority class",
-        "If one class is rare, price its errors or use balanced-error.",
+        "always predicting the majority class",
+        "If one class is rare, give a cost for each kind of mistake, or use the metric balanced-error.",
     ),
     (
         "cost",
@@ -47,14 +50,14 @@ _BASELINES = (
 
 
 class Findings(NamedTuple):
-    """`bits` has one for each of `CODES`. The forecast misses the points by `misfit` times their noise."""
+    """`bits` has a bit for each of `CODES`. The forecast misses the points by `misfit` times their noise."""
 
     bits: int
     misfit: float
 
 
 def guards(curve: Curve, fitted: Callable[[Floats], Floats]) -> tuple[Notice, ...]:
-    """The warnings about a curve and any forecast of it, whose expected loss is `fitted`."""
+    """The warnings about a curve and its forecast. `fitted` returns the forecast's expected loss."""
     in_bins = fitted(np.exp2(pool(curve).log_n)).tolist()
     return worded(curve, Findings(*find(*Measurements.of_one(curve), in_bins)))
 
@@ -70,22 +73,23 @@ def worded(curve: Curve, findings: Findings) -> tuple[Notice, ...]:
                 )
                 notices.append(Notice(code, message, serious=code not in WEIGHED_BY_PLANS))
     if rare := few_of_a_class(curve):
-        # Beside the other warning about too little data, which is the lowest bit.
+        # It goes next to "few-rows", the other warning about too little data, which is the lowest bit.
         notices.insert(findings.bits & 1, rare)
     return tuple(notices)
 
 
 def _few_rows(curve: Curve, evidence: Evidence) -> str:
-    # A group brings many rows, so fewer of them will do.
-    enough = ENOUGH_ROWS if curve.unit == "rows" else ENOUGH_OF_A_CLASS
+    # A group contains many rows, so fewer groups are needed.
+    enough = ENOUGH_ROWS if curve.unit == "rows" else ENOUGH_GROUPS
     if curve.owned < enough or evidence.scoring_rows is None:
         return (
-            f"The curve rests on {counted(curve.owned, curve.unit)}, too few to tell a trend from luck. "
+            f"The curve is based on only {counted(curve.owned, curve.unit)}, so its trend may be just noise. "
             f"Get at least {enough - curve.owned:,} more, and measure again."
         )
     return (
-        f"Only {counted(evidence.scoring_rows, 'rows')} scored the fits, too few to tell a trend from "
-        f"luck. Score on at least {ENOUGH_ROWS - evidence.scoring_rows:,} more."
+        f"The models were tested on only {counted(evidence.scoring_rows, 'rows')}, so the curve's trend may "
+        f"be just noise. Add at least {ENOUGH_ROWS - evidence.scoring_rows:,} more to the test set, and "
+        "measure again."
     )
 
 
@@ -104,20 +108,20 @@ def few_of_a_class(curve: Curve) -> Notice | None:
         return None
     count, label = min(rare)
     at_random = math.ceil(rows * (ENOUGH_OF_A_CLASS / count - 1))
-    others = f", and {counted(len(rare) - 1, 'others')} too" if len(rare) > 1 else ""
+    others = f" In all, {len(rare)} classes have fewer than {ENOUGH_OF_A_CLASS} rows." if rare[1:] else ""
     return Notice(
         "few-of-a-class",
-        f"Class {label!r} has only {counted(count, 'rows')}: it is too rare to measure{others}. Get "
-        f"{ENOUGH_OF_A_CLASS - count} more of it (about {at_random:,} rows, "
-        "if they come at random), and measure again.",
+        f"Class {label!r} has only {counted(count, 'rows')}, which is too few to measure its errors. Get "
+        f"{ENOUGH_OF_A_CLASS - count} more of that class (about {at_random:,} rows, if you sample at "
+        f"random), and measure again.{others}",
         serious=True,
     )
 
 
 def _narrow_range(curve: Curve, evidence: Evidence) -> str:
     return (
-        f"The sizes run only from {curve.n.min():,} to {evidence.largest:,}, too close together to show a "
-        "slope. Measure at a half, a quarter and an eighth of the largest too."
+        f"The training sizes range only from {curve.n.min():,} to {evidence.largest:,}, which is too narrow "
+        "to show a trend. Also measure at a half, a quarter and an eighth of the largest size."
     )
 
 
@@ -125,50 +129,52 @@ def _no_skill(curve: Curve, evidence: Evidence) -> str:
     guess, advice = _baseline_wording(curve)
     return (
         f"The model ({curve.metric} {loss(evidence.error[-1], curve.metric)}) is no better than {guess} "
-        f"({loss(baseline_of(curve) or 0, curve.metric)}), so its curve can't tell when learning will start. "
-        f"Try another learner or better features. {advice}".strip()
+        f"({loss(baseline_of(curve) or 0, curve.metric)}). Its curve therefore cannot show whether more data "
+        f"would help. Try another learner or better features. {advice}".strip()
     )
 
 
 def _rising(curve: Curve, evidence: Evidence) -> str:
     low = int(evidence.error[:-1].argmin())
     return (
-        f"The {curve.metric} rises by more than noise explains, from "
-        f"{loss(evidence.error[low], curve.metric)} at about {2 ** evidence.log_n[low]:,.0f} to "
-        f"{loss(evidence.error[-1], curve.metric)} at {evidence.largest:,}. Before buying much, check that "
-        "it is a loss and no score, and look for drift, bad labels or a learner that needs tuning."
+        f"The {curve.metric} rises from {loss(evidence.error[low], curve.metric)} at a training size of "
+        f"about {2 ** evidence.log_n[low]:,.0f} to {loss(evidence.error[-1], curve.metric)} at "
+        f"{evidence.largest:,}, which is more than noise explains. Before you buy much, check that lower "
+        "values of this metric are better. Then look for drift, wrong labels or a learner that needs tuning."
     )
 
 
 def _no_errors(_curve: Curve, evidence: Evidence) -> str:
     rows = evidence.scoring_rows
-    bound = f" on {rows:,} rows: the true rate may still be {loss(min(3 / rows, 1), 'error')}" if rows else ""
+    tested = f"on {counted(rows, 'test rows')}" if rows else "on the test set"
+    bound = f"as high as {loss(min(3 / rows, 1), 'error')}" if rows else "above 0"
     return (
-        f"No errors were seen{bound}. That is no proof of none. Score on more rows, and check that no column "
-        "gives the label away."
+        f"The model made no errors {tested}, but its true error rate may still be {bound}. Test it on more "
+        "rows, and check that no column leaks the label."
     )
 
 
 def _flat(curve: Curve, _evidence: Evidence) -> str:
     return (
-        f"The {curve.metric} does not fall by more than its noise. The model may have levelled off, or not "
-        f"begun to learn. Compare it with {_baseline_wording(curve)[0]}, and measure other sizes."
+        f"The {curve.metric} does not fall by more than its noise. Either the curve has levelled off, or the "
+        f"model has not begun to learn. To find out which, compare it with {_baseline_wording(curve)[0]}, "
+        "and measure more sizes."
     )
 
 
 def _not_begun(curve: Curve, evidence: Evidence) -> str:
     start = baseline_of(curve) or evidence.error.max()
     return (
-        f"The {curve.metric} is still {loss(evidence.error[-1], curve.metric)}, near its start at "
+        f"The {curve.metric} is still {loss(evidence.error[-1], curve.metric)}, near its starting value of "
         f"{loss(start, curve.metric)}. The model may not have begun to learn, so more data could help much "
-        "more, or much less, than forecast. Measure again after a small order."
+        "more, or much less, than forecast. Place a small order first, and then measure again."
     )
 
 
 def _poor_fit(misfit: float) -> str:
     return (
-        f"The forecast misses the measured points by {misfit:.1f} times their noise. Plot the curve; "
-        "average more runs if it is erratic, or try another family."
+        f"The forecast misses the measured points by {misfit:.1f} times their noise. Plot the curve. "
+        "If it is erratic, average more runs at each size. Otherwise, try another family."
     )
 
 

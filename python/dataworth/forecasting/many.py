@@ -32,10 +32,17 @@ _SIZES_AT_ONCE = 2**16
 
 
 class Forecasts(Mapping[Any, Forecast]):
-    """A mapping from key to `Forecast`, as `forecast` gives it for many curves.
+    """The forecasts of many curves, as a mapping from each curve's key to its `Forecast`.
 
-    Arrays have the curves as their first axis. `n` is one size, a list for all curves, or a table with a row
-    for each. A curve that could not be forecast has NaN there, and `problems` says why.
+    `forecast` returns one if you give it many curves. Like a dict, it has `keys`, `values`, `items` and
+    `get`.
+
+    Its methods return arrays whose first axis is the curves. Their argument `n` can be one training size, a
+    list of sizes for all curves, or a 2-D array with one row for each curve. A curve that could not be
+    forecast has NaN in these arrays, and `problems` says why.
+
+    Attributes:
+        curves: The measured curves, as `Curves`.
     """
 
     def __init__(self, curves: Curves, made: Sequence[Forecast | str]) -> None:
@@ -45,7 +52,7 @@ class Forecasts(Mapping[Any, Forecast]):
 
     @classmethod
     def of(cls, forecasts: Mapping[Any, Forecast]) -> Forecasts:
-        """From forecasts that were made one by one."""
+        """Combine a dict of single forecasts into a `Forecasts`."""
         return cls(Curves({key: each.curve for key, each in forecasts.items()}), list(forecasts.values()))
 
     @property
@@ -57,13 +64,13 @@ class Forecasts(Mapping[Any, Forecast]):
 
     @property
     def problems(self) -> Mapping[Any, str]:
-        """Why a curve has no forecast, by key."""
+        """A mapping from the key of each curve that has no forecast to the reason."""
         places = np.flatnonzero(~self.usable).tolist()
         return {self.curves.key_at(place): self._problem_at(place) or "" for place in places}
 
     @property
     def warned(self) -> Mapping[str, Flags]:
-        """For each warning code that occurs, which curves have it."""
+        """A mapping from each warning code that occurs to a boolean array that marks its curves."""
         found: dict[str, Flags] = {}
         for (code, _), has in sorted(self._flags().items(), key=lambda item: int(item[1].argmax())):
             found[code] = has | found.get(code, False)
@@ -75,31 +82,53 @@ class Forecasts(Mapping[Any, Forecast]):
         return tuple(self._summed_up(code, np.flatnonzero(has)) for code, has in self.warned.items())
 
     def warnings_of(self, key: Any) -> tuple[Notice, ...]:
-        """The warnings of one curve."""
+        """Return the warnings of the curve with this key."""
         return self._warnings_at(self.curves.position_of(key))
 
     def at(self, position: int) -> Forecast:
-        """The forecast at a position. If there is none, an InputError says why."""
+        """Return the forecast of the curve at this position.
+
+        Raises:
+            InputError: If that curve could not be forecast.
+        """
         position = range(len(self))[position]
         if problem := self._problem_at(position):
             raise InputError(f"The curve {self.curves.key_at(position)!r} has no forecast. {problem}")
         return self._forecast_at(position)
 
     def error(self, n: ArrayLike) -> Floats:
-        """The expected loss of each curve at `n`."""
+        """Return the expected loss of each curve at the training size `n`."""
         return self._by_curve(n, self._errors)
 
     def quantile(self, n: ArrayLike, q: float) -> Floats:
-        """The loss that each curve's true one at `n` stays under with chance `q`."""
+        """Return a quantile of each curve's true loss.
+
+        Args:
+            n: The training size.
+            q: The chance that the true loss is below the result, between 0 and 1.
+        """
         return self._by_curve(n, partial(self._quantile, q=as_probability("q", q)))
 
     def interval(self, n: ArrayLike, level: float = 0.9) -> tuple[Floats, Floats]:
-        """The (low, high) range that holds each curve's true loss at `n` with chance `level`."""
+        """Return the lower and the upper end of an interval for each curve's true loss.
+
+        Args:
+            n: The training size.
+            level: The chance that the interval contains the true loss.
+        """
         tail = max((1 - as_probability("level", level)) / 2, 1e-15)
         return self.quantile(n, tail), self.quantile(n, 1 - tail)
 
     def to_frame(self, n: ArrayLike | None = None, *, level: float = 0.9) -> pl.DataFrame:
-        """A polars table with the keys, and a row for each curve at `n` or at doublings of what it owns."""
+        """Return the forecasts as a polars DataFrame, with one row for each curve and size.
+
+        The columns are the keys, `n`, `error`, `low`, `high`, `warnings` and `problem`.
+
+        Args:
+            n: The training sizes. By default, they start at the number of examples owned for each curve, and
+                double five times.
+            level: The chance that the interval contains the true loss.
+        """
         import polars as pl
 
         doublings = np.minimum(np.maximum(self.curves.owned, 1)[:, None] * 2 ** np.arange(6), LARGEST_SIZE)
@@ -110,7 +139,7 @@ class Forecasts(Mapping[Any, Forecast]):
         return self._keyed(table, sizes.shape[1])
 
     def _keyed(self, table: pl.DataFrame, rows_each: int) -> pl.DataFrame:
-        """The table between the keys and each curve's warning codes and problem."""
+        """Adds the keys before the table's columns, and each curve's warning codes and problem after them."""
         import polars as pl
 
         empty = pl.repeat(None, len(self), dtype=pl.String, eager=True)
@@ -145,7 +174,7 @@ class Forecasts(Mapping[Any, Forecast]):
         return f"Forecasts({counted(len(self), 'curves')}, warnings={list(self.warned)})"
 
     def _without(self, reasons: Mapping[int, str]) -> Forecasts:
-        """The same, but that the curves at these positions count as having no forecast."""
+        """A copy in which the curves at these positions have no forecast."""
         fewer = copy(self)
         fewer._refused = {**reasons, **self._refused}
         return fewer
@@ -207,12 +236,12 @@ class Forecasts(Mapping[Any, Forecast]):
     def _ceilings(self, positions: Ints) -> Floats:
         return np.where(self.curves._is_rate[positions], highest_loss(True), highest_loss(False))
 
-    # The rest is what a batch that the core made does in its own way. `positions` are of usable curves, and
+    # `AutoForecasts` overrides the rest with calls to the core. `positions` are those of usable curves, and
     # `sizes` has a valid size for each of them.
 
     @cached_property
     def _sound(self) -> Flags:
-        """False where the curve itself is at fault, and says why."""
+        """False where the curve itself is invalid. `curves` then has the reason."""
         return np.ones(len(self), bool)
 
     def _forecast_at(self, position: int) -> Forecast:
@@ -279,7 +308,7 @@ class InOrder(Sequence[Forecast]):
 
 
 def forecast_each(curves: Curves, make: Callable[[Curve], Forecast]) -> Forecasts:
-    """One curve at a time. A refusal of one spoils no other."""
+    """Forecasts one curve at a time. An error for one curve does not affect the others."""
     made: list[Forecast | str] = []
     for place, usable in enumerate(curves.usable.tolist()):
         try:

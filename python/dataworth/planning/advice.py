@@ -9,7 +9,7 @@ from dataworth.model.errors import DataworthError, PluginError
 from dataworth.model.plan import Choosing, Plan
 from dataworth.model.value import changed
 from dataworth.planning.doubts import doubts
-from dataworth.planning.goals.advice import with_goal_case
+from dataworth.planning.goals.advice import with_goal_figures
 from dataworth.planning.goals.proof_budget import with_proof_paid
 from dataworth.planning.objective import itemise
 from dataworth.planning.one_order import cheapest
@@ -39,20 +39,21 @@ def _advise(schedule: Schedule, state: ScheduleState) -> Plan:
     )
     if not buy:
         plan = changed(plan, order_saving=0.0, order_saving_interval=(0.0, 0.0), order_loss_chance=0.0)
-    # A schedule that did not look at the forecast is not explained by it.
+    # If the schedule did not use the forecast, figures from the forecast would not explain its order.
     problem = problem_of(state) if state.forecast_was_read else None
     if problem is None:
         return plan
     if buy and state.costs.prices_errors:
         plan = _with_order_figures(plan, problem)
-    plan = _with_case(plan, problem) if state.goal is None else with_goal_case(plan, problem, state.goal)
+    goal = state.goal
+    plan = _with_best_size(plan, problem) if goal is None else with_goal_figures(plan, problem, goal)
     if isinstance(problem.forecast, PoolForecast):
         plan = changed(plan, choosing=_choosing(plan, problem.forecast))
     return plan
 
 
 def _with_order_figures(plan: Plan, problem: Problem) -> Plan:
-    """What comes of placing this order and no other."""
+    """Adds the saving and the risk of placing this order and no later one."""
     costs, owned, total = plan.costs, plan.owned, plan.owned + plan.buy
     before, after = problem.staying, itemise(problem.forecast, costs, owned, total)
     worth = (before.errors - after.errors) - (after.cpu - before.cpu)
@@ -66,7 +67,8 @@ def _with_order_figures(plan: Plan, problem: Problem) -> Plan:
     )
 
 
-def _with_case(plan: Plan, problem: Problem) -> Plan:
+def _with_best_size(plan: Plan, problem: Problem) -> Plan:
+    """Adds the figures of the best size, and the warnings."""
     forecast, optimum, costs, owned = problem.forecast, problem.optimum, plan.costs, plan.owned
     best, current = optimum.best_size, problem.staying
     saving = max(current.total - optimum.total_cost, 0.0) if best > owned else 0.0
@@ -91,7 +93,7 @@ def _with_case(plan: Plan, problem: Problem) -> Plan:
 
 
 def _choosing(plan: Plan, forecast: PoolForecast) -> Choosing:
-    """The same decision, with the rest of the rows drawn at random."""
+    """Compares the plan with one that draws the remaining rows at random."""
     at_random, total = forecast.rest_random(), plan.owned + plan.buy
     saving = None
     if plan.goal is not None:
@@ -126,7 +128,7 @@ def _extra_cost_of_batches(plan: Plan) -> float:
 
 
 def _tied_totals(plan: Plan, problem: Problem) -> tuple[int, ...]:
-    """Empty where a schedule has chosen by a rule of its own."""
+    """The totals that cost about the same as the plan's. Empty if the schedule used a rule of its own."""
     total = plan.owned + plan.buy
     if not plan.buy:
         return ()
@@ -145,7 +147,7 @@ def next_order(schedule: Schedule, state: ScheduleState) -> int:
         raise
     except Exception as cause:
         raise PluginError(
-            f"Schedule {schedule.name!r} failed: {cause!r}. Mend it, or use another."
+            f"Schedule {schedule.name!r} failed: {cause!r}. Fix that error, or choose another schedule."
         ) from cause
     if wanted is None:
         return 0
@@ -158,6 +160,6 @@ def next_order(schedule: Schedule, state: ScheduleState) -> int:
     if size < state.owned:
         raise PluginError(
             f"Schedule {schedule.name!r} asked for a total of {size:,}, below the {state.owned:,} owned. "
-            "It must return the next total size, not the order, or None to stop."
+            "It must return the total size after the order, not the size of the order. To stop, return None."
         )
     return best_deal(size, state.costs, state.limits) - state.owned

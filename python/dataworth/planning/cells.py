@@ -1,4 +1,4 @@
-"""Every curve of a sweep under every scenario, and the cheapest size in each such cell."""
+"""Finds the cheapest size in each cell of a sweep. A cell is one curve under one scenario of prices."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from dataworth.planning.search.splines import Market, tariffs_of
 
 _CELLS_AT_ONCE = 2**14
 _SCENARIOS_AT_ONCE = 2**16
-# From so many scenarios on, a grid that they share is faster than searching a spline for each.
+# From this many scenarios on, a grid that they share is faster than searching a spline for each.
 _MANY_SCENARIOS = 2**12
 # Beyond this, rounding decides between neighbouring sizes, and only one search gives the very size of `plan`.
 _LARGEST_SHARP_SIZE = 10**7
@@ -46,7 +46,7 @@ class Cells:
     Attributes:
         price_lists: None, one for all curves, or one for each.
         sizes: The only totals that one may end with, rising.
-        strict: Whether the curves were given without keys, so that a bad one is refused.
+        strict: Whether the curves were given without keys, so that a bad one raises an error.
     """
 
     forecasts: Forecasts
@@ -155,7 +155,7 @@ class Cells:
         return self._refusing(priced & np.isnan(self.forecasts._runtimes[:, 0]), lambda _: no_fit_times())
 
     def _refusing(self, curves: Flags, error: Callable[[int], InputError]) -> Cells:
-        """A fault of some keyed curves spoils only them. One that all share is a fault of the call."""
+        """Marks these curves as unusable. Raises instead if they have no keys, or if none would be left."""
         usable = self.forecasts.usable
         if not (rows := np.flatnonzero(curves & usable).tolist()):
             return self

@@ -10,16 +10,16 @@ from dataworth.model.wording import chance, estimate, size_noun
 from dataworth.planning.learners import with_switching_priced
 from dataworth.planning.ties import close_rival_of_stopping
 
-# Real curves were scored this far ahead; few go on for much longer.
+# The forecast was tested up to this many times the measured size. Few recorded curves go further.
 FAR = 32
 # An order is a long shot if its chance of losing money is above this.
 LONG_SHOT = 0.5
-# A curve that shows nothing may hide a loss up to this quantile.
+# On a flat or error-free curve, the true loss is assumed to be as high as this quantile.
 HIDDEN_LOSS_QUANTILE = 0.95
 
 
 def doubts(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
-    """The forecast's warnings, weighed by what is at stake, and the plan's own."""
+    """The forecast's warnings, with their seriousness set from the prices, and then the plan's own."""
     own = (
         _borrowed(plan, forecast),
         _horizon(plan),
@@ -31,7 +31,7 @@ def doubts(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
 
 
 def _weighed(notice: Notice, plan: Plan, forecast: Forecast) -> Notice:
-    """A curve that shows nothing is serious only if what it may hide would pay for doubling the data."""
+    """A flat or error-free curve is serious if the plan buys, or if errors may cost more than a doubling."""
     if notice.code not in WEIGHED_BY_PLANS:
         return with_switching_priced(notice, plan)
     if plan.goal is not None:
@@ -46,8 +46,8 @@ def _borrowed(plan: Plan, forecast: Forecast) -> Notice | None:
         return None
     return Notice(
         "borrowed-curve",
-        f"The plan takes it that you own {plan.owned:,}, though the curve was trained on up to {largest:,}. "
-        "That is right for a curve from other data; otherwise correct owned.",
+        f"The plan assumes that you own {plan.owned:,}, but the curve has training sizes up to {largest:,}. "
+        "This is fine if the curve was measured on other data. Otherwise, correct the value of owned.",
     )
 
 
@@ -57,7 +57,7 @@ def _horizon(plan: Plan) -> Notice | None:
     unit = size_noun(plan.curve.unit if plan.curve else "rows")
     return Notice(
         "horizon",
-        f"The cost was still falling where the search ended, at {plan.best_size:,} {unit}. "
+        f"The total cost was still falling where the search ended, at {plan.best_size:,} {unit}. "
         f"Check the prices, and say how many {unit} exist (available) or what you can spend (budget).",
         serious=True,
     )
@@ -67,10 +67,11 @@ def _far(plan: Plan, forecast: Forecast) -> Notice | None:
     times = (plan.owned + plan.buy) / forecast._largest
     if times <= FAR:
         return None
-    fix = "Buy in rounds if you can, and measure after each." if plan.buy else "Measure on all that you own."
+    fix = "If you can, buy in rounds and measure after each." if plan.buy else "Measure on all your data."
     return Notice(
         "far-extrapolation",
-        f"This advice is for {times:,.0f} times the largest size measured. {fix}",
+        f"This plan needs a forecast for {times:,.0f} times the largest size measured, which is too far to "
+        f"be reliable. {fix}",
         serious=True,
     )
 
@@ -81,16 +82,16 @@ def _long_shot(plan: Plan) -> Notice | None:
     if plan.is_probe:
         return Notice(
             "probe",
-            "This order is a probe: it is not expected to pay for itself. It is to find out whether a larger "
-            "one would, so measure again when it arrives.",
+            "This order is a probe: it is not expected to pay for itself. Its purpose is to show whether a "
+            "larger order would pay, so measure again when it arrives.",
             serious=True,
         )
     if plan.order_loss_chance <= LONG_SHOT:
         return None
     return Notice(
         "long-shot",
-        f"This order is more likely to lose money ({chance(plan.order_loss_chance)}) than to save it; it "
-        "pays on average because a win would be large. Skip it if you can't bear the loss.",
+        f"This order is more likely to lose money ({chance(plan.order_loss_chance)}) than to save money. It "
+        "pays on average because the saving could be large. Skip it if you cannot afford the loss.",
         serious=True,
     )
 
@@ -102,6 +103,6 @@ def _close_call(plan: Plan, forecast: Forecast) -> Notice | None:
     return Notice(
         "close-call",
         f"Buying and stopping cost nearly the same: buying {rival.order:,} more "
-        f"{size_noun(forecast.curve.unit)} changes the total cost by about {gap}. The verdict may turn with "
-        "another split of the data or slightly different prices, and little is lost either way.",
+        f"{size_noun(forecast.curve.unit)} changes the total cost by about {gap}. The advice may change with "
+        "another split of the data or slightly different prices. You lose little either way.",
     )

@@ -1,4 +1,4 @@
-"""What `advice` says of one plan, for all the cells of a sweep at once. The two agree to the last bit."""
+"""The savings and risks of all the cells of a sweep. They equal those of `advice` to the last bit."""
 
 from functools import cached_property
 from typing import NamedTuple

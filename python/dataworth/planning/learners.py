@@ -31,10 +31,11 @@ def compare_plans(plans: Sequence[Plan]) -> LearnerComparison:
     """The plans share their prices. Each takes its name from its curve."""
     named = {_name(plan, place): plan for place, plan in enumerate(plans)}
     if len(named) < max(len(plans), 2):
-        raise InputError("Comparing takes two or more curves, whose learners have different names.")
+        raise InputError("Give two or more curves to compare, each with a different learner name.")
     if len({(plan.curve.metric, plan.curve.unit) for plan in plans if plan.curve}) > 1:
         raise InputError(
-            "The curves differ in their metric or unit, so they cannot be compared. Measure alike."
+            "The curves differ in their metric or unit, so they cannot be compared. "
+            "Measure them with the same metric and unit."
         )
     forecasts = {name: plan.forecast for name, plan in named.items() if plan.forecast}
     largest = max(max(plan.best_size or 0, min(REACH * plan.owned, plan.limits.largest)) for plan in plans)
@@ -127,7 +128,7 @@ def _variance(forecast: Forecast, n: int) -> float:
 
 
 def _paired_variance(one: Curve, other: Curve) -> float | None:
-    """Of the mean difference at the largest size, where both curves were scored on the same splits."""
+    """The variance of the mean difference at the largest size. None unless the curves share their splits."""
     tops = [curve.select(curve.n == curve.sizes[-1]) for curve in (one, other)]
     first, second = tops
     if first.split is None or first.eval_rows is None or len(set(first.split)) < LEAST_PAIRS:

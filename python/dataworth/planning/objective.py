@@ -14,7 +14,7 @@ from dataworth.model.forecast import Forecast
 NEAR = 0.01
 # Orders whose total costs are within this share tie: the slightest change of input may swap them.
 TIE = 0.001
-# So many sizes, and the forecast's temporary arrays, stay in the processor's cache.
+# With this many sizes, the forecast's temporary arrays stay in the processor's cache.
 _SIZES_AT_ONCE = 2**13
 
 
@@ -43,7 +43,7 @@ def cost_of(
 
 
 def terms_at(forecast: Forecast, sizes: Floats, *, timed: bool) -> CostTerms:
-    """CPU time counts as 0 unless it is `timed`. No examples at all predict as well as one."""
+    """CPU time counts as 0 unless it is `timed`. A size of 0 has the loss of a size of 1."""
     seconds = forecast.cpu_seconds(sizes) if timed else np.zeros(sizes.size)
     if sizes.size <= _SIZES_AT_ONCE:
         return CostTerms(sizes, seconds, forecast._error(np.maximum(sizes, 1.0)))
@@ -99,4 +99,4 @@ def check_costs_are_finite(largest: float) -> None:
 
 
 def cost_too_large() -> InputError:
-    return InputError("The total cost is too large to compute with. Give the prices in a larger unit.")
+    return InputError("The total cost is too large to compute. Give the prices in a larger unit.")

@@ -122,12 +122,12 @@ def orderable_totals(costs: Costs, limits: Limits, wanted: Ints) -> Ints:
 
 
 def distinct(totals: Ints, *more: int) -> Ints:
-    """Rising. On a few totals, this is much faster than `np.unique`."""
+    """The distinct totals, sorted. On a few totals, this is much faster than `np.unique`."""
     return np.array(sorted({*totals.tolist(), *more}), np.int64)
 
 
 def spread_of_orders(costs: Costs, limits: Limits) -> Floats:
-    """Some orders on sale, whatever the budget, with the smallest: as a rule, its examples are worth most."""
+    """Orders on sale, ignoring the budget. They include the smallest, whose examples are often worth most."""
     most, step = limits.largest - limits.owned, order_step(costs)
     if limits.sizes is None and most and not costs.stepped:
         return np.rint(most**_SPREAD)

@@ -20,7 +20,10 @@ from dataworth.planning.stages import Step, first_order
 
 @dataclass(frozen=True)
 class Problem:
-    """`topping_up` says whether orders have been placed before. `prospect` and `route` need a goal."""
+    """The searches of one decision, each run at most once.
+
+    `topping_up` says whether orders have been placed before. `prospect` and `route` need a goal.
+    """
 
     forecast: Forecast
     costs: Costs
@@ -57,16 +60,16 @@ class Problem:
 
 @dataclass(frozen=True, kw_only=True)
 class ScheduleState:
-    """All that a buyer knows when it decides.
+    """The information that a schedule receives to decide the next order.
 
     Attributes:
-        curve: What has been measured; None before anything has.
+        curve: The measured curve, or None if nothing has been measured yet.
         costs: The prices.
-        limits: What is owned, and what may still be bought.
-        orders: Examples that each past order brought, oldest first.
-        previous_curve: What had been measured when the last of those orders was placed.
-        goal: The loss to reach, where that replaces a price per error.
-        make_forecast: Gives `forecast`, when a schedule first asks for it.
+        limits: The number of examples you own, and the limits on buying more.
+        orders: The number of examples that each past order delivered, oldest first.
+        previous_curve: The curve as it was when the last of those orders was placed, or None.
+        goal: The loss to reach, or None if the plan minimises the total cost.
+        make_forecast: The function that makes `forecast`. It is called when `forecast` is first read.
     """
 
     curve: Curve | None
@@ -80,22 +83,24 @@ class ScheduleState:
     def __post_init__(self) -> None:
         if self.goal and self.curve is not None and self.curve.is_rate and (error := self.goal.error) >= 1:
             raise InputError(
-                f"The goal is {error:g}, but a rate is a fraction. Give {error / 100:g} for {error:g}%."
+                f"The goal is {error:g}, but a rate must be below 1. Give {error / 100:g} for {error:g}%."
             )
 
     @property
     def owned(self) -> int:
+        """The number of examples you own."""
         return self.limits.owned
 
     @cached_property
     def forecast(self) -> Forecast | None:
-        """The curve's forecast; None while it has fewer than three sizes."""
+        """The forecast of the curve, or None if the curve has fewer than three sizes."""
         if self.curve is None or not has_enough_sizes(self.curve):
             return None
         return self.make_forecast(self.curve)
 
     @property
     def forecast_was_read(self) -> bool:
+        """Whether `forecast` has been read. If a schedule never reads it, its plan has no forecast."""
         return "forecast" in self.__dict__
 
     @cached_property
@@ -106,19 +111,24 @@ class ScheduleState:
 
 
 def problem_of(state: ScheduleState) -> Problem | None:
-    """The state's one problem, which is no part of its public interface. None while there is no forecast."""
+    """The state's `Problem`, which is not public. None while there is no forecast."""
     return state._problem
 
 
 @runtime_checkable
 class Schedule(Protocol):
-    """A rule for what to order next.
+    """A rule that decides the size of the next order.
 
-    It may have a `family` attribute too: the forecast that it wants where the user names none.
+    Any object with a `name` and a `next_size` method is a schedule. Two more attributes are optional:
+
+    - `family` names the family or forecaster to use if the user names none.
+    - `stepwise` is True if the schedule can start without a curve. A replay then buys no pilot, and trains
+      one model for each order.
     """
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name that selects the schedule, and that results show."""
 
     def next_size(self, state: ScheduleState) -> int | None:
-        """The total to own after the next order, or None to stop."""
+        """Return the total number of examples to own after the next order, or None to stop buying."""

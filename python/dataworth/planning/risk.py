@@ -21,7 +21,7 @@ class Risk:
 
 
 def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: float) -> Risk:
-    """Of going from `owned` to `size`, which is expected to save `saving`."""
+    """The risk of going from `owned` to `size`, which is expected to save `saving`."""
     if size == owned:
         return Risk(saving_interval=(0.0, 0.0), loss_chance=0.0)
     sizes = np.array([max(owned, 1), size, forecast._largest], float)

@@ -1,4 +1,4 @@
-"""The best first order, where later ones may follow and will be placed knowing more."""
+"""The best first order, given that later orders can follow and will be based on new measurements."""
 
 import math
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
     sizes = _candidates(costs, limits, known, single.best_size)
     terms = terms_at(forecast, sizes.astype(np.float64), timed=costs.per_cpu_second > 0)
     moves = _moves(terms.sizes, terms.seconds, costs, limits)
-    # The sunk cost of what is owned has no say in the overhead.
+    # The overhead ignores the sunk cost of the examples owned.
     moves[1:] += OVERHEAD_OF_TOTAL_COST * (single.total_cost - limits.owned * costs.base_price)
     revision = REVISION_PER_DOUBLING * np.log2(np.maximum(terms.sizes / known, 1.0))
     later = None if limits.rounds is None else limits.rounds - 1
@@ -59,20 +59,24 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
     # Rounding must not break a tie differently when the prices are given in another currency.
     size = int(sizes[(excess <= 1e-9 * single.total_cost).argmax()])
     tied = [each for each in sizes[excess <= TIE * single.total_cost].tolist() if each > limits.owned]
-    steps = {each: _shortened(each, forecast, costs, limits) for each in {size, *tied}}
-    chosen, others = steps[size], [steps[each] for each in tied]
+    longest = _longest_step(forecast, limits, known)
+    steps = {each: _shortened(each, longest, costs, limits) if each > longest else each for each in tied}
+    chosen = steps.get(size, size)
     chooses_rows = isinstance(forecast, PoolForecast) and forecast.selector != RANDOM.name
     if chooses_rows and limits.owned < (batch := _first_batch(forecast, costs, limits, single)) < chosen:
         return Step(batch)
-    return Step(chosen, tuple(others))
+    return Step(chosen, tuple(steps.values()))
 
 
-def _shortened(size: int, forecast: Forecast, costs: Costs, limits: Limits) -> int:
-    """The revisions leave out the rare large surprises, which a long step pays for in full."""
-    doubted = any(each.code in _DOUBTS for each in forecast.warnings)
-    longest = int(known_up_to(forecast, limits) * (LONGEST_PROBE if doubted else LONGEST_STEP))
-    if size <= longest or not (doubted or limits.rounds is None):
-        return size
+def _longest_step(forecast: Forecast, limits: Limits, known: int) -> int:
+    """The cap on the next total. The revisions omit rare large surprises, which make a long step costly."""
+    if any(each.code in _DOUBTS for each in forecast.warnings):
+        return int(known * LONGEST_PROBE)
+    return int(known * LONGEST_STEP) if limits.rounds is None else limits.largest
+
+
+def _shortened(size: int, longest: int, costs: Costs, limits: Limits) -> int:
+    """Moves a total above the cap down towards it, as far as the fee of another order allows."""
     shorter = best_deal(longest, costs, limits)
     least, whole = (cost_of_order(each - limits.owned, costs) for each in (shorter, size))
     low, high = (fees * costs.per_order for fees in _FEES_HELD_BACK)

@@ -31,21 +31,28 @@ __all__ = ["Scenarios", "Sweep", "horizon_notice", "sweep_of"]
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Sweep(ArrayValue, Shown):
-    """What `sweep` found. Results take the prices' joint shape; several curves add a first axis.
+    """The best single order at each of many prices, as returned by `sweep`.
 
-    A curve in `problems` buys nothing, is not confident, and has NaN for its costs and its risk.
+    Each result is an array with the broadcast shape of the prices. With several curves, it has an extra first
+    axis for the curves. The prices are kept as you gave them, and broadcast with the results.
+
+    A curve that is listed in `problems` buys nothing, is not confident, and has NaN for its costs and risk.
 
     Attributes:
-        best_size: The training size of lowest expected total cost, if one order is placed.
-        total_cost: That cost.
-        at_edge: Where `best_size` is a purchase up to the largest size searched, so more might be better.
-        owned: Examples in hand; for several curves, an array that broadcasts with the results.
-        forecasts: One for each curve.
-        warnings: The forecasts', and one if the search's horizon was reached. They name keyed curves.
+        best_size: The training size with the lowest expected total cost, if you place one order.
+        total_cost: The expected total cost at `best_size`.
+        at_edge: True where the order goes up to the largest size searched, so that more might be better.
+        owned: The number of examples you own. With several curves, it is an array.
+        per_example: The price of one example.
+        per_error: The cost of one error.
+        predictions: The number of predictions.
+        per_cpu_second: The price of one second of training.
+        per_order: The fee for an order.
+        forecasts: The forecast of each curve.
+        warnings: The warnings of the forecasts, and "horizon" if the cost was still falling where the search
+            ended. If the curves have keys, each warning names its curves.
         budget: The most to spend on an order, or None.
-        loss_chance: The chance that the order loses money; None without `risk=True`.
-
-    The prices are kept as they were given, and broadcast with the results.
+        loss_chance: The chance that the order loses money, or None without `risk=True`.
     """
 
     best_size: Ints
@@ -68,7 +75,7 @@ class Sweep(ArrayValue, Shown):
 
     @property
     def buy(self) -> Ints:
-        """The order that reaches `best_size`."""
+        """The number of examples to order to reach `best_size`."""
         return np.asarray(self.best_size - self.owned)
 
     @cached_property
@@ -79,17 +86,17 @@ class Sweep(ArrayValue, Shown):
 
     @property
     def order_cost(self) -> Floats:
-        """What the order costs, with its fee."""
+        """The cost of the order, including its fee."""
         return self._shaped(self._savings.order_cost)
 
     @property
     def saving(self) -> Floats:
-        """How much lower the expected total cost is at `best_size` than with what is owned."""
+        """How much lower the expected total cost is at `best_size` than if you buy nothing."""
         return self._shaped(self._savings.saving)
 
     @property
     def saving_interval(self) -> tuple[Floats, Floats] | None:
-        """The (low, high) range that holds the saving nine times in ten; None without `risk=True`."""
+        """The lower and upper ends of the 90% interval of the saving, or None without `risk=True`."""
         if self.loss_chance is None:
             return None
         return self._shaped(self._risks.low), self._shaped(self._risks.high)
@@ -101,7 +108,7 @@ class Sweep(ArrayValue, Shown):
 
     @property
     def curves(self) -> Curves:
-        """The curves along the first axis. Those of a list have the keys 0, 1, ..."""
+        """The curves along the first axis. If you gave a list, their keys are their positions."""
         return self._cells.forecasts.curves
 
     @property
@@ -111,17 +118,18 @@ class Sweep(ArrayValue, Shown):
 
     @property
     def problems(self) -> Mapping[Any, str]:
-        """Why a curve has no results, by key."""
+        """A mapping from the key of each curve that has no results to the reason."""
         return self._cells.forecasts.problems
 
     def warnings_of(self, key: Any) -> tuple[Notice, ...]:
-        """The warnings about one curve and its forecast."""
+        """Return the warnings about the curve with this key, and about its forecast."""
         return self._cells.forecasts.warnings_of(key)
 
     def to_frame(self) -> pl.DataFrame:
-        """A polars table with a row for each curve and scenario, in C order.
+        """Return the results as a polars DataFrame, with one row for each curve and scenario.
 
-        Curves with keys, or `risk=True`, add the saving and `confident`.
+        The rows are in C order, so the last axis varies fastest. If the curves have keys, or with
+        `risk=True`, the columns include `saving` and `confident`.
         """
         import polars as pl
 
@@ -167,7 +175,14 @@ class Sweep(ArrayValue, Shown):
         return flat.reshape(self.best_size.shape)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the best size against the price that has the most values, on `ax` or on new axes."""
+        """Plot the best size against the price that has the most values.
+
+        Args:
+            ax: The matplotlib axes to draw on. By default, a new figure is made.
+
+        Returns:
+            The axes.
+        """
         from dataworth.report.plots.sweeps import plot_sweep
 
         return plot_sweep(self, ax)
@@ -186,8 +201,8 @@ class Sweep(ArrayValue, Shown):
 def horizon_notice(reached: int, scenarios: int) -> Notice:
     return Notice(
         "horizon",
-        f"In {reached:,} of {scenarios:,} scenarios the cost was still falling where the search ended; "
-        "at_edge marks them. Check the prices, and say how many examples exist (available).",
+        f"In {reached:,} of {scenarios:,} scenarios, the total cost was still falling where the search "
+        "ended. They are marked in at_edge. Check the prices, and say how many examples exist (available).",
         serious=True,
     )
 

@@ -13,11 +13,11 @@ from dataworth.planning.objective import NEAR, TIE, total_cost
 from dataworth.planning.one_order import Optimum
 from dataworth.planning.orderable import best_deal, break_points, can_order, spread_of_orders
 
-# A tie is worth telling where one order is this many times the other.
+# A tie is reported if one order is at least this many times the other.
 _FAR_APART = 1.5
 # Measuring again changes the expected gain by less than this factor nine times in ten, after one doubling.
 _REVISION = 2
-# Where a revision could turn the verdict, costs within this share of each other count as nearly the same.
+# If a revision could change the advice, costs within this share of each other count as nearly the same.
 _CLOSE = 0.05
 
 

@@ -120,7 +120,7 @@ def test_a_pilot_no_better_than_the_majority_is_no_confident_stop():
     )
     plan = dw.plan(curve, dw.Costs(per_example=1, per_error=1, predictions=1000))
     assert (plan.verdict, plan.confident) == ("stop", False)
-    assert "no better than always naming the majority class (2.40%)" in plan.warnings[0].message
+    assert "no better than always predicting the majority class (2.40%)" in plan.warnings[0].message
 
 
 def test_the_size_for_a_goal_does_not_depend_on_a_seed():

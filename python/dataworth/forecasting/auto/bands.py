@@ -17,7 +17,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.forecast import SCORES
 from dataworth.model.value import ArrayValue
 
-# A curve has so many knots from its largest size on, and before it two more than the doublings it spans.
+# The knots from a curve's largest size on. Before it, there is one for each doubling measured, plus two.
 _KNOTS_AHEAD = 50
 _FACTS = 9
 

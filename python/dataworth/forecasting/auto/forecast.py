@@ -11,6 +11,7 @@ from dataworth.forecasting.auto.prior import Prior
 from dataworth.forecasting.evidence import pool
 from dataworth.forecasting.families.fit import fit_family
 from dataworth.forecasting.guards import guards, worded
+from dataworth.forecasting.tabulated import spline_coefficients
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
 from dataworth.model.errors import DataworthError, PluginWarning
@@ -95,7 +96,7 @@ def _blend_families(
             advantage = prior_error / squared_error(np.clip(fit_family(family, early)(sizes), 0, ceiling))
             if advantage >= _MIN_ADVANTAGE:
                 at_knots = fit_family(family, curve)(np.clip(bands.knot_sizes, curve.n.min() / 2, 1e15))
-                members[family.name] = advantage, _spline_coefficients(np.clip(at_knots, 0, ceiling), ceiling)
+                members[family.name] = advantage, spline_coefficients(np.clip(at_knots, 0, ceiling))
         except DataworthError as fault:
             warnings.warn(f"{fault} It was left out of the automatic forecast.", PluginWarning, stacklevel=2)
     total = 1 + sum(advantage for advantage, _ in members.values())
@@ -103,8 +104,8 @@ def _blend_families(
     notices = tuple(
         Notice(
             "family-joined",
-            f"Family {name!r} predicted the largest sizes from the others far better than the prior did, and "
-            f"makes up {advantage / total:.0%} of the forecast.",
+            f"Family {name!r} makes up {advantage / total:.0%} of the forecast. With the largest sizes held "
+            "out, it predicted them far better than the default forecast did.",
         )
         for name, (advantage, _) in members.items()
     )
@@ -112,12 +113,3 @@ def _blend_families(
         bands, expected=bands.expected + shift, quantiles=np.clip(bands.quantiles + shift, 0, ceiling)
     )
     return moved, notices
-
-
-def _spline_coefficients(at_knots: Floats, ceiling: float) -> Floats:
-    """A B-spline smooths its coefficients, so they are sharpened first, but not enough to overshoot."""
-    padded = np.pad(at_knots, 1, mode="edge")
-    before, here, after = padded[:-2], at_knots, padded[2:]
-    sharp = here - (before - 2 * here + after) / 6
-    around = np.array([(before + here) / 2, here, (here + after) / 2])
-    return np.clip(np.clip(sharp, around.min(axis=0), around.max(axis=0)), 0, ceiling)

@@ -46,7 +46,7 @@ class Inputs(NamedTuple):
     """The network's features and outputs describe `(loss - origin) / reference`.
 
     Attributes:
-        anchor: Three columns: the last height, its slope, and the doubt about both, from near 0 up to 1.
+        anchor: Three columns: the last height, its slope, and their uncertainty, from near 0 up to 1.
     """
 
     features: NDArray[np.float32]
@@ -56,7 +56,7 @@ class Inputs(NamedTuple):
 
 
 def inputs_of(profiles: Profiles) -> Inputs:
-    """Just what a forecast feeds the network. Each feature is scaled to about ±1."""
+    """The same inputs as a forecast gives the network. Each feature is scaled to about ±1."""
     table = np.column_stack([getattr(profiles, each.name) for each in fields(profiles)])
     features, frames = np.empty((len(table), FEATURES), np.float32), np.empty((len(table), 5))
     profile_inputs(np.ascontiguousarray(table, float), features, frames)

@@ -20,19 +20,22 @@ BatchFamily = LinearizedFamily | FlooredFamily
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CurveFits(ArrayValue):
-    """What `fit_curves` found. Arrays have a row for each curve and a column for each family.
+    """The fitted parameters of many curves, as returned by `fit_curves`.
+
+    The arrays `r` and `a` to `e` have one row for each curve and one column for each family. They are NaN
+    where a family cannot be fitted to a curve.
 
     Attributes:
-        families: The columns' names.
-        r: Pearson's r on the family's straightened axes: near -1 for a good fit to a falling curve, 0 for
-            a flat curve, and NaN, like the parameters, where the family cannot be fitted. For a family
-            with a floor, r squared is the share of the errors' variance that it explains.
-        a: The first parameter of the family's formula; a plugin's intercept.
-        b: The second; a plugin's slope.
-        c: The third, or NaN for a family with two.
-        d: The fourth, or NaN for a family with fewer.
-        e: The fifth, which only "m4" has.
-        best: For each curve, the column of lowest r, or -1 where no r is negative.
+        families: The name of the family in each column.
+        r: Pearson's correlation coefficient, on the axes that make the family a straight line. It is near -1
+            for a good fit to a falling curve, and 0 for a flat curve. For a family with a floor, its square
+            is the share of the variance of the losses that the fit explains.
+        a: The first parameter of the family's formula. For a plugin's family, it is the intercept.
+        b: The second parameter. For a plugin's family, it is the slope.
+        c: The third parameter, or NaN if the family has fewer.
+        d: The fourth parameter, or NaN if the family has fewer.
+        e: The fifth parameter, which only "m4" has.
+        best: For each curve, the column with the lowest r, or -1 if no r is negative.
     """
 
     families: tuple[str, ...]
@@ -48,7 +51,7 @@ class CurveFits(ArrayValue):
         self._store(**vars(self) | {"e": np.broadcast_to(self.e, self.r.shape)})
 
     def to_frame(self) -> "pl.DataFrame":
-        """A polars table with a row for each curve and family."""
+        """Return the fits as a polars DataFrame, with one row for each curve and family."""
         import polars as pl
 
         curve, family = (index.ravel() for index in np.indices(self.r.shape))

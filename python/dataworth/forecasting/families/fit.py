@@ -128,7 +128,7 @@ class FlooredFamily:
         r, *values = self.fit_many(batch)[0].tolist()
         if math.isnan(r):
             raise InputError(
-                f"Family {self.name!r} needs three sizes, and losses below 1e75. "
+                f"Family {self.name!r} needs at least three sizes, and losses below 1e75. "
                 "Measure more sizes, or give the loss in a larger unit."
             )
         parameters = {
@@ -146,7 +146,7 @@ def fit_family(family: LinearizedFamily | CurveFamily, curve: Curve) -> FamilyFi
         return function
     if not callable(function):
         raise PluginError(
-            f"The fit of family {family.name!r} gave {function!r:.60}. It must give a function of n."
+            f"The fit of family {family.name!r} returned {function!r:.60}. It must return a function of n."
         )
     fit = CustomFit(
         name=family.name,
@@ -187,7 +187,7 @@ def fit_lines(families: Sequence[LinearizedFamily], curve: Curve) -> list[LineFi
 def _line_fit(family: LinearizedFamily, r: float, intercept: float, slope: float) -> LineFit:
     if not np.isfinite([r, intercept, slope]).all():
         raise InputError(
-            f"No line of family {family.name!r} fits this curve: it takes three sizes that differ on the "
+            f"No line of family {family.name!r} fits this curve. It needs three sizes that differ on the "
             "family's x axis, and losses below 1e150. Measure more sizes, or choose another family."
         )
     a, b = intercept, slope

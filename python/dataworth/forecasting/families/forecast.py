@@ -77,8 +77,9 @@ def _unlikely_family(curve: Curve, fit: FamilyFit, automatic: Bands) -> tuple[No
         if not low <= value <= high:
             said = [loss(each, curve.metric) for each in (value, low, high)]
             message = (
-                f"Family {fit.name!r} gives {said[0]} at {n:,.0f}, but 95% of real curves that began like "
-                f"this one lay between {said[1]} and {said[2]} there. Compare it with the family 'auto'."
+                f"Family {fit.name!r} predicts {said[0]} at a training size of {n:,.0f}. At that size, 95% "
+                f"of real curves with a similar start are between {said[1]} and {said[2]}. Compare it with "
+                "the default forecast, 'auto'."
             )
             return (Notice("unlikely-family", message, serious=True),)
     return ()
@@ -105,7 +106,7 @@ def _unidentified_floor(curve: Curve, fit: FlooredFit) -> tuple[Notice, ...]:
             return ()
     message = (
         f"The measurements do not determine the floor at which family {fit.name!r} levels off: {reason}. "
-        "Do not rely on the fitted floor. Measure more sizes, or use the family 'auto'."
+        "Do not rely on the fitted floor. Measure more sizes, or use the default forecast, 'auto'."
     )
     return (Notice("unidentified-floor", message),)
 

@@ -20,11 +20,11 @@ from dataworth.planning.ties import tied_orders
 # close to it for any test, it is sized for one at this share of the goal, about where stages end.
 _JUST_UNDER = 0.9
 _TOO_CLOSE = 0.99
-# So near the chance at which a goal is given up, a slight change of input turns the verdict.
+# Within this distance of the chance at which a goal is given up, a slight change of input changes the advice.
 _NEARLY_HOPELESS = 0.02
 
 
-def with_goal_case(plan: Plan, problem: Problem, goal: Goal) -> Plan:
+def with_goal_figures(plan: Plan, problem: Problem, goal: Goal) -> Plan:
     """`best_size` is where a single order would go. Errors count in the costs only if they have a price."""
     forecast, prospect, route = problem.forecast, problem.prospect, problem.route
     owned, best, priced = plan.owned, prospect.one_order, plan.costs.prices_errors
@@ -82,17 +82,19 @@ def _own_doubts(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
     notices, aim = [], loss(goal.error, forecast.curve.metric)
     unsure_to_fail = prospect.status == "out-of-reach" and prospect.chance > 1 - goal.confidence
     if prospect.status == "doubtful" or unsure_to_fail:
-        fix = "Raise the limits" if prospect.size_needed else "Try another learner or better features"
+        fix = "Allow a larger purchase" if prospect.size_needed else "Try another learner or better features"
         message = (
-            f"The best chance of reaching {aim} is {chance(prospect.chance)}, short of the "
-            f"{100 * goal.confidence:g}% asked for. {fix}, or ease the goal or the confidence."
+            f"The best chance of reaching {aim} is {chance(prospect.chance)}, which is below the "
+            f"{100 * goal.confidence:g}% that you asked for. {fix}. You can also choose an easier goal or a "
+            "lower confidence."
         )
         notices.append(Notice("goal-doubtful", message, serious=True))
     least = hopeless_below(goal)
     if prospect.status in ("doubtful", "out-of-reach") and abs(prospect.chance - least) < _NEARLY_HOPELESS:
         message = (
-            f"It is a close call between buying and stopping: a goal is given up below a chance of "
-            f"{least:.0%}, and this one has nearly the same. The verdict may turn with another split."
+            "It is a close call between buying and stopping. A goal is given up if its chance is below "
+            f"{least:.0%}, and this goal's chance is nearly the same. The advice may change with another "
+            "split of the data."
         )
         notices.append(Notice("close-call", message))
     if looks_like_a_score(goal, forecast.curve):
@@ -105,8 +107,8 @@ def _own_doubts(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
         by_price = problem.optimum
         if by_price.near_best[0] > max(prospect.one_order, plan.owned + plan.buy):
             message = (
-                f"The goal sets this plan. At the price given for errors, a total of {by_price.best_size:,} "
-                "would cost less in all: plan without the goal to see that."
+                "This plan buys only what the goal needs. At your price for errors, a training size of "
+                f"{by_price.best_size:,} would have a lower total cost. To see that plan, leave out the goal."
             )
             notices.append(Notice("price-beyond-goal", message))
     return tuple(notices)

@@ -37,7 +37,7 @@ def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
 
     if _takes_too_many_labels(goal, true_error, power):
         raise InputError(
-            "That takes over a billion labels. Leave more room between the true error and the goal."
+            "The test would need over a billion labels. Set the goal further above the true error."
         )
 
     def at_most(errors: int, labels: int, rate: float) -> float:
@@ -49,7 +49,7 @@ def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
         return _first_from(int(guess), lambda n: at_most(errors, n, goal.error) <= 1 - goal.confidence)
 
     def may_pass(errors: int) -> bool:
-        """Were a coin to decide on the last label, power would rise smoothly, and be no lower."""
+        """Whether a randomised test has enough power. Its power rises smoothly, and is an upper bound."""
         labels = least_labels(errors)
         above, below = (at_most(errors, n, goal.error) for n in (labels, labels - 1))
         share = (1 - goal.confidence - above) / (below - above)
@@ -57,7 +57,7 @@ def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
             errors, labels - 1, true_error
         ) >= power
 
-    # Real power saws up and down, so it is scanned, from where the bound first allows it.
+    # The exact power is not monotonic, so scan upwards from where the bound first allows it.
     most_errors = 4 * math.ceil(_rough_labels(goal, true_error, power) * goal.error) + 100
     for errors in count(bisect_left(range(most_errors), True, key=may_pass)):
         if at_most(errors, labels := least_labels(errors), true_error) >= power:
@@ -73,7 +73,7 @@ def binomial_proof(goal: Goal, true_error: float, power: float) -> Proof:
 
 
 def _first_from(guess: int, holds: Callable[[int], bool]) -> int:
-    """The first count at which `holds` turns true, as it then stays. It is false at 0."""
+    """The smallest count for which `holds` is true. It must be false at 0, and stay true once it is true."""
     low, high, step = guess, guess + 1, 1
     while low > 0 and holds(low):
         low, high, step = max(low - step, 0), low, 2 * step

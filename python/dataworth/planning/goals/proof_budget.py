@@ -37,12 +37,15 @@ def _shortfall(plan: Plan) -> list[Notice]:
     assert plan.goal is not None
     budget, currency = plan.limits.budget, plan.costs.currency
     if plan.goal.proof_cost is None:
-        message = "No test can be sized for this loss and goal, so the plan keeps no money for test labels."
+        message = (
+            "The number of test labels needed cannot be calculated for this loss and goal, so the plan "
+            "reserves no money for them. Budget for them separately."
+        )
         return [Notice("proof-not-priced", message)]
     if budget is None or (cost := max(plan.goal.proof_cost, plan.goal.proof_reserve)) <= budget:
         return []
     message = (
         f"The labels that would prove the goal cost {bill(cost, currency)}, which is more than the budget of "
-        f"{bill(budget, currency)}. Raise the budget, or ease the goal or the confidence."
+        f"{bill(budget, currency)}. Raise the budget, or choose an easier goal or a lower confidence."
     )
     return [Notice("proof-over-budget", message, serious=True)]

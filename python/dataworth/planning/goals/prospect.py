@@ -26,11 +26,11 @@ _SAME_CHANCE = 0.005
 
 @dataclass(frozen=True, kw_only=True)
 class Prospect:
-    """How a goal stands.
+    """Whether a goal can be reached, and at what size.
 
     Attributes:
-        chance: The best within the limits.
-        size_needed: For the confidence asked, whatever the limits.
+        chance: The best chance of reaching it within the limits.
+        size_needed: The size that reaches it with the required confidence, ignoring the limits.
         one_order: The total to end with if only one order is left; what is owned if none is worth placing.
         target: The total that stages must keep within reach: `one_order`, or for a doubtful goal the one
             that has most of the chance there is.
@@ -70,8 +70,8 @@ def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) ->
         elif limits.budget is not None and limits.budget < cost_of_at_least(limits.largest - owned, costs):
             one_order = int(totals[np.argmax(chances >= chance - _SAME_CHANCE)])
         else:
-            # With no budget to say what it is worth, the last of the chance is too dear; and the horizon
-            # of the search is no limit of the buyer's to buy towards.
+            # Without a budget, the last few points of chance are too expensive. Without any limit, the
+            # target depends only on where the search ends, so nothing is bought.
             one_order = owned if limits.open_ended else target
     one_order = best_deal(one_order, costs, limits)
     return Prospect(status=status, chance=chance, size_needed=needed, one_order=one_order, target=target)

@@ -64,7 +64,7 @@ def route_to(
     # The cost is flat around its minimum, and the largest of the orders there saves the most time.
     first = int(firsts[expected <= expected.min() * (1 + NEAR)][-1])
     single = now[np.searchsorted(sizes, whole_way)]
-    # A guess is tested first unless the probe, with a second fee, would cost as much as the whole way.
+    # A doubtful forecast is tested first, unless the probe and a second fee cost as much as one full order.
     staged = now[first] + costs.per_order if wary else expected.min()
     tied = tuple(sizes[firsts[expected <= expected.min() * (1 + _TIE)]].tolist())
     if whole_way > owned and math.isclose(single, staged, rel_tol=_TIE):
@@ -108,7 +108,7 @@ def _overhead(forecast: Forecast, costs: Costs, sizes: Ints, bills: Floats) -> F
 
 
 def _noise(forecast: Forecast, sizes: Ints, futures: Floats) -> Floats:
-    """A later measurement is as unsure as today's, but for its lower loss and its further scoring rows."""
+    """The noise of a later measurement: today's, reduced for the lower loss and for any extra test rows."""
     curve = forecast.curve
     now = forecast.futures([forecast._largest])
     level = _medians(futures) / max(_medians(now)[0], np.finfo(float).tiny)

@@ -43,7 +43,7 @@ class Ladder:
         possible: Whether each future meets the goal anywhere within the limits.
         noise: The standard deviation of a measurement at each size.
         bills: What going from one size (row) to another costs; infinite where that is ruled out.
-        overhead: What an order up to each size is held to cost besides.
+        overhead: The assumed cost of waiting and measuring again, for an order up to each size.
     """
 
     goal: Goal
@@ -56,7 +56,7 @@ class Ladder:
 
 
 class Stages:
-    """The best choices after the first order, with so many `rounds` left then."""
+    """The best choices after the first order. `rounds` is the number of orders that may follow it."""
 
     def __init__(self, ladder: Ladder, rounds: int | None) -> None:
         self._ladder, goal = ladder, ladder.goal
@@ -70,7 +70,7 @@ class Stages:
         return self._policy.cost_after()
 
     def ending(self, first: int) -> Ending:
-        """Play the choices out, from a first order up to the size at that place."""
+        """Simulates the later orders, after a first order up to the size with index `first`."""
         ladder = self._ladder
         luck = _luck(-(-ladder.sizes.size // _ROWS_OF_LUCK))
         places, spent, orders = self._policy.play(self._arrays, first, luck).reshape(-1, 3).T

@@ -87,7 +87,7 @@ class Search:
     n_jobs: int | None = None
 
     def improve(self, low: int, high: int, blocks: Callable[[], Iterable[tuple[UnitPrices, Best]]]) -> None:
-        """Better each block's `Best`, in place, with the sizes from `low` to `high`. Ties go lower."""
+        """Update each block's `Best`, in place, with the sizes from `low` to `high`. Ties go lower."""
         for count, stretch in enumerate(
             stretches(low, high, listed=self.listed, smooth=self.forecast.smooth)
         ):
@@ -102,7 +102,7 @@ class Search:
 
     def _search_gaps(self, terms: CostTerms, prices: UnitPrices, best: Best) -> None:
         search = GapSearch.start(terms, prices, best, self.n_jobs)
-        if search is None:  # So many scenarios have more valleys than fit in memory.
+        if search is None:  # These scenarios have more valleys than fit in memory.
             for half in slice(best.size.size // 2), slice(best.size.size // 2, None):
                 part = UnitPrices(*(column[half] for column in prices))
                 self._search_gaps(terms, part, Best(best.size[half], best.cost[half]))

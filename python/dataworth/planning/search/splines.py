@@ -37,7 +37,7 @@ class Cell(NamedTuple):
 
 
 class Market(NamedTuple):
-    """What cells choose among.
+    """The curves, price lists and allowed sizes that the cells of one search share.
 
     Attributes:
         coefficients: A row for each curve's spline.

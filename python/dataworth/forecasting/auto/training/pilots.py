@@ -107,7 +107,7 @@ def _examples(bank: CurveBank, end: Ints, variety: Variety, rng: np.random.Gener
     truth = _truth_at(bank, end, view, HORIZONS / pace)
     is_rate = bank.is_rate[curve] & ~(some(0.2) & (error[:, 0] > 0.005))
 
-    # Warping and blurring leave nothing to know a particular curve by.
+    # Warping and blurring stop the network from memorising particular curves.
     pivot, power = np.fmax.reduce(error, axis=1)[:, None] + 1e-300, blurred(variety.warp)[:, None]
     scale = np.where(some(0.2) & is_rate, np.exp(-5 * rng.random(count)), blurred(variety.blur))[:, None]
     # Few real families can be learnt without error, so some curves are lowered until they can.
@@ -203,7 +203,7 @@ def _scored_on_fewer_rows(
     fewer = np.where(
         folds, 1.25 * 2 ** (pilots.log_n + rng.normal(0, 0.3, count)), 2 ** rng.uniform(5.5, 16, count)
     )
-    # Who has few errors tends to score on many rows.
+    # Users with low error rates tend to have large test sets.
     fewer = np.where(chosen, np.minimum(np.maximum(fewer / rarity, 20), rows), rows)
     spread = np.sqrt(1 / fewer - 1 / rows)[:, None]
 
