@@ -128,9 +128,9 @@ def test_refusals(options, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda table: table[0], "gave shape"),
-        (lambda table: table * np.nan, "gave nan"),
-        (lambda table: None, "gave None"),
+        (lambda table: table[0], "returned shape"),
+        (lambda table: table * np.nan, "returned nan"),
+        (lambda table: None, "returned None"),
         (lambda table: 1 / 0, "raised ZeroDivisionError"),
     ],
 )

@@ -141,7 +141,7 @@ BROKEN_FAMILIES = [
     (
         "gives_a_loss_at_every_size",
         dw.LinearizedFamily("broken", x=lambda n: np.log(n - 10)),
-        "gave nan for 1",
+        "returned nan for 1",
     ),
     ("follows_a_falling_curve", family(lambda curve: lambda n: 1 - sound_fit(curve)(n)), "not a score"),
     ("inverts_its_y", dw.LinearizedFamily("broken", x=np.log, y=np.log2, y_inverse=np.exp), "does not undo"),
