@@ -26,7 +26,7 @@ _BASELINES = (
     (
         "error",
         "always predicting the majority class",
-        "If one class is rare, give a cost for each kind of mistake, or use the metric balanced-error.",
+        "If one class is rare, give a cost for each kind of mistake, or use balanced-error as the metric.",
     ),
     (
         "cost",

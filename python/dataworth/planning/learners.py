@@ -31,7 +31,7 @@ def compare_plans(plans: Sequence[Plan]) -> LearnerComparison:
     """The plans share their prices. Each takes its name from its curve."""
     named = {_name(plan, place): plan for place, plan in enumerate(plans)}
     if len(named) < max(len(plans), 2):
-        raise InputError("Give two or more curves to compare, each with a different learner name.")
+        raise InputError("Give two or more curves to compare. Their learners must have different names.")
     if len({(plan.curve.metric, plan.curve.unit) for plan in plans if plan.curve}) > 1:
         raise InputError(
             "The curves differ in their metric or unit, so they cannot be compared. "
