@@ -45,7 +45,10 @@ def test_a_fall_and_then_a_real_rise_is_one():
 @pytest.mark.parametrize("rows", [None, 1000])
 def test_an_accuracy_given_as_the_error_is_seen_to_rise(rows):
     n = 100 * 2 ** np.arange(5)
-    assert "lower values of this metric are better" in warnings_of(dw.Curve(n, 0.9 - 2 / np.sqrt(n), eval_rows=rows))["rising"].message
+    assert (
+        "lower values of this metric are better"
+        in warnings_of(dw.Curve(n, 0.9 - 2 / np.sqrt(n), eval_rows=rows))["rising"].message
+    )
 
 
 @pytest.mark.parametrize("family", ["log", "exponential"])

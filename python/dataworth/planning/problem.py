@@ -83,7 +83,7 @@ class ScheduleState:
     def __post_init__(self) -> None:
         if self.goal and self.curve is not None and self.curve.is_rate and (error := self.goal.error) >= 1:
             raise InputError(
-                f"The goal is {error:g}, but a rate must be below 1. Give {error / 100:g} for {error:g}%."
+                f"The goal is {error:g}, but a rate is a fraction. Give {error / 100:g} for {error:g}%."
             )
 
     @property
