@@ -1,15 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+CHECKS ?= wheel sdist git extras lowest newest
 PLUGINS := $(wildcard examples/dataworth-*)
 IN_VENV := env -u CONDA_PREFIX VIRTUAL_ENV="$(abspath $(VENV))" PATH="$(BIN):$$PATH"
 
-.PHONY: demo test lint docs bench install clean
+.PHONY: demo test lint docs bench wheel check-packages install clean
 
 demo: install
 	@mkdir -p build
-	"$(BIN)/python" examples/write_digits.py build/digits.csv
-	"$(BIN)/dataworth" plan build/digits.csv --target digit --example-cost 0.4 --error-cost 5 --predictions 100000 --currency '$$'
+	@"$(BIN)/python" examples/write_digits.py build/digits.csv
+	$(VENV)/bin/dataworth plan build/digits.csv --target digit --example-cost 0.4 --error-cost 5 --predictions 100000 --currency '$$'
 
 test: install $(VENV)/.test $(VENV)/.plugins
 	cargo test --quiet -p dataworth-core
@@ -32,16 +33,25 @@ docs: install $(VENV)/.docs
 bench: install $(VENV)/.test $(VENV)/.bench
 	$(IN_VENV) pytest benches
 
-# Always runs, so the extension is never stale; cargo knows when there is nothing to do.
+# For Linux. zig links against glibc 2.17, whichever version this machine has.
+wheel: $(VENV)/.packaging
+	rm -f dist/*.whl
+	$(IN_VENV) maturin build --release --zig --compatibility manylinux2014 --out dist
+
+check-packages: wheel
+	$(IN_VENV) .ci/check-packages dist/*.whl $(CHECKS)
+
+# This always runs, so the extension is never stale. Its output is shown only if it fails.
 install: $(VENV)/.build
-	$(IN_VENV) maturin develop --release --quiet
+	@output=$$($(IN_VENV) maturin develop --release 2>&1) || { printf '%s\n' "$$output" >&2; exit 1; }
 
 $(VENV)/.build:
-	$(PYTHON) -m venv $(VENV)
-	"$(BIN)/pip" install --quiet "pip>=25.1" "maturin>=1.9.4,<2"
+	@echo "Installing dataworth into $(VENV). The first build takes a few minutes."
+	@$(PYTHON) -m venv $(VENV)
+	@"$(BIN)/pip" install --quiet --disable-pip-version-check "pip>=25.1" "maturin>=1.9.4,<2"
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.docs $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(VENV)/.build
+$(VENV)/.test $(VENV)/.lint $(VENV)/.docs $(VENV)/.bench $(VENV)/.packaging: $(VENV)/.%: pyproject.toml | $(VENV)/.build
 	"$(BIN)/pip" install --quiet --group $*
 	@touch $@
 

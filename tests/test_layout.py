@@ -33,7 +33,7 @@ def test_tests_import_private_modules_only_for_kernels():
 
 def test_every_path_on_the_architecture_page_exists():
     page = (ROOT / "docs/explanations/architecture.md").read_text()
-    paths = re.findall(r"`(\w+/[\w/.]*)`", page.partition("Tests that need real data")[0])
+    paths = re.findall(r"`(\w+/[\w/.]*)`", page)
     folders = (ROOT, PACKAGE, PACKAGE / "readers", PACKAGE / "planning")
     assert [path for path in paths if not any((folder / path).exists() for folder in folders)] == []
 

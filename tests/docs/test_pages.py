@@ -13,7 +13,7 @@ from support.usage import examples_in, parse
 
 ROOT = Path(__file__).parents[2]
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
-PAGES = [ROOT / "README.md", *MANUAL, *sorted(ROOT.glob("examples/*/README.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL, *sorted(ROOT.glob("examples/*/README.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
