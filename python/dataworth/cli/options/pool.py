@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import click
 
-from dataworth.campaign.deliveries import GivenPool
 from dataworth.cli.options.files import TableFlags
 from dataworth.cli.options.source import SourceFlags, check_flags_fit_source
 from dataworth.cli.output import tell, warn_of
@@ -15,6 +14,8 @@ from dataworth.readers.table import find_column
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from dataworth.campaign.deliveries import GivenPool
 
 to_label_option = click.option(
     "--to-label",
@@ -65,8 +66,9 @@ class PoolFlags:
 
     def read(
         self, data: str, labelled: "pl.DataFrame", target: str, flags: TableFlags
-    ) -> tuple[GivenPool, str | None]:
+    ) -> tuple["GivenPool", str | None]:
         """The pool, and the exact name of its column of ids. Says what its file holds."""
+        from dataworth.campaign.deliveries import GivenPool
         from dataworth.campaign.pool.files import read_pool
         from dataworth.campaign.rows.store import as_rows
 
