@@ -127,7 +127,8 @@ def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
         ]
     if curve is not None:
         latest = loss(float(curve.mean_error[-1]), curve.metric)
-        rows.append((f"Measured {curve.metric}", f"{latest}, trained on {curve.sizes[-1]:,}"))
+        size = counted(int(curve.sizes[-1]), curve.unit)
+        rows.append((f"Measured {curve.metric}", f"{latest}, trained on {size}"))
         if curve.learner:
             rows.append(("Learner", printable(curve.learner)))
     return rows
@@ -190,7 +191,8 @@ def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
     events += [(each, addition_text(each)) for each in history.pool_additions]
     for measurement in history.measurements:
         curve = measurement.curve
-        result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {curve.sizes[-1]:,}"
+        size = counted(int(curve.sizes[-1]), curve.unit)
+        result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {size}"
         events.append((measurement, f"Measured{' elsewhere' * measurement.elsewhere}: {result}."))
     events += [(each, correction_text(each)) for each in history.corrections]
     events += [(each, withdrawal_text(each)) for each in history.withdrawals]

@@ -21,7 +21,7 @@ def verdict_text(payoff: Payoff) -> str:
     if total.saving is None:
         return facts
     amount = estimate(abs(total.saving), currency, total.saving_interval)
-    result = f"After that cost, the campaign {'saves' if total.saving >= 0 else 'loses'} about {amount}."
+    result = f"After that cost, the estimated {'saving' if total.saving >= 0 else 'loss'} is about {amount}."
     if total.saving_interval is None:
         return f"{facts} {result} The curve does not show how uncertain this is."
     low, high = total.saving_interval
