@@ -11,9 +11,8 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 
 # More than the noise of a binary sum, and less than the rounding of an order's cost.
 _ROUNDING = 1e-13
@@ -56,7 +55,7 @@ class Menus:
     def lasts(self) -> Ints:
         return np.append(self.starts[1:] - 1, self.project.size - 1)
 
-    def only(self, kept: NDArray[np.bool_] | Ints) -> "Menus":
+    def only(self, kept: Bools | Ints) -> "Menus":
         return Menus(self.project[kept], self.order[kept], self.cost[kept], self.saving[kept])
 
     def best(self, values: Floats) -> Ints:

@@ -15,9 +15,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth._core import losses_at_scores
-from dataworth.model.checks import LARGEST_SIZE, Floats, Ints, as_counts, as_floats, as_probability, read_only
+from dataworth.model.checks import (
+    LARGEST_SIZE,
+    Bools,
+    Floats,
+    Ints,
+    as_counts,
+    as_floats,
+    as_probability,
+    read_only,
+)
 from dataworth.model.curve import Curve
-from dataworth.model.curves import Curves, Flags
+from dataworth.model.curves import Curves
 from dataworth.model.errors import DataworthError, InputError
 from dataworth.model.forecast import SCORES, Forecast, checked_sizes
 from dataworth.model.losses import highest_loss
@@ -56,7 +65,7 @@ class Forecasts(Mapping[Any, Forecast]):
         return cls(Curves({key: each.curve for key, each in forecasts.items()}), list(forecasts.values()))
 
     @property
-    def usable(self) -> Flags:
+    def usable(self) -> Bools:
         """Whether each curve has a forecast."""
         usable = self._sound.copy()
         usable[list(self._refused)] = False
@@ -69,9 +78,9 @@ class Forecasts(Mapping[Any, Forecast]):
         return {self.curves.key_at(place): self._problem_at(place) or "" for place in places}
 
     @property
-    def warned(self) -> Mapping[str, Flags]:
+    def warned(self) -> Mapping[str, Bools]:
         """A mapping from each warning code that occurs to a boolean array that marks its curves."""
-        found: dict[str, Flags] = {}
+        found: dict[str, Bools] = {}
         for (code, _), has in sorted(self._flags().items(), key=lambda item: int(item[1].argmax())):
             found[code] = has | found.get(code, False)
         return found
@@ -189,14 +198,14 @@ class Forecasts(Mapping[Any, Forecast]):
             return (Notice(UNUSABLE, problem, serious=True),)
         return self._forecast_at(position).warnings
 
-    def _flags(self) -> dict[tuple[str, bool], Flags]:
+    def _flags(self) -> dict[tuple[str, bool], Bools]:
         """Which curves have each kind of warning that occurs, by its code and whether it is serious."""
         usable = self.usable
         flags = {kind: has & usable for kind, has in self._found.items()} | {(UNUSABLE, True): ~usable}
         return {kind: has for kind, has in flags.items() if has.any()}
 
-    def _flagged(self, notices: Iterable[tuple[int, Iterable[Notice]]]) -> dict[tuple[str, bool], Flags]:
-        found: dict[tuple[str, bool], Flags] = defaultdict(lambda: np.zeros(len(self), bool))
+    def _flagged(self, notices: Iterable[tuple[int, Iterable[Notice]]]) -> dict[tuple[str, bool], Bools]:
+        found: dict[tuple[str, bool], Bools] = defaultdict(lambda: np.zeros(len(self), bool))
         for place, own in notices:
             for notice in own:
                 found[notice.code, notice.serious][place] = True
@@ -240,7 +249,7 @@ class Forecasts(Mapping[Any, Forecast]):
     # `sizes` has a valid size for each of them.
 
     @cached_property
-    def _sound(self) -> Flags:
+    def _sound(self) -> Bools:
         """False where the curve itself is invalid. `curves` then has the reason."""
         return np.ones(len(self), bool)
 
@@ -248,7 +257,7 @@ class Forecasts(Mapping[Any, Forecast]):
         return cast(Forecast, self._made[position])
 
     @cached_property
-    def _found(self) -> dict[tuple[str, bool], Flags]:
+    def _found(self) -> dict[tuple[str, bool], Bools]:
         return self._flagged((place, each.warnings) for place, each in self._forecasts())
 
     @cached_property

@@ -6,9 +6,8 @@ import numpy as np
 
 from dataworth._core import fit_runtimes as fit_in_core
 from dataworth.forecasting.evidence import FitColumns
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Bools, Floats
 from dataworth.model.curve import Curve
-from dataworth.model.curves import Flags
 from dataworth.model.errors import unknown_name
 from dataworth.model.forecast import RuntimeCurve
 
@@ -35,7 +34,7 @@ def fit_runtime(curve: Curve, kind: RuntimeKind) -> RuntimeCurve | None:
     return RuntimeCurve(kind="power" if is_power[0] else "linear", scale=scale, exponent=exponent)
 
 
-def fit_runtimes(times: FitColumns, kind: RuntimeKind, n_jobs: int | None) -> tuple[Floats, Flags]:
+def fit_runtimes(times: FitColumns, kind: RuntimeKind, n_jobs: int | None) -> tuple[Floats, Bools]:
     """Each curve's scale and exponent, and whether they are a power law's. `times.error` holds seconds."""
     fit_in_core(times, kind == "auto", found := np.empty((times.offsets.size - 1, 5)), n_jobs)
     linear, _, exponent, student_t, freedom = found.T

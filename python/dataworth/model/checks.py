@@ -16,6 +16,7 @@ from dataworth.model.errors import Argument, InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 # Every whole number up to here is exact as a float, with room to add two.

@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dataworth.model.checks import LARGEST_SIZE, Floats, Ints, as_count, as_counts, as_floats, read_only
+from dataworth.model.checks import (
+    LARGEST_SIZE,
+    Bools,
+    Floats,
+    Ints,
+    as_count,
+    as_counts,
+    as_floats,
+    read_only,
+)
 from dataworth.model.curve import Curve
 from dataworth.model.errors import Argument, InputError
 from dataworth.model.forecast import check_curve
@@ -20,7 +29,6 @@ from dataworth.model.wording import counted, listed
 if TYPE_CHECKING:
     import polars as pl
 
-Flags = NDArray[np.bool_]
 Objects = NDArray[np.object_]
 _OPTIONAL = ("eval_rows", "fit_seconds", "split", "train_error")
 
@@ -231,7 +239,7 @@ class Curves(Mapping[Any, Curve]):
         return read_only(np.where(_are_counts(counts), counts, 0).astype(np.int64))
 
     @cached_property
-    def usable(self) -> Flags:
+    def usable(self) -> Bools:
         """Whether each curve can be forecast."""
         fits, wholes, lengths = self._fits, self._wholes, np.diff(self._offsets)
         highest = np.repeat(np.where(self._is_rate, 1, np.finfo(float).max), lengths)
@@ -347,17 +355,17 @@ class Curves(Mapping[Any, Curve]):
         return self._reduced(np.maximum, self._fits.n, 0)
 
     @cached_property
-    def _is_rate(self) -> Flags:
+    def _is_rate(self) -> Bools:
         return self._where("metric", RATES)
 
-    def _where(self, name: str, wanted: Iterable[str]) -> Flags:
+    def _where(self, name: str, wanted: Iterable[str]) -> Bools:
         """Which curves have one of the `wanted` values as their metric or unit."""
         column = getattr(self._wholes, name)
         distinct = column[:1] if column.strides == (0,) else column
         found = np.logical_or.reduce([distinct == each for each in wanted])
         return np.broadcast_to(found, column.shape).copy()
 
-    def _all(self, by_fit: Flags) -> Flags:
+    def _all(self, by_fit: Bools) -> Bools:
         return self._reduced(np.logical_and, by_fit, True)
 
     def _reduced(self, how: np.ufunc, by_fit: NDArray[Any], if_empty: float) -> NDArray[Any]:
@@ -394,8 +402,8 @@ class Curves(Mapping[Any, Curve]):
         return ""
 
 
-def _are_counts(values: Floats) -> Flags:
-    whole: Flags = values == np.floor(values)
+def _are_counts(values: Floats) -> Bools:
+    whole: Bools = values == np.floor(values)
     return whole & (values >= 1) & (values <= LARGEST_SIZE)
 
 

@@ -4,10 +4,7 @@ from dataclasses import asdict, dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from dataworth.model.checks import Ints
+from dataworth.model.checks import Bools, Ints
 from dataworth.model.costs import CostItems, Costs, payback_years
 from dataworth.model.curve import Curve
 from dataworth.model.forecast import Forecast
@@ -124,7 +121,7 @@ class Batch(NamedTuple):
     """
 
     rows: Ints
-    is_random: NDArray[np.bool_]
+    is_random: Bools
 
 
 @dataclass(frozen=True, kw_only=True)

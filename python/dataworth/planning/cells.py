@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dataworth.forecasting.many import Forecasts
-from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
+from dataworth.model.checks import LARGEST_SIZE, Bools, Floats, Ints
 from dataworth.model.costs import Costs, rounded
-from dataworth.model.curves import Flags
 from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.limits import HORIZON_FACTOR, LEAST_HORIZON, Limits, too_few_available
 from dataworth.planning.objective import cost_too_large, linear_cost, terms_at
@@ -98,7 +97,7 @@ class Cells:
             best.size[overflows], best.cost[overflows] = self.owned[overflows, None], np.nan
         return cells._refusing(overflows, lambda _: cost_too_large()), best
 
-    def blocks(self, curves: Flags) -> Iterator[tuple[slice | Ints, Floats]]:
+    def blocks(self, curves: Bools) -> Iterator[tuple[slice | Ints, Floats]]:
         """A block at a time, the flat places of these curves' cells, and a `Cell` in a row for each."""
         if not curves.any():
             return
@@ -134,7 +133,7 @@ class Cells:
             rounds=1,
         )
 
-    def _share_a_grid(self) -> Flags:
+    def _share_a_grid(self) -> Bools:
         plain = not self.price_lists and self.budget is None
         return (self.largest <= _LARGEST_SHARP_SIZE) & (plain and self.flat[1] >= _MANY_SCENARIOS)
 
@@ -154,7 +153,7 @@ class Cells:
         priced = self._whole(self.scenarios.per_cpu_second).any(axis=tuple(range(1, 1 + len(self.shape))))
         return self._refusing(priced & np.isnan(self.forecasts._runtimes[:, 0]), lambda _: no_fit_times())
 
-    def _refusing(self, curves: Flags, error: Callable[[int], InputError]) -> Cells:
+    def _refusing(self, curves: Bools, error: Callable[[int], InputError]) -> Cells:
         """Marks these curves as unusable. Raises instead if they have no keys, or if none would be left."""
         usable = self.forecasts.usable
         if not (rows := np.flatnonzero(curves & usable).tolist()):

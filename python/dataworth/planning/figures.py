@@ -7,8 +7,7 @@ import numpy as np
 
 from dataworth._core import order_costs, power_laws
 from dataworth.forecasting.guards import WEIGHED_BY_PLANS
-from dataworth.model.checks import Floats, Ints, read_only
-from dataworth.model.curves import Flags
+from dataworth.model.checks import Bools, Floats, Ints, read_only
 from dataworth.planning.cells import Cells
 from dataworth.planning.doubts import FAR, HIDDEN_LOSS_QUANTILE, LONG_SHOT
 from dataworth.planning.orderable import best_deal
@@ -26,7 +25,7 @@ class Risks(NamedTuple):
     low: Floats
     high: Floats
     loss_chance: Floats
-    confident: Flags
+    confident: Bools
 
 
 def savings_in(cells: Cells, best: Best) -> Savings:
@@ -66,7 +65,7 @@ class _Orders:
     def __init__(self, cells: Cells, table: Floats, totals: Ints) -> None:
         self.cells, self.table, self.cell, self.totals = cells, table, Cell(*table.T), totals.astype(float)
         self.curve: Ints = self.cell.curve.astype(np.int64)
-        self.buys: Flags = totals > self.cell.owned
+        self.buys: Bools = totals > self.cell.owned
 
     @cached_property
     def measured(self) -> Floats:
@@ -99,10 +98,10 @@ class _Orders:
         found[:, buys] = risks_of(quantiles, purchases, self.cells.n_jobs).T
         return found
 
-    def doubts(self, order_cost: Floats, loss_chance: Floats, quiet: Flags) -> Flags:
+    def doubts(self, order_cost: Floats, loss_chance: Floats, quiet: Bools) -> Bools:
         """Where `doubts` has a serious warning that depends on prices. The totals are the best sizes."""
         cell, buys = self.cell, self.buys
-        doubted: Flags = self._too_bold(order_cost, loss_chance)
+        doubted: Bools = self._too_bold(order_cost, loss_chance)
         if (rows := np.flatnonzero(self._may_deal(order_cost))).size:
             deals = self._best_deals(rows)
             bills = order_costs(
@@ -123,21 +122,21 @@ class _Orders:
         more_cpu, fewer_errors = self.running_costs(self.totals, self.error_after)
         return (errors - fewer_errors) - (more_cpu - cpu)
 
-    def _too_bold(self, order_cost: Floats, loss_chance: Floats) -> Flags:
-        far: Flags = self.totals / self.measured > FAR
-        unlikely_to_pay: Flags = (self._worth() - order_cost <= 0) | (loss_chance > LONG_SHOT)
+    def _too_bold(self, order_cost: Floats, loss_chance: Floats) -> Bools:
+        far: Bools = self.totals / self.measured > FAR
+        unlikely_to_pay: Bools = (self._worth() - order_cost <= 0) | (loss_chance > LONG_SHOT)
         return far | self.buys & unlikely_to_pay
 
-    def _may_deal(self, order_cost: Floats) -> Flags:
+    def _may_deal(self, order_cost: Floats) -> Bools:
         """Where a plan might order more than the best size, because more costs no more.
 
         Otherwise the larger order would be the best size itself, as long as the running costs only fall.
         """
         cell, forecasts = self.cell, self.cells.forecasts
-        free: Flags = (cell.per_example == 0) | (order_cost == 0)
+        free: Bools = (cell.per_example == 0) | (order_cost == 0)
         if not self.cells.price_lists:
             return self.buys & free
-        may_rise: Flags = (cell.per_cpu_second > 0) | (self.totals < self.measured)
+        may_rise: Bools = (cell.per_cpu_second > 0) | (self.totals < self.measured)
         return self.buys & (free | may_rise | np.isnan(forecasts._splines[0].take(self.curve)))
 
     def _best_deals(self, rows: Ints) -> "_Orders":

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
+from dataworth.model.checks import LARGEST_SIZE, Bools, Floats, Ints
 from dataworth.model.costs import Costs, cost_of_order, order_lines, order_step, pack_divisor
 from dataworth.model.limits import Limits
 from dataworth.model.price_list import PriceLine
@@ -46,7 +45,7 @@ def best_deal(wanted: int, costs: Costs, limits: Limits) -> int:
     return most_for(cost_of_order(total - limits.owned, costs), costs, limits)
 
 
-def are_best_deals(totals: Ints, costs: Costs, limits: Limits) -> NDArray[np.bool_]:
+def are_best_deals(totals: Ints, costs: Costs, limits: Limits) -> Bools:
     if not costs.stepped and costs.base_price and limits.budget is None and limits.sizes is None:
         return totals <= limits.largest
     return np.array([best_deal(total, costs, limits) == total for total in totals.tolist()], dtype=bool)
@@ -141,7 +140,7 @@ def spread_of_orders(costs: Costs, limits: Limits) -> Floats:
     return on_sale
 
 
-def can_order(totals: Ints, costs: Costs, limits: Limits) -> NDArray[np.bool_]:
+def can_order(totals: Ints, costs: Costs, limits: Limits) -> Bools:
     """Whether one order, or none, can reach each total exactly."""
     prices = costs.order_cost(totals - limits.owned)
     allowed = (totals >= limits.owned) & (totals <= limits.largest) & (prices < np.inf)

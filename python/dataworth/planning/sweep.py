@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataworth.forecasting.many import Forecasts, InOrder
-from dataworth.model.checks import Floats, Ints, Scalar, read_only
-from dataworth.model.curves import Curves, Flags
+from dataworth.model.checks import Bools, Floats, Ints, Scalar, read_only
+from dataworth.model.curves import Curves
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.value import ArrayValue, Shown
@@ -57,7 +57,7 @@ class Sweep(ArrayValue, Shown):
 
     best_size: Ints
     total_cost: Floats
-    at_edge: Flags
+    at_edge: Bools
     owned: int | Ints
     per_example: Floats
     per_error: Floats
@@ -102,7 +102,7 @@ class Sweep(ArrayValue, Shown):
         return self._shaped(self._risks.low), self._shaped(self._risks.high)
 
     @property
-    def confident(self) -> Flags:
+    def confident(self) -> Bools:
         """False where a plan would have a serious warning."""
         return self._shaped(self._risks.confident)
 

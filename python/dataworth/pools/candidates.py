@@ -14,11 +14,10 @@ from dataworth.measuring.experiment import Experiment
 from dataworth.measuring.learners.encoding import Encoder
 from dataworth.measuring.learners.trainers import Trainer
 from dataworth.measuring.metrics.cost_matrix import cost_matrix_of
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.errors import DataworthError, InputError, PluginError
 from dataworth.model.plan import Batch
 from dataworth.pools.confidence import Judge
-from dataworth.pools.evidence import Bools
 from dataworth.pools.rows import as_columns_like, pool_rows, row_keys
 from dataworth.pools.selectors import RANDOM, SelectionState, Selector
 

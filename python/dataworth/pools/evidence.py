@@ -7,12 +7,9 @@ explains the three estimates: the weights, the error rate, and the equivalent si
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.curve import LEAST_RANDOM_ROWS
-
-Bools = NDArray[np.bool_]
 
 _ROWS_PER_STRATUM = 10
 # Where a model trained on four fifths of the rows disagrees with one trained on all, the latter is right

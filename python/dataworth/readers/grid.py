@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from dataworth.model.checks import Ints
+from dataworth.model.checks import Bools, Ints
 from dataworth.readers.log import ReadLog, quoted
-
-Mask = NDArray[np.bool_]
 
 _MOST_LABELS = 200
 # The marks that stand for a missing value, in lower case.
@@ -54,7 +50,7 @@ class Cells:
     def as_text(self) -> "Cells":
         return replace(self, frame=self.frame.cast(pl.String))
 
-    def only(self, kept: Mask) -> "Cells":
+    def only(self, kept: Bools) -> "Cells":
         return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept], row_labels=None)
 
 

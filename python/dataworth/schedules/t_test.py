@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dataworth.model.checks import Floats, Ints, as_probability, read_only
+from dataworth.model.checks import Bools, Floats, Ints, as_probability, read_only
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.value import ArrayValue
@@ -33,7 +32,7 @@ class TTestFilter(ArrayValue):
     sizes: Ints
     mean_error: Floats
     p_value: Floats
-    kept: NDArray[np.bool_]
+    kept: Bools
 
 
 # Means that differ by less than this share differ by rounding alone.

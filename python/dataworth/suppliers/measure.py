@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dataworth.measuring.data.frames import as_features, as_values, factorize, is_frame
 from dataworth.measuring.data.labels import Labels
@@ -18,7 +17,7 @@ from dataworth.measuring.request import Request
 from dataworth.measuring.running.process_state import one_thread, recorded_warnings
 from dataworth.measuring.sampling.splits import DEFAULT_FOLDS
 from dataworth.measuring.sampling.subsets import choose_sizes
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Bools, Floats
 from dataworth.model.curve import Curve
 from dataworth.model.errors import Argument, InputError
 from dataworth.model.notice import Notice
@@ -27,7 +26,6 @@ from dataworth.suppliers.offers import Supplier
 from dataworth.suppliers.pilot import ENOUGH_TRUSTED_ROWS, Pilot, Trial
 from dataworth.suppliers.votes import Votes, as_votes, columns_holding, vote_columns
 
-Mask = NDArray[np.bool_]
 _LEAST_TRUSTED_ROWS = 20
 
 
@@ -173,7 +171,7 @@ def _trained_on(trainer: Trainer, name: str, values: Floats) -> Trainer:
     return replace(trainer, name=name, training_labels=Labels(taught, trainer.labels.classes))
 
 
-def _about_the_pilot(notices: Sequence[Notice], unlabelled: Mask) -> list[Notice]:
+def _about_the_pilot(notices: Sequence[Notice], unlabelled: Bools) -> list[Notice]:
     """Each curve leaves out the rows that its own source did not label, but another may use them."""
     kept = [each for each in notices if each.code != "unlabelled-rows"]
     message = f"Left out {unlabelled.sum():,} of {unlabelled.size:,} rows, which nobody has labelled."
@@ -277,7 +275,7 @@ def _out_of_fold(experiment: Experiment, trainer: Trainer) -> Floats:
     return predictions
 
 
-def _units(experiment: Experiment, rows: Mask) -> int:
+def _units(experiment: Experiment, rows: Bools) -> int:
     """How many examples these rows of X are: rows, or groups."""
     request, table = experiment.request, experiment.data.table
     if request.unit == "rows":

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dataworth.measuring.data.frames import Values, as_values, factorize, is_frame, one_per_row
 from dataworth.measuring.data.labels import Labels
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Bools, Floats
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
 from dataworth.model.wording import listed
@@ -36,7 +35,7 @@ class Votes:
     are_classes: bool
     notices: tuple[Notice, ...]
 
-    def has(self, count: int) -> NDArray[np.bool_]:
+    def has(self, count: int) -> Bools:
         """Which rows have at least this many votes."""
         return ~np.isnan(self.table[:, count - 1])
 

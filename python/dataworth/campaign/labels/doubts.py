@@ -16,12 +16,11 @@ from dataworth.measuring.learners.trainers import Trainer
 from dataworth.measuring.request import Request
 from dataworth.measuring.running.process_state import one_thread, recorded_warnings
 from dataworth.measuring.sampling.splits import DEFAULT_FOLDS, make_splits
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.wording import Interval
-from dataworth.pools.evidence import Bools
 from dataworth.pools.forecast import PoolForecast
 
 # This many checks show how often doubtful labels are wrong, to within about ten points.

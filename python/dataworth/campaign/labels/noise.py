@@ -8,8 +8,7 @@ learns the errors that are systematic. So the level of the chances stays uncerta
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp, softmax
 
-from dataworth.model.checks import Floats, Ints
-from dataworth.pools.evidence import Bools
+from dataworth.model.checks import Bools, Floats, Ints
 
 TRUSTED = 0
 DRAWS = 100

@@ -6,9 +6,8 @@ import numpy as np
 
 from dataworth.campaign.books import Books
 from dataworth.campaign.records import OUTSIDE, Correction
-from dataworth.model.checks import Ints
+from dataworth.model.checks import Bools, Ints
 from dataworth.model.notice import Notice
-from dataworth.pools.evidence import Bools
 
 # A forecast leans most on the last step of the curve, which this share of the rows makes.
 _LAST_STEP = 0.3

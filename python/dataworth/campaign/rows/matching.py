@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from dataworth.campaign.rows.precision import Precision, precision_of, time_precision_of
 from dataworth.measuring.data.frames import joined_frames
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 
 NO_MATCH = -1
 # This many measurements tell rows apart, so the rest of a long vector need not be compared.
@@ -31,8 +31,8 @@ class _Cells(NamedTuple):
     numbers: Floats | None = None
     precision: Precision = Precision(1.0)
 
-    def agree(self, first: Ints, second: Ints) -> NDArray[np.bool_]:
-        same: NDArray[np.bool_] = self.codes[first] == self.codes[second]
+    def agree(self, first: Ints, second: Ints) -> Bools:
+        same: Bools = self.codes[first] == self.codes[second]
         if self.numbers is None:
             return same
         one, other = self.numbers[first], self.numbers[second]
@@ -91,7 +91,7 @@ class RowMatcher:
         matches = np.array([places.get(code, NO_MATCH) for code in codes[self._known :]], dtype=np.int64)
         return np.where(ids[self._known :].is_null().to_numpy(), NO_MATCH, matches)
 
-    def agreement(self, columns: Sequence[str], matches: Ints) -> NDArray[np.bool_]:
+    def agreement(self, columns: Sequence[str], matches: Ints) -> Bools:
         """Whether each new row agrees with its match: a column for each value, such as a vector's entry."""
         new_rows = self._known + np.arange(self._new)
         cells = np.column_stack([each.agree(matches, new_rows) for each in self._cells_in(columns)])

@@ -40,7 +40,7 @@ from dataworth.measuring.experiment import Experiment, prepare_experiment
 from dataworth.measuring.learners import AUTO
 from dataworth.measuring.measure import measure_curves, run_experiment
 from dataworth.measuring.options import MeasureOptions, RunOptions
-from dataworth.model.checks import Ints
+from dataworth.model.checks import Bools, Ints
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.model.notice import Notice
@@ -273,7 +273,7 @@ def corrected_labels(positions: NDArray[np.intp], *, has_new: bool) -> Notice:
     )
 
 
-def _find_labelled(rows: StoredRows) -> tuple[NDArray[np.bool_], list[Notice]]:
+def _find_labelled(rows: StoredRows) -> tuple[Bools, list[Notice]]:
     is_labelled = has_label(rows)
     if is_labelled.all():
         return is_labelled, []

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.special import gammaln
 from scipy.stats import binom
 
 from dataworth.campaign.rows.matching import NO_MATCH, RowMatcher
 from dataworth.campaign.rows.store import StoredRows
-from dataworth.model.checks import Ints
+from dataworth.model.checks import Bools, Ints
 
 # How unlikely rows in common must be, to count as sent again and not as alike by chance.
 SIGNIFICANCE = 1e-4
@@ -30,8 +29,8 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|key)$)|[a-z]I[dD]$")
 class Repeats(NamedTuple):
     """Masks of the new rows that came before: with the `same` label, or `relabelled`."""
 
-    same: NDArray[np.bool_]
-    relabelled: NDArray[np.bool_]
+    same: Bools
+    relabelled: Bools
 
 
 def find_repeats(

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
-from numpy.typing import NDArray
 from polars.exceptions import PanicException, PolarsError
 from scipy import sparse
 
@@ -23,7 +22,7 @@ from dataworth.measuring.data.frames import (
     joined_frames,
 )
 from dataworth.measuring.data.targets import COLLECTIONS, are_several, as_targets, target_columns
-from dataworth.model.checks import Ints, as_count
+from dataworth.model.checks import Bools, Ints, as_count
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.readers.log import quoted
 
@@ -123,7 +122,7 @@ def one_target(name: str, y: Any, rows: int) -> pl.Series:
     return pl.Series(name, [None if each is None else str(sorted(each)) for each in values], pl.String)
 
 
-def has_label(rows: StoredRows) -> NDArray[np.bool_]:
+def has_label(rows: StoredRows) -> Bools:
     labels = rows.frame[rows.target]
     labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
     return (labels.cast(pl.String).fill_null("") != "").to_numpy()

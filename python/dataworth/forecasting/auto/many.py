@@ -12,8 +12,8 @@ from dataworth.forecasting.evidence import FitColumns, Measurements, annotated
 from dataworth.forecasting.guards import CODES, WEIGHED_BY_PLANS, few_of_a_class, worded
 from dataworth.forecasting.many import Forecasts
 from dataworth.forecasting.runtime import RuntimeKind, check_runtime_kind, fit_runtime, fit_runtimes
-from dataworth.model.checks import Floats, Ints
-from dataworth.model.curves import Curves, Flags
+from dataworth.model.checks import Bools, Floats, Ints
+from dataworth.model.curves import Curves
 from dataworth.model.forecast import SCORES, Forecast
 
 
@@ -30,7 +30,7 @@ class AutoForecasts(Forecasts):
         self._bands = BandRows.of(Measurements.of_many(curves), prior, largest, n_jobs)
 
     @cached_property
-    def _sound(self) -> Flags:
+    def _sound(self) -> Bools:
         return self.curves.usable
 
     def _forecast_at(self, position: int) -> Forecast:
@@ -45,7 +45,7 @@ class AutoForecasts(Forecasts):
         )
 
     @cached_property
-    def _found(self) -> dict[tuple[str, bool], Flags]:
+    def _found(self) -> dict[tuple[str, bool], Bools]:
         found = self._flagged(
             (place, filter(None, (*curve.warnings, few_of_a_class(curve))))
             for place, curve in annotated(self.curves).items()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataworth._core import profile_inputs
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Bools, Floats
 
 POINTS = 12
 FEATURES = 79
@@ -34,7 +34,7 @@ class Profiles:
     log_n: Floats
     scoring_rows: Floats
     runs: Floats
-    is_rate: NDArray[np.bool_]
+    is_rate: Bools
 
     @staticmethod
     def joined(parts: list["Profiles"]) -> "Profiles":

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dataworth.model.checks import LARGEST_SIZE, Floats, Ints
+from dataworth.model.checks import LARGEST_SIZE, Bools, Floats, Ints
 from dataworth.model.curve import Curve
 from dataworth.readers.curves import column_names, saved
 from dataworth.readers.curves.columns import only_column
@@ -22,7 +22,7 @@ from dataworth.readers.curves.losses import HIGHEST_EDIT_RATE, trends
 from dataworth.readers.curves.read import Reading
 from dataworth.readers.curves.runs import levels_differ, may_name_a_problem
 from dataworth.readers.curves.values import Values, finite_results, time_column
-from dataworth.readers.grid import Cells, Mask, folded
+from dataworth.readers.grid import Cells, folded
 from dataworth.readers.log import ReadLog
 from dataworth.readers.options import CurveOptions
 from dataworth.readers.values.numbers import Numbers
@@ -41,7 +41,7 @@ class Columns(NamedTuple):
 
 class _Parsed(NamedTuple):
     values: Floats
-    signed: Mask
+    signed: Bools
 
 
 class AlikeCurves:
@@ -58,7 +58,7 @@ class AlikeCurves:
         results = [self._numbers(name) for name in reading.measure.columns]
         table = np.array([each.values for each in results])
         finite = finite_results(table, cells, log)
-        self._kept: Mask = np.asarray(finite.any(axis=0))
+        self._kept: Bools = np.asarray(finite.any(axis=0))
         self._plain &= curves.any(self._kept)
         self._folds, self._rows = np.nonzero(finite)
         self._fits = curves.only(self._rows)
@@ -71,7 +71,7 @@ class AlikeCurves:
         self._wholes = self._whole_values()
         self._kinds = pl.DataFrame(self._features).to_struct().rank("dense").to_numpy()
 
-    def like(self, example: int, curve: Curve, reading: Reading, unread: Mask) -> Columns | None:
+    def like(self, example: int, curve: Curve, reading: Reading, unread: Bools) -> Columns | None:
         """The unread curves that look like the example, which was read as `curve`. None if it is unusual."""
         if not self._plain[example] or curve.warnings:
             return None
@@ -87,7 +87,7 @@ class AlikeCurves:
         wholes |= {"metric": curve.metric, "unit": curve.unit, "style": reading.style}
         return Columns(np.flatnonzero(members), wholes, self._fits.of_row[picked], fits)
 
-    def _exclude(self, rows: Mask) -> None:
+    def _exclude(self, rows: Bools) -> None:
         """Leaves the curves of these rows to `read.py`."""
         self._plain &= ~self._curves.any(rows)
 
@@ -158,12 +158,12 @@ class AlikeCurves:
                 if varies.any():
                     self._plain &= ~(varies & self._may_be_a_setting(column, means))
 
-    def _holds_number(self, column: pl.Series) -> Mask:
+    def _holds_number(self, column: pl.Series) -> Bools:
         if self._is_typed(column.name):
             return column.is_finite().fill_null(False).to_numpy()
         return self._values(column.name).is_number(column.name)
 
-    def _may_be_a_setting(self, column: pl.Series, means: Floats) -> Mask | bool:
+    def _may_be_a_setting(self, column: pl.Series, means: Floats) -> Bools | bool:
         """False only for the curves in which `Runs` would surely not take this column for a setting."""
         role, curves = column_names.role(column.name), self._curves
         if role in ("problem", "model"):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Groups:
         np.minimum.at(rows, self.of_row, np.arange(self.of_row.size))
         return values.take(rows)
 
-    def any(self, marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def any(self, marks: Bools) -> Bools:
         return np.bincount(self.of_row[marks], minlength=self.count) > 0
 
     def sum(self, values: NDArray[Any]) -> Floats:

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.curve import mean_by_size
 from dataworth.readers.curves.column_names import EDIT_RATES, Quantity
 from dataworth.readers.curves.groups import Groups
@@ -51,7 +50,7 @@ def trends(curves: Groups, n: Floats, values: Floats) -> Ints:
 class Results:
     """One column's values, with the size of each. Those that had a percent sign are already fractions."""
 
-    def __init__(self, name: str, n: Floats, values: Floats, signed: NDArray[np.bool_], log: ReadLog) -> None:
+    def __init__(self, name: str, n: Floats, values: Floats, signed: Bools, log: ReadLog) -> None:
         self.name, self.n, self.values, self.signed, self.log = quoted(name), n, values, signed, log
 
     def in_percent(self, quantity: Quantity, *, named_so: bool) -> bool:

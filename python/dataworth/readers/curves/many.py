@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dataworth.model.checks import Ints
+from dataworth.model.checks import Bools, Ints
 from dataworth.model.curve import PER_FIT, Curve
 from dataworth.model.curves import Curves
 from dataworth.model.errors import Argument, InputError
@@ -160,7 +160,7 @@ def _one_of_each_kind(notices: Iterable[Notice]) -> list[Notice]:
     return list(firsts.values())
 
 
-def _in_turn(unread: NDArray[np.bool_]) -> Iterator[int]:
+def _in_turn(unread: Bools) -> Iterator[int]:
     """Each curve that is still unread when its turn comes, starting with some from all over the table."""
     spread = np.linspace(0, unread.size - 1, _CURVES_TRIED).round().astype(int)
     for places in (lambda: spread, lambda: np.flatnonzero(unread)):

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.model.losses import loss_name
@@ -18,7 +18,7 @@ from dataworth.readers.curves.losses import Results, complement, hundredths
 from dataworth.readers.curves.runs import Runs, finished_runs
 from dataworth.readers.curves.values import Values, finite_results
 from dataworth.readers.frames import Source, cells_of, name_of
-from dataworth.readers.grid import Cells, Mask
+from dataworth.readers.grid import Cells
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import CurveOptions, checked, option
 from dataworth.readers.rows import picked_rows
@@ -34,7 +34,7 @@ class Reading:
     negated: bool
     style: str | None
 
-    def losses(self, values: Floats, signed: Mask) -> Floats:
+    def losses(self, values: Floats, signed: Bools) -> Floats:
         """`signed` marks the values that had a percent sign, which are already fractions."""
         values = np.where(signed, values, hundredths(values)) if self.percent else values
         if self.negated:

@@ -6,12 +6,12 @@ import shlex
 import numpy as np
 import polars as pl
 
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.errors import InputError
 from dataworth.model.wording import counted, listed
 from dataworth.readers.curves import column_names
 from dataworth.readers.curves.groups import Groups
-from dataworth.readers.grid import Cells, Mask, folded
+from dataworth.readers.grid import Cells, folded
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 from dataworth.readers.table import find_column
@@ -28,7 +28,7 @@ _LEAST_GAP = 0.1
 _LEAST_GAP_BETWEEN_RUNS = 0.35
 
 
-def finished_runs(cells: Cells, curve_of_row: Ints, log: ReadLog) -> Mask:
+def finished_runs(cells: Cells, curve_of_row: Ints, log: ReadLog) -> Bools:
     """Leaves out runs that crashed, failed, were killed or are still going, unless `where` chose them."""
     chosen = {find_column(cells.frame.columns, name) for name in log.options.get("where") or ()}
     kept = np.ones(cells.frame.height, bool)
@@ -49,7 +49,7 @@ def finished_runs(cells: Cells, curve_of_row: Ints, log: ReadLog) -> Mask:
     return kept
 
 
-def _unfinished(column: pl.Series, curve_of_row: Ints, kept: Mask) -> Mask | None:
+def _unfinished(column: pl.Series, curve_of_row: Ints, kept: Bools) -> Bools | None:
     name, states = column_names.phrase(column.name), pl.col("state").cast(pl.String).str.to_lowercase()
     if re.fullmatch(r"((run|trial|job|info|exit) )?(state|status)|lifecycle stage", name):
         finished = states.str.contains(_FINISHED)
@@ -86,7 +86,7 @@ class Runs:
         if any(self.roles[each.name] == "problem" and self._is_setting(each) for each in self.columns):
             raise self._several_curves(self._settings())
 
-    def of_one_curve(self, *, best_per_size: bool) -> Mask:
+    def of_one_curve(self, *, best_per_size: bool) -> Bools:
         """All runs if they are repeats of one model, or the runs of the best settings at each size."""
         settings = self._settings()
         if best_per_size and (settings or not self.are_seeds):
@@ -147,7 +147,7 @@ class Runs:
             bool(common.sum() > 1 and common[codes].mean() > 0.5) and self._cells([column]) > self.size_count
         )
 
-    def _best(self, settings: list[pl.Series]) -> Mask:
+    def _best(self, settings: list[pl.Series]) -> Bools:
         assert self.results is not None
         tried = _codes([*settings, pl.Series(self.sizes)]) if settings else np.arange(self.sizes.size)
         order = np.argsort(-Groups(tried, int(tried.max()) + 1).mean(self.results)[tried], kind="stable")
@@ -195,7 +195,7 @@ class Runs:
 
 def levels_differ(
     curves: Groups, sizes: Ints | Floats, levels: Ints, results: Floats, role: column_names.Role | None
-) -> Mask:
+) -> Bools:
     """For each curve, an analysis of variance of its results, by size and by level."""
     from scipy.special import fdtrc
 
@@ -208,7 +208,7 @@ def levels_differ(
     with np.errstate(all="ignore"):
         noise = np.maximum(curves.sum((results - means - effects) ** 2) / within, 1e-30)
         is_significant = fdtrc(between, within, curves.sum(effects**2) / between / noise) < _SIGNIFICANCE
-    differ: Mask = (within >= 1) & (curves.range(effects) > least_gap * curves.range(means)) & is_significant
+    differ: Bools = (within >= 1) & (curves.range(effects) > least_gap * curves.range(means)) & is_significant
     return differ
 
 

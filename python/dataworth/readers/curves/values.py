@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Bools, Floats
 from dataworth.model.wording import counted, listed
 from dataworth.readers.curves import column_names
 from dataworth.readers.curves.columns import only_column
-from dataworth.readers.grid import MISSING_AMONG_VALUES, Cells, Mask
+from dataworth.readers.grid import MISSING_AMONG_VALUES, Cells
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import CurveOptions, Decimal, option
 from dataworth.readers.values.numbers import Numbers, decimal_mark, inferred_mark
@@ -35,10 +35,10 @@ class Values:
         texts = texts.str.replace("%%", "%", literal=True)
         return texts.set(texts.str.to_lowercase().is_in(self.marks).fill_null(False), None)
 
-    def is_number(self, name: str) -> Mask:
+    def is_number(self, name: str) -> Bools:
         return self.texts(name).str.contains(r"^\W*\d").fill_null(False).to_numpy()
 
-    def has_percent_sign(self, name: str) -> Mask:
+    def has_percent_sign(self, name: str) -> Bools:
         return self.texts(name).str.ends_with("%").fill_null(False).to_numpy()
 
     def numbers(self, name: str, *, counts: bool = False) -> Floats:
@@ -60,7 +60,7 @@ class Values:
             n = n * self._class_count(name)
         return np.where(is_whole_set, full_size or np.inf, n)
 
-    def usable_sizes(self, name: str, n: Floats, has_result: Mask) -> Mask:
+    def usable_sizes(self, name: str, n: Floats, has_result: Bools) -> Bools:
         """The rows that have a result and a size that can be a point of the curve."""
         lines = self.cells.lines
         if (untrained := has_result & (n == 0)).any():
@@ -81,7 +81,7 @@ class Values:
                 f"the count there, or give the number of examples in 'all' with {option('full-size')}.",
                 serious=bool(np.isinf(n[unknown]).any()),
             )
-        kept: Mask = has_result & ~untrained & ~unknown
+        kept: Bools = has_result & ~untrained & ~unknown
         if (bad := np.flatnonzero(kept & (~(n >= 1) | (n != np.floor(n))))).size or not kept.any():
             at = int(bad[0]) if bad.size else 0
             cell = self.cells.frame[name][at]
@@ -164,9 +164,9 @@ class Values:
         return padded
 
 
-def finite_results(results: Floats, cells: Cells, log: ReadLog) -> Mask:
+def finite_results(results: Floats, cells: Cells, log: ReadLog) -> Bools:
     """Marks the finite results, and warns of the others. `results` has a row for each result column."""
-    finite: Mask = np.isfinite(results)
+    finite: Bools = np.isfinite(results)
     if not finite.all():
         log.warn(
             "skipped-rows",

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dataworth.forecasting.evidence import pool
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.curve import Curve
 
 # Each curve is seen through this many single runs, and through as many means of several.
@@ -32,7 +32,7 @@ class CurveBank:
     """
 
     family: NDArray[np.str_]
-    is_rate: NDArray[np.bool_]
+    is_rate: Bools
     curve: Ints
     log_n: Floats
     truth: Floats

@@ -7,9 +7,7 @@ from numpy.typing import NDArray
 
 from dataworth.forecasting.auto.profile import POINTS, Profiles, inputs_of
 from dataworth.forecasting.auto.training.bank import CurveBank
-from dataworth.model.checks import Floats, Ints
-
-Mask = NDArray[np.bool_]
+from dataworth.model.checks import Bools, Floats, Ints
 
 # Doublings from a pilot's largest size at which the truth is kept.
 HORIZONS = np.array([-1, 0, 0.5, 1, 2, 3, 4, 5, 6, 7, 8])
@@ -26,10 +24,10 @@ class Examples:
     anchor: NDArray[np.float32]
     truth: Floats
     weight: Floats
-    is_rate: Mask
+    is_rate: Bools
     family: NDArray[np.str_]
 
-    def where(self, chosen: Mask | Ints) -> "Examples":
+    def where(self, chosen: Bools | Ints) -> "Examples":
         return Examples(*(getattr(self, each.name)[chosen] for each in fields(self)))
 
     @staticmethod
@@ -87,7 +85,7 @@ def _examples(bank: CurveBank, end: Ints, variety: Variety, rng: np.random.Gener
     count, curve = end.size, bank.curve[end]
     varied = rng.random(count) < variety.varied
 
-    def some(share: float) -> Mask:
+    def some(share: float) -> Bools:
         return varied & (rng.random(count) < share)
 
     def blurred(spread: float) -> Floats:
@@ -157,8 +155,14 @@ def _weights(pilots: Profiles, reference: Floats) -> Floats:
 
 
 def _draw_points(
-    bank: CurveBank, end: Ints, view: Ints, short: Mask, strided: Mask, holed: Mask, rng: np.random.Generator
-) -> tuple[Ints, Mask]:
+    bank: CurveBank,
+    end: Ints,
+    view: Ints,
+    short: Bools,
+    strided: Bools,
+    holed: Bools,
+    rng: np.random.Generator,
+) -> tuple[Ints, Bools]:
     """The points that each pilot measured, the largest size first, and which of them exist."""
     back, count = np.arange(2 * POINTS), end.size
     point = np.maximum(end[:, None] - back, 0)
@@ -193,7 +197,7 @@ def _truth_at(bank: CurveBank, end: Ints, view: Ints, doublings: Floats) -> Floa
 
 
 def _scored_on_fewer_rows(
-    pilots: Profiles, chosen: Mask, rarity: Floats, rng: np.random.Generator
+    pilots: Profiles, chosen: Bools, rarity: Floats, rng: np.random.Generator
 ) -> Profiles:
     """Adds the noise of a smaller scoring set. Most of it is shared by all sizes."""
     count, rate = chosen.size, pilots.is_rate[:, None]
