@@ -67,7 +67,7 @@ pub fn by_rows<'a>(table: &'a PyReadonlyArray2<'_, f64>) -> PyResult<(&'a [f64],
     Ok((table.as_slice()?, table.shape()[1]))
 }
 
-/// The rows of a table that has just so many columns.
+/// The rows of a table that must have exactly `COLUMNS` columns.
 pub fn rows<'a, const COLUMNS: usize>(table: &'a Table) -> PyResult<&'a [[f64; COLUMNS]]> {
     check_rows(table.shape(), table.is_c_contiguous(), COLUMNS)?;
     Ok(table.as_slice()?.as_chunks().0)

@@ -30,7 +30,7 @@ impl FitArrays<'_> {
         Ok(Fits { offsets: self.0.as_slice()?, n, error, eval_rows, split, train_error })
     }
 
-    /// Of the only curve.
+    /// The evidence of a batch that has exactly one curve.
     fn evidence(&self, wholes: &Table) -> PyResult<Evidence> {
         let (fits, mut evidence) = (self.fits()?, Evidence::default());
         fits.check(1).map_err(input_error)?;

@@ -1,8 +1,10 @@
+//! The error type of all kernels. The bindings convert it to a Python exception.
+
 use std::fmt;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Why a kernel gave no answer.
+/// Why a kernel failed: an array of the wrong shape, an invalid value, an unknown name, or an interrupt.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Error {
     Shape { name: &'static str, found: Vec<usize>, wanted: Vec<usize> },

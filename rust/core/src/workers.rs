@@ -20,7 +20,7 @@ pub struct Workers<'a> {
     /// The most threads; as in joblib, -1 is every core and -2 all but one.
     pub jobs: isize,
     pub path: Path,
-    /// Asked now and then, on the calling thread only.
+    /// Checks for an interrupt. It is called periodically, on the calling thread only.
     pub interrupted: &'a dyn Fn() -> bool,
 }
 

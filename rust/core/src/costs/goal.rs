@@ -17,7 +17,7 @@ const QUANTILES: usize = 11;
 const AROUND_GOAL: [f64; 7] = [-3.0, -2.0, -1.5, -1.0, -0.5, 0.0, 1.0];
 const EDGES: usize = QUANTILES + AROUND_GOAL.len();
 const READINGS: usize = EDGES + 1;
-/// More orders than these save nothing that shows, so such a limit counts as none.
+/// Further orders save almost nothing, so a higher limit on rounds is treated as no limit.
 const MANY_ROUNDS: usize = 6;
 
 type ByFuture = [Pack; FUTURES / WIDTH];
@@ -34,7 +34,7 @@ pub struct Ladder<'a> {
     pub noise: &'a [f64],
     /// What going from one size (row) to another costs; infinite where that is ruled out.
     pub bills: &'a [f64],
-    /// What an order up to each size is held to cost besides.
+    /// The overhead that is added to the price of an order up to each size.
     pub overhead: &'a [f64],
     pub goal: f64,
     pub confidence: f64,
@@ -135,7 +135,7 @@ fn packed(values: &[f64; FUTURES]) -> ByFuture {
 
 #[inline(always)]
 fn dot<V: Lanes>(left: &ByFuture, right: &ByFuture) -> f64 {
-    // Four sums, so that none waits for another.
+    // Four independent sums, so that the processor can add them in parallel.
     let mut sums = [V::splat(0.0); 4];
     for (left, right) in left.as_chunks::<4>().0.iter().zip(right.as_chunks::<4>().0) {
         for (at, sum) in sums.iter_mut().enumerate() {
@@ -232,7 +232,7 @@ impl Ladder<'_> {
 #[inline(always)]
 fn chances_of_readings<V: Lanes>(ladder: &Ladder, place: usize, edges: &[f64; EDGES], into: &mut [ByFuture]) {
     let (one, per_scale) = (V::splat(1.0), V::splat(1.0 / ladder.logistic_scale(place)));
-    // The trace keeps a reading that nothing gives from dividing by zero.
+    // The tiny constant prevents a division by zero for a reading that no future produces.
     let trace = V::splat(1e-12);
     for (block, losses) in ladder.futures[place].as_chunks().0.iter().enumerate() {
         let mut before = V::splat(0.0);

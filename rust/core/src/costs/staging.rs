@@ -44,7 +44,7 @@ impl Lines {
     }
 }
 
-/// Rising sizes that one may stop at, the one owned first.
+/// The sizes at which buying may stop, in ascending order. The first is the number of examples owned.
 pub struct Stages<'a> {
     /// What the errors are expected to cost at each size.
     pub error_costs: &'a [f64],

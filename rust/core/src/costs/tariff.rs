@@ -2,7 +2,7 @@
 
 use crate::{Error, Result};
 
-/// Sums of money are rounded to so many digits, so that three packs at 0.10 fit a budget of 0.30.
+/// Money is rounded to this many significant digits, so that three packs at 0.10 fit a budget of 0.30.
 const DIGITS: usize = 12;
 /// Powers of ten are exact up to here, so a quotient by one is the float nearest to the decimal.
 const SCALES: [f64; 23] = [
@@ -49,7 +49,7 @@ pub struct Packs {
 }
 
 impl Packs {
-    /// The most of so many examples that packs can hold exactly, and the price of those.
+    /// The largest number of these examples that whole packs can supply, and the price of those packs.
     #[inline(always)]
     fn packed(&self, examples: f64) -> (f64, f64) {
         let multiples = (examples / self.divisor).floor();
@@ -86,7 +86,7 @@ impl Tariff {
         }
     }
 
-    /// What one order of exactly so many examples costs, with its fee. Infinite if it is not on sale.
+    /// The cost of one order of exactly this many examples, with its fee. Infinite if it is not on sale.
     #[inline(always)]
     pub fn order_cost(&self, examples: f64, per_example: f64, fee: f64) -> f64 {
         if examples.is_nan() || examples <= 0.0 {

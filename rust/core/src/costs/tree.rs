@@ -16,7 +16,7 @@ pub(super) struct Tree {
 pub(super) trait Visitor {
     /// The best choice so far, which a block must be able to beat.
     fn incumbent(&self) -> Choice;
-    /// Is shown the eight sizes from position `first` of the grid.
+    /// Called with the eight sizes from position `first` of the grid.
     fn visit<V: Lanes>(&mut self, first: usize, prices: &Prices);
 }
 

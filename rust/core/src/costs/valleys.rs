@@ -17,7 +17,7 @@ const MOST_VALLEYS: usize = 1 << 17;
 pub(super) struct Valley {
     pub scenario: usize,
     pub prices: Prices,
-    /// Of the valley's cheapest size so far.
+    /// The position of the valley's cheapest size so far.
     pub position: usize,
     /// That size and its cost; until the search begins, the least that the valley might cost.
     pub bottom: Choice,
@@ -77,7 +77,7 @@ struct Task<'t, 'a> {
     first: usize,
     choices: Choices<'t>,
     stack: &'t mut Stack,
-    /// Of the valleys that finished tasks have found.
+    /// The number of valleys that finished tasks have found.
     count: &'t AtomicUsize,
 }
 

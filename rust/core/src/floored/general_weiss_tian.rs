@@ -3,7 +3,7 @@
 use super::{Decay, PARAMETERS, Summary};
 use crate::simd::Lanes;
 
-/// So far outside the measured sizes, in ln n, the curve is a hyperbola or a straight line.
+/// At this distance outside the measured sizes, in ln n, the curve is a hyperbola or a straight line.
 const FARTHEST: f64 = 14.0;
 const OUTSIDE: [f64; 4] = [FARTHEST, 4.0, 2.0, 1.0];
 const INSIDE: usize = 6;

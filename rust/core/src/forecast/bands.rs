@@ -111,7 +111,7 @@ impl Bands<'_> {
 }
 
 impl Scale {
-    /// The quantiles so many doublings beyond the largest size.
+    /// The quantiles at a given number of doublings beyond the largest size.
     fn losses(&self, heights: &Heights, ahead: usize, path: Path) -> Quantiles {
         let mut powers = [0.0; 16];
         match ahead.checked_sub(KNOTS) {

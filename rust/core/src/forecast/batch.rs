@@ -1,4 +1,4 @@
-//! Makes the forecasts of many curves, and reads them at any sizes. No curve's depends on another's.
+//! Makes the forecasts of many curves, and evaluates them at any sizes. The curves are independent.
 
 use std::array::from_fn;
 
@@ -132,7 +132,8 @@ impl Made<'_> {
         Ok((0..LEVELS).flat_map(|level| columns.iter().map(move |column| column[level])).collect())
     }
 
-    /// For each pair of a curve and a size, the expected loss or all the quantiles, as `out` has room for.
+    /// For each pair of a curve and a size, writes the expected loss, or all the quantiles if `out` is that
+    /// long.
     pub fn at(&self, curves: &[i64], sizes: &[f64], out: &mut [f64], workers: &Workers) -> Result<()> {
         self.check()?;
         check_curves(curves, self.facts.len())?;

@@ -113,7 +113,7 @@ pub struct Evidence {
     pub whole: Whole,
     pub smallest: f64,
     pub largest: f64,
-    /// How many different rows did the scoring, if known.
+    /// The number of distinct test rows, if known.
     pub scoring_rows: Option<f64>,
     pairs: Vec<(f64, f64)>,
 }
@@ -183,7 +183,7 @@ impl Evidence {
         }
     }
 
-    /// Splits add up, but repeated cross-validation only scores the owned rows again.
+    /// The test rows of different splits add up, but repeated cross-validation tests on the same rows again.
     fn count_scoring_rows(&mut self, fits: &Fits, curve: usize) -> Option<f64> {
         let eval_rows = fits.eval_rows.as_ref()?;
         let at_largest = fits.of(curve).filter(|&fit| fits.n[fit] == self.largest);
@@ -215,7 +215,7 @@ impl Evidence {
             // From run to run, a real learner's loss varies by about 12% at 16 rows, and less with more.
             let room = if is_rate { 1.3 * level * (1.0 - level) } else { level };
             let training = room * 0.12 * (1.0 - bin.log_n / 4.0).exp2() / bin.runs.min(4.0).sqrt();
-            // About half the variance between folds is the luck of their scoring rows, which all sizes share.
+            // About half the variance between folds comes from their test rows, which all sizes share.
             bin.noise = hypot(scoring, training.max(0.005 * level)).max(bin.scatter * FRAC_1_SQRT_2);
         }
     }

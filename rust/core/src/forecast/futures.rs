@@ -11,10 +11,10 @@ use crate::workers::{Workers, work};
 use crate::{Error, Result};
 
 pub const FUTURES: usize = 256;
-/// Chosen so that 90% intervals of the gain from a purchase hold on real curves.
+/// Chosen so that 90% intervals of the gain from a purchase have the right coverage on real curves.
 const DRIFT_PER_DOUBLING: f64 = 0.3;
 const TURN_PER_DOUBLING: f64 = 0.12;
-/// So many futures lie beyond each end of the 90% interval.
+/// This many futures lie beyond each end of the 90% interval.
 const TAIL: usize = FUTURES / 20;
 const PURCHASES_PER_TASK: usize = 256;
 

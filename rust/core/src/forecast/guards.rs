@@ -1,4 +1,4 @@
-//! Reasons not to trust a forecast. Python words them.
+//! Finds the reasons not to trust a forecast. Their messages are in `forecasting/guards.py`.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
@@ -18,21 +18,25 @@ enum Finding {
     PoorFit,
 }
 
+/// `forecasting/guards.py` repeats this limit and the next, for its messages.
 pub const ENOUGH_ROWS: f64 = 100.0;
-/// A group brings many rows, so fewer of them will do.
+/// A group contains many rows, so fewer groups are needed.
 pub const ENOUGH_GROUPS: f64 = 20.0;
 /// In standard deviations. High, because a curve offers many pairs of sizes to compare.
 const SIGNIFICANT: f64 = 3.0;
+/// The misfit is measured over this many doublings below the largest size.
 const FIT_DOUBLINGS: f64 = 4.0;
-/// Shares of the loss at the start that are still left.
+/// A loss above this share of its starting value has hardly moved.
 const HARDLY_MOVED: f64 = 0.92;
+/// A loss above this share of its starting value may be at the beginning of a large drop.
 const STILL_EARLY: f64 = 0.75;
+/// A flat error rate above this may come from a model that only guesses.
 const MAY_BE_GUESSING: f64 = 0.4;
-/// Two for each doubling up to the largest size.
+/// There are two bins for each doubling, up to `LARGEST_SIZE`.
 const MOST_BINS: usize = 104;
 
-/// The findings as bits, and by how many times their noise the forecast misses the measured points.
-/// `evidence` has bins, and `fitted` gives the expected loss in one of them, by position.
+/// Returns the findings as bits, and the misfit: the forecast's distance from the measured losses, as a
+/// multiple of their noise. `evidence` must have a bin. `fitted` returns the expected loss at a bin's index.
 pub fn findings(evidence: &Evidence, fitted: impl Fn(usize) -> f64) -> (u8, f64) {
     let curve = Shape::of(evidence);
     let shape = if curve.has_no_skill() {
@@ -44,7 +48,8 @@ pub fn findings(evidence: &Evidence, fitted: impl Fn(usize) -> f64) -> (u8, f64)
     } else {
         curve.is_flat().then_some(Finding::Flat)
     };
-    // A flat curve is warned of already, and is serious whatever is at stake only if it may be guessing.
+    // `Flat` is serious only if much money is at stake, but `NotBegun` is always serious. So a flat curve
+    // gets both only if its model may be guessing.
     let may_be_guessing =
         shape == Some(Finding::Flat) && evidence.whole.is_rate && curve.last.error > MAY_BE_GUESSING;
     let enough = if evidence.whole.counts_rows { ENOUGH_ROWS } else { ENOUGH_GROUPS };
@@ -65,11 +70,12 @@ struct Shape<'a> {
     evidence: &'a Evidence,
     bins: &'a [Bin],
     last: &'a Bin,
-    /// How far sizes lie off the line between their neighbours, as a multiple of the assumed noise.
+    /// How far a typical loss lies from the line between its neighbours, as a multiple of the assumed noise.
     roughness: f64,
-    /// The share of the assumed noise that the curve shows. Only for a rate does the level imply any noise.
+    /// The observed noise as a share of the assumed noise. It is 1 for a rate, whose noise follows from its
+    /// value.
     smoothness: f64,
-    /// How steeply the whole curve falls, in standard errors. It can show a trend that no pair does.
+    /// How steeply the whole curve falls, in standard errors. It can show a trend that no two bins show.
     decline: f64,
 }
 
@@ -98,7 +104,8 @@ impl<'a> Shape<'a> {
         })
     }
 
-    /// Whether the last sizes lie above some earlier ones. A bump that has passed is no rise.
+    /// Whether the loss at the largest sizes is clearly above an earlier loss. An earlier bump does not
+    /// count.
     fn is_rising(&self) -> bool {
         let (bins, last) = (self.bins, self.bins.len() - 1);
         // A long curve is compared in pairs of bins.
@@ -115,7 +122,8 @@ impl<'a> Shape<'a> {
         steady || (usize::from(paired)..last).any(above)
     }
 
-    /// A model that beats a known baseline has learnt and levelled off. Without one, it may not have begun.
+    /// Whether the loss falls by no more than its noise. A curve with a known baseline is never called flat:
+    /// `has_no_skill` has already shown that its model beats the baseline, so it has simply levelled off.
     fn is_flat(&self) -> bool {
         let fell = |bin: &Bin| {
             bin.error - self.last.error > 2.0 * self.smoothness * hypot(bin.noise, self.last.noise)
@@ -125,7 +133,7 @@ impl<'a> Shape<'a> {
             || self.bins.iter().any(fell))
     }
 
-    /// A loss that has hardly left its start, and is not slowing down, may be about to drop.
+    /// Whether the loss is still near its starting value and its fall is not slowing, so it may soon drop.
     fn has_not_begun(&self) -> bool {
         let (bins, now) = (self.bins, self.last.error);
         let start = self.evidence.whole.baseline.unwrap_or_else(|| self.evidence.highest_error());
@@ -141,11 +149,12 @@ impl<'a> Shape<'a> {
         hardly_moved || speeding_up
     }
 
+    /// The root mean square of the differences between forecast and measured losses, in units of noise.
     fn misfit(&self, fitted: impl Fn(usize) -> f64) -> f64 {
         // A few folds can agree by luck, so each size is allowed the scatter that is usual for the curve.
         let (low, high) = middle_values(self.bins.iter().map(|bin| bin.scatter / bin.error.max(1e-300)));
         let usual = (low + high) / 2.0 * FRAC_1_SQRT_2;
-        // A smooth curve is held to a closer fit, but an erratic one is not excused.
+        // A smooth curve must be fitted more closely, but an erratic curve gets no extra tolerance.
         let allowance = self.roughness.clamp(0.5, 1.0);
         let first = self.bins.partition_point(|bin| bin.log_n < self.last.log_n - FIT_DOUBLINGS);
         let squares = (first..self.bins.len()).map(|at| {
@@ -156,6 +165,7 @@ impl<'a> Shape<'a> {
     }
 }
 
+/// The weighted least-squares slope of the loss against log2 n, negated and divided by its standard error.
 fn decline(bins: &[Bin]) -> f64 {
     let least = bins.iter().map(|bin| bin.noise).fold(f64::INFINITY, f64::min);
     let weighted = || bins.iter().map(|bin| ((least / bin.noise).powi(2), bin));

@@ -6,7 +6,7 @@ use crate::simd::{Kernel, Lanes, Path, SinglePack, Singles, WIDTH};
 use crate::{Error, Result};
 
 const LANES: usize = 2 * WIDTH;
-/// So many inputs share each load of the weights.
+/// This many rows of input share each load of the weights.
 const ROWS_AT_ONCE: usize = 4;
 
 /// The weights, laid out for vectors.

@@ -15,7 +15,7 @@ pub const OFFSET: f64 = 0.05;
 const UNKNOWN_ROWS: f64 = 5000.0;
 /// The shape is read off at these numbers of doublings before the largest size.
 const NODES: [f64; 10] = [0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 7.0];
-/// A model that has not begun to learn stays at the error of guessing among so many equal classes.
+/// A model that has not begun to learn has the error of guessing among this many equally common classes.
 const CLASSES: [f64; 5] = [2.0, 3.0, 4.0, 5.0, 10.0];
 /// An error rate usually falls by about a twentieth of itself with each doubling.
 const CHANGES_PER_REFERENCE: f64 = 20.0;
@@ -61,7 +61,7 @@ pub type FlatProfile = [f64; 3 * POINTS + 5];
 pub struct Frame {
     pub origin: f64,
     pub reference: f64,
-    /// The last height, its slope, and the doubt about both, from near 0 up to 1.
+    /// The last height, its slope, and their uncertainty, from near 0 up to 1.
     pub anchor: [f32; 3],
 }
 
@@ -411,7 +411,7 @@ fn steps(values: &Row) -> Row {
 }
 
 fn dot(left: &Row, right: &Row) -> f64 {
-    // Four sums, so that none waits for another.
+    // Four independent sums, so that the processor can add them in parallel.
     let sums: [f64; 4] =
         from_fn(|at| left[at] * right[at] + left[at + 4] * right[at + 4] + left[at + 8] * right[at + 8]);
     (sums[0] + sums[2]) + (sums[1] + sums[3])

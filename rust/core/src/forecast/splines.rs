@@ -25,7 +25,7 @@ pub struct Spline<'a> {
 }
 
 impl Spline<'_> {
-    /// The positions of the four coefficients, among so many, that shape a spline after `knot`.
+    /// The positions of the four coefficients that determine a spline after `knot`.
     #[inline(always)]
     pub(super) fn around(knot: f64, count: usize) -> [usize; 4] {
         let knot = knot as i32 as isize;

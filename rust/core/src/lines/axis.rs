@@ -141,7 +141,7 @@ fn ln_errors<V: Lanes>(tile: &Tile, into: &mut [Pack]) {
 #[inline(always)]
 pub(super) fn regress<V: Lanes>(x: &Column, y: &Column) -> (V, V, V) {
     let ((x_pairs, x_rest), (y_pairs, y_rest)) = (x.values.as_chunks::<2>(), y.values.as_chunks::<2>());
-    // Two sums, so that neither waits for the other.
+    // Two independent sums, so that the processor can add them in parallel.
     let (mut even, mut odd) = (V::splat(0.0), V::splat(0.0));
     for (x, y) in x_pairs.iter().zip(y_pairs) {
         even = V::load(&x[0]).mul_add(V::load(&y[0]), even);
