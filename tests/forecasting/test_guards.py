@@ -22,6 +22,14 @@ def test_too_few_rows_says_how_many_to_get():
     assert "70 more" in warnings_of(falling_curve(eval_rows=30))["few-rows"].message
 
 
+@pytest.mark.parametrize(("unit", "enough"), [("rows", 100), ("groups", 20)])
+def test_getting_as_many_as_the_warning_asks_for_removes_it(unit, enough):
+    """The core decides whether to warn, and Python has its own copy of the limits for the message."""
+    short, full = (falling_curve([8, 12, 16], owned=owned, unit=unit) for owned in (enough - 1, enough))
+    assert "Get at least 1 more" in warnings_of(short)["few-rows"].message
+    assert "few-rows" not in warnings_of(full)
+
+
 def test_too_few_of_a_class_says_how_many_to_get():
     warning = warnings_of(falling_curve(class_counts={"fine": 795, "fraud": 5}))["few-of-a-class"]
     assert warning.serious

@@ -4,9 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-POINTS = 12
-# Added to a loss, as a share of the reference, so that zero has a logarithm.
-OFFSET = 0.05
+from dataworth.forecasting.auto.profile import OFFSET, POINTS
+
 _UNKNOWN_ROWS = 5000
 # The shape is read off at these numbers of doublings before the largest size.
 _NODES = np.array([0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7])
