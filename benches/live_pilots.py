@@ -92,7 +92,7 @@ def judge(learner, name, owned, seed):
             if size in (4 * owned, 16 * owned):
                 low, high = forecast.interval(size)
                 intervals.append((rule, name, size // owned, low <= error <= high, error < low))
-        # A loss that is no rate is priced as if it were one that starts at a half.
+        # A loss that is not a rate is priced like an error rate whose baseline is 0.5.
         for stake in STAKES * sizes[-1] * (1 if curve.is_rate else 0.5 / curve.baseline_error):
             costs = dw.Costs(per_example=1, per_error=1, predictions=stake)
             cost = sizes + stake * true

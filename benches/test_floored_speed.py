@@ -10,7 +10,7 @@ from scipy.optimize import curve_fit
 import dataworth as dw
 
 CURVES = 10_000
-# scipy gets every so-manieth curve, and its time is scaled up.
+# SciPy fits only one curve in this many, and its time is scaled up.
 STRIDE = {False: 5, True: 20}
 
 

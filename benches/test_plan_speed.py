@@ -40,7 +40,7 @@ def test_dataworth(race):
 @pytest.mark.parametrize(("name", "bounds"), [("bounded", (0, np.inf)), ("unbounded", (-np.inf, np.inf))])
 def test_bootstrap(race, name, bounds):
     size = race(WORK, f"{name} curve_fit, 200 refits", lambda: with_bootstrap(bounds), reach=100, rounds=3)
-    # The two are different forecasts, so their answers can only be of a kind.
+    # The two forecasts differ, so their best sizes agree only roughly.
     assert 1 / 3 < with_dataworth().best_size / size < 3
 
 

@@ -48,7 +48,7 @@ def compared(work, ours, theirs, reach):
 def test_one_plan(finding, release, current, kind):
     (ours, our_answers), (theirs, their_answers) = current[kind], release[kind]
     finding(compared(f"one {kind} plan", ours, theirs, 5))
-    # The prior has been refitted since the release, so the two forecasts are only close.
+    # The two versions have different priors, so their forecasts are only close.
     apart = np.median(np.abs(np.log(np.divide(our_answers, their_answers))), axis=0)
     finding(f"    median distance from the release's answers: {apart[0]:.0%} in size, {apart[1]:.0%} in cost")
     assert apart[0] < 0.5

@@ -56,7 +56,7 @@ print(json.dumps([min(times), peak() - before, output_bytes]))
 
 def measured(kind, count, available=None):
     """Seconds, the growth of peak memory, and the share of that which the results take."""
-    # A shell between us keeps this process's own peak from being handed down.
+    # Starting it through a shell stops the child from inheriting the peak memory of this process.
     command = [
         "sh",
         "-c",

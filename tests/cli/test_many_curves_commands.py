@@ -126,6 +126,11 @@ def test_each_project_has_its_own_prices(curves, file, costs, owned):
     assert run_json("allocate", *PRICED, "--projects", file, "--budget", 2500) == expected.to_dict()
 
 
+def test_a_table_of_projects_needs_the_key_columns():
+    Path("projects.csv").write_text("team,per_error\nforest,2\n")
+    assert "projects.csv needs the columns of --by" in refusal("plan", *PRICED, "--projects", "projects.csv")
+
+
 def test_labels_of_scenarios_repeat_for_each_curve_and_keys_stay_text():
     Path("cases.csv").write_text("case,error_cost\nlow,1\nhigh,9\n")
     table = pl.read_csv(io.StringIO(run("sweep", *PRICED, "--scenarios", "cases.csv").stdout))

@@ -38,7 +38,8 @@ class Bookkeeper:
         self.ledger, self._books, self._lock = ledger, Books(), threading.RLock()
         self._learner, self._selector, self._run_options = learner, selector, run_options
         self._schedules: dict[str, Schedule] = {}
-        # Each with the stock that it was made for, so that a retry or an order does not train again.
+        # Each is cached with the `Stock` that it was made for, so that a retry or an order does not train
+        # again.
         self._measured: tuple[Stock, Measurement] | None = None
         self._candidates: tuple[Stock, Candidates] | None = None
 
@@ -134,7 +135,7 @@ class Bookkeeper:
         from dataworth.campaign.pool.choosing import candidates_in
 
         if self._candidates is None or self._candidates[0] != books.stock:
-            # The old ones hold a copy of a ledger's pool, which must go before the next is read.
+            # The old candidates hold a copy of the pool. Free it before the pool is read again.
             self._candidates = None
             self._candidates = (
                 books.stock,

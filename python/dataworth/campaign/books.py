@@ -394,7 +394,7 @@ class Books:
         earlier = self.curve if measurement.elsewhere else None
         self.curve = curve = _merged_curve(earlier, measurement.curve)
         if earlier is None:
-            # The first curve tells what has been counted all along.
+            # Earlier entries did not know the unit, so they take it from the curve.
             self.deliveries = [replace(each, unit=self.unit) for each in self.deliveries]
             self.orders = [replace(each, unit=self.unit) for each in self.orders]
         if self.orders and self.orders[-1].delivered:

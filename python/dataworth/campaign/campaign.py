@@ -590,7 +590,7 @@ class Campaign:
                 if books.open_order is not None:
                     return books.open_order
                 if measurement := self._keeper.due_measurement(books):
-                    # It is written by itself, so that the training is not lost if deciding fails.
+                    # Write the measurement first, so that the training is not lost if deciding fails.
                     self._keeper.append(measurement)
                     continue
                 entries = decide(books, self._keeper.schedule(books))
@@ -673,10 +673,10 @@ def read_pool_file(
     campaign: Campaign, path: str | PathLike[str], options: Mapping[str, Any]
 ) -> tuple[Table, GivenPool]:
     from dataworth.campaign.pool.files import read_pool
-    from dataworth.campaign.rows.receive import any_rows_in_hand
+    from dataworth.campaign.rows.receive import owned_rows_or_none
 
     with campaign._keeper.current_books() as books:
-        return read_pool(path, campaign.reading | dict(options), any_rows_in_hand(books))
+        return read_pool(path, campaign.reading | dict(options), owned_rows_or_none(books))
 
 
 def check_export(campaign: Campaign, path: str | PathLike[str]) -> None:

@@ -95,7 +95,7 @@ def make_setup(
     _check_growing(measuring.get("sizes"), measuring.get("cv"))
     kept = {name: value for name, value in measuring.items() if name not in (*RUN_OPTIONS, "test")}
     if not isinstance(kept.get("chosen"), str):
-        # Anything but a column's name is about the first rows alone.
+        # Only a column name also applies to later deliveries. Other values describe the first rows.
         kept.pop("chosen", None)
     if isinstance(matrix := kept.get("cost_matrix"), Mapping) and for_file:
         kept["cost_matrix"] = {str(true): {str(k): v for k, v in row.items()} for true, row in matrix.items()}

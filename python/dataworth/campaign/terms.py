@@ -51,7 +51,7 @@ def _checked_terms(owned: int, options: TermOptions, schedule: str, schedule_is_
         name: value for name, value in options.items() if name in ("budget", "available", "sizes", "rounds")
     }
     checked = Limits(owned=owned, **limits)
-    # Those beyond what is available stay, since that may be raised later.
+    # Sizes above `available` are kept, because that limit may be raised later.
     sizes = Limits(owned=owned, sizes=limits["sizes"]).sizes
     return Terms(
         costs=costs,

@@ -92,7 +92,7 @@ def solve(menus: Menus, budget: float, *, work: int, tolerance: float = 0.0) -> 
         gap = relaxed.bound - best.saving.sum()
         if relaxed.split is None or gap <= 4 * _ROUNDING * (relaxed.bound + relaxed.rate * budget):
             continue
-        # An option that alone gives up more than the gap is in no better choice.
+        # An option whose shortfall alone exceeds the gap cannot be part of a better solution.
         values = menus.saving - relaxed.rate * menus.cost
         shortfalls = np.maximum(values[relaxed.picks][menus.project] - values, 0)
         menus, shortfalls = menus.only(shortfalls <= gap), shortfalls[shortfalls <= gap]

@@ -26,7 +26,7 @@ from dataworth.model.wording import listed
 from dataworth.planning.orderable import break_points
 from dataworth.planning.sweep import Sweep
 
-# More than the rounding of an order's cost.
+# A margin that is larger than the rounding error of an order's cost.
 _LEEWAY = 1 + 1e-10
 _PRICE_LIST = ("per_example", "per_order", "tiers", "tiering", "packs", "min_order", "min_charge")
 

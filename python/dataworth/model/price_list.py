@@ -138,7 +138,7 @@ class PackList:
 
     def items(self, examples: int) -> Iterator[OrderItem]:
         multiples, left_over = divmod(examples, self.divisor)
-        # So many bulk packs bring the order down into the table.
+        # This many bulk packs reduce the order to a size that is in the table.
         repeats = max((multiples - self._table.size) // self.packs.period + 1, 0)
         rest = multiples - repeats * self.packs.period
         for offer in self._offers:

@@ -25,8 +25,8 @@ _BEYOND = 4
 _MOST_CANDIDATES = 28
 # With these warnings the forecast is a guess, and the order that tests it should be small.
 _DOUBTS = frozenset({"rising", "no-skill", "poor-fit", "few-rows", "narrow-range", "flat"})
-# A shorter step means another order. That is not worth its fee while the money held back is under the first
-# of these multiples of the fee, and is from the second. In between the step shrinks without a jump.
+# A shorter step means another order, and another fee. If it holds back less than 10 fees, the step is not
+# shortened. From 12 fees on, it is shortened fully. In between, it shrinks gradually.
 _FEES_HELD_BACK = 10, 12
 # A batch is chosen by a model that has not seen any of it. On real tables, batches that multiply the
 # labelled rows by f lose about this share of the gain, times ln f.

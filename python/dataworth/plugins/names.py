@@ -70,7 +70,7 @@ def _resolve_with_options(kind: Kind, wanted: Any, *, rename: bool = False) -> A
     name, options = split_options(wanted, kind.noun)
     item = with_options(_resolve(kind, name), kind.noun, options)
     if rename and options:
-        # A name that is a property is the plugin's own to write.
+        # If `name` is a read-only property, the plugin keeps the name that it computes.
         with suppress(AttributeError):
             object.__setattr__(item, "name", name_with_options(kind, item))
     return item

@@ -77,7 +77,7 @@ class Judge:
                 scores[np.arange(vote.size), scoring.class_indices(vote)] += 1 / len(votes)
         if self._costs is None:
             return _lead(scores)
-        # What the next best decision would cost more, as a share of what the two cost together.
+        # The extra cost of the second best decision, as a share of the sum of the two costs.
         costs = scores @ self._costs
         lead = _lead(-costs)
         together = 2 * costs.min(axis=1) + lead.margins

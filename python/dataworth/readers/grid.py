@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from dataworth.model.checks import Bools, Ints
+from dataworth.model.notice import Notice
 from dataworth.readers.log import ReadLog, quoted
 
 _MOST_LABELS = 200
@@ -76,6 +77,11 @@ def joined_words(lists: pl.Series, log: ReadLog) -> pl.Series:
         )
         lists = lists.list.sort()
     return lists.list.join(" ")
+
+
+def is_multi_label_warning(notice: Notice, column: str) -> bool:
+    """Whether this is the warning of `joined_words` about that column."""
+    return notice.code == "multi-label" and f"column {quoted(column)} " in notice.message
 
 
 def distinct_names(names: Sequence[str | None]) -> list[str]:

@@ -121,7 +121,7 @@ class _Sheet:
         """The name of each column that has a name or a value, by its place."""
         used = np.asarray(self.filled[self.rows].any(axis=0))
         if header is None:
-            # Such columns go by number, so an empty one keeps its place.
+            # Without a header, columns are identified by number, so an empty column is kept.
             used = np.logical_or.accumulate(used[::-1])[::-1]
         else:
             used |= np.array([name is not None for name in header])

@@ -138,6 +138,11 @@ def find_column(names: Sequence[str], wanted: str | int) -> str:
     return names[number - (number > 0)]
 
 
+def is_missing_column(error: InputError) -> bool:
+    """Whether `find_column` raised this error because no column has that name or number."""
+    return str(error).startswith("There is no column")
+
+
 def _folded(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
 

@@ -22,6 +22,6 @@ def _environment() -> "Environment":
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
-        # Plain strings may be users'; markup is a subclass, and ours.
+        # A plain string may come from a user. Our own markup is a subclass of str, and is left alone.
         finalize=lambda value: printable(value) if type(value) is str else value,
     )

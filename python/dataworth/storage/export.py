@@ -15,7 +15,7 @@ from dataworth.model.errors import InputError
 from dataworth.storage.atomic import atomic_stream, check_writable
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
-# A spreadsheet runs a cell that starts so as a formula, unless an apostrophe stands before it.
+# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = r"^([\t\r]|\s*[=+\-@])"
 _NUMBER = r"^[+-]([0-9.,' ]*([eE][+-]?[0-9]+)?%?|(?i:inf|infinity|nan))$"
 

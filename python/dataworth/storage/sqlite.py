@@ -125,7 +125,7 @@ class Database:
                     sql.execute("PRAGMA synchronous = EXTRA")
                     # On macOS, a plain fsync leaves the data in the drive's cache.
                     sql.execute("PRAGMA fullfsync = ON")
-                    # Else a crash in a large first write leaves pages without the header that claims them.
+                    # Otherwise, a crash in a large first write leaves pages without a header.
                     sql.execute("PRAGMA cache_spill = OFF")
                     sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                     has_schema = self._has_schema(sql)

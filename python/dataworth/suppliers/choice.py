@@ -87,7 +87,7 @@ def _rivals(ranking: LearnerComparison) -> tuple[str, ...]:
     if leader.goal is None:
         close = {name: ranking.plans[name] for name in ranking.rivals}
         return tuple(name for name, plan in close.items() if plan.buy and not _is_undercut(plan, leader))
-    # One that just misses the confidence asked may cost a small part as much.
+    # A supplier that just misses the required confidence may be far cheaper, so it is included too.
     return tuple(
         name
         for name, plan in ranking.plans.items()

@@ -11,7 +11,7 @@ from dataworth.model.costs import Costs, check_costs
 from dataworth.model.errors import InputError
 
 _MAY_BE_ZERO = {"per_error", "predictions", "predictions_per_year"}
-# These do not depend on who labels the rows. Except for those above, 0 counts as not given.
+# These prices do not depend on the supplier. A value of 0 counts as not given, except in `_MAY_BE_ZERO`.
 SHARED_PRICES = _MAY_BE_ZERO | {
     "lifetime_years", "discount_rate", "per_cpu_second", "per_gpu_hour", "per_test_label", "currency",
     "title",

@@ -24,7 +24,7 @@ from dataworth.campaign.pool.receive import as_positions, one_label_each, pool_o
 from dataworth.campaign.records import OUTSIDE, Correction, Entry
 from dataworth.campaign.rows.layout import dropped_columns, find_new_classes, is_regression, named_columns
 from dataworth.campaign.rows.matching import RowMatcher
-from dataworth.campaign.rows.receive import rows_in_hand
+from dataworth.campaign.rows.receive import owned_rows
 from dataworth.campaign.rows.repeats import id_is_borne_out, may_be_id
 from dataworth.campaign.rows.store import StoredRows, as_rows, has_label, one_target, with_leading_zeros
 from dataworth.model.checks import Ints
@@ -46,7 +46,7 @@ def held_rows(books: Books) -> StoredRows:
             "This campaign holds no labelled rows. If its errors are measured elsewhere, correct the labels "
             "there, measure again, and add that curve."
         )
-    return rows_in_hand(books)
+    return owned_rows(books)
 
 
 def correction_of_rows(books: Books, given: GivenRows, paid: float) -> tuple[Correction, list[Entry]]:
@@ -72,7 +72,7 @@ def correction_of_labels(
         positions = as_positions("rows", rows, len(held))
     else:
         given = as_positions("pool_rows", pool_rows, books.pool.size)
-        if (is_lost := (positions := _in_hand(books, given)) == OUTSIDE).any():
+        if (is_lost := (positions := _owned_positions(books, given)) == OUTSIDE).any():
             raise InputError(
                 f"The pool's row {listed(given[is_lost])} has no label yet. Add it with tell(). "
                 f"{_NOTHING_CHANGED}"
@@ -205,8 +205,8 @@ def _by_known_id(books: Books, held: StoredRows, rows: StoredRows, column: str) 
         return _by_row_id(held, rows.frame[ROW_ID])
     pool = pool_of(books)
     if column == ORDER_ID:
-        return _in_hand(books, by_order_id(pool, order_ids_in(rows), pool.parts[0].target))
-    return _in_hand(books, by_pool_id(pool, rows, books.origins[books.origins != OUTSIDE]))
+        return _owned_positions(books, by_order_id(pool, order_ids_in(rows), pool.parts[0].target))
+    return _owned_positions(books, by_pool_id(pool, rows, books.origins[books.origins != OUTSIDE]))
 
 
 def _by_row_id(held: StoredRows, ids: pl.Series) -> Ints:
@@ -230,7 +230,7 @@ def _by_values(held: StoredRows, rows: StoredRows, features: list[str], numbers:
         matcher.by_values(features, after=matcher.by_values([*features, held.target])), numbers
     )
     kinds, known = matcher.kinds(features)[0], held.frame[held.target].to_list()
-    # A twin that the file leaves out may be the row that was meant.
+    # A row with the same features that is not in the file may be the row that was meant.
     left_out = {
         (kinds[at], known[at]) for at in np.setdiff1d(np.flatnonzero(np.isin(kinds, kinds[found])), found)
     }
@@ -258,6 +258,6 @@ def _all_found(found: Ints, numbers: Ints) -> Ints:
     return found
 
 
-def _in_hand(books: Books, pool_rows: Ints) -> Ints:
+def _owned_positions(books: Books, pool_rows: Ints) -> Ints:
     places = {origin: place for place, origin in enumerate(books.origins.tolist()) if origin != OUTSIDE}
     return np.array([places.get(each, OUTSIDE) for each in pool_rows.tolist()], np.int64)

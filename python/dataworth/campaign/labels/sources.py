@@ -9,7 +9,7 @@ from dataworth.campaign.records import OUTSIDE, Correction
 from dataworth.model.checks import Bools, Ints
 from dataworth.model.notice import Notice
 
-# A forecast leans most on the last step of the curve, which this share of the rows makes.
+# A forecast depends most on the last step of the curve, which adds this share of the rows.
 _LAST_STEP = 0.3
 
 

@@ -15,7 +15,7 @@ from dataworth.campaign.pool.labels import labels_like
 from dataworth.campaign.pool.store import Pool
 from dataworth.campaign.records import OUTSIDE, PoolPart
 from dataworth.campaign.rows.layout import needed_columns
-from dataworth.campaign.rows.receive import any_rows_in_hand, stored_rows
+from dataworth.campaign.rows.receive import owned_rows_or_none, stored_rows
 from dataworth.campaign.rows.repeats import SIGNIFICANCE, twin_share
 from dataworth.campaign.rows.store import LABEL, StoredRows, has_label
 from dataworth.measuring.data.dataset import column_or_values, is_blank
@@ -83,7 +83,7 @@ def further_part(books: Books, pool: GivenPool, *, all_new: bool) -> PoolPart:
             "Start a new campaign from the labelled rows."
         )
     options, id_column = books.setup.measuring, books.setup.pool_id
-    held = any_rows_in_hand(books)
+    held = owned_rows_or_none(books)
     earlier = Pool(books.pool.parts, options, id_column)
     like = held or (earlier.rows(np.zeros(1, np.int64), None) if earlier.parts else None)
     part = _checked_part(

@@ -14,10 +14,10 @@ from dataworth.campaign.books import Books
 from dataworth.campaign.deliveries import GivenPool
 from dataworth.campaign.pool.finding import by_order_id, checksums
 from dataworth.campaign.pool.labels import labels_like
-from dataworth.campaign.pool.receive import labels_in_hand, pool_of
+from dataworth.campaign.pool.receive import owned_labels, pool_of
 from dataworth.campaign.pool.store import Pool
 from dataworth.campaign.rows.layout import is_regression, text_columns
-from dataworth.campaign.rows.receive import any_rows_in_hand
+from dataworth.campaign.rows.receive import owned_rows_or_none
 from dataworth.campaign.rows.store import StoredRows
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
@@ -44,7 +44,7 @@ def read_pool(path: FilePath, options: Mapping[str, Any], held: StoredRows | Non
 
 def read_labelled(path: FilePath, options: Mapping[str, Any], books: Books) -> Table:
     """Ids and classes are read as text, since a spreadsheet may have retyped some of them."""
-    held, id_column = any_rows_in_hand(books), books.setup.pool_id
+    held, id_column = owned_rows_or_none(books), books.setup.pool_id
     as_text = [] if held is None else text_columns(held) + ([] if is_regression(held) else [held.target])
     table, cells = _read(path, options, held, as_text)
     is_in_hand = held is not None and id_column in held.frame.columns
@@ -86,7 +86,7 @@ def check_order_file(books: Books, path: FilePath) -> None:
 
     def kept_labels(ids: pl.Series) -> list[pl.Series]:
         rows = by_order_id(pool_of(books), parse_order_ids(ids), target)
-        return [labels_in_hand(books, rows, as_delivered=each) for each in (False, True)]
+        return [owned_labels(books, rows, as_delivered=each) for each in (False, True)]
 
     check_file_to_label(path, target, kept_labels)
 
@@ -97,7 +97,7 @@ def write_order(books: Books, path: FilePath) -> None:
         raise InputError(
             "No order of rows from a pool is open, so there is nothing to label. Ask for one first."
         )
-    held, pool = any_rows_in_hand(books), pool_of(books)
+    held, pool = owned_rows_or_none(books), pool_of(books)
     rounds = np.where(np.isin(order.waiting_rows, order.random_rows), 0, order.number)
     write_file_to_label(path, pool, order.waiting_rows, rounds, [] if held is None else held.frame.columns)
 

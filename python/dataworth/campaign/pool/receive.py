@@ -15,11 +15,11 @@ from dataworth.campaign.pool.store import Pool
 from dataworth.campaign.records import OUTSIDE
 from dataworth.campaign.rows.layout import find_new_classes, is_regression, named_columns
 from dataworth.campaign.rows.receive import (
-    any_rows_in_hand,
     corrected_labels,
     count_examples,
+    owned_rows,
+    owned_rows_or_none,
     row_arrival,
-    rows_in_hand,
     stored_rows,
 )
 from dataworth.campaign.rows.store import StoredRows, has_label, one_target, read_rows
@@ -31,7 +31,6 @@ from dataworth.model.wording import counted, listed
 from dataworth.readers.log import quoted
 from dataworth.storage.order_ids import ORDER_ID
 
-_NOTHING_ADDED = "Nothing was added."
 # Labels that equal those of the order before are a retry, if chance would repeat them less often than this.
 _RETRY_CHANCE = 1e-6
 
@@ -42,7 +41,7 @@ def pool_of(books: Books) -> Pool:
 
 def label_arrival(books: Books, given: GivenLabels) -> Arrival:
     """Labels for the rows at the positions given, or else for all the rows of an order."""
-    held, positions = any_rows_in_hand(books), _positions(books, given)
+    held, positions = owned_rows_or_none(books), _positions(books, given)
     labels = _spelt(held, one_target("labels", given.labels, positions.size))
     if held is not None and given.pool_rows is None and given.order is None and _is_retry(books, labels):
         return repeated("These are the labels of the previous order, which were added before.")
@@ -51,7 +50,7 @@ def label_arrival(books: Books, given: GivenLabels) -> Arrival:
 
 def table_arrival(books: Books, given: GivenRows, learner: Any, *, all_new: bool) -> Arrival:
     """Rows of the pool are found by their id or their values. The others are an ordinary delivery."""
-    held, pool = any_rows_in_hand(books), pool_of(books)
+    held, pool = owned_rows_or_none(books), pool_of(books)
     target = pool.parts[0].target if held is None else held.target
     rows, chosen = stored_rows(given, target, books.setup.measuring)
     rows = replace(rows, frame=rows.frame.with_columns(_spelt(held, rows.frame[rows.target])))
@@ -97,16 +96,14 @@ def _is_retry(books: Books, labels: pl.Series) -> bool:
         return False
     shares = labels.alias("label").value_counts()["count"].to_numpy() / len(labels)
     is_unlikely = (shares**2).sum() ** len(labels) < _RETRY_CHANCE
-    return (
-        bool(is_unlikely) and labels_in_hand(books, before, as_delivered=True).to_list() == labels.to_list()
-    )
+    return bool(is_unlikely) and owned_labels(books, before, as_delivered=True).to_list() == labels.to_list()
 
 
-def labels_in_hand(books: Books, positions: Ints, *, as_delivered: bool = False) -> pl.Series:
+def owned_labels(books: Books, positions: Ints, *, as_delivered: bool = False) -> pl.Series:
     """The label of each of these rows of the pool, or null."""
     if not books.row_files:
         return pl.Series([None] * positions.size)
-    held = read_rows(books.row_files) if as_delivered else rows_in_hand(books)
+    held = read_rows(books.row_files) if as_delivered else owned_rows(books)
     places = {position: place for place, position in enumerate(books.origins.tolist()) if position != OUTSIDE}
     return held.frame[held.target].gather(
         pl.Series(list(map(places.get, positions.tolist())), dtype=pl.Int64)
@@ -151,7 +148,7 @@ def unknown_ids(ids: pl.Series, subject: str = "This campaign's pool has no row"
     names = listed(quoted(each or "") for each in ids.cast(pl.String).unique(maintain_order=True))
     return InputError(
         f"{subject} with the {quoted(ids.name)} {names}. Check that the file was "
-        f"written for this campaign, and that its ids were not changed. {_NOTHING_ADDED}"
+        f"written for this campaign, and that its ids were not changed. Nothing was added."
     )
 
 
@@ -172,7 +169,7 @@ def _arrival(
     warnings = [] if outside is None or outside.rows is None else list(outside.warnings)
     has_new = bool(is_new.any() or skipped.size or (outside and outside.rows))
     if held is not None and is_old.any():
-        now, first = (labels_in_hand(books, positions[is_old], as_delivered=each) for each in (False, True))
+        now, first = (owned_labels(books, positions[is_old], as_delivered=each) for each in (False, True))
         versions = zip(labels.filter(is_old), now, first, strict=True)
         is_changed = np.array([None not in known and new not in known for new, *known in versions])
         if is_changed.any():
@@ -225,7 +222,7 @@ def one_label_each(positions: Ints, labels: pl.Series) -> Ints:
     if len(disputed):
         raise InputError(
             f"The same row is given different labels (row {listed(disputed['index'] + 1)}). Keep one label "
-            f"for each, or merge them with --merge-by. {_NOTHING_ADDED}"
+            f"for each, or merge them with --merge-by. Nothing was added."
         )
     kept = rows.sort("has_label", descending=True, maintain_order=True).unique("position", keep="first")
     return np.sort(kept["index"].to_numpy()).astype(np.int64)

@@ -19,7 +19,6 @@ from dataworth.readers.log import quoted
 
 POOL = "The pool's rows"
 _OR_AN_ID = ", or name a column of ids with --id (pool_id= in Python)"
-_NOTHING_ADDED = "Nothing was added."
 
 
 def needed_columns(options: Mapping[str, Any]) -> list[str]:
@@ -71,7 +70,7 @@ def _in_layout_of(held: StoredRows, new: StoredRows, subject: str) -> StoredRows
     if not (held.is_table and new.is_table) and (held.container, held.shape) != (new.container, new.shape):
         raise InputError(
             f"{subject} are {_container_text(new)}, and the earlier ones {_container_text(held)}. "
-            f"Give them in that form. {_NOTHING_ADDED}"
+            f"Give them in that form. Nothing was added."
         )
     lacking, extra = (
         [name for name in one.frame.columns if name != one.target and name not in other.frame.columns]
@@ -83,7 +82,7 @@ def _in_layout_of(held: StoredRows, new: StoredRows, subject: str) -> StoredRows
         raise InputError(
             f"{subject} {', and '.join(faults) or f'have {quoted(held.target)} among their features'}. "
             f"Give them the columns of the earlier rows{_OR_AN_ID * (subject == POOL and len(extra) == 1)}. "
-            f"{_NOTHING_ADDED}"
+            f"Nothing was added."
         )
     frame = new.frame.rename({new.target: held.target})
     return replace(
@@ -104,7 +103,7 @@ def find_new_classes(held: StoredRows, new: StoredRows, subject: str = "delivery
         earlier = listed(quoted(str(label)) for label in sorted([twin for _, twin in twins] or known))
         raise InputError(
             f"The new rows have the class {names}, where the earlier ones have {earlier}. Spell the labels "
-            f"as before. {_NOTHING_ADDED}"
+            f"as before. Nothing was added."
         )
     rows = int(new.frame[new.target].is_in(unseen).sum())
     message = (
@@ -135,7 +134,7 @@ def _cast_like(old: pl.Series, new: pl.Series, subject: str) -> pl.Series:
             was, now = str(old.dtype), str(new.dtype)
     raise InputError(
         f"Column {quoted(old.name)} holds {now} in {subject.lower()}, and {was} in the earlier ones. Check "
-        f"its cells, and how missing values are marked. {_NOTHING_ADDED}"
+        f"its cells, and how missing values are marked. Nothing was added."
     )
 
 

@@ -86,7 +86,7 @@ def row_arrival(books: Books, rows: StoredRows, chosen: Ints, learner: Any, *, a
     With a `learner`, they are also tested for having been chosen.
     """
     files, options = books.row_files, books.setup.measuring
-    held = any_rows_in_hand(books)
+    held = owned_rows_or_none(books)
     if held is None or ORDER_ID not in held.frame.columns:
         rows = replace(rows, frame=rows.frame.drop(ORDER_ID, strict=False))
     if held is None:
@@ -170,7 +170,7 @@ def experiment_on_rows(books: Books, learner: Any, run_options: RunOptions) -> E
 
 def measuring_inputs(books: Books, run_options: RunOptions) -> tuple[StoredRows, MeasureOptions]:
     """All the rows owned, and the options to measure them with."""
-    rows, setup = rows_in_hand(books), books.setup
+    rows, setup = owned_rows(books), books.setup
     options: dict[str, Any] = {**setup.measuring, **run_options}
     if setup.rows is not None:
         options["test"] = in_campaign_layout(rows, read_rows([setup.rows]), options).as_given()
@@ -217,11 +217,11 @@ def _rounds(books: Books) -> Ints | None:
     return np.concatenate(rounds)
 
 
-def any_rows_in_hand(books: Books) -> StoredRows | None:
-    return rows_in_hand(books) if books.row_files else None
+def owned_rows_or_none(books: Books) -> StoredRows | None:
+    return owned_rows(books) if books.row_files else None
 
 
-def rows_in_hand(books: Books) -> StoredRows:
+def owned_rows(books: Books) -> StoredRows:
     rows, options = read_rows(books.row_files), books.setup.measuring
     _check_named_columns(rows, options)
     if (count := count_examples(None, rows, options)) != books.owned:

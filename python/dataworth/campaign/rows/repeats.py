@@ -21,7 +21,7 @@ from dataworth.model.checks import Bools, Ints
 SIGNIFICANCE = 1e-4
 # The same, where there is already a reason to suspect it: an id in common, or a file with nothing new.
 SUSPECT_SIGNIFICANCE = 0.01
-# Where more rows than this have a twin, features alone cannot overrule an id.
+# If more than this share of the rows have a duplicate, features alone cannot overrule an id.
 MOST_TWINS = 0.1
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|key)$)|[a-z]I[dD]$")
 
@@ -103,7 +103,7 @@ def _repeats_by_values(matcher: RowMatcher, features: Sequence[str], target: str
         return Repeats(same, (in_order >= 0) & ~same)
     if _is_all_old(old, came, matches):
         return Repeats(same, relabelled)
-    # Real sources hold a few exact copies, label and all, so only a changed label is held against one.
+    # Real data has a few exact duplicates, so a few matches count as repeats only if a label changed.
     if relabelled.any() and _cannot_coincide(matcher, features, old, came):
         return Repeats(same, relabelled)
     if min(_chance_of_overlap(old, came), _chance_of_overlap(*labelled)) >= SIGNIFICANCE:

@@ -20,7 +20,7 @@ from dataworth.model.wording import counted, key_text, listed
 from dataworth.readers.curves.keys import key_looks
 from dataworth.readers.log import quoted
 from dataworth.readers.prices import read_price_file
-from dataworth.readers.table import load_table
+from dataworth.readers.table import is_missing_column, load_table
 
 LIMITS = ("owned", "available", "budget")
 _OF_A_PRICE_LIST = ("min_order", "min_charge", "prices")
@@ -128,7 +128,7 @@ class ProjectTable:
         try:
             table = load_table(path, header=True, text_columns=by)
         except InputError as refusal:
-            if not str(refusal).startswith("There is no column"):
+            if not is_missing_column(refusal):
                 raise
             raise InputError(f"{path} needs the columns of --by. {refusal}") from None
         warn_of(table.warnings)

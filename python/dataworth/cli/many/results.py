@@ -23,7 +23,7 @@ from dataworth.storage.export import check_export, csv_parts, export_frames
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# So many curves, with their forecasts, take some tens of megabytes.
+# This many curves, with their forecasts, take some tens of megabytes.
 CURVES_AT_ONCE = 2**13
 _MOST_PLOTTED = 12
 _NOT_ASCII = re.compile(r"[^\x00-\x7e]+")

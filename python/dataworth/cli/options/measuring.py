@@ -18,7 +18,6 @@ from dataworth.measuring.learners import AUTO, DEFAULT_LEARNER
 from dataworth.measuring.options import MeasureOptions
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, with_arguments_renamed
-from dataworth.readers.log import quoted
 from dataworth.readers.table import Table, load_table
 
 if TYPE_CHECKING:
@@ -329,6 +328,7 @@ class MeasureFlags:
         `splits_labels`, each set of labels stays one class.
         """
         from dataworth.measuring.data.frames import PANDAS_INDEX, nested_columns
+        from dataworth.readers.grid import is_multi_label_warning
 
         if self.verbose:
             logging.basicConfig(format="%(message)s")
@@ -349,11 +349,7 @@ class MeasureFlags:
                 "with a campaign or a pool. If you leave it out, each set of labels counts as one class."
             )
         # The reader joins each list of labels with spaces, and says so.
-        joined = [
-            each
-            for each in table.warnings
-            if each.code == "multi-label" and f"column {quoted(targets[0])} " in each.message
-        ]
+        joined = [each for each in table.warnings if is_multi_label_warning(each, targets[0])]
         if joined and splits_labels and len(targets) == 1:
             separator = separator or " "
         groups, time, weight = (

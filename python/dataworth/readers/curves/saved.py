@@ -129,7 +129,7 @@ def read_details(
         if (column := own_column(frame, name)) is None or not (cells := column.drop_nulls()).len():
             continue
         if name in NUMBERS:
-            # Rows added after a purchase own more than the earlier ones.
+            # Take the largest value, because rows added after a purchase have a larger `owned`.
             details[name] = float(np.fmax.reduce(numbers(column.name, counts=name == "owned")))
             continue
         if name in TEXTS and not is_saved:

@@ -19,7 +19,7 @@ from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 from dataworth.readers.source import UNPACKING_ERRORS, chunks
 
-# Of a cell that holds something. A cell that is only formatted takes no memory.
+# Matches the address of a cell that has a value. A cell that is only formatted takes no memory.
 _ADDRESS = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)["'][^<>/]*>\s*<[^/]"""
 _BARE_FORMULA = r"""r="(\w+)"(?: s="\d+"| t="n")*><f[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"""
 # A sheet may span this many cells however few it fills.
