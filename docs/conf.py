@@ -13,6 +13,7 @@ default_role = "code"
 autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented_params"
+autodoc_type_aliases = {name: name for name in ("ArrayLike", "Bools", "Floats", "Ints")}
 napoleon_use_ivar = True
 
 html_theme = "furo"

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/tutorial.md"
 CONSOLE = re.compile(r"(?<=```console\n).*?(?=```)", re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
-WIDTH = 100
+WIDTH = 92
 
 
 def output_of(command):
@@ -31,7 +31,8 @@ def output_of(command):
     result = run(*words)
     assert result.exit_code == 0, result.stderr
     lines = result.stdout.splitlines() + re.findall("^Warning.*", result.stderr, re.MULTILINE)
-    return "".join(f"{textwrap.fill(line, WIDTH)}\n" for line in lines)
+    # A row of a table has runs of spaces, and is left whole.
+    return "".join(f"{line if '  ' in line else textwrap.fill(line, WIDTH)}\n" for line in lines)
 
 
 def as_it_runs_now(page):

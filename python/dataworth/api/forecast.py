@@ -73,7 +73,7 @@ def forecast(
 
     Returns:
         A `Forecast`, or a `Forecasts` for many curves. Pass it to `plan` or `sweep`, or call its `error(n)`
-            and `interval(n)`.
+        and `interval(n)`.
 
     Raises:
         InputError: If a single curve has fewer than three sizes, or a name is unknown.

@@ -75,7 +75,7 @@ def plan(
 
     Returns:
         A `Plan`. Print it for a summary. Its `buy` is the number of examples to order now, and `confident` is
-            False if it has a serious warning.
+        False if it has a serious warning.
 
     Raises:
         InputError: If the curve is too short to forecast, a price is missing, or an argument is invalid.

@@ -193,6 +193,9 @@ def _events(history: CampaignHistory, metric: str) -> list[tuple[Record, str]]:
         curve = measurement.curve
         size = counted(int(curve.sizes[-1]), curve.unit)
         result = f"{loss(float(curve.mean_error[-1]), curve.metric)}, trained on {size}"
+        if measurement.evidence is not None and measurement.evidence.error is not None:
+            estimate = loss(measurement.evidence.error, curve.metric)
+            result += f". With all {measurement.owned:,}, the estimate for future rows is {estimate}"
         events.append((measurement, f"Measured{' elsewhere' * measurement.elsewhere}: {result}."))
     events += [(each, correction_text(each)) for each in history.corrections]
     events += [(each, withdrawal_text(each)) for each in history.withdrawals]
