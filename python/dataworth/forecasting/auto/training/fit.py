@@ -85,7 +85,7 @@ class Objective:
 
 
 def fit_networks(examples: Examples, networks: int) -> Prior:
-    rng, widths = np.random.default_rng(0), (FEATURES, *HIDDEN, outputs.WIDTH)
+    rng, widths = np.random.default_rng(2), (FEATURES, *HIDDEN, outputs.WIDTH)
     weights = []
     for _ in range(networks):
         for depth, (before, after) in enumerate(pairwise(widths), start=2):
