@@ -160,9 +160,10 @@ def test_a_saving_is_also_given_against_the_learner_that_is_best_without_buying(
 
 def test_a_loss_that_is_money_has_its_currency_and_a_figure_reads_the_same_everywhere(tmp_path):
     text = run(*BANK, "--currency", "$", "--report", tmp_path / "bank.html").stdout
-    assert re.search(r"Cost of mistakes per prediction +\$1\.69 ", text)
+    now = f"${run_json(*BANK)['current_error']:.2f} "
+    assert re.search(f"Cost of mistakes per prediction +{re.escape(now)}", text)
     page = markup(tmp_path / "bank.html")
-    assert tiles(page)["Cost of mistakes per prediction"].startswith("$1.69 ")
+    assert tiles(page)["Cost of mistakes per prediction"].startswith(now)
     assert tiles(page)["Expected saving"] == "about " + re.search(r"Expected saving +- +(\S+)", text)[1]
 
 

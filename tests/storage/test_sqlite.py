@@ -37,7 +37,7 @@ def progress(done, total):
 path, first, last, room = sys.argv[1], *map(int, sys.argv[2:])
 loss.dataworth_fingerprint, trained, y = "1", [], np.arange(4000) % 2
 warnings.filterwarnings("ignore", category=dw.DataworthWarning)
-warnings.filterwarnings("error", "The measurement goes on")
+warnings.filterwarnings("error", "The measurement continues")
 resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 sizes = list(range(first, last))
 dw.measure(loss, y[:, None], y, test_size=0.5, repeats=1, sizes=sizes, keep_fits=path, progress=progress)

@@ -52,7 +52,8 @@ def test_every_field_is_kept(tmp_path):
 
 
 def test_format_1_still_opens():
-    assert dw.read_curve(Path(__file__).parent / "saved_curves/format_1.csv") == WHOLE
+    released = WHOLE.replace(mistake_costs=())  # Version 0.1.0, which wrote the file, had no such field.
+    assert dw.read_curve(Path(__file__).parent / "saved_curves/format_1.csv") == released
 
 
 @settings(max_examples=25, suppress_health_check=list(HealthCheck))
