@@ -58,9 +58,7 @@ def test_forecasts():
     text = run("forecast", *MANY, *flags, "-o", "out.json")
     assert (text.stdout, json.loads(Path("out.json").read_text(encoding="utf-8"))) == ("", rows)
     text = run("forecast", *MANY, *flags).stdout
-    assert all(
-        words in text for words in (f"{rows[0]['error']:.2%}", "left out", f"{rows[0]['goal_size']:,}")
-    )
+    assert all(words in text for words in (f"{own[0]['error']:.1%}", "left out", f"{rows[0]['goal_size']:,}"))
 
 
 @pytest.mark.parametrize("flags", [(), ("--goal-error", "12%", "--budget", "900")])

@@ -187,7 +187,5 @@ def test_the_command_line_takes_columns_separated_labels_and_lists(tmp_path):
         "--error-cost=1",
         "--predictions=9",
     ]
-    assert "one column of labels" in refusal(
-        *start, tmp_path / "wide.csv", "--target=billing", "--target=refund"
-    )
+    assert "keeps one target" in refusal(*start, tmp_path / "wide.csv", "--target=billing", "--target=refund")
     assert "campaign" in refusal(*start, tmp_path / "joined.csv", "--target=tags", "--label-separator=;")
