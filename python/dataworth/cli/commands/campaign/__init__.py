@@ -9,21 +9,16 @@ from dataworth.campaign.records import plain
 from dataworth.cli.commands.campaign.labels import correct, export, learner_option, recheck
 from dataworth.cli.commands.campaign.terms import change, start
 from dataworth.cli.help import CommandWithHeadings
+from dataworth.cli.options.columns import chosen_in, chosen_option
 from dataworth.cli.options.fail_if import Advice, fail_if_option, note_advice
 from dataworth.cli.options.files import CurveFlags, TableFlags
 from dataworth.cli.options.groups import flag_group
-from dataworth.cli.options.measuring import (
-    MOST_DEFAULT_JOBS,
-    chosen_in,
-    chosen_option,
-    default_jobs,
-    training_shown,
-)
 from dataworth.cli.options.outputs import json_option, report_option, write_report
 from dataworth.cli.options.pool import to_label_option
 from dataworth.cli.options.source import check_flags_fit_source
 from dataworth.cli.options.types import AMOUNT, Count, stacked
 from dataworth.cli.output import print_json, tell, warn, warn_of
+from dataworth.cli.training import MOST_DEFAULT_JOBS, default_jobs, training_shown
 from dataworth.measuring.options import RunOptions
 from dataworth.model.errors import InputError
 from dataworth.model.wording import counted, printable

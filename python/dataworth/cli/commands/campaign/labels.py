@@ -6,10 +6,10 @@ from dataworth.campaign.campaign import Campaign, check_checks_export, export_ro
 from dataworth.campaign.records import plain
 from dataworth.cli.options.files import TableFlags
 from dataworth.cli.options.groups import flag_group
-from dataworth.cli.options.measuring import training_shown
 from dataworth.cli.options.outputs import json_option
 from dataworth.cli.options.types import AMOUNT, Count
 from dataworth.cli.output import print_json, tell, warn_of
+from dataworth.cli.training import training_shown
 from dataworth.model.wording import counted
 
 learner_option = click.option(

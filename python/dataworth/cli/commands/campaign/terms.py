@@ -14,7 +14,6 @@ from dataworth.campaign.records import plain
 from dataworth.campaign.terms import with_price_list
 from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.groups import flag_group, given
-from dataworth.cli.options.measuring import training_shown
 from dataworth.cli.options.outputs import json_option
 from dataworth.cli.options.pool import PoolFlags
 from dataworth.cli.options.prices import GoalFlags, LimitFlags, PriceFlags, error_price
@@ -22,6 +21,7 @@ from dataworth.cli.options.source import ForecastFlags, SourceFlags, check_flags
 from dataworth.cli.options.suppliers import priced_offers
 from dataworth.cli.options.types import Count
 from dataworth.cli.output import print_json, tell, warn, warn_of
+from dataworth.cli.training import training_shown
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.costs import Costs
 from dataworth.model.errors import InputError, unknown_name

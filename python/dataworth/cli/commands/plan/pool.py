@@ -13,9 +13,10 @@ from dataworth.campaign.deliveries import GivenRows
 from dataworth.campaign.pool.begin import begin_with_pool
 from dataworth.campaign.pool.files import check_file_to_label, write_file_to_label
 from dataworth.campaign.pool.store import Pool
-from dataworth.cli.options.measuring import MeasureFlags, tell_of_measuring, training_shown
+from dataworth.cli.options.measuring import MeasureFlags
 from dataworth.cli.options.pool import PoolFlags
 from dataworth.cli.output import tell, warn_of
+from dataworth.cli.training import tell_measured, training_shown
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
@@ -67,7 +68,7 @@ def plan_with_pool(
             forecasting=forecasting,
             **options,
         )
-    tell_of_measuring(learner, forecast.curve)
+    tell_measured(learner, forecast.curve)
     plan = make_plan(forecast)
     if plan.batch is not None:
         plan = replace(plan, batch=Batch(open_rows[plan.batch.rows], plan.batch.is_random))

@@ -8,13 +8,13 @@ from click.core import ParameterSource
 from dataworth.api.plan import family_of, plan
 from dataworth.api.suppliers import pilot_of
 from dataworth.cli.options.fail_if import note_advice
-from dataworth.cli.options.measuring import training_shown
 from dataworth.cli.options.outputs import write_plot
 from dataworth.cli.options.prices import GoalFlags, LimitFlags, PriceFlags
 from dataworth.cli.options.source import ForecastFlags, SourceFlags, check_flags_fit_source
 from dataworth.cli.options.suppliers import priced_offers, with_exact_columns
 from dataworth.cli.output import print_json, show, tell, warn_of
-from dataworth.measuring.learners import AUTO, DEFAULT_LEARNER
+from dataworth.cli.training import tell_chosen_learner, training_shown
+from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.errors import InputError
 from dataworth.plugins.names import resolve_schedule
 from dataworth.report.text.suppliers import suppliers_advice_text
@@ -67,8 +67,7 @@ def plan_with_suppliers(
         options["progress"] = progress
         pilot = pilot_of(learner, frame, target, offers, options)
     curve = pilot.curve
-    if learner == AUTO.name:
-        tell(f"Chose the learner {curve.learner} for this table. To use another, give --learner.")
+    tell_chosen_learner(learner, curve)
     tell(f"Trained {curve.learner} on each supplier's labels, and scored it on the trusted labels.")
     return choose_supplier(pilot, offers, make_forecast, make_plan)
 
