@@ -185,7 +185,11 @@ def test_a_page_says_whether_the_orders_paid_only_when_asked(tmp_path):
     assert "payoff=True" in words(markup(path).select_one("#payoff-hint"))
 
     total = run_json("campaign", "payoff", ledger, "--report", path)["total"]
-    section = markup(path).select_one("#payoff")
+    page = markup(path)
+    assert words(page.h1) == str(campaign.payoff()).splitlines()[0]
+    assert words(page.select_one("#advice .verdict")) == str(campaign.plan()).splitlines()[2]
+    assert [each["id"] for each in page.select("section")][:3] == ["payoff", "advice", "campaign"]
+    section = page.select_one("#payoff")
     cells = {cell["data-heading"]: words(cell) for cell in section.select("td")}
     assert cells["spent"] == "$81.50"
     assert is_rounded_from(cells["promised saving (90%)"], order.plan.fields["order_saving"])

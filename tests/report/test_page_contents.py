@@ -4,6 +4,7 @@ import base64
 import hashlib
 import shlex
 
+import numpy as np
 import pytest
 
 import dataworth as dw
@@ -80,6 +81,19 @@ def test_the_page_holds_all_that_is_needed_to_repeat_the_plan(page_of, tmp_path,
     (tmp_path / link["download"]).write_bytes(base64.b64decode(link["href"].partition(",")[2]))
     exec(page.select_one("#code").get_text(), names := {})
     assert names["plan"].to_dict() == plan.to_dict()
+
+
+def test_the_page_offers_no_program_that_would_give_another_plan(page_of):
+    sizes = 50 * 2 ** np.arange(9)
+    curve = dw.Curve(sizes, 0.5 - 3e-5 * sizes, eval_rows=100_000)
+    line = dw.forecast(curve, families=["exponential"])
+    assert "family-joined" in [each.code for each in line.warnings]
+    assert page_of(dw.plan(line, PRICES, rounds=1)).select("#code") == []
+
+
+def test_the_number_available_is_shown_as_given_when_no_order_is_left(page_of):
+    page = page_of(dw.plan(falling_curve(), PRICES, available=5000, rounds=0))
+    assert "including those owned5,000 examples" in words(page.select_one("#assumptions"))
 
 
 def test_the_command_writes_the_page_and_quotes_itself(tmp_path):

@@ -273,7 +273,7 @@ def test_a_payoff_is_drawn_with_its_losses_below_zero(show):
     campaign.tell(X[100:], y[100:], paid=90_000)
     payoff = campaign.payoff()
     page = show(campaign, width=360, payoff=payoff)
-    assert page.inner_text("#payoff .verdict strong") == "The data did not pay for itself."
+    assert page.inner_text("h1 strong") == "The data did not pay for itself."
     assert trace(page, "payoff", "realised")[1] == [each.saving for each in payoff.orders]
     assert min(map(amount_in, page.locator("#payoff-chart text.y").all_text_contents())) < 0
     assert page.evaluate(WIDER_THAN_THE_SCREEN) == []

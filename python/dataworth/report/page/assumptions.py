@@ -57,8 +57,11 @@ def curve_links(curves: Sequence[Curve]) -> Facts:
     return [(name, f"data:text/csv;base64,{text}") for name, text in zip(names, texts, strict=True)]
 
 
-def python_code(plan: Plan, curve_file: str) -> str:
-    """A program that makes the plan again from its saved curve."""
+def python_code(plan: Plan, curve_file: str) -> str | None:
+    """A program that makes the plan again from its saved curve, or None if the curve is not enough."""
+    # A plan records neither the rows of its pool nor the candidate families of its forecast.
+    if plan.choosing is not None or any(each.code == "family-joined" for each in plan.warnings):
+        return None
     limits, forecast, source = plan.limits, plan.forecast, f"dw.read_curve({curve_file!r})"
     if forecast is not None:
         kinds = (kind for kind in RUNTIME_KINDS if fit_runtime(forecast.curve, kind) == forecast.runtime)
@@ -129,8 +132,9 @@ def _price_list(costs: Costs, unit: str) -> dict[str, str | None]:
 
 def _limits(plan: Plan) -> dict[str, str | None]:
     limits, goal, metric = plan.limits, plan.goal, metric_of(plan)
-    largest = counted(limits.largest, unit_of(plan))
-    horizon = f"no limit given; the search ends at {largest}" if limits.rounds != 0 else None
+    available = None if limits.available is None else counted(limits.available, unit_of(plan))
+    if limits.open_ended and limits.rounds != 0:
+        available = f"no limit given; the search ends at {counted(limits.largest, unit_of(plan))}"
     return {
         "Goal": f"{loss(goal.error, metric)} {metric}, at {100 * goal.confidence:g}% confidence"
         if goal
@@ -139,8 +143,10 @@ def _limits(plan: Plan) -> dict[str, str | None]:
         "Pool": None
         if (pool := plan.choosing) is None
         else f"{pool.pool_size:,} unlabelled; selector: {pool.selector}",
-        "Available, including those owned": horizon if limits.open_ended else largest,
-        "Allowed sizes": None if limits.sizes is None else f"{limits.sizes.size:,} listed sizes",
+        "Available, including those owned": available,
+        "Allowed sizes": None
+        if limits.sizes is None
+        else f"{counted(limits.sizes.size, 'sizes')}, from {limits.sizes[0]:,} to {limits.sizes[-1]:,}",
         "Budget for new orders": "none given"
         if limits.budget is None
         else bill(limits.budget, plan.costs.currency),

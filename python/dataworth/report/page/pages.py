@@ -143,7 +143,7 @@ def write_campaign_page(
 
 def _payoff(payoff: Payoff) -> Context:
     return {
-        "verdict": _split(payoff_text.verdict_text(payoff)),
+        "headline": _split(payoff_text.verdict_text(payoff)),
         "rows": payoff_text.payoff_rows(payoff),
         "total": payoff_text.TOTAL,
         "method": payoff_text.method_text(payoff),
@@ -173,8 +173,7 @@ def _plans(plans: Mapping[str, Plan], curves: Mapping[str, Curve] | None = None)
         "controls": controls_of(plan) if plan.forecast and plan.limits.largest > plan.owned else [],
         "has_forecast": plan.forecast is not None,
         "assumptions": assumption_rows(plan),
-        # The saved curve does not hold what the pool showed.
-        "code": plan.curve and plan.choosing is None and python_code(plan, context["curve_links"][0][0]),
+        "code": plan.curve and python_code(plan, context["curve_links"][0][0]),
     }
 
 
@@ -213,6 +212,5 @@ def _split(text: str) -> tuple[str, str]:
 def _write(path: str | PathLike[str], context: Context, costs: Costs, title: str | None) -> None:
     check_page_file(path)
     context["data"]["currency"] = printable(costs.currency or ANY_CURRENCY)
-    verdict, reason = _split(context["headline"])
-    context |= {"title": as_text("title", title) or costs.title, "verdict": verdict, "reason": reason}
+    context |= {"title": as_text("title", title) or costs.title, "headline": _split(context["headline"])}
     write_atomically(path, render("page.html", **context, software=software()))
