@@ -97,6 +97,19 @@ def test_where_nothing_pays_the_most_accurate_supplier_leads_and_none_is_a_rival
     assert str(found).startswith("Buy no more labels")
 
 
+@pytest.mark.parametrize(
+    ("budget", "crowd_price", "said"),
+    [
+        (20, 25, "Buy no more labels: your limits allow no order."),
+        (2_000, 1_000, "Buy no more labels: every order that your limits allow should cost more"),
+        (2_000, 0.1, "Within your limits, no order from another supplier should save more"),
+    ],
+)
+def test_labels_that_the_budget_cannot_buy_are_not_called_a_loss(budget, crowd_price, said):
+    offers = offer("experts", Y, 1, min_order=2_500), offer("crowd", flipped(Y, 0.05), crowd_price)
+    assert said in str(compare(X, Y, *offers, budget=budget, cv=2))
+
+
 def test_more_votes_are_bought_where_rows_are_scarce_and_votes_are_cheap():
     votes = [flipped(Y, 0.25, seed) for seed in range(5)]
     found = compare(X, Y, offer("crowd", votes, 0.001), available=2_000)

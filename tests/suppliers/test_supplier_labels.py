@@ -64,6 +64,14 @@ def test_missing_labels_are_rows_that_it_did_not_label(missing):
     assert (agreement.rows, agreement.share) == (90, np.mean(VOTES[:90, 0] == Y[:90]))
 
 
+def test_among_lists_of_votes_a_row_may_have_a_single_label_or_none():
+    lists = [[], [VOTES[1, 0]], *VOTES[2:-1].tolist(), []]
+    mixed = [None, VOTES[1, 0], *VOTES[2:-1].tolist(), np.nan]
+    found, same = (compare(X, Y, offer("crowd", each, 0.1), cv=2) for each in (mixed, lists))
+    assert figures(found) == figures(same)
+    assert found.agreement["crowd"].rows == 118
+
+
 def test_auto_chooses_one_learner_for_all_suppliers():
     trusted = np.where(np.arange(120) < 45, Y, np.nan)
     found = compare(

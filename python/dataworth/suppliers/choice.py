@@ -9,6 +9,7 @@ import numpy as np
 from dataworth.model.checks import Floats
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
+from dataworth.model.errors import Argument, InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import LearnerComparison, Plan
@@ -45,6 +46,13 @@ def choose_supplier(
     trials: dict[str, Trial] = {}
     for trial, forecast in zip(pilot.trials, supplier_forecasts(pilot, make_forecast), strict=True):
         plan = _with_spent(make_plan(forecast, costs_per_row(costs[trial.supplier], trial.votes)), spent)
+        if plan.forecast is None:
+            raise InputError(
+                f"The {plan.schedule} schedule makes no forecast, so it cannot tell which supplier is "
+                "cheapest. Leave out ",
+                Argument("schedule"),
+                ".",
+            )
         option = SupplierOption(
             supplier=trial.supplier,
             votes=trial.votes,

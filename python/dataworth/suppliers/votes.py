@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -63,12 +64,11 @@ def vote_columns(supplier: Supplier, table: Any) -> list[Values]:
         given = [given[name] for name in given.columns]
     elif isinstance(given, np.ndarray) and given.ndim == 2:
         given = list(given.T if len(given) == rows else given)
-    elif not isinstance(given, list | tuple) or (len(given) == rows and not np.ndim(given[0])):
+    elif not isinstance(given, list | tuple):
         given = [given]
-    elif len(given) == rows:  # A list of votes for each row.
-        most = max(map(len, given))
-        given = [[votes[at] if at < len(votes) else None for votes in given] for at in range(most)]
-    elif not all((isinstance(each, str) and names) or np.ndim(each) for each in given):
+    elif len(given) == rows:  # Each row has a list of votes, a single label or a missing value.
+        given = list(map(list, zip_longest(*(each if _is_sequence(each) else [each] for each in given))))
+    elif not all((isinstance(each, str) and names) or _is_sequence(each) for each in given):
         given = [given]
     for name in (each for each in given if isinstance(each, str) and each not in names):
         if not names:
@@ -79,6 +79,10 @@ def vote_columns(supplier: Supplier, table: Any) -> list[Values]:
         raise unknown_name("column", name, names)
     columns = [table[names[each]] if isinstance(each, str) else each for each in given]
     return [one_per_row(f"The column of labels of {supplier.name!r}", each, rows) for each in columns]
+
+
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple) or np.ndim(value) > 0
 
 
 def columns_holding(table: Any, columns: list[Values]) -> list[str]:

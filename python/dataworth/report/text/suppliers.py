@@ -2,6 +2,7 @@
 
 from dataworth.model.plan import Plan
 from dataworth.model.wording import ANY_CURRENCY, bill, chance, counted, estimate, loss
+from dataworth.planning.orderable import most_affordable
 from dataworth.report.text.basis import metric_of, unit_of
 from dataworth.report.text.learners import choice_text
 from dataworth.report.text.plan import NOT_CONFIDENT, advice_text
@@ -51,14 +52,7 @@ def choice_lines(comparison: SupplierComparison) -> list[str]:
             f"The best chance is listed first.{doubt}"
         ]
     if not plan.buy:
-        reason = (
-            "the goal is met already"
-            if plan.goal
-            else "from every supplier, they should cost more than they save"
-        )
-        if plan.limits.largest == plan.owned or plan.limits.budget == 0:
-            reason = "your limits allow no order"
-        return [f"Buy no more labels: {reason}.{doubt}"]
+        return [f"Buy no more labels: {_why_stop(comparison)}.{doubt}"]
     votes = f", with {comparison.votes[name]} votes on each," if comparison.votes[name] > 1 else ""
     order = (
         f"Buy labels for {counted(plan.buy, f'more {unit_of(plan)}')} from {name}{votes} for "
@@ -73,6 +67,24 @@ def choice_lines(comparison: SupplierComparison) -> list[str]:
     return [close, order]
 
 
+def _why_stop(comparison: SupplierComparison) -> str:
+    plan = comparison.plan
+    if plan.goal and plan.goal.status == "met":
+        return "the goal is met already"
+    can_order = [_can_order(each) for each in comparison.plans.values()]
+    if not any(can_order):
+        return "your limits allow no order"
+    if plan.best_size != plan.owned:
+        return f"the {plan.schedule} schedule stops here, although the forecast favours buying more"
+    if all(can_order):
+        return "from every supplier, they should cost more than they save"
+    return "every order that your limits allow should cost more than it saves"
+
+
+def _can_order(plan: Plan) -> bool:
+    return most_affordable(plan.costs, plan.limits) > plan.owned
+
+
 def _lead(comparison: SupplierComparison) -> str:
     (_, leader), *others = comparison.plans.items()
     if not others:
@@ -81,7 +93,9 @@ def _lead(comparison: SupplierComparison) -> str:
     if second.goal and second.goal.status not in ("met", "reachable"):
         return "No other supplier reaches the goal with the required confidence."
     if not second.buy:
-        return "No other supplier's labels should save more than they cost."
+        if all(_can_order(plan) for _, plan in others):
+            return "No other supplier's labels should save more than they cost."
+        return "Within your limits, no order from another supplier should save more than it costs."
     margin = estimate((second.total_cost or 0) - (leader.total_cost or 0), leader.costs.currency)
     return f"At its best size, that should cost about {margin} less in all than buying from {name}."
 
