@@ -239,7 +239,7 @@ def test_each_supplier_has_its_own_price_and_the_cheapest_follows_them(show):
             offer(*each, price, per_order=f)
             for each, price, f in zip(labels.items(), prices, fees, strict=True)
         ]
-        return compare(X, y, *offers, cv=3, rounds=1)
+        return compare(X, y, *offers, cv=3, sizes=[16, 33, 66, 133], rounds=1)
 
     comparison = compared(1, 0.05, 0.02)
     page = show(comparison, width=360)

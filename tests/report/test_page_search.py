@@ -10,10 +10,12 @@ import pytest
 import dataworth as dw
 from support.curves import PRICES, SIZES, falling_curve, repeated_curve
 
-SEARCH = f"""([table, scenarios]) => {{
+# The arguments go as JSON text, because Playwright is slow to convert long lists.
+SEARCH = f"""(texts) => {{
+  const [data, scenarios] = texts.map((text) => JSON.parse(text));
   {files("dataworth.report").joinpath("templates/scripts/offers.js").read_text(encoding="utf-8")}
   return scenarios.map(([factor, stake, fee]) => {{
-    const offers = new Offers(table, {{ factor, stake, fee, cpu: 0, budget: Infinity }});
+    const offers = new Offers(data.learners[0].offers, {{ factor, stake, fee, cpu: 0, budget: Infinity }});
     const best = offers.cheapest();
     return [best, offers.costAt(best)];
   }});
@@ -25,8 +27,8 @@ SCENARIOS = np.exp(np.random.default_rng(0).uniform([-4, 5, -3], [3, 17, 8], (20
 def searched(tab, tmp_path):
     def search(plan, scenarios):
         plan.report(page := tmp_path / "page.html")
-        data = json.loads(re.search(r'id="data">(.*?)</script>', page.read_text(encoding="utf-8"))[1])
-        return np.array(tab.evaluate(SEARCH, [data["learners"][0]["offers"], scenarios.tolist()])).T
+        data = re.search(r'id="data">(.*?)</script>', page.read_text(encoding="utf-8"))[1]
+        return np.array(tab.evaluate(SEARCH, [data, json.dumps(scenarios.tolist())])).T
 
     return search
 

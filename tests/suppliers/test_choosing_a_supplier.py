@@ -16,6 +16,8 @@ from support.suppliers import QUICK, STAKES, biased, compare, flipped, offer, pi
 
 X, Y = pilot()
 EXPERTS = offer("experts", Y, 1)
+# For tests whose result does not depend on an accurate curve.
+FEW_FITS = {"cv": 2, "sizes": [50, 100, 200]}
 
 
 def codes(result):
@@ -52,7 +54,7 @@ def test_every_plan_starts_from_the_trusted_rows_and_what_they_cost(choice):
 
 def test_only_trusted_labels_score_the_fits():
     """A supplier that swaps the classes is consistent with itself, and wrong on the trusted labels."""
-    found = compare(X, Y, EXPERTS, offer("swapped", 1 - Y, 0.001))
+    found = compare(X, Y, EXPERTS, offer("swapped", 1 - Y, 0.001), **FEW_FITS)
     right, wrong = (each.curve.mean_error for each in found.options)
     assert wrong == pytest.approx(1 - right)
     assert (found.cheapest, found.plans["swapped"].buy) == ("experts", 0)
@@ -91,7 +93,11 @@ def test_a_free_gain_is_counted_once():
 
 def test_where_nothing_pays_the_most_accurate_supplier_leads_and_none_is_a_rival():
     found = compare(
-        X, Y, offer("crowd", flipped(Y, 0.2), 0.5, predictions=10), offer("experts", Y, 1, predictions=10)
+        X,
+        Y,
+        offer("crowd", flipped(Y, 0.2), 0.5, predictions=10),
+        offer("experts", Y, 1, predictions=10),
+        **FEW_FITS,
     )
     assert (found.cheapest, found.plan.buy, found.too_close_to_call) == ("experts", 0, False)
     assert str(found).startswith("Buy no more labels")
@@ -107,7 +113,7 @@ def test_where_nothing_pays_the_most_accurate_supplier_leads_and_none_is_a_rival
 )
 def test_labels_that_the_budget_cannot_buy_are_not_called_a_loss(budget, crowd_price, said):
     offers = offer("experts", Y, 1, min_order=2_500), offer("crowd", flipped(Y, 0.05), crowd_price)
-    assert said in str(compare(X, Y, *offers, budget=budget, cv=2))
+    assert said in str(compare(X, Y, *offers, budget=budget, **FEW_FITS))
 
 
 def test_more_votes_are_bought_where_rows_are_scarce_and_votes_are_cheap():
@@ -120,7 +126,7 @@ def test_more_votes_are_bought_where_rows_are_scarce_and_votes_are_cheap():
 
 
 def test_votes_that_repeat_each_other_are_not_bought():
-    assert compare(X, Y, offer("crowd", [flipped(Y, 0.05)] * 3, 0.1)).votes == {"crowd": 1}
+    assert compare(X, Y, offer("crowd", [flipped(Y, 0.05)] * 3, 0.1), **FEW_FITS).votes == {"crowd": 1}
 
 
 @pytest.mark.parametrize(
@@ -135,7 +141,7 @@ def test_a_price_list_counts_labels_and_not_rows(prices):
     costs = dw.Costs(**prices, **STAKES)
     crowd = dw.Supplier("crowd", labels=[flipped(Y, 0.1, seed) for seed in range(3)], costs=costs)
     rows = np.arange(2_500)
-    assert compare(X, Y, crowd).options[1].plan.costs.order_cost(rows) == pytest.approx(
+    assert compare(X, Y, crowd, **FEW_FITS).options[1].plan.costs.order_cost(rows) == pytest.approx(
         costs.order_cost(3 * rows)
     )
 
@@ -222,7 +228,12 @@ def test_the_plot_has_a_line_for_each_supplier_and_all_start_at_one_cost(choice)
 
 def test_the_budget_holds_for_every_supplier():
     found = compare(
-        X, Y, EXPERTS, offer("crowd", [flipped(Y, 0.05, seed) for seed in range(3)], 0.1), budget=50
+        X,
+        Y,
+        EXPERTS,
+        offer("crowd", [flipped(Y, 0.05, seed) for seed in range(3)], 0.1),
+        budget=50,
+        **FEW_FITS,
     )
     assert all(0 < each.plan.order_cost <= 50 for each in found.options)
 

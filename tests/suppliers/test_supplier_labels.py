@@ -1,5 +1,7 @@
 """The ways to give a supplier's labels, and the mistakes in them."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,8 +9,12 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import dataworth as dw
-from support.suppliers import QUICK, compare, flipped, offer, pilot
+from support import suppliers
+from support.suppliers import flipped, offer, pilot
 
+# These tests compare the inputs, not the suppliers, so a few fits are enough.
+QUICK = {"repeats": 1, "cv": 2, "sizes": [12, 20, 40]}
+compare = partial(suppliers.compare, **QUICK)
 X, Y = pilot(120)
 X = X[:, :4]
 VOTES = np.column_stack([flipped(Y, 0.1, seed) for seed in range(3)])
@@ -45,10 +51,9 @@ def test_label_columns_are_never_features(frame, by_name, expected):
 
 def test_label_columns_are_not_features_of_a_fixed_test_set_either():
     table = pl.DataFrame(TABLE)
-    found = compare(
-        table[:80], "y", offer("experts", "y", 1), offer("crowd", NAMES, 0.1), test=(table[80:], "y")
-    )
-    plain = dw.measure(GaussianNB(), X[:80], Y[:80], test=(X[80:], Y[80:]), **QUICK)
+    offers = offer("experts", "y", 1), offer("crowd", NAMES, 0.1)
+    found = suppliers.compare(table[:80], "y", *offers, test=(table[80:], "y"))
+    plain = dw.measure(GaussianNB(), X[:80], Y[:80], test=(X[80:], Y[80:]), **suppliers.QUICK)
     assert found.plans["experts"].curve.error == pytest.approx(plain.error)
 
 
@@ -67,16 +72,15 @@ def test_missing_labels_are_rows_that_it_did_not_label(missing):
 def test_among_lists_of_votes_a_row_may_have_a_single_label_or_none():
     lists = [[], [VOTES[1, 0]], *VOTES[2:-1].tolist(), []]
     mixed = [None, VOTES[1, 0], *VOTES[2:-1].tolist(), np.nan]
-    found, same = (compare(X, Y, offer("crowd", each, 0.1), cv=2) for each in (mixed, lists))
+    found, same = (compare(X, Y, offer("crowd", each, 0.1)) for each in (mixed, lists))
     assert figures(found) == figures(same)
     assert found.agreement["crowd"].rows == 118
 
 
 def test_auto_chooses_one_learner_for_all_suppliers():
     trusted = np.where(np.arange(120) < 45, Y, np.nan)
-    found = compare(
-        X, trusted, offer("experts", trusted, 1), offer("llm", VOTES[:, 0], 0.1), learner="auto", cv=2
-    )
+    offers = offer("experts", trusted, 1), offer("llm", VOTES[:, 0], 0.1)
+    found = compare(X, trusted, *offers, learner="auto", sizes=None)
     assert {plan.curve.learner for plan in found.plans.values()} == {"logistic"}
 
 

@@ -89,7 +89,7 @@ def test_mistakes_with_their_own_costs_need_no_price_per_error(folder):
         (["--curve", "pilot.csv"], "--curve cannot be used with --suppliers"),
         (["--learner", "tree", "--learner", "forest"], "one learner at a time"),
         (["--feature", "llm"], "Leave it out of --feature"),
-        ([*QUICK, "--schedule", "geometric"], "cannot tell which supplier is cheapest. Leave out --schedule"),
+        ([*QUICK, "--schedule", "geometric"], "cannot tell which supplier is cheapest"),
     ],
 )
 def test_a_flag_that_does_not_fit_is_refused(flags, message):
