@@ -60,7 +60,7 @@ def forecast_frame(forecast: Forecast, n: ArrayLike | None, level: float) -> pl.
 
 
 def plans_frame(plans: Sequence[Plan | None]) -> pl.DataFrame:
-    """A row for each, which is empty for None."""
+    """A row for each plan. The row for None is empty."""
     rows = [{} if each is None else _plan_row(each) for each in plans]
     return pl.DataFrame(
         {name: [row.get(name) for row in rows] for name in _PLAN_COLUMNS}, schema=_PLAN_COLUMNS

@@ -1,4 +1,4 @@
-"""How far pictures and tables look ahead, and what they compare."""
+"""The range of sizes that plots and tables show, and the forecast that they compare with."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from dataworth.pools.selectors import RANDOM
 
 
 def end_of(forecast: Forecast | None) -> int:
-    """The largest size that a forecast is about."""
+    """The largest size that a forecast applies to."""
     return forecast.available if isinstance(forecast, PoolForecast) else LARGEST_SIZE
 
 

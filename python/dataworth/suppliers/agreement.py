@@ -34,7 +34,7 @@ class Sample:
         """The share of the signal that these labels keep: 1 for trusted ones, and 0 for guesses.
 
         For classes it is Cohen's kappa. Errors in a target add their variance to that of the model's own
-        residuals. In both cases, the rows needed under random errors go with the inverse of its square.
+        residuals. In both cases, random errors multiply the rows needed by 1 / reliability².
         """
         if self.classes is None:
             noise = np.mean((self.supplied - self.trusted) ** 2)
@@ -52,7 +52,10 @@ class Sample:
 
 def agreement_of(sample: Sample) -> Agreement:
     rows, misses = sample.trusted.size, sample.supplied - sample.trusted
-    patterns = (_shifted_targets if sample.classes is None else _favoured_class)(sample), _learnt(sample)
+    patterns = (
+        (_shifted_targets if sample.classes is None else _favoured_class)(sample),
+        _learnable_errors(sample),
+    )
     pattern = " ".join(filter(None, patterns)) or None
     if sample.classes is None:
         mean, margin = float(np.abs(misses).mean()), _Z_90 * float(stats.sem(np.abs(misses)))
@@ -104,7 +107,7 @@ def _shifted_targets(sample: Sample) -> str | None:
     )
 
 
-def _learnt(sample: Sample) -> str | None:
+def _learnable_errors(sample: Sample) -> str | None:
     """Whether training on these labels moves the predictions for unseen rows towards the supplier's errors.
 
     Random errors make a classifier worse on all rows alike. Those that it can learn make it worse mainly on

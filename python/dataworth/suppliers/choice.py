@@ -9,7 +9,7 @@ import numpy as np
 from dataworth.model.checks import Floats
 from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
-from dataworth.model.errors import Argument, InputError
+from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import LearnerComparison, Plan
@@ -24,8 +24,8 @@ from dataworth.suppliers.pilot import ENOUGH_TRUSTED_ROWS, Pilot, Trial
 
 # A pilot that would have to grow by more than this to settle a choice is not worth asking for.
 _MOST_GROWTH = 4
-# Labels with a lower Cohen's kappa were more likely joined to the wrong rows than made so badly.
-_AS_GUESSES = 0.1
+# A lower Cohen's kappa usually means that the labels were joined to the wrong rows.
+_LEAST_KAPPA = 0.1
 
 
 def choose_supplier(
@@ -49,9 +49,7 @@ def choose_supplier(
         if plan.forecast is None:
             raise InputError(
                 f"The {plan.schedule} schedule makes no forecast, so it cannot tell which supplier is "
-                "cheapest. Leave out ",
-                Argument("schedule"),
-                ".",
+                "cheapest. Use the default schedule."
             )
         option = SupplierOption(
             supplier=trial.supplier,
@@ -69,9 +67,9 @@ def choose_supplier(
     leader = next(iter(ranking.plans))
     rivals = _rivals(ranking)
     needed = _trusted_rows_needed(best[leader], [best[name] for name in rivals], list(trials.values()))
-    general = [*_too_few_rows(list(trials.values()), needed)]
+    general = _too_few_rows(list(trials.values()), needed)
     own = {name: _warnings(trials[name]) for name in names}
-    plans = {name: _warned(plan, [*general, *own[name]]) for name, plan in ranking.plans.items()}
+    plans = {name: _with_warnings(plan, [*general, *own[name]]) for name, plan in ranking.plans.items()}
     return SupplierComparison(
         plans=plans,
         cheapest=ranking.cheapest,
@@ -94,7 +92,7 @@ def _rivals(ranking: LearnerComparison) -> tuple[str, ...]:
         return ()
     if leader.goal is None:
         close = {name: ranking.plans[name] for name in ranking.rivals}
-        return tuple(name for name, plan in close.items() if plan.buy and not _is_undercut(plan, leader))
+        return tuple(name for name, plan in close.items() if plan.buy and not _is_dominated(plan, leader))
     # A supplier that just misses the required confidence may be far cheaper, so it is included too.
     return tuple(
         name
@@ -104,7 +102,7 @@ def _rivals(ranking: LearnerComparison) -> tuple[str, ...]:
     )
 
 
-def _is_undercut(rival: Plan, leader: Plan) -> bool:
+def _is_dominated(rival: Plan, leader: Plan) -> bool:
     """Whether a smaller order from the leader clearly beats the rival, so that only the size is in doubt."""
     best, largest = rival.best_size or rival.owned, leader.best_size or leader.owned
     if best >= largest:
@@ -141,9 +139,9 @@ def _best_votes(options: Sequence[SupplierOption]) -> SupplierOption:
 
 
 def _difference_std(leader: Plan, other: Plan) -> float:
-    """Of the difference between two total costs, from the side on which the leader does worse.
+    """The standard deviation of the cost difference, estimated from the tail where the leader does worse.
 
-    The other side is often much longer: a large order has little to lose and much to gain.
+    The other tail is often much longer: a large order has little to lose and much to gain.
     """
     first, second = (_future_costs(each, each.best_size or each.owned) for each in (leader, other))
     lead = second - first
@@ -153,7 +151,7 @@ def _difference_std(leader: Plan, other: Plan) -> float:
 def _trusted_rows_needed(
     leader: SupplierOption, rivals: Sequence[SupplierOption], trials: Sequence[Trial]
 ) -> int:
-    """Enough to judge every supplier, and to settle the choice if the lead stays as it is."""
+    """The extra rows needed to judge every supplier, and to settle the choice if the lead stays the same."""
     rows = min(each.sample.trusted.size for each in trials)
     if rows < ENOUGH_TRUSTED_ROWS:
         return ENOUGH_TRUSTED_ROWS - rows
@@ -179,7 +177,7 @@ def _too_few_rows(trials: Sequence[Trial], needed: int) -> list[Notice]:
 
 
 def _warnings(trial: Trial) -> list[Notice]:
-    if trial.sample.classes is not None and trial.sample.reliability < _AS_GUESSES:
+    if trial.sample.classes is not None and trial.sample.reliability < _LEAST_KAPPA:
         message = (
             f"The labels of {trial.supplier} agree with the trusted ones no more than guesses would. Check "
             "that they are in the same order as the rows, and that each class has the same meaning in both."
@@ -194,5 +192,5 @@ def _warnings(trial: Trial) -> list[Notice]:
     return [*trial.notices, Notice("systematic-errors", message)]
 
 
-def _warned(plan: Plan, notices: Sequence[Notice]) -> Plan:
+def _with_warnings(plan: Plan, notices: Sequence[Notice]) -> Plan:
     return replace(plan, warnings=(*notices, *plan.warnings))

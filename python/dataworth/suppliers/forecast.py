@@ -26,8 +26,8 @@ class SupplierForecast(Forecast):
     """The loss on trusted labels at each total of rows, where those beyond `curve.owned` are bought.
 
     All suppliers share one forecast, `_shared`, of the labels that were measured furthest. Separate ones
-    would differ mostly by the noise in their slopes. Each reads it at what its rows are worth, and adds
-    its bias.
+    would differ mostly by the noise in their slopes. Each supplier evaluates it at the equivalent number
+    of rows, and adds its own bias.
     """
 
     _shared: Forecast
@@ -45,7 +45,7 @@ class SupplierForecast(Forecast):
         return mean
 
     def _quantiles(self, n: Floats) -> Floats:
-        """The shared forecast's, widened by what is unknown about the labels."""
+        """The shared forecast's quantiles, widened by the uncertainty in the labels' quality."""
         sizes, bias = self._in_shared_rows(n)
         size, draws = np.exp(np.log(sizes).mean(axis=1)), self._draws(n)
         table = np.column_stack([self._shared._error(size), self._shared._quantiles(size)])
@@ -90,7 +90,7 @@ def supplier_forecasts(pilot: Pilot, make_forecast: Callable[[Curve], Forecast])
 
     def forecast_of(held: Sequence[_Rows], curve: Curve, bought: Quality) -> SupplierForecast:
         counts = [rows.size for rows in held]
-        # A plan judges how far it reaches by its curve, which cannot be longer than what is owned.
+        # A plan measures its extrapolation from this curve, which must not exceed the number owned.
         fitting = [each for each in (curve, longest, pilot.curve) if each.sizes[-1] <= sum(counts)]
         return SupplierForecast(
             curve=max(fitting, key=lambda each: each.sizes[-1]).replace(owned=sum(counts)),
@@ -108,7 +108,7 @@ def supplier_forecasts(pilot: Pilot, make_forecast: Callable[[Curve], Forecast])
     def loss_of(held: Sequence[_Rows]) -> float:
         return forecast_of(held, pilot.curve, TRUSTED).error(sum(rows.size for rows in held))
 
-    # Rows whose labels make the model worse can be left out for nothing. No purchase gets the credit.
+    # Harmful rows can be left out at no cost, so that gain must not be credited to a purchase.
     held = [_Rows(pilot.curve.owned, TRUSTED)]
     left_out = []
     for trial, quality in sorted(pairs, key=lambda pair: pair[1].bias.mean()):

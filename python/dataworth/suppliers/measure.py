@@ -1,4 +1,4 @@
-"""Measures a pilot: fits that train on each supplier's labels, and that only trusted labels score."""
+"""Measures a pilot: trains on each supplier's labels, and tests on the trusted labels."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -31,7 +31,7 @@ _LEAST_TRUSTED_ROWS = 20
 
 @dataclass(frozen=True)
 class _Source:
-    """A label for each row of X, or NaN, and the name that its fits go by."""
+    """A label for each row of X, or NaN, and the name of the fits that train on them."""
 
     name: str
     labels: Floats
@@ -86,14 +86,16 @@ def measure_pilot(learners: Mapping[str, Any], base: Experiment, votes: Mapping[
         for name, each in votes.items()
         for count in each.counts
     }
-    designs = _designs(learners, base, trusted, list(sources.values()))
+    experiments = _experiments(learners, base, trusted, list(sources.values()))
     unlabelled = np.isnan(np.fmax.reduce([each.labels for each in (trusted, *sources.values())]))
     curves = {
-        name: curve.replace(learner=learner, warnings=_about_the_pilot(curve.warnings, unlabelled))
-        for name, curve in _run(designs, base.request.progress).items()
+        name: curve.replace(learner=learner, warnings=_pilot_warnings(curve.warnings, unlabelled))
+        for name, curve in _run(experiments, base.request.progress).items()
     }
     predictions = {
-        trainer.name: _out_of_fold(design, trainer) for design in designs for trainer in _trainers(design)
+        trainer.name: _out_of_fold(experiment, trainer)
+        for experiment in experiments
+        for trainer in _trainers(experiment)
     }
     trials = []
     for (name, count), source in sources.items():
@@ -122,7 +124,7 @@ def trusted_labels(base: Experiment) -> Floats:
 
 
 def with_untrusted_rows(learners: Mapping[str, Any], base: Experiment, supplied: Floats) -> Experiment:
-    """An experiment in which rows without a trusted label train the fits too, but never score them.
+    """An experiment in which rows without a trusted label are used for training, but not testing.
 
     `base` was prepared with the trusted labels alone, and y missing in the other rows. `supplied` has a
     target or the index of a class for each row of X, or NaN. It is used where there is no trusted label.
@@ -167,11 +169,11 @@ def _with_untrusted_counts(
 
 def _trained_on(trainer: Trainer, name: str, values: Floats) -> Trainer:
     """`values` has a target or the index of a class for each row that will be trained on."""
-    taught = np.nan_to_num(values).astype(trainer.labels.values.dtype)
-    return replace(trainer, name=name, training_labels=Labels(taught, trainer.labels.classes))
+    labels = np.nan_to_num(values).astype(trainer.labels.values.dtype)
+    return replace(trainer, name=name, training_labels=Labels(labels, trainer.labels.classes))
 
 
-def _about_the_pilot(notices: Sequence[Notice], unlabelled: Bools) -> list[Notice]:
+def _pilot_warnings(notices: Sequence[Notice], unlabelled: Bools) -> list[Notice]:
     """Each curve leaves out the rows that its own source did not label, but another may use them."""
     kept = [each for each in notices if each.code != "unlabelled-rows"]
     message = f"Left out {unlabelled.sum():,} of {unlabelled.size:,} rows, which nobody has labelled."
@@ -202,20 +204,20 @@ def _check_labels(name: str, votes: Votes, truth: Floats) -> None:
         )
 
 
-def _designs(
+def _experiments(
     learners: Mapping[str, Any], base: Experiment, trusted: _Source, sources: list[_Source]
 ) -> list[Experiment]:
-    """An experiment for each set of rows that some sources labelled. Those in one are paired fit by fit."""
+    """An experiment for each set of rows that some sources labelled. Its sources share their splits."""
     by_rows: dict[bytes, dict[str, _Source]] = {}
     for source in (trusted, *sources):
         by_rows.setdefault(np.isnan(source.labels).tobytes(), {})[source.name] = source
-    designs = []
+    experiments = []
     for group in by_rows.values():
         alike = list(group.values())
         goes_further = np.any(np.isnan(trusted.labels) & ~np.isnan(alike[0].labels))
         whole = with_untrusted_rows(learners, base, alike[0].labels) if goes_further else base
-        designs.append(_training_on(whole, alike, trusted))
-    return designs
+        experiments.append(_training_on(whole, alike, trusted))
+    return experiments
 
 
 def _training_on(experiment: Experiment, sources: list[_Source], trusted: _Source) -> Experiment:
@@ -239,16 +241,16 @@ def _training_on(experiment: Experiment, sources: list[_Source], trusted: _Sourc
     return replace(experiment, work=replace(work, trainers=trainers, runs=runs), sizes=sizes)
 
 
-def _run(designs: list[Experiment], progress: Callable[[int, int], object] | None) -> dict[str, Curve]:
-    fits = [len(each.work.trainers) * len(each.work.runs) * len(each.sizes) for each in designs]
+def _run(experiments: list[Experiment], progress: Callable[[int, int], object] | None) -> dict[str, Curve]:
+    fits = [len(each.work.trainers) * len(each.work.runs) * len(each.sizes) for each in experiments]
     curves: dict[str, Curve] = {}
-    for at, design in enumerate(designs):
+    for at, experiment in enumerate(experiments):
 
         def report(done: int, total: int, at: int = at) -> None:
             if progress is not None:
                 progress(sum(fits[:at]) + done, sum(fits) - fits[at] + total)
 
-        measured = run_experiment(replace(design, request=replace(design.request, progress=report)))
+        measured = run_experiment(replace(experiment, request=replace(experiment.request, progress=report)))
         curves |= {str(curve.learner): curve for curve in measured}
     return curves
 

@@ -25,7 +25,7 @@ _SEVERITY, _SEVERITY_SPREAD = 0.8, 0.5
 # The Beta distribution of the systematic share of that harm, by whether the errors show a pattern.
 _SYSTEMATIC = {False: (1.0, 2.0), True: (3.0, 1.0)}
 _LEAST_RELIABILITY = 0.02
-# From this multiple of the trusted curve's length, the end of a supplier's curve is evidence of its own.
+# If a supplier's curve is this many times as long as the trusted one, its last point is extra evidence.
 _MUCH_FURTHER = 1.5
 _ONE_DEVIATION = 0.68
 
@@ -50,7 +50,7 @@ class Harm:
     """What a bias does to the loss of a model.
 
     A classifier keeps a share exp(-bias) of its lead over `chance`. In regression, which has no `chance`,
-    the size of the residuals grows by exp(bias), and the loss goes with that `power` of it.
+    the size of the residuals grows by exp(bias), and the loss by that factor raised to `power`.
     """
 
     chance: float | None
@@ -82,37 +82,37 @@ def harm_of(pilot: Pilot) -> Harm:
 
 
 def quality_of(trial: Trial, trusted: Forecast, harm: Harm) -> Quality:
-    """The agreement says what to expect, and the gap between the two measured curves corrects that."""
+    """Draws from a prior based on the agreement, weighted by the gap between the two measured curves."""
     if trial.is_trusted:
         return TRUSTED
     # Suppliers are uncertain independently of each other, and the same pilot always gives the same answer.
     rng, sample = np.random.default_rng(crc32(trial.sample.supplied.tobytes())), trial.sample
     rows, reliability = sample.trusted.size, max(sample.reliability, _LEAST_RELIABILITY)
-    lost = (-np.log(reliability) + 0.5 / rows) * _SEVERITY
+    log_damage = (-np.log(reliability) + 0.5 / rows) * _SEVERITY
     spread = np.hypot(_SEVERITY_SPREAD, 1 / np.sqrt(1 + rows * (1 - reliability) / 2))
-    lost = np.minimum(lost * rng.lognormal(0, spread, _CANDIDATES), -np.log(_LEAST_RELIABILITY))
+    log_damage = np.minimum(log_damage * rng.lognormal(0, spread, _CANDIDATES), -np.log(_LEAST_RELIABILITY))
     systematic = rng.beta(*_SYSTEMATIC[agreement_of(sample).pattern is not None], _CANDIDATES)
-    worth, bias = np.exp(-2 * lost * (1 - systematic)), lost * systematic
+    worth, bias = np.exp(-2 * log_damage * (1 - systematic)), log_damage * systematic
 
     n, gap, noise = _measured_gap(trial.curve, trusted.curve)
     diluted = trusted.error(np.maximum(n * worth[:, None], 1))
     expected = (harm(diluted, bias[:, None]) - trusted.error(n)).mean(axis=1)
-    misses = ((gap - expected) / noise) ** 2
+    misfit = ((gap - expected) / noise) ** 2
     if trial.curve.sizes[-1] >= _MUCH_FURTHER * trusted.curve.sizes[-1]:
-        misses += _misses_at_far_end(trial.curve, trusted, harm, Quality(worth, bias))
-    order = np.argsort(lost)
-    weights = np.cumsum(np.exp((misses.min() - misses[order]) / 2))
+        misfit += _misfit_at_largest_size(trial.curve, trusted, harm, Quality(worth, bias))
+    order = np.argsort(log_damage)
+    weights = np.cumsum(np.exp((misfit.min() - misfit[order]) / 2))
     drawn = rng.permutation(order[np.searchsorted(weights, (np.arange(DRAWS) + 0.5) / DRAWS * weights[-1])])
     return Quality(worth[drawn], bias[drawn])
 
 
-def _misses_at_far_end(supplied: Curve, trusted: Forecast, harm: Harm, candidates: Quality) -> Floats:
-    """In squared standard errors. A loss that went on falling rules out a large bias."""
+def _misfit_at_largest_size(supplied: Curve, trusted: Forecast, harm: Harm, candidates: Quality) -> Floats:
+    """The squared z-score of each candidate. A loss that kept falling rules out a large bias."""
     evidence, sizes = pool(supplied), np.maximum(supplied.sizes[-1] * candidates.worth, 1)
     low, high = trusted.interval(float(np.median(sizes)), level=_ONE_DEVIATION)
     expected = harm(trusted.error(sizes), candidates.bias)
-    misses: Floats = ((evidence.error[-1] - expected) / np.hypot(evidence.noise[-1], (high - low) / 2)) ** 2
-    return misses
+    misfit: Floats = ((evidence.error[-1] - expected) / np.hypot(evidence.noise[-1], (high - low) / 2)) ** 2
+    return misfit
 
 
 def _measured_gap(supplied: Curve, trusted: Curve) -> tuple[Floats, float, float]:

@@ -47,7 +47,7 @@ def plan_data(plan: Plan) -> dict[str, Any]:
 
 
 def outcome_data(orders: Sequence[Order]) -> list[dict[str, Any]]:
-    """Of the orders that have been measured."""
+    """The forecast and the measured loss of each order that has been measured."""
     return [
         {
             "number": order.number,
@@ -61,7 +61,7 @@ def outcome_data(orders: Sequence[Order]) -> list[dict[str, Any]]:
 
 
 def payoff_data(payoff: Payoff) -> list[dict[str, Any]]:
-    """Of the orders whose saving is known."""
+    """The promised and the realised saving of each order whose saving is known."""
     return [
         {
             "number": each.order,

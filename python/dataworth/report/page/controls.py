@@ -1,4 +1,4 @@
-"""The prices that the page's reader may move."""
+"""The prices that the reader of a page can change."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Control:
 
 
 def controls_of(plan: Plan, suppliers: Mapping[str, Plan] | None = None) -> list[Control]:
-    """Each of the `suppliers` has its own price and fee, whose names end in its place."""
+    """Each of the `suppliers` has its own price and fee, whose control names end in its index."""
     costs, budget = plan.costs, plan.limits.budget
     reserve = plan.goal.proof_reserve if plan.goal else 0
     budget = None if budget is None else max(budget - reserve, 0)

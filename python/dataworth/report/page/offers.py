@@ -1,6 +1,6 @@
 """The table from which the page's script finds the best size at any prices.
 
-Where every size is on sale, the table holds enough of them that the script can interpolate the rest.
+If any size can be ordered, the table holds enough sizes for the script to interpolate the rest.
 """
 
 from collections.abc import Callable
@@ -26,10 +26,10 @@ _CUBIC = 4
 
 
 def offers_of(plan: Plan, forecast: Forecast, learners: int) -> dict[str, Any]:
-    """The totals that one order could reach but for the budget, each with its bill, loss and CPU time.
+    """The totals that one order can reach, ignoring the budget, with the bill, loss and CPU time of each.
 
     A bill leaves out the fee. Without a price list it counts examples, and the script multiplies it by their
-    price. Under a goal, the loss is the one that is not exceeded at the confidence asked.
+    price. Under a goal, the loss is the one that is not exceeded with the required confidence.
     """
     owned, goal, most = plan.owned, plan.goal, MOST_OFFERS // learners
     costs = plan.costs.replace(per_order=0) if plan.costs.stepped else Costs(per_example=1)
@@ -39,11 +39,11 @@ def offers_of(plan: Plan, forecast: Forecast, learners: int) -> dict[str, Any]:
         return forecast.error(sizes) if goal is None else forecast.quantile(sizes, goal.confidence)
 
     limits = Limits(owned=owned, available=max(plan.limits.largest, 1), sizes=_listed(plan.limits))
-    unbroken = limits.sizes is None and not costs.packs
+    contiguous = limits.sizes is None and not costs.packs
     own = [owned + plan.buy, plan.best_size or 0]
     sizes = np.unique(np.append(_candidates(costs, limits, most), [*own, *(plan.near_best or ())]))
     sizes = sizes[(sizes > owned) & (sizes <= plan.limits.largest) & can_order(sizes, costs, limits)]
-    if unbroken:
+    if contiguous:
         sizes = _refined(sizes, loss_at, most)
     sizes = np.append(owned, sizes)
     timed = plan.costs.per_cpu_second > 0 and goal is None
@@ -55,7 +55,7 @@ def offers_of(plan: Plan, forecast: Forecast, learners: int) -> dict[str, Any]:
         "runtime": [forecast.runtime.scale, forecast.runtime.exponent]
         if timed and forecast.runtime
         else [0, 1],
-        "unbroken": unbroken,
+        "contiguous": contiguous,
         "openEnded": plan.limits.open_ended,
         "risk": None if goal or sizes.size == 1 else _risk(forecast, sizes, own, learners),
     }
@@ -69,7 +69,7 @@ def _risk(forecast: Forecast, sizes: Ints, own: list[int], learners: int) -> dic
     owned, count = int(sizes[0]), min(_RISK_ORDERS, _MOST_RISK_ORDERS // learners + 2)
     orders = sizes[1:] - owned
     if orders.size > count:
-        # The shares hardly change among orders that are small beside what is owned.
+        # The shares hardly change among orders that are small compared with the number owned.
         start = np.clip(owned // 50, orders[0], orders[-1])
         orders = np.append(orders[0], np.geomspace(start, orders[-1], count).round().astype(np.int64))
     orders = np.union1d(orders, np.array([each - owned for each in own if each > owned], np.int64))
@@ -100,7 +100,7 @@ def _candidates(costs: Costs, limits: Limits, count: int) -> Ints:
 
 
 def _refined(sizes: Ints, loss_at: Callable[[Ints], Floats], count: int) -> Ints:
-    """Halves each gap whose middle the cubic misses, as it does around a corner of the forecast."""
+    """Bisects each gap where cubic interpolation is inexact, as it is near a corner of the forecast."""
     while sizes.size and sizes.size < count:
         (gaps,) = np.nonzero(np.diff(sizes) > 1)
         middles, losses = (sizes[gaps] + sizes[gaps + 1]) // 2, loss_at(sizes)
@@ -114,7 +114,7 @@ def _refined(sizes: Ints, loss_at: Callable[[Ints], Floats], count: int) -> Ints
 
 
 def _cubic(sizes: Ints, losses: Floats, gaps: Ints, wanted: Ints) -> Floats:
-    """Through the four entries around each gap, over ln n. `lossAt` in offers.js does the same."""
+    """Interpolates over ln n through the four entries around each gap, as `lossAt` in offers.js does."""
     around = np.clip(gaps - 1, 0, sizes.size - _CUBIC)[:, None] + np.arange(_CUBIC)
     x = np.log1p((sizes[around] - wanted[:, None]) / wanted[:, None])
     total = np.zeros(wanted.size)

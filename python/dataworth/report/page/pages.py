@@ -1,4 +1,4 @@
-"""What each kind of result puts on its page."""
+"""Builds the template's context for each kind of result, and writes the page."""
 
 import re
 from collections.abc import Mapping
@@ -34,11 +34,11 @@ from dataworth.report.text.learners import (
 )
 from dataworth.report.text.plan import (
     advice_text,
-    case_text,
     free_gain_texts,
     headline,
     headline_in,
     order_text,
+    risk_text,
 )
 from dataworth.report.text.suppliers import best_option, choice_lines, option_name, supplier_rows, table_note
 from dataworth.storage.atomic import write_atomically
@@ -50,7 +50,7 @@ Context = dict[str, Any]
 def write_plan_page(
     plan: Plan, path: str | PathLike[str], invocation: Invocation | None = None, *, title: str | None = None
 ) -> None:
-    _write(path, _plans({_name(plan.curve): plan}) | {"invocation": invocation}, plan.costs, title)
+    _write(path, _plans_context({_name(plan.curve): plan}) | {"invocation": invocation}, plan.costs, title)
 
 
 def write_comparison_page(
@@ -60,35 +60,39 @@ def write_comparison_page(
     *,
     title: str | None = None,
 ) -> None:
-    context = _suppliers(comparison) if isinstance(comparison, SupplierComparison) else _learners(comparison)
+    context = (
+        _suppliers_context(comparison)
+        if isinstance(comparison, SupplierComparison)
+        else _learners_context(comparison)
+    )
     _write(path, context | {"invocation": invocation}, next(iter(comparison.plans.values())).costs, title)
 
 
-def _suppliers(comparison: SupplierComparison) -> Context:
+def _suppliers_context(comparison: SupplierComparison) -> Context:
     options = [best_option(comparison, name) for name in comparison.plans]
     plans = {option_name(each): comparison.plans[each.supplier] for each in options}
-    context = _plans(plans, {option_name(each): each.curve for each in options})
+    context = _plans_context(plans, {option_name(each): each.curve for each in options})
     context["data"]["suppliers"] = True
     verdict, *remarks = choice_lines(comparison)
     goal, metric = comparison.plan.goal, metric_of(comparison.plan)
-    aim = "" if goal is None else f", for a goal of {loss(goal.error, metric)} {metric}"
+    for_goal = "" if goal is None else f", for a goal of {loss(goal.error, metric)} {metric}"
     return context | {
-        "subject": f"Choice of supplier{aim}",
+        "subject": f"Choice of supplier{for_goal}",
         "headline": verdict,
         "remarks": [*remarks, *context["remarks"]],
         "leader": next(iter(plans)) if comparison.plan.buy else None,
         "suppliers": {"rows": supplier_rows(comparison), "note": table_note(comparison)},
         "warnings": comparison.warnings,
-        "doubts": [each for each in comparison.warnings if each.serious],
+        "serious_warnings": [each for each in comparison.warnings if each.serious],
         "controls": context["controls"] and controls_of(comparison.plan, plans),
         "assumptions": assumption_rows(comparison.plan, plans),
-        # The saved curves do not hold how good each supplier's labels are.
+        # The saved curves do not record the quality of each supplier's labels.
         "code": None,
     }
 
 
-def _learners(comparison: LearnerComparison) -> Context:
-    context = _plans(comparison.plans)
+def _learners_context(comparison: LearnerComparison) -> Context:
+    context = _plans_context(comparison.plans)
     return context | {
         "subject": f"Buying plan, with {next(iter(comparison.plans))}",
         "remarks": [choice_text(comparison), *context["remarks"]],
@@ -111,16 +115,16 @@ def write_campaign_page(
     """`plan` is the current plan, which ignores any open order. It is None until a delivery is measured."""
     curve, order = status.curve, status.open_order
     metric = curve.metric if curve else "error"
-    is_the_order = bool(plan and order and order.plan and order.plan.text == advice_text(plan))
+    is_open_order = bool(plan and order and order.plan and order.plan.text == advice_text(plan))
     if plan is None:
-        context = _evidence({_name(curve): (curve, None)} if curve else {})
+        context = _curves_context({_name(curve): (curve, None)} if curve else {})
     else:
-        kept = tuple(each for each in plan.warnings if not (is_the_order and each.code == "open-order"))
-        context = _plans({_name(curve): replace(plan, warnings=kept)})
-    if order is not None and is_the_order:
+        kept = tuple(each for each in plan.warnings if not (is_open_order and each.code == "open-order"))
+        context = _plans_context({_name(curve): replace(plan, warnings=kept)})
+    if order is not None and is_open_order:
         context["remarks"] += [f"This is order {order.number} in the ledger. Place it only once."]
     elif order is not None or plan is None:
-        # Today's verdict would read as a second order.
+        # The current advice could be mistaken for a second order.
         reason = order and order.plan and f"It was based on this advice: {headline_in(order.plan.text)}"
         context |= {"headline": stage_text(status), "tiles": [], "remarks": [reason] if reason else []}
         context["data"]["plan"] = context["data"].get("plan") and context["data"]["plan"] | {"buy": 0}
@@ -135,15 +139,15 @@ def write_campaign_page(
         "has_bought": status.bought > 0,
     }
     if payoff is not None:
-        context["payoff"], context["data"]["payoff"] = _payoff(payoff), payoff_data(payoff)
+        context["payoff"], context["data"]["payoff"] = _payoff_context(payoff), payoff_data(payoff)
     delivered = [notice for delivery in history.deliveries for notice in delivery.warnings]
     warnings = list(dict.fromkeys([*context["warnings"], *delivered, *(payoff.warnings if payoff else ())]))
     _write(path, context | {"subject": "Buying campaign", "warnings": warnings}, status.terms.costs, title)
 
 
-def _payoff(payoff: Payoff) -> Context:
+def _payoff_context(payoff: Payoff) -> Context:
     return {
-        "headline": _split(payoff_text.verdict_text(payoff)),
+        "headline": _split_verdict(payoff_text.verdict_text(payoff)),
         "rows": payoff_text.payoff_rows(payoff),
         "total": payoff_text.TOTAL,
         "method": payoff_text.method_text(payoff),
@@ -152,11 +156,11 @@ def _payoff(payoff: Payoff) -> Context:
     }
 
 
-def _plans(plans: Mapping[str, Plan], curves: Mapping[str, Curve] | None = None) -> Context:
-    """The first plan leads. `curves` are shown as measured, in place of the plans' own."""
+def _plans_context(plans: Mapping[str, Plan], curves: Mapping[str, Curve] | None = None) -> Context:
+    """The advice is that of the first plan. If given, `curves` are shown instead of the plans' own."""
     plan = next(iter(plans.values()))
     curves = curves or {name: each.curve for name, each in plans.items() if each.curve}
-    context = _evidence({name: (curve, plans[name]) for name, curve in curves.items()})
+    context = _curves_context({name: (curve, plans[name]) for name, curve in curves.items()})
     context["data"] |= {"plan": plan_data(plan), "unit": unit_of(plan), "isMoney": loss_is_money(plan)}
     return context | {
         "headline": headline(plan),
@@ -164,12 +168,12 @@ def _plans(plans: Mapping[str, Plan], curves: Mapping[str, Curve] | None = None)
         "basis": basis_text(plan),
         "remarks": list(filter(None, [order_text(plan), choosing_text(plan)])),
         "warnings": plan.warnings,
-        "doubts": [each for each in plan.warnings if each.serious],
+        "serious_warnings": [each for each in plan.warnings if each.serious],
         "free_gains": free_gain_texts(plan),
         "choices": choice_rows(plan),
         "total_label": TOTAL,
         "sunk": sunk_text(plan),
-        "case": case_text(plan).splitlines(),
+        "risks": risk_text(plan).splitlines(),
         "controls": controls_of(plan) if plan.forecast and plan.limits.largest > plan.owned else [],
         "has_forecast": plan.forecast is not None,
         "assumptions": assumption_rows(plan),
@@ -177,7 +181,7 @@ def _plans(plans: Mapping[str, Plan], curves: Mapping[str, Curve] | None = None)
     }
 
 
-def _evidence(learners: Mapping[str, tuple[Curve, Plan | None]]) -> Context:
+def _curves_context(learners: Mapping[str, tuple[Curve, Plan | None]]) -> Context:
     curves = [curve for curve, _ in learners.values()]
     reach = max((reach_of(plan) for _, plan in learners.values() if plan), default=0)
     data: Context = {
@@ -203,7 +207,7 @@ def _name(curve: Curve | None) -> str:
     return (curve and curve.learner) or "learner"
 
 
-def _split(text: str) -> tuple[str, str]:
+def _split_verdict(text: str) -> tuple[str, str]:
     """The opening words, which are set in bold, and the rest."""
     verdict, *reason = re.split(r"(?<=:) |(?<=\.) (?=[A-Z])", text, maxsplit=1)
     return verdict, "".join(reason)
@@ -212,5 +216,8 @@ def _split(text: str) -> tuple[str, str]:
 def _write(path: str | PathLike[str], context: Context, costs: Costs, title: str | None) -> None:
     check_page_file(path)
     context["data"]["currency"] = printable(costs.currency or ANY_CURRENCY)
-    context |= {"title": as_text("title", title) or costs.title, "headline": _split(context["headline"])}
+    context |= {
+        "title": as_text("title", title) or costs.title,
+        "headline": _split_verdict(context["headline"]),
+    }
     write_atomically(path, render("page.html", **context, software=software()))

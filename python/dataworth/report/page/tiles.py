@@ -1,4 +1,4 @@
-"""The few figures that stand under the verdict."""
+"""The key figures that are shown below the verdict."""
 
 from typing import NamedTuple
 
@@ -20,8 +20,8 @@ def loss_title(metric: str) -> str:
 
 
 def tiles_of(plan: Plan) -> list[Tile]:
-    prospects = _prices(plan) if plan.goal is None else _goal(plan, plan.goal)
-    return [_order(plan), *prospects, *_choosing(plan), *_loss(plan)]
+    outlook = _saving(plan) if plan.goal is None else _goal(plan, plan.goal)
+    return [_order(plan), *outlook, *_choosing(plan), *_loss(plan)]
 
 
 def _order(plan: Plan) -> Tile:
@@ -31,7 +31,7 @@ def _order(plan: Plan) -> Tile:
     return Tile("Spend now", bill(plan.order_cost, plan.costs.currency), what)
 
 
-def _prices(plan: Plan) -> list[Tile]:
+def _saving(plan: Plan) -> list[Tile]:
     if plan.saving is None or plan.order_saving is None:
         return [Tile("Saving and risk", "Unknown", f"The {plan.schedule} schedule makes no forecast.")]
     currency = plan.costs.currency

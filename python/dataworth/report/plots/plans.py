@@ -35,7 +35,7 @@ GOAL: Look = {"linestyle": "-.", "linewidth": 1}
 
 def plot_plan(plan: Plan, ax: Axes | None = None) -> Axes:
     """A plan for a goal, or without a forecast, shows its forecast or its curve instead."""
-    if not _weighs_costs(plan):
+    if not _has_cost_curve(plan):
         return plot_evidence(plan, ax)
     forecast, best = plan.forecast, plan.best_size
     assert forecast is not None
@@ -87,11 +87,11 @@ def plot_evidence(plan: Plan, ax: Axes | None = None) -> Axes:
 
 def plan_panels(plans: Sequence[Plan]) -> list[Panel]:
     """What `plan --plot` draws: the forecasts, and beside them the total costs."""
-    costed = [plan for plan in plans if _weighs_costs(plan)]
+    costed = [plan for plan in plans if _has_cost_curve(plan)]
     return [together(plans, plot_evidence), *([together(costed)] if costed else [])]
 
 
-def _weighs_costs(plan: Plan) -> bool:
+def _has_cost_curve(plan: Plan) -> bool:
     return plan.best_size is not None and plan.goal is None
 
 
@@ -103,7 +103,7 @@ def _sizes(plan: Plan) -> Ints:
     owned = plan.owned
     end = min(reach_of(plan), most_affordable(plan.costs, plan.limits))
     sizes = np.geomspace(max(owned, 1), max(end, 1), POINTS).round().astype(np.int64)
-    # The first example beyond those owned brings the order's fee.
+    # The cost jumps by the order's fee at the first example beyond those owned.
     sizes = np.append(sizes, min(owned + 1, end))
     on_sale = orderable_totals(plan.costs, plan.limits, sizes)
     return np.unique([*on_sale, owned, plan.best_size or owned, *(plan.near_best or ())])

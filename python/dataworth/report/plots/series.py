@@ -15,7 +15,7 @@ from dataworth.report.plots.style import Look, next_look, plain
 
 @dataclass(frozen=True)
 class Series:
-    """One line's rows. `label` names it by what sets it apart, and is empty if it is alone."""
+    """One line's rows. `label` has the values that distinguish it, and is empty if there is one line."""
 
     label: str
     rows: list[Row]

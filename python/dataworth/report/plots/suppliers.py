@@ -25,7 +25,7 @@ def supplier_panels(comparison: SupplierComparison) -> list[Panel]:
 
 
 def _with_own_curve(plan: Plan, option: SupplierOption) -> Plan:
-    """A forecast may rest on another supplier's longer curve, whose points must not bear this one's name."""
+    """A forecast may be based on another supplier's longer curve. Plot this supplier's points instead."""
     assert plan.forecast
     own = option.curve.select(option.curve.n <= plan.owned)
     named = own.replace(owned=plan.owned, learner=option_name(option))

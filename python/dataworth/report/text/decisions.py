@@ -9,7 +9,8 @@ from dataworth.deciding.allocation import Allocation
 from dataworth.deciding.regret import LeastRegret
 from dataworth.model.plan import Plan
 from dataworth.model.protocols import Goal
-from dataworth.model.wording import bill, chance, counted, estimate, key_text, listed, loss, size_noun
+from dataworth.model.wording import bill, chance, counted, estimate, key_text, listed, loss
+from dataworth.report.text.basis import unit_of
 from dataworth.report.text.plan import NOT_CONFIDENT
 from dataworth.report.text.summary import Summary, aligned
 
@@ -47,7 +48,11 @@ def forecasts_text(table: "pl.DataFrame", rows_each: int, level: float, goal: Go
             goals.append([key, *("out of reach" if each is None else f"{each:,}" for each in sizes)])
     left_out = table.drop_nulls("problem").unique("problem", keep="first", maintain_order=True)
     reasons = _reasons(dict(zip(left_out[keys].rows(), left_out["problem"], strict=True)))
-    parts = [aligned(rows, "<>>><", indent=2), _the_first(table.height // rows_each), "\n".join(reasons)]
+    parts = [
+        aligned(rows, "<>>><", indent=2),
+        _truncation_note(table.height // rows_each),
+        "\n".join(reasons),
+    ]
     if goal:
         head = [
             rows[0][0],
@@ -73,7 +78,7 @@ def plans_text(key_names: Iterable[str], plans: Mapping[Any, Plan | str]) -> str
     )
     rows = [[key_text(key), *_plan_cells(each)] for key, each in islice(plans.items(), _MOST_CURVES)]
     notes = [
-        _the_first(len(plans)),
+        _truncation_note(len(plans)),
         *_reasons({key: each for key, each in plans.items() if isinstance(each, str)}),
     ]
     if len(made) > 1:
@@ -100,7 +105,7 @@ def _reasons(problems: Mapping[Any, str]) -> list[str]:
     return [f"{key_text(key)} is left out: {reason}" for reason, key in others]
 
 
-def _the_first(count: int) -> str:
+def _truncation_note(count: int) -> str:
     if count <= _MOST_CURVES:
         return ""
     return f"These are the first {_MOST_CURVES} of {count:,} curves. To get them all, add -o FILE or --json."
@@ -128,14 +133,14 @@ def allocation_summary(allocation: Allocation) -> Summary:
     currency = allocation._projects.currency
     rows = list(zip(allocation.buy, allocation.to_frame().iter_rows(named=True), strict=True))
     paragraphs = [*filter(None, [allocation._projects.costs[0].title])]
-    paragraphs.append(f"{_spending(allocation, currency)} {_more_budget(allocation, currency)}")
+    paragraphs.append(f"{_spending_text(allocation, currency)} {_larger_budget_text(allocation, currency)}")
     if doubtful := [key_text(key) for key, row in rows if not (row["confident"] or row["problem"])]:
         paragraphs.append(
             f"The advice is not confident for {listed(doubtful, 3, '; ')}. The warnings say why."
         )
     rows.sort(key=lambda each: -(each[1]["order_cost"] or 0))
     table = [[", ".join(allocation._orders.curves.key_names), *_HEADINGS]]
-    table += [[key_text(key), *_cells(row, currency or "")] for key, row in rows[:_MOST_PROJECTS]]
+    table += [[key_text(key), *_project_cells(row, currency or "")] for key, row in rows[:_MOST_PROJECTS]]
     notes = [f"These are the {_MOST_PROJECTS} largest orders."] * (len(rows) > _MOST_PROJECTS)
     notes += _reasons(allocation.problems)
     by = f" by more than {math.ceil(allocation.gap * 1e4) / 1e4:.2%}" if allocation.gap else ""
@@ -146,7 +151,7 @@ def allocation_summary(allocation: Allocation) -> Summary:
 _HEADINGS = ("owned", "number to buy", "cost", "saving", "chance of losing money", "number if unlimited", "")
 
 
-def _cells(row: dict[str, Any], currency: str) -> list[str]:
+def _project_cells(row: dict[str, Any], currency: str) -> list[str]:
     if row["problem"]:
         return [*["-"] * (len(_HEADINGS) - 1), "left out"]
     saving = estimate(row["saving"], currency, (row["saving_low"], row["saving_high"]))
@@ -155,7 +160,7 @@ def _cells(row: dict[str, Any], currency: str) -> list[str]:
     return [*order, f"{row['wanted']:,}", "" if row["confident"] else "not confident"]
 
 
-def _spending(allocation: Allocation, currency: str | None) -> str:
+def _spending_text(allocation: Allocation, currency: str | None) -> str:
     projects, budget = counted(len(allocation.buy), "projects"), bill(allocation.budget, currency)
     if not (funded := sum(map(bool, allocation.buy.values()))):
         return f"Buy nothing: in {projects}, no order within {budget} is expected to pay."
@@ -166,7 +171,7 @@ def _spending(allocation: Allocation, currency: str | None) -> str:
     )
 
 
-def _more_budget(allocation: Allocation, currency: str | None) -> str:
+def _larger_budget_text(allocation: Allocation, currency: str | None) -> str:
     if allocation.wanted <= allocation.budget:
         return "A larger budget would save no more."
     most = float(allocation._projects.unlimited.saving[allocation._projects.usable].sum())
@@ -178,7 +183,7 @@ def _more_budget(allocation: Allocation, currency: str | None) -> str:
 
 def regret_summary(result: LeastRegret) -> Summary:
     plan, (low, high), currency = result.plan, result.buy_interval, result.plan.costs.currency
-    unit = size_noun(plan.curve.unit if plan.curve else "rows")
+    unit = unit_of(plan)
     order = (
         f"Buy {counted(plan.buy, unit)}. On average over the prices, that costs "
         f"{bill(round(plan.order_cost, 2) or plan.order_cost, currency)} and should save about "

@@ -69,7 +69,7 @@ def choice_text(comparison: LearnerComparison) -> str:
 
 
 def baseline_text(comparison: LearnerComparison) -> str:
-    """A plan's saving is against its own learner, which may not be the best one to buy nothing with."""
+    """Compares the order with the learner that is best without new data, if that is another learner."""
     leader, plan = next(iter(comparison.plans.items()))
     today = {
         name: each.current_cost_items.total

@@ -40,37 +40,45 @@ def _item_text(item: OrderItem, unit: str, currency: str | None) -> str:
     return f"{what} at {bill(item.price, currency)}{' each' if item.quantity > 1 else ''}"
 
 
-def goal_headline(plan: Plan, goal: GoalOutlook, unit: str) -> str:
-    aim = f"the goal of {_loss(plan, goal.error)} {metric_of(plan)}"
+def _goal_headline(plan: Plan, goal: GoalOutlook, unit: str) -> str:
+    target = f"the goal of {_loss(plan, goal.error)} {metric_of(plan)}"
     if plan.buy:
-        order = _buy(plan)
+        order = _buy_text(plan)
         if goal.chance_after_order >= goal.confidence or goal.likely_size is None:
-            return f"{order}. The chance that this order reaches {aim} is {chance(goal.chance_after_order)}."
+            return (
+                f"{order}. The chance that this order reaches {target} is {chance(goal.chance_after_order)}."
+            )
         if goal.status == "doubtful":
-            return f"{order}. Then measure again, to learn whether {aim} can be reached."
-        return f"{order}. Then measure again. Buying in stages should be the cheapest way to reach {aim}."
+            return f"{order}. Then measure again, to learn whether {target} can be reached."
+        return f"{order}. Then measure again. Buying in stages should be the cheapest way to reach {target}."
     stop = f"Buy no more {unit}"
     if goal.status == "met":
         return (
-            f"{stop}: with the {plan.owned:,} that you own, the chance that {aim} is already met is "
+            f"{stop}: with the {plan.owned:,} that you own, the chance that {target} is already met is "
             f"{chance(goal.chance_now)}."
         )
     if goal.status == "reachable":
-        return f"{stop}: the {plan.schedule} schedule stops here, although {aim} may not be met yet."
+        return f"{stop}: the {plan.schedule} schedule stops here, although {target} may not be met yet."
     verdict = (
         f"is {'probably ' * (goal.chance > 1 - goal.confidence)}out of reach"
         if goal.status == "out-of-reach"
-        else f"cannot be reached with {_asked(goal)}"
+        else f"cannot be reached with {_confidence_text(goal)}"
     )
-    return f"{stop}: {aim} {verdict}{_within(plan) if goal.size_needed else ''}."
+    return f"{stop}: {target} {verdict}{_limits_text(plan) if goal.size_needed else ''}."
 
 
-def goal_case(plan: Plan, goal: GoalOutlook) -> str:
-    lines = (_stages(plan, goal), _tie(plan), _one_order(plan, goal), _chance(plan, goal), _proof(plan, goal))
+def _goal_notes(plan: Plan, goal: GoalOutlook) -> str:
+    lines = (
+        _stages_text(plan, goal),
+        _tie_text(plan),
+        _one_order_text(plan, goal),
+        _best_chance_text(plan, goal),
+        _proof_text(plan, goal),
+    )
     return "\n".join(line for line in lines if line)
 
 
-def _stages(plan: Plan, goal: GoalOutlook) -> str:
+def _stages_text(plan: Plan, goal: GoalOutlook) -> str:
     if goal.success_chance is None:
         return ""
     lines = [f"The chance that this order alone reaches the goal is {chance(goal.chance_after_order)}."]
@@ -88,7 +96,7 @@ def outlay_text(plan: Plan, cost: float) -> str:
     return estimate(cost, plan.costs.currency, least=2 if known(cost) >= plan.order_cost else 3)
 
 
-def _tie(plan: Plan) -> str:
+def _tie_text(plan: Plan) -> str:
     if plan.tied_orders is None:
         return ""
     low, high = plan.tied_orders
@@ -98,26 +106,26 @@ def _tie(plan: Plan) -> str:
     )
 
 
-def _one_order(plan: Plan, goal: GoalOutlook) -> str:
+def _one_order_text(plan: Plan, goal: GoalOutlook) -> str:
     if goal.status == "met" or (goal.status == "reachable" and plan.owned + plan.buy == plan.best_size):
         return ""
     if goal.size_needed is None or goal.cost_needed is None:
-        return f"No single order, however large, reaches the goal with {_asked(goal)}."
+        return f"No single order, however large, reaches the goal with {_confidence_text(goal)}."
     return (
-        f"To reach the goal with {_asked(goal)} in a single order, you need "
+        f"To reach the goal with {_confidence_text(goal)} in a single order, you need "
         f"{counted(goal.size_needed, unit_of(plan))} in all. "
         f"That order would cost {bill(goal.cost_needed, plan.costs.currency)}."
     )
 
 
-def _chance(plan: Plan, goal: GoalOutlook) -> str:
+def _best_chance_text(plan: Plan, goal: GoalOutlook) -> str:
     if goal.status == "met":
         return ""
-    within = _within(plan) or f" with up to {counted(plan.limits.largest, unit_of(plan))}"
+    within = _limits_text(plan) or f" with up to {counted(plan.limits.largest, unit_of(plan))}"
     return f"The best chance of reaching the goal{within} is {chance(goal.chance)}."
 
 
-def _proof(plan: Plan, goal: GoalOutlook) -> str:
+def _proof_text(plan: Plan, goal: GoalOutlook) -> str:
     if (proof := goal.proof) is None or goal.status == "out-of-reach":
         return ""
     mark = (
@@ -139,7 +147,7 @@ def _proof(plan: Plan, goal: GoalOutlook) -> str:
     )
 
 
-def _within(plan: Plan) -> str:
+def _limits_text(plan: Plan) -> str:
     limits, currency = plan.limits, plan.costs.currency
     if limits.rounds == 0:
         return " with no order left"
@@ -150,7 +158,7 @@ def _within(plan: Plan) -> str:
     return f" within {' and '.join(bounds)}" if bounds else ""
 
 
-def _asked(goal: GoalOutlook) -> str:
+def _confidence_text(goal: GoalOutlook) -> str:
     return f"{100 * goal.confidence:g}% confidence"
 
 
@@ -159,14 +167,14 @@ def _loss(plan: Plan, value: float) -> str:
 
 
 def plan_summary(plan: Plan, *, titled: bool = True) -> Summary:
-    said = [*free_gain_texts(plan), headline(plan), order_text(plan), choosing_text(plan)]
+    paragraphs = [*free_gain_texts(plan), headline(plan), order_text(plan), choosing_text(plan)]
     rows = choice_rows(plan)
     notes = [
-        *case_text(plan).splitlines(),
+        *risk_text(plan).splitlines(),
         *filter(None, [sunk_text(plan), basis_text(plan) if rows else ""]),
     ]
     title = [plan.costs.title] if titled and plan.costs.title else []
-    return Summary([*title, *said], rows, labelled=True, notes=notes, warnings=plan.warnings)
+    return Summary([*title, *paragraphs], rows, labelled=True, notes=notes, warnings=plan.warnings)
 
 
 def advice_text(plan: Plan, *, titled: bool = True) -> str:
@@ -175,19 +183,19 @@ def advice_text(plan: Plan, *, titled: bool = True) -> str:
 
 
 def headline_in(advice: str) -> str:
-    """The verdict within an `advice_text`, where a title and free gains may stand before it."""
+    """The verdict within an `advice_text`. A title and free gains may come before it."""
     return str([advice.partition("\n")[0], *re.findall(r"(?m)^Buy .*", advice)][-1])
 
 
 def free_gain_texts(plan: Plan) -> list[str]:
     return [
         f"{'Also' if place else 'First'}, with no new data: {gain.action}. "
-        + _worth(gain, plan.costs.currency)
+        + _gain_text(gain, plan.costs.currency)
         for place, gain in enumerate(plan.free_gains)
     ]
 
 
-def _worth(gain: FreeGain, currency: str | None) -> str:
+def _gain_text(gain: FreeGain, currency: str | None) -> str:
     saves = f"should save about {estimate(gain.saving, currency)} over all predictions"
     if gain.assumed:
         return f"Unless you do so already, that {saves}. The figures below assume that you do it."
@@ -197,27 +205,27 @@ def _worth(gain: FreeGain, currency: str | None) -> str:
 def headline(plan: Plan) -> str:
     """The verdict, for a budget holder."""
     unit = unit_of(plan)
-    doubt = "" if plan.confident else f" {NOT_CONFIDENT}"
+    caveat = "" if plan.confident else f" {NOT_CONFIDENT}"
     if plan.goal:
-        return goal_headline(plan, plan.goal, unit) + doubt
-    order = _buy(plan)
+        return _goal_headline(plan, plan.goal, unit) + caveat
+    order = _buy_text(plan)
     if plan.saving is None or plan.order_saving is None:
         verdict = order if plan.buy else f"Buy no more {unit}"
-        return f"{verdict}. This follows the {plan.schedule} schedule.{doubt}"
+        return f"{verdict}. This follows the {plan.schedule} schedule.{caveat}"
     if any(each.code == "close-call" for each in plan.warnings):
-        doubt = f" It is a close call, because buying and stopping cost nearly the same.{doubt}"
+        caveat = f" It is a close call, because buying and stopping cost nearly the same.{caveat}"
     if not plan.buy:
-        return f"Buy no more {unit}: {_why_stop(plan)}.{doubt}"
+        return f"Buy no more {unit}: {_why_stop(plan)}.{caveat}"
     if plan.is_probe:
-        aim = "This order is not expected to pay for itself, but it will show whether more data would"
-        return f"{order} as a probe, then measure again. {aim}.{doubt}"
+        purpose = "This order is not expected to pay for itself, but it will show whether more data would"
+        return f"{order} as a probe, then measure again. {purpose}.{caveat}"
     saving = estimate(plan.order_saving, plan.costs.currency, plan.order_saving_interval)
     years = plan.order_payback_years
     payback = "" if years is None else f", and pay for itself in about {duration(years)}"
-    return f"{order}. This order should save about {saving}{payback}.{_next_step(plan)}{doubt}"
+    return f"{order}. This order should save about {saving}{payback}.{_next_step(plan)}{caveat}"
 
 
-def _buy(plan: Plan) -> str:
+def _buy_text(plan: Plan) -> str:
     return (
         f"Buy {counted(plan.buy, f'more {unit_of(plan)}')} for {bill(plan.order_cost, plan.costs.currency)}"
     )
@@ -247,11 +255,11 @@ def _why_stop(plan: Plan) -> str:
     return f"adding to the {plan.owned:,} that you own should cost more than it saves"
 
 
-def case_text(plan: Plan) -> str:
+def risk_text(plan: Plan) -> str:
     """The risks and margins, with one point on each line. Those of this order come first."""
     if plan.goal:
-        return goal_case(plan, plan.goal)
-    return "\n".join(filter(None, [*_order_case(plan), _tie(plan), *_best_size_case(plan)]))
+        return _goal_notes(plan, plan.goal)
+    return "\n".join(filter(None, [*_order_notes(plan), _tie_text(plan), *_best_size_notes(plan)]))
 
 
 def outcomes_text(plan: Plan, interval: tuple[float, float]) -> str:
@@ -272,7 +280,7 @@ def outcomes_text(plan: Plan, interval: tuple[float, float]) -> str:
     return f"end between a loss of {least} and a saving of {most}"
 
 
-def _order_case(plan: Plan) -> list[str]:
+def _order_notes(plan: Plan) -> list[str]:
     interval, price = plan.order_saving_interval, plan.order_break_even_price
     if not plan.buy or interval is None or price is None:
         return []
@@ -283,7 +291,7 @@ def _order_case(plan: Plan) -> list[str]:
     return lines
 
 
-def _best_size_case(plan: Plan) -> list[str]:
+def _best_size_notes(plan: Plan) -> list[str]:
     if plan.near_best is None or plan.best_size is None:
         return []
     lines = []

@@ -26,11 +26,11 @@ def suppliers_advice_text(comparison: SupplierComparison) -> str:
     notes = [*summary.notes]
     if comparison.plan.buy:
         advice = advice_text(comparison.plan, titled=False)
-        notes += ["", f"With {option_name(leading_option(comparison))}: {advice}"]
+        notes += ["", f"With {option_name(_leading_option(comparison))}: {advice}"]
     return Summary(summary.paragraphs, summary.rows, labelled=True, notes=notes).text()
 
 
-def leading_option(comparison: SupplierComparison) -> SupplierOption:
+def _leading_option(comparison: SupplierComparison) -> SupplierOption:
     return best_option(comparison, next(iter(comparison.plans)))
 
 
@@ -45,21 +45,21 @@ def option_name(option: SupplierOption) -> str:
 def choice_lines(comparison: SupplierComparison) -> list[str]:
     """The verdict, and then how it compares with the other suppliers."""
     plan, name = comparison.plan, comparison.cheapest
-    doubt = "" if plan.confident else f" {NOT_CONFIDENT}"
+    caveat = "" if plan.confident else f" {NOT_CONFIDENT}"
     if name is None:
         return [
             "No supplier reaches the goal with the required confidence. "
-            f"The best chance is listed first.{doubt}"
+            f"The best chance is listed first.{caveat}"
         ]
     if not plan.buy:
-        return [f"Buy no more labels: {_why_stop(comparison)}.{doubt}"]
+        return [f"Buy no more labels: {_why_stop(comparison)}.{caveat}"]
     votes = f", with {comparison.votes[name]} votes on each," if comparison.votes[name] > 1 else ""
     order = (
         f"Buy labels for {counted(plan.buy, f'more {unit_of(plan)}')} from {name}{votes} for "
-        f"{bill(plan.order_cost, plan.costs.currency)}.{doubt}"
+        f"{bill(plan.order_cost, plan.costs.currency)}.{caveat}"
     )
     if not comparison.too_close_to_call:
-        return list(filter(None, [order, _lead(comparison)]))
+        return list(filter(None, [order, _margin_text(comparison)]))
     close = choice_text(comparison)
     if needed := comparison.trusted_rows_needed:
         close += f" About {needed:,} more rows may settle it. "
@@ -85,7 +85,7 @@ def _can_order(plan: Plan) -> bool:
     return most_affordable(plan.costs, plan.limits) > plan.owned
 
 
-def _lead(comparison: SupplierComparison) -> str:
+def _margin_text(comparison: SupplierComparison) -> str:
     (_, leader), *others = comparison.plans.items()
     if not others:
         return ""
@@ -101,7 +101,7 @@ def _lead(comparison: SupplierComparison) -> str:
 
 
 def supplier_rows(comparison: SupplierComparison) -> list[tuple[str, ...]]:
-    """The suppliers in their ranking, each with its numbers of votes rising."""
+    """The headings, then a row for each option, sorted by the supplier's rank and then by votes."""
     plan, ranking = comparison.plan, list(comparison.plans)
     options = sorted(comparison.options, key=lambda each: (ranking.index(each.supplier), each.votes))
     head = (
@@ -115,13 +115,13 @@ def supplier_rows(comparison: SupplierComparison) -> list[tuple[str, ...]]:
         ),
     )
     rows = [
-        (option_name(each), _agreement_text(each.agreement), f"{each.plan.buy:,}", *_outlook(each.plan))
+        (option_name(each), _agreement_text(each.agreement), f"{each.plan.buy:,}", *_plan_cells(each.plan))
         for each in options
     ]
     return [head, *rows]
 
 
-def _outlook(plan: Plan) -> tuple[str, ...]:
+def _plan_cells(plan: Plan) -> tuple[str, ...]:
     currency = plan.costs.currency or ""
     if (goal := plan.goal) is not None:
         if goal.size_needed is None or goal.cost_needed is None:

@@ -11,11 +11,11 @@ const several = data.learners.length > 1;
 const charts = new Map();
 let printing = false;
 
-const inTurn = (items, place) => items[place % items.length];
-const colour = (place) => inTurn(COLOURS, place);
+const cycled = (items, place) => items[place % items.length];
+const colour = (place) => cycled(COLOURS, place);
 // The diamond is kept for the best size.
-const symbol = (place) => inTurn(Object.keys(SYMBOLS).slice(0, -1), place);
-const stroke = (place) => ({ color: colour(place), dash: inTurn(Object.keys(DASHES), place) });
+const symbol = (place) => cycled(Object.keys(SYMBOLS).slice(0, -1), place);
+const stroke = (place) => ({ color: colour(place), dash: cycled(Object.keys(DASHES), place) });
 const spaced = (low, high, points) =>
   Array.from({ length: points }, (_, k) => low * (high / low) ** (k / (points - 1)));
 

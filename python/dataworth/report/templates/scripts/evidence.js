@@ -1,4 +1,4 @@
-// The charts that no price changes.
+// The charts that do not depend on the sliders.
 
 const atSize = (n, text) => `${count(n)} ${data.unit}: ${text}`;
 
@@ -59,10 +59,10 @@ function orderAxis(orders, most) {
   return { title: "Order", format: tick, ticks, range: [numbers[0] - 0.5, numbers.at(-1) + 0.5] };
 }
 
-const FORESEEN = { shift: -0.06, marker: hollow(0) };
-const FOUND = { shift: 0.06, marker: { symbol: "square", size: 10, color: INK } };
+const FORECAST_STYLE = { shift: -0.06, marker: hollow(0) };
+const MEASURED_STYLE = { shift: 0.06, marker: { symbol: "square", size: 10, color: INK } };
 
-// A mark for each order that has a `value`, with a bar for its `interval`. Both name fields.
+// A mark for each order that has a `value`, with a bar for its `interval`. Both are names of fields.
 function orderMarks(name, all, [value, interval], { shift, marker }, write) {
   const orders = all.filter((each) => each[value] !== null);
   const values = orders.map((each) => each[value]);
@@ -73,8 +73,8 @@ function orderMarks(name, all, [value, interval], { shift, marker }, write) {
 
 chart("outcome", (most) => ({
   traces: [
-    orderMarks("forecast, with its 90% interval", data.outcomes, ["expected", "interval"], FORESEEN, loss),
-    orderMarks("measured", data.outcomes, ["measured"], FOUND, loss),
+    orderMarks("forecast, with its 90% interval", data.outcomes, ["expected", "interval"], FORECAST_STYLE, loss),
+    orderMarks("measured", data.outcomes, ["measured"], MEASURED_STYLE, loss),
   ],
   x: orderAxis(data.outcomes, most),
   y: lossAxis(),
@@ -82,8 +82,8 @@ chart("outcome", (most) => ({
 
 chart("payoff", (most) => ({
   traces: [
-    orderMarks("promised", data.payoff, ["promised", "promisedInterval"], FORESEEN, estimate),
-    orderMarks("realised", data.payoff, ["saving", "savingInterval"], FOUND, estimate),
+    orderMarks("promised", data.payoff, ["promised", "promisedInterval"], FORECAST_STYLE, estimate),
+    orderMarks("realised", data.payoff, ["saving", "savingInterval"], MEASURED_STYLE, estimate),
   ],
   x: orderAxis(data.payoff, most),
   y: { ...moneyAxis("Saving"), signed: true, toZero: true },

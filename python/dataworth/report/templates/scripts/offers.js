@@ -1,10 +1,10 @@
 // The best single order at the reader's prices, from the table that page/offers.py makes.
-// Entry 0 of the table is what is owned. If it is `unbroken`, every size from entry 1 on is on sale.
+// Entry 0 of the table is what is owned. If it is `contiguous`, any size from entry 1 on can be ordered.
 
 const NEAR = 0.01;
 
-// The first whole number from `low` to `high` that passes a test which, once passed, stays so; else `high`.
-function first(low, high, passes) {
+// Binary search for the first integer from `low` to `high` that passes a monotone test. Returns `high` if none does.
+function bisect(low, high, passes) {
   while (low < high) {
     const middle = low + Math.floor((high - low) / 2);
     if (passes(middle)) high = middle;
@@ -20,7 +20,7 @@ class Offers {
 
   // The last entry at or below the size `n`.
   place(n) {
-    return first(0, this.last, (place) => this.sizes[place + 1] > n);
+    return bisect(0, this.last, (place) => this.sizes[place + 1] > n);
   }
 
   // Between entries, a cubic over ln n through the four around it.
@@ -56,7 +56,7 @@ class Offers {
     const gain = this.prices.stake * (this.losses[0] - this.lossAt(n));
     const saving = this.costAt(this.owned) - this.costAt(n);
     const { orders, shares } = this.risk;
-    const above = first(0, orders.length - 1, (place) => orders[place] >= n - this.owned);
+    const above = bisect(0, orders.length - 1, (place) => orders[place] >= n - this.owned);
     const below = Math.max(above - 1, 0);
     const weight = above ? Math.log((n - this.owned) / orders[below]) / Math.log(orders[above] / orders[below]) : 0;
     const savings = shares[below].map((share, k) => saving + gain * (share + weight * (shares[above][k] - share) - 1));
@@ -68,7 +68,7 @@ class Offers {
 
   // The sizes on sale from the entry before `place` to the one after, as two ranges.
   around(place) {
-    const [here, filled] = [this.sizes[place], this.unbroken && place > 0];
+    const [here, filled] = [this.sizes[place], this.contiguous && place > 0];
     return [
       [filled && place > 1 ? this.sizes[place - 1] : here, here],
       [here, filled && place < this.last ? this.sizes[place + 1] : here],
@@ -85,14 +85,14 @@ class Offers {
         // In the millions, neighbours differ by less than rounding, so the slope is taken over a stride.
         const stride = Math.floor(low * 1e-6);
         const rises = (n) => this.costAt(Math.min(n + 1 + stride, high)) >= this.costAt(Math.max(n - stride, low));
-        const size = first(low, high, rises);
+        const size = bisect(low, high, rises);
         if (this.costAt(size) < least) [best, least] = [size, this.costAt(size)];
       }
     }
     return best;
   }
 
-  // The ends of the unbroken run around `best` that costs within 1% of it.
+  // The ends of the contiguous run around `best` that costs within 1% of it.
   nearBest(best) {
     const ceiling = this.costAt(best) * (1 + NEAR);
     const over = (n) => this.costAt(n) > ceiling;
@@ -102,8 +102,8 @@ class Offers {
     while (above <= this.last && !over(this.sizes[above])) above++;
     const [inLow, inHigh] = [Math.min(this.sizes[below + 1] ?? best, best), Math.max(this.sizes[above - 1], best)];
     return [
-      this.unbroken && below > 0 ? first(this.sizes[below], inLow, (n) => !over(n)) : inLow,
-      this.unbroken && above > 1 && above <= this.last ? first(inHigh, this.sizes[above], over) - 1 : inHigh,
+      this.contiguous && below > 0 ? bisect(this.sizes[below], inLow, (n) => !over(n)) : inLow,
+      this.contiguous && above > 1 && above <= this.last ? bisect(inHigh, this.sizes[above], over) - 1 : inHigh,
     ];
   }
 
@@ -114,7 +114,7 @@ class Offers {
     for (let place = 1; place <= this.last; place++) {
       if (this.losses[place] > goal) continue;
       const [low, high] = this.around(place)[0];
-      const size = this.losses[place - 1] > goal ? first(low, high, (n) => this.lossAt(n) <= goal) : high;
+      const size = this.losses[place - 1] > goal ? bisect(low, high, (n) => this.lossAt(n) <= goal) : high;
       if (this.spendAt(size) < least) [best, least] = [size, this.spendAt(size)];
     }
     return best;

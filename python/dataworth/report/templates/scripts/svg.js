@@ -1,7 +1,7 @@
 // Draws a chart as SVG, with its legend and titles as ordinary text.
 //
 // A trace has `name`, `x` and `y`, and any of: `line` {color, dash, width}, `marker` {symbol, size, color, edge},
-// `fill`, `bars` (a [low, high] for each point), `text` (shown on pointing), `unlisted` and `rank` (in the legend).
+// `fill`, `bars` (a [low, high] for each point), `text` (for the tooltip), `unlisted` and `rank` (in the legend).
 // A rule has `name`, `axis`, `at` and `line`.
 // An axis has `title`, `format` and `most` ticks, and any of `log`, `range`, `ticks`, `toZero`, `signed` and `reversed`.
 
@@ -17,7 +17,7 @@ const SYMBOLS = {
   x: "M0-.5L.6-1.1L1.1-.6L.5 0L1.1.6L.6 1.1L0 .5L-.6 1.1L-1.1.6L-.5 0L-1.1-.6L-.6-1.1Z",
   diamond: "M0-1.2L1.2 0L0 1.2L-1.2 0Z",
 };
-const POINTING_REACH = 40;
+const TOOLTIP_RADIUS = 40;
 
 // Children that are strings become text, never markup.
 function filled(element, attributes, children) {
@@ -96,7 +96,7 @@ function shapesOf({ x, y, fill, line, marker, bars = [] }, place) {
 }
 
 // Shows the text of the point that is nearest to the pointer. A marker is easier to hit than a line.
-function withPointing(picture, traces, place) {
+function withTooltip(picture, traces, place) {
   const tip = html("p", { class: "tip", hidden: "" });
   const points = traces
     .flatMap(({ x, y, text, marker }) => (text ?? []).map((words, k) => ({ at: place(x[k], y[k]), words, marker })))
@@ -106,7 +106,7 @@ function withPointing(picture, traces, place) {
     const distance = ({ at, marker }) =>
       Math.hypot(at[0] + box.left - event.clientX, at[1] + box.top - event.clientY) - (marker?.size ?? 0);
     const nearest = points.length && lowest(points, distance);
-    tip.hidden = !nearest || distance(nearest) > POINTING_REACH;
+    tip.hidden = !nearest || distance(nearest) > TOOLTIP_RADIUS;
     if (tip.hidden) return;
     tip.textContent = nearest.words;
     tip.style.left = "0";
@@ -153,7 +153,7 @@ function picture({ traces, rules = [], ...axes }, { width, height, fontSize }) {
   return [
     legendOf([...traces, ...rules.map((each) => ({ ...each, rank: 2 }))]),
     html("p", { class: "y-title" }, y.title),
-    withPointing(drawing, traces, place),
+    withTooltip(drawing, traces, place),
     html("p", { class: "x-title" }, x.title),
   ];
 }

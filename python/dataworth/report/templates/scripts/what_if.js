@@ -52,7 +52,7 @@ function connect(control) {
   slider.defaultValue = slider.value;
 }
 
-function say(answers) {
+function showAnswers(answers) {
   for (const each of document.querySelectorAll("#answers [id]")) {
     each.textContent = answers[each.id] ?? (each.matches(".figure") ? "–" : "");
   }
@@ -64,7 +64,7 @@ function purchase(offers, size, whyNot) {
   return { "best-size": count(size), spend: buy ? bill(offers.spendAt(size)) : "Nothing", "spend-note": note };
 }
 
-const rising = (numbers) => [...new Set(numbers)].sort((a, b) => a - b);
+const sortedUnique = (numbers) => [...new Set(numbers)].sort((a, b) => a - b);
 
 function sizeNote({ openEnded, owned, sizes }, best, [low, high]) {
   if (openEnded && best > owned && best === sizes.at(-1)) return "The search ends here, and the cost is still falling.";
@@ -72,7 +72,7 @@ function sizeNote({ openEnded, owned, sizes }, best, [low, high]) {
   return low < high && from < to ? `From about ${count(from)} to ${count(to)}, the total cost is within 1% of the lowest.` : "";
 }
 
-function prospects(offers, size) {
+function outcomeAnswers(offers, size) {
   if (size === offers.owned) return { saving: "None" };
   const outcome = offers.outcomeAt(size);
   return {
@@ -104,13 +104,13 @@ function showPrices() {
     return { name, offers, best, cost, near: offers.nearBest(best) };
   });
   const { name, offers, best, cost, near } = lowest(results, (each) => each.cost);
-  if (!Number.isFinite(cost)) return say({ "size-note": "These prices are too large to compute with." });
+  if (!Number.isFinite(cost)) return showAnswers({ "size-note": "These prices are too large to compute with." });
   const canOrder = offers.sizes.some((n, place) => place && offers.spendAt(n, place) < Infinity);
-  say({
+  showAnswers({
     ...purchase(offers, best, canOrder ? "Buying does not pay." : "The limits allow no order."),
     learner: data.suppliers && best === offers.owned ? "None" : name,
     "size-note": sizeNote(offers, best, near),
-    ...prospects(offers, best),
+    ...outcomeAnswers(offers, best),
     "order-note": orderNote(results[0].offers),
     "loss-note": `${data.lossTitle}: ${loss(offers.lossAt(best))}.`,
   });
@@ -125,7 +125,7 @@ function costChart(results, most) {
     const series = (sizes) => [sizes, costs(sizes), costs(sizes).map((cost, k) => atSize(sizes[k], estimate(cost, null, 3)))];
     const onSale = offers.sizes.filter((n, k) => n > 0 && n <= end && offers.spendAt(n, k) < Infinity);
     const every = Math.ceil(onSale.length / 400);
-    const sizes = rising([...onSale.filter((_, k) => k < 2 || k % every === 0), best, ...near]);
+    const sizes = sortedUnique([...onSale.filter((_, k) => k < 2 || k % every === 0), best, ...near]);
     const nearSizes = sizes.filter((n) => n >= near[0] && n <= near[1]);
     const wide = { color: `${colour(place)}48`, width: 12 };
     const dotted = sizes.length <= MOST_MARKS && { marker: { symbol: symbol(place), size: 6, color: colour(place) } };
@@ -144,7 +144,7 @@ function priceChart(results, prices, most) {
   const input = field("list_percent") ?? field("per_example");
   const [now, perUnit] = [input.valueAsNumber, input.id === "list_percent" ? 0.01 : 1];
   const centre = now || Number(input.parentNode.dataset.centre);
-  // Look mostly to the side where the verdict turns.
+  // Extend the range mostly towards the price at which the verdict changes.
   const start = centre / (results.some(({ offers, best }) => best > offers.owned) ? 20 : 300);
   const x = spaced(start, 1000 * start, 61);
   const sizes = results.map((_, place) =>
@@ -172,8 +172,8 @@ function showGoal() {
     return { name, offers, size, spend: size === null ? Infinity : offers.spendAt(size) };
   });
   const { name, offers, size } = lowest(results, (each) => each.spend);
-  if (size === null) say({ "best-size": "Out of reach", "size-note": "No order within the limits reaches it with the required confidence." });
-  else say({ ...purchase(offers, size, "The goal is met."), learner: name });
+  if (size === null) showAnswers({ "best-size": "Out of reach", "size-note": "No order within the limits reaches it with the required confidence." });
+  else showAnswers({ ...purchase(offers, size, "The goal is met."), learner: name });
   chart("goal", (most) => goalChart(results, goal, most));
 }
 
@@ -182,7 +182,7 @@ function goalChart(results, goal, most) {
   const traces = results.flatMap(({ offers, size, spend }, place) => {
     const end = Math.max(30 * offers.owned, 3 * size);
     const within = offers.losses.filter((_, k) => offers.sizes[k] <= end);
-    const aims = rising(within.filter((_, k) => k % Math.ceil(within.length / 80) === 0));
+    const aims = sortedUnique(within.filter((_, k) => k % Math.ceil(within.length / 80) === 0));
     const spends = aims.map((aim) => offers.cheapestFor(aim)).map((n) => (n === null ? null : offers.spendAt(n)));
     const texts = aims.map((aim, k) => text(aim, spends[k] ?? 0));
     const here = marks("this goal", [goal], [spend], [text(goal, spend)], diamond(place), keyOnce(place));
@@ -205,7 +205,7 @@ function update() {
     : moved
       ? "You changed a value, so the figures below differ from the plan."
       : "These are the values that the plan uses.";
-  if (wrong) say({});
+  if (wrong) showAnswers({});
   else (data.plan.goal ? showGoal : showPrices)();
 }
 
