@@ -246,7 +246,7 @@ def test_standard_input(monkeypatch):
 def test_another_encoding_is_named(table_of):
     content = "бюджет,y\n5,1\n".encode("cp1251")
     assert table_of(content, encoding="cp1251").frame.columns[0] == "бюджет"
-    for name in ("utf-8", "klingon"):
+    for name in ("utf-8", "klingon", 1252):
         with pytest.raises(dw.InputError, match=f"cannot be read as {name}"):
             table_of(content, encoding=name)
 

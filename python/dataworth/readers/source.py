@@ -88,7 +88,7 @@ def decode(data: bytes, log: ReadLog) -> str:
     encoding = log.options.get("encoding") or _detected_encoding(data, log)
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
-    except (LookupError, ValueError) as cause:
+    except (LookupError, TypeError, ValueError) as cause:
         raise log.refusal(f"it cannot be read as {encoding} ({cause}). Name another encoding.") from None
     start = text[:10_000]
     if len(_CONTROL.findall(start)) > len(start) / 20 and start.count("\0") > 1:

@@ -62,6 +62,12 @@ def test_a_real_export_of_mlflow(curve_of, options):
         (FITS.groupby("n").mean().to_parquet(), {}),
         (json.dumps({n: {"accuracy": a} for n, a in POINTS}), {}),
         (json.dumps({model: FITS.to_dict("list") for model in ("svm", "tree")}), {"where": {"key": "svm"}}),
+        (rows("n,seed_0 - accuracy,seed_1 - accuracy", "{n},{a},{a}"), {}),
+        (rows("n,Run 1 - acc", "{n},{a}"), {}),
+        (rows("n,top_1-acc", "{n},{a}"), {}),
+        ("n,test 1-acc\n250,.3\n500,.24\n1000,.19\n2000,.15\n", {}),
+        ("n,fold (1 - acc)\n250,.3\n500,.24\n1000,.19\n2000,.15\n", {}),
+        (rows("n,acc,owned", "{n},{a},NA"), {}),
         (rows("n,mAP", "{n},{p}"), {}),
         (rows("n,val_mIoU", "{n},{a}"), {}),
         (rows("n,NDCG@10", "{n},{a}"), {}),
@@ -122,7 +128,12 @@ def test_sizes_that_are_not_totals_are_refused(curve_of, content, fix):
 
 @pytest.mark.parametrize(
     ("name", "cell", "seconds"),
-    [("train_minutes", 2, 120), ("fit_time_ms", 500, 0.5), ("Duration", "1h 5min", 3900)],
+    [
+        ("train_minutes", 2, 120),
+        ("train_hrs", 2, 7200),
+        ("fit_time_ms", 500, 0.5),
+        ("Duration", "1h 5min", 3900),
+    ],
 )
 def test_times_are_converted_to_seconds(curve_of, name, cell, seconds):
     assert curve_of(rows(f"n,acc,{name}", f"{{n}},{{a}},{cell}"))[0].fit_seconds.tolist() == [seconds] * 4
@@ -138,3 +149,25 @@ def test_a_point_in_a_size_is_doubted(curve_of):
     curve = curve_of("n,accuracy\n1.000,0.71\n2.000,0.78\n4.000,0.82\n")[0]
     assert curve.sizes.tolist() == [1000, 2000, 4000]
     assert [(each.code, each.serious) for each in curve.warnings] == [("assumed-thousands", True)]
+
+
+def test_percentages_of_the_data_that_look_like_fractions_are_doubted(curve_of):
+    content = "train_pct,acc\n0.25,0.7\n0.5,0.8\n1.0,0.85\n"
+    curve = curve_of(content, full_size=2000)[0]
+    assert [(each.code, each.serious) for each in curve.warnings] == [("assumed-percent", True)]
+    for clear, largest in ((content.replace("pct", "fraction"), 2000), (content.replace(",0.", "%,0."), 20)):
+        curve, warnings = curve_of(clear, full_size=2000)
+        assert (curve.owned, warnings) == (largest, [])
+
+
+def test_the_index_that_a_filter_leaves_is_doubted_as_sizes():
+    frame = pd.DataFrame([(m, n, a) for n, a in POINTS for m in "abc"], columns=["model", "budget", "acc"])
+    filtered = frame[frame["model"] == "b"]
+    with pytest.warns(dw.DataworthWarning, match="If column 'budget' has the sizes"):
+        assert [each.serious for each in dw.read_curve(filtered).warnings] == [True]
+    for curve in (
+        dw.read_curve(filtered, size_column="budget"),
+        dw.read_curve(filtered[["acc"]].set_axis(SIZES)),
+    ):
+        assert is_the_curve(curve)
+        assert not curve.warnings

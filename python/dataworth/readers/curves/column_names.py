@@ -37,6 +37,8 @@ _SPREADS = _set(
 )
 _REPEATS = _set("split fold kfold seed rep repeat repetition replicate replication resample bootstrap cv")
 _RUNS = _set("run trial")
+# A number after one of these belongs to that word.
+_NUMBERED = _REPEATS | _RUNS | _set("top at class label model experiment exp epoch round task version")
 # These say nothing of what a result measures.
 _FILLERS = _set("mean avg average median best final result value y column of on set oob top pct percent")
 _TIMES = _set("time runtime duration elapsed traintime fittime walltime")
@@ -46,7 +48,7 @@ SECONDS_IN = {
         "ms msec millisecond milli": 0.001,
         "s sec second": 1.0,
         "m min minute": 60.0,
-        "h hr hour": 3600.0,
+        "h hr hrs hour": 3600.0,
         "d day": 86400.0,
     }.items()
     for unit in units.split()
@@ -142,8 +144,14 @@ def quantity(name: str) -> Quantity | None:
     found = next((each for form, each in _QUANTITIES.items() if re.search(rf"\b({form})\b", text)), None)
     if found and found.is_score and re.search(r"\bloss", text):  # As in dice_loss.
         return Quantity("loss", is_vague=True)
-    is_complement = re.search(r"(^|[\s_(])1\s*[-\u2212]|one.?minus", name, re.IGNORECASE)
-    return replace(found, is_score=not found.is_score) if found and is_complement else found
+    return replace(found, is_score=not found.is_score) if found and _is_complement(name) else found
+
+
+def _is_complement(name: str) -> bool:
+    """True for "1 - accuracy", but not for "seed 1 - accuracy" or "top_1-acc"."""
+    if found := re.search(r"(^|[\s_(])1\s*[-\u2212]", name):
+        return found[1] == "(" or _NUMBERED.isdisjoint(words(name[: found.start()])[-1:])
+    return re.search(r"one.?minus", name, re.IGNORECASE) is not None
 
 
 def named_metric(metric: str) -> Quantity:

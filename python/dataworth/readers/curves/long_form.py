@@ -9,7 +9,8 @@ import polars as pl
 from dataworth.model.wording import MULTIPLES
 from dataworth.readers.curves import column_names
 from dataworth.readers.grid import Cells, distinct_names
-from dataworth.readers.log import ReadLog
+from dataworth.readers.log import ReadLog, quoted
+from dataworth.readers.options import option
 
 _LEAST_SIZES = 3
 _SIZE = rf"\d[\d.,]*[{''.join(MULTIPLES)}%]?|\b(?i:all|full)"
@@ -28,6 +29,7 @@ def with_size_column(cells: Cells, log: ReadLog) -> Cells:
     cells, labels = cells.as_text(), cells.row_labels
     if labels is not None and _are_sizes(labels.cast(pl.String).to_list()):
         log.remarks.append("row labels taken as column 'n'")
+        _warn_of_other_sizes(cells.frame, log)
         return replace(cells, frame=cells.frame.select(labels.cast(pl.String).alias("n"), pl.all()))
     headed = cells
     if names[-1] == f"column_{len(names)}" and cells.frame.height > 1 and log.options.get("header") is None:
@@ -45,6 +47,21 @@ def with_size_column(cells: Cells, log: ReadLog) -> Cells:
     log.warnings[:] = [each for each in log.warnings if each.code != "doubtful-header"]
     log.remarks.append("sizes across the top")
     return _unpivoted(headed, sizes, caption)
+
+
+def _warn_of_other_sizes(frame: pl.DataFrame, log: ReadLog) -> None:
+    """The row numbers that a pandas filter leaves look like sizes, so check for another candidate."""
+    for column in frame:
+        if column_names.role(column.name) is None:
+            texts = column.drop_nulls().unique().str.strip_suffix(".0")
+            if texts.str.contains("^[0-9]+$").all() and _are_sizes(texts.to_list()):
+                log.warn(
+                    "assumed-sizes",
+                    f"took the row labels to be the training sizes. If column {quoted(column.name)} has "
+                    f"the sizes, name it with {option('size-column')}.",
+                    serious=True,
+                )
+                return
 
 
 def _are_sizes(texts: list[str | None]) -> bool:

@@ -130,7 +130,8 @@ def read_details(
             continue
         if name in NUMBERS:
             # Take the largest value, because rows added after a purchase have a larger `owned`.
-            details[name] = float(np.fmax.reduce(numbers(column.name, counts=name == "owned")))
+            if not np.isnan(largest := np.fmax.reduce(numbers(column.name, counts=name == "owned"))):
+                details[name] = float(largest)
             continue
         if name in TEXTS and not is_saved:
             details[name] = cells[0] if cells.n_unique() == 1 else None

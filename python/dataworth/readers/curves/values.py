@@ -54,7 +54,15 @@ class Values:
         )
         largest = np.fmax.reduce(n, initial=0)
         if signed.any() or column_names.is_share(name) or (largest <= 1 and (n % 1 > 0).any()):
-            in_percent = column_names.is_in_percent(name) or np.fmax.reduce(n[~signed], initial=0) > 1
+            largest_bare = np.fmax.reduce(n[~signed], initial=0)
+            in_percent = column_names.is_in_percent(name) or largest_bare > 1
+            if in_percent and 0 < largest_bare <= 1 and not signed.any():
+                self.log.warn(
+                    "assumed-percent",
+                    f"took the largest size in column {quoted(name)} to be {largest_bare:g}% of the data. "
+                    "If the sizes are fractions, call the column train_fraction. Otherwise, add % to each.",
+                    serious=True,
+                )
             n = self._shares_of(full_size, name, np.where(signed | (not in_percent), n, n / 100))
         elif column_names.is_per_class(name) or "classes" in self.options:
             n = n * self._class_count(name)
