@@ -133,3 +133,20 @@ def test_measure_takes_a_table_and_says_what_to_do_with_its_name():
         dw.measure("tree", "data.csv", "label")
     with pytest.raises(dw.InputError, match="learner comes before the data"):
         dw.measure(table.frame, "label")
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("plan --example-cost 1 --error-cost 5 --predictions 100.000", "either 100 or 100_000"),
+        ("plan --example-cost 1 --error-cost 5 --predictions 1e5 --budget 12.345", "either 12.345 or 12_345"),
+        ("plan --pack 1.000=600 --error-cost 5 --predictions 1e5", "either 1 or 1_000"),
+        ("sweep --example-cost 1 --error-cost 5,2.500 --predictions 1e5", "either 2.5 or 2_500"),
+        ("forecast --at 10.000", "either 10 or 10_000"),
+        ("plan --example-cost 1.125 --error-cost 2.50 --predictions 100_000", None),
+    ],
+)
+def test_a_point_that_may_separate_thousands_is_pointed_out(line, said):
+    result = run(*line.split(), "--curve", "curve.csv")
+    assert result.exit_code == 0
+    assert result.stderr.count(said or "Write either") == bool(said)

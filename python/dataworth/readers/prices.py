@@ -23,7 +23,8 @@ _COUNT = re.compile(r"\d{1,16}|\d{1,3}([_, ']\d{3}){1,5}")
 _CLEAR_NUMBER = re.compile(r"\d+(\.\d\d?)?|0\.\d+")
 _WITH_MULTIPLE = re.compile(rf"(\d+(?:\.\d+)?) ?([{''.join(MULTIPLES)}])")
 _PERCENT = re.compile(r"(\d+(?:\.\d+)?) ?%")
-_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+# In much of the world, 100.000 is a hundred thousand.
+MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _SELDOM_FRACTIONS = ("budget", "predictions", "predictions_per_year", "min_order", "the count")
 # tomllib's time and memory grow with the square of the points in a key.
 _MOST_BYTES, _MOST_POINTS = 1_000_000, 3_000
@@ -69,6 +70,14 @@ def parse_count(text: str) -> int | None:
     if (number := _with_multiple(text)) is not None and number.is_integer():
         return int(number)
     return int(re.sub(r"\D", "", text)) if _COUNT.fullmatch(text.strip()) else None
+
+
+def warn_if_thousands(name: str, text: str, *, usually_whole: bool) -> None:
+    """Warns of a number such as 100.000, whose point may be meant as a thousands separator."""
+    if MAY_BE_THOUSANDS.fullmatch(text) and (usually_whole or text.endswith("0")):
+        read, other = f"{float(text):g}", text.replace(".", "_")
+        message = f"{name} has {text}, which is read as {read}. Write either {read} or {other}."
+        warnings.warn(message, DataworthWarning, stacklevel=2)
 
 
 def _with_multiple(text: str) -> float | None:
@@ -125,11 +134,8 @@ def _as_number(key: str, value: Any) -> Any:
         return float(value)
     if isinstance(value, str):
         raise InputError(f"{key} is the text {quoted(value)}, but must be a number. {_PLAIN_NUMBERS}.")
-    if isinstance(value, _Written) and _MAY_BE_THOUSANDS.fullmatch(value.text):
-        doubt = f"{key} has {value.text}, which TOML reads as {value:g}."
-        fix = f"Write either {value:g} or {value.text.replace('.', '_')}."
-        if value.text.endswith("0") or key in _SELDOM_FRACTIONS:
-            warnings.warn(f"In the price file, {doubt} {fix}", DataworthWarning, stacklevel=2)
+    if isinstance(value, _Written):
+        warn_if_thousands(f"In the price file, {key}", value.text, usually_whole=key in _SELDOM_FRACTIONS)
     return float(value) if isinstance(value, float) else value
 
 

@@ -15,7 +15,7 @@ from dataworth.cli.options.types import (
     YEARLY_RATE,
     Command,
     Count,
-    parse_number,
+    parse_amount,
     sizes_option,
 )
 from dataworth.cli.output import warn
@@ -70,8 +70,8 @@ def _steps(flag: str, name: str, metavar: str, example: str, help: str) -> Calla
     def pair(text: str) -> tuple[int, float]:
         before, _, price = text.replace(":", "=").partition("=")
         with suppress(ValueError):
-            count = parse_count(before) or as_count(flag, parse_number(before), least=0)
-            return count, parse_number(price)
+            count = parse_count(before) or as_count(flag, parse_amount(flag, before), least=0)
+            return count, parse_amount(flag, price)
         raise InputError(f"{flag} takes {metavar}, as in {flag} {example}, not {quoted(text)}.")
 
     return click.option(flag, name, multiple=True, metavar=metavar, callback=checked, help=help)

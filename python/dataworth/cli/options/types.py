@@ -21,13 +21,12 @@ from dataworth.model.costs import as_discount_rate, as_price, rounded
 from dataworth.model.errors import InputError
 from dataworth.model.wording import MULTIPLES
 from dataworth.readers.log import quoted
+from dataworth.readers.prices import MAY_BE_THOUSANDS, warn_if_thousands
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _SUFFIXES = {letter: f"e{power}" for letter, power in MULTIPLES.items()}
-_PERCENT_SUFFIX = {"%": "e-2"}
-# In much of the world, 100.000 is a hundred thousand.
-_POINTS_BETWEEN_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_USUALLY_WHOLE = ("--budget", "--predictions", "--predictions-per-year")
 _GROUPED_DIGITS = re.compile(r",0\d\d(?![\d.])")
 
 
@@ -48,24 +47,35 @@ def parse_number(text: str, suffixes: dict[str, str] = _SUFFIXES) -> float:
     return float(text[:-1] + suffixes[text[-1]] if text[-1:] in suffixes else text)
 
 
+def parse_amount(flag: str, text: str) -> float:
+    """Like `parse_number`, with a warning if a point may be meant as a thousands separator."""
+    context = click.get_current_context(silent=True)
+    if not (context and context.resilient_parsing):  # The shell is not completing a word.
+        warn_if_thousands(flag, text.strip(), usually_whole=flag in _USUALLY_WHOLE)
+    return parse_number(text)
+
+
 class _Number(click.ParamType):  # type: ignore[type-arg]
     name = "number"
 
-    def __init__(
-        self, check: Callable[[str, Any], Any], fix: str, suffixes: dict[str, str] = _SUFFIXES
-    ) -> None:
-        self._check, self._fix, self._suffixes = check, fix, suffixes
+    def __init__(self, check: Callable[[str, Any], Any], fix: str) -> None:
+        self._check, self._fix = check, fix
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         flag = param.opts[-1] if param else "The value"
         try:
-            number = self._parse(value) if isinstance(value, str) else value
+            number = self._parse(flag, value) if isinstance(value, str) else value
         except ValueError:
             raise InputError(f"{flag} is {quoted(value)}. {self._fix}") from None
         return self._check(flag, number)
 
-    def _parse(self, text: str) -> float:
-        return parse_number(text, self._suffixes)
+    def _parse(self, flag: str, text: str) -> float:
+        return parse_amount(flag, text)
+
+
+class _Rate(_Number):
+    def _parse(self, flag: str, text: str) -> float:
+        return parse_number(text, {"%": "e-2"})
 
 
 class Count(_Number):
@@ -73,8 +83,8 @@ class Count(_Number):
         fix = "Give a whole number with no thousands separator, as in 20000, 2e4, 20k or 1B."
         super().__init__(partial(as_count, least=least), fix)
 
-    def _parse(self, text: str) -> float:
-        if _POINTS_BETWEEN_THOUSANDS.fullmatch(text):
+    def _parse(self, flag: str, text: str) -> float:
+        if MAY_BE_THOUSANDS.fullmatch(text):
             raise ValueError
         return parse_number(text)
 
@@ -89,9 +99,9 @@ class OpenChoice(click.Choice):  # type: ignore[type-arg]
 _PLAIN_NUMBER = "Give a number with no currency sign or thousands separator, as in 0.4, 20000, 2e4 or 20k."
 AMOUNT = _Number(as_amount, _PLAIN_NUMBER)
 PRICE = _Number(as_price, _PLAIN_NUMBER)
-YEARLY_RATE = _Number(as_discount_rate, "Give a rate, as in 0.08 or 8%.", _PERCENT_SUFFIX)
-LOSS = _Number(as_amount, "Give a number, as in 0.07 or 7%.", _PERCENT_SUFFIX)
-SHARE = _Number(as_probability, "Give a share, as in 0.9 or 90%.", _PERCENT_SUFFIX)
+YEARLY_RATE = _Rate(as_discount_rate, "Give a rate, as in 0.08 or 8%.")
+LOSS = _Rate(as_amount, "Give a number, as in 0.07 or 7%.")
+SHARE = _Rate(as_probability, "Give a share, as in 0.9 or 90%.")
 
 
 def range_option(flag: str, name: str, help: str) -> Callable[[Any], Any]:
@@ -136,7 +146,7 @@ def _values(flag: str, item: str) -> Floats:
     parts = item.strip().removesuffix(":log").split(":")
     logarithmic = item.strip().endswith(":log")
     try:
-        numbers = [parse_number(part) for part in parts]
+        numbers = [parse_amount(flag, part) for part in parts]
     except ValueError:
         numbers = []
     if len(numbers) == 1 and not logarithmic:
