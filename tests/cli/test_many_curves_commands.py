@@ -213,3 +213,29 @@ def test_a_bad_curve_in_a_block_of_its_own_spoils_no_other():
     flags = ("--projects", "limits.csv", "--error-cost", "0:0.01:70000", "-o", "out.parquet")
     assert "below the 800 already owned" in run("sweep", *PRICED, *flags).stderr
     assert pl.read_parquet("out.parquet")["best_size"].to_list() == [800] * 70_000 + [None] * 70_000
+
+
+@pytest.mark.parametrize(
+    ("column", "flags"),
+    [
+        ("budget\nforest,100\n=tree,", "--prices prices.toml --budget 500"),
+        ("prices\nforest,packs.toml\n=tree,packs.toml", "--predictions 1e5"),
+        ("example_cost\nforest,1\n=tree,", "--prices packs.toml --predictions 1e5"),
+        ("predictions\nforest,1e6\n=tree,", "--example-cost 1 --prices yearly.toml"),
+    ],
+    ids=["budgets", "packs alone", "a price in place of packs", "a total in place of a yearly number"],
+)
+def test_a_sweep_combines_projects_and_flags_as_plan_does(column, flags):
+    Path("projects.csv").write_text(f"model,{column}\n")
+    Path("yearly.toml").write_text("predictions_per_year = 5e4\nlifetime_years = 4\n")
+    two = ("--where", "model=forest", "--where", "model==tree")
+    arguments = (*MANY, *two, "--projects", "projects.csv", *flags.split())
+    rows = run_json("sweep", *arguments, "--error-cost", "5,6,7")["rows"][::3]
+    plans = run_json("plan", *arguments, "--error-cost", 5, "--rounds", 1)["plans"]
+    for row, plan in zip(rows, plans, strict=True):
+        assert (row["buy"], row["total_cost"]) == (plan["buy"], pytest.approx(plan["total_cost"]))
+
+
+def test_a_range_does_not_override_a_projects_price_in_another_unit():
+    Path("projects.csv").write_text("model,gpu_cost\nforest,2\n")
+    assert "gives it too" in refusal("sweep", *PRICED, "--projects", "projects.csv", "--cpu-cost", "1,2")

@@ -164,3 +164,12 @@ def test_a_file_of_price_columns_alone_is_swept(sweep_curve):
     forecast = dw.forecast(CURVE, family="power")
     expected = dw.sweep(forecast, per_example=[0.4, 0.2], per_error=5, predictions=100_000)
     assert table["best_size"].to_list() == expected.best_size.tolist()
+
+
+def test_a_column_of_scenarios_that_sets_nothing_is_pointed_out(sweep_curve, tmp_path):
+    (tmp_path / "prices.csv").write_text(
+        "budget,Available,min order,discount_rate,error_cost\n9,900,10,0.1,5\n"
+    )
+    said = run(*sweep_curve, "--scenarios", "prices.csv", "--example-cost", 1, "--predictions", 9).stderr
+    for flag in ("--budget", "--available", "--min-order", "--prices"):
+        assert f"does not affect the results. Use {flag}." in said

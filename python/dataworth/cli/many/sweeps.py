@@ -23,6 +23,14 @@ from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.planning.sweep import Sweep
 
+# The other arguments of `Costs` that can set each price.
+_ALTERNATIVES = {
+    "per_example": ("tiers", "packs"),
+    "predictions": ("predictions_per_year",),
+    "per_cpu_second": ("per_gpu_hour",),
+    "per_gpu_hour": ("per_cpu_second",),
+}
+
 
 @dataclass(kw_only=True)
 class SweepRows:
@@ -41,22 +49,18 @@ class SweepRows:
 
     def __post_init__(self) -> None:
         for name, values in self.grid.prices.items():
-            if values.size > 1 and self.projects.gives(name):
+            if values.size > 1 and self._projects_set(name):
                 raise InputError(
                     f"{PRICE_FLAGS.get(name, '--budget')} has several values, but --projects gives it "
                     "too. Leave out one of the two."
                 )
 
     def check_complete(self, *, loss_is_money: bool) -> None:
-        named = self.flagged.keys() | filter(self.projects.gives, PRICE_FLAGS)
-        ways = {
-            "per_example": {"tiers", "packs"},
-            "per_error": set(),
-            "predictions": {"predictions_per_year"},
-        }
-        named |= {"per_error"} if loss_is_money else set()
+        needed = ["per_example", *([] if loss_is_money else ["per_error"]), "predictions"]
         if missing := [
-            PRICE_FLAGS[name] for name, others in ways.items() if named.isdisjoint({name, *others})
+            PRICE_FLAGS[name]
+            for name in needed
+            if self.flagged.keys().isdisjoint(_ways_to_set(name)) and not self._projects_set(name)
         ]:
             raise InputError(
                 f"The prices are incomplete. Add {' and '.join(missing)}, as flags or in --scenarios."
@@ -77,6 +81,17 @@ class SweepRows:
     def whole(self, forecasts: Forecast | Forecasts) -> Sweep:
         return self._sweep(forecasts, self.grid.prices)
 
+    def _projects_set(self, name: str) -> bool:
+        return any(map(self.projects.gives, _ways_to_set(name)))
+
+    def _needs_costs_per_curve(self) -> bool:
+        """Whether the projects' prices cannot simply be passed to `sweep` as arrays, which is faster."""
+        replaced = {
+            each for name in _ALTERNATIVES if self.projects.gives(name) for each in _ALTERNATIVES[name]
+        }
+        is_discounted = bool(self.flagged.get("discount_rate")) and self.projects.gives("predictions")
+        return self.projects.has_price_lists or is_discounted or not replaced.isdisjoint(self.flagged)
+
     def _frames(self, forecasts: Forecast | Forecasts, first: list[pl.Expr]) -> Iterator[pl.DataFrame]:
         for block, (prices, rows) in enumerate(self.grid.blocks()):
             result = self._sweep(forecasts, prices)
@@ -90,7 +105,7 @@ class SweepRows:
             if "saving" not in frame.columns:
                 names = ["saving", "confident"] if self.with_confidence else ["saving"]
                 frame = frame.with_columns(**{name: getattr(result, name).ravel() for name in names})
-            if "per_gpu_hour" in prices and not self.projects.gives("per_gpu_hour"):
+            if "per_gpu_hour" in prices and not self._projects_set("per_gpu_hour"):
                 frame = frame.with_columns(per_cpu_second=np.tile(prices["per_gpu_hour"], len(result.curves)))
                 frame = frame.rename({"per_cpu_second": "per_gpu_hour"})
             frame, labels = frame.select(*first, pl.all()), self.grid.labels
@@ -109,16 +124,15 @@ class SweepRows:
         flagged = {"per_error": 1} | self.flagged if is_money.all() else self.flagged
         costs: Costs | dict[Any, Costs]
         own: dict[str, Any]
-        if self.projects.has_price_lists or (
-            flagged.get("discount_rate") and self.projects.gives("predictions")
-        ):
+        if self._needs_costs_per_curve():
             own, costs = {}, self.projects.costs(curves, flagged)
         else:
             own = self.projects.prices(curves, flagged)
             first = {name: each[0] for name, each in own.items()}
             costs = complete_costs(with_changes(flagged, first))
         if self.projects.gives("budget"):
-            own["budget"] = self.projects.completed("budget", prices.get("budget"), curves)
+            budget = self.grid.prices["budget"].item() if "budget" in prices else None
+            own["budget"] = self.projects.completed("budget", budget, curves)
         run: Callable[..., Sweep] = partial(
             sweep, **arguments | own, costs=costs, per_curve=own, **self.options
         )
@@ -130,3 +144,7 @@ class SweepRows:
             # Mark only this block's curves as unusable. If a price is at fault, the error is raised again.
             usable = np.flatnonzero(forecasts.usable).tolist()
             return run(forecasts._without(dict.fromkeys(usable, str(refusal))))
+
+
+def _ways_to_set(name: str) -> tuple[str, ...]:
+    return (name, *_ALTERNATIVES.get(name, ()))

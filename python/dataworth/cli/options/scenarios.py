@@ -27,6 +27,11 @@ HEADINGS = {
     heading: name for name, flag in PRICE_FLAGS.items() for heading in (name, flag[2:].replace("-", "_"))
 }
 BLOCK_SIZE = 2**17
+# Limits and prices that a table of scenarios cannot set.
+_FLAG_OF_UNUSED = {
+    name: f"--{name.replace('_', '-')}"
+    for name in ("budget", "owned", "available", "min_order", "min_charge")
+} | dict.fromkeys(["predictions_per_year", "lifetime_years", "discount_rate"], "--prices")
 
 
 @dataclass(frozen=True)
@@ -129,8 +134,9 @@ def _read_scenarios(path: str) -> tuple[dict[str, Floats], "pl.DataFrame | None"
             prices[name] = _amounts(column, table.source)
             continue
         labels.append(column.name)
-        if heading == "budget":
-            warn(f"{table.source}: {quoted(column.name)} is not used as a limit. Give one with --budget.")
+        if flag := _FLAG_OF_UNUSED.get(heading):
+            warn(f"{table.source}: column {quoted(column.name)} does not affect the results. Use {flag}.")
+            continue
         for nearest in get_close_matches(heading, HEADINGS, n=1, cutoff=0.8):
             warn(f"{table.source}: {quoted(column.name)} is not read as a price. Did you mean {nearest!r}?")
     if not prices or not table.frame.height:
