@@ -126,3 +126,16 @@ def test_a_learner_that_always_fails_gives_no_advice(data):
 
 def test_an_unwritable_output_is_refused_before_the_table_is_read(data):
     assert "nowhere" in refusal("measure", "absent.csv", "--target", -1, "-o", "nowhere/curve.csv")
+
+
+def test_no_row_of_a_cost_matrix_is_dropped_silently(data, tmp_path):
+    (tmp_path / "costs.csv").write_text("Costs\n\ntrue,stays,leaves\nleaves,9,0\nstays,0,1\nleaves,2,0\n")
+    result = run("measure", *data, "--cost-matrix", "costs.csv")
+    assert result.exit_code == 2
+    assert "left out 1 row above the header" in result.stderr
+    assert "several rows for the class 'leaves'" in result.stderr
+
+
+def test_a_test_set_without_the_column_of_labels_is_refused(data):
+    customers().drop("label").write_csv("test.csv")
+    assert "no column 'label'" in refusal("measure", *data, "--label-separator", ";", "--test", "test.csv")

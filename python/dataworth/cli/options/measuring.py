@@ -9,10 +9,13 @@ import click
 from dataworth.cli.options.columns import ColumnFlags
 from dataworth.cli.options.files import TableFlags
 from dataworth.cli.options.types import AMOUNT, SHARE, OpenChoice, parse_number
+from dataworth.cli.output import warn_of
 from dataworth.cli.training import MOST_DEFAULT_JOBS, default_jobs, tell_measured, training_shown
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.measuring.options import MeasureOptions
 from dataworth.model.curve import Curve
+from dataworth.model.errors import InputError
+from dataworth.readers.log import quoted
 from dataworth.readers.table import Table, load_table
 
 if TYPE_CHECKING:
@@ -259,5 +262,9 @@ class MeasureFlags:
 
 
 def _read_cost_matrix(path: str) -> dict[Any, dict[str, Any]]:
-    frame = load_table(path, header=True).frame
+    table = load_table(path, header=True)
+    warn_of(table.warnings)
+    frame, classes = table.frame, table.frame.to_series().drop_nulls()
+    if (repeated := classes.filter(classes.is_duplicated())).len():
+        raise InputError(f"{table.source} has several rows for the class {quoted(repeated[0])}. Keep one.")
     return {true: dict(zip(frame.columns[1:], costs, strict=True)) for true, *costs in frame.rows()}
