@@ -98,7 +98,7 @@ def test_a_long_dotted_key_is_no_price_file(saved):
     ids=["plain", "bzip2", "zip", "shared texts", "dictionary", "nested texts", "lists"],
 )
 def test_size_counts_as_unpacked(table_of, monkeypatch, content):
-    monkeypatch.setattr("dataworth.readers.size_limits.MOST_BYTES", MEBIBYTE)
+    monkeypatch.setattr("dataworth.readers.size_limits.MAX_BYTES", MEBIBYTE)
     with pytest.raises(dw.InputError, match=r"larger than the limit of .* GiB, uncompressed"):
         table_of(content())
 
@@ -121,7 +121,7 @@ def test_shape_is_limited(table_of, content, cause):
 
 
 def test_json_records_with_ever_new_keys_are_limited(table_of, monkeypatch):
-    monkeypatch.setattr("dataworth.readers.size_limits.MOST_PARSED_CELLS", 10_000)
+    monkeypatch.setattr("dataworth.readers.size_limits.MAX_PARSED_CELLS", 10_000)
     with pytest.raises(dw.InputError, match="cells"):
         table_of("".join(f'{{"key{n}": 1}}\n' for n in range(200)))
 

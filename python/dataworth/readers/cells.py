@@ -35,13 +35,13 @@ _OTHER_TEXTS = {
 
 def read_cells(path: str | PathLike[str], log: ReadLog) -> Cells:
     """The file's table, with at least one row."""
-    cells = _of_any_format(path, log)
+    cells = _parse(path, log)
     if cells.frame.is_empty():
         raise log.refusal("it has no rows of data. Give a file that has some below its header.")
     return cells
 
 
-def _of_any_format(path: str | PathLike[str], log: ReadLog) -> Cells:
+def _parse(path: str | PathLike[str], log: ReadLog) -> Cells:
     data = read_bytes(path, log)
     for signature, what in _OTHER_FORMATS.items():
         if data[:30].lower().startswith(signature.lower()):

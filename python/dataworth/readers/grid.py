@@ -9,7 +9,7 @@ from dataworth.model.checks import Bools, Ints
 from dataworth.model.notice import Notice
 from dataworth.readers.log import ReadLog, quoted
 
-_MOST_LABELS = 200
+_MAX_LABELS = 200
 # The marks that stand for a missing value, in lower case.
 MISSING_ANYWHERE = frozenset(
     {"?", "n/a", "#n/a", "nan", "<na>", "nat", "null", "\\n"}
@@ -23,7 +23,7 @@ MISSING_AMONG_VALUES = MISSING_ANYWHERE.union(
 
 @dataclass(frozen=True)
 class Grid:
-    """Text cells as they stand in a CSV file or a sheet, titles and empty rows included.
+    """The raw text cells of a CSV file or a sheet, including titles and empty rows.
 
     Each row has its line number, and the number of cells that the file gave it.
     """
@@ -68,7 +68,7 @@ def folded(texts: pl.Series) -> pl.Series:
 def joined_words(lists: pl.Series, log: ReadLog) -> pl.Series:
     """Joins each list of words into one text. Sets of labels are sorted, since their order means nothing."""
     lengths = lists.list.len()
-    has_few_words = lists.explode().n_unique() <= min(_MOST_LABELS, lists.count() / 2)
+    has_few_words = lists.explode().n_unique() <= min(_MAX_LABELS, lists.count() / 2)
     if has_few_words and (lengths > 1).any() and (lists.list.n_unique() == lengths).all():
         log.warn(
             "multi-label",

@@ -10,9 +10,9 @@ from dataworth.readers.grid import MISSING_AMONG_VALUES
 
 Row = Sequence[str | None]
 
-_DEEPEST_HEADER = 50
+_MAX_HEADER_ROW = 50
 # In a table that has only text, any row of rare categories could pass for a header.
-_MOST_CANDIDATES = 2
+_MAX_CANDIDATES = 2
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _VALUE = re.compile(
     rf"[-+\u2212($€£¥ ]*[.,]?\d[\d\s.,'/:+\-]*(e[-+]?\d+|t[\d:.+\-]+)?\s*([%km$€£z)]|[ap]m|utc)?"
@@ -30,30 +30,30 @@ class Head:
 
     def __init__(self, rows: Sequence[Row], above_gaps: Collection[int]) -> None:
         self.rows, self.above_gaps = rows, above_gaps
-        body = rows[min(len(rows) // 2, _DEEPEST_HEADER) :]
+        body = rows[min(len(rows) // 2, _MAX_HEADER_ROW) :]
         self.usual_fill = median_high(_filled_count(row) for row in body)
-        self.of_values: list[int] = []
-        self.of_categories: list[int] = []
+        self.value_columns: list[int] = []
+        self.category_columns: list[int] = []
         for place, column in enumerate(zip(*body, strict=True)):
-            cells = [cell for cell in column if _is_given(cell)]
+            cells = [cell for cell in column if _is_present(cell)]
             if cells and sum(map(_is_value, cells)) >= 2 / 3 * len(cells):
-                self.of_values.append(place)
+                self.value_columns.append(place)
             elif cells and len(set(cells)) <= len(cells) / 2:
-                self.of_categories.append(place)
+                self.category_columns.append(place)
 
     def header(self, *, certain: bool = False) -> int | None:
         """The position of the header, or None. With `certain`, the user has said that there is one."""
         found: list[int] = []
-        for place, row in enumerate(self.rows[:_DEEPEST_HEADER]):
-            if self._could_name(place) and (self.of_values or len(found) < _MOST_CANDIDATES):
+        for place, row in enumerate(self.rows[:_MAX_HEADER_ROW]):
+            if self._could_be_header(place) and (self.value_columns or len(found) < _MAX_CANDIDATES):
                 found.append(place)
-            elif self.is_full(row) and (not found or self._has_values(row) or not self.of_values):
+            elif self.is_full(row) and (not found or self._has_values(row) or not self.value_columns):
                 if certain and not found:
                     return place
                 break
         if not found:
             return 0 if certain else None
-        return max(found, key=self._merit)
+        return max(found, key=self._rank)
 
     def stacked_names(self) -> tuple[list[str | None], int] | None:
         """The names in a header of several rows, as pandas writes a grouped table, and its count of rows."""
@@ -69,7 +69,7 @@ class Head:
             return None
         *levels, last = (list(row) for row in self.rows[:depth])
         index = list(takewhile(bool, last))
-        # The last row names the index alone, or else the statistics of the columns above.
+        # The last row has either the names of the index only, or the statistics of the columns above.
         names_index = 0 < len(index) == _filled_count(last) < len(last) and all(levels[-1][len(index) :])
         if not (names_index and (depth > 2 or self._words_among_values(last))):
             if "mean" not in last or last[0] is not None:
@@ -91,32 +91,32 @@ class Head:
         )
 
     def is_caption(self, row: Row) -> bool:
-        """Whether a row has only words or dashes where the others have numbers or dates, as units are."""
+        """Whether a row has only words or dashes in the columns of numbers or dates, like a row of units."""
         words = self._words_among_values(row)
         if self._has_values(row) or any(re.search(r"\d\d", each) for each in words):
             return False
         return bool(words) or set(row) <= {None, "-"}
 
     def is_doubtful(self, place: int) -> bool:
-        """Whether a header has values where most of its columns do."""
-        return 2 * sum(_is_value(self.rows[place][at]) for at in self.of_values) > len(self.of_values)
+        """Whether a header has a number or a date in most of the columns of values."""
+        return 2 * sum(_is_value(self.rows[place][at]) for at in self.value_columns) > len(self.value_columns)
 
-    def _could_name(self, place: int) -> bool:
+    def _could_be_header(self, place: int) -> bool:
         row = self.rows[place]
         if _filled_count(row) < max(min(2, self.usual_fill), self.usual_fill / 2):
             return False
         if self._is_numbered(place):
             return True
-        familiar = self._familiar_categories(place)
-        if not self.of_values:
+        recurring = self._recurring_categories(place)
+        if not self.value_columns:
             distinct = len(set(row) - {None}) == _filled_count(row)
             return self.is_full(row) and (
-                not familiar or (distinct and 2 * familiar < len(self.of_categories))
+                not recurring or (distinct and 2 * recurring < len(self.category_columns))
             )
         words = len(self._words_among_values(row))
-        return 2 * words > len(self.of_values) or (words > 0 and not familiar)
+        return 2 * words > len(self.value_columns) or (words > 0 and not recurring)
 
-    def _merit(self, place: int) -> tuple[int, bool, bool, int]:
+    def _rank(self, place: int) -> tuple[int, bool, bool, int]:
         """Ranks a candidate header. Names are distinct, short, not units or values, and not above a gap."""
         row = self.rows[place]
         cells = {cell for cell in row if cell}
@@ -129,9 +129,9 @@ class Head:
         return len(names), not is_comment, place not in self.above_gaps, -sum(c.count(" ") > 1 for c in cells)
 
     def _is_numbered(self, place: int) -> bool:
-        """Whether a row counts its columns, as 0, 1, 2 or 2021, 2022, 2023, and the next does not."""
+        """Whether a row is a sequence such as 0, 1, 2 or 2021, 2022, 2023, and the next row is not."""
         row, below = self.rows[place], self.rows[place + 1 :]
-        years = [at for at in self.of_values if _is_value(row[at])]
+        years = [at for at in self.value_columns if _is_value(row[at])]
         if (
             len(years) > 1
             and all(_is_year(row[at]) for at in years)
@@ -139,24 +139,26 @@ class Head:
         ):
             return not any(all(_is_year(each[at]) for at in years) for each in below)
         numbers, following = (_even_steps(row) for row in [*self.rows[place : place + 2], ()][:2])
-        if not numbers or following or self._familiar_categories(place):
+        if not numbers or following or self._recurring_categories(place):
             return False
-        return numbers[:2] == [0, 1] or len(numbers) >= 5 or bool(self.of_categories and numbers[0] > 1_900)
+        return (
+            numbers[:2] == [0, 1] or len(numbers) >= 5 or bool(self.category_columns and numbers[0] > 1_900)
+        )
 
     def _has_values(self, row: Row) -> bool:
-        return any(_is_value(row[place]) for place in self.of_values)
+        return any(_is_value(row[place]) for place in self.value_columns)
 
     def _words_among_values(self, row: Row) -> list[str]:
-        cells = (row[place] for place in self.of_values)
-        return [cell for cell in cells if cell and _is_given(cell) and not _is_value(cell)]
+        cells = (row[place] for place in self.value_columns)
+        return [cell for cell in cells if cell and _is_present(cell) and not _is_value(cell)]
 
-    def _familiar_categories(self, place: int) -> int:
+    def _recurring_categories(self, place: int) -> int:
         """How many of a row's categories recur below it. A header's copies, in joined files, don't count."""
         row, below = self.rows[place], self.rows[place + 1 :]
-        if Counter(map(tuple, below))[tuple(row)] < len(below) / 10 or self.of_values:
+        if Counter(map(tuple, below))[tuple(row)] < len(below) / 10 or self.value_columns:
             below = [each for each in below if each != row]
         return sum(
-            row[at] is not None and any(each[at] == row[at] for each in below) for at in self.of_categories
+            row[at] is not None and any(each[at] == row[at] for each in below) for at in self.category_columns
         )
 
 
@@ -164,7 +166,7 @@ def _filled_count(row: Row) -> int:
     return sum(cell is not None for cell in row)
 
 
-def _is_given(cell: str | None) -> bool:
+def _is_present(cell: str | None) -> bool:
     return cell is not None and cell.lower() not in MISSING_AMONG_VALUES
 
 

@@ -16,7 +16,7 @@ from dataworth.storage.order_ids import ORDER_ID, PATTERN
 
 _HEAD_ROWS = 300
 _HEAD_COLUMNS = 200
-_LONGEST_FOOTER = 5
+_MAX_FOOTER_ROWS = 5
 _RULE = re.compile(r":?[-=+]{3,}:?|```\w*")
 _SUMMARY = re.compile(r"(grand )?(total|sum|average|mean|summe|gesamt)s?:?", re.IGNORECASE)
 
@@ -28,10 +28,10 @@ def find_table(grid: Grid, log: ReadLog, *, plain_numbers: bool = True) -> Cells
     sheet.drop_empty_rows()
     header = sheet.take_header()
     sheet.drop_footer()
-    names = sheet.fit_to(header)
+    names = sheet.column_names(header)
     rows = sheet.rows
-    unbroken = rows.size and np.ptp(rows) < rows.size
-    body = frame.slice(int(rows[0]), rows.size) if unbroken else frame[rows]  # A slice copies nothing.
+    is_contiguous = rows.size and np.ptp(rows) < rows.size
+    body = frame.slice(int(rows[0]), rows.size) if is_contiguous else frame[rows]  # A slice copies nothing.
     body = pl.DataFrame([body.to_series(place).alias(name) for place, name in names.items()])
     if order_ids is not None:
         earlier = body.get_column(ORDER_ID, default=None)
@@ -101,13 +101,13 @@ class _Sheet:
                 f"took line {self.lines[rows[place]]:,} as the header, although it is mostly numbers. If it "
                 "is data, give --no-header (header=False in Python).",
             )
-        if head.of_values:
+        if head.value_columns:
             self._drop_copies_of(rows[place])
         return header
 
     def drop_footer(self) -> None:
         usual_width = np.median(self.widths[self.rows]) if self.rows.size else 0
-        for _ in range(min(_LONGEST_FOOTER, self.rows.size - 2)):
+        for _ in range(min(_MAX_FOOTER_ROWS, self.rows.size - 2)):
             last = self.rows[-1]
             first = self.frame.to_series(int(self.filled[last].argmax()))
             label = first[int(last)]
@@ -117,7 +117,7 @@ class _Sheet:
                 return
             self._leave_out(self.rows[-1:], "below the table")
 
-    def fit_to(self, header: list[str | None] | None) -> dict[int, str]:
+    def column_names(self, header: list[str | None] | None) -> dict[int, str]:
         """The name of each column that has a name or a value, by its place."""
         used = np.asarray(self.filled[self.rows].any(axis=0))
         if header is None:

@@ -20,20 +20,20 @@ KEYS = (*(each.name for each in fields(Costs)), "budget")
 _COUNT_KEYS = {"tiers": "from", "packs": "size"}
 _COUNT = re.compile(r"\d{1,16}|\d{1,3}([_, ']\d{3}){1,5}")
 # In quotes, "2.500" may be two and a half thousand.
-_CLEAR_NUMBER = re.compile(r"\d+(\.\d\d?)?|0\.\d+")
+_UNAMBIGUOUS_NUMBER = re.compile(r"\d+(\.\d\d?)?|0\.\d+")
 _WITH_MULTIPLE = re.compile(rf"(\d+(?:\.\d+)?) ?([{''.join(MULTIPLES)}])")
 _PERCENT = re.compile(r"(\d+(?:\.\d+)?) ?%")
 # In much of the world, 100.000 is a hundred thousand.
 MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-_SELDOM_FRACTIONS = ("budget", "predictions", "predictions_per_year", "min_order", "the count")
+_USUALLY_WHOLE = ("budget", "predictions", "predictions_per_year", "min_order", "the count")
 # tomllib's time and memory grow with the square of the points in a key.
-_MOST_BYTES, _MOST_POINTS = 1_000_000, 3_000
+_MAX_BYTES, _MAX_POINTS = 1_000_000, 3_000
 _PLAIN_NUMBERS = (
     "Write numbers with a decimal point, and without quotes, currency signs or commas, as in 12_500.50"
 )
 
 
-class _Written(float):
+class _FloatWithText(float):
     """A number that remembers how it was written."""
 
     def __init__(self, text: str) -> None:
@@ -54,13 +54,13 @@ def read_price_file(path: str | PathLike[str]) -> dict[str, Any]:
 def read_toml(path: str | PathLike[str], log: ReadLog) -> dict[str, Any]:
     """The file's keys and values, which `checked_price` takes."""
     data = read_bytes(path, log)
-    if len(data) > _MOST_BYTES or data.count(b".") > _MOST_POINTS:
+    if len(data) > _MAX_BYTES or data.count(b".") > _MAX_POINTS:
         raise log.refusal(
             "it is far too long for a price file. Write one price on each line, as in per_example = 0.4."
         )
     text = "".join(map(_plain_character, re.sub(r"(?m)^```.*", "", decode(data, log))))
     try:
-        return tomllib.loads(text, parse_float=_Written)
+        return tomllib.loads(text, parse_float=_FloatWithText)
     except (ValueError, RecursionError) as cause:
         raise log.refusal(_syntax_error_message(text, cause)) from None
 
@@ -130,12 +130,12 @@ def checked_price(key: str, value: Any) -> Any:
 def _as_number(key: str, value: Any) -> Any:
     if isinstance(value, str) and (number := _with_multiple(value)) is not None:
         return number
-    if isinstance(value, str) and _CLEAR_NUMBER.fullmatch(value.strip()):
+    if isinstance(value, str) and _UNAMBIGUOUS_NUMBER.fullmatch(value.strip()):
         return float(value)
     if isinstance(value, str):
         raise InputError(f"{key} is the text {quoted(value)}, but must be a number. {_PLAIN_NUMBERS}.")
-    if isinstance(value, _Written):
-        warn_if_thousands(f"In the price file, {key}", value.text, usually_whole=key in _SELDOM_FRACTIONS)
+    if isinstance(value, _FloatWithText):
+        warn_if_thousands(f"In the price file, {key}", value.text, usually_whole=key in _USUALLY_WHOLE)
     return float(value) if isinstance(value, float) else value
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from dataworth.readers.grid import Cells
 
-_MOST_CLASSES_OF_NUMBERS = 20
+_MAX_CLASSES_OF_NUMBERS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +73,7 @@ class Table:
     def _target(self, name: str) -> str:
         labels = self.frame[name].drop_nulls().alias("label")
         counts = labels.value_counts().sort("count", "label", descending=[True, False]).rows()
-        if labels.dtype.is_numeric() and len(counts) > _MOST_CLASSES_OF_NUMBERS:
+        if labels.dtype.is_numeric() and len(counts) > _MAX_CLASSES_OF_NUMBERS:
             return (
                 f"{_printable(name)}, with {len(counts):,} values from {labels.min():g} to {labels.max():g}"  # type: ignore[str-bytes-safe]
             )

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import click
 
 from dataworth import analyses
-from dataworth.analyses.analysis import Analysis, Curves
+from dataworth.analyses.analysis import Analysis
 from dataworth.api.forecast import forecast_function
 from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.groups import flag_group
@@ -18,6 +18,7 @@ from dataworth.cli.options.source import SourceFlags
 from dataworth.cli.options.types import AMOUNT, SHARE, Count, list_option
 from dataworth.cli.output import warn_of
 from dataworth.forecasting.runtime import RUNTIME_KINDS, RuntimeKind
+from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError, unknown_name
 from dataworth.replays.compare import distinct_schedules
 
@@ -161,7 +162,7 @@ def _flag(setting: str) -> str:
     return "--schedule" if setting == "schedules" else f"--{setting.replace('_', '-')}"
 
 
-def _curves(source: SourceFlags, beside: tuple[str, ...]) -> Curves:
+def _curves(source: SourceFlags, beside: tuple[str, ...]) -> list[Curve] | dict[str, Curve]:
     """If there are several curves, those from files are named after their files."""
     paths = [*filter(None, [source.curve.path]), *beside]
     others = [source.read_curve(path) for path in beside]

@@ -72,7 +72,7 @@ def command(
       dataworth compare --curve curve.csv --schedule 'geometric(ratio=3)' --schedule projective --csv
     """
     schedules = schedules or SCHEDULES
-    distinct_schedules(schedules)  # A mistake shows before any training.
+    distinct_schedules(schedules)  # Check the names before any training.
     if len(source.measuring.learner) > 1:
         raise InputError("Schedules are compared on one learner's curve. Give --learner once.")
     outputs.check(source.files)
@@ -94,6 +94,6 @@ def command(
 
 
 def _chooses_protocol(flags: MeasureFlags) -> bool:
-    """Whether any flag settles what a protocol otherwise would."""
+    """Whether any flag sets the protocol, the sizes or the splits."""
     choices = (flags.protocol, flags.train_sizes, flags.folds, flags.test_size, flags.test, flags.time)
     return any(each is not None for each in choices)

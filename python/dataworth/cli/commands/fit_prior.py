@@ -6,7 +6,7 @@ from dataworth.api.fit_prior import fit_prior
 from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.files import CurveFlags
 from dataworth.cli.options.groups import flag_group
-from dataworth.cli.options.outputs import check_inputs_are_spared, json_option
+from dataworth.cli.options.outputs import check_is_not_an_input, json_option
 from dataworth.cli.options.types import Count
 from dataworth.cli.output import print_json, show, tell
 from dataworth.storage.atomic import check_writable
@@ -43,7 +43,7 @@ def command(
       dataworth fit-prior curves/*.csv -o ours.npz
     """
     paths = [*files, *filter(None, [reading.path])]
-    check_inputs_are_spared(output, paths)
+    check_is_not_an_input(output, paths)
     check_writable(output)
     prior = fit_prior({path: reading.read(path, metric, unit=None) for path in paths}, random_state=seed)
     prior.save(output)

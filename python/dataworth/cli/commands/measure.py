@@ -11,7 +11,7 @@ import click
 from dataworth.cli.help import CommandWithHeadings
 from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.measuring import MeasureFlags
-from dataworth.cli.options.outputs import check_inputs_are_spared, plot_option, write_plot
+from dataworth.cli.options.outputs import check_is_not_an_input, plot_option, write_plot
 from dataworth.cli.output import tell, warn_of
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
@@ -49,7 +49,7 @@ def command(data: str, output: str | None, plot: str | None, measuring: MeasureF
         raise InputError("Each learner's curve is saved in its own file. Give -o curve.csv to name them.")
     if output:
         check_writable(output)
-        check_inputs_are_spared(output, [data, *measuring.files])
+        check_is_not_an_input(output, [data, *measuring.files])
     with _kept_fits_file(output, measuring.keep_fits) as kept:
         curves = replace(measuring, keep_fits=kept).measure(data, suggest_curve=False)
         warn_of(dict.fromkeys(notice for curve in curves for notice in curve.warnings))

@@ -27,7 +27,7 @@ from dataworth.model.protocols import Goal
 from dataworth.model.wording import key_text
 from dataworth.report.text.decisions import forecasts_text
 
-_MOST_ROWS_AT_ONCE = 2**17
+_MAX_ROWS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class ManyForecasts:
     ) -> None:
         check_output(output, [source.curve.path])
         rows_each, panels = len(self.at or self.multiples), {}
-        most = min(CURVES_AT_ONCE, max(_MOST_ROWS_AT_ONCE // rows_each, 1))
+        most = min(CURVES_AT_ONCE, max(_MAX_ROWS_AT_ONCE // rows_each, 1))
 
         def frames() -> Iterator[pl.DataFrame]:
             for curves in source.stream(by, most) if plot is None else [source.read(by)]:

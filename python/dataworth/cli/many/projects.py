@@ -17,16 +17,16 @@ from dataworth.model.costs import Costs, with_changes
 from dataworth.model.curves import Curves
 from dataworth.model.errors import InputError
 from dataworth.model.wording import counted, key_text, listed
-from dataworth.readers.curves.keys import key_looks
+from dataworth.readers.curves.keys import normalised_keys
 from dataworth.readers.log import quoted
 from dataworth.readers.prices import read_price_file
 from dataworth.readers.table import is_missing_column, load_table
 
 LIMITS = ("owned", "available", "budget")
-_OF_A_PRICE_LIST = ("min_order", "min_charge", "prices")
+_PRICE_LIST_COLUMNS = ("min_order", "min_charge", "prices")
 _COUNTS = ("owned", "available", "min_order")
-_HEADINGS = HEADINGS | {name: name for name in (*LIMITS, *_OF_A_PRICE_LIST)}
-_OF_TIME = {"per_cpu_second", "per_gpu_hour"}
+_HEADINGS = HEADINGS | {name: name for name in (*LIMITS, *_PRICE_LIST_COLUMNS)}
+_TIME_PRICES = {"per_cpu_second", "per_gpu_hour"}
 _SUPPLIER = {"per_example", "tiers", "tiering", "packs"}
 
 
@@ -48,7 +48,7 @@ class ProjectTable:
 
     @property
     def has_price_lists(self) -> bool:
-        return bool(self._price_files) or any(name in self._amounts for name in _OF_A_PRICE_LIST)
+        return bool(self._price_files) or any(name in self._amounts for name in _PRICE_LIST_COLUMNS)
 
     def completed(self, name: str, flagged: Any, curves: Curves) -> Floats:
         """A column in the order of the curves. Empty cells take the flag's value."""
@@ -62,7 +62,7 @@ class ProjectTable:
 
     def prices(self, curves: Curves, flagged: dict[str, Any]) -> dict[str, Floats]:
         """The columns of plain prices."""
-        free = ["per_order"] + ([] if flagged.keys() & _OF_TIME else list(_OF_TIME))
+        free = ["per_order"] + ([] if flagged.keys() & _TIME_PRICES else list(_TIME_PRICES))
         defaults = dict.fromkeys(free, 0) | flagged
         return {
             name: self.completed(name, defaults.get(name), curves)
@@ -94,7 +94,7 @@ class ProjectTable:
         amounts = {name: each for name, each in self._amounts.items() if name not in LIMITS}
 
         @cache
-        def made(file: str | None, cells: tuple[tuple[str, float], ...], is_money: bool) -> Costs:
+        def build(file: str | None, cells: tuple[tuple[str, float], ...], is_money: bool) -> Costs:
             own = self._price_files[file] if file else {}
             kept = {
                 name: each
@@ -111,7 +111,7 @@ class ProjectTable:
                 (name, float(each[row])) for name, each in amounts.items() if not np.isnan(each[row])
             )
             try:
-                costs[key] = made(self._files[row] if self._files else None, cells, money)
+                costs[key] = build(self._files[row] if self._files else None, cells, money)
             except InputError as refusal:
                 raise (
                     refusal if self._path is None else InputError(f"For {key_text(key)}: {refusal}")
@@ -148,7 +148,7 @@ class ProjectTable:
                 f"{table.source} has no prices. It needs a column with one of these names: "
                 f"{', '.join(_HEADINGS)}."
             )
-        # A spreadsheet's #N/A reads as empty, and must not pass unseen.
+        # Report empty cells, because a spreadsheet's #N/A is read as empty too.
         read = (
             f"{name} ({counted(each.null_count(), 'empty cells')})" if each.has_nulls() else name
             for name, each in found.items()
@@ -179,11 +179,11 @@ class ProjectTable:
             return np.zeros(len(curves), np.int64)
         wanted = curves.key_frame()
         if self._lookup is None:
-            self._lookup = _looks(self._keys, wanted).with_row_index("row")
+            self._lookup = _join_keys(self._keys, wanted).with_row_index("row")
             if (twice := self._lookup["key"].is_duplicated()).any():
                 key = key_text(self._keys.row(twice.arg_true()[0]))
                 raise InputError(f"{self._source} has several rows for {key}. Keep one.")
-        joined = _looks(wanted, wanted).join(self._lookup, on="key", how="left", maintain_order="left")
+        joined = _join_keys(wanted, wanted).join(self._lookup, on="key", how="left", maintain_order="left")
         if (rows := joined["row"]).has_nulls():
             key = key_text(curves.key_at(rows.is_null().arg_true()[0]))
             raise InputError(
@@ -192,7 +192,7 @@ class ProjectTable:
         return rows.to_numpy().astype(np.int64)
 
 
-def _looks(keys: pl.DataFrame, like: pl.DataFrame) -> pl.DataFrame:
+def _join_keys(keys: pl.DataFrame, like: pl.DataFrame) -> pl.DataFrame:
     """Returns one text to match for each row of keys. A column is read as numbers if it is in `like`."""
     texts = []
     for place, (column, kind) in enumerate(zip(keys, like.dtypes, strict=True)):
@@ -200,4 +200,4 @@ def _looks(keys: pl.DataFrame, like: pl.DataFrame) -> pl.DataFrame:
         if kind.is_numeric():
             text = text.cast(kind, strict=False).cast(pl.String).fill_null(text.str.strip_suffix(".0"))
         texts.append(text)
-    return key_looks(pl.DataFrame(texts)).select(key=pl.concat_str(pl.all(), separator="\0"))
+    return normalised_keys(pl.DataFrame(texts)).select(key=pl.concat_str(pl.all(), separator="\0"))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from dataworth.cli.options.outputs import check_inputs_are_spared, write_plot
+from dataworth.cli.options.outputs import check_is_not_an_input, write_plot
 from dataworth.cli.output import show, tell
 from dataworth.forecasting.many import Forecasts
 from dataworth.model.errors import InputError
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # This many curves, with their forecasts, take some tens of megabytes.
 CURVES_AT_ONCE = 2**13
-_MOST_PLOTTED = 12
+_MAX_PLOTTED = 12
 _NOT_ASCII = re.compile(r"[^\x00-\x7e]+")
 
 
@@ -78,7 +78,7 @@ class Tally:
 def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
     if output is not None:
         check_export(output)
-        check_inputs_are_spared(output, inputs)
+        check_is_not_an_input(output, inputs)
 
 
 def write_rows(
@@ -121,9 +121,9 @@ def _escaped(found: re.Match[str]) -> str:
 
 
 def check_plotted(count: int) -> None:
-    if count > _MOST_PLOTTED:
+    if count > _MAX_PLOTTED:
         raise InputError(
-            f"--plot draws up to {_MOST_PLOTTED} curves, but there are {count:,}. Choose some with --where."
+            f"--plot draws up to {_MAX_PLOTTED} curves, but there are {count:,}. Choose some with --where."
         )
 
 

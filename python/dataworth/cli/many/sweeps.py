@@ -34,7 +34,7 @@ _ALTERNATIVES = {
 
 @dataclass(kw_only=True)
 class SweepRows:
-    """`flagged` has the arguments of `Costs` in the first scenario, and `options` more for `sweep`."""
+    """`flagged` has the arguments of `Costs` in the first scenario, and `options` other ones of `sweep`."""
 
     grid: ScenarioGrid
     flagged: dict[str, Any]

@@ -16,7 +16,7 @@ EXIT_CODES = {"not-confident": 3, "buy": 4}
 _ASKED, _MET = "dataworth.fail_if", "dataworth.fail_if_met"
 
 
-class Advises(Protocol):
+class HasAdvice(Protocol):
     """A plan, or a result with an array of each, such as a sweep."""
 
     @property
@@ -54,7 +54,7 @@ def is_asked(condition: str) -> bool:
     return condition in click.get_current_context().meta.get(_ASKED, ())
 
 
-def note_advice(advice: Advises) -> None:
+def note_advice(advice: HasAdvice) -> None:
     """Records the conditions that are met. `confident` is read only if needed, as it can be slow."""
     met = click.get_current_context().meta.setdefault(_MET, set())
     if is_asked("not-confident") and not np.all(advice.confident):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # These load all of campaigns and replays, which most command
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
-def check_inputs_are_spared(output: str, inputs: Iterable[str | None]) -> None:
+def check_is_not_an_input(output: str, inputs: Iterable[str | None]) -> None:
     """Refuses an -o that names a file which the command reads."""
     target = Path(output).expanduser()
     for name in filter(None, inputs):
@@ -130,7 +130,7 @@ class OutputFlags:
             raise InputError("--json and --csv cannot be used together. Leave out one of them.")
         if self.output is not None:
             check_export(self.output)
-            check_inputs_are_spared(self.output, inputs)
+            check_is_not_an_input(self.output, inputs)
 
     def write(self, result: "Analysis | Comparison") -> None:
         from dataworth.storage.export import csv_text, export_frame

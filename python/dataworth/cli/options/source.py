@@ -54,7 +54,7 @@ class SourceFlags:
 
 
 def check_flags_fit_source(*, from_curve: bool) -> None:
-    """Refuses a flag that would be ignored, as --where would be on a table, or --fp-cost on a curve."""
+    """Refuses a flag that would be ignored, such as --size-column on a table, or --fp-cost on a curve."""
     training, reading = flag_names(MeasureFlags), flag_names(CurveFlags)
     if from_curve:
         ignored, purpose = training - reading - _ALLOWED_WITH_CURVE, "training on a table. With --curve"

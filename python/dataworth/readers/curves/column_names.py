@@ -16,11 +16,11 @@ def _set(text: str) -> frozenset[str]:
 
 _TRAINING = _set("train training tr fit")
 _HELD_OUT = _set("test testing val valid validation eval evaluation dev holdout")
-_AMOUNTS = _set(
+_SIZE_WORDS = _set(
     "n size sample example row instance record observation obs point label image document sentence anchor "
     "ntrain trainsize nsample nrow samplesize"
 )
-_AROUND_AMOUNTS = _set("num number no nb of count set data dataset subset abs labeled labelled total used")
+_SIZE_QUALIFIERS = _set("num number no nb of count set data dataset subset abs labeled labelled total used")
 _SIZE_UNITS = {
     _set("token"): "tokens",
     _set("word"): "words",
@@ -82,7 +82,7 @@ class Quantity:
     metric: str
     is_score: bool = False
     # "error" and "score" fit any metric, so an option may name another.
-    is_vague: bool = False
+    is_generic: bool = False
 
     @property
     def is_fraction(self) -> bool:
@@ -118,9 +118,9 @@ _QUANTITIES = {
     r"rouge\w*": Quantity("1-rouge", is_score=True),
     **{name: Quantity(f"1-{name}", is_score=True) for name in _OTHER_SCORES.split()},
     **{name: Quantity(name) for name in _OTHER_LOSSES.split()},
-    r"err(or)?": Quantity("error", is_vague=True),
-    r"loss(es|e)?": Quantity("loss", is_vague=True),
-    r"score": Quantity("error", is_score=True, is_vague=True),
+    r"err(or)?": Quantity("error", is_generic=True),
+    r"loss(es|e)?": Quantity("loss", is_generic=True),
+    r"score": Quantity("error", is_score=True, is_generic=True),
 }
 
 
@@ -137,13 +137,13 @@ def phrase(name: str) -> str:
 
 
 def quantity(name: str) -> Quantity | None:
-    """What a name says that its values are; None for a spread, a parameter, or a name that says nothing."""
+    """The quantity that a name refers to. None for a spread, a parameter or an unknown name."""
     if not _SPREADS.isdisjoint(words(name)) or is_parameter(name):
         return None
     text = phrase(name).replace("accuracie", "accuracy")
     found = next((each for form, each in _QUANTITIES.items() if re.search(rf"\b({form})\b", text)), None)
     if found and found.is_score and re.search(r"\bloss", text):  # As in dice_loss.
-        return Quantity("loss", is_vague=True)
+        return Quantity("loss", is_generic=True)
     return replace(found, is_score=not found.is_score) if found and _is_complement(name) else found
 
 
@@ -155,7 +155,7 @@ def _is_complement(name: str) -> bool:
 
 
 def named_metric(metric: str) -> Quantity:
-    """What an option says. It may name a score, as "accuracy" does."""
+    """The quantity for the `metric` option, which may name a score such as "accuracy"."""
     found = quantity(metric) if isinstance(metric, str) else None
     return found if found and found.is_score else Quantity(loss_name(metric))
 
@@ -169,13 +169,15 @@ def is_plain_result(name: str) -> bool:
 
 def role(name: str) -> Role | None:
     """What a column that is neither the size nor the result says about a run."""
-    said = set(words(name))
+    name_words = set(words(name))
     if quantity(name) or name.startswith("metrics.") or is_eval_rows(name) or seconds_in_unit(name):
         return "outcome"
     found = next((each for each, form in _ROLES.items() if re.search(form, phrase(name))), None)
     if is_parameter(name) and found in (None, "progress"):
         return "setting"
-    return found or ("outcome" if said & _set("std sd stderr ci time runtime mean best final") else None)
+    return found or (
+        "outcome" if name_words & _set("std sd stderr ci time runtime mean best final") else None
+    )
 
 
 def is_parameter(name: str) -> bool:
@@ -192,14 +194,14 @@ def is_held_out(name: str) -> bool:
 
 def size_columns(names: list[str]) -> list[str]:
     """The names that best fit the training size. A total is better than a share or a count per class."""
-    totals = [name for name in names if _is_amount(set(words(name)), _TRAINING) and "%" not in name]
+    totals = [name for name in names if _names_a_count(set(words(name)), _TRAINING) and "%" not in name]
     found = totals or list(filter(is_relative_size, names)) or list(filter(size_unit, names))
     return [name for name in found if name == "n"] or list(filter(is_of_training, found)) or found
 
 
 def size_unit(name: str) -> str | None:
     """What a column of sizes counts, if its name gives a unit other than examples."""
-    return _SIZE_UNITS.get(frozenset(words(name)) - _AROUND_AMOUNTS - _TRAINING - {"n", "size", "in"})
+    return _SIZE_UNITS.get(frozenset(words(name)) - _SIZE_QUALIFIERS - _TRAINING - {"n", "size", "in"})
 
 
 def is_per_class(name: str) -> bool:
@@ -210,7 +212,7 @@ def is_relative_size(name: str) -> bool:
     """Whether a column counts the training examples of one class, or gives their share of a whole."""
     rest = set(_PER_CLASS.sub("", phrase(name)).split())
     is_relative = is_per_class(name) or bool(rest & _SHARES) or "%" in name
-    return is_relative and rest <= _AMOUNTS | _AROUND_AMOUNTS | _TRAINING | _SHARES | {"k", "class"}
+    return is_relative and rest <= _SIZE_WORDS | _SIZE_QUALIFIERS | _TRAINING | _SHARES | {"k", "class"}
 
 
 def is_share(name: str) -> bool:
@@ -223,14 +225,14 @@ def is_class_count(name: str) -> bool:
 
 
 def is_eval_rows(name: str) -> bool:
-    return is_held_out(name) and _is_amount(set(words(name)), _HELD_OUT)
+    return is_held_out(name) and _names_a_count(set(words(name)), _HELD_OUT)
 
 
 def seconds_in_unit(name: str) -> float | None:
     """For a column of training times, the seconds in its unit. A time with no unit is in seconds."""
-    said = set(words(name))
-    units = said & SECONDS_IN.keys()
-    rest = said - units - {"mean", "avg", "total", "in", "wall", "clock"}
+    name_words = set(words(name))
+    units = name_words & SECONDS_IN.keys()
+    rest = name_words - units - {"mean", "avg", "total", "in", "wall", "clock"}
     if len(units) > 1 or not rest <= _TIMES | _TRAINING | {"cpu", "gpu"}:
         return None
     if units:
@@ -252,7 +254,7 @@ def is_in_percent(name: str) -> bool:
 
 
 def without_fold(name: str) -> str:
-    """The same for the columns of one result on several folds or seeds, as acc_seed0 and acc_seed1 are."""
+    """The name with # for its fold or seed, so that acc_seed0 and acc_seed1 become equal."""
     text = re.sub(rf"\b({'|'.join(sorted(_REPEATS | _RUNS))}) ?\d+\b", "#", phrase(name))
     # The number in recall@5, top_5 or rouge_2 belongs to the metric.
     if "@" in name or re.search(r"\b(top|at|class|rouge|bleu|ndcg|m?ap\d*)( \d+)+$", text):
@@ -260,6 +262,6 @@ def without_fold(name: str) -> str:
     return re.sub(r" \d+$", "#", text)
 
 
-def _is_amount(said: set[str], roles: frozenset[str]) -> bool:
-    counts = said & _AMOUNTS or (said & {"num", "count"} and said & roles)
-    return bool(counts) and said != {"label"} and said <= _AMOUNTS | _AROUND_AMOUNTS | roles
+def _names_a_count(name_words: set[str], roles: frozenset[str]) -> bool:
+    counts = name_words & _SIZE_WORDS or (name_words & {"num", "count"} and name_words & roles)
+    return bool(counts) and name_words != {"label"} and name_words <= _SIZE_WORDS | _SIZE_QUALIFIERS | roles

@@ -19,7 +19,7 @@ _BY_DIRECTION = (
 
 
 @dataclass(frozen=True)
-class Measure:
+class ResultColumns:
     """The columns, one or one for each fold or seed, that hold the loss or score."""
 
     columns: list[str]
@@ -27,7 +27,7 @@ class Measure:
     train_column: str | None
     direction_given: bool
     # Neither a name nor an option says whether higher is better, as in columns named seed_0 and seed_1.
-    is_nameless: bool = False
+    is_unnamed: bool = False
 
 
 def size_column(names: list[str], options: CurveOptions, log: ReadLog) -> str:
@@ -37,7 +37,7 @@ def size_column(names: list[str], options: CurveOptions, log: ReadLog) -> str:
     if len(found) == 1:
         return found[0]
     if not found and len(names) == 2:
-        named = [find_column(names, each) for each in _named_measures(options)]
+        named = [find_column(names, each) for each in _given_results(options)]
         if len(others := [name for name in names if name not in named]) == 1:
             return others[0]
     problem = (
@@ -47,7 +47,7 @@ def size_column(names: list[str], options: CurveOptions, log: ReadLog) -> str:
     )
     also = (
         ""
-        if any(map(column_names.quantity, names)) or _named_measures(options)
+        if any(map(column_names.quantity, names)) or _given_results(options)
         else f" Name the result with {_BY_DIRECTION}."
     )
     raise log.refusal(
@@ -63,38 +63,40 @@ def only_column(names: list[str], exact: str, fits: Callable[[str], bool]) -> st
 
 def result_column(
     names: list[str], size: str, options: CurveOptions, asked: Quantity | None, log: ReadLog
-) -> Measure:
+) -> ResultColumns:
     """`asked` is the option's metric, or else the one that a column of the file names."""
     others = [name for name in names if name != size]
-    if named := _named_measures(options):
+    if named := _given_results(options):
         is_score = options.get("score_column") is not None
         if is_score and options.get("error_column") is not None:
             raise log.refusal(f"give {_BY_DIRECTION}, and not both.")
         columns = list(dict.fromkeys(find_column(names, each) for each in named))
-        said = _directed(columns, others, is_score, log)
+        by_name = _quantity_of_given(columns, others, is_score, log)
     elif any(map(column_names.quantity, others)):
-        columns = _found_measure(others, asked, log)
-        said = column_names.quantity(columns[0]) or Quantity("error", is_vague=True)
+        columns = _detected_result(others, asked, log)
+        by_name = column_names.quantity(columns[0]) or Quantity("error", is_generic=True)
     else:
-        columns = _nameless_measure(others, asked, log)
-        return Measure(columns, asked or Quantity("error", is_vague=True), None, True, is_nameless=not asked)
+        columns = _unnamed_result(others, asked, log)
+        return ResultColumns(
+            columns, asked or Quantity("error", is_generic=True), None, True, is_unnamed=not asked
+        )
     if asked is not None and not named:
-        said = _as_asked(said, asked, columns[0], "metric" in options, log)
+        by_name = _quantity_for_metric(by_name, asked, columns[0], "metric" in options, log)
     trained = [name for name in names if column_names.is_of_training(name) and name not in columns]
     trained = [
         name
         for name in trained
         if column_names.quantity(name) == column_names.quantity(columns[0]) is not None
     ]
-    return Measure(
+    return ResultColumns(
         columns,
-        said if asked is None else Quantity(asked.metric, said.is_score),
+        by_name if asked is None else Quantity(asked.metric, by_name.is_score),
         trained[0] if len(trained) == len(columns) == 1 else None,
         direction_given=bool(named) or asked is not None,
     )
 
 
-def _named_measures(options: CurveOptions) -> list[Any]:
+def _given_results(options: CurveOptions) -> list[Any]:
     given = (options.get("error_column"), options.get("score_column"))
     return [
         name
@@ -104,7 +106,7 @@ def _named_measures(options: CurveOptions) -> list[Any]:
     ]
 
 
-def _directed(columns: list[str], names: list[str], is_score: bool, log: ReadLog) -> Quantity:
+def _quantity_of_given(columns: list[str], names: list[str], is_score: bool, log: ReadLog) -> Quantity:
     """What the columns that an option names measure. Several must be repeats of one result."""
     if len({(column_names.quantity(name), column_names.is_of_training(name)) for name in columns}) > 1:
         raise log.refusal(
@@ -117,26 +119,30 @@ def _directed(columns: list[str], names: list[str], is_score: bool, log: ReadLog
             f"used {listed(map(quoted, columns))}, and not {listed(map(quoted, left))}. To use them all, "
             "repeat the flag for each (give a list in Python).",
         )
-    said = column_names.quantity(columns[0])
-    return said if said and said.is_score == is_score else Quantity("error", is_score, is_vague=True)
+    by_name = column_names.quantity(columns[0])
+    return (
+        by_name if by_name and by_name.is_score == is_score else Quantity("error", is_score, is_generic=True)
+    )
 
 
-def _as_asked(said: Quantity, asked: Quantity, column: str, by_option: bool, log: ReadLog) -> Quantity:
+def _quantity_for_metric(
+    by_name: Quantity, asked: Quantity, column: str, by_option: bool, log: ReadLog
+) -> Quantity:
     """The column's quantity, given the metric's name. A column called `score` may well hold an RMSE."""
-    if said.is_vague:
+    if by_name.is_generic:
         is_loss = not asked.is_score and not (by_option and (asked.is_fraction or asked.metric[:2] == "1-"))
-        return asked if is_loss or (asked.is_score and not by_option) else said
-    if asked.metric != said.metric and not (
-        said.metric in column_names.EDIT_RATES and asked.metric == "error"
+        return asked if is_loss or (asked.is_score and not by_option) else by_name
+    if asked.metric != by_name.metric and not (
+        by_name.metric in column_names.EDIT_RATES and asked.metric == "error"
     ):
         raise log.refusal(
-            f"the metric is {asked.metric!r}, but column {quoted(column)} gives {said.metric!r}. "
+            f"the metric is {asked.metric!r}, but column {quoted(column)} gives {by_name.metric!r}. "
             f"Leave out {option('metric')}, or name the column with {_BY_DIRECTION}."
         )
-    return said
+    return by_name
 
 
-def _nameless_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> list[str]:
+def _unnamed_result(names: list[str], asked: Quantity | None, log: ReadLog) -> list[str]:
     """Finds results that name no metric: a column for each seed, or one that is just called `mean`."""
     for form in ("(test |val )?#", "mean|result" + ("|value|metric value" if asked else "")):
         if found := [name for name in names if re.fullmatch(form, column_names.without_fold(name))]:
@@ -149,7 +155,7 @@ def _nameless_measure(names: list[str], asked: Quantity | None, log: ReadLog) ->
     )
 
 
-def _found_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> list[str]:
+def _detected_result(names: list[str], asked: Quantity | None, log: ReadLog) -> list[str]:
     found = {name: each for name in names if (each := column_names.quantity(name))}
     held_out = [name for name in found if not column_names.is_of_training(name)]
     if not held_out:
@@ -159,7 +165,7 @@ def _found_measure(names: list[str], asked: Quantity | None, log: ReadLog) -> li
         )
     best = held_out
     for is_preferred in (
-        lambda name: asked is not None and found[name].metric == asked.metric and not found[name].is_vague,
+        lambda name: asked is not None and found[name].metric == asked.metric and not found[name].is_generic,
         lambda name: name == "error",
         column_names.is_held_out,
         lambda name: found[name].metric == "error" and found[name] != Quantity("error", True, True),

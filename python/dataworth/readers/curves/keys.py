@@ -5,7 +5,7 @@ import polars as pl
 from dataworth.readers.grid import folded
 
 
-def key_looks(keys: pl.DataFrame) -> pl.DataFrame:
+def normalised_keys(keys: pl.DataFrame) -> pl.DataFrame:
     """Normalises keys as `where` does, so that Forest and forest are equal."""
     return pl.DataFrame(
         each if each.dtype.is_numeric() else _folded(each.cast(pl.String).fill_null("")) for each in keys

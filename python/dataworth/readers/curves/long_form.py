@@ -12,7 +12,7 @@ from dataworth.readers.grid import Cells, distinct_names
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 
-_LEAST_SIZES = 3
+_MIN_SIZES = 3
 _SIZE = rf"\d[\d.,]*[{''.join(MULTIPLES)}%]?|\b(?i:all|full)"
 # A size alone or with a word, as in n=200, acc@200 and 200 shots.
 _SIZE_NAME = re.compile(rf"(\D*?)[ _=@:-]*({_SIZE})(?:[ _-]+(\D+))?")
@@ -23,7 +23,7 @@ def with_size_column(cells: Cells, log: ReadLog) -> Cells:
         named = cells.frame.select(cells.row_labels.cast(pl.String).alias("row"), pl.exclude("row"))
         cells = replace(cells, frame=named, row_labels=None)  # They may name the models.
     names = cells.frame.columns
-    is_across = sum(bool(re.fullmatch(_SIZE, name)) for name in names[1:]) == len(names) - 1 >= _LEAST_SIZES
+    is_across = sum(bool(re.fullmatch(_SIZE, name)) for name in names[1:]) == len(names) - 1 >= _MIN_SIZES
     if column_names.size_columns(names) and not is_across:
         return cells
     cells, labels = cells.as_text(), cells.row_labels
@@ -67,7 +67,7 @@ def _warn_of_other_sizes(frame: pl.DataFrame, log: ReadLog) -> None:
 def _are_sizes(texts: list[str | None]) -> bool:
     """Whether these are three or more numbers that do not simply count rows or columns."""
     counts = [text for text in texts if (text or "").lower() not in ("all", "full")]
-    if len(counts) < _LEAST_SIZES or not all(re.fullmatch(_SIZE, each or "") for each in counts):
+    if len(counts) < _MIN_SIZES or not all(re.fullmatch(_SIZE, each or "") for each in counts):
         return False
     whole = sorted(int(each) for each in counts if each and each.isdecimal() and len(each) < 19)
     return len(whole) < len(counts) or whole[-1] - whole[0] > 2 * len(whole)

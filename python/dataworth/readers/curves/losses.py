@@ -50,25 +50,27 @@ def trends(curves: Groups, n: Floats, values: Floats) -> Ints:
 class Results:
     """One column's values, with the size of each. Those that had a percent sign are already fractions."""
 
-    def __init__(self, name: str, n: Floats, values: Floats, signed: Bools, log: ReadLog) -> None:
-        self.name, self.n, self.values, self.signed, self.log = quoted(name), n, values, signed, log
+    def __init__(self, name: str, n: Floats, values: Floats, has_percent: Bools, log: ReadLog) -> None:
+        self.name, self.n, self.values, self.has_percent, self.log = quoted(name), n, values, has_percent, log
 
     def in_percent(self, quantity: Quantity, *, named_so: bool) -> bool:
         """Whether the values without a sign are percentages."""
-        bare = self.values[~self.signed]
+        bare = self.values[~self.has_percent]
         if bare.size and quantity.metric in EDIT_RATES:
-            return bool(named_so or self.signed.any() or bare.min() > 1 or bare.max() > HIGHEST_EDIT_RATE)
-        if not bare.size or not (quantity.is_fraction or self.signed.any()):
+            return bool(
+                named_so or self.has_percent.any() or bare.min() > 1 or bare.max() > HIGHEST_EDIT_RATE
+            )
+        if not bare.size or not (quantity.is_fraction or self.has_percent.any()):
             return False
-        if bare.max() > 100 or (self.signed.any() and not quantity.is_fraction):
+        if bare.max() > 100 or (self.has_percent.any() and not quantity.is_fraction):
             raise self.log.refusal(
                 f"column {self.name} contains {bare.max():g}, so its values cannot all be rates. If it is "
                 f"another kind of loss, name it with {option('metric')}, as in --metric mse."
             )
-        if self.signed.any():
+        if self.has_percent.any():
             if ((bare > 0) & (bare <= 1)).any():
                 raise self._mixed_units_error(
-                    f"{100 * self.values[self.signed][0]:g}%", bare[(bare > 0) & (bare <= 1)][0]
+                    f"{100 * self.values[self.has_percent][0]:g}%", bare[(bare > 0) & (bare <= 1)][0]
                 )
             return True
         if bare.max() <= 1:
@@ -83,7 +85,7 @@ class Results:
             bare, quantity
         ):
             raise self._mixed_units_error(f"{bare.max():g}", bare[small][0])
-        if quantity.is_vague and not named_so:
+        if quantity.is_generic and not named_so:
             self.log.warn(
                 "assumed-percent",
                 f"took column {self.name} to be in percent, since it reaches {bare.max():g}. If it is not a "
@@ -101,7 +103,7 @@ class Results:
             raise self.log.refusal(f"it is unclear whether lower or higher results are better. {fix}")
         taken = "accuracies, since they rise" if trend > 0 else "error rates, since they fall"
         self.log.warn("assumed-metric", f"took the results to be {taken} as the size grows. {fix}")
-        return Quantity("error", is_score=trend > 0, is_vague=True)
+        return Quantity("error", is_score=trend > 0, is_generic=True)
 
     def check_rises(self) -> None:
         """Some tools call a loss a score. A score that falls as the size grows is probably a loss."""

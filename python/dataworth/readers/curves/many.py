@@ -14,9 +14,9 @@ from dataworth.model.curve import PER_FIT, Curve
 from dataworth.model.curves import Curves
 from dataworth.model.errors import Argument, InputError
 from dataworth.model.notice import Notice
-from dataworth.readers.curves.alike import AlikeCurves, Columns
+from dataworth.readers.curves.bulk import BulkReader, FlatCurves
 from dataworth.readers.curves.groups import Groups
-from dataworth.readers.curves.keys import key_looks, typed_keys
+from dataworth.readers.curves.keys import normalised_keys, typed_keys
 from dataworth.readers.curves.parquet_blocks import parquet_blocks
 from dataworth.readers.curves.read import Reading, curve_of, run_table
 from dataworth.readers.curves.runs import finished_runs
@@ -35,12 +35,12 @@ _MORE = " There are more cases like this in other curves."
 
 @dataclass(frozen=True)
 class _Block:
-    """Some whole curves. `fits` is sorted by curve, and `lengths` has the number of fits of each."""
+    """Some complete curves. `fits` is sorted by curve, and `lengths` has the number of fits of each."""
 
     keys: pl.DataFrame
     lengths: Ints
     fits: dict[str, NDArray[Any]]
-    wholes: dict[str, NDArray[Any]]
+    per_curve: dict[str, NDArray[Any]]
 
 
 class CurveTable:
@@ -82,12 +82,12 @@ class CurveTable:
         where = dict(self._options.get("where") or {}) | dict.fromkeys(names)
         parts = list(self._parts(cells, curves, keys, self._options | {"where": where}))
 
-        wholes = {name: np.full(curves.count, np.nan) for name in _NUMBERS}
-        wholes |= {name: np.full(curves.count, each, object) for name, each in _OTHERS.items()}
+        per_curve = {name: np.full(curves.count, np.nan) for name in _NUMBERS}
+        per_curve |= {name: np.full(curves.count, each, object) for name, each in _OTHERS.items()}
         for part in parts:
-            for name, values in part.wholes.items():
-                wholes[name][part.curves] = values
-        self._reject_odd_styles(wholes)
+            for name, values in part.per_curve.items():
+                per_curve[name][part.curves] = values
+        self._reject_inconsistent_styles(per_curve)
         curve_of_fit = np.concatenate([part.curve_of_fit for part in parts])
         order = np.argsort(curve_of_fit, kind="stable")
         fits = _joined([part.fits for part in parts], [part.curve_of_fit.size for part in parts])
@@ -95,18 +95,18 @@ class CurveTable:
             keys if has_types else typed_keys(keys),
             np.bincount(curve_of_fit, minlength=curves.count),
             {name: values[order] for name, values in fits.items()},
-            wholes,
+            per_curve,
         )
 
     def _parts(
         self, cells: Cells, curves: Groups, keys: pl.DataFrame, options: CurveOptions
-    ) -> Iterator[Columns]:
-        """Reads one curve in full, then all those that look like it, and so on until none is left."""
+    ) -> Iterator[FlatCurves]:
+        """Reads one curve alone, then all those with the same features in bulk, until none is left."""
         if curves.count > 1:
             finished = finished_runs(cells, curves.of_row, replace(self.log, options=options))
         rows, ends = np.argsort(curves.of_row, kind="stable"), np.cumsum(curves.lengths)
-        unread, refusals, tables = np.ones(curves.count, bool), [], {}
-        for place in _in_turn(unread):
+        unread, refusals, readers = np.ones(curves.count, bool), [], {}
+        for place in _reading_order(unread):
             own = rows[ends[place] - curves.lengths[place] : ends[place]]
             runs = Cells(cells.frame[own], cells.lines[own], cells.plain_numbers)
             try:
@@ -115,36 +115,36 @@ class CurveTable:
                 refusals.append(refusal)
                 if not self._any_read and len(refusals) == min(curves.count, _CURVES_TRIED):
                     raise refusals[0] from None
-                yield Columns(np.array([place]), {"reason": str(refusal)}, own[:0], {})
+                yield FlatCurves(np.array([place]), {"reason": str(refusal)}, own[:0], {})
                 continue
             self.log.remarks += [] if self._any_read else log.remarks
-            self._any_read, alike = True, None
+            self._any_read, similar = True, None
             if curves.count > 1:
-                if (layout := (reading.size, *reading.measure.columns)) not in tables:
-                    tables[layout] = AlikeCurves(
+                if (layout := (reading.size, *reading.result.columns)) not in readers:
+                    readers[layout] = BulkReader(
                         cells.only(finished), curves.only(finished), reading, options, self.log
                     )
-                alike = tables[layout].like(place, curve, reading, unread)
-            if alike is not None:
-                unread[alike.curves] = False
+                similar = readers[layout].similar_to(place, curve, reading, unread)
+            if similar is not None:
+                unread[similar.curves] = False
             # The table's own warnings have counted these rows already.
             notices = (each for each in log.warnings if each.code != "unfinished-runs" or curves.count == 1)
             self.log.warnings += [
-                each if alike and alike.curves.size > 1 else _of_curve(each, keys.row(place))
+                each if similar and similar.curves.size > 1 else _of_curve(each, keys.row(place))
                 for each in notices
-                if not (alike and each.code == "skipped-rows")
+                if not (similar and each.code == "skipped-rows")
             ]
-            yield alike or _alone(place, curve, reading)
+            yield similar or _flattened(place, curve, reading)
 
-    def _reject_odd_styles(self, wholes: dict[str, NDArray[Any]]) -> None:
+    def _reject_inconsistent_styles(self, per_curve: dict[str, NDArray[Any]]) -> None:
         """Rejects a curve that looks like fractions among percentages, or the reverse."""
-        pairs = list(zip(wholes["metric"], wholes.pop("style"), strict=True))
+        pairs = list(zip(per_curve["metric"], per_curve.pop("style"), strict=True))
         self._styles.update(pairs)
         usual = {metric: style for (metric, style), _ in reversed(self._styles.most_common()) if style}
         for place, (metric, style) in enumerate(pairs):
             if style and style != usual[metric]:
-                wholes["original"][place] = None
-                wholes["reason"][place] = (
+                per_curve["original"][place] = None
+                per_curve["reason"][place] = (
                     f"Its results look like {style}, but those of other curves look like {usual[metric]}. "
                     f"Correct them, or say how to read all curves with {option('percent')}, --no-percent, "
                     "--error-column or --score-column."
@@ -160,7 +160,7 @@ def _one_of_each_kind(notices: Iterable[Notice]) -> list[Notice]:
     return list(firsts.values())
 
 
-def _in_turn(unread: Bools) -> Iterator[int]:
+def _reading_order(unread: Bools) -> Iterator[int]:
     """Each curve that is still unread when its turn comes, starting with some from all over the table."""
     spread = np.linspace(0, unread.size - 1, _CURVES_TRIED).round().astype(int)
     for places in (lambda: spread, lambda: np.flatnonzero(unread)):
@@ -174,7 +174,7 @@ def _grouped(keys: pl.DataFrame, log: ReadLog) -> tuple[Groups, Ints]:
     """The curves in the order of their first rows, and those rows."""
     as_written = _first_equal_row(keys)
     spellings = np.flatnonzero(as_written == np.arange(keys.height))
-    merged = _first_equal_row(key_looks(keys[spellings]))
+    merged = _first_equal_row(normalised_keys(keys[spellings]))
     if (respelt := np.flatnonzero(merged != np.arange(merged.size))).size:
         one, other = (
             ", ".join(map(quoted, keys.row(spellings[at]))) for at in (merged[respelt[0]], respelt[0])
@@ -193,11 +193,11 @@ def _of_curve(notice: Notice, key: Sequence[Any]) -> Notice:
     return replace(notice, message=f"Curve {', '.join(map(quoted, key))} of {notice.message}")
 
 
-def _alone(place: int, curve: Curve, reading: Reading) -> Columns:
+def _flattened(place: int, curve: Curve, reading: Reading) -> FlatCurves:
     known = {name: each for name in (*_NUMBERS, *_OTHERS) if (each := getattr(curve, name, None)) is not None}
-    wholes = known | {"original": np.fromiter([curve], object), "style": reading.style}
+    per_curve = known | {"original": np.fromiter([curve], object), "style": reading.style}
     fits = {name: values for name in PER_FIT if (values := getattr(curve, name)) is not None}
-    return Columns(np.array([place]), wholes, np.full(len(curve), place), fits)
+    return FlatCurves(np.array([place]), per_curve, np.full(len(curve), place), fits)
 
 
 def _joined(parts: Sequence[dict[str, NDArray[Any]]], lengths: Sequence[int]) -> dict[str, NDArray[Any]]:
@@ -217,15 +217,15 @@ def _as_curves(blocks: Sequence[_Block]) -> Curves:
     fits: dict[str, Any] = _joined(
         [block.fits for block in blocks], [block.lengths.sum() for block in blocks]
     )
-    wholes: dict[str, Any] = {
-        name: np.concatenate([each.wholes[name] for each in blocks]) for name in blocks[0].wholes
+    per_curve: dict[str, Any] = {
+        name: np.concatenate([each.per_curve[name] for each in blocks]) for name in blocks[0].per_curve
     }
-    reasons, originals = wholes.pop("reason"), wholes.pop("original")
+    reasons, originals = per_curve.pop("reason"), per_curve.pop("original")
     curves = Curves.from_columns(
         np.cumsum(np.concatenate([[0], *(block.lengths for block in blocks)])),
         keys={each.name: _key_values(each) for each in pl.concat(block.keys for block in blocks)},
         problems={place: reasons[place] for place in np.flatnonzero(reasons).tolist()},
-        **wholes | fits,
+        **per_curve | fits,
     )
     # A curve that was read alone keeps what the flat arrays leave out, such as its warnings.
     curves._wholes = replace(curves._wholes, original=originals)

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dataworth.model.checks import check_memory
-from dataworth.readers.curves.keys import key_looks
+from dataworth.readers.curves.keys import normalised_keys
 from dataworth.readers.formats.parquet import collected, pandas_index, reading_parquet, typed_cells
 from dataworth.readers.frames import Source
 from dataworth.readers.grid import Cells
@@ -86,7 +86,7 @@ def _block_numbers(
     hashes, curves = [], pl.DataFrame(schema={"key": pl.UInt64, "len": pl.Int64})
     pending: list[pl.DataFrame] = []
     for part in slices:
-        keys = key_looks(part.select(by).collect()).hash_rows()
+        keys = normalised_keys(part.select(by).collect()).hash_rows()
         hashes.append(keys.set(part.select(~picked).collect().to_series(), None).alias("key"))
         counts = hashes[-1].drop_nulls().to_frame().group_by("key", maintain_order=True).len()
         pending.append(counts.cast({"len": pl.Int64}))

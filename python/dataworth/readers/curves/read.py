@@ -12,7 +12,7 @@ from dataworth.model.errors import InputError
 from dataworth.model.losses import loss_name
 from dataworth.model.wording import listed
 from dataworth.readers.curves import column_names, saved
-from dataworth.readers.curves.columns import Measure, only_column, result_column, size_column
+from dataworth.readers.curves.columns import ResultColumns, only_column, result_column, size_column
 from dataworth.readers.curves.long_form import with_size_column
 from dataworth.readers.curves.losses import Results, complement, hundredths
 from dataworth.readers.curves.runs import Runs, finished_runs
@@ -29,17 +29,17 @@ class Reading:
     """How a curve's sizes and losses were found in its columns. `style` is what was guessed, in words."""
 
     size: str
-    measure: Measure
+    result: ResultColumns
     percent: bool
     negated: bool
     style: str | None
 
-    def losses(self, values: Floats, signed: Bools) -> Floats:
-        """`signed` marks the values that had a percent sign, which are already fractions."""
-        values = np.where(signed, values, hundredths(values)) if self.percent else values
+    def losses(self, values: Floats, has_percent: Bools) -> Floats:
+        """`has_percent` marks the values that had a percent sign, which are already fractions."""
+        values = np.where(has_percent, values, hundredths(values)) if self.percent else values
         if self.negated:
             return 0.0 - values
-        return complement(values) if self.measure.quantity.is_score else values
+        return complement(values) if self.result.quantity.is_score else values
 
 
 def load_curve(source: Source, **options: Unpack[CurveOptions]) -> tuple[Curve, ReadLog]:
@@ -95,27 +95,27 @@ class _CurveFile:
         asked = None if metric is None else column_names.named_metric(metric)
         if "metric" in details:  # A saved curve holds losses, whatever their name.
             asked = column_names.Quantity(loss_name(details["metric"]))
-        measure = result_column(names, size, self.options, asked, log)
+        result = result_column(names, size, self.options, asked, log)
 
-        results = np.array([self.values.numbers(name) for name in measure.columns])
+        results = np.array([self.values.numbers(name) for name in result.columns])
         n, finite = self.values.sizes(size), finite_results(results, self.cells, log)
         if not finite.any():
             raise log.refusal("no row has a result. Give the error at each size.")
         kept = self.values.usable_sizes(size, n, np.asarray(finite.any(axis=0)))
         means = np.mean(results[:, kept], axis=0, where=finite[:, kept])
-        if measure.is_nameless:
-            by_trend = Results(measure.columns[0], n[kept], means, kept[kept], log).quantity_by_trend()
-            measure = replace(measure, quantity=by_trend)
-        merits = means if measure.quantity.is_score or means.max() <= 0 else -means
-        described = described.drop(measure.columns, strict=False)[np.flatnonzero(kept)]
-        runs = Runs(described, frame[size].filter(kept), merits, log)
+        if result.is_unnamed:
+            by_trend = Results(result.columns[0], n[kept], means, kept[kept], log).quantity_by_trend()
+            result = replace(result, quantity=by_trend)
+        scores = means if result.quantity.is_score or means.max() <= 0 else -means
+        described = described.drop(result.columns, strict=False)[np.flatnonzero(kept)]
+        runs = Runs(described, frame[size].filter(kept), scores, log)
         kept[kept] = runs.of_one_curve(best_per_size=bool(self.options.get("best_per_size")))
 
         folds, self.rows = np.nonzero(finite & kept)
         log.remarks.append(f"sizes from {quoted(size)}")
-        fits = {"n": n[self.rows]} | self._losses(size, measure, n, results[folds, self.rows], folds)
+        fits = {"n": n[self.rows]} | self._losses(size, result, n, results[folds, self.rows], folds)
         fits |= self._optional_columns(size) | {"unit": self._unit(details.get("unit"), size)}
-        if len(measure.columns) > 1:
+        if len(result.columns) > 1:
             fits["split"] = folds
         if not self.is_saved:
             return saved.read_details(frame.filter(kept), self.values.numbers, False, log) | fits
@@ -129,7 +129,7 @@ class _CurveFile:
             if column_names.may_name_the_metric(column.name) and column.count():
                 name = column.drop_nulls()[0]
                 known = column_names.quantity(name)
-                if known and not known.is_vague:
+                if known and not known.is_generic:
                     of_file = name if known.is_score else known.metric
                 elif column.name.lower() == "metric" and not self.values.is_number(column.name).any():
                     of_file = name
@@ -149,11 +149,15 @@ class _CurveFile:
             raise self.log.refusal(f"its sizes count {saved_unit}, not {asked}. Leave out {option('unit')}.")
         return asked if asked is not None else saved_unit or column_names.size_unit(size) or "rows"
 
-    def _losses(self, size: str, measure: Measure, n: Floats, values: Floats, folds: Ints) -> dict[str, Any]:
-        quantity, name = measure.quantity, measure.columns[0]
-        signed = np.array([self.values.has_percent_sign(each) for each in measure.columns])[folds, self.rows]
-        results = Results(name, n[self.rows], values, signed, self.log)
-        if quantity.is_score and quantity.is_vague and not measure.direction_given:
+    def _losses(
+        self, size: str, result: ResultColumns, n: Floats, values: Floats, folds: Ints
+    ) -> dict[str, Any]:
+        quantity, name = result.quantity, result.columns[0]
+        has_percent = np.array([self.values.has_percent_sign(each) for each in result.columns])[
+            folds, self.rows
+        ]
+        results = Results(name, n[self.rows], values, has_percent, self.log)
+        if quantity.is_score and quantity.is_generic and not result.direction_given:
             results.check_rises()
         # scikit-learn turns a loss into a score by negating it.
         negated = values.max() <= 0 > values.min() and quantity.metric != "1-r2"
@@ -166,14 +170,14 @@ class _CurveFile:
                 quantity, named_so=column_names.is_in_percent(name)
             )
         style = "percentages" if percent else "fractions"
-        style += (" that rise" if quantity.is_score else " that fall") * measure.is_nameless
-        self.reading = Reading(size, measure, percent, bool(negated), None if signed.all() else style)
+        style += (" that rise" if quantity.is_score else " that fall") * result.is_unnamed
+        self.reading = Reading(size, result, percent, bool(negated), None if has_percent.all() else style)
         losses = self.reading.losses
-        metric = "loss" if negated and quantity.is_vague and quantity.is_score else quantity.metric
+        metric = "loss" if negated and quantity.is_generic and quantity.is_score else quantity.metric
         if (
             metric == "error"
-            and quantity.is_vague
-            and not (percent or measure.is_nameless or column_names.is_plain_result(name))
+            and quantity.is_generic
+            and not (percent or result.is_unnamed or column_names.is_plain_result(name))
         ):
             self.log.warn(
                 "assumed-metric",
@@ -182,10 +186,10 @@ class _CurveFile:
             )
         how = "minus " if negated else "1 - " if quantity.is_score else ""
         self.log.remarks.append(
-            f"{metric} from {how}{listed(map(quoted, measure.columns), 2)}{', in percent' if percent else ''}"
+            f"{metric} from {how}{listed(map(quoted, result.columns), 2)}{', in percent' if percent else ''}"
         )
-        fields: dict[str, Any] = {"error": losses(values, signed), "metric": metric}
-        if (train := measure.train_column) and (
+        fields: dict[str, Any] = {"error": losses(values, has_percent), "metric": metric}
+        if (train := result.train_column) and (
             on_train := self._if_complete(train, self.values.numbers(train))
         ) is not None:
             fields["train_error"] = losses(on_train, self.values.has_percent_sign(train)[self.rows])
@@ -195,7 +199,7 @@ class _CurveFile:
         names, fits = self.cells.frame.columns, {}
         if name := only_column(names, "eval_rows", column_names.is_eval_rows):
             counts = self.values.numbers(name, counts=True)
-            # scikit-learn's test_size is usually a share, which does not tell the count.
+            # scikit-learn's test_size is usually a share, which does not give the count.
             if not ((counts > 0) & (counts < 1)).any():
                 fits["eval_rows"] = self._if_complete(name, counts)
         if times := self.values.seconds(size):

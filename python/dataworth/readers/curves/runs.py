@@ -24,8 +24,8 @@ _UNFINISHED = (
 # Levels differ if chance would seldom order their results so consistently, and if the gap between them is
 # this share of the whole curve's rise. A column named like a run's number needs the wider gap.
 _SIGNIFICANCE = 0.02
-_LEAST_GAP = 0.1
-_LEAST_GAP_BETWEEN_RUNS = 0.35
+_MIN_GAP = 0.1
+_MIN_GAP_BETWEEN_RUNS = 0.35
 
 
 def finished_runs(cells: Cells, curve_of_row: Ints, log: ReadLog) -> Bools:
@@ -74,7 +74,7 @@ class Runs:
         self.sizes, self.results, self.log = sizes.rank("dense").fill_null(0).to_numpy(), results, log
         self.size_count = np.unique(self.sizes).size
         self.columns = [
-            _without_run_numbers(_spelled_alike(each), sizes) for each in frame if each.n_unique() > 1
+            _without_run_numbers(_with_one_spelling(each), sizes) for each in frame if each.n_unique() > 1
         ]
         self.roles = {each.name: _role(each) for each in self.columns}
         seeds = [each for each in self.columns if self.roles[each.name] == "repeat"]
@@ -104,16 +104,18 @@ class Runs:
         return np.ones(self.sizes.size, dtype=bool)
 
     def _settings(self) -> list[pl.Series]:
-        """The columns that tell curves apart, without any that only repeats what earlier ones tell."""
+        """The columns that distinguish curves, except those that are redundant given earlier ones."""
         found: list[pl.Series] = []
         for column in sorted(self.columns, key=lambda each: self.roles[each.name] != "problem"):
-            if self._is_setting(column) and (not found or self._cells([*found, column]) > self._cells(found)):
+            if self._is_setting(column) and (
+                not found or self._combinations([*found, column]) > self._combinations(found)
+            ):
                 found.append(column)
         return found
 
     def _is_setting(self, column: pl.Series) -> bool:
         role, levels = self.roles[column.name], column.drop_nulls().unique()
-        varies_within_a_size = self._cells([column]) > self.size_count
+        varies_within_a_size = self._combinations([column]) > self.size_count
         if role in ("problem", "model"):
             # A model or a data set may be named after its size.
             names_size = not varies_within_a_size and levels.len() == self.size_count
@@ -130,8 +132,8 @@ class Runs:
         if not self._recurs(column):
             return False
         # Words and fractions cannot be seeds. Whole numbers and codes may be, so the results decide.
-        is_no_seed = levels.str.contains(r"^\D+$").all() or (numbers % 1 > 0).any()
-        if is_no_seed and role is None and not self.are_seeds:
+        cannot_be_seed = levels.str.contains(r"^\D+$").all() or (numbers % 1 > 0).any()
+        if cannot_be_seed and role is None and not self.are_seeds:
             return True
         if self.results is None:
             return False
@@ -144,7 +146,8 @@ class Runs:
         sizes_of_level = np.bincount(np.unique(np.column_stack([codes, self.sizes]), axis=0)[:, 0])
         common = sizes_of_level >= max(2, self.size_count / 2)
         return (
-            bool(common.sum() > 1 and common[codes].mean() > 0.5) and self._cells([column]) > self.size_count
+            bool(common.sum() > 1 and common[codes].mean() > 0.5)
+            and self._combinations([column]) > self.size_count
         )
 
     def _best(self, settings: list[pl.Series]) -> Bools:
@@ -185,12 +188,12 @@ class Runs:
             fixes.append(f"If these are tuning runs, {option('best-per-size')} keeps the best at each size.")
         return self.log.refusal(" ".join([message, *fixes]))
 
-    def _cells(self, columns: list[pl.Series]) -> int:
+    def _combinations(self, columns: list[pl.Series]) -> int:
         """How many combinations of a size and these columns' levels there are."""
         return int(_codes([*columns, pl.Series(self.sizes)]).max()) + 1
 
     def _are_unique(self, columns: list[pl.Series]) -> bool:
-        return bool(columns) and self._cells(columns) == self.sizes.size
+        return bool(columns) and self._combinations(columns) == self.sizes.size
 
 
 def levels_differ(
@@ -204,7 +207,7 @@ def levels_differ(
     effects = by_level.mean(results - means)[by_level.of_row]
     between = curves.count_parts(by_level) - 1
     within = curves.lengths - curves.count_parts(by_size) - between
-    least_gap = _LEAST_GAP_BETWEEN_RUNS if role == "bookkeeping" else _LEAST_GAP
+    least_gap = _MIN_GAP_BETWEEN_RUNS if role == "bookkeeping" else _MIN_GAP
     with np.errstate(all="ignore"):
         noise = np.maximum(curves.sum((results - means - effects) ** 2) / within, 1e-30)
         is_significant = fdtrc(between, within, curves.sum(effects**2) / between / noise) < _SIGNIFICANCE
@@ -221,7 +224,7 @@ def may_name_a_problem(levels: pl.Series) -> bool:
 
 
 def _role(column: pl.Series) -> column_names.Role | None:
-    """By the column's name, unless its levels say more, as "train" and "test" or "Fold1" and "Fold2" do."""
+    """The role from the column's name, unless levels such as "train" or "Fold1" show another."""
     role, levels = column_names.role(column.name), column.drop_nulls().unique(maintain_order=True).head(10)
     if not levels.str.contains("^[A-Za-z]").all() or levels.len() < 2:
         return role
@@ -235,18 +238,18 @@ def _role(column: pl.Series) -> column_names.Role | None:
 
 
 def _is_training_part(level: str) -> bool:
-    """As "Training" and "train_acc" are, but not the method "self-training"."""
+    """True for "Training" and "train_acc", but not for the method "self-training"."""
     return column_names.is_of_training(level) and column_names.is_of_training(column_names.words(level)[0])
 
 
-def _spelled_alike(column: pl.Series) -> pl.Series:
-    """Forest and forest are one model, as they are to `where`."""
-    both = pl.DataFrame({"text": column, "look": folded(column)})
-    return both.select(pl.col("text").first().over("look").alias(column.name)).to_series()
+def _with_one_spelling(column: pl.Series) -> pl.Series:
+    """Gives Forest and forest the same spelling, because `where` treats them as equal."""
+    both = pl.DataFrame({"text": column, "normalised": folded(column)})
+    return both.select(pl.col("text").first().over("normalised").alias(column.name)).to_series()
 
 
 def _without_run_numbers(column: pl.Series, sizes: pl.Series) -> pl.Series:
-    """Run names such as tree-500-seed1 as tree-*-*, which shows their model and which `where` accepts."""
+    """Turns a run name such as tree-500-seed1 into tree-*-*, a pattern for its model in `where`."""
     if column.is_duplicated().any() or not column.str.contains("[A-Za-z]").all():
         return column
     numbers = r"(?i)(?<![\d.]){}(?!\d)|(?<![a-z])(seed|fold|rep|s)[-_]?\d+"

@@ -126,7 +126,7 @@ def _loss_by_name(name: str, scores: Floats) -> ScorerLoss:
     negated, known = name.startswith("neg_"), column_names.quantity(name)
     if not negated and known is not None and not known.is_score:
         raise _mismatch(name, scores)
-    exact = known is not None and not known.is_vague and "median" not in name
+    exact = known is not None and not known.is_generic and "median" not in name
     metric = known.metric if known and exact else name.removeprefix("neg_") if negated else f"1-{name}"
     return ScorerLoss(metric, "-score" if negated else "1 - score", is_root_of_mean(metric))
 

@@ -48,22 +48,22 @@ class Values:
         """Each row's total of training examples. It is infinite for an "all" of unknown size."""
         is_whole_set = self.cells.frame[name].str.contains(_WHOLE_SET).fill_null(False)
         texts, full_size = self.texts(name).set(is_whole_set, None), self.options.get("full_size")
-        signed = self.has_percent_sign(name)
+        has_percent = self.has_percent_sign(name)
         n = self._parsed(
             texts, counts=not column_names.is_share(name) and not texts.str.contains(r"^0[.,]\d+$").any()
         )
         largest = np.fmax.reduce(n, initial=0)
-        if signed.any() or column_names.is_share(name) or (largest <= 1 and (n % 1 > 0).any()):
-            largest_bare = np.fmax.reduce(n[~signed], initial=0)
+        if has_percent.any() or column_names.is_share(name) or (largest <= 1 and (n % 1 > 0).any()):
+            largest_bare = np.fmax.reduce(n[~has_percent], initial=0)
             in_percent = column_names.is_in_percent(name) or largest_bare > 1
-            if in_percent and 0 < largest_bare <= 1 and not signed.any():
+            if in_percent and 0 < largest_bare <= 1 and not has_percent.any():
                 self.log.warn(
                     "assumed-percent",
                     f"took the largest size in column {quoted(name)} to be {largest_bare:g}% of the data. "
                     "If the sizes are fractions, call the column train_fraction. Otherwise, add % to each.",
                     serious=True,
                 )
-            n = self._shares_of(full_size, name, np.where(signed | (not in_percent), n, n / 100))
+            n = self._shares_of(full_size, name, np.where(has_percent | (not in_percent), n, n / 100))
         elif column_names.is_per_class(name) or "classes" in self.options:
             n = n * self._class_count(name)
         return np.where(is_whole_set, full_size or np.inf, n)
@@ -141,8 +141,8 @@ class Values:
 
     def _parsed(self, texts: pl.Series, counts: bool) -> Floats:
         column = Numbers(texts, counts=counts)
-        if (stray := texts.is_not_null() & ~column.readable).any():
-            at = stray.arg_true()[0]
+        if (unreadable := texts.is_not_null() & ~column.readable).any():
+            at = unreadable.arg_true()[0]
             raise self.log.refusal(
                 f"line {self.cells.lines[at]:,} has {quoted(texts[at])} in column {quoted(texts.name)}, "
                 "which is not a number. Correct it, or remove the line."
@@ -150,10 +150,10 @@ class Values:
         ambiguous = column.ambiguous
         of_file = self.file_mark if ambiguous.len() else None
         if counts and ambiguous.len() and "decimal" not in self.options and inferred_mark([column]) is None:
-            # A count has no decimals, unless all have .000 for decimals.
+            # A separator in a count marks thousands, unless every count is padded, as in 100.000.
             padded = ambiguous.len() == texts.count() and ambiguous.str.ends_with(f"{of_file}000").all()
             if not (padded and self._is_padded(ambiguous, of_file or ".")):
-                return np.asarray(np.fmax(column.under["."].to_numpy(), column.under[","].to_numpy()))
+                return np.asarray(np.fmax(column.parsed_as["."].to_numpy(), column.parsed_as[","].to_numpy()))
         return column.values(decimal_mark(column, of_file, self.cells.plain_numbers, self.log)).to_numpy()
 
     def _is_padded(self, counts: pl.Series, mark: str) -> bool:

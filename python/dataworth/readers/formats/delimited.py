@@ -20,7 +20,7 @@ from dataworth.readers.options import DELIMITER_NAMES, option
 
 _SAMPLE = 1 << 20
 _SAMPLED_LINES = 500
-_LEAST_AGREEMENT = 0.5
+_MIN_AGREEMENT = 0.5
 _ONE_COLUMN = "\x1f"
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
 
@@ -68,7 +68,7 @@ def _detected_delimiter(text: str, log: ReadLog) -> str:
     spaced = [0 if re.search(r"[,;|\t] | [,;|]", line) else len(line.split()) - 1 for line in lines]
     scores[" "] = _agreement(spaced) if " " in text[:_SAMPLE] else 0
     best = max(scores, key=lambda mark: scores[mark])
-    if scores[best] >= _LEAST_AGREEMENT:
+    if scores[best] >= _MIN_AGREEMENT:
         return best
     for mark in "\t;,":
         # Rows that leave out their last, empty cells.
@@ -111,33 +111,33 @@ def _requoted(text: str, delimiter: str, first_line: int, log: ReadLog) -> str:
     """The same cells, line for line, quoted as RFC 4180 requires."""
     with _cells_of_any_length():
         rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        requoted, runs_on = _written(rows, delimiter)
+        requoted, multiline_at = _rewritten(rows, delimiter)
         if delimiter == "\t":
             # Many programs write TSV without quoting, so a cell may well begin with a quotation.
-            if runs_on is None and _is_strictly_valid(text, delimiter):
+            if multiline_at is None and _is_strictly_valid(text, delimiter):
                 return requoted
-        elif runs_on is None or _is_strictly_valid(text, delimiter):
+        elif multiline_at is None or _is_strictly_valid(text, delimiter):
             return requoted
         elif len({line.count(delimiter) for line in text.split("\n") if line.strip()}) > 1:
             raise log.refusal(
-                f"a quote opens on line {runs_on + first_line - 1:,} or below and does not close "
+                f"a quote opens on line {multiline_at + first_line - 1:,} or below and does not close "
                 'where its cell ends. Close it, and double any quote inside a quoted cell ("").'
             )
         log.remarks.append("quotes taken as plain text")
         rows = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=csv.QUOTE_NONE)
-        return _written(rows, delimiter)[0]
+        return _rewritten(rows, delimiter)[0]
 
 
-def _written(rows: Any, delimiter: str) -> tuple[str, int | None]:
-    """The rows as standard CSV, and the first line on which a cell takes in a line end and a delimiter."""
+def _rewritten(rows: Any, delimiter: str) -> tuple[str, int | None]:
+    """The rows as standard CSV, and the first line where a cell contains a line end and a delimiter."""
     writer = csv.writer(out := io.StringIO(), delimiter=delimiter, lineterminator="\n")
-    line, runs_on = 1, None
+    line, multiline_at = 1, None
     for row in rows:
         writer.writerow(row)
-        if runs_on is None and any("\n" in cell and delimiter in cell for cell in row):
-            runs_on = line
+        if multiline_at is None and any("\n" in cell and delimiter in cell for cell in row):
+            multiline_at = line
         line = rows.line_num + 1
-    return out.getvalue(), runs_on
+    return out.getvalue(), multiline_at
 
 
 def _is_strictly_valid(text: str, delimiter: str) -> bool:
@@ -172,7 +172,7 @@ def read_grid(table: StandardCsv, log: ReadLog) -> Grid:
 
 
 def _row_shapes(data: bytes, delimiter: str) -> tuple[Ints, Ints]:
-    """The line on which each row starts, and its count of cells, neither of which polars tells."""
+    """The line on which each row starts, and its count of cells, which polars does not report."""
     codes = np.frombuffer(data, np.uint8)
     line_ends = np.flatnonzero(codes == ord("\n"))
     marks = codes == ord(delimiter)

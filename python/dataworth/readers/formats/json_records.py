@@ -13,7 +13,7 @@ from dataworth.readers import size_limits
 from dataworth.readers.grid import Cells, distinct_names, joined_words, stripped
 from dataworth.readers.log import ReadLog
 
-# Between values may stand comments, and the fences of a code block.
+# Comments and the fences of a code block are allowed between values.
 _GAP = re.compile(r"(?:\s|(?://|#|```)[^\n]*+)*+")
 START = re.compile(_GAP.pattern + r'(?:(?:\[\s*+)?\{\s*+["}]|\[\s*+\]\s*+$|\[\s*+\[(?s:.*)\]\s*+\]\s*+$)')
 
@@ -28,7 +28,7 @@ _DECODER = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_consta
 
 
 def read_json(text: str, log: ReadLog) -> Cells:
-    """An object a line, an array of objects, or any orientation that pandas writes."""
+    """Reads one object per line, an array of objects, or any orientation that pandas writes."""
     columns: dict[str, list[str | None]] = {}
     lines: list[int] = []
     # Parsing is slow, so the size is first judged by the marks that end a value.
@@ -127,7 +127,7 @@ def _keyed_rows(whole: dict[str, dict[str, Any]], log: ReadLog) -> tuple[list[An
         _all_are(list, each.values()) for each in whole.values()
     ):
         return _stacked_tables(whole, log), []
-    # Rows are labelled by numbers or dates. Or else a column holds one type, or rows outnumber columns.
+    # In order of priority: row labels are numbers or dates, a column has one type, rows outnumber columns.
     by_key = {key: {name: each.get(key) for name, each in whole.items()} for key in keys}
     as_rows = (outer_are_labels, _have_one_type(by_key), len(whole))
     rows = whole if as_rows > (inner_are_labels, _have_one_type(whole), len(keys)) else by_key
@@ -163,7 +163,7 @@ def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, str |
 
 
 def _series(cells: list[str | None]) -> pl.Series:
-    # JSON can spell half of a surrogate pair, which is no character.
+    # JSON can spell half of a surrogate pair, which is not a valid character.
     whole = [
         cell if cell is None or cell.isascii() else cell.encode(errors="replace").decode() for cell in cells
     ]

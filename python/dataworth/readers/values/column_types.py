@@ -30,15 +30,15 @@ def typed_frame(
     dates: dict[str, Dates] = {}
     untyped = [name for name, kind in cells.frame.schema.items() if kind == pl.String and name not in as_text]
     plain = {name: typed for name in untyped if (typed := _plain_numbers(columns[name], log)) is not None}
-    if len(untyped) - len(plain) > size_limits.MOST_FORMATTED_COLUMNS:
+    if len(untyped) - len(plain) > size_limits.MAX_FORMATTED_COLUMNS:
         raise log.refusal(
             f"{len(untyped) - len(plain):,} of its columns contain text, dates or formatted numbers, and "
-            f"the limit is {size_limits.MOST_FORMATTED_COLUMNS:,}. Drop some, or pass a data frame to "
+            f"the limit is {size_limits.MAX_FORMATTED_COLUMNS:,}. Drop some, or pass a data frame to "
             "dataworth.measure."
         )
     columns |= plain | {name: columns[name].cast(pl.String) for name in as_text}
     for name in untyped:
-        found = None if name in plain else converter.values_of(columns[name])
+        found = None if name in plain else converter.parse(columns[name])
         if isinstance(found, Numbers):
             numbers[name] = found
         elif found is not None:
@@ -50,7 +50,7 @@ def typed_frame(
         mark = decimal_mark(each, file_mark, cells.plain_numbers, log)
         columns[name] = converter.mapped(columns[name], each.texts, _exact(each.texts, each.values(mark)))
     for name, days in dates.items():
-        moments = days.under[date_order(days, order, file_order, log)]
+        moments = days.parsed_as[date_order(days, order, file_order, log)]
         columns[name] = converter.mapped(columns[name], days.texts, moments)
     frame = pl.DataFrame([converter.finished(column) for column in columns.values()])
     if marks := sorted(converter.marks_seen - {""}):
@@ -59,7 +59,7 @@ def typed_frame(
 
 
 class _ColumnConverter:
-    """Works on each column's distinct cells, and keeps count of the marks that it takes as missing."""
+    """Works on each column's distinct cells, and records the marks that it takes as missing."""
 
     def __init__(self, cells: Cells, log: ReadLog) -> None:
         self.lines, self.log = cells.lines, log
@@ -67,7 +67,7 @@ class _ColumnConverter:
         self.by_option = None if given is None else {"", *(mark.strip().lower() for mark in given)}
         self.marks_seen: set[str] = set()
 
-    def values_of(self, column: pl.Series) -> Numbers | Dates | None:
+    def parse(self, column: pl.Series) -> Numbers | Dates | None:
         """The distinct cells as numbers or as dates, where nearly all cells are such."""
         distinct = column.drop_nulls().unique(maintain_order=True)
         texts = distinct.filter(~self._is_mark(distinct, MISSING_AMONG_VALUES))
@@ -88,15 +88,15 @@ class _ColumnConverter:
         """The column with each text's value in its place."""
         typed = column.replace_strict(texts, values, default=None, return_dtype=values.dtype)
         lost = typed.is_null() & column.is_not_null()
-        stray = lost & column.is_in(texts.implode())
-        self.marks_seen.update(column.filter(lost & ~stray).unique())
-        if stray.any():
+        bad = lost & column.is_in(texts.implode())
+        self.marks_seen.update(column.filter(lost & ~bad).unique())
+        if bad.any():
             self.log.warn(
                 "unreadable-cells",
-                f"took {counted(int(stray.sum()), 'cells')} of column {quoted(column.name)} as missing, for "
+                f"took {counted(int(bad.sum()), 'cells')} of column {quoted(column.name)} as missing, for "
                 f"not being a {'number' if values.dtype.is_numeric() else 'date'}: "
-                f"{listed(map(quoted, column.filter(stray).unique(maintain_order=True)), 3)} (first on line "
-                f"{self.lines[stray.arg_true()[0]]:,}). Correct them, or keep the column as text with "
+                f"{listed(map(quoted, column.filter(bad).unique(maintain_order=True)), 3)} (first on line "
+                f"{self.lines[bad.arg_true()[0]]:,}). Correct them, or keep the column as text with "
                 f"{option('text-column')}.",
             )
         percents = texts.str.ends_with("%")
@@ -153,9 +153,9 @@ class _ColumnConverter:
     def _warn_of_lookalikes(self, levels: pl.Series) -> None:
         if levels.len() > 10 * _MAX_CATEGORIES:
             return
-        first_by_look: dict[str, str] = {}
-        for level, look in zip(levels, folded(levels), strict=True):
-            if len(look) > 1 and (first := first_by_look.setdefault(look, level)) != level:
+        first_spelling: dict[str, str] = {}
+        for level, normalised in zip(levels, folded(levels), strict=True):
+            if len(normalised) > 1 and (first := first_spelling.setdefault(normalised, level)) != level:
                 self.log.warn(
                     "lookalike-categories",
                     f"column {quoted(levels.name)} has both {quoted(first)} and {quoted(level)}, which "
@@ -164,17 +164,17 @@ class _ColumnConverter:
                 return
 
     def _would_merge(self, column: pl.Series, found: Numbers | Dates) -> bool:
-        """Whether codes that differ, as 007 and 7, 1.1 and 1.10 or two of 25 digits do, would merge."""
+        """Whether distinct codes would become equal numbers: 007 and 7, 1.1 and 1.10, or very long ids."""
         texts = found.texts
         if isinstance(found, Dates) or not texts.str.contains(r"^[0-9]+(\.[0-9]+)?$").all():
             return False
-        twins = texts.filter(_exact(texts, found.values(".")).is_duplicated())
-        if twins.is_empty() or not texts.str.contains(r"\.").any():
-            return not twins.is_empty()
+        collisions = texts.filter(_exact(texts, found.values(".")).is_duplicated())
+        if collisions.is_empty() or not texts.str.contains(r"\.").any():
+            return not collisions.is_empty()
         # Sections and versions count up to 10 after the point, and never have a zero there, as 1.05 does.
-        are_codes = twins.str.ends_with(".10").any() and not texts.str.contains(r"\.0[0-9]").any()
-        if are_codes or (texts.len() <= column.len() / 2 and twins.str.contains(r"\.").all()):
-            first, second = twins.filter(twins.cast(pl.Float64) == float(twins[0]))[:2]
+        are_codes = collisions.str.ends_with(".10").any() and not texts.str.contains(r"\.0[0-9]").any()
+        if are_codes or (texts.len() <= column.len() / 2 and collisions.str.contains(r"\.").all()):
+            first, second = collisions.filter(collisions.cast(pl.Float64) == float(collisions[0]))[:2]
             taken = (
                 "different codes. If they are numbers, write them the same way"
                 if are_codes
@@ -200,7 +200,7 @@ class _ColumnConverter:
 
 
 def _plain_numbers(column: pl.Series, log: ReadLog) -> pl.Series | None:
-    """The quick way for the commonest columns: integers, and decimals that only a point explains."""
+    """The fast path for the commonest columns: integers, and numbers with a clear decimal point."""
     numbers = column.cast(pl.Float64, strict=False)
     if log.options.get("missing") or not numbers.null_count() == column.null_count() < column.len():
         return None

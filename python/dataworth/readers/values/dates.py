@@ -37,13 +37,13 @@ _LAST_YEAR_OF_TWO_DIGITS = 68  # As in POSIX: 68 is 2068, and 69 is 1969.
 
 
 class Dates:
-    """A column of text, read under each order of day and month. Times with a zone become UTC."""
+    """A column of text, parsed with each order of day and month. Times with a zone become UTC."""
 
     def __init__(self, texts: pl.Series) -> None:
         self.texts = texts
         lower = plain_characters(texts).str.to_lowercase()
         empty = pl.Series(texts.name, dtype=pl.Datetime("us")).extend_constant(None, texts.len())
-        self.under = dict.fromkeys(ORDERS, empty)
+        self.parsed_as = dict.fromkeys(ORDERS, empty)
         for form in _FORMS:
             pattern = f"^{_WEEKDAY}{form}{_TIME}$".replace(r"\d", "[0-9]")  # Far quicker to compile.
             if not lower.str.contains(pattern).any():
@@ -53,24 +53,24 @@ class Dates:
             if form == _EITHER_ORDER:
                 month_first = _datetimes(parts.rename({"day": "month", "month": "day"}))
             for order, moments in zip(ORDERS, (day_first, month_first), strict=True):
-                self.under[order] = self.under[order].fill_null(moments)
+                self.parsed_as[order] = self.parsed_as[order].fill_null(moments)
 
     @property
     def readable(self) -> pl.Series:
-        return self.under["day-first"].is_not_null() | self.under["month-first"].is_not_null()
+        return self.parsed_as["day-first"].is_not_null() | self.parsed_as["month-first"].is_not_null()
 
     @property
     def ambiguous(self) -> pl.Series:
-        return self.texts.filter(self.under["day-first"] != self.under["month-first"])
+        return self.texts.filter(self.parsed_as["day-first"] != self.parsed_as["month-first"])
 
     def needs(self, order: DateOrder) -> bool:
-        """Whether some cell is a date under this order alone."""
+        """Whether some cell is a valid date only in this order."""
         other = ORDERS[order == "day-first"]
-        return bool((self.under[order].is_not_null() & self.under[other].is_null()).any())
+        return bool((self.parsed_as[order].is_not_null() & self.parsed_as[other].is_null()).any())
 
 
 def inferred_order(columns: Iterable[Dates]) -> DateOrder | None:
-    """The order that the cells prove, if they agree."""
+    """The order that the unambiguous cells use, if they agree."""
     needed = {order for column in columns for order in ORDERS if column.needs(order)}
     return needed.pop() if len(needed) == 1 else None
 

@@ -54,7 +54,7 @@ def parse_numbers(texts: pl.Series, mark: Decimal, *, counts: bool = False) -> p
         & (pl.col("open").is_not_null() == pl.col("close").eq_missing(")"))
         & (unit.is_null() | (unit == "%") | ((digits == pl.col("whole")) & counts))
     )
-    # The unit moves the exponent, so 82.3% is the very float that 0.823 is.
+    # The unit moves the exponent, so 82.3% gives exactly the same float as 0.823.
     power = pl.col("power").cast(pl.Int64).fill_null(0) + unit.replace_strict(_POWERS, default=0)
     size = pl.format("0{}.{}e{}", digits, part, power).cast(pl.Float64, strict=False)
     negative = (signs == 1) & pl.col("sign").ne_missing("+")
@@ -64,33 +64,33 @@ def parse_numbers(texts: pl.Series, mark: Decimal, *, counts: bool = False) -> p
 
 
 class Numbers:
-    """A column of text, read under each decimal mark."""
+    """A column of text, parsed with each decimal mark."""
 
     def __init__(self, texts: pl.Series, *, counts: bool = False) -> None:
         self.texts = texts
         point = parse_numbers(texts, ".", counts=counts)
         has_marks = texts.str.contains("[.,]").any()
-        self.under = {".": point, ",": parse_numbers(texts, ",", counts=counts) if has_marks else point}
+        self.parsed_as = {".": point, ",": parse_numbers(texts, ",", counts=counts) if has_marks else point}
 
     @property
     def readable(self) -> pl.Series:
-        return self.under["."].is_not_null() | self.under[","].is_not_null()
+        return self.parsed_as["."].is_not_null() | self.parsed_as[","].is_not_null()
 
     @property
     def ambiguous(self) -> pl.Series:
-        """The cells, such as 1,234, that are a different number under each mark."""
-        return self.texts.filter(self.under["."] != self.under[","])
+        """The cells, such as 1,234, that are a different number with each decimal mark."""
+        return self.texts.filter(self.parsed_as["."] != self.parsed_as[","])
 
     def votes(self, mark: Decimal) -> int:
-        """How many cells are a number under this mark alone."""
-        return int(self.readable.sum() - self.under[_other(mark)].count())
+        """How many cells are a number only with this decimal mark."""
+        return int(self.readable.sum() - self.parsed_as[_other(mark)].count())
 
     def values(self, mark: Decimal) -> pl.Series:
-        return self.under[mark].fill_null(self.under[_other(mark)])
+        return self.parsed_as[mark].fill_null(self.parsed_as[_other(mark)])
 
 
 def inferred_mark(columns: Iterable[Numbers]) -> Decimal | None:
-    """The decimal mark that most cells prove, if any does."""
+    """The decimal mark that most of the unambiguous cells use, if there are any."""
     votes = dict.fromkeys(MARKS, 0)
     for column in columns:
         for mark in MARKS:

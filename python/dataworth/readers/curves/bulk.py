@@ -1,9 +1,9 @@
-"""Reads many curves at once, by copying how one of them was read.
+"""Reads many curves at once, by reusing the decisions that were made for one of them.
 
 `read.py` decides how to read a curve from features of its rows, such as whether any result is above 1. This
 module computes the same features for all curves with whole-column operations. Curves with equal features are
-read in the same way. An unusual curve, such as one with a word among its numbers, is not `plain`, and is left
-to `read.py`. A new rule in `read.py` or `runs.py` therefore needs a feature or an exclusion here.
+read in the same way. An unusual curve, such as one with a word among its numbers, is left to `read.py`.
+A new rule in `read.py` or `runs.py` therefore needs a feature or an exclusion here.
 """
 
 from dataclasses import replace
@@ -27,24 +27,24 @@ from dataworth.readers.log import ReadLog
 from dataworth.readers.options import CurveOptions
 from dataworth.readers.values.numbers import Numbers
 
-_MOST_LEVELS_CHECKED = 1_000
+_MAX_LEVELS_CHECKED = 1_000
 
 
-class Columns(NamedTuple):
-    """Some curves as flat arrays. `wholes` has a value per curve, and `fits` has a value per fit."""
+class FlatCurves(NamedTuple):
+    """Some curves as flat arrays. `per_curve` has a value per curve, and `fits` has a value per fit."""
 
     curves: Ints
-    wholes: dict[str, Any]
+    per_curve: dict[str, Any]
     curve_of_fit: Ints
     fits: dict[str, Floats]
 
 
 class _Parsed(NamedTuple):
     values: Floats
-    signed: Bools
+    has_percent: Bools
 
 
-class AlikeCurves:
+class BulkReader:
     """The finished runs of many curves, parsed from the columns that `reading` names."""
 
     def __init__(
@@ -52,51 +52,53 @@ class AlikeCurves:
     ) -> None:
         self._cells, self._curves, self._options = cells, curves, options
         self._quiet_log = ReadLog(log.source, options)
-        self._plain = np.ones(curves.count, bool)
+        self._regular = np.ones(curves.count, bool)
         self._features: list[NDArray[Any]] = []
 
-        results = [self._numbers(name) for name in reading.measure.columns]
+        results = [self._numbers(name) for name in reading.result.columns]
         table = np.array([each.values for each in results])
         finite = finite_results(table, cells, log)
         self._kept: Bools = np.asarray(finite.any(axis=0))
-        self._plain &= curves.any(self._kept)
+        self._regular &= curves.any(self._kept)
         self._folds, self._rows = np.nonzero(finite)
         self._fits = curves.only(self._rows)
-        self._results = _Parsed(table[finite], np.array([each.signed for each in results])[finite])
+        self._results = _Parsed(table[finite], np.array([each.has_percent for each in results])[finite])
         self._n = self._sizes(reading.size)
         means = np.mean(table[:, self._kept], axis=0, where=finite[:, self._kept])
-        self._note_results(reading, means)
-        self._note_other_columns(reading, means)
+        self._add_result_features(reading, means)
+        self._add_column_features(reading, means)
         self._optional = self._optional_columns(reading)
-        self._wholes = self._whole_values()
-        self._kinds = pl.DataFrame(self._features).to_struct().rank("dense").to_numpy()
+        self._per_curve = self._per_curve_values()
+        self._signatures = pl.DataFrame(self._features).to_struct().rank("dense").to_numpy()
 
-    def like(self, example: int, curve: Curve, reading: Reading, unread: Bools) -> Columns | None:
-        """The unread curves that look like the example, which was read as `curve`. None if it is unusual."""
-        if not self._plain[example] or curve.warnings:
+    def similar_to(self, example: int, curve: Curve, reading: Reading, unread: Bools) -> FlatCurves | None:
+        """The unread curves with the same features as `example`, read as `curve`. None if it is unusual."""
+        if not self._regular[example] or curve.warnings:
             return None
-        members = unread & self._plain & (self._kinds == self._kinds[example])
+        members = unread & self._regular & (self._signatures == self._signatures[example])
         members[example] = True
         picked = np.flatnonzero(members[self._fits.of_row])
         fits = {"n": self._n[self._rows[picked]]}
-        for name, (values, signed) in {"error": self._results, **self._optional}.items():
+        for name, (values, has_percent) in {"error": self._results, **self._optional}.items():
             if getattr(curve, name) is not None:
                 is_loss = name in ("error", "train_error")
-                fits[name] = reading.losses(values[picked], signed[picked]) if is_loss else values[picked]
-        wholes = {name: values[members] for name, values in self._wholes.items()}
-        wholes |= {"metric": curve.metric, "unit": curve.unit, "style": reading.style}
-        return Columns(np.flatnonzero(members), wholes, self._fits.of_row[picked], fits)
+                fits[name] = (
+                    reading.losses(values[picked], has_percent[picked]) if is_loss else values[picked]
+                )
+        per_curve = {name: values[members] for name, values in self._per_curve.items()}
+        per_curve |= {"metric": curve.metric, "unit": curve.unit, "style": reading.style}
+        return FlatCurves(np.flatnonzero(members), per_curve, self._fits.of_row[picked], fits)
 
     def _exclude(self, rows: Bools) -> None:
         """Leaves the curves of these rows to `read.py`."""
-        self._plain &= ~self._curves.any(rows)
+        self._regular &= ~self._curves.any(rows)
 
     def _values(self, name: str) -> Values:
         cells = replace(self._cells, frame=self._cells.frame.select(name))
         return Values(cells.as_text(), self._options, self._quiet_log)
 
     def _is_typed(self, name: str) -> bool:
-        """Whether the column holds the very numbers that its text would give."""
+        """Whether the column is numeric, with exactly the values that parsing its text would give."""
         kind = self._cells.frame[name].dtype
         is_exact = kind.is_integer() or kind == pl.Float64
         return is_exact and not self._options.get("missing") and self._options.get("decimal") != ","
@@ -109,9 +111,9 @@ class AlikeCurves:
         column, mark = Numbers(texts, counts=counts), self._options.get("decimal")
         self._exclude((texts.is_not_null() & ~column.readable).to_numpy())
         if mark is None and column.ambiguous.len() and (counts or not self._points_are_decimal(texts)):
-            self._exclude((column.under["."] != column.under[","]).fill_null(False).to_numpy())
-        signed = texts.str.ends_with("%").fill_null(False).to_numpy()
-        return _Parsed(column.values(mark or ".").to_numpy(), signed)
+            self._exclude((column.parsed_as["."] != column.parsed_as[","]).fill_null(False).to_numpy())
+        has_percent = texts.str.ends_with("%").fill_null(False).to_numpy()
+        return _Parsed(column.values(mark or ".").to_numpy(), has_percent)
 
     def _points_are_decimal(self, texts: pl.Series) -> bool:
         """Whether nothing suggests that the point in 1.234 is a thousands separator."""
@@ -120,32 +122,37 @@ class AlikeCurves:
         return is_plain and Values(head, self._options, self._quiet_log).file_mark != ","
 
     def _sizes(self, name: str) -> Floats:
-        n, signed = self._numbers(name, counts=True)
+        n, has_percent = self._numbers(name, counts=True)
         if "classes" in self._options or column_names.is_relative_size(name):
-            self._plain[:] = False
-        self._exclude(signed | (n % 1 > 0) | (self._kept & ~((n >= 1) & (n <= LARGEST_SIZE))))
+            self._regular[:] = False
+        self._exclude(has_percent | (n % 1 > 0) | (self._kept & ~((n >= 1) & (n <= LARGEST_SIZE))))
         return n
 
-    def _note_results(self, reading: Reading, means: Floats) -> None:
+    def _add_result_features(self, reading: Reading, means: Floats) -> None:
         """Records the features that decide whether results are percentages, negated losses or scores."""
-        fits, (values, signed), measure = self._fits, self._results, reading.measure
-        self._plain &= ~(fits.any(signed) & fits.any(~signed))
+        fits, (values, has_percent), result = self._fits, self._results, reading.result
+        self._regular &= ~(fits.any(has_percent) & fits.any(~has_percent))
         above = {level: fits.any(values > level) for level in (0, 1, HIGHEST_EDIT_RATE, 100)}
-        self._features += [*above.values(), fits.any(signed), fits.any(values < 0), fits.any(values <= 1)]
-        if "percent" not in self._options and (measure.quantity.is_fraction or measure.is_nameless):
-            self._plain &= ~(above[1] & fits.any((values > 0) & (values <= 1)))
-        if measure.is_nameless:
+        self._features += [
+            *above.values(),
+            fits.any(has_percent),
+            fits.any(values < 0),
+            fits.any(values <= 1),
+        ]
+        if "percent" not in self._options and (result.quantity.is_fraction or result.is_unnamed):
+            self._regular &= ~(above[1] & fits.any((values > 0) & (values <= 1)))
+        if result.is_unnamed:
             self._features.append(trends(self._curves.only(self._kept), self._n[self._kept], means))
-        elif measure.quantity.is_score and measure.quantity.is_vague and not measure.direction_given:
+        elif result.quantity.is_score and result.quantity.is_generic and not result.direction_given:
             self._features.append(trends(fits, self._n[self._rows], values) < 0)
 
-    def _note_other_columns(self, reading: Reading, means: Floats) -> None:
+    def _add_column_features(self, reading: Reading, means: Floats) -> None:
         """Records the features that decide the result column and the metric, or reveal several models."""
         curves, frame = self._curves, self._cells.frame
         if saved.own_column(frame, saved.VERSION_COLUMN) is not None:
-            self._plain[:] = False
+            self._regular[:] = False
         if self._options.get("best_per_size"):
-            self._plain &= curves.count_parts(curves.split(self._n)) == curves.lengths
+            self._regular &= curves.count_parts(curves.split(self._n)) == curves.lengths
         first_rows = curves.first(np.arange(frame.height))[curves.of_row]
         for column in frame.drop(reading.size, *saved.NUMBERS, *saved.LISTS, strict=False):
             if column_names.quantity(column.name):
@@ -153,10 +160,10 @@ class AlikeCurves:
             if column_names.may_name_the_metric(column.name):
                 names = column.cast(pl.String).set(pl.Series(self._holds_number(column)), None)
                 self._features.append(curves.first(_codes(names)))
-            if column.name not in reading.measure.columns:
+            if column.name not in reading.result.columns:
                 varies = curves.any(column.ne_missing(column[first_rows]).to_numpy())
                 if varies.any():
-                    self._plain &= ~(varies & self._may_be_a_setting(column, means))
+                    self._regular &= ~(varies & self._may_be_a_setting(column, means))
 
     def _holds_number(self, column: pl.Series) -> Bools:
         if self._is_typed(column.name):
@@ -171,7 +178,7 @@ class AlikeCurves:
         texts = None if column.dtype.is_numeric() else column.cast(pl.String)
         if texts is not None:
             worded = texts.filter(texts.str.contains("^[A-Za-z]")).unique(maintain_order=True)
-            if may_name_a_problem(worded.head(_MOST_LEVELS_CHECKED)):
+            if may_name_a_problem(worded.head(_MAX_LEVELS_CHECKED)):
                 return True
         if role in ("repeat", "outcome"):
             return False
@@ -180,7 +187,7 @@ class AlikeCurves:
         if role in ("setting", "progress") or not within_a_size.any():
             return within_a_size
         numbers = (column if texts is None else texts).cast(pl.Float64, strict=False).to_numpy()
-        # Run names may be alike apart from the size or the seed in them.
+        # Run names may be equal apart from the size or the seed in them.
         names = levels if texts is None else _codes(folded(texts).str.replace_all(r"\d+", ""))
         distinct = curves.split(np.where(np.isnan(numbers), -1 - names, levels))
         recurs = curves.count_parts(distinct) < curves.lengths
@@ -201,13 +208,14 @@ class AlikeCurves:
             found["fit_seconds"] = times._replace(
                 values=times.values * (column_names.seconds_in_unit(name) or 1)
             )
-        if name := reading.measure.train_column:
+        if name := reading.result.train_column:
             found["train_error"] = self._numbers(name)
         found = {
-            name: _Parsed(values[self._rows], signed[self._rows]) for name, (values, signed) in found.items()
+            name: _Parsed(values[self._rows], has_percent[self._rows])
+            for name, (values, has_percent) in found.items()
         }
         self._features += [self._fits.any(~np.isfinite(each.values)) for each in found.values()]
-        if len(reading.measure.columns) > 1:
+        if len(reading.result.columns) > 1:
             found["split"] = self._results._replace(values=self._folds.astype(np.float64))
         elif name := only_column(names, "split", column_names.is_split):
             found["split"] = self._results._replace(values=self._splits(self._cells.frame[name][self._rows]))
@@ -217,23 +225,25 @@ class AlikeCurves:
         """Whole numbers as they are, and other labels numbered in sorted order within their curve."""
         labels, fits = labels if labels.dtype.is_integer() else labels.cast(pl.String), self._fits
         numbers = labels.cast(pl.Int64, strict=False).cast(pl.Float64).to_numpy()
-        self._plain &= ~fits.any(np.abs(numbers) >= LARGEST_SIZE)
+        self._regular &= ~fits.any(np.abs(numbers) >= LARGEST_SIZE)
         if not (labelled := fits.any(np.isnan(numbers))).any():
             return numbers
         parts = fits.split(_codes(labels.cast(pl.String).fill_null(""))).of_row.astype(np.float64)
         return np.where(labelled[fits.of_row], parts + fits.max(-parts)[fits.of_row], numbers)
 
-    def _whole_values(self) -> dict[str, NDArray[Any]]:
-        curves, frame, wholes = self._curves, self._cells.frame, {}
+    def _per_curve_values(self) -> dict[str, NDArray[Any]]:
+        curves, frame, per_curve = self._curves, self._cells.frame, {}
         if (column := saved.own_column(frame, "owned")) is not None:
             counts = self._numbers(column.name, counts=True).values
             self._exclude((counts % 1 > 0) | (np.isnan(counts) & column.is_not_null().to_numpy()))
-            wholes["owned"] = np.where(curves.any(self._kept & ~np.isnan(counts)), curves.max(counts), np.nan)
+            per_curve["owned"] = np.where(
+                curves.any(self._kept & ~np.isnan(counts)), curves.max(counts), np.nan
+            )
         if "owned" in self._options:
-            wholes["owned"] = np.full(curves.count, self._options["owned"], np.float64)
+            per_curve["owned"] = np.full(curves.count, self._options["owned"], np.float64)
         if (column := saved.own_column(frame, "learner")) is not None:
-            wholes["learner"] = column[curves.first(np.arange(frame.height))].cast(pl.String).to_numpy()
-        return wholes
+            per_curve["learner"] = column[curves.first(np.arange(frame.height))].cast(pl.String).to_numpy()
+        return per_curve
 
 
 def _codes(column: pl.Series) -> Ints:
