@@ -1,8 +1,3 @@
-import os
-import re
-import subprocess
-import sys
-
 import numpy as np
 import polars as pl
 import pytest
@@ -45,15 +40,6 @@ def test_the_command_measures_what_python_does_and_says_what_it_read(data):
     assert np.array_equal(curve.error, expected.error)
     assert "200 rows" in said
     assert "Training" not in said
-
-
-def test_on_a_terminal_a_bar_shows_the_time_left(data):
-    terminal, stderr = pytest.importorskip("pty").openpty()
-    command = [sys.executable, "-m", "dataworth", "measure", *data, *map(str, FEW), "-o", "curve.csv"]
-    subprocess.run(command, stderr=stderr, check=True, timeout=120)
-    os.close(stderr)
-    assert re.search(r"Training .* 1/\d+ +up to \d+ s left", os.read(terminal, 4096).decode())
-    os.close(terminal)
 
 
 def test_without_an_output_the_curve_goes_to_standard_output(data):

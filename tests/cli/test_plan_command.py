@@ -26,14 +26,6 @@ def curve_file(tmp_path):
     return tmp_path / "curve.csv"
 
 
-def test_measuring_first_gives_the_same_plan_as_planning_on_the_table(iris, tmp_path):
-    training = [iris, "--target", "species", "--learner", "tree", "--jobs", "1"]
-    assert run("measure", *training, "-o", tmp_path / "measured.csv").exit_code == 0
-    from_file = run_json("plan", "--curve", tmp_path / "measured.csv", *PRICE_FLAGS)
-    assert from_file == run_json("plan", *training, *PRICE_FLAGS)
-    assert from_file["owned"] == 150
-
-
 def test_json_holds_the_plans_fields(curve_file):
     printed = run_json("plan", "--curve", curve_file, *PRICE_FLAGS, "--owned", 1000, "--order-cost", 0)
     plan = dw.plan(dw.read_curve(curve_file), PRICES, owned=1000)

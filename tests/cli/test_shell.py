@@ -132,7 +132,7 @@ def test_a_real_shell_completes(shell, script, tmp_path):
     assert re.match(r"measure\b", done.stdout), done.stderr
 
 
-def test_under_no_color_a_terminal_gets_no_colour(tmp_path):
+def test_a_terminal_gets_a_bar_with_the_time_left_and_under_no_color_no_colour(tmp_path):
     customers().write_csv(tmp_path / "data.csv")
     command = "dataworth plan data.csv --target label --learner tree --folds 2 --repeats 1"
     command += " --example-cost 0.4 --error-cost 5 --predictions 100000"
@@ -148,5 +148,5 @@ def test_under_no_color_a_terminal_gets_no_colour(tmp_path):
                 shown += piece
     os.close(ours)
     assert process.returncode == 0, shown
-    assert b"Training" in shown
+    assert re.search(rb"Training .* 1/\d+ +up to \d+ s left", shown)
     assert not re.search(rb"\x1b\[[\d;]*m", shown)

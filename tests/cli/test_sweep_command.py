@@ -56,29 +56,16 @@ def test_every_combination_is_swept_as_plan_would(sweep_curve):
         )
 
 
-@pytest.mark.parametrize(
-    ("name", "read"),
-    [
-        ("a.csv", pl.read_csv),
-        ("a.parquet", pl.read_parquet),
-        ("a.json", pl.read_json),
-        ("a.jsonl", pl.read_ndjson),
-    ],
-)
-def test_a_file_holds_all_blocks_in_order(sweep_curve, name, read):
-    arguments = (
-        *sweep_curve,
-        "--example-cost",
-        f"1:{BLOCK + 9}:{BLOCK + 9}",
-        "--error-cost",
-        "5",
-        "--predictions",
-        "1e5",
-    )
-    result = run(*arguments, "-o", name)
-    assert (result.stdout, f"Saved {BLOCK + 9:,} scenarios to {name}" in result.stderr) == ("", True)
-    assert read(name)["per_example"].to_list() == list(range(1, BLOCK + 10))
-    assert read(name).equals(printed(run(*arguments)))
+def test_a_file_of_each_format_holds_all_blocks_in_order(sweep_curve):
+    count = BLOCK + 9
+    arguments = (*sweep_curve, "--example-cost", f"1:{count}:{count}", *PRICE_FLAGS[2:])
+    expected = printed(run(*arguments))
+    assert expected["per_example"].to_list() == list(range(1, count + 1))
+    readers = {"csv": pl.read_csv, "parquet": pl.read_parquet, "json": pl.read_json, "jsonl": pl.read_ndjson}
+    for suffix, read in readers.items():
+        result = run(*arguments, "-o", name := f"a.{suffix}")
+        assert (result.stdout, f"Saved {count:,} scenarios to {name}" in result.stderr) == ("", True)
+        assert read(name).equals(expected), name
 
 
 def test_a_table_of_scenarios_keeps_its_labels_as_text_and_crosses_with_flags(sweep_curve, tmp_path):

@@ -28,8 +28,8 @@ def zipped(data):
     return buffer.getvalue()
 
 
-def workbook(cells):
-    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+def workbook(cells, **options):
+    with xlsxwriter.Workbook(buffer := io.BytesIO(), options) as book:
         sheet = book.add_worksheet()
         for row, column, value in cells:
             sheet.write(row, column, value, book.add_format({"bold": True}))
@@ -75,8 +75,10 @@ def test_a_file_too_large_for_a_cap_on_memory_is_refused_before_polars_aborts(sa
 def test_a_far_cell_is_named_unless_it_is_only_formatted(table_of):
     rows = [(0, 0, "a"), (0, 1, "b"), (1, 0, 1), (1, 1, 2)]
     with pytest.raises(dw.InputError, match="cell GR1048576 lies far"):
-        table_of(workbook([*rows, (1_048_575, 199, "x")]))
-    assert table_of(workbook([*rows, (1_048_575, 16_383, None)])).frame.rows() == [(1, 2)]
+        table_of(workbook([*rows, (1_048_575, 199, "x")], constant_memory=True))
+    assert table_of(workbook([*rows, (1_048_575, 16_383, None)], constant_memory=True)).frame.rows() == [
+        (1, 2)
+    ]
 
 
 def test_a_long_dotted_key_is_no_price_file(saved):

@@ -128,8 +128,9 @@ def test_pandas_frames_with_any_index():
 
 
 @pytest.mark.parametrize("shuffle", [False, True])
-def test_a_long_parquet_file_is_read_in_parts(tmp_path, shuffle):
-    table = runs(34_000).with_columns(half=TASK % 2).sample(fraction=1, shuffle=shuffle, seed=0)
+def test_a_long_parquet_file_is_read_in_parts(tmp_path, monkeypatch, shuffle):
+    monkeypatch.setattr("dataworth.readers.curves.parquet_blocks._CELLS_IN_A_BLOCK", 2**13)
+    table = runs(500).with_columns(half=TASK % 2).sample(fraction=1, shuffle=shuffle, seed=0)
     table.write_parquet(tmp_path / "runs.parquet")
     from_file, whole = (dw.read_curves(each, by="task") for each in (tmp_path / "runs.parquet", table))
     assert from_file.to_frame().equals(whole.to_frame())

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from dataworth.model.losses import RATES, loss_name
@@ -136,6 +137,7 @@ def phrase(name: str) -> str:
     return " ".join(words(name))
 
 
+@lru_cache(maxsize=1024)
 def quantity(name: str) -> Quantity | None:
     """The quantity that a name refers to. None for a spread, a parameter or an unknown name."""
     if not _SPREADS.isdisjoint(words(name)) or is_parameter(name):
@@ -167,6 +169,7 @@ def is_plain_result(name: str) -> bool:
     return set(re.findall(r"[^\W\d]+", phrase(name))) <= usual
 
 
+@lru_cache(maxsize=1024)
 def role(name: str) -> Role | None:
     """What a column that is neither the size nor the result says about a run."""
     name_words = set(words(name))

@@ -28,12 +28,15 @@ class Values:
     def __init__(self, cells: Cells, options: CurveOptions, log: ReadLog) -> None:
         self.cells, self.options, self.log = cells, options, log
         self.marks = list(map(str.lower, options.get("missing") or MISSING_AMONG_VALUES))
+        self._texts: dict[str, pl.Series] = {}
 
     def texts(self, name: str) -> pl.Series:
         """A column's cells, without bold type or a spread, and with null for a missing value."""
-        texts = self.cells.frame[name].str.replace_all(_EMPHASIS, "").str.replace(_SPREAD, "$1$2$3")
-        texts = texts.str.replace("%%", "%", literal=True)
-        return texts.set(texts.str.to_lowercase().is_in(self.marks).fill_null(False), None)
+        if name not in self._texts:
+            texts = self.cells.frame[name].str.replace_all(_EMPHASIS, "").str.replace(_SPREAD, "$1$2$3")
+            texts = texts.str.replace("%%", "%", literal=True)
+            self._texts[name] = texts.set(texts.str.to_lowercase().is_in(self.marks).fill_null(False), None)
+        return self._texts[name]
 
     def is_number(self, name: str) -> Bools:
         return self.texts(name).str.contains(r"^\W*\d").fill_null(False).to_numpy()
