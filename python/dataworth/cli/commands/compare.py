@@ -95,5 +95,12 @@ def command(
 
 def _chooses_protocol(flags: MeasureFlags) -> bool:
     """Whether any flag sets the protocol, the sizes or the splits."""
-    choices = (flags.protocol, flags.train_sizes, flags.folds, flags.test_size, flags.test, flags.time)
+    choices = (
+        flags.protocol,
+        flags.train_sizes,
+        flags.folds,
+        flags.test_size,
+        flags.test,
+        flags.columns.time,
+    )
     return any(each is not None for each in choices)
