@@ -68,6 +68,22 @@ def test_a_correction_has_its_own_line_and_the_total_is_all_that_was_spent():
     assert "correction 1" in str(payoff)
 
 
+def test_lines_are_in_the_order_in_which_the_data_changed():
+    labels = np.where(np.arange(200) < 160, Y[:200], 1 - Y[:200])
+    options = {"learner": GaussianNB(), "measuring": QUICK["measuring"] | {"test": TEST, "cv": None}}
+    campaign = dw.Campaign(FEE_PRICES, X[:100], Y[:100], schedule="geometric", supplier="a", **options)
+    campaign.ask()
+    campaign.tell(X[100:200], labels[100:], supplier="b", paid=5)
+    campaign.correct(labels=Y[160:200], rows=np.arange(160, 200), paid=7)
+    campaign.tell(X[200:300], Y[200:300])
+
+    lines = campaign.payoff().orders
+
+    assert [(each.order, each.correction) for each in lines] == [(None, None), (None, 1), (1, None)]
+    assert lines[1].error_after == pytest.approx(true_error(slice(200)))
+    assert lines[1].error_before > lines[1].error_after
+
+
 def test_the_correction_of_a_regression_target_can_be_all_that_was_bought():
     targets = 10 * X[:200, 0]
     campaign = dw.Campaign(
@@ -130,6 +146,33 @@ def test_all_money_is_counted_once():
     ]
     assert payoff.orders[3].saving_interval == (-11, -11)
     assert payoff.total.spent == campaign.status().spent == 178
+
+
+def test_no_model_is_trained_for_a_step_that_only_cost_money(monkeypatch):
+    campaign, sizes, fit = bought_twice(test=TEST, cv=None), [], GaussianNB.fit
+    campaign.ask()
+    campaign.close_order(paid=11)
+    monkeypatch.setattr(GaussianNB, "fit", lambda self, X, y: sizes.append(len(X)) or fit(self, X, y))
+
+    *_, last, cancelled = campaign.payoff().orders
+
+    assert sizes == [100, 200, 400]
+    assert cancelled.error_before == cancelled.error_after == last.error_after
+
+
+def test_an_interval_that_is_too_wide_comes_with_advice_that_narrows_it():
+    campaign = dw.Campaign(FEE_PRICES, X[:500], Y[:500], **QUICK)
+    campaign.tell(X[500:550], Y[500:550])
+    first = campaign.payoff()
+    [advice] = [each.message for each in first.warnings if each.code == "few-test-rows"]
+    assert "550 test rows" in advice
+    assert "--test FILE" in advice
+
+    campaign.tell(X[550:2200], Y[550:2200])
+    later = campaign.payoff()
+
+    assert np.ptp(later.orders[0].saving_interval) < 0.6 * np.ptp(first.total.saving_interval)
+    assert "few-test-rows" not in codes(later)
 
 
 def test_chosen_rows_do_not_score_the_models():

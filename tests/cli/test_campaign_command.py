@@ -1,7 +1,8 @@
+import polars as pl
 import pytest
 
 import dataworth as dw
-from support.campaigns import curve_up_to, doubling, table
+from support.campaigns import FEE_PRICES, QUICK, curve_up_to, doubling, table
 from support.commands import refusal, run, run_json
 from support.curves import PRICE_FLAGS
 
@@ -82,6 +83,27 @@ def test_changes_keep_what_they_do_not_name(tmp_path):
     costs = campaign("change", "--prices", "prices.toml")["costs"]
     assert (costs["packs"], costs["per_order"], costs["per_error"]) == ([], 0, 5)
     assert campaign("next")["order"]["cost"] == 200
+
+
+def test_export_does_not_replace_the_ledger(tmp_path):
+    dw.Campaign(FEE_PRICES, table(100), "label", ledger="ledger", **QUICK)
+    assert "is the ledger itself" in refusal("campaign", "export", "ledger", tmp_path / "ledger")
+    assert dw.Campaign.open("ledger").status().owned == 100
+
+
+@pytest.mark.parametrize(
+    ("column", "name"),
+    [
+        (pl.lit(b"\xff"), "rows.csv"),
+        (pl.duration(seconds="age"), "rows.tsv"),
+        (pl.struct(image=pl.lit(b"\xff")), "rows.jsonl"),
+    ],
+)
+def test_export_names_a_column_that_only_parquet_can_hold(column, name):
+    options = QUICK | {"measuring": QUICK["measuring"] | {"drop": ["raw"]}}
+    dw.Campaign(FEE_PRICES, table(100).with_columns(raw=column), "label", ledger="ledger.db", **options)
+    assert "The column 'raw' holds" in refusal("campaign", "export", "ledger.db", name)
+    assert run("campaign", "export", "ledger.db", "rows.parquet").exit_code == 0
 
 
 @pytest.mark.parametrize(

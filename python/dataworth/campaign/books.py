@@ -467,6 +467,11 @@ def outcome_of(order: Order, curve: Curve, evidence: PoolEvidence | None) -> Out
         size, measured = curve.owned, evidence.error
     if not (order.outlook and order.outlook[0].size <= size <= order.outlook[-1].size):
         return Outcome(size=size, measured=measured, expected=None, interval=None)
-    sizes, *columns = np.array(order.outlook).T
-    expected, low, high = (float(np.interp(np.log(size), np.log(sizes), column)) for column in columns)
+    _, expected, low, high = expectation_at(order, size)
     return Outcome(size=size, measured=measured, expected=expected, interval=(low, high))
+
+
+def expectation_at(order: Order, size: int) -> Expectation:
+    """The order's forecast at this size, interpolated in log size."""
+    sizes, *columns = np.array(order.outlook).T
+    return Expectation(size, *(float(np.interp(np.log(size), np.log(sizes), each)) for each in columns))

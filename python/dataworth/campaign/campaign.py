@@ -22,6 +22,7 @@ from dataworth.campaign.deliveries import (
     GivenPool,
     GivenRows,
     GivenTotal,
+    NoLabelsError,
     closing_entries,
     delivery_entries,
     read_delivery,
@@ -270,8 +271,8 @@ class Campaign:
             What was counted. Read its `warnings`.
 
         Raises:
-            InputError: If the delivery does not fit the campaign, for example because it has other columns.
-                Nothing is added.
+            InputError: If the delivery does not fit the campaign, for example because it has other columns,
+                or if none of its rows has a label. Nothing is added.
         """
         paid = None if paid is None else as_amount("paid", paid)
         number = None if order is None else as_count("order", order)
@@ -632,14 +633,16 @@ class Campaign:
             return False
         try:
             if order.pool_rows is not None and y is None and len(getattr(data, "columns", ())) < 2:
-                told = self.tell(labels=data, pool_rows=order.waiting_rows, order=order.number, final=True)
-                # A labeller who skips everything would otherwise be sent the whole pool.
-                return told.pool_rows.size > 0
-            if not self.tell(data, y, order=order.number, final=True).examples:
+                self.tell(labels=data, pool_rows=order.waiting_rows, order=order.number, final=True)
+            elif not self.tell(data, y, order=order.number, final=True).examples:
                 raise InputError(
                     f"acquire returned nothing new for order {order.number}, which stays open. It must "
                     "return rows not seen before, or a Curve whose owned is the new total."
                 )
+        except NoLabelsError:
+            # Stop, or a labeller who skips every row would be sent the whole pool.
+            self.close_order(order.number)
+            return False
         except Exception as failure:
             # The examples may have been paid for, and the caller has no other way to get them.
             failure.delivery = bought  # type: ignore[attr-defined]
@@ -698,6 +701,10 @@ def check_checks_export(campaign: Campaign, path: str | PathLike[str]) -> None:
 def export_rows(campaign: Campaign, path: str | PathLike[str]) -> None:
     from dataworth.campaign.labels.correcting import write_rows
 
+    if campaign._keeper.ledger.is_stored_in(path):
+        raise InputError(
+            f"{str(path)!r} is the ledger itself, and was left as it is. Give another file name."
+        )
     with campaign._keeper.current_books() as books:
         write_rows(books, path)
 

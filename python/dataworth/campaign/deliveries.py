@@ -28,6 +28,10 @@ from dataworth.planning.orderable import cost_of_at_least
 from dataworth.readers.table import Table
 
 
+class NoLabelsError(InputError):
+    """Rows of the pool came back, and none of them has a label."""
+
+
 @dataclass(frozen=True)
 class GivenRows:
     """Rows as the caller gave them, with any warnings from reading their file."""

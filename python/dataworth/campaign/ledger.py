@@ -3,10 +3,11 @@
 import hashlib
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any, Protocol
 
 from dataworth.campaign.ledger_format import FORMAT, decode, encode
@@ -30,6 +31,9 @@ class Ledger(Protocol):
 
     def damaged(self, cause: str) -> InputError:
         """The error to raise for entries that cannot be right."""
+
+    def is_stored_in(self, path: str | PathLike[str]) -> bool:
+        """Whether this is the ledger's own file."""
 
 
 class MemoryLedger:
@@ -56,6 +60,9 @@ class MemoryLedger:
 
     def damaged(self, cause: str) -> InputError:
         return InputError(f"The campaign's records are damaged ({cause}). Start a new campaign.")
+
+    def is_stored_in(self, path: str | PathLike[str]) -> bool:
+        return False
 
 
 class FileLedger:
@@ -123,6 +130,11 @@ class FileLedger:
 
     def damaged(self, cause: str) -> InputError:
         return self._database.damaged(cause)
+
+    def is_stored_in(self, path: str | PathLike[str]) -> bool:
+        with suppress(OSError):
+            return self._database.path.samefile(Path(path).expanduser())
+        return False
 
     def is_empty(self) -> bool:
         with self._database.reading() as sql:

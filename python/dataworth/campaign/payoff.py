@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dataworth.campaign.books import Books
+from dataworth.campaign.books import Books, expectation_at
 from dataworth.campaign.labels.sources import fair_rows, trusted_rows, values_before
 from dataworth.campaign.records import OUTSIDE, Correction, Delivery, Order, plain
 from dataworth.model.checks import Floats, Ints
@@ -17,7 +18,7 @@ from dataworth.model.curve import LEAST_RANDOM_ROWS, Curve
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
-from dataworth.model.wording import Interval
+from dataworth.model.wording import Interval, counted
 
 if TYPE_CHECKING:
     from dataworth.measuring.experiment import Experiment
@@ -103,18 +104,16 @@ class Payoff:
 
 
 class _Step(NamedTuple):
-    """An order, a correction, or the part of a `delivery` that had no order. It follows order `after`."""
+    """One line of the payoff: an order, a correction, or the part of a delivery that had no order."""
 
-    after: int
-    order: Order | None
-    delivery: int | None
+    record: Order | Delivery | Correction
+    at: datetime
     examples: int
     spent: float
-    correction: Correction | None = None
 
     @property
     def changes_the_model(self) -> bool:
-        return bool(self.examples or (self.correction and self.correction.changed))
+        return bool(self.record.changed if isinstance(self.record, Correction) else self.examples)
 
 
 class _Scores(NamedTuple):
@@ -154,7 +153,7 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
     to_size = forecast.error(np.maximum(sizes, 1)) - forecast.error(np.maximum(scores.trained_on, 1))
     seconds = forecast.cpu_seconds(sizes) if costs.per_cpu_second else np.zeros(sizes.size)
 
-    def between(first: int, last: int, only: _Step | None) -> RealisedSaving:
+    def between(first: int, last: int, record: Order | Delivery | Correction | None) -> RealisedSaving:
         part = steps[first:last]
         before, after = np.maximum(scores.losses[[first, last]] @ scores.weights + to_size[[first, last]], 0)
         spent, gain = sum(step.spent for step in part), before - after
@@ -166,10 +165,10 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
         def worth(gain: float) -> float:
             return float(costs.stake * gain - outlay)
 
-        promised, promised_interval = _promised(books, [step.order for step in part])
+        promised, promised_interval = _promised(books, part)
         return RealisedSaving(
-            order=only.order.number if only and only.order else None,
-            correction=only.correction.number if only and only.correction else None,
+            order=record.number if isinstance(record, Order) else None,
+            correction=record.number if isinstance(record, Correction) else None,
             examples=sum(step.examples for step in part),
             spent=spent,
             error_before=float(before),
@@ -183,9 +182,12 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
             promised_interval=promised_interval,
         )
 
+    total = between(0, len(steps), None)
+    if scoring_rows is not None and books.setup.rows is None:
+        notices += _wide_interval_notices(total, scoring_rows)
     return Payoff(
-        orders=tuple(between(k, k + 1, step) for k, step in enumerate(steps)),
-        total=between(0, len(steps), None),
+        orders=tuple(between(k, k + 1, step.record) for k, step in enumerate(steps)),
+        total=total,
         metric=curve.metric,
         scoring_rows=scoring_rows,
         costs=costs,
@@ -194,24 +196,26 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
 
 
 def check_has_bought(books: Books) -> None:
-    if not any(step.examples or step.correction for step in _steps(books)):
+    if not any(step.examples or isinstance(step.record, Correction) for step in _steps(books)):
         raise InputError("The campaign has not bought anything yet. Add a delivery first.")
 
 
 def _steps(books: Books) -> list[_Step]:
-    steps = [_Step(each.number, each, None, each.delivered, each.spent) for each in books.orders]
-    for delivery in books.deliveries:
-        if extra := delivery.number and delivery.examples - sum(books.examples_by_order(delivery).values()):
-            after = sum(order.at <= delivery.at for order in books.orders)
-            steps.append(
-                _Step(after, None, delivery.number, extra, delivery.paid * extra / delivery.examples)
-            )
-    for correction in books.corrections:
-        # An order that was still open then had not yet changed the model.
-        after = max((each.order or 0 for each in books.deliveries if each.at <= correction.at), default=0)
-        steps.append(_Step(after, None, None, 0, correction.paid, correction))
-    kept = (step for step in steps if step.changes_the_model or step.spent)
-    return sorted(kept, key=lambda step: step.after)
+    """The steps that changed the data or cost money. An order is dated by its first delivery."""
+    first_delivered: dict[int, datetime] = {}
+    unordered = []
+    for delivery in (each for each in books.deliveries if each.number):
+        by_order = books.examples_by_order(delivery)
+        first_delivered = dict.fromkeys(by_order, delivery.at) | first_delivered
+        if extra := delivery.examples - sum(by_order.values()):
+            unordered.append(_Step(delivery, delivery.at, extra, delivery.paid * extra / delivery.examples))
+    orders = [
+        _Step(each, first_delivered.get(each.number, each.at), each.delivered, each.spent)
+        for each in books.orders
+    ]
+    corrections = [_Step(each, each.at, 0, each.paid) for each in books.corrections]
+    steps = (step for step in (*orders, *unordered, *corrections) if step.changes_the_model or step.spent)
+    return sorted(steps, key=lambda step: step.at)
 
 
 def _scores_from_rows(
@@ -225,22 +229,28 @@ def _scores_from_rows(
     assert isinstance(trainer, Trainer)
     step_of = np.concatenate([_step_numbers(books, steps, each) for each in books.deliveries])
     rows = data.fixed_test if data.fixed_test.size else _scoring_rows(books, data.rounds)
-    trained = [np.flatnonzero(step_of <= step) for step in range(sizes.size)]
-    first = next(step for step, each in enumerate(trained) if each.size)
-    models = [Model(_before_corrections(trainer, steps[k:]), trained[k]) for k in range(first, sizes.size)]
-    paired = paired_losses(experiment, models, rows)
+    # Model k follows step k. It is trained only if it has rows, and differs from model k - 1.
+    first = int(step_of.min())
+    is_new = np.array([True, *(step.changes_the_model for step in steps[first:])])
+    models = [
+        Model(_before_corrections(trainer, steps[k:]), np.flatnonzero(step_of <= k))
+        for k in first + np.flatnonzero(is_new)
+    ]
+    paired, model_of = paired_losses(experiment, models, rows), is_new.cumsum() - 1
     untrained = np.full((first, paired.weights.size), _baseline(books.curve) if first else 0.0)
+    losses = np.vstack([untrained, paired.losses[model_of]])
     # Where two models agree on all n test rows, they may still differ on one new row in n.
     unseen = np.full(sizes.size, 1 / rows.size**2 if books.curve and books.curve.is_rate else 0.0)
-    trained_on = sizes * np.append(np.ones(first), paired.kept)
-    return _Scores(np.vstack([untrained, paired.losses]), paired.weights, trained_on, unseen, True), rows.size
+    trained_on = sizes * np.append(np.ones(first), paired.kept[model_of])
+    return _Scores(losses, paired.weights, trained_on, unseen, True), rows.size
 
 
 def _before_corrections(trainer: Trainer, later: Sequence[_Step]) -> Trainer:
     """A trainer with the labels as they were before these steps. It is still scored on today's labels."""
     from dataworth.measuring.data.labels import Labels
 
-    corrections, labels = [step.correction for step in later if step.correction], trainer.labels
+    corrections = [step.record for step in later if isinstance(step.record, Correction)]
+    labels = trainer.labels
     if not corrections or labels.values.ndim > 1:
         return trainer
     values = labels.values.copy()
@@ -257,9 +267,9 @@ def _step_numbers(books: Books, steps: Sequence[_Step], delivery: Delivery) -> I
         orders[:], orders[from_pool] = 0, books.pool.order[delivery.pool_rows[from_pool]]
     numbers = np.zeros(orders.size, np.int64)
     for number, step in enumerate(steps, 1):
-        if step.order is not None:
-            numbers[orders == step.order.number] = number
-        elif step.delivery == delivery.number:
+        if isinstance(step.record, Order):
+            numbers[orders == step.record.number] = number
+        elif step.record is delivery:
             numbers[orders == 0] = number
     return numbers
 
@@ -319,17 +329,17 @@ def _margin(scores: _Scores, first: int, last: int, step: float) -> float | None
     return float(np.sqrt(variance))
 
 
-def _promised(books: Books, orders: Sequence[Order | None]) -> tuple[float | None, Interval | None]:
+def _promised(books: Books, steps: Sequence[_Step]) -> tuple[float | None, Interval | None]:
     """The sum of what each order was forecast to save. Only a single order has an interval."""
-    promises = [_promise(books, each) for each in orders]
+    promises = [_promise(books, step.record) for step in steps if isinstance(step.record, Order)]
     savings = [saving for saving, _ in promises if saving is not None]
-    if len(savings) < len(orders):
+    if len(savings) < len(steps):
         return None, None
-    return sum(savings), promises[0][1] if len(orders) == 1 else None
+    return sum(savings), promises[0][1] if len(steps) == 1 else None
 
 
-def _promise(books: Books, order: Order | None) -> tuple[float | None, Interval | None]:
-    if order is None or order.plan is None:
+def _promise(books: Books, order: Order) -> tuple[float | None, Interval | None]:
+    if order.plan is None:
         return None, None
     if "order_saving" in order.plan.fields:
         interval = order.plan.fields["order_saving_interval"]
@@ -338,9 +348,20 @@ def _promise(books: Books, order: Order | None) -> tuple[float | None, Interval 
     costs = [each.costs for each in books.terms if each.at <= order.at or each is books.terms[0]][-1]
     if not (order.outlook and costs.prices_errors):
         return None, None
-    sizes, expected, *_ = np.array(order.outlook).T
-    before, after = np.interp(np.log([order.owned, order.owned + order.size]), np.log(sizes), expected)
+    before, after = (expectation_at(order, size).expected for size in (order.owned, order.owned + order.size))
     return float(costs.stake * (before - after) - order.cost), None
+
+
+def _wide_interval_notices(total: RealisedSaving, scoring_rows: int) -> list[Notice]:
+    if total.saving_interval is None or not total.saving_interval[0] < 0 < total.saving_interval[1]:
+        return []
+    message = (
+        f"With {counted(scoring_rows, 'test rows')}, the interval is too wide to say whether the data paid. "
+        "Four times as many would roughly halve it. To get more, add rows that were drawn at random and have "
+        "trusted labels. A new campaign can also start with a large, separate test set: --test FILE "
+        "(measuring={'test': (X, y)} in Python)."
+    )
+    return [Notice("few-test-rows", message)]
 
 
 def _correction_notices(books: Books, experiment: Experiment | None) -> list[Notice]:

@@ -141,9 +141,22 @@ def changed_terms(books: Books, changes: TermOptions) -> Terms:
         from dataworth.campaign.rows.store import read_rows  # This loads polars.
 
         options = with_trust_implied(options, read_rows(books.row_files[:1]).target)
-    if "schedule" in changes:
-        return make_terms(owned, options)
-    return _checked_terms(owned, options, terms.schedule, terms.schedule_is_named)
+    changed = (
+        make_terms(owned, options)
+        if "schedule" in changes
+        else _checked_terms(owned, options, terms.schedule, terms.schedule_is_named)
+    )
+    _check_same_currency(books, changed.costs.currency)
+    return changed
+
+
+def _check_same_currency(books: Books, currency: str | None) -> None:
+    earlier = next((each.costs.currency for each in reversed(books.terms) if each.costs.currency), None)
+    if earlier and currency and currency != earlier and (books.spent or books.open_order):
+        raise InputError(
+            f"The new prices are in {currency}, and the campaign has already spent or ordered in {earlier}. "
+            f"Amounts are not converted, so give the prices in {earlier}."
+        )
 
 
 def check_goal(terms: Terms, curve: Curve | None) -> None:

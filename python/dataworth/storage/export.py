@@ -43,7 +43,8 @@ def export_frames(
         if suffix == ".parquet":
             _write_parquet(frames, stream)
         else:
-            stream.writelines(text.encode() for text in _texts(frames, suffix, numbers_as_text))
+            checked = (_checked_for_text(frame, suffix) for frame in frames)
+            stream.writelines(text.encode() for text in _texts(checked, suffix, numbers_as_text))
 
 
 def csv_text(frame: pl.DataFrame, *, separator: str = ",") -> str:
@@ -75,11 +76,29 @@ def _as_json(column: pl.Series) -> pl.Series:
     return pl.Series(column.name, [json.dumps(cell, default=str) for cell in column.to_list()])
 
 
+def _checked_for_text(frame: pl.DataFrame, suffix: str) -> pl.DataFrame:
+    is_json = suffix in (".json", ".jsonl")
+    for name, kind in frame.schema.items():
+        # In CSV, a nested value is written as text, whatever it holds.
+        if _has_bytes(kind) if is_json else kind in (pl.Binary, pl.Duration):
+            raise InputError(
+                f"The column {name!r} holds {'durations' if kind == pl.Duration else 'binary data'}, which "
+                f"cannot be written to a {suffix} file. End the file's name in .parquet."
+            )
+    return frame
+
+
+def _has_bytes(kind: object) -> bool:
+    if isinstance(kind, pl.Struct):
+        return any(_has_bytes(field.dtype) for field in kind.fields)
+    return _has_bytes(kind.inner) if isinstance(kind, pl.List | pl.Array) else kind == pl.Binary
+
+
 def _texts(frames: Iterable[pl.DataFrame], suffix: str, numbers_as_text: bool) -> Iterator[str]:
     match suffix:
         case ".json":
             yield "["
-            for index, frame in enumerate(frames):
+            for index, frame in enumerate(each for each in frames if each.height):
                 yield "," * (index > 0) + frame.write_json()[1:-1]
             yield "]\n"
         case ".jsonl":

@@ -89,6 +89,17 @@ def test_the_accounts_are_in_one_currency():
     assert str(campaign.tell(curve_up_to(1600))).endswith("for $340.")
     with pytest.raises(dw.InputError, match="prices are in EUR"):
         campaign.change(supplier=dw.Supplier("llm", labels="llm", costs=CHEAP.replace(currency="EUR")))
+    campaign.change(costs=CHEAP)
+    with pytest.raises(dw.InputError, match=r"already spent or ordered in \$"):
+        campaign.change(costs=CHEAP.replace(currency="EUR"))
+
+
+def test_the_currency_can_change_until_money_is_due():
+    campaign = doubling(costs=FEE_PRICES.replace(currency="$"))
+    campaign.change(costs=FEE_PRICES.replace(currency="EUR"))
+    campaign.ask()
+    with pytest.raises(dw.InputError, match="already spent or ordered in EUR"):
+        campaign.change(costs=FEE_PRICES.replace(currency="$"))
 
 
 def test_another_suppliers_rows_do_not_fill_the_order():

@@ -171,6 +171,17 @@ def test_a_campaign_of_curves_has_no_labels_to_correct():
         doubling().correct(labels=[1], rows=[0])
 
 
+def test_positions_in_a_pool_need_a_pool():
+    with pytest.raises(dw.InputError, match="this campaign has none"):
+        with_wrong_labels().correct(labels=["yes"], pool_rows=[0])
+
+
+def test_checks_may_use_the_whole_budget_and_no_more():
+    campaign = with_wrong_labels(budget=0.3)
+    assert "over-budget" not in codes(campaign.recheck(0.1, count=3))
+    assert "more than the budget has left" in str(campaign.recheck(0.1, count=4))
+
+
 def of_digits(share):
     rng = np.random.default_rng(0)
     labels = np.where(rng.random(TRUTH.size) < share, (TRUTH + rng.integers(1, 10, TRUTH.size)) % 10, TRUTH)

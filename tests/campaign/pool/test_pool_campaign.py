@@ -189,6 +189,29 @@ def test_a_part_leaves_the_order_open_for_the_rest(sent):
     assert (campaign.tell(path).examples, campaign.status().spent) == (40, 44)
 
 
+@pytest.mark.parametrize("final", [False, True])
+def test_a_file_with_no_label_filled_in_is_refused_and_changes_nothing(sent, final):
+    campaign, rows, path = sent
+    before = campaign.history()
+    for blank in ({"data": path}, {"labels": [None] * 60}):
+        with pytest.raises(dw.InputError, match=r"None of these rows has a label.*Order 1 is still open"):
+            campaign.tell(**blank, final=final)
+    assert campaign.history() == before
+    assert campaign.tell(rows).examples == 60
+    with pytest.raises(dw.InputError, match="None of these rows has a label"):
+        campaign.tell(path)
+
+
+@pytest.mark.parametrize(
+    "skip_all",
+    [lambda rows: [None] * rows.size, lambda rows: ITEMS[150:][rows].with_columns(label=None)],
+    ids=["labels", "table"],
+)
+def test_the_loop_ends_when_every_row_is_skipped(skip_all):
+    status = of_items().run(skip_all)
+    assert (status.orders, status.open_order, status.spent, status.pool.skipped) == (1, None, 0, 60)
+
+
 def test_labels_that_were_not_added_are_never_overwritten(sent):
     campaign, rows, path = sent
     rows.write_csv(path)

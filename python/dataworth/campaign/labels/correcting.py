@@ -70,6 +70,8 @@ def correction_of_labels(
     held = held_rows(books)
     if pool_rows is None:
         positions = as_positions("rows", rows, len(held))
+    elif not books.pool.parts:
+        raise InputError("pool_rows are positions in a pool, and this campaign has none. Give rows instead.")
     else:
         given = as_positions("pool_rows", pool_rows, books.pool.size)
         if (is_lost := (positions := _owned_positions(books, given)) == OUTSIDE).any():

@@ -26,6 +26,8 @@ from dataworth.pools.forecast import PoolForecast
 # This many checks show how often doubtful labels are wrong, to within about ten points.
 FIRST_BATCH = 50
 _COUNTS = 60
+# Added before rounding down, because 0.3 / 0.1 is slightly below 3.
+_ROUNDING = 1e-9
 _LEAST_PROBABILITY = 0.003
 _LEAST_RELIABILITY = 0.1
 # The harm that errors do, as a multiple of that of random ones: the mean and the spread of its log.
@@ -52,7 +54,7 @@ def recheck_of(
     labels, costs, limits = experiment.data.labels, books.terms[-1].costs, books.limits()
     if labels is None or labels.classes is None:
         raise InputError(
-            "Doubtful labels can be found only for classification, and this task is regression. Replace "
+            "Doubtful labels can be found only for classification with one label for each row. Replace "
             "any that you know to be wrong with 'campaign correct' (correct() in Python)."
         )
     doubts = _find_doubts(books, experiment)
@@ -61,11 +63,8 @@ def recheck_of(
     counts = np.union1d(
         np.geomspace(min(10, left), left, _COUNTS).round().astype(int), min(FIRST_BATCH, left)
     )
-    affordable = (
-        left
-        if limits.budget is None or not price
-        else int((limits.budget - books.status().committed) / price)
-    )
+    budget = books.status().budget_left
+    affordable = left if budget is None or not price else int(budget / price + _ROUNDING)
     counts = np.unique(counts.clip(1, max(affordable, 1))) if count is None else np.array([min(count, left)])
 
     found = doubts.chances[:, doubts.order].cumsum(axis=1)
@@ -100,7 +99,7 @@ def recheck_of(
         gain_interval=_interval(gain),
         saving=float(costs.stake * gain.mean() - spent[at]) if costs.prices_errors else None,
         saving_interval=_interval(costs.stake * gain - spent[at]) if costs.prices_errors else None,
-        new_rows=int(np.broadcast_to(new_rows, counts.shape)[at] + 1e-9),
+        new_rows=int(np.broadcast_to(new_rows, counts.shape)[at] + _ROUNDING),
         buying_gain=float(np.broadcast_to(buying, counts.shape)[at]),
         checked=doubts.checked,
         metric=forecast.curve.metric,
@@ -115,11 +114,8 @@ def recheck_of(
 
 
 def _over_budget(is_affordable: bool) -> list[Notice]:
-    return (
-        []
-        if is_affordable
-        else [Notice("over-budget", "What is left of the budget does not cover these checks.")]
-    )
+    message = "What is left of the budget does not cover these checks."
+    return [] if is_affordable else [Notice("over-budget", message)]
 
 
 def _least_gain(books: Books, forecast: Forecast, spent: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from dataworth.campaign.books import Books
-from dataworth.campaign.deliveries import Arrival, GivenLabels, GivenRows, repeated
+from dataworth.campaign.deliveries import Arrival, GivenLabels, GivenRows, NoLabelsError, repeated
 from dataworth.campaign.pool.account import EXCLUDED, LABELLED, ORDERED
 from dataworth.campaign.pool.finding import by_order_id, by_pool_id, by_values, check_unswapped, order_ids_in
 from dataworth.campaign.pool.labels import labels_like
@@ -164,6 +164,8 @@ def _arrival(
     places = one_label_each(positions, labels)
     positions, labels, chosen = positions[places], labels[places], chosen[places]
     state, is_labelled = books.pool.state[positions], _is_labelled(labels)
+    if outside is None and not is_labelled.any():
+        raise _no_labels(books, positions)
     is_old = is_labelled & np.isin(state, (LABELLED, EXCLUDED))
     is_new, skipped = is_labelled & ~is_old, positions[~is_labelled & (state == ORDERED)]
     warnings = [] if outside is None or outside.rows is None else list(outside.warnings)
@@ -207,6 +209,19 @@ def _arrival(
         skipped_rows=skipped,
         chosen=chosen,
     )
+
+
+def _no_labels(books: Books, positions: Ints) -> NoLabelsError:
+    message = (
+        "None of these rows has a label, so nothing was added. Add them when their labels are filled in. If "
+        "the labels are in another column, name it with --target (y= in Python)."
+    )
+    if (order := books.open_order) is not None and np.isin(positions, order.waiting_rows).any():
+        message += (
+            f" Order {order.number} is still open. If no labels will come, close it with 'campaign close' "
+            "(close_order() in Python)."
+        )
+    return NoLabelsError(message)
 
 
 def _is_labelled(labels: pl.Series) -> Any:

@@ -20,6 +20,8 @@ def _answer(recheck: Recheck) -> str:
     )
     if recheck.beats_buying:
         answer = f"Check the {labels} for {cost}. That should help more than buying new {recheck.unit}."
+    elif any(each.code == "over-budget" for each in recheck.warnings):
+        answer = f"Checking the {labels} would cost {cost}, which is more than the budget has left."
     elif recheck.gain < recheck.buying_gain and (recheck.saving is None or recheck.saving > 0):
         answer = f"Buying new {recheck.unit} should help more than checking the {labels} for {cost}."
     else:
