@@ -1,4 +1,4 @@
-"""Keeps one program's books in step with a ledger, and holds the objects that a ledger cannot store."""
+"""Keeps a campaign's state up to date with its ledger, and holds the objects that a ledger cannot store."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from dataworth.api.pool import selector_in_use
-from dataworth.campaign.books import Books, Stock
+from dataworth.campaign.books import Books, DataVersion
 from dataworth.campaign.ledger import Ledger
 from dataworth.campaign.records import Entry, Measurement
 from dataworth.campaign.setup import learner_of, selector_of, with_choice_kept
@@ -27,9 +27,9 @@ STAND_IN_LEARNER = "forest"
 
 
 class Bookkeeper:
-    """Deciding what to write may take hours, so the ledger is not locked against other programs meanwhile.
+    """Reads and writes a ledger with optimistic concurrency, because computing an entry can take hours.
 
-    A writer takes `current_books`, works out its entries, and starts again if `append` returns False.
+    A writer takes `current_books`, computes its entries, and starts again if `append` returns False.
     """
 
     def __init__(
@@ -38,13 +38,12 @@ class Bookkeeper:
         self.ledger, self._books, self._lock = ledger, Books(), threading.RLock()
         self._learner, self._selector, self._run_options = learner, selector, run_options
         self._schedules: dict[str, Schedule] = {}
-        # Each is cached with the `Stock` that it was made for, so that a retry or an order does not train
-        # again.
-        self._measured: tuple[Stock, Measurement] | None = None
-        self._candidates: tuple[Stock, Candidates] | None = None
+        # Cached, so that a retry or an order does not train the models again.
+        self._measured: tuple[DataVersion, Measurement] | None = None
+        self._candidates: tuple[DataVersion, Candidates] | None = None
 
     def move_to(self, ledger: Ledger) -> bool:
-        """Copy the entries to a new ledger and carry on there, unless that has entries already."""
+        """Copy the entries to a new ledger and use it from now on. Return False if it is not empty."""
         if is_written := ledger.append(self.ledger.read(0), 0):
             self.ledger, self._books = ledger, Books()
         return is_written
@@ -80,7 +79,7 @@ class Bookkeeper:
             )
         return self._schedules[terms.schedule]
 
-    def due_measurement(self, books: Books) -> list[Measurement]:
+    def pending_measurement(self, books: Books) -> list[Measurement]:
         """Measure the rows owned, if anything has changed since the last measurement."""
         if books.is_measured or (books.curve is None and books.owned < LEAST_ROWS):
             return []
@@ -89,12 +88,12 @@ class Bookkeeper:
                 f"The campaign has {books.owned:,} {books.unit}, and no errors measured since the last "
                 "delivery. Measure the loss with all of them, and add that curve."
             )
-        if self._measured is None or self._measured[0] != books.stock:
-            self._measured = books.stock, self._measure(books)
+        if self._measured is None or self._measured[0] != books.data_version:
+            self._measured = books.data_version, self._measure(books)
         return [self._measured[1]]
 
     def learner_if_known(self, books: Books) -> Any:
-        """Adding a delivery does not need the learner, so it may not have been given again."""
+        """The campaign's learner, or a substitute if it was an object that has not been given again."""
         try:
             return learner_of(books.setup, self._learner)
         except InputError:
@@ -112,14 +111,14 @@ class Bookkeeper:
         """The learner and the rows owned, ready to train. None if the errors are measured elsewhere."""
         if not books.row_files:
             return None
-        from dataworth.campaign.rows.receive import experiment_on_rows
+        from dataworth.campaign.rows.measure import experiment_on_rows
 
         return experiment_on_rows(books, self._current_learner(books), self._run_options)
 
     def _measure(self, books: Books) -> Measurement:
         # These load polars and scikit-learn.
         from dataworth.campaign.labels.scoring import scored_on_trusted_rows
-        from dataworth.campaign.rows.receive import measure_rows, measurement_of
+        from dataworth.campaign.rows.measure import measure_rows, measurement_of
         from dataworth.pools.measure import measure_with_pool
 
         if not books.pool.parts:
@@ -134,11 +133,11 @@ class Bookkeeper:
     def _current_candidates(self, books: Books) -> "Candidates":
         from dataworth.campaign.pool.choosing import candidates_in
 
-        if self._candidates is None or self._candidates[0] != books.stock:
+        if self._candidates is None or self._candidates[0] != books.data_version:
             # The old candidates hold a copy of the pool. Free it before the pool is read again.
             self._candidates = None
             self._candidates = (
-                books.stock,
+                books.data_version,
                 candidates_in(books, self._current_learner(books), self._run_options),
             )
         return self._candidates[1]

@@ -36,13 +36,13 @@ from dataworth.model.limits import Limits
 from dataworth.model.wording import size_noun
 from dataworth.pools.evidence import PoolEvidence
 
-# An order's outlook has this many sizes. It reaches past the order's total, since a delivery may be larger.
+# An order stores its forecast at this many sizes. They go beyond its total, as a delivery may be larger.
 OUTLOOK_POINTS = 33
 OUTLOOK_REACH = 1.5
 MOST_POOL_ROWS = 100_000_000
 
 
-class Stock(NamedTuple):
+class DataVersion(NamedTuple):
     """What a measurement depends on. It changes whenever the rows owned, their labels or the pool do."""
 
     latest_delivery: int | None
@@ -51,7 +51,7 @@ class Stock(NamedTuple):
 
 
 class Books:
-    """Entries go in one by one. Nothing here is stored, so nothing can disagree with them."""
+    """A campaign's state, built by replaying the ledger's entries in order. It is never stored."""
 
     setup: Setup
 
@@ -72,7 +72,7 @@ class Books:
         self.curve: Curve | None = None
         self.plan_is_current = False
         self.pool = PoolAccount()
-        self._measured_stock: Stock | None = None
+        self._measured_version: DataVersion | None = None
         self._payments: list[float] = []
         self._curves_at_orders: list[Curve | None] = []
 
@@ -173,7 +173,7 @@ class Books:
         return self.orders[number - 1]
 
     def was_charged(self, order: int, paid: float) -> bool:
-        """Whether the order was closed with just this further charge."""
+        """Whether the order already has an extra charge of exactly this amount."""
         return any(isinstance(e, Closing) and (e.order, e.paid) == (order, paid) for e in self._in_effect)
 
     @property
@@ -194,7 +194,7 @@ class Books:
 
     @property
     def next_delivery(self) -> int:
-        """The number of a withdrawn delivery is not used again."""
+        """The next delivery's number. That of a withdrawn delivery is not used again."""
         return 1 + sum(1 for each in self.deliveries if each.number) + len(self.withdrawals)
 
     @property
@@ -203,7 +203,7 @@ class Books:
 
     @property
     def filled_orders(self) -> list[Order]:
-        """An order that brought nothing is not a step of a schedule, and uses up no round."""
+        """The orders with at least one example delivered. Only these count as rounds."""
         return [order for order in self.orders if order.delivered]
 
     @property
@@ -222,23 +222,23 @@ class Books:
 
     @property
     def is_measured(self) -> bool:
-        """Whether the last measurement is of today's rows, labels and pool."""
+        """Whether the last measurement is of the current rows, labels and pool."""
         if not (self.pool.parts or self.row_files):
             return self.measured_owned == self.owned
-        return not self.owned or self._measured_stock == self.stock
+        return not self.owned or self._measured_version == self.data_version
 
     @property
-    def stock(self) -> Stock:
+    def data_version(self) -> DataVersion:
         terms, untrusted = self.terms[-1], self.untrusted_suppliers
         # Without a pool, the next supplier decides the order in which rows join the fits.
         last = self.source_of(terms.supplier) if untrusted and not self.pool.parts else None
         latest = self.deliveries[-1].number if self.deliveries else None
         changed = sum(each.changed for each in self.corrections)
-        return Stock(latest, (self.pool.size, self.taken_rows.size), (untrusted, last, changed))
+        return DataVersion(latest, (self.pool.size, self.taken_rows.size), (untrusted, last, changed))
 
     @property
     def untrusted_suppliers(self) -> tuple[str, ...]:
-        """Those of them that labelled rows owned."""
+        """The suppliers that labelled some of the rows and are not trusted."""
         sources = (self.source_of(each.supplier) for each in self.deliveries if each.rows)
         return tuple(dict.fromkeys(filter(None, sources)))
 
@@ -262,7 +262,7 @@ class Books:
 
     @property
     def unit(self) -> str:
-        """What messages call the things that are bought."""
+        """The plural noun for what is bought, such as "examples" or "tokens"."""
         return size_noun(self.curve.unit if self.curve else "groups" if self.buys_groups else "rows")
 
     @property
@@ -275,7 +275,7 @@ class Books:
 
     @property
     def taken_rows(self) -> Ints:
-        """Rows of the pool that are gone. A plan stands in place of an open order, so its rows are not."""
+        """The pool's rows that a plan cannot use. A plan ignores an open order, so it can use those rows."""
         is_taken = self.pool.state != OPEN
         if self.open_order is not None:
             is_taken[self.open_order.waiting_rows] = False
@@ -287,7 +287,7 @@ class Books:
 
     @property
     def budget_left(self) -> float | None:
-        """Before the open order's dues. Below 0 if the budget was passed."""
+        """The budget minus the money spent, which may be negative. An open order is not subtracted."""
         budget = self.terms[-1].budget
         return None if budget is None else float(rounded(budget - self.spent, like=budget))
 
@@ -376,7 +376,7 @@ class Books:
             self._update(replace(order, delivered=order.delivered + examples, spent=order.spent + paid))
 
     def examples_by_order(self, delivery: Delivery) -> dict[int, int]:
-        """A row of the pool counts towards the order that named it, and no other row does."""
+        """How many examples count towards each order. An order from a pool accepts only its own rows."""
         if delivery.order is None:
             return {}
         if self.order(delivery.order).pool_rows is None:
@@ -390,7 +390,7 @@ class Books:
 
     def _measure(self, measurement: Measurement) -> None:
         self.measurements.append(measurement)
-        self._measured_stock = self.stock
+        self._measured_version = self.data_version
         earlier = self.curve if measurement.elsewhere else None
         self.curve = curve = _merged_curve(earlier, measurement.curve)
         if earlier is None:
@@ -405,7 +405,7 @@ class Books:
         if (rows := order.pool_rows) is not None:
             state = np.where(self.pool.order[rows] == order.number, self.pool.state[rows], OPEN)
             order = replace(order, waiting_rows=rows[state == ORDERED], skipped=int(np.sum(state == SKIPPED)))
-            # Callers are given these arrays themselves.
+            # Callers get these arrays without a copy.
             for each in (rows, order.random_rows, order.waiting_rows):
                 each.setflags(write=False)
         self.orders[order.number - 1] = replace(
@@ -414,7 +414,7 @@ class Books:
 
 
 def due_for(order: Order, examples: int) -> float:
-    """What this many more of an order's examples cost: their share, and the fee with the first of them."""
+    """The cost of this many more examples of an order. The first delivery includes the fee."""
     share = min(examples, order.size - order.delivered) / order.size
     if share <= 0:
         return 0.0
@@ -424,7 +424,7 @@ def due_for(order: Order, examples: int) -> float:
 
 
 def _without_last_delivery(entries: list[Entry]) -> list[Entry]:
-    """Also drops what depends on it: measurements, plans, and its order's closing, unless that was paid."""
+    """Drop the last delivery, the measurements and plans after it, and any free closing of its order."""
     last = max(place for place, each in enumerate(entries) if isinstance(each, Delivery))
     delivery, later = entries[last], entries[last + 1 :]
     assert isinstance(delivery, Delivery)
@@ -453,9 +453,9 @@ def _merged_curve(earlier: Curve | None, new: Curve) -> Curve:
 
 
 def outlook_of(forecast: Forecast, total: int) -> tuple[Expectation, ...]:
-    """Kept as numbers, since a later release may forecast otherwise, and the delivery may be any size."""
-    ladder = np.geomspace(forecast.curve.sizes[-1], OUTLOOK_REACH * total, OUTLOOK_POINTS)
-    sizes = np.unique(np.append(ladder.round(), total).astype(np.int64))
+    """The forecast on a grid of sizes. It is stored because a later release may forecast differently."""
+    grid = np.geomspace(forecast.curve.sizes[-1], OUTLOOK_REACH * total, OUTLOOK_POINTS)
+    sizes = np.unique(np.append(grid.round(), total).astype(np.int64))
     low, high = (bound.tolist() for bound in forecast.interval(sizes, level=0.9))
     return tuple(map(Expectation, sizes.tolist(), forecast.error(sizes).tolist(), low, high))
 

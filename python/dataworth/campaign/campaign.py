@@ -398,8 +398,8 @@ class Campaign:
         Raises:
             InputError: If the task is regression, or the campaign does not hold the rows.
         """
-        from dataworth.campaign.labels.correcting import held_rows
         from dataworth.campaign.labels.doubts import recheck_of
+        from dataworth.campaign.rows.owned import held_rows
 
         price, count = as_price("price", price), None if count is None else as_count("count", count)
         self.measure()
@@ -427,7 +427,7 @@ class Campaign:
 
     def data(self) -> tuple[Any, Any]:
         """Return X and y of all the labelled rows, in the order of delivery and with every correction."""
-        from dataworth.campaign.labels.correcting import held_rows
+        from dataworth.campaign.rows.owned import held_rows
 
         with self._keeper.current_books() as books:
             return held_rows(books).as_given()
@@ -500,7 +500,7 @@ class Campaign:
         """
         while True:
             with self._keeper.current_books() as books:
-                if self._keeper.append(self._keeper.due_measurement(books)):
+                if self._keeper.append(self._keeper.pending_measurement(books)):
                     return books.curve
 
     def plan(self) -> Plan:
@@ -590,7 +590,7 @@ class Campaign:
             with self._keeper.current_books() as books:
                 if books.open_order is not None:
                     return books.open_order
-                if measurement := self._keeper.due_measurement(books):
+                if measurement := self._keeper.pending_measurement(books):
                     # Write the measurement first, so that the training is not lost if deciding fails.
                     self._keeper.append(measurement)
                     continue
@@ -599,10 +599,10 @@ class Campaign:
                     return ordering.new_order_in(entries)
 
     def _run(self, ask: Callable[[], Order | None], acquire: Callable[[Any], Any], *, retry: bool) -> None:
-        """The one loop that drives every schedule, in real purchases and in replays."""
+        """The loop behind `run` and behind replays."""
         with self._keeper.current_books() as books:
             check_has_an_end(books.terms[-1], self._keeper.schedule(books))
-        with self._keeper.ledger.sole_buyer():
+        with self._keeper.ledger.run_lock():
             if not callable(acquire):
                 raise InputError(
                     f"acquire is {acquire!r:.60}. Give a function that buys a given number of examples."
@@ -659,9 +659,9 @@ def run_with(campaign: Campaign, acquire: Callable[[int], Any], *, decide: order
 def read_file(
     campaign: Campaign, path: str | PathLike[str], options: Mapping[str, Any], *, by_ids: bool = False
 ) -> Table:
-    """A delivery's file, without emitting its warnings. `options` add to the campaign's own.
+    """Read a delivery's file, without emitting its warnings. `options` add to the campaign's own.
 
-    With a pool, or `by_ids`, it may hold no more than ids and labels.
+    With a pool, or with `by_ids`, the file needs only ids and labels.
     """
     options = campaign.reading | dict(options)
     with campaign._keeper.current_books() as books:
@@ -676,7 +676,7 @@ def read_pool_file(
     campaign: Campaign, path: str | PathLike[str], options: Mapping[str, Any]
 ) -> tuple[Table, GivenPool]:
     from dataworth.campaign.pool.files import read_pool
-    from dataworth.campaign.rows.receive import owned_rows_or_none
+    from dataworth.campaign.rows.owned import owned_rows_or_none
 
     with campaign._keeper.current_books() as books:
         return read_pool(path, campaign.reading | dict(options), owned_rows_or_none(books))

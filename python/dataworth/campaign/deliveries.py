@@ -122,7 +122,7 @@ def total_arrival(books: Books, given: GivenTotal) -> Arrival:
             "A campaign with a pool measures its rows itself, since it must know how each was picked. Add "
             "the labels instead. Nothing was added."
         )
-    if curve is not None and total <= books.owned and _was_told(books, curve, total):
+    if curve is not None and total <= books.owned and _was_added(books, curve, total):
         return repeated("These errors were added before.")
     if total < books.owned:
         raise InputError(
@@ -242,7 +242,7 @@ def withdrawal_entries(books: Books, number: int) -> tuple[Withdrawal, list[Entr
     return withdrawal, [withdrawal]
 
 
-def _was_told(books: Books, curve: Curve, total: int) -> bool:
+def _was_added(books: Books, curve: Curve, total: int) -> bool:
     return any(each.owned == total and each.curve == curve for each in books.measurements)
 
 
@@ -337,7 +337,7 @@ def _pool_warnings(books: Books, order: Order | None, unordered: int, paid: floa
 
 
 def _unused_arguments(books: Books, number: int | None, *, paid: float | None, final: bool) -> list[Notice]:
-    """A call that brings no examples may be a retry, so it neither pays nor closes. It must say so."""
+    """Warn that `paid` and `final` were ignored. A call with no new examples may be a retry."""
     notices = []
     if paid is not None:
         message = (

@@ -34,7 +34,7 @@ def first_entries(
     chosen: Any,
     is_selecting: bool,
 ) -> list[Entry]:
-    """The examples owned are delivery 0, and cost the campaign nothing."""
+    """The setup, the terms, the pool, and the initial examples as delivery 0, which costs nothing."""
     if learner is not DEFAULT_LEARNER:
         check_learner(learner)
     given = None
@@ -57,7 +57,7 @@ def first_entries(
         arrival, parts = _first_rows(books, given, pool, is_selecting=is_selecting)
     if arrival is None:
         return [setup, make_terms(0, terms), *parts]
-    in_hand = Delivery(
+    initial = Delivery(
         number=0,
         order=None,
         examples=arrival.examples,
@@ -70,14 +70,14 @@ def first_entries(
     return [
         setup,
         make_terms(arrival.examples, terms),
-        in_hand,
+        initial,
         *arrival.measurements,
-        *(replace(part, at=in_hand.at) for part in parts),
+        *(replace(part, at=initial.at) for part in parts),
     ]
 
 
 def _without_labels_of(supplier: object, given: GivenRows) -> GivenRows:
-    """A pilot's column of a supplier's labels would give the answer away, and no delivery has it."""
+    """Drop the supplier's columns of labels. They would leak the target, and deliveries lack them."""
     # This loads SciPy.
     from dataworth.measuring.data.frames import is_frame, without_columns
 

@@ -16,7 +16,7 @@ from dataworth.campaign.setup import check_stored_setup
 from dataworth.model.errors import InputError
 from dataworth.storage.sqlite import Database
 
-_ALREADY_BUYING = "This campaign is being run elsewhere right now. Let that run end, or stop it."
+_ALREADY_RUNNING = "This campaign is being run elsewhere right now. Let that run end, or stop it."
 
 
 class Ledger(Protocol):
@@ -26,7 +26,7 @@ class Ledger(Protocol):
     def append(self, entries: Sequence[Entry], after: int) -> bool:
         """Append all the entries. If the ledger no longer has exactly `after`, add none and return False."""
 
-    def sole_buyer(self) -> AbstractContextManager[None]:
+    def run_lock(self) -> AbstractContextManager[None]:
         """A lock that is held while `Campaign.run` runs. A second caller gets an error."""
 
     def damaged(self, cause: str) -> InputError:
@@ -39,7 +39,7 @@ class Ledger(Protocol):
 class MemoryLedger:
     def __init__(self) -> None:
         self._entries: list[Entry] = []
-        self._buying = threading.Lock()
+        self._run_lock = threading.Lock()
 
     def read(self, after: int) -> list[Entry]:
         return self._entries[after:]
@@ -50,13 +50,13 @@ class MemoryLedger:
         return is_current
 
     @contextmanager
-    def sole_buyer(self) -> Iterator[None]:
-        if not self._buying.acquire(blocking=False):
-            raise InputError(_ALREADY_BUYING)
+    def run_lock(self) -> Iterator[None]:
+        if not self._run_lock.acquire(blocking=False):
+            raise InputError(_ALREADY_RUNNING)
         try:
             yield
         finally:
-            self._buying.release()
+            self._run_lock.release()
 
     def damaged(self, cause: str) -> InputError:
         return InputError(f"The campaign's records are damaged ({cause}). Start a new campaign.")
@@ -66,7 +66,7 @@ class MemoryLedger:
 
 
 class FileLedger:
-    """SQLite does not notice a changed digit, so each entry has a checksum that covers all before it."""
+    """A ledger in a SQLite file. SQLite does not detect changed values, so entries have chained checksums."""
 
     def __init__(self, path: str | PathLike[str], *, create: bool = False) -> None:
         self._database = Database(path, FORMAT, create=create)
@@ -141,15 +141,15 @@ class FileLedger:
             return sql.execute("SELECT 1 FROM entries LIMIT 1").fetchone() is None
 
     @contextmanager
-    def sole_buyer(self) -> Iterator[None]:
-        """The system frees this lock when its process dies. Deliveries can be told meanwhile."""
+    def run_lock(self) -> Iterator[None]:
+        """The lock is released if the process dies. It does not block other commands."""
         from filelock import FileLock, Timeout
 
         path = self._database.path.resolve()
         try:
             held = FileLock(path.with_name(f".{path.name}.lock")).acquire(timeout=0)
         except Timeout:
-            raise InputError(_ALREADY_BUYING) from None
+            raise InputError(_ALREADY_RUNNING) from None
         except OSError as cause:
             raise InputError(
                 f"Cannot lock the ledger {self._database.name!r}: {cause.strerror}. Check that you may write "

@@ -43,7 +43,7 @@ FORMAT = Format(
     ),
 )
 
-# Each kind's class, and the fields that its body holds. All else follows from the entries before it.
+# Each kind's class and stored fields. Its other fields are computed from the earlier entries.
 _KINDS: dict[str, tuple[type[Entry], tuple[str, ...]]] = {
     "setup": (Setup, ("learner", "learner_is_named", "measuring", "forecasting", "reading")),
     "terms": (
@@ -73,7 +73,7 @@ _OPTIONAL: dict[str, tuple[str, ...]] = {
 
 
 def encode(entry: Entry) -> tuple[str, str, str, bytes | None]:
-    """Its time, kind, body and rows."""
+    """The entry's time, kind, JSON body and rows."""
     kind, names = next((kind, names) for kind, (form, names) in _KINDS.items() if form is type(entry))
     names += tuple(name for name in _OPTIONAL.get(kind, ()) if not _has_default(entry, name))
     body, rows = as_json({name: getattr(entry, name) for name in names}), getattr(entry, "rows", None)
@@ -92,7 +92,7 @@ def as_json(value: Any) -> str:
 
 
 def decode(at: str, kind: str, body: str, rows: bytes | None) -> Entry:
-    """The entry, with every field checked. Anyone can write a checksum, so a right one proves nothing."""
+    """Rebuild an entry, and validate every field. A correct checksum does not make a file trustworthy."""
     form, names = _KINDS[kind]
     stored = json.loads(body, parse_float=_finite, parse_constant=_finite)
     if odd := (stored.keys() - set(_OPTIONAL.get(kind, ()))) ^ set(names):
@@ -157,7 +157,7 @@ def _curve(name: str, values: Any) -> Curve:
 
 
 def _plan_fields(name: str, values: Any) -> Any:
-    """The others are only ever shown as JSON."""
+    """Check a plan's warnings. Its other fields are not validated."""
     _notices("warnings", _mapping(name, values)["warnings"])
     return values
 

@@ -70,7 +70,7 @@ def preview(books: Books, schedule: Schedule) -> Plan:
 
 
 def explained_order(books: Books, schedule: Schedule, choose: Choose) -> list[Entry]:
-    """The plan, and the order that it calls for, with what is forecast of it."""
+    """The entries for the next plan, and for its order if it has one."""
     state = _state_of(books, schedule)
     plan = _plan(books, schedule, state)
     from dataworth.report.text.plan import advice_text
@@ -90,7 +90,7 @@ def explained_order(books: Books, schedule: Schedule, choose: Choose) -> list[En
 
 
 def bare_order(books: Books, schedule: Schedule) -> list[Entry]:
-    """The same order without its plan, which takes far longer and which no replay reads."""
+    """The next order alone, for replays. They do not need its plan, which is far slower to compute."""
     state = _state_of(books, schedule)
     size = next_order(Pilot(recorded=True) if needs_pilot(schedule, state) else schedule, state)
     return [_order(books, size, ())] if size else []
@@ -109,7 +109,7 @@ def _plan(books: Books, schedule: Schedule, state: ScheduleState) -> Plan:
         plan = advise(schedule, state)
         return replace(plan, warnings=(*plan.warnings, *_missed_forecast(books), *untested_supplier(books)))
     if state.curve is not None:
-        check_curve(state.curve)  # More sizes can be measured on what is owned, without buying.
+        check_curve(state.curve)  # A curve with too few sizes needs more measuring, not a pilot.
     return advise(Pilot(), state)
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dataworth.campaign.books import Books, expectation_at
-from dataworth.campaign.labels.sources import fair_rows, trusted_rows, values_before
+from dataworth.campaign.labels.sources import representative_rows, trusted_rows, values_before
 from dataworth.campaign.records import OUTSIDE, Correction, Delivery, Order, plain
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _LEVEL = 0.9
 # Cross-validation shows the noise from the test rows, but only part of that from the training rows.
 _TRAINING_NOISE = 1.15
-# The uncertainty of a step along the forecast, from the size that was trained to the size owned, as a share.
+# The relative uncertainty of the forecast's adjustment from the size that was trained on to the size owned.
 _STEP_UNCERTAINTY = 0.5
 _NOT_RESCORED = (
     "The campaign does not hold the rows, so these losses are read from its latest curve, and the "
@@ -121,7 +121,7 @@ class _Scores(NamedTuple):
 
     Attributes:
         losses: A row for each model, and a column for each trial.
-        weights: The trials' shares.
+        weights: The weight of each trial.
         trained_on: The size that each model was in fact trained on.
         unseen_variance: A variance that the trials do not show, for each model.
         is_mean: Whether the trials are parts of one test, and not repeats of it.
@@ -135,7 +135,7 @@ class _Scores(NamedTuple):
 
 
 def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -> Payoff:
-    """Without an `experiment` on the rows owned, the latest curve gives the losses."""
+    """Retrain the models with `experiment`. If it is None, read their losses from the latest curve."""
     steps, costs, curve = _steps(books), books.terms[-1].costs, forecast.curve
     added = np.array([0, *(step.examples for step in steps)])
     sizes = (books.owned - added.sum() + added.cumsum()).astype(np.float64)
@@ -162,9 +162,12 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
         interval = None if margin is None else (float(gain - margin), float(gain + margin))
         outlay = spent + costs.per_cpu_second * (seconds[last] - seconds[first])
 
-        def worth(gain: float) -> float:
+        def saving_from(gain: float) -> float:
             return float(costs.stake * gain - outlay)
 
+        saving_interval = None
+        if interval and costs.prices_errors:
+            saving_interval = saving_from(interval[0]), saving_from(interval[1])
         promised, promised_interval = _promised(books, part)
         return RealisedSaving(
             order=record.number if isinstance(record, Order) else None,
@@ -174,10 +177,8 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
             error_before=float(before),
             error_after=float(after),
             gain_interval=interval,
-            saving=worth(gain) if costs.prices_errors else None,
-            saving_interval=(worth(interval[0]), worth(interval[1]))
-            if interval and costs.prices_errors
-            else None,
+            saving=saving_from(gain) if costs.prices_errors else None,
+            saving_interval=saving_interval,
             promised=promised,
             promised_interval=promised_interval,
         )
@@ -221,7 +222,7 @@ def _steps(books: Books) -> list[_Step]:
 def _scores_from_rows(
     books: Books, experiment: Experiment, steps: Sequence[_Step], sizes: Floats
 ) -> tuple[_Scores, int]:
-    """The scores, and the number of rows that gave them."""
+    """The scores, and the number of test rows."""
     from dataworth.measuring.learners.trainers import Trainer
     from dataworth.measuring.paired import Model, paired_losses
 
@@ -260,7 +261,7 @@ def _before_corrections(trainer: Trainer, later: Sequence[_Step]) -> Trainer:
 
 
 def _step_numbers(books: Books, steps: Sequence[_Step], delivery: Delivery) -> Ints:
-    """For each of its rows, the step that brought it, from 1; or 0 if the campaign began with it."""
+    """For each row of the delivery, the number of its step, from 1. The initial rows have 0."""
     orders = np.full(delivery.row_count, delivery.order or 0)
     if delivery.order is not None and books.order(delivery.order).pool_rows is not None:
         from_pool = np.flatnonzero(delivery.pool_rows != OUTSIDE)
@@ -275,7 +276,7 @@ def _step_numbers(books: Books, steps: Sequence[_Step], delivery: Delivery) -> I
 
 
 def _scoring_rows(books: Books, rounds: Ints | None) -> Ints:
-    rows = np.flatnonzero(may_score := trusted_rows(books) & fair_rows(books, rounds))
+    rows = np.flatnonzero(may_score := trusted_rows(books) & representative_rows(books, rounds))
     if rows.size < LEAST_RANDOM_ROWS and not may_score.all():
         raise InputError(
             f"Only {rows.size} of the labelled rows are a random sample, and chosen rows would give a "
@@ -294,7 +295,7 @@ def _baseline(curve: Curve | None) -> float:
 
 
 def _scores_from_curve(curve: Curve, sizes: Floats) -> _Scores:
-    """Each split that has every size is a trial. Without two of those, the mean curve is the only one."""
+    """Each split that has every size is a trial. If there are fewer than two, use the mean curve."""
     splits = [] if curve.split is None else [curve.split == each for each in np.unique(curve.split)]
     trials = [
         [curve.error[in_split & (curve.n == size)].mean() for size in curve.sizes]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -169,7 +170,7 @@ class Order(Charged):
     def outstanding(self) -> int:
         """The number of examples that have neither arrived nor been skipped."""
         if self.pool_rows is not None:
-            # Where groups are bought, one counts as delivered with its first row.
+            # A group counts as delivered when its first row arrives.
             return min(max(self.size - self.delivered, 1), self.waiting_rows.size)
         return max(self.size - self.delivered, 0)
 
@@ -215,7 +216,7 @@ class Delivery(Charged):
     supplier: str | None = None
     unit: str = field(default=EXAMPLES, compare=False)
 
-    @property
+    @cached_property
     def row_count(self) -> int:
         """The number of rows. If you buy groups, it is larger than `examples`."""
         from dataworth.campaign.rows.store import count_rows
@@ -302,7 +303,7 @@ class PoolPart(Record):
         target: The name for a column of its labels.
         features: The rows as they were given, in a campaign that has no file.
         written: With `features`, the cells of the file that they were read from.
-        rows: Otherwise a function that gives the rows as a Parquet file, which is too large to hold.
+        rows: Otherwise, a function that loads the rows as a Parquet file, which saves memory.
     """
 
     size: int
@@ -315,7 +316,7 @@ class PoolPart(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Closing(Record):
-    """The end of waiting for an order, with any further charge.
+    """The record that an order was closed, with any further charge.
 
     With `returns_rows`, the order's undelivered rows go back into the pool.
     """

@@ -38,7 +38,7 @@ from dataworth.readers.options import TableOptions
 # These belong to one run of the program, so a ledger does not keep them.
 RUN_OPTIONS = tuple(RunOptions.__annotations__)
 COLUMN_OPTIONS = ("groups", "time", "sample_weight")
-# A refusal lists the options with the common ones first, and the other run options last.
+# An error lists the common options first, and the other run options last.
 _COMMON_OPTIONS = ("groups", "time", "metric", "random_state", "n_jobs")
 _MEASURING_OPTIONS = _COMMON_OPTIONS + tuple(
     sorted(
@@ -46,8 +46,8 @@ _MEASURING_OPTIONS = _COMMON_OPTIONS + tuple(
         key=RUN_OPTIONS.count,
     )
 )
-# The only options that a ledger holds, with the JSON types that each takes besides null. A ledger may be a
-# stranger's, so an option that can name an address, a file, a backend or code must never be listed.
+# The only options that a ledger holds, with the JSON types that each takes besides null. A ledger may be
+# untrusted, so an option that can name an address, a file, a backend or code must never be listed.
 _NUMBER = (int, float)
 _STORED_OPTIONS: dict[str, dict[str, tuple[type, ...]]] = {
     "measuring": {
@@ -114,7 +114,7 @@ def make_setup(
 
 
 def check_stored_setup(setup: Setup) -> None:
-    """Hold a setup that was read from a file to the rules under which one is written."""
+    """Validate a setup that was read from a file, by the same rules as a new one."""
     _check_storable("measuring", setup.measuring)
     _check_storable("forecasting", setup.forecasting)
     _check_growing(setup.measuring.get("sizes"), setup.measuring.get("cv"))
@@ -126,13 +126,13 @@ def check_stored_setup(setup: Setup) -> None:
 
 
 def reading_of(setup: Setup) -> dict[str, Any]:
-    """They are checked only when needed, since release 0.1.0 stored even misspelt ones."""
+    """The options of `read_table`. They are checked only here, as release 0.1.0 stored misspelt ones."""
     check_names("reading", setup.reading, tuple(TableOptions.__annotations__))
     return dict(setup.reading)
 
 
 def run_options(measuring: RunOptions) -> RunOptions:
-    """Those of the options that a ledger does not keep."""
+    """The options that a ledger does not store."""
     return cast(RunOptions, {name: value for name, value in measuring.items() if name in RUN_OPTIONS})
 
 
@@ -162,7 +162,7 @@ def learner_of(setup: Setup, given: Any) -> Any:
 
 
 def with_choice_kept(learner: Any, measurements: Sequence[Measurement]) -> Any:
-    """`auto` chooses once, as soon as there are enough rows, so that measurements stay comparable."""
+    """Replace `auto` by its first choice on enough rows, so that the measurements stay comparable."""
     if not (isinstance(learner, str) and learner == AUTO.name):
         return learner
     # A ledger may be untrusted, so the name is never taken for a path.
@@ -191,7 +191,7 @@ def with_selector(setup: Setup, selector: str | Selector | None, pool_id: str | 
 
 
 def without_id_feature(setup: Setup, X: Any) -> Setup:
-    """The pool's column of ids is not a feature, where the labelled rows have it too."""
+    """If the labelled rows have the pool's column of ids, drop it from the features."""
     options = setup.measuring
     dropped = as_names(options.get("drop"))
     if setup.pool_id not in list(getattr(X, "columns", ())) or setup.pool_id in dropped:
@@ -227,7 +227,7 @@ def _stored_prior(name: str, content: str) -> Forecaster:
 
 
 def _stored_forecaster(forecaster: Any) -> Any:
-    """A name that finds it again; or a saved prior's content, since a ledger may not refer to a file."""
+    """The forecaster's name, or the content of a saved prior, because a ledger may not refer to a file."""
     if is_forecaster_file(forecaster):
         path = Path(forecaster).expanduser()
         return {"name": path.name, "prior": base64.b64encode(path.read_bytes()).decode()}

@@ -160,7 +160,7 @@ def _check_same_currency(books: Books, currency: str | None) -> None:
 
 
 def check_goal(terms: Terms, curve: Curve | None) -> None:
-    """What a goal may be depends on the loss, which is known once there is a curve."""
+    """Check the goal against the metric, which is known once there is a curve."""
     if terms.goal is not None and curve is not None:
         as_goal(terms.goal.error, curve.metric)
 
@@ -182,7 +182,7 @@ def usable_schedule(schedule: str | Schedule) -> Schedule:
 
 
 def _schedule_name(schedule: str | Schedule) -> tuple[str, bool]:
-    """Its name, and whether that is all it takes to make it again."""
+    """The schedule's name, and whether it can be rebuilt from that name."""
     rule = usable_schedule(schedule)
     if isinstance(schedule, str):
         return schedule, True

@@ -36,7 +36,7 @@ def write_atomically(path: str | PathLike[str], content: str | bytes) -> None:
 
 @contextmanager
 def atomic_stream(path: str | PathLike[str]) -> Iterator[BinaryIO]:
-    """A stream that becomes the file only if the block ends well."""
+    """A stream that replaces the file only if the block raises no error."""
     with _as_input_errors(path):
         target = _regular_target(path)
         if target is None:
@@ -54,7 +54,7 @@ def atomic_stream(path: str | PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def _regular_target(path: str | PathLike[str]) -> Path | None:
-    """The file to replace, past any links. None for a pipe or a device, which must not be replaced."""
+    """The file to replace, with links resolved. None for a pipe or a device, which must not be replaced."""
     if not isinstance(path, str | PathLike):
         raise InputError(f"Give the path of the file to write, not {path!r:.60}.")
     given = Path(path).expanduser()

@@ -31,7 +31,7 @@ _FIXES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Format:
-    """`noun` follows "a" in messages. `schema` has the statements that lay out a new file."""
+    """`noun` follows "a" in messages. `schema` has the statements that create the tables."""
 
     noun: str
     application_id: int
@@ -43,7 +43,7 @@ class Format:
 class Database:
     """Each transaction has a connection of its own, so nothing needs closing and threads may share this.
 
-    With `create`, the first `writing` lays out a missing or empty file, in the same transaction.
+    With `create`, the first `writing` creates the tables in a missing or empty file, in its transaction.
     """
 
     def __init__(self, path: str | PathLike[str], kind: Format, *, create: bool = False) -> None:
@@ -59,15 +59,15 @@ class Database:
             self._check()
 
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
-        """One consistent view. A file that is still to be created reads as empty tables."""
+        """A read transaction. A file that is still to be created reads as empty tables."""
         return self._transaction(write=False)
 
     def writing(self) -> AbstractContextManager[sqlite3.Connection]:
-        """Waits for other writers. All of it is on the disk when the block ends, or none of it."""
+        """A write transaction. It waits for other writers, and is on the disk when the block ends."""
         return self._transaction(write=True)
 
     def upgrade(self, sql: sqlite3.Connection) -> None:
-        """Mark an older file as today's format, within the `writing` that first needs that."""
+        """Mark an older file as the current format. Call this inside `writing`."""
         if sql.execute("PRAGMA user_version").fetchone()[0] < self._kind.version:
             sql.execute(f"PRAGMA user_version = {self._kind.version}")
 
@@ -95,7 +95,7 @@ class Database:
                 raise self.damaged("its end is missing")
 
     def _check_tables(self, sql: sqlite3.Connection) -> None:
-        """A trigger, or a view in a table's place, would run statements of the file's own choosing."""
+        """A trigger, or a view in a table's place, would run SQL that is stored in the file."""
         found = sql.execute("SELECT type, sql FROM sqlite_master").fetchall()
         statements = [str(statement).split() for _, statement in found]
         has_trigger = any(str(kind).lower() not in ("table", "index", "view") for kind, _ in found)

@@ -1,4 +1,4 @@
-"""Replacing labels that were wrong: which rows a correction is about, and what is new in it."""
+"""Corrects labels, and writes the files of rows to check and to train on."""
 
 import re
 from dataclasses import replace
@@ -24,9 +24,16 @@ from dataworth.campaign.pool.receive import as_positions, one_label_each, pool_o
 from dataworth.campaign.records import OUTSIDE, Correction, Entry
 from dataworth.campaign.rows.layout import dropped_columns, find_new_classes, is_regression, named_columns
 from dataworth.campaign.rows.matching import RowMatcher
-from dataworth.campaign.rows.receive import owned_rows
-from dataworth.campaign.rows.repeats import id_is_borne_out, may_be_id
-from dataworth.campaign.rows.store import StoredRows, as_rows, has_label, one_target, with_leading_zeros
+from dataworth.campaign.rows.owned import held_rows
+from dataworth.campaign.rows.repeats import id_is_confirmed, may_be_id
+from dataworth.campaign.rows.store import (
+    StoredRows,
+    as_rows,
+    has_label,
+    is_filled,
+    one_target,
+    with_leading_zeros,
+)
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
@@ -40,15 +47,6 @@ _ID = re.compile(r"row([0-9]{1,9})-([0-9a-f]{6})")
 _NOTHING_CHANGED = "Nothing was changed."
 
 
-def held_rows(books: Books) -> StoredRows:
-    if not books.row_files:
-        raise InputError(
-            "This campaign holds no labelled rows. If its errors are measured elsewhere, correct the labels "
-            "there, measure again, and add that curve."
-        )
-    return owned_rows(books)
-
-
 def correction_of_rows(books: Books, given: GivenRows, paid: float) -> tuple[Correction, list[Entry]]:
     """The correction, and its entries. A row with no label was not checked."""
     held = held_rows(books)
@@ -58,7 +56,7 @@ def correction_of_rows(books: Books, given: GivenRows, paid: float) -> tuple[Cor
     )
     numbers = np.flatnonzero(has_label(rows)) + 1
     positions = _find(books, held, rows := rows.where(has_label(rows)), numbers) if numbers.size else numbers
-    # Any other table may be all the data, of which only a few labels were looked at.
+    # Only a file to check proves that unchanged labels were checked. Another table may be all the data.
     return _correction(
         books, held, positions, rows.frame[rows.target], paid, all_checked=ROW_ID in rows.frame.columns
     )
@@ -74,9 +72,9 @@ def correction_of_labels(
         raise InputError("pool_rows are positions in a pool, and this campaign has none. Give rows instead.")
     else:
         given = as_positions("pool_rows", pool_rows, books.pool.size)
-        if (is_lost := (positions := _owned_positions(books, given)) == OUTSIDE).any():
+        if (is_unmatched := (positions := _owned_positions(books, given)) == OUTSIDE).any():
             raise InputError(
-                f"The pool's row {listed(given[is_lost])} has no label yet. Add it with tell(). "
+                f"The pool's row {listed(given[is_unmatched])} has no label yet. Add it with tell(). "
                 f"{_NOTHING_CHANGED}"
             )
     spelt = labels_like(held.frame[held.target], one_target("labels", labels, positions.size))
@@ -134,16 +132,17 @@ def _check_is_table(held: StoredRows) -> None:
 def _correction(
     books: Books, held: StoredRows, positions: Ints, labels: pl.Series, paid: float, *, all_checked: bool
 ) -> tuple[Correction, list[Entry]]:
-    is_labelled = has_label(StoredRows(labels.to_frame(), labels.name, "polars"))
+    is_labelled = is_filled(labels)
     if not is_labelled.any():
         raise InputError(f"None of these rows has a label. Fill in the right ones first. {_NOTHING_CHANGED}")
     places = one_label_each(positions, labels)
     positions, labels = positions[places := places[is_labelled[places]]], labels[places]
     before = held.frame[held.target].gather(positions)
-    is_new = ~RowMatcher(before.to_frame("y"), labels.to_frame("y")).agreement(["y"], np.arange(places.size))[
-        :, 0
-    ]
-    if not is_regression(held):
+    if is_regression(held):
+        # A target that was only rounded has not changed.
+        matcher = RowMatcher(before.to_frame("y"), labels.to_frame("y"))
+        is_new = ~matcher.agreement(["y"], np.arange(places.size))[:, 0]
+    else:
         is_new = np.array([old != new for old, new in zip(before, labels, strict=True)])
     after = [new if differs else old for old, new, differs in zip(before, labels, is_new, strict=True)]
     is_new |= all_checked & ~np.isin(positions, books.checked_rows)
@@ -182,8 +181,8 @@ def _find(books: Books, held: StoredRows, rows: StoredRows, numbers: Ints) -> In
     for name in (ROW_ID, ORDER_ID, books.setup.pool_id):
         if name in columns and (name == ROW_ID or (books.pool.parts and name not in ids)):
             found = _by_known_id(books, held, rows, name)
-            if (is_lost := found == OUTSIDE).any():
-                raise unknown_ids(rows.frame[name].filter(is_lost), "This campaign has no labelled row")
+            if (is_unmatched := found == OUTSIDE).any():
+                raise unknown_ids(rows.frame[name].filter(is_unmatched), "This campaign has no labelled row")
             check_unswapped(held.at(found), rows, named_columns(held, options), numbers)
             return found
     features = [name for name in (both[1] if both else []) if name not in ids]
@@ -191,7 +190,7 @@ def _find(books: Books, held: StoredRows, rows: StoredRows, numbers: Ints) -> In
         shared = matcher_of(held, rows, set(columns) - {name, *features})
         if shared is not None and name in shared[1]:
             found = shared[0].by_id(name)
-            if not features or id_is_borne_out(shared[0], found, features):
+            if not features or id_is_confirmed(shared[0], found, features):
                 return _all_found(found, numbers)
     lacking = set(held.frame.columns) - {held.target, *named_columns(held, options), *ids, *features}
     if both is None or lacking or not features:
@@ -231,18 +230,19 @@ def _by_values(held: StoredRows, rows: StoredRows, features: list[str], numbers:
     found = _all_found(
         matcher.by_values(features, after=matcher.by_values([*features, held.target])), numbers
     )
-    kinds, known = matcher.kinds(features)[0], held.frame[held.target].to_list()
+    value_ids, known = matcher.value_ids(features)[0], held.frame[held.target].to_list()
     # A row with the same features that is not in the file may be the row that was meant.
     left_out = {
-        (kinds[at], known[at]) for at in np.setdiff1d(np.flatnonzero(np.isin(kinds, kinds[found])), found)
+        (value_ids[at], known[at])
+        for at in np.setdiff1d(np.flatnonzero(np.isin(value_ids, value_ids[found])), found)
     }
     others: dict[int, set[object]] = {}
-    for kind, label in left_out:
-        others.setdefault(kind, set()).add(label)
+    for value_id, label in left_out:
+        others.setdefault(value_id, set()).add(label)
     if unclear := [
         number
         for number, at, label in zip(numbers, found, labels, strict=True)
-        if others.get(kinds[at], {label}) != {label}
+        if others.get(value_ids[at], {label}) != {label}
     ]:
         raise InputError(
             f"Row {listed(unclear)} has the same features as several rows of the campaign. Give all its "

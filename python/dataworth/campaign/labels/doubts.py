@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from dataworth.campaign.books import Books
 from dataworth.campaign.labels.noise import DRAWS, TRUSTED, chances_of_error, log_odds_of_error
 from dataworth.campaign.labels.recheck import SURE, Recheck
-from dataworth.campaign.labels.sources import source_of_rows, untested_supplier, values_before
+from dataworth.campaign.labels.sources import rows_from_source, untested_supplier, values_before
 from dataworth.measuring.data.frames import Values
 from dataworth.measuring.experiment import Experiment
 from dataworth.measuring.learners.trainers import Trainer
@@ -72,7 +72,7 @@ def recheck_of(
     spent, room = price * counts, np.inf if limits.available is None else limits.available - books.owned
     new_rows = np.minimum(spent / costs.base_price if costs.base_price else books.owned, room)
     buying = np.maximum(forecast.error(books.owned) - forecast.error(books.owned + new_rows), 0)
-    to_beat = np.maximum(buying, _least_gain(books, forecast, spent))
+    to_beat = np.maximum(buying, _break_even_gain(books, forecast, spent))
     leads, chances = gains.mean(axis=0) - to_beat, np.mean(gains > to_beat, axis=0)
     at = int(leads.argmax())
     first_batch = int(np.searchsorted(counts, FIRST_BATCH).clip(max=counts.size - 1))
@@ -118,7 +118,7 @@ def _over_budget(is_affordable: bool) -> list[Notice]:
     return [] if is_affordable else [Notice("over-budget", message)]
 
 
-def _least_gain(books: Books, forecast: Forecast, spent: Floats) -> Floats:
+def _break_even_gain(books: Books, forecast: Forecast, spent: Floats) -> Floats:
     """The fall in the loss that would repay the money. Once a goal is met, none does."""
     terms = books.terms[-1]
     if terms.goal is not None:
@@ -154,7 +154,7 @@ def _find_doubts(books: Books, experiment: Experiment) -> _Doubts:
     scores, labels = out_of_fold_scores(experiment), data.labels.values[: data.owned]
     sources = np.full(data.owned, TRUSTED)
     for number, supplier in enumerate(books.untrusted_suppliers, TRUSTED + 1):
-        sources[source_of_rows(books, supplier)] = number
+        sources[rows_from_source(books, supplier)] = number
     delivered, is_checked, is_evidence = _checks(books, labels, data.labels.classes)
     log_odds = log_odds_of_error(scores, delivered, sources)
     chances = chances_of_error(log_odds, sources, is_evidence, delivered != labels)
@@ -164,27 +164,27 @@ def _find_doubts(books: Books, experiment: Experiment) -> _Doubts:
 
 
 def _checks(books: Books, labels: Ints, classes: Values) -> tuple[Ints, Bools, Bools]:
-    """The classes as delivered, the rows that were checked, and those that show a rate of error."""
+    """The labels as delivered, the checked rows, and those of them that estimate the rate of errors."""
     delivered, is_checked, is_evidence = labels.copy(), *np.zeros((2, labels.size), dtype=bool)
     for correction in reversed(books.corrections):
         rows = correction.positions
         delivered[rows] = values_before(correction, labels, classes)
-        # A list of nothing but wrong labels does not say how many were looked at.
+        # If every listed label was wrong, the number that were checked is unknown.
         is_checked[rows], is_evidence[rows] = True, correction.changed < correction.checked
     return delivered, is_checked, is_evidence
 
 
 def out_of_fold_scores(experiment: Experiment) -> Floats:
-    """Log probabilities, or what the learner has in their place. A row that no fold holds out has zeros."""
+    """Log probabilities, or the learner's other scores. A row that is in no test fold has zeros."""
     data, [trainer] = experiment.data, experiment.work.trainers
     assert isinstance(trainer, Trainer)
     assert trainer.labels.classes is not None
-    in_hand = replace(
+    owned = replace(
         data, labels=trainer.labels.first(data.owned), positions=data.positions[: data.owned], times=None
     )
     rng = np.random.default_rng(experiment.request.random_state)
     scores = np.zeros((data.owned, trainer.labels.classes.size))
-    for fold in make_splits(in_hand, Request(X=None, repeats=1), most_folds=DEFAULT_FOLDS, rng=rng):
+    for fold in make_splits(owned, Request(X=None, repeats=1), most_folds=DEFAULT_FOLDS, rng=rng):
         with one_thread(), recorded_warnings():
             scoring = trainer.scoring(trainer.train(0, fold.train), fold.test)
             if hasattr(scoring.model, "predict_proba"):

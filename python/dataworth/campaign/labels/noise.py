@@ -14,7 +14,7 @@ TRUSTED = 0
 DRAWS = 100
 _SHARPNESS = np.geomspace(0.1, 40, 40)
 # Shares of the rate at which labels would be pure guesses.
-_LEVELS = np.linspace(0.05, 0.95, 30) ** 2
+_NOISE_LEVELS = np.linspace(0.05, 0.95, 30) ** 2
 # The rates have Beta(1, b) priors, with this b for trusted labels and for others.
 _RATE_PRIORS = (60, 4)
 # What is added to the log odds: its prior mean for trusted labels and for others, and its spread.
@@ -25,7 +25,7 @@ _SHIFTS = np.linspace(-8, 8, 161)
 def log_odds_of_error(scores: Floats, labels: Ints, sources: Ints) -> Floats:
     """`scores` are like log probabilities, with a column for each class. `sources` count from TRUSTED up."""
     others, own = scores.shape[1] - 1, scores[np.arange(labels.size), labels]
-    rates = _LEVELS * others / (others + 1)
+    rates = _NOISE_LEVELS * others / (others + 1)
     belief = np.exp([each * own - logsumexp(each * scores, axis=1) for each in _SHARPNESS])
     belief = belief.clip(1e-12, 1 - 1e-12)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dataworth.campaign.books import Books
-from dataworth.campaign.labels.sources import fair_rows, source_of_rows, trusted_rows
+from dataworth.campaign.labels.sources import representative_rows, rows_from_source, trusted_rows
 from dataworth.measuring.experiment import Experiment
 from dataworth.measuring.sampling.subsets import draw_subsets
 from dataworth.model.curve import LEAST_RANDOM_ROWS
@@ -27,7 +27,7 @@ def scored_on_trusted_rows(books: Books, experiment: Experiment) -> tuple[Experi
     if data.fixed_test.size:
         return experiment, data.fixed_test.size
     is_trusted = trusted_rows(books)
-    may_score = is_trusted & fair_rows(books, data.rounds)
+    may_score = is_trusted & representative_rows(books, data.rounds)
     runs = [replace(run, test=run.test[may_score[run.test]]) for run in work.runs]
     count = np.unique(np.concatenate([run.test for run in runs])).size
     names = listed(books.untrusted_suppliers)
@@ -52,7 +52,7 @@ def with_next_supplier_last(books: Books, experiment: Experiment) -> Experiment:
     """Put the next supplier's rows last in the subsets, so that the curve's end shows what they add."""
     data, request = experiment.data, experiment.request
     rounds = np.zeros(data.owned, np.int64) if data.rounds is None else data.rounds
-    rounds = rounds + (rounds.max() + 1) * source_of_rows(books, books.terms[-1].supplier)
+    rounds = rounds + (rounds.max() + 1) * rows_from_source(books, books.terms[-1].supplier)
     rng = np.random.default_rng(request.random_state)
     runs = tuple(
         replace(

@@ -13,8 +13,8 @@ from dataworth.model.notice import Notice
 _LAST_STEP = 0.3
 
 
-def source_of_rows(books: Books, supplier: str | None) -> Bools:
-    """Which rows owned have labels like this supplier's. All trusted labels count as alike."""
+def rows_from_source(books: Books, supplier: str | None) -> Bools:
+    """Which of the owned rows this supplier labelled. All trusted suppliers count as one source."""
     return np.repeat(
         [books.source_of(each.supplier) == books.source_of(supplier) for each in books.deliveries],
         [each.row_count for each in books.deliveries],
@@ -22,11 +22,11 @@ def source_of_rows(books: Books, supplier: str | None) -> Bools:
 
 
 def trusted_rows(books: Books) -> Bools:
-    return source_of_rows(books, None)
+    return rows_from_source(books, None)
 
 
-def fair_rows(books: Books, rounds: Ints | None) -> Bools:
-    """Those that are like future rows: not chosen, and not drawn from what choosing had left of the pool."""
+def representative_rows(books: Books, rounds: Ints | None) -> Bools:
+    """Which rows are a random sample: not chosen, and not drawn after chosen rows had left the pool."""
     is_from_pool = books.origins != OUTSIDE
     if rounds is None:
         return np.ones(is_from_pool.size, dtype=bool)

@@ -1,4 +1,4 @@
-"""What has become of each row of a pool."""
+"""The state of each row of a pool."""
 
 from itertools import groupby
 
@@ -26,7 +26,7 @@ class PoolAccount:
         return int(np.count_nonzero(self.state == state))
 
     def additions(self) -> tuple[PoolAddition, ...]:
-        """The parts that were added together have the same time."""
+        """One record for each addition. The parts of one addition have the same time."""
         additions, start = [], 0
         for at, together in groupby(self.parts, lambda part: part.at):
             size, left_out = map(
@@ -65,5 +65,5 @@ class PoolAccount:
 
 
 def labelled_by(delivery: Delivery) -> Ints:
-    """The rows of the pool that it labels."""
+    """The positions in the pool of the delivery's rows."""
     return np.extract(delivery.pool_rows != OUTSIDE, delivery.pool_rows)

@@ -1,4 +1,4 @@
-"""Taking in a pool, and leaving out its rows that are already labelled or already in the campaign."""
+"""Adds rows to a pool, leaving out those that are already labelled or already in it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,8 +15,9 @@ from dataworth.campaign.pool.labels import labels_like
 from dataworth.campaign.pool.store import Pool
 from dataworth.campaign.records import OUTSIDE, PoolPart
 from dataworth.campaign.rows.layout import needed_columns
-from dataworth.campaign.rows.receive import owned_rows_or_none, stored_rows
-from dataworth.campaign.rows.repeats import SIGNIFICANCE, twin_share
+from dataworth.campaign.rows.owned import owned_rows_or_none
+from dataworth.campaign.rows.receive import stored_rows
+from dataworth.campaign.rows.repeats import SIGNIFICANCE, duplicate_share
 from dataworth.campaign.rows.store import LABEL, StoredRows, has_label
 from dataworth.measuring.data.dataset import column_or_values, is_blank
 from dataworth.measuring.data.frames import as_features, is_frame, joined_frames, one_per_row, take_rows
@@ -33,7 +34,7 @@ _MOST_BOUGHT_SHARE = 0.95
 
 
 @dataclass(frozen=True)
-class Beginning:
+class InitialData:
     """The labelled rows, if there are any, with the round of each; and the pool."""
 
     rows: StoredRows | None
@@ -48,8 +49,8 @@ def has_unlabelled_rows(given: GivenRows) -> bool:
 
 def begin_with_pool(
     given: GivenRows | None, pool: GivenPool, options: Mapping[str, Any], id_column: str | None
-) -> Beginning:
-    """A row of the pool that the labelled rows also have is not ordered again."""
+) -> InitialData:
+    """Split the input into labelled rows and a pool, which excludes the rows that are already labelled."""
     rows, chosen, is_owned = None, np.empty(0, np.int64), np.zeros(0, dtype=bool)
     if given is not None:
         is_owned = ~is_blank(_column(given, "y", given.y))
@@ -72,7 +73,7 @@ def begin_with_pool(
             warnings.append(
                 Notice("unlabelled-rows", f"Left out {counted(unlabelled, 'rows')} with no label.")
             )
-    return Beginning(rows if rows is not None and len(rows) else None, chosen, part, tuple(warnings))
+    return InitialData(rows if rows is not None and len(rows) else None, chosen, part, tuple(warnings))
 
 
 def further_part(books: Books, pool: GivenPool, *, all_new: bool) -> PoolPart:
@@ -165,7 +166,7 @@ def _find(pool: Pool, rows: StoredRows, held: StoredRows, among: Ints) -> Ints:
 def _without_overlap(
     rows: StoredRows, chosen: Ints, pool: Pool
 ) -> tuple[StoredRows, Ints, PoolPart, list[Notice]]:
-    """The labelled rows may include earlier files to label, which the user has appended."""
+    """Exclude the labelled rows from the pool. They may include files to label that the user appended."""
     [part], ids = pool.parts, order_ids_in(rows)
     was_ordered, found = ids.positions >= 0, by_order_id(pool, ids, rows.target)
     rows = replace(rows, frame=rows.frame.drop(ORDER_ID, strict=False))
@@ -191,7 +192,7 @@ def _without_overlap(
 
 
 def _restored(rows: StoredRows, pool: Pool, found: Ints, was_ordered: Any) -> StoredRows:
-    """A spreadsheet may have changed the features and labels of ordered rows, or left only their labels."""
+    """Restore the features and the spelling of labels in ordered rows, which a spreadsheet may change."""
     labels = rows.frame[rows.target]
     if labels.dtype == pl.String and (known := labels.filter(~was_ordered)).count():
         labels = labels.clone().scatter(
@@ -204,7 +205,7 @@ def _restored(rows: StoredRows, pool: Pool, found: Ints, was_ordered: Any) -> St
 
 
 def _is_last_label(rows: StoredRows, positions: Ints) -> Any:
-    """A file may have been appended twice, the second time with more labels or corrected ones."""
+    """Mark the last label of each row. A file may have been appended again with corrections."""
     frame = pl.DataFrame({"position": positions, "has_label": has_label(rows)})
     return frame.select(pl.struct(pl.all()).is_last_distinct()).to_series().to_numpy() | (
         positions == OUTSIDE
@@ -219,7 +220,7 @@ def _were_bought(pool: Pool, held: StoredRows, in_pool: int, labelled: int) -> b
     if pool.id_column not in held.frame.columns:
         among = np.setdiff1d(np.arange(pool.size), pool.parts[0].excluded)
         if both := compared(pool.rows(among, held), held, pool):
-            chance = max(chance, twin_share(both[0].kinds(both[1])[0]))
+            chance = max(chance, duplicate_share(both[0].value_ids(both[1])[0]))
     return bool(binom.sf(in_pool - 1, labelled, chance) < SIGNIFICANCE)
 
 

@@ -1,4 +1,4 @@
-"""Measuring a campaign that has a pool, and choosing the rows of its next order."""
+"""The rows of a campaign's pool that its next order may list."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import numpy as np
 from dataworth.api.pool import candidates_of
 from dataworth.campaign.books import Books
 from dataworth.campaign.pool.receive import pool_of
-from dataworth.campaign.rows.receive import measuring_inputs
+from dataworth.campaign.rows.measure import measuring_inputs
 from dataworth.measuring.options import RunOptions
 from dataworth.model.curve import LEAST_ROWS
 from dataworth.model.errors import InputError

@@ -17,7 +17,7 @@ from dataworth.campaign.pool.labels import labels_like
 from dataworth.campaign.pool.receive import owned_labels, pool_of
 from dataworth.campaign.pool.store import Pool
 from dataworth.campaign.rows.layout import is_regression, text_columns
-from dataworth.campaign.rows.receive import owned_rows_or_none
+from dataworth.campaign.rows.owned import owned_rows_or_none
 from dataworth.campaign.rows.store import StoredRows
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
@@ -32,7 +32,7 @@ from dataworth.storage.export import check_export, export_frame
 from dataworth.storage.order_ids import ORDER_ID, ROW_ID, checksum_of, order_id, parse_order_ids
 
 FilePath = str | PathLike[str]
-# Gives the label that is safely kept for each id of a file to label, or null, in one or more versions.
+# Returns the stored label of each id, or null. There may be two series: as corrected, and as delivered.
 KeptLabels = Callable[[pl.Series], list[pl.Series]]
 
 
@@ -47,8 +47,8 @@ def read_labelled(path: FilePath, options: Mapping[str, Any], books: Books) -> T
     held, id_column = owned_rows_or_none(books), books.setup.pool_id
     as_text = [] if held is None else text_columns(held) + ([] if is_regression(held) else [held.target])
     table, cells = _read(path, options, held, as_text)
-    is_in_hand = held is not None and id_column in held.frame.columns
-    if is_in_hand or id_column not in table.frame.columns or table.frame.height != cells.frame.height:
+    held_has_ids = held is not None and id_column in held.frame.columns
+    if held_has_ids or id_column not in table.frame.columns or table.frame.height != cells.frame.height:
         return table
     return replace(table, frame=table.frame.with_columns(cells.frame[id_column]))
 
@@ -105,7 +105,7 @@ def write_order(books: Books, path: FilePath) -> None:
 def write_file_to_label(
     path: FilePath, pool: Pool, positions: Ints, rounds: Ints, columns: Sequence[str]
 ) -> None:
-    """It follows the order of the labelled rows' `columns`, so that it can be appended to them."""
+    """Write the columns in the order of the labelled rows' `columns`, so that the file can be appended."""
     target = pool.parts[0].target
     written = pool.written(positions).drop(target, ORDER_ID, strict=False)
     ids = list(map(order_id, rounds.tolist(), positions.tolist(), checksums(written, target).tolist()))
@@ -122,7 +122,7 @@ def write_file_to_label(
 def _read(
     path: FilePath, options: Mapping[str, Any], held: StoredRows | None, as_text: Sequence[str]
 ) -> tuple[Table, Cells]:
-    """Options about a column that this file lacks are for the labelled rows alone."""
+    """Read a table, ignoring any option that names a column which it lacks."""
     given = checked(options, TableOptions)
     cells = read_cells(path, log := ReadLog(source_name(path), given))
     if held is not None:

@@ -1,4 +1,4 @@
-"""Which row of the pool each row of another table is."""
+"""Finds the rows of another table in the pool, by id or by value."""
 
 from collections.abc import Collection
 
@@ -22,7 +22,7 @@ def order_ids_in(rows: StoredRows) -> OrderIds:
 
 
 def checksums(written: pl.DataFrame, target: str) -> Ints:
-    """They do not depend on the order of the columns, or on empty cells."""
+    """A checksum for each row, which does not depend on the order of the columns or on empty cells."""
     names = sorted(
         name for name, kind in written.schema.items() if not (kind.is_nested() or kind == pl.Binary)
     )
@@ -32,7 +32,7 @@ def checksums(written: pl.DataFrame, target: str) -> Ints:
 
 
 def by_order_id(pool: Pool, ids: OrderIds, target: str) -> Ints:
-    """An id from another pool, or from this one before its rows were changed, finds nothing."""
+    """The position that each id names, or OUTSIDE if its checksum does not match that row."""
     found = np.full(ids.positions.size, OUTSIDE)
     places = np.flatnonzero((ids.positions >= 0) & (ids.positions < pool.size))
     if places.size:
@@ -42,7 +42,7 @@ def by_order_id(pool: Pool, ids: OrderIds, target: str) -> Ints:
 
 
 def by_pool_id(pool: Pool, rows: StoredRows, among: Ints) -> Ints:
-    """Ids that are not found as they stand may have lost their leading zeros."""
+    """Match rows by the pool's own id: first exactly, and then ignoring leading zeros."""
     if pool.id_column not in rows.frame.columns or not among.size:
         return np.full(len(rows), OUTSIDE)
     known = pool.ids()[among].alias("id")
@@ -80,7 +80,7 @@ def matcher_of(
 
 
 def check_unswapped(known: StoredRows, rows: StoredRows, ignored: Collection[str], numbers: Ints) -> None:
-    """`known` has the row that each one's id names. Sorting only some columns of a sheet swaps those."""
+    """Reject rows whose values belong to another id. `known` has the row that each id names."""
     if (both := matcher_of(known, rows, ignored)) is None:
         return
     matcher, names = both
@@ -95,7 +95,7 @@ def check_unswapped(known: StoredRows, rows: StoredRows, ignored: Collection[str
 
 
 def by_values(pool: Pool, rows: StoredRows, held: StoredRows | None, among: Ints) -> Ints:
-    """One to one, and equal rows in the order of `among`."""
+    """Match rows one to one by their values. Equal rows are matched in the order of `among`."""
     if among.size and len(rows) and (both := compared(pool.rows(among, held), rows, pool)) is not None:
         matches = both[0].by_values(both[1])
         return np.where(matches == NO_MATCH, OUTSIDE, among[matches])

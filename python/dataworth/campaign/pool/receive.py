@@ -14,15 +14,9 @@ from dataworth.campaign.pool.labels import labels_like
 from dataworth.campaign.pool.store import Pool
 from dataworth.campaign.records import OUTSIDE
 from dataworth.campaign.rows.layout import find_new_classes, is_regression, named_columns
-from dataworth.campaign.rows.receive import (
-    corrected_labels,
-    count_examples,
-    owned_rows,
-    owned_rows_or_none,
-    row_arrival,
-    stored_rows,
-)
-from dataworth.campaign.rows.store import StoredRows, has_label, one_target, read_rows
+from dataworth.campaign.rows.owned import count_examples, owned_rows, owned_rows_or_none
+from dataworth.campaign.rows.receive import corrected_labels, row_arrival, stored_rows
+from dataworth.campaign.rows.store import StoredRows, has_label, is_filled, one_target, read_rows
 from dataworth.measuring.data.frames import joined_frames
 from dataworth.model.checks import Ints
 from dataworth.model.errors import InputError
@@ -42,7 +36,7 @@ def pool_of(books: Books) -> Pool:
 def label_arrival(books: Books, given: GivenLabels) -> Arrival:
     """Labels for the rows at the positions given, or else for all the rows of an order."""
     held, positions = owned_rows_or_none(books), _positions(books, given)
-    labels = _spelt(held, one_target("labels", given.labels, positions.size))
+    labels = _respelt(held, one_target("labels", given.labels, positions.size))
     if held is not None and given.pool_rows is None and given.order is None and _is_retry(books, labels):
         return repeated("These are the labels of the previous order, which were added before.")
     return _arrival(books, held, positions, labels, np.zeros(positions.size, np.int64), None)
@@ -53,7 +47,7 @@ def table_arrival(books: Books, given: GivenRows, learner: Any, *, all_new: bool
     held, pool = owned_rows_or_none(books), pool_of(books)
     target = pool.parts[0].target if held is None else held.target
     rows, chosen = stored_rows(given, target, books.setup.measuring)
-    rows = replace(rows, frame=rows.frame.with_columns(_spelt(held, rows.frame[rows.target])))
+    rows = replace(rows, frame=rows.frame.with_columns(_respelt(held, rows.frame[rows.target])))
     positions = _find(books, held, rows, by_their_values=not all_new)
     is_inside, outside = positions != OUTSIDE, None
     if not is_inside.any() or (~is_inside & has_label(rows)).any():
@@ -61,13 +55,14 @@ def table_arrival(books: Books, given: GivenRows, learner: Any, *, all_new: bool
         if held is not None and pool.id_column not in held.frame.columns:
             others = replace(others, frame=others.frame.drop(pool.id_column or [], strict=False))
         outside = row_arrival(books, others, chosen[~is_inside], learner, all_new=all_new)
-    if outside is None or is_inside.any():
+    arrival = outside
+    if arrival is None or is_inside.any():
         labels = rows.frame[rows.target].filter(is_inside)
-        outside = _arrival(books, held, positions[is_inside], labels, chosen[is_inside], outside)
-    return replace(outside, warnings=(*given.warnings, *outside.warnings))
+        arrival = _arrival(books, held, positions[is_inside], labels, chosen[is_inside], outside)
+    return replace(arrival, warnings=(*given.warnings, *arrival.warnings))
 
 
-def _spelt(held: StoredRows | None, labels: pl.Series) -> pl.Series:
+def _respelt(held: StoredRows | None, labels: pl.Series) -> pl.Series:
     return labels if held is None else labels_like(held.frame[held.target], labels)
 
 
@@ -91,7 +86,7 @@ def as_positions(name: str, given: Any, size: int) -> Ints:
 
 
 def _is_retry(books: Books, labels: pl.Series) -> bool:
-    """Another program may have placed the next order between a call and its retry."""
+    """Whether these are the previous order's labels. A new order may be placed before a call is retried."""
     if len(books.orders) < 2 or (before := books.orders[-2].pool_rows) is None or before.size != len(labels):
         return False
     shares = labels.alias("label").value_counts()["count"].to_numpy() / len(labels)
@@ -111,12 +106,11 @@ def owned_labels(books: Books, positions: Ints, *, as_delivered: bool = False) -
 
 
 def _find(books: Books, held: StoredRows | None, rows: StoredRows, *, by_their_values: bool) -> Ints:
+    """Each row's position in the pool, or OUTSIDE. Tries dataworth's id, the pool's id, then the values."""
     pool, ids, account = pool_of(books), order_ids_in(rows), books.pool
     found = by_order_id(pool, ids, pool.parts[0].target)
     if ORDER_ID in rows.frame.columns:
-        is_unknown = (found == OUTSIDE) & (
-            rows.frame[ORDER_ID].cast(pl.String).fill_null("") != ""
-        ).to_numpy()
+        is_unknown = (found == OUTSIDE) & is_filled(rows.frame[ORDER_ID])
         if is_unknown.any():
             raise unknown_ids(rows.frame[ORDER_ID].filter(is_unknown))
     if pool.id_column in rows.frame.columns and (found == OUTSIDE).any():
@@ -130,8 +124,8 @@ def _find(books: Books, held: StoredRows | None, rows: StoredRows, *, by_their_v
     features = set(like.frame.columns) - {like.target, *named_columns(like, pool.options)}
     if rows.is_table and like.is_table and not features <= set(rows.frame.columns):
         column = next((name for name in (pool.id_column, ORDER_ID) if name in rows.frame.columns), None)
-        if column is not None and (is_lost := (found == OUTSIDE) & has_label(rows)).any():
-            raise unknown_ids(rows.frame[column].filter(is_lost))
+        if column is not None and (is_unmatched := (found == OUTSIDE) & has_label(rows)).any():
+            raise unknown_ids(rows.frame[column].filter(is_unmatched))
     elif by_their_values and (rest := found == OUTSIDE).any():
         # Of equal rows, those that are still awaited are matched first.
         ordered = np.setdiff1d(np.flatnonzero(account.order), found)
@@ -163,7 +157,7 @@ def _arrival(
     """What is new in these labels, followed by any rows from `outside` the pool."""
     places = one_label_each(positions, labels)
     positions, labels, chosen = positions[places], labels[places], chosen[places]
-    state, is_labelled = books.pool.state[positions], _is_labelled(labels)
+    state, is_labelled = books.pool.state[positions], is_filled(labels)
     if outside is None and not is_labelled.any():
         raise _no_labels(books, positions)
     is_old = is_labelled & np.isin(state, (LABELLED, EXCLUDED))
@@ -224,14 +218,10 @@ def _no_labels(books: Books, positions: Ints) -> NoLabelsError:
     return NoLabelsError(message)
 
 
-def _is_labelled(labels: pl.Series) -> Any:
-    return has_label(StoredRows(labels.to_frame(), labels.name, "polars"))
-
-
 def one_label_each(positions: Ints, labels: pl.Series) -> Ints:
-    """The places to keep. A row may come twice, but not with two labels."""
+    """The index of one label for each distinct row. Rejects a row that has two different labels."""
     rows = pl.DataFrame(
-        {"position": positions, "label": labels, "has_label": _is_labelled(labels)}
+        {"position": positions, "label": labels, "has_label": is_filled(labels)}
     ).with_row_index()
     disputed = rows.filter("has_label").filter(pl.col("label").n_unique().over("position") > 1)
     if len(disputed):
@@ -244,6 +234,6 @@ def one_label_each(positions: Ints, labels: pl.Series) -> Ints:
 
 
 def _rounds(books: Books, positions: Ints, given: Ints) -> Ints:
-    """The ledger knows how an ordered row was picked. For any other, the caller's word stands."""
+    """Whether each row was chosen. The ledger records this for ordered rows, and `given` has the others."""
     random_rows = np.concatenate([positions[:0], *(order.random_rows for order in books.orders)])
     return np.where(books.pool.order[positions] > 0, ~np.isin(positions, random_rows), given)

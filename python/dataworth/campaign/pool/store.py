@@ -96,7 +96,7 @@ class Pool:
 
 
 def parts_for_file(part: PoolPart) -> list[PoolPart]:
-    """Each is turned into Parquet only when the ledger writes it."""
+    """Split a part into smaller ones. Each is converted to Parquet only when the ledger writes it."""
     sample = _rows_of(part, np.arange(min(part.size, 1000)), with_written=True).frame
     step = max(int(_PART_BYTES * sample.height / max(sample.estimated_size(), 1)), 1)
     parts = []
@@ -181,7 +181,7 @@ def _fitted(frame: pl.DataFrame, like: pl.Series) -> pl.Expr:
 
 
 def _is_usable_as_given(features: Any, held: StoredRows) -> bool:
-    """Otherwise it is converted as the rows owned were, which copies nothing of a polars frame."""
+    """Whether the pool needs no conversion. A polars frame is always converted, which copies nothing."""
     if is_sparse(features) or isinstance(features, np.ndarray):
         return True
     if held.container != "pandas" or not is_frame(features) or isinstance(features, pl.DataFrame):

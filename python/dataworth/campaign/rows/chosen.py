@@ -1,4 +1,4 @@
-"""Whether a delivery looks chosen: much nearer the model's boundary than rows drawn at random."""
+"""Detects a delivery that is much nearer the decision boundary than random rows, as in active learning."""
 
 from typing import Any
 
@@ -25,14 +25,14 @@ _NOTABLE = 0.65
 def find_choosing(
     held: StoredRows, rounds: Ints | None, new: StoredRows, learner: Any, options: MeasureOptions
 ) -> list[Notice]:
-    """Models trained on parts of the rows owned judge the delivery, and the unseen random rows."""
+    """Compare the delivery's margins with the out-of-fold margins of the random rows that are owned."""
     rng = np.random.default_rng(0)
     places = rng.permutation(len(held))[:_MOST_ROWS]
     is_random = np.ones(places.size, dtype=bool) if rounds is None else rounds[places] == 0
     if min(is_random.sum(), len(new)) < _LEAST_ROWS or is_regression(held):
         return []
     features = new.at(rng.permutation(len(new))[:_MOST_ROWS]).as_given()[0]
-    shares = np.zeros(places.size), np.zeros(features.shape[0])
+    margins = np.zeros(places.size), np.zeros(features.shape[0])
     try:
         candidates = candidates_of(learner, *held.at(places).as_given(), features, options)
         folds = np.arange(places.size) % _FOLDS
@@ -40,14 +40,14 @@ def find_choosing(
             for fold in range(_FOLDS):
                 judge = candidates.judge_on(np.flatnonzero(folds != fold))
                 scored = np.flatnonzero(folds == fold)
-                shares[0][scored] = judge.of_labelled(scored).margins
+                margins[0][scored] = judge.of_labelled(scored).margins
                 # Each delivered row is judged by one model, as each owned row is.
-                shares[1][fold::_FOLDS] = judge.of_pool(candidates.pool.features).margins[fold::_FOLDS]
+                margins[1][fold::_FOLDS] = judge.of_pool(candidates.pool.features).margins[fold::_FOLDS]
     except DataworthError:
-        # Measuring will explain a learner that fails, and the delivery must not be lost over it.
+        # A failing learner must not block the delivery. The next measurement reports the error.
         return []
-    test = mannwhitneyu(shares[0][is_random], shares[1], alternative="greater")
-    share = test.statistic / (is_random.sum() * shares[1].size)
+    test = mannwhitneyu(margins[0][is_random], margins[1], alternative="greater")
+    share = test.statistic / (is_random.sum() * margins[1].size)
     if not (share > _NOTABLE and test.pvalue < _SIGNIFICANCE):
         return []
     message = (

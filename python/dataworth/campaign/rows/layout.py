@@ -92,15 +92,15 @@ def _in_layout_of(held: StoredRows, new: StoredRows, subject: str) -> StoredRows
 
 def find_new_classes(held: StoredRows, new: StoredRows, subject: str = "delivery") -> list[Notice]:
     """Rejects classes that are the earlier ones in another spelling."""
-    known, came = (set(rows.frame[rows.target].unique()) for rows in (held, new))
-    unseen = sorted(came - known)
+    known, delivered = (set(rows.frame[rows.target].unique()) for rows in (held, new))
+    unseen = sorted(delivered - known)
     if not unseen or is_regression(held):
         return []
     spellings = {_normalised(label): label for label in known}
-    twins = [(label, spellings[_normalised(label)]) for label in unseen if _normalised(label) in spellings]
+    misspelt = [(label, spellings[_normalised(label)]) for label in unseen if _normalised(label) in spellings]
     names = listed(quoted(str(label)) for label in unseen)
-    if twins or (len(known) > 1 and not came & known):
-        earlier = listed(quoted(str(label)) for label in sorted([twin for _, twin in twins] or known))
+    if misspelt or (len(known) > 1 and not delivered & known):
+        earlier = listed(quoted(str(label)) for label in sorted([usual for _, usual in misspelt] or known))
         raise InputError(
             f"The new rows have the class {names}, where the earlier ones have {earlier}. Spell the labels "
             f"as before. Nothing was added."

@@ -14,7 +14,7 @@ from dataworth.measuring.data.frames import joined_frames
 from dataworth.model.checks import Bools, Floats, Ints
 
 NO_MATCH = -1
-# This many measurements tell rows apart, so the rest of a long vector need not be compared.
+# This many continuous entries identify a row, so the rest of a long vector is not compared.
 _MOST_MEASUREMENTS = 32
 _MOST_LIST_ENTRIES = 256
 # The search for close rows uses this many columns. The others then check what it found.
@@ -24,7 +24,7 @@ _SEARCH_COLUMNS = 5
 class _Cells(NamedTuple):
     """One column of both tables, the known rows first. Equal cells have equal `codes`.
 
-    Where saving may have moved them, `numbers` has the values, and `codes` only tells what is missing.
+    If the values may have been rounded, `numbers` has them, and `codes` only marks the missing ones.
     """
 
     codes: NDArray[np.uint64]
@@ -71,13 +71,13 @@ class RowMatcher:
         exact = _combined([codes, *(_hashed(pl.Series(c.numbers)) for c in cells if c.numbers is not None)])
         # Equal rows are searched for once, since a table of categories may have thousands of each.
         distinct = [rows[np.unique(exact[rows], return_index=True)[1]] for rows in free]
-        old, came = _close_pairs(cells, codes, *distinct)
+        old, new = _close_pairs(cells, codes, *distinct)
         waiting: list[dict[int, deque[int]]] = [defaultdict(deque), defaultdict(deque)]
-        for queues, rows, paired in zip(waiting, free, (old, came), strict=True):
+        for queues, rows, paired in zip(waiting, free, (old, new), strict=True):
             rows = rows[np.isin(exact[rows], exact[paired])]
             for row, code in zip(rows.tolist(), exact[rows].tolist(), strict=True):
                 queues[code].append(row)
-        for old_code, new_code in zip(exact[old].tolist(), exact[came].tolist(), strict=True):
+        for old_code, new_code in zip(exact[old].tolist(), exact[new].tolist(), strict=True):
             olds, news = waiting[0][old_code], waiting[1][new_code]
             while olds and news:
                 matches[news.popleft() - self._known] = olds.popleft()
@@ -97,11 +97,11 @@ class RowMatcher:
         cells = np.column_stack([each.agree(matches, new_rows) for each in self._cells_in(columns)])
         return cells & (matches >= 0)[:, None]
 
-    def kinds(self, columns: Sequence[str], matches: Ints | None = None) -> tuple[Ints, Ints]:
+    def value_ids(self, columns: Sequence[str], matches: Ints | None = None) -> tuple[Ints, Ints]:
         """A number for each known and each new row. Rows share it if they round alike, or are matched."""
         codes = _combined([each.rounded_codes() for each in self._cells_in(columns)])
-        old, came = np.split(np.unique(codes, return_inverse=True)[1], [self._known])
-        return old, came if matches is None else np.where(matches >= 0, old[matches], came)
+        old, new = np.split(np.unique(codes, return_inverse=True)[1], [self._known])
+        return old, new if matches is None else np.where(matches >= 0, old[matches], new)
 
     def known_repeats(self, columns: Sequence[str]) -> Ints:
         """For each value that is compared, how many pairs of known rows share it."""
@@ -115,19 +115,19 @@ class RowMatcher:
         return [each for name in columns for each in self._cells[name]]
 
 
-def _close_pairs(cells: list[_Cells], codes: NDArray[np.uint64], old: Ints, came: Ints) -> tuple[Ints, Ints]:
+def _close_pairs(cells: list[_Cells], codes: NDArray[np.uint64], old: Ints, new: Ints) -> tuple[Ints, Ints]:
     """Every pair of an old and a new row that agree, the closest first."""
     scaled = [each.precision.scaled(each.numbers) for each in cells if each.numbers is not None]
     scaled.sort(key=lambda values: -np.unique(values[:: len(values) // 1000 + 1].round()).size)
     # Rows whose exact cells differ lie too far apart on the first axis.
     points = np.column_stack([2.0 * np.unique(codes, return_inverse=True)[1], *scaled[:_SEARCH_COLUMNS]])
-    trees = KDTree(points[old]), KDTree(points[came])
+    trees = KDTree(points[old]), KDTree(points[new])
     found = np.sort(trees[0].sparse_distance_matrix(trees[1], 1, p=np.inf, output_type="ndarray"), order="v")
-    old, came = old[found["i"]], came[found["j"]]
+    old, new = old[found["i"]], new[found["j"]]
     for each in cells:
-        agree = each.agree(old, came)
-        old, came = old[agree], came[agree]
-    return old, came
+        agree = each.agree(old, new)
+        old, new = old[agree], new[agree]
+    return old, new
 
 
 def _cells_of(column: pl.Series, known: int) -> Iterator[_Cells]:
@@ -163,7 +163,7 @@ def _number_cells(column: pl.Series, known: int, *, is_time: bool = False) -> _C
     find = time_precision_of if is_time else precision_of
     sides = [find(side) for side in np.split(numbers, [known])]
     precision, levels = sides[0].coarser(sides[1]), np.unique(numbers)
-    # If no value could pass for another, an exact comparison gives the same result far sooner.
+    # If no two values are within the tolerance, an exact comparison gives the same result much faster.
     are_apart = (np.diff(levels) > precision.tolerance(np.maximum(-levels[:-1], levels[1:]))).all()
     if are_apart or (is_time and sides[0] == sides[1]):
         return _Cells(_hashed(pl.Series(values + 0.0)))

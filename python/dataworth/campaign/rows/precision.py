@@ -8,7 +8,7 @@ from dataworth.model.checks import Floats
 
 # A spreadsheet keeps this many significant digits, and cuts off the rest.
 _SPREADSHEET_DIGITS = 15
-# Values such as 100 and 2,000 are round by nature far more often than by rounding.
+# Values such as 100 and 2,000 are usually exact, and not the result of rounding.
 _LEAST_DIGITS = 3
 _FLOAT32_STEP = float(np.finfo(np.float32).eps)
 _SAMPLE_SIZE = 500
@@ -62,13 +62,13 @@ def precision_of(values: Floats) -> Precision:
     digits = np.where(fits.any(axis=0), fits.argmax(axis=0) + 1, _SPREADSHEET_DIGITS)
     step = 10.0 ** np.clip((exponents + 1 - digits).min(), -100, 0)
     found = Precision(float(step), max(int(digits.max()), _LEAST_DIGITS))
-    # Long whole numbers are serial numbers, and neighbours must not pass for each other.
+    # Long whole numbers are serial numbers, and neighbouring ones must not match.
     may_be_float32 = not is_whole or (np.abs(values - _as_float32(values)) <= found.tolerance(values)).all()
     return found._replace(is_float32=bool(may_be_float32))
 
 
 def time_precision_of(microseconds: Floats) -> Precision:
-    """Times are cut off as often as they are rounded, so they may have moved by almost a whole unit."""
+    """Times are often truncated and not rounded, so they may be off by almost a whole unit."""
     unit = next((unit for unit in (60e6, 1e6, 1e3) if not (microseconds % unit).any()), 1.0)
     return Precision(2 * unit - 1)
 

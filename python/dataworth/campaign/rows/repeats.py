@@ -1,7 +1,7 @@
-"""Which rows of a delivery came before, with the same label or with another.
+"""Finds the rows of a delivery that were added before, with the same label or with another.
 
-Real tables have equal rows, so a match alone proves nothing. Matches count only where an id backs them, or
-where chance cannot explain them.
+Real tables have equal rows, so a match alone proves nothing. Matches count only if an id confirms them, or
+if chance cannot explain them.
 """
 
 import re
@@ -17,12 +17,12 @@ from dataworth.campaign.rows.matching import NO_MATCH, RowMatcher
 from dataworth.campaign.rows.store import StoredRows
 from dataworth.model.checks import Bools, Ints
 
-# How unlikely rows in common must be, to count as sent again and not as alike by chance.
+# Matching rows count as repeats if their p-value is below this.
 SIGNIFICANCE = 1e-4
-# The same, where there is already a reason to suspect it: an id in common, or a file with nothing new.
+# The level when there is already other evidence, such as a file in which every row matches.
 SUSPECT_SIGNIFICANCE = 0.01
 # If more than this share of the rows have a duplicate, features alone cannot overrule an id.
-MOST_TWINS = 0.1
+MOST_DUPLICATES = 0.1
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|key)$)|[a-z]I[dD]$")
 
 
@@ -59,12 +59,16 @@ def _repeats_of(known: pl.DataFrame, new: pl.DataFrame, target: str, dropped: Co
     ids = [name for name in columns if may_be_id(known[name], is_dropped=name in dropped)]
     features = [name for name in columns if name not in dropped and name not in ids] or columns
     for name in ids:
-        if id_is_borne_out(matcher, matches := matcher.by_id(name), features):
+        if id_is_confirmed(matcher, matches := matcher.by_id(name), features):
             same = matcher.agreement([target], matches)[:, 0]
             return Repeats(same, (matches >= 0) & ~same)
     found = _repeats_by_values(matcher, columns, target)
     # An export may renumber its rows, or stamp them with its own date.
-    if features != columns and not np.any(found) and twin_share(matcher.kinds(features)[0]) <= MOST_TWINS:
+    if (
+        features != columns
+        and not np.any(found)
+        and duplicate_share(matcher.value_ids(features)[0]) <= MOST_DUPLICATES
+    ):
         return _repeats_by_values(matcher, features, target)
     return found
 
@@ -74,8 +78,8 @@ def may_be_id(column: pl.Series, *, is_dropped: bool) -> bool:
     return is_meant and not column.has_nulls() and column.n_unique() == len(column)
 
 
-def id_is_borne_out(matcher: RowMatcher, matches: Ints, features: Sequence[str]) -> bool:
-    """Row numbers start again in every file, so rows with one id must be more alike than neighbours are."""
+def id_is_confirmed(matcher: RowMatcher, matches: Ints, features: Sequence[str]) -> bool:
+    """Whether rows with the same id are more alike than neighbouring rows. Mere row numbers are not."""
     if not (is_matched := matches >= 0).any():
         return False
     agree = matcher.agreement(features, matches)[is_matched]
@@ -92,63 +96,63 @@ def _repeats_by_values(matcher: RowMatcher, features: Sequence[str], target: str
     nothing = Repeats(np.zeros_like(same), np.zeros_like(same))
     if not (matches >= 0).any():
         return nothing
-    old, came = matcher.kinds(features, matches)
-    labelled = matcher.kinds([*features, target], with_label)
-    if old.size == came.size and same.all():
+    old, new = matcher.value_ids(features, matches)
+    labelled = matcher.value_ids([*features, target], with_label)
+    if old.size == new.size and same.all():
         return Repeats(same, relabelled)
-    in_order = np.where(np.arange(came.size) < old.size, np.arange(came.size), NO_MATCH)
+    in_order = np.where(np.arange(new.size) < old.size, np.arange(new.size), NO_MATCH)
     starts_alike = matcher.agreement(features, in_order).all(axis=1).sum() == old.size
     if starts_alike and _chance_of_order(old) < SIGNIFICANCE:
         same = matcher.agreement([target], in_order)[:, 0]
         return Repeats(same, (in_order >= 0) & ~same)
-    if _is_all_old(old, came, matches):
+    if _is_all_old(old, new, matches):
         return Repeats(same, relabelled)
     # Real data has a few exact duplicates, so a few matches count as repeats only if a label changed.
-    if relabelled.any() and _cannot_coincide(matcher, features, old, came):
+    if relabelled.any() and _cannot_coincide(matcher, features, old, new):
         return Repeats(same, relabelled)
-    if min(_chance_of_overlap(old, came), _chance_of_overlap(*labelled)) >= SIGNIFICANCE:
+    if min(_chance_of_overlap(old, new), _chance_of_overlap(*labelled)) >= SIGNIFICANCE:
         return nothing
     # New rows beside the repeated ones may still have an earlier row's features and another label.
-    conflicts = (twin_share(old) - twin_share(labelled[0])) * (1 - same.sum() / old.size)
+    conflicts = (duplicate_share(old) - duplicate_share(labelled[0])) * (1 - same.sum() / old.size)
     is_chance = binom.sf(relabelled.sum() - 1, (~same).sum(), max(conflicts, 0)) >= SUSPECT_SIGNIFICANCE
     return Repeats(same, nothing.relabelled if is_chance else relabelled)
 
 
-def twin_share(kinds: Ints) -> float:
-    """The share of rows that have an equal. It estimates the chance that a new row equals one of them."""
-    return float(np.mean(np.bincount(kinds)[kinds] > 1))
+def duplicate_share(value_ids: Ints) -> float:
+    """The share of rows that have a duplicate. It estimates the chance that a new row equals an old one."""
+    return float(np.mean(np.bincount(value_ids)[value_ids] > 1))
 
 
-def _chance_of_overlap(old: Ints, came: Ints) -> float:
-    """Of the rows that occur exactly twice, chance puts a known share on both sides."""
-    before, now = (np.bincount(each, minlength=max(old.max(), came.max()) + 1) for each in (old, came))
+def _chance_of_overlap(old: Ints, new: Ints) -> float:
+    """The p-value of the overlap: how many of the rows that occur exactly twice are in both tables."""
+    before, now = (np.bincount(each, minlength=max(old.max(), new.max()) + 1) for each in (old, new))
     pairs, across = np.sum(before + now == 2), np.sum((before == 1) & (now == 1))
-    share = came.size / (came.size + old.size)
+    share = new.size / (new.size + old.size)
     return float(binom.sf(across - 1, pairs, 2 * share * (1 - share)))
 
 
-def _chance_of_order(kinds: Ints) -> float:
-    """That new rows would come in just this order. A run of equal rows counts once, as files get sorted."""
-    runs = kinds[np.append(True, kinds[1:] != kinds[:-1])]
-    return float(np.prod(np.bincount(kinds)[runs] / kinds.size))
+def _chance_of_order(value_ids: Ints) -> float:
+    """The chance of new rows in exactly this order. A run of equal rows counts once, for sorted files."""
+    runs = value_ids[np.append(True, value_ids[1:] != value_ids[:-1])]
+    return float(np.prod(np.bincount(value_ids)[runs] / value_ids.size))
 
 
-def _is_all_old(old: Ints, came: Ints, matches: Ints) -> bool:
-    """Whether every new row has a match, where new rows would not."""
+def _is_all_old(old: Ints, new: Ints, matches: Ints) -> bool:
+    """Whether every delivered row has a match, and that is unlikely by chance."""
     if (matches < 0).any():
         return False
-    if old.size == came.size:
+    if old.size == new.size:
         counts = np.unique(old, return_counts=True)[1]
         log_chance = gammaln(old.size + 1) + np.sum(counts * np.log(counts / old.size) - gammaln(counts + 1))
         if log_chance < np.log(SIGNIFICANCE):
             return True
-    return bool(((twin_share(old) * old.size + 1) / (old.size + 1)) ** came.size < SUSPECT_SIGNIFICANCE)
+    return bool(((duplicate_share(old) * old.size + 1) / (old.size + 1)) ** new.size < SUSPECT_SIGNIFICANCE)
 
 
-def _cannot_coincide(matcher: RowMatcher, features: Sequence[str], old: Ints, came: Ints) -> bool:
-    """Whether rows hold so many fine measurements that even a single match must be a copy."""
-    if twin_share(old) or twin_share(came) or old.size < 2:
+def _cannot_coincide(matcher: RowMatcher, features: Sequence[str], old: Ints, new: Ints) -> bool:
+    """Whether the rows have so many continuous values that even a single match must be a copy."""
+    if duplicate_share(old) or duplicate_share(new) or old.size < 2:
         return False
     repeats = matcher.known_repeats(features)
     chances = (repeats[repeats < old.size / 2] + 1) / (old.size * (old.size - 1) / 2 + 1)
-    return bool(np.prod(chances) * old.size * came.size < SIGNIFICANCE)
+    return bool(np.prod(chances) * old.size * new.size < SIGNIFICANCE)

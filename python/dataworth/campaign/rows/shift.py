@@ -16,9 +16,9 @@ from dataworth.readers.log import quoted
 MOST_ROWS = 5_000
 MOST_VECTOR_ENTRIES = 200
 LEAST_ROWS = 20
-# For all the columns together.
+# For all the columns together, with Bonferroni's correction.
 SIGNIFICANCE = 0.001
-# The share of rows that would have to move. Large deliveries make any smaller difference significant too.
+# The smallest difference to report, as a share of rows. In a large delivery, tiny ones are significant.
 NOTABLE = 0.1
 NOTABLE_IN_LABELS = 0.03
 # Rarer values are pooled, so that the chi-squared test holds.
@@ -28,10 +28,10 @@ LEAST_EXPECTED = 5
 def find_shift(
     held: StoredRows, new: StoredRows, *, ignored: Collection[str], groups: str | None
 ) -> list[Notice]:
-    old, came = (_sample(rows.frame, groups) for rows in (held, new))
-    if min(len(old), len(came)) < LEAST_ROWS:
+    old, delivered = (_sample(rows.frame, groups) for rows in (held, new))
+    if min(len(old), len(delivered)) < LEAST_ROWS:
         return []
-    both = joined_frames([old, came])
+    both = joined_frames([old, delivered])
     classes = None if is_regression(held) else held.target
     tests = {
         name: _compare(column, len(old), as_categories=name == classes)
@@ -62,7 +62,7 @@ def _sample(frame: pl.DataFrame, groups: str | None) -> pl.DataFrame:
 
 
 def _columns(frame: pl.DataFrame, held: StoredRows) -> Iterator[tuple[str, pl.Series]]:
-    """Later dates and serial numbers are what one expects of a later delivery."""
+    """The columns to compare. Dates and serial numbers are left out, as they are expected to differ."""
     for column in frame:
         if isinstance(column.dtype, pl.Array) and column.dtype.inner.is_numeric():
             entries = column.to_numpy()
@@ -85,7 +85,7 @@ def _is_serial(held: StoredRows, name: str) -> bool:
 
 
 def _compare(column: pl.Series, earlier: int, *, as_categories: bool) -> tuple[float, float]:
-    """How far apart its first rows and the others are, as a share, and the p-value of that."""
+    """The distance between the distributions of the first `earlier` values and the rest, and its p-value."""
     if column.dtype.is_numeric() and not as_categories:
         # Missing values sort last, so a change in their share counts too.
         values = column.cast(pl.Float64).fill_nan(None).fill_null(np.inf).to_numpy()

@@ -1,4 +1,4 @@
-"""Labelled rows in the one form that a ledger keeps, and back in the caller's own container."""
+"""Converts labelled rows between the caller's container and the Parquet files of a ledger."""
 
 import io
 import json
@@ -113,7 +113,7 @@ def as_rows(X: Any, y: Any, *, target: str | None = None) -> StoredRows:
 
 
 def one_target(name: str, y: Any, rows: int) -> pl.Series:
-    """A set of labels is kept as text, in one order."""
+    """The labels as one column. A row's set of labels is stored as text, sorted."""
     values = as_targets("y" if name == LABEL else name, y, rows)
     if not are_several(values):
         return as_series(name, values)
@@ -123,7 +123,11 @@ def one_target(name: str, y: Any, rows: int) -> pl.Series:
 
 
 def has_label(rows: StoredRows) -> Bools:
-    labels = rows.frame[rows.target]
+    return is_filled(rows.frame[rows.target])
+
+
+def is_filled(labels: pl.Series) -> Bools:
+    """Which labels are not null, NaN or empty text."""
     labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
     return (labels.cast(pl.String).fill_null("") != "").to_numpy()
 
