@@ -1,4 +1,4 @@
-"""A program that buys for a campaign, and the mishaps that befall it. Run as: buyer.py MISHAP FOLDER.
+"""A program that buys for a campaign, and the mishaps that befall it. Run as: buyer.py FOLDER.
 
 Each victim is a fork, which starts in no time. The results go to standard output as JSON.
 """
@@ -77,8 +77,8 @@ def ending(pid):
 
 
 def accounts(ledger):
-    sold, history = ledger.with_suffix(".sold"), dw.Campaign.open(ledger).history()
-    status = dw.Campaign.open(ledger).status()
+    campaign, sold = dw.Campaign.open(ledger), ledger.with_suffix(".sold")
+    status, history = campaign.status(), campaign.history()
     return {
         "sold": sorted(map(int, sold.read_text().split())) if sold.exists() else [],
         "delivered": [order.delivered for order in history.orders],
@@ -162,5 +162,15 @@ MISHAPS = {
     "race": race,
 }
 
+
+def results(folder):
+    # A first purchase loads everything, so that each fork does not load it again.
+    begin(ledger := folder / "first.db")
+    buy_in_a_loop(ledger)
+    for name, mishap in MISHAPS.items():
+        (folder / name).mkdir()
+        yield name, list(mishap(folder / name))
+
+
 if __name__ == "__main__":
-    print(json.dumps(list(MISHAPS[sys.argv[1]](Path(sys.argv[2])))))
+    print(json.dumps(dict(results(Path(sys.argv[1])))))

@@ -14,8 +14,9 @@ pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and 
 FINISHED = {"delivered": [100] * 3, "plans": 3, "measurements": 4, "owned": 1100, "spent": 360}
 
 
-def results_of(mishap, folder):
-    command = [sys.executable, Path(__file__).with_name("buyer.py"), mishap, folder]
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    command = [sys.executable, Path(__file__).with_name("buyer.py"), tmp_path_factory.mktemp("mishaps")]
     done = subprocess.run(
         command, capture_output=True, text=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     )
@@ -32,8 +33,8 @@ def results_of(mishap, folder):
         ("full-disk", None),
     ],
 )
-def test_the_ledger_is_whole_and_nothing_counts_twice(mishap, ending, tmp_path):
-    *harmed, unharmed = results_of(mishap, tmp_path)
+def test_the_ledger_is_whole_and_nothing_counts_twice(mishap, ending, results):
+    *harmed, unharmed = results[mishap]
     assert {each["code"] for each in harmed} == {-getattr(signal, ending) if ending else 2}
     assert unharmed["after"] == FINISHED | {"sold": [1, 2, 3]}
     for each in harmed:
@@ -50,8 +51,8 @@ def test_the_ledger_is_whole_and_nothing_counts_twice(mishap, ending, tmp_path):
         assert all(each["midway"] for each in harmed)
 
 
-def test_of_processes_that_race_one_begins_and_each_order_is_placed_once(tmp_path):
-    for each in results_of("race", tmp_path):
+def test_of_processes_that_race_one_begins_and_each_order_is_placed_once(results):
+    for each in results["race"]:
         assert each["beginnings"] == [0, 2, 2]
         assert 0 in each["codes"]
         assert set(each["codes"]) <= {0, 2}

@@ -1,10 +1,8 @@
 """The SQLite file of kept fits survives crashes, and a bad one is refused untouched."""
 
+import multiprocessing
 import os
-import signal
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
 from contextvars import ContextVar
@@ -22,7 +20,7 @@ Y = np.arange(40) % 2
 RESULT = ContextVar("result")
 # Measures until it is killed or refused, and prints the size of each fit that is safe.
 WRITER = """
-import resource, sys, warnings
+import os, resource, warnings
 import numpy as np
 import dataworth as dw
 
@@ -34,7 +32,8 @@ def progress(done, total):
     if trained:
         print(trained[-1], flush=True)
 
-path, first, last, room = sys.argv[1], *map(int, sys.argv[2:])
+os.dup2(stdout.fileno(), 1)
+os.dup2(stderr.fileno(), 2)
 loss.dataworth_fingerprint, trained, y = "1", [], np.arange(4000) % 2
 warnings.filterwarnings("ignore", category=dw.DataworthWarning)
 warnings.filterwarnings("error", "The measurement continues")
@@ -44,9 +43,24 @@ dw.measure(loss, y[:, None], y, test_size=0.5, repeats=1, sizes=sizes, keep_fits
 """
 
 
-def writer(path, first, last, room=2**30):
-    command = [sys.executable, "-B", "-c", WRITER, path, str(first), str(last), str(room)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+class Writer:
+    """Runs WRITER in a process of its own. It is forked from a server, which saves the time of imports."""
+
+    def __init__(self, path, first, last, room=2**30):
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(["pytest", "dataworth.api.measure", "dataworth.measuring.measure"])
+        (out, stdout), (err, stderr) = context.Pipe(duplex=False), context.Pipe(duplex=False)
+        names = {"path": path, "first": first, "last": last, "room": room, "stdout": stdout, "stderr": stderr}
+        self.process = context.Process(target=exec, args=(WRITER, names))
+        with out, stdout, err, stderr:
+            self.process.start()
+            self.stdout, self.stderr = (os.fdopen(os.dup(each.fileno())) for each in (out, err))
+
+    def communicate(self):
+        with self.stdout, self.stderr:
+            printed = self.stdout.read(), self.stderr.read()
+        self.process.join()
+        return printed
 
 
 def measure(path, sizes=(10,), *, name="tree", result=lambda: 0.123456789, **options):
@@ -194,26 +208,26 @@ def test_a_file_that_stays_locked_is_refused(path, monkeypatch):
 def test_kill_9_in_the_middle_of_a_write_loses_no_finished_fit(path):
     safe, journal = set(), Path(f"{path}-journal")
     for attempt in range(4):
-        process = writer(path, 400 * attempt + 10, 400 * attempt + 410)
+        writer = Writer(path, 400 * attempt + 10, 400 * attempt + 410)
         # The first dies as it lays out the file.
-        printed = [process.stdout.readline() for _ in range(3 * attempt)]
-        while not journal.exists() and process.poll() is None:
+        printed = [writer.stdout.readline() for _ in range(3 * attempt)]
+        while not journal.exists() and writer.process.is_alive():
             time.sleep(0.0002)
         time.sleep(0.0005 * attempt)
-        os.kill(process.pid, signal.SIGKILL)
-        safe |= {int(line) for line in [*printed, *process.communicate()[0].split()]}
+        writer.process.kill()
+        safe |= {int(line) for line in [*printed, *writer.communicate()[0].split()]}
         assert safe <= set(sizes_in(path))
     assert len(safe) >= 18
 
 
 def test_two_processes_create_and_fill_one_file(path):
-    processes = [writer(path, 10, 50), writer(path, 30, 70)]
-    assert [process.communicate()[1] for process in processes] == ["", ""]
+    writers = [Writer(path, 10, 50), Writer(path, 30, 70)]
+    assert [writer.communicate()[1] for writer in writers] == ["", ""]
     assert sizes_in(path) == list(range(10, 70))
 
 
 def test_a_write_with_no_room_left_leaves_the_file_whole(path):
-    printed, errors = writer(path, 10, 1000, room=30_000).communicate()
+    printed, errors = Writer(path, 10, 1000, room=30_000).communicate()
     assert "keeps no more fits. Cannot use the file of kept fits" in errors
     assert "Free some space" in errors
     assert sizes_in(path) == sorted(map(int, printed.split())) != []

@@ -113,9 +113,15 @@ def results(folder, work):
         yield name, list(mishap(work, fresh))
 
 
-if __name__ == "__main__":
-    # Otherwise each fork would load them again.
+def warm_up():
+    """Load the modules and fill the caches that each fork needs. None of this may use polars."""
     for module in pkgutil.walk_packages(dw.__path__, "dataworth."):
-        if module.name.split(".")[1] in ("campaign", "pools", "report"):
+        if module.name.split(".")[1] in ("campaign", "pools"):
             import_module(module.name)
+    curve = dw.measure(OPTIONS["learner"], X, Y, **OPTIONS["measuring"])
+    str(dw.plan(dw.forecast(curve, family="power"), FEE_PRICES, schedule=OPTIONS["schedule"]))
+
+
+if __name__ == "__main__":
+    warm_up()
     print(json.dumps({work.__name__: dict(results(Path(sys.argv[1]), work)) for work in (label, upgrade)}))

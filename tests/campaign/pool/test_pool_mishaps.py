@@ -21,11 +21,12 @@ each_mishap = pytest.mark.parametrize(
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     paths = os.pathsep.join([str(HERE.parent), str(HERE.parents[1]), *sys.path])
+    one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
     done = subprocess.run(
         [sys.executable, HERE / "pool_buyer.py", tmp_path_factory.mktemp("mishaps")],
         capture_output=True,
         text=True,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONPATH": paths},
+        env=os.environ | one_thread | {"PYTHONPATH": paths},
     )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
