@@ -235,7 +235,7 @@ def _scores_from_rows(
     is_new = np.array([True, *(step.changes_the_model for step in steps[first:])])
     models = [
         Model(_before_corrections(trainer, steps[k:]), np.flatnonzero(step_of <= k))
-        for k in first + np.flatnonzero(is_new)
+        for k in (first + np.flatnonzero(is_new)).tolist()
     ]
     paired, model_of = paired_losses(experiment, models, rows), is_new.cumsum() - 1
     untrained = np.full((first, paired.weights.size), _baseline(books.curve) if first else 0.0)
