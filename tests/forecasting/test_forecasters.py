@@ -116,6 +116,7 @@ def test_a_saved_prior_is_found_again_from_another_folder(tmp_path, monkeypatch)
         ({"forecaster": "auto(prior=1)"}, "has no options"),
         ({"family": "power(x=1)"}, "has no options"),
         ({"forecaster": "missing.npz"}, "No such file"),
+        ({"forecaster": "~no such user/ours.npz"}, "not a valid path"),
         ({"forecaster": __file__}, "prior"),
         ({"forecaster": Root}, "Give a name"),
     ],
@@ -123,6 +124,21 @@ def test_a_saved_prior_is_found_again_from_another_folder(tmp_path, monkeypatch)
 def test_refusals(options, message):
     with pytest.raises(dw.InputError, match=message):
         dw.forecast(CURVE, **options)
+
+
+@pytest.mark.parametrize("family", ["auto", "power", "root"])
+@pytest.mark.parametrize(
+    ("options", "message"), [({"runtime": "cubic"}, "no run-time curve"), ({"n_jobs": 0}, "n_jobs is 0")]
+)
+def test_a_bad_option_is_refused_and_not_blamed_on_each_curve(family, options, message):
+    with pytest.raises(dw.InputError, match=message):
+        dw.forecast({"a": CURVE}, family=family, **options)
+
+
+@pytest.mark.parametrize(("given", "message"), [({"a": CURVE}, "key 'a', but got Curve"), ([], "a dict")])
+def test_only_a_dict_of_forecasts_can_be_combined(given, message):
+    with pytest.raises(dw.InputError, match=message):
+        dw.Forecasts.of(given)
 
 
 @pytest.mark.parametrize(

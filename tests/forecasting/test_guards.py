@@ -30,10 +30,11 @@ def test_getting_as_many_as_the_warning_asks_for_removes_it(unit, enough):
     assert "few-rows" not in warnings_of(full)
 
 
-def test_too_few_of_a_class_says_how_many_to_get():
-    warning = warnings_of(falling_curve(class_counts={"fine": 795, "fraud": 5}))["few-of-a-class"]
+@pytest.mark.parametrize(("fine", "fraud", "rows"), [(795, 5, "2,400"), (888, 12, "600")])
+def test_too_few_of_a_class_says_how_many_to_get(fine, fraud, rows):
+    warning = warnings_of(falling_curve(class_counts={"fine": fine, "fraud": fraud}))["few-of-a-class"]
     assert warning.serious
-    assert "15 more of that class (about 2,400 rows" in warning.message
+    assert f"{20 - fraud} more of that class (about {rows} rows" in warning.message
 
 
 def test_one_stray_label_among_many_classes_is_no_cause_for_doubt():
@@ -48,6 +49,14 @@ def test_a_dip_within_noise_is_no_rise(rows):
 def test_a_fall_and_then_a_real_rise_is_one():
     curve = dw.Curve([100, 200, 400, 800, 1600], [0.30, 0.24, 0.21, 0.26, 0.31], eval_rows=2000)
     assert warnings_of(curve)["rising"].serious
+
+
+@pytest.mark.parametrize(
+    ("last_two", "end"), [([0.5, 0.19], "50.0% at about 6,400"), ([0.3, 0.4], "40.0% at 12,800")]
+)
+def test_the_warning_of_a_rise_names_where_it_ends(last_two, end):
+    curve = dw.Curve(100 * 2 ** np.arange(8), [0.3, 0.27, 0.25, 0.23, 0.21, 0.2, *last_two], eval_rows=2000)
+    assert f"from 20.0% at a training size of about 3,200 to {end}," in warnings_of(curve)["rising"].message
 
 
 @pytest.mark.parametrize("rows", [None, 1000])

@@ -13,7 +13,7 @@ from dataworth.forecasting.forecasters import (
     pearson_candidates,
 )
 from dataworth.forecasting.many import Forecasts, forecast_each
-from dataworth.forecasting.runtime import RuntimeKind, fit_runtime
+from dataworth.forecasting.runtime import RuntimeKind, check_runtime_kind, fit_runtime
 from dataworth.forecasting.tabulated import tabulated_forecast
 from dataworth.model.checks import as_jobs
 from dataworth.model.curve import Curve
@@ -87,9 +87,10 @@ def forecast(
     options = ForecastOptions(forecaster=forecaster, family=family, families=families, runtime=runtime)
     if isinstance(curve, Curve) or not isinstance(curve, Mapping):
         return forecast_function(options)(curve)
-    chosen, _ = _chosen(options, "auto")
+    (chosen, _), jobs = _chosen(options, "auto"), as_jobs(n_jobs)
     if isinstance(chosen, PriorForecaster) and families is None:
-        return chosen._forecast_many(Curves(curve), runtime, as_jobs(n_jobs))
+        check_runtime_kind(runtime)
+        return chosen._forecast_many(Curves(curve), runtime, jobs)
     return forecast_each(Curves(curve), forecast_function(options))
 
 
@@ -99,6 +100,7 @@ def forecast_function(options: ForecastOptions, default: str = "auto") -> Callab
     `default` is used if the options name neither a forecaster nor a family.
     """
     (chosen, is_family), families = _chosen(options, default), options.get("families")
+    check_runtime_kind(runtime := options.get("runtime", "auto"))
     make: Callable[..., Forecast]
     if isinstance(chosen, BuiltinForecaster):
         candidates = None if families is None else resolve_families(families)
@@ -112,7 +114,7 @@ def forecast_function(options: ForecastOptions, default: str = "auto") -> Callab
         )
     else:
         make = partial(_fitted if is_family else tabulated_forecast, chosen)
-    return partial(_checked_forecast, make, options.get("runtime", "auto"))
+    return partial(_checked_forecast, make, runtime)
 
 
 def _chosen(options: ForecastOptions, default: str) -> tuple[Any, bool]:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -92,8 +91,8 @@ def load_forecaster(path: str | PathLike[str]) -> PriorForecaster:
         return PriorForecaster(fspath(path), Prior.load(Path(path).expanduser()))
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as cause:
-        reason = getattr(cause, "strerror", None) or "it is not a saved prior"
+    except (OSError, ValueError, TypeError, RuntimeError) as cause:  # The last is for an unknown "~user".
+        reason = getattr(cause, "strerror", None) or "it is not a valid path"
         raise InputError(
             f"The forecaster {fspath(path)!r} cannot be opened: {reason}. "
             "Give a forecaster's name, or the path of a saved prior."

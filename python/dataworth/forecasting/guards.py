@@ -107,7 +107,7 @@ def few_of_a_class(curve: Curve) -> Notice | None:
     ):
         return None
     count, label = min(rare)
-    at_random = math.ceil(rows * (ENOUGH_OF_A_CLASS / count - 1))
+    at_random = math.ceil(rows * (ENOUGH_OF_A_CLASS - count) / count)
     others = f" In all, {len(rare)} classes have fewer than {ENOUGH_OF_A_CLASS} rows." if rare[1:] else ""
     return Notice(
         "few-of-a-class",
@@ -135,12 +135,16 @@ def _no_skill(curve: Curve, evidence: Evidence) -> str:
 
 
 def _rising(curve: Curve, evidence: Evidence) -> str:
-    low = int(evidence.error[:-1].argmin())
+    # The core compares a long curve in pairs of bins, so the rise may end at either of the last two.
+    error, sizes = evidence.error, np.exp2(evidence.log_n)
+    high = -1 if error[-1] >= error[-2] else -2
+    low = int(error[:high].argmin())
+    end = f"{evidence.largest:,}" if high == -1 else f"about {sizes[high]:,.0f}"
     return (
-        f"The {curve.metric} rises from {loss(evidence.error[low], curve.metric)} at a training size of "
-        f"about {2 ** evidence.log_n[low]:,.0f} to {loss(evidence.error[-1], curve.metric)} at "
-        f"{evidence.largest:,}, which is more than noise explains. Before you buy much, check that lower "
-        "values of this metric are better. Then look for drift, wrong labels or a learner that needs tuning."
+        f"The {curve.metric} rises from {loss(error[low], curve.metric)} at a training size of about "
+        f"{sizes[low]:,.0f} to {loss(error[high], curve.metric)} at {end}, which is more than noise "
+        "explains. Before you buy much, check that lower values of this metric are better. Then look for "
+        "drift, wrong labels or a learner that needs tuning."
     )
 
 

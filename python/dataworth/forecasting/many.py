@@ -62,6 +62,11 @@ class Forecasts(Mapping[Any, Forecast]):
     @classmethod
     def of(cls, forecasts: Mapping[Any, Forecast]) -> Forecasts:
         """Combine a dict of single forecasts into a `Forecasts`."""
+        if not isinstance(forecasts, Mapping):
+            raise InputError(f"Expected a dict of forecasts, but got {type(forecasts).__name__}.")
+        for key, each in forecasts.items():
+            if not isinstance(each, Forecast):
+                raise InputError(f"Expected a Forecast for the key {key!r}, but got {type(each).__name__}.")
         return cls(Curves({key: each.curve for key, each in forecasts.items()}), list(forecasts.values()))
 
     @property

@@ -11,7 +11,7 @@ from dataworth.forecasting.auto.prior import Prior
 from dataworth.forecasting.evidence import FitColumns, Measurements, annotated
 from dataworth.forecasting.guards import CODES, WEIGHED_BY_PLANS, few_of_a_class, worded
 from dataworth.forecasting.many import Forecasts
-from dataworth.forecasting.runtime import RuntimeKind, check_runtime_kind, fit_runtime, fit_runtimes
+from dataworth.forecasting.runtime import RuntimeKind, fit_runtime, fit_runtimes
 from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.curves import Curves
 from dataworth.model.forecast import SCORES, Forecast
@@ -23,7 +23,6 @@ class AutoForecasts(Forecasts):
     def __init__(
         self, curves: Curves, prior: Prior, name: str, runtime: RuntimeKind, n_jobs: int | None
     ) -> None:
-        check_runtime_kind(runtime)
         super().__init__(curves, ())
         self._name, self._runtime_kind, self._n_jobs = name, runtime, n_jobs
         largest = curves._largest.max(where=curves.usable, initial=1)
