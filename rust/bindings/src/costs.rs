@@ -12,7 +12,8 @@ pub struct TermArrays<'py>(Column<'py>, Column<'py>, Column<'py>);
 
 impl TermArrays<'_> {
     fn terms(&self) -> PyResult<Terms<'_>> {
-        Ok(Terms { sizes: self.0.as_slice()?, seconds: self.1.as_slice()?, errors: self.2.as_slice()? })
+        let Self(sizes, seconds, errors) = self;
+        Ok(Terms { sizes: sizes.as_slice()?, seconds: seconds.as_slice()?, errors: errors.as_slice()? })
     }
 }
 
@@ -21,7 +22,8 @@ pub struct PriceArrays<'py>(Column<'py>, Column<'py>, Column<'py>, Column<'py>);
 
 impl PriceArrays<'_> {
     fn scenarios(&self) -> PyResult<Scenarios<'_>> {
-        Scenarios::new([&self.0, &self.1, &self.2, &self.3].map(|column| column.as_array()))
+        let Self(per_example, per_cpu_second, stake, fixed) = self;
+        Scenarios::new([per_example, per_cpu_second, stake, fixed].map(|column| column.as_array()))
             .map_err(input_error)
     }
 }
@@ -31,7 +33,8 @@ pub struct ChoiceArrays<'py>(PyReadwriteArray1<'py, i64>, PyReadwriteArray1<'py,
 
 impl ChoiceArrays<'_> {
     pub fn choices(&mut self) -> PyResult<Choices<'_>> {
-        Ok(Choices { size: self.0.as_slice_mut()?, cost: self.1.as_slice_mut()? })
+        let Self(size, cost) = self;
+        Ok(Choices { size: size.as_slice_mut()?, cost: cost.as_slice_mut()? })
     }
 }
 

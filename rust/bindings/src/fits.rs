@@ -1,6 +1,6 @@
 //! Fitting many curves.
 
-use dataworth_core::curves::{Curves, Table};
+use dataworth_core::curves::{Batch, Table};
 use dataworth_core::{floored, lines};
 use numpy::{PyReadonlyArray2, PyReadwriteArray1, PyReadwriteArray2};
 use pyo3::prelude::*;
@@ -38,11 +38,12 @@ impl Line<'_> {
 }
 
 #[derive(FromPyObject)]
-pub struct Batch<'py>(Matrix<'py>, Matrix<'py>, Option<Matrix<'py>>);
+pub struct BatchArrays<'py>(Matrix<'py>, Matrix<'py>, Option<Matrix<'py>>);
 
-impl Batch<'_> {
-    fn curves(&self) -> PyResult<Curves<'_>> {
-        Curves::new(self.0.table(), self.1.table(), self.2.as_ref().map(Matrix::table)).map_err(input_error)
+impl BatchArrays<'_> {
+    fn curves(&self) -> PyResult<Batch<'_>> {
+        let Self(sizes, errors, weights) = self;
+        Batch::new(sizes.table(), errors.table(), weights.as_ref().map(Matrix::table)).map_err(input_error)
     }
 }
 
@@ -51,7 +52,7 @@ type Cells<'py> = PyReadwriteArray2<'py, f64>;
 #[pyfunction]
 pub fn fit_lines<'py>(
     py: Python<'py>,
-    batch: Batch<'py>,
+    batch: BatchArrays<'py>,
     families: Vec<Line<'py>>,
     out: (Cells<'py>, Cells<'py>, Cells<'py>, PyReadwriteArray1<'py, i64>),
     n_jobs: Option<isize>,
@@ -59,7 +60,7 @@ pub fn fit_lines<'py>(
     let curves = batch.curves()?;
     let families = families.iter().map(Line::family).collect::<PyResult<Vec<_>>>()?;
     let (mut r, mut a, mut b, mut best) = out;
-    let fits = lines::Fits {
+    let fits = lines::Results {
         r: r.as_slice_mut()?,
         a: a.as_slice_mut()?,
         b: b.as_slice_mut()?,
@@ -71,7 +72,7 @@ pub fn fit_lines<'py>(
 #[pyfunction]
 pub fn fit_floored(
     py: Python<'_>,
-    batch: Batch<'_>,
+    batch: BatchArrays<'_>,
     family: &str,
     bounded: bool,
     mut out: Cells<'_>,

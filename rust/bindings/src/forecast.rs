@@ -1,6 +1,6 @@
 //! The kernels of the automatic forecast.
 
-use dataworth_core::forecast::batch::{self, Made, Room};
+use dataworth_core::forecast::batch::{self, ForecastsMut, ForecastsRef};
 use dataworth_core::forecast::evidence::{Evidence, Fits};
 use dataworth_core::forecast::{futures, guards, network, profile, runtime, splines};
 use numpy::{
@@ -11,7 +11,6 @@ use pyo3::prelude::*;
 
 use crate::call::{Column, Flat, Table, by_rows, detached, detached_to_array, input_error, rows, rows_mut};
 
-/// The offsets, and then n, error, eval_rows, split and train_error.
 #[derive(FromPyObject)]
 pub struct FitArrays<'py>(
     PyReadonlyArray1<'py, i64>,
@@ -24,10 +23,11 @@ pub struct FitArrays<'py>(
 
 impl FitArrays<'_> {
     fn fits(&self) -> PyResult<Fits<'_>> {
+        let Self(offsets, n, error, eval_rows, split, train_error) = self;
         let [eval_rows, split, train_error] =
-            [&self.3, &self.4, &self.5].map(|column| column.as_ref().map(|column| column.as_array()));
-        let (n, error) = (self.1.as_array(), self.2.as_array());
-        Ok(Fits { offsets: self.0.as_slice()?, n, error, eval_rows, split, train_error })
+            [eval_rows, split, train_error].map(|column| column.as_ref().map(|column| column.as_array()));
+        let (n, error) = (n.as_array(), error.as_array());
+        Ok(Fits { offsets: offsets.as_slice()?, n, error, eval_rows, split, train_error })
     }
 
     /// The evidence of a batch that has exactly one curve.
@@ -42,16 +42,16 @@ impl FitArrays<'_> {
     }
 }
 
-/// The facts, the heights and the expected loss.
 #[derive(FromPyObject)]
-pub struct MadeArrays<'py>(Table<'py>, PyReadonlyArray2<'py, f32>, Table<'py>);
+pub struct ForecastArrays<'py>(Table<'py>, PyReadonlyArray2<'py, f32>, Table<'py>);
 
-impl MadeArrays<'_> {
-    fn made(&self) -> PyResult<Made<'_>> {
-        let (expected, width) = by_rows(&self.2)?;
-        Ok(Made {
-            facts: rows(&self.0)?,
-            heights: self.1.as_slice()?.as_chunks().0.as_chunks().0,
+impl ForecastArrays<'_> {
+    fn view(&self) -> PyResult<ForecastsRef<'_>> {
+        let Self(facts, heights, expected) = self;
+        let (expected, width) = by_rows(expected)?;
+        Ok(ForecastsRef {
+            facts: rows(facts)?,
+            heights: heights.as_slice()?.as_chunks().0.as_chunks().0,
             expected,
             width,
         })
@@ -77,37 +77,37 @@ impl Network {
         n_jobs: Option<isize>,
     ) -> PyResult<()> {
         let (fits, wholes, (mut facts, mut heights, mut expected)) = (fits.fits()?, rows(&wholes)?, out);
-        let room = Room {
+        let out = ForecastsMut {
             width: expected.shape()[1],
             facts: rows_mut(&mut facts)?,
             heights: heights.as_slice_mut()?.as_chunks_mut().0.as_chunks_mut().0,
             expected: expected.as_slice_mut()?,
         };
-        detached(py, n_jobs, |workers| batch::forecast(&fits, wholes, &self.0, room, workers))
+        detached(py, n_jobs, |workers| batch::forecast(&fits, wholes, &self.0, out, workers))
     }
 }
 
 #[pyfunction]
 pub fn forecasts_at<'py>(
     py: Python<'py>,
-    made: MadeArrays<'py>,
+    made: ForecastArrays<'py>,
     curves: PyReadonlyArray1<i64>,
     sizes: Column<'py>,
     mut out: PyReadwriteArrayDyn<f64>,
     n_jobs: Option<isize>,
 ) -> PyResult<()> {
     let (made, curves, sizes, out) =
-        (made.made()?, curves.as_slice()?, sizes.as_slice()?, out.as_slice_mut()?);
+        (made.view()?, curves.as_slice()?, sizes.as_slice()?, out.as_slice_mut()?);
     detached(py, n_jobs, |workers| made.at(curves, sizes, out, workers))
 }
 
 #[pyfunction]
-pub fn quantile_rows<'py>(py: Python<'py>, made: MadeArrays<'py>, curve: usize) -> Flat<'py> {
-    let made = made.made()?;
+pub fn quantile_rows<'py>(py: Python<'py>, made: ForecastArrays<'py>, curve: usize) -> Flat<'py> {
+    let made = made.view()?;
     detached_to_array(py, |workers| made.quantile_rows(curve, workers.path))
 }
 
-/// Six numbers for each bin, and the scoring rows.
+/// A row of six numbers for each bin, flattened, and the number of test rows.
 #[pyfunction]
 pub fn pool<'py>(
     py: Python<'py>,
@@ -175,7 +175,7 @@ pub fn risks<'py>(
 ) -> Flat<'py> {
     let quantiles = quantiles.as_slice()?.as_chunks().0.as_chunks().0;
     let (purchases, draws) = (rows(&purchases)?, draws_of(&draws)?);
-    let mut out = vec![futures::Risk::default(); purchases.len()];
+    let mut out = vec![[0.0; futures::Risk::COLUMNS]; purchases.len()];
     detached(py, n_jobs, |workers| futures::risks(quantiles, purchases, draws, &mut out, workers))?;
     Ok(PyArray1::from_vec(py, out.into_flattened()))
 }

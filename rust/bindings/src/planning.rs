@@ -1,6 +1,6 @@
-//! Price lists, the search of the default forecast, and the way to a goal.
+//! Price lists, the search for the best size on a spline, and the orders that lead to a goal.
 
-use dataworth_core::costs::cheapest::{self, Market};
+use dataworth_core::costs::cheapest::{self, Cell, CellRow, Market};
 use dataworth_core::costs::goal;
 use dataworth_core::costs::tariff::{self, Line, Packs};
 use numpy::{PyArray1, PyReadonlyArray1};
@@ -65,16 +65,17 @@ impl Tariff {
 
 type Tariffs<'py> = Vec<Option<Bound<'py, Tariff>>>;
 
-/// The coefficients, the curves, the tariffs and the listed sizes.
 #[derive(FromPyObject)]
 pub struct MarketArrays<'py>(Table<'py>, Table<'py>, Tariffs<'py>, Option<PyReadonlyArray1<'py, i64>>);
 
 impl MarketArrays<'_> {
     fn with<T>(&self, search: impl FnOnce(Market) -> PyResult<T>) -> PyResult<T> {
-        let (coefficients, width) = by_rows(&self.0)?;
-        let tariffs: Vec<_> = self.2.iter().map(|each| each.as_ref().map(|tariff| &tariff.get().0)).collect();
-        let listed = self.3.as_ref().map(|listed| listed.as_slice()).transpose()?;
-        search(Market { coefficients, width, curves: rows(&self.1)?, tariffs: &tariffs, listed })
+        let Self(coefficients, curves, tariffs, listed) = self;
+        let (coefficients, width) = by_rows(coefficients)?;
+        let tariffs: Vec<_> =
+            tariffs.iter().map(|each| each.as_ref().map(|tariff| &tariff.get().0)).collect();
+        let listed = listed.as_ref().map(|listed| listed.as_slice()).transpose()?;
+        search(Market { coefficients, width, curves: rows(curves)?, tariffs: &tariffs, listed })
     }
 }
 
@@ -92,7 +93,7 @@ pub fn cheapest_sizes(
     })
 }
 
-/// Each cell's order up to its size, under its curve's tariff or at one price.
+/// The cost of each cell's order up to its size, under its curve's tariff or at one price.
 #[pyfunction]
 pub fn order_costs<'py>(
     py: Python<'py>,
@@ -101,13 +102,12 @@ pub fn order_costs<'py>(
     sizes: PyReadonlyArray1<i64>,
 ) -> Flat<'py> {
     let plain = tariff::Tariff::default();
-    let costs = rows(&cells)?.iter().zip(sizes.as_slice()?).map(
-        |(&[curve, owned, _, _, per_example, _, _, fee], &size)| {
-            let listed = (curve as usize).checked_rem(tariffs.len()).and_then(|at| tariffs[at].as_ref());
-            let tariff = listed.map_or(&plain, |tariff| &tariff.get().0);
-            tariff.order_cost(size as f64 - owned, per_example, fee)
-        },
-    );
+    let costs = rows(&cells)?.iter().zip(sizes.as_slice()?).map(|(cell, &size)| {
+        let Cell { curve, owned, per_example, fee, .. } = Cell::from_row(cell);
+        let listed = (curve as usize).checked_rem(tariffs.len()).and_then(|at| tariffs[at].as_ref());
+        let tariff = listed.map_or(&plain, |tariff| &tariff.get().0);
+        tariff.order_cost(size as f64 - owned, per_example, fee)
+    });
     Ok(PyArray1::from_iter(py, costs))
 }
 
@@ -115,7 +115,7 @@ pub fn order_costs<'py>(
 pub fn run_under(
     py: Python<'_>,
     market: MarketArrays<'_>,
-    cell: cheapest::Cell,
+    cell: CellRow,
     size: f64,
     ceiling: f64,
 ) -> PyResult<(i64, i64)> {
@@ -125,7 +125,6 @@ pub fn run_under(
     Ok((low as i64, high as i64))
 }
 
-/// The sizes, futures, possible, noise, bills and overhead; and the goal, confidence, hopeless and least step.
 #[derive(FromPyObject)]
 pub struct LadderArrays<'py>(
     Column<'py>,
@@ -139,18 +138,19 @@ pub struct LadderArrays<'py>(
 
 impl LadderArrays<'_> {
     fn ladder(&self) -> PyResult<goal::Ladder<'_>> {
-        let [goal, confidence, hopeless, least_step] = self.6;
+        let Self(sizes, futures, possible, noise, bills, overhead, settings) = self;
+        let [goal, confidence, hopeless, min_step] = *settings;
         Ok(goal::Ladder {
-            sizes: self.0.as_slice()?,
-            futures: rows(&self.1)?,
-            possible: self.2.as_slice()?.try_into().map_err(input_error)?,
-            noise: self.3.as_slice()?,
-            bills: by_rows(&self.4)?.0,
-            overhead: self.5.as_slice()?,
+            sizes: sizes.as_slice()?,
+            futures: rows(futures)?,
+            possible: possible.as_slice()?.try_into().map_err(input_error)?,
+            noise: noise.as_slice()?,
+            bills: by_rows(bills)?.0,
+            overhead: overhead.as_slice()?,
             goal,
             confidence,
             hopeless,
-            least_step,
+            min_step,
         })
     }
 }

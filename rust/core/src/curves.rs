@@ -5,10 +5,10 @@ use ndarray::ArrayView2;
 use crate::simd::{Lanes, Pack, WIDTH};
 use crate::{Error, Result};
 
-/// A fit through fewer points says nothing.
-const LEAST_POINTS: f64 = 3.0;
+/// A line fits any two points exactly, so a fit needs three.
+const MIN_POINTS: f64 = 3.0;
 
-/// A row for each curve, or one row that all share; with any strides.
+/// A row for each curve, or one row that all curves share. It may have any strides.
 #[derive(Clone, Copy)]
 pub enum Table<'a> {
     Double(ArrayView2<'a, f64>),
@@ -42,7 +42,7 @@ impl Table<'_> {
     }
 }
 
-/// For eight whole rows that lie one after another.
+/// Reads eight rows that are contiguous in memory.
 #[inline(always)]
 fn transpose<V: Lanes>(cells: &[f64], into: &mut [Pack]) {
     let points = into.len();
@@ -75,14 +75,14 @@ fn gather<T: Copy + Into<f64>>(view: &ArrayView2<T>, first: usize, into: &mut [P
     }
 }
 
-/// A point is missing where its size, error or weight is NaN, or its weight is 0.
-pub struct Curves<'a> {
+/// The curves to fit. A point is missing where its size, error or weight is NaN, or its weight is 0.
+pub struct Batch<'a> {
     pub(crate) sizes: Table<'a>,
     pub(crate) errors: Table<'a>,
     pub(crate) weights: Option<Table<'a>>,
 }
 
-impl<'a> Curves<'a> {
+impl<'a> Batch<'a> {
     pub fn new(sizes: Table<'a>, errors: Table<'a>, weights: Option<Table<'a>>) -> Result<Self> {
         let curves = Self { sizes, errors, weights };
         if curves.points() == 0 {
@@ -116,12 +116,12 @@ pub(crate) struct Tile {
     pub errors: Vec<Pack>,
     /// They sum to 1, or are NaN for a curve that cannot be fitted.
     pub weights: Vec<Pack>,
-    /// Whether sizes and weights are just what they were in the last tile.
+    /// Whether the sizes and weights are the same as in the previous tile.
     pub same_grid: bool,
     /// Whether no point is missing.
     pub complete: bool,
     pub weighted: bool,
-    pub least_error: Pack,
+    pub min_error: Pack,
     holds_shared_grid: bool,
 }
 
@@ -135,13 +135,13 @@ impl Tile {
             same_grid: false,
             complete: false,
             weighted: false,
-            least_error: Pack::default(),
+            min_error: Pack::default(),
             holds_shared_grid: false,
         }
     }
 
     #[inline(always)]
-    pub fn read<V: Lanes>(&mut self, curves: &Curves, first: usize) {
+    pub fn read<V: Lanes>(&mut self, curves: &Batch, first: usize) {
         curves.errors.read::<V>(first, &mut self.errors);
         let all_finite = self.scan_errors::<V>();
         self.same_grid = all_finite && self.holds_shared_grid;
@@ -156,20 +156,20 @@ impl Tile {
         }
     }
 
-    /// Finds each curve's least error, and says whether all are finite.
+    /// Finds each curve's smallest error, and returns whether all errors are finite.
     #[inline(always)]
     fn scan_errors<V: Lanes>(&mut self) -> bool {
-        let (mut least, mut sum) = (V::splat(f64::INFINITY), V::splat(0.0));
+        let (mut lowest, mut sum) = (V::splat(f64::INFINITY), V::splat(0.0));
         for error in &self.errors {
-            (least, sum) = (least.min(V::load(error)), sum + V::load(error));
+            (lowest, sum) = (lowest.min(V::load(error)), sum + V::load(error));
         }
-        self.least_error = least.pack();
-        // One NaN or infinite error makes its lane's sum so too.
+        self.min_error = lowest.pack();
+        // One NaN or infinite error makes the sum of its lane non-finite.
         sum.is_finite().bitmask() == u8::MAX
     }
 
     #[inline(always)]
-    fn read_grid<V: Lanes>(&mut self, curves: &Curves, first: usize) {
+    fn read_grid<V: Lanes>(&mut self, curves: &Batch, first: usize) {
         curves.sizes.read::<V>(first, &mut self.sizes);
         self.weighted = curves.weights.is_some();
         match &curves.weights {
@@ -191,7 +191,7 @@ impl Tile {
             count = count + (one & present);
             *slot = (weight & present).pack();
         }
-        let scale = (invalid | count.lt(V::splat(LEAST_POINTS))).select(V::splat(f64::NAN), one / total);
+        let scale = (invalid | count.lt(V::splat(MIN_POINTS))).select(V::splat(f64::NAN), one / total);
         for weight in &mut self.weights {
             *weight = (V::load(weight) * scale).pack();
         }
@@ -202,7 +202,7 @@ impl Tile {
     }
 }
 
-/// Overwrites each point of no weight with the curve's last point that has some.
+/// Overwrites each point of weight 0 with the curve's last point that has a positive weight.
 #[inline(always)]
 pub(crate) fn fill_missing<V: Lanes>(values: &mut [Pack], weights: &[Pack]) {
     let zero = V::splat(0.0);

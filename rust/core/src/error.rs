@@ -14,7 +14,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn unless_length(name: &'static str, found: usize, wanted: usize) -> Result<()> {
+    pub(crate) fn check_length(name: &'static str, found: usize, wanted: usize) -> Result<()> {
         if found == wanted {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! The numerics of dataworth. It takes arrays and knows nothing of Python.
+//! The numerical kernels of dataworth. They take arrays, and do not depend on Python.
 
 pub mod costs;
 pub mod curves;
@@ -7,6 +7,7 @@ pub mod floored;
 pub mod forecast;
 pub mod lines;
 pub mod powers;
+mod row;
 pub mod simd;
 #[cfg(test)]
 mod testing;

@@ -5,17 +5,17 @@ use crate::{Error, Result};
 
 /// Writes `scale * size^exponent`, to about 14 digits.
 pub fn power_law(sizes: &[f64], scale: f64, exponent: f64, values: &mut [f64], path: Path) -> Result<()> {
-    Error::unless_length("The results", values.len(), sizes.len())?;
+    Error::check_length("The results", values.len(), sizes.len())?;
     path.run(PowerLaw { sizes, scale, exponent, values });
     Ok(())
 }
 
 /// The same with a scale and an exponent for each size. An exponent of 1 is exact.
 pub fn power_laws(sizes: &[f64], laws: &[[f64; 2]], path: Path) -> Result<Vec<f64>> {
-    Error::unless_length("laws", laws.len(), sizes.len())?;
+    Error::check_length("laws", laws.len(), sizes.len())?;
     let (mut all, mut first) = (vec![0.0; sizes.len()], 0);
-    for alike in laws.chunk_by(|a, b| a == b) {
-        let ([scale, exponent], part) = (alike[0], first..first + alike.len());
+    for same_law in laws.chunk_by(|a, b| a == b) {
+        let ([scale, exponent], part) = (same_law[0], first..first + same_law.len());
         first = part.end;
         let (sizes, values) = (&sizes[part.clone()], &mut all[part]);
         if exponent == 1.0 {

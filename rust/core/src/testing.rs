@@ -13,7 +13,7 @@ impl Random {
         (self.uniform() * count as f64) as usize
     }
 
-    pub fn power_of_ten(&mut self, least: f64, most: f64) -> f64 {
-        10f64.powf(least + (most - least) * self.uniform())
+    pub fn power_of_ten(&mut self, low: f64, high: f64) -> f64 {
+        10f64.powf(low + (high - low) * self.uniform())
     }
 }

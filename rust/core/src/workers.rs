@@ -10,14 +10,14 @@ use std::time::{Duration, Instant};
 use crate::simd::Path;
 use crate::{Error, Result};
 
-/// Starting a thread pays only if it gets about this much to do.
-const LEAST_WORK_PER_THREAD: Duration = Duration::from_micros(250);
+/// A thread is worth starting only if it gets about this much work.
+const MIN_WORK_PER_THREAD: Duration = Duration::from_micros(250);
 const INTERRUPT_PERIOD: Duration = Duration::from_millis(50);
 
 /// How a call may use the machine.
 #[derive(Clone, Copy)]
 pub struct Workers<'a> {
-    /// The most threads; as in joblib, -1 is every core and -2 all but one.
+    /// The maximum number of threads. As in joblib, -1 is every core and -2 all but one.
     pub jobs: isize,
     pub path: Path,
     /// Checks for an interrupt. It is called periodically, on the calling thread only.
@@ -30,7 +30,7 @@ impl Workers<'_> {
         Self { jobs, path, interrupted: &|| false }
     }
 
-    /// Does every task, each thread with a scratch value of its own. `work` is a rough total.
+    /// Runs every task. Each thread has its own scratch value. `work` estimates the total running time.
     pub(crate) fn run<Task, Scratch>(
         &self,
         work: Duration,
@@ -53,11 +53,11 @@ impl Workers<'_> {
                 // If the system has no thread to spare, the others do its share.
                 let _ = thread::Builder::new().spawn_scoped(scope, || drain(&mut || ()));
             }
-            let mut asked = Instant::now();
+            let mut last_check = Instant::now();
             drain(&mut || {
-                if asked.elapsed() > INTERRUPT_PERIOD {
+                if last_check.elapsed() > INTERRUPT_PERIOD {
                     stopped.store((self.interrupted)(), Ordering::Relaxed);
-                    asked = Instant::now();
+                    last_check = Instant::now();
                 }
             });
         });
@@ -65,7 +65,7 @@ impl Workers<'_> {
     }
 
     fn threads_for(&self, work: Duration) -> usize {
-        let worthwhile = work.div_duration_f64(LEAST_WORK_PER_THREAD) as usize;
+        let worthwhile = work.div_duration_f64(MIN_WORK_PER_THREAD) as usize;
         if worthwhile < 2 || self.jobs == 1 {
             return 1;
         }

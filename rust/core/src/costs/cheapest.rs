@@ -1,8 +1,8 @@
 //! The exact minimum of the total cost where the expected loss is a spline, for many curves and prices.
 //!
-//! Eight sizes cut a range into seven gaps. The cost bends only so much, which bounds it within each gap,
-//! and only the gaps that might beat the best size so far are cut again. A price list is searched along
-//! the straight lines that lie under it.
+//! This is branch and bound. Eight sizes cut a range into seven gaps. The curvature of the cost is limited,
+//! which bounds the cost within each gap. Only the gaps that might beat the best size so far are cut again.
+//! A price list is searched along straight lines that bound it from below.
 
 use std::f64::consts::LOG2_E;
 
@@ -10,6 +10,7 @@ use super::tariff::{Line, Tariff, rounded};
 use super::{Choice, Choices};
 use crate::forecast::evidence::LARGEST_SIZE;
 use crate::forecast::splines::{Places, Spline};
+use crate::row::row;
 use crate::simd::{Kernel, Lanes, Path, WIDTH};
 use crate::workers::{Workers, work};
 use crate::{Error, Result};
@@ -19,14 +20,30 @@ const CELLS_PER_TASK: usize = 128;
 /// Relative to a total cost: the rounding of its sum, and that of an order's price.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 const ROUNDING_OF_PRICES: f64 = 1e-11;
-/// Rounding alone is no reason to look into a longer gap: a cost that is level would be scanned whole.
+/// A longer gap is not searched for ties within rounding. Otherwise a constant cost would be scanned whole.
 const SHORT_GAP: f64 = 256.0;
 
-/// The curve's position; the examples owned; the largest total; the budget; and the prices of an example,
-/// of a CPU second, of a loss of 1, and of an order.
-pub type Cell = [f64; 8];
+row! {
+    /// One curve under one set of limits and prices.
+    Cell {
+        /// The position of the curve in the `Market`.
+        curve,
+        owned,
+        /// The largest total allowed.
+        largest,
+        budget,
+        per_example,
+        per_cpu_second,
+        /// What the errors would cost at a loss of 1.
+        stake,
+        /// The price of placing an order.
+        fee,
+    }
+}
 
-/// What cells choose among. Each curve has a row of `width` coefficients.
+pub type CellRow = [f64; Cell::COLUMNS];
+
+/// The inputs that all cells share. Each curve has a row of `width` coefficients.
 #[derive(Clone, Copy)]
 pub struct Market<'a> {
     pub coefficients: &'a [f64],
@@ -35,19 +52,22 @@ pub struct Market<'a> {
     pub curves: &'a [[f64; 3]],
     /// No price list, one for all curves, or an entry for each.
     pub tariffs: &'a [Option<&'a Tariff>],
-    /// The only totals that one may end with, rising; else every whole number.
+    /// The allowed totals, in ascending order. Without them, every whole number is allowed.
     pub listed: Option<&'a [i64]>,
 }
 
 impl<'a> Market<'a> {
-    fn check(&self, cells: &[Cell]) -> Result<()> {
+    fn check(&self, cells: &[CellRow]) -> Result<()> {
         let wanted = self.curves.len().saturating_mul(self.width.max(1));
-        Error::unless_length("coefficients", self.coefficients.len(), wanted)?;
-        for &[curve, owned, largest, _, ref prices @ ..] in cells {
+        Error::check_length("coefficients", self.coefficients.len(), wanted)?;
+        for cell in cells {
+            let Cell { curve, owned, largest, per_example, per_cpu_second, stake, fee, .. } =
+                Cell::from_row(cell);
+            let prices = [per_example, per_cpu_second, stake, fee];
             let count =
                 |value: &f64| (0.0..=LARGEST_SIZE).contains(value) && *value == (*value as i64) as f64;
             let found = [curve, owned, largest].into_iter().find(|value| !count(value));
-            let found = found.or(prices.iter().copied().find(|price| !(0.0..f64::INFINITY).contains(price)));
+            let found = found.or(prices.into_iter().find(|price| !(0.0..f64::INFINITY).contains(price)));
             if let Some(found) = found.or((curve as usize >= self.curves.len()).then_some(curve)) {
                 return Err(Error::Value { name: "A scenario", found, wanted: "counts and prices from 0" });
             }
@@ -56,8 +76,9 @@ impl<'a> Market<'a> {
     }
 
     #[inline(always)]
-    fn problem(&self, cell: &Cell) -> Problem<'a> {
-        let [curve, owned, largest, budget, per_example, per_cpu_second, stake, fee] = *cell;
+    fn problem(&self, cell: &CellRow) -> Problem<'a> {
+        let Cell { curve, owned, largest, budget, per_example, per_cpu_second, stake, fee } =
+            Cell::from_row(cell);
         let (curve, width) = (curve as usize, self.width);
         let [first_knot, scale, exponent] = self.curves[curve];
         let tariff = curve.checked_rem(self.tariffs.len()).and_then(|at| self.tariffs[at]);
@@ -79,7 +100,7 @@ impl<'a> Market<'a> {
 }
 
 /// Each cell's size of lowest total cost after at most one order, and that cost. Ties go to the smaller.
-pub fn cheapest(market: Market, cells: &[Cell], choices: &mut Choices, workers: &Workers) -> Result<()> {
+pub fn cheapest(market: Market, cells: &[CellRow], choices: &mut Choices, workers: &Workers) -> Result<()> {
     market.check(cells)?;
     choices.check(cells.len())?;
     let path = workers.path;
@@ -93,9 +114,9 @@ pub fn cheapest(market: Market, cells: &[Cell], choices: &mut Choices, workers: 
     )
 }
 
-/// The ends of the unbroken run of totals around `size` that cost at most `ceiling`. It takes no notice of
-/// a price list or a budget.
-pub fn run_under(market: Market, cell: &Cell, size: f64, ceiling: f64, path: Path) -> Result<[f64; 2]> {
+/// The ends of the unbroken run of totals around `size` that cost at most `ceiling`. It ignores any price
+/// list or budget.
+pub fn run_under(market: Market, cell: &CellRow, size: f64, ceiling: f64, path: Path) -> Result<[f64; 2]> {
     market.check(&[*cell])?;
     let problem = Market { tariffs: &[], ..market }.problem(cell);
     Ok(path.run(Run { problem, size: size.floor().max(problem.owned).min(problem.largest), ceiling }))
@@ -117,7 +138,7 @@ struct Problem<'a> {
     fee: f64,
 }
 
-/// The totals on sale are numbered: by their place in the list, or else by the order over the step.
+/// A range of totals. They are numbered by position in `listed`, or else by the order's size over `step`.
 #[derive(Clone, Copy)]
 struct Gap {
     first: f64,
@@ -126,7 +147,7 @@ struct Gap {
     bound: f64,
 }
 
-/// Eight totals, their costs along a line, and how far the cost can stray from the chord to the next.
+/// Eight totals, their costs along a line, and bounds on the cost between each and the next.
 struct Probes {
     numbers: [f64; WIDTH],
     sizes: [f64; WIDTH],
@@ -157,9 +178,9 @@ impl Problem<'_> {
         (first <= last).then_some(Gap { first, last, bound: f64::NEG_INFINITY })
     }
 
-    /// The costs of the CPU time and of the errors, as `planning/objective.py` has them, and the knots.
+    /// The costs of the CPU time and of the errors, as in `planning/objective.py`, and each size's knot.
     #[inline(always)]
-    fn running<V: Lanes>(&self, sizes: V, ln_sizes: V) -> (V, V, V) {
+    fn running_costs<V: Lanes>(&self, sizes: V, ln_sizes: V) -> (V, V, V) {
         let (scale, exponent) = self.runtime;
         let growth = if exponent == 1.0 { sizes } else { (ln_sizes * V::splat(exponent)).exp() };
         let places = Places::new(ln_sizes, V::splat(self.spline.first_knot), self.spline.coefficients.len());
@@ -167,11 +188,11 @@ impl Problem<'_> {
         (growth * V::splat(scale) * V::splat(self.per_cpu_second), errors * V::splat(self.stake), places.knot)
     }
 
-    /// The cost of buying nothing. No examples at all predict as well as one.
+    /// The cost of buying nothing. The loss with no examples is taken to be the loss with one.
     #[inline(always)]
-    fn staying<V: Lanes>(&self) -> f64 {
+    fn cost_of_no_order<V: Lanes>(&self) -> f64 {
         let size = V::splat(self.owned.max(1.0));
-        let (cpu, errors, _) = self.running(size, size.ln());
+        let (cpu, errors, _) = self.running_costs(size, size.ln());
         let cpu = if self.owned == 0.0 && self.runtime.1 > 0.0 { 0.0 } else { cpu.pack().0[0] };
         let (examples, errors) = (self.owned * self.per_example, errors.pack().0[0]);
         if self.tariff.is_some() { cpu + errors + examples } else { examples + cpu + errors }
@@ -189,23 +210,25 @@ impl Problem<'_> {
             None => V::splat(self.owned) + numbers * V::splat(self.step),
         };
         let ln_sizes = sizes.ln();
-        let (cpu, errors, knots) = self.running(sizes, ln_sizes);
+        let (cpu, errors, knots) = self.running_costs(sizes, ln_sizes);
         let (counted, fixed) = match self.tariff {
             Some(_) => (sizes - V::splat(self.owned), line.fixed + self.fee + self.owned * self.per_example),
             None => (sizes, self.fee),
         };
         let costs = counted * V::splat(line.unit) + cpu + errors + V::splat(fixed);
 
-        // A function strays from its chord by at most an eighth of its second derivative times the width
-        // squared. Here that is in ln n, where the examples and the CPU time bend most at the upper end.
+        // A function differs from its chord by at most an eighth of its second derivative times the width
+        // squared. Here that is in ln n, where the examples and the CPU time curve most at the upper end.
         let width =
             ((sizes.next_lanes() - sizes) / sizes).min(ln_sizes.next_lanes() - ln_sizes + V::splat(1e-13));
         let (eighth, knots) = (width * width * V::splat(0.125), knots.pack().0);
-        let (least, most) = self.spline.bends(knots[0], knots[GAPS]);
+        let (min_curvature, max_curvature) = self.spline.curvature_range(knots[0], knots[GAPS]);
         let stake = eighth * V::splat(self.stake * LOG2_E * LOG2_E);
         let rising = sizes * V::splat(line.unit) + cpu * V::splat(self.runtime.1.powi(2));
-        let (below, above) =
-            (stake * V::splat(most) + eighth * rising.next_lanes(), stake * V::splat(-least));
+        let (below, above) = (
+            stake * V::splat(max_curvature) + eighth * rising.next_lanes(),
+            stake * V::splat(-min_curvature),
+        );
         // A parabola passes its ends only if its depth is over a quarter of its rise. NaN counts as 0.
         let (next, zero) = (costs.next_lanes(), V::splat(0.0));
         let quarter = (next - costs).abs() * V::splat(0.25);
@@ -221,7 +244,7 @@ impl Problem<'_> {
 
     #[inline(always)]
     fn cheapest<V: Lanes>(&self, Scratch { lines, open, plain }: &mut Scratch) -> Choice {
-        let mut best = Choice { size: self.owned, cost: self.staying::<V>() };
+        let mut best = Choice { size: self.owned, cost: self.cost_of_no_order::<V>() };
         let tariff = self.tariff.unwrap_or(plain);
         let rounding = if self.tariff.is_some() { ROUNDING_OF_PRICES } else { ROUNDING };
         tariff.bounds(self.per_example, lines);
@@ -233,9 +256,9 @@ impl Problem<'_> {
                 if !(gap.bound < best.cost - margin || (may_tie && gap.bound <= best.cost + margin)) {
                     continue;
                 }
-                let line = tariff.closer(line, low - self.owned, high - self.owned);
-                let least_bill = line.at(low - self.owned) + self.fee;
-                if least_bill > self.budget && rounded(least_bill, least_bill) > self.budget {
+                let line = tariff.tighter_bound(line, low - self.owned, high - self.owned);
+                let min_bill = line.at(low - self.owned) + self.fee;
+                if min_bill > self.budget && rounded(min_bill, min_bill) > self.budget {
                     continue;
                 }
                 let probes = self.probe::<V>(gap, &line);
@@ -283,7 +306,7 @@ impl Problem<'_> {
         while let Some(gap) = open.pop() {
             let probes = self.probe::<V>(gap, &line);
             let has_inside = probes.open_gaps::<V>();
-            // From the far end on, so that what is nearest is done last, and then taken first.
+            // Starts at the far end, so that the nearest gap is pushed last and popped first.
             for step in 0..WIDTH {
                 let lane = if upwards { GAPS - step } else { step };
                 if probes.costs[lane] > ceiling {
@@ -334,7 +357,7 @@ struct Scratch {
 
 struct Task<'t, 'a> {
     market: Market<'a>,
-    cells: &'t [Cell],
+    cells: &'t [CellRow],
     choices: Choices<'t>,
     scratch: &'t mut Scratch,
 }
@@ -379,7 +402,7 @@ impl Kernel for Run<'_> {
                 *end = problem.size(last);
             }
         }
-        if reaches_owned && problem.staying::<V>() <= ceiling {
+        if reaches_owned && problem.cost_of_no_order::<V>() <= ceiling {
             ends[0] = problem.owned;
         }
         ends

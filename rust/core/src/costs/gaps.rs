@@ -1,8 +1,8 @@
 //! The cheapest whole number between the sizes of a grid that skips some.
 //!
 //! The grid must be so fine that every valley of the cost shows on it. Each valley that might beat the
-//! grid's own minimum is narrowed in rounds: the caller is asked for the terms at some sizes, and tells
-//! them. Scenarios in one bracket share its sizes, yet no scenario's answer depends on another's.
+//! grid's own minimum is narrowed in rounds: `wanted` returns some sizes, and the caller passes their
+//! terms to `tell`. Scenarios in one bracket share its sizes, but no scenario's answer depends on another's.
 
 use super::valleys::{self, Valley};
 use super::{Choice, Choices, Scenarios, Terms};
@@ -51,9 +51,9 @@ impl GapSearch {
         choices: &mut Choices,
         workers: &Workers,
     ) -> Result<()> {
-        let told = std::mem::take(&mut self.wanted);
+        let sizes = std::mem::take(&mut self.wanted);
         let mut valleys = std::mem::take(&mut self.valleys);
-        let (terms, path) = (Terms { sizes: &told, seconds, errors }, workers.path);
+        let (terms, path) = (Terms { sizes: &sizes, seconds, errors }, workers.path);
         terms.check(path)?;
         choices.check(self.scenarios)?;
         let (work, tasks) = (work(valleys.len(), 40), valleys.chunks_mut(VALLEYS_PER_TASK));
@@ -62,20 +62,21 @@ impl GapSearch {
             choices.offer(valley.scenario, valley.bottom);
         }
         self.valleys = valleys;
-        self.bracket(&told, |position| (position % PROBES > 0, position % PROBES + 1 < PROBES));
+        self.bracket(&sizes, |position| (position % PROBES > 0, position % PROBES + 1 < PROBES));
         Ok(())
     }
 
     /// Brackets each valley between its cheapest size's neighbours, and drops it if they leave no gap.
-    fn bracket(&mut self, told: &[f64], has_neighbours: impl Fn(usize) -> (bool, bool)) {
-        let mut bracket_at = vec![NO_BRACKET; told.len()];
+    fn bracket(&mut self, sizes: &[f64], has_neighbours: impl Fn(usize) -> (bool, bool)) {
+        let mut bracket_at = vec![NO_BRACKET; sizes.len()];
         let wanted = &mut self.wanted;
         self.valleys.retain_mut(|valley| {
             let position = valley.position;
             if bracket_at[position] == NO_BRACKET {
                 let (below, above) = has_neighbours(position);
-                let (low, high) = (told[position - usize::from(below)], told[position + usize::from(above)]);
-                if told[position] - low <= 1.0 && high - told[position] <= 1.0 {
+                let (low, high) =
+                    (sizes[position - usize::from(below)], sizes[position + usize::from(above)]);
+                if sizes[position] - low <= 1.0 && high - sizes[position] <= 1.0 {
                     return false;
                 }
                 bracket_at[position] = (wanted.len() / PROBES) as u32;

@@ -1,9 +1,14 @@
 //! The cheapest way to a goal in stages, by dynamic programming over the forecast's futures.
 //!
-//! After each order the buyer measures, and sees the true loss through noise. A reading shifts the weight of
-//! the futures. The buyer then stops, as the goal is met or hopeless; places a last order, up to where the goal
-//! has the confidence asked; or places a smaller one and measures again. Working back from the largest size
-//! gives the cheapest choice for every reading, and so the cheapest first order.
+//! After each order the buyer measures the loss, with noise. The measurement falls into one of a few bins,
+//! called readings, which updates the probabilities of the futures. The buyer then has three choices:
+//!
+//! - stop, because the goal is met or hopeless;
+//! - place a last order, large enough to reach the goal with the required confidence;
+//! - place a smaller order, and measure again.
+//!
+//! Working back from the largest size gives the cheapest choice for every reading, and so the cheapest first
+//! order.
 
 use std::array::from_fn;
 use std::f64::consts::PI;
@@ -12,7 +17,7 @@ use crate::forecast::futures::FUTURES;
 use crate::simd::{Kernel, Lanes, Pack, Path, WIDTH};
 use crate::{Error, Result};
 
-/// Readings are told apart at quantiles of the futures, and finely around the goal, in deviations of the noise.
+/// The edges between readings are quantiles of the futures, and offsets from the goal in units of the noise.
 const QUANTILES: usize = 11;
 const AROUND_GOAL: [f64; 7] = [-3.0, -2.0, -1.5, -1.0, -0.5, 0.0, 1.0];
 const EDGES: usize = QUANTILES + AROUND_GOAL.len();
@@ -22,7 +27,7 @@ const MANY_ROUNDS: usize = 6;
 
 type ByFuture = [Pack; FUTURES / WIDTH];
 
-/// The sizes that one may pass through, rising from what is owned.
+/// The sizes at which an order may end, in ascending order. The first is the number of examples owned.
 #[derive(Clone, Copy)]
 pub struct Ladder<'a> {
     pub sizes: &'a [f64],
@@ -38,13 +43,13 @@ pub struct Ladder<'a> {
     pub overhead: &'a [f64],
     pub goal: f64,
     pub confidence: f64,
-    /// The chance under which the goal is given up.
+    /// The goal is given up if its chance is below this.
     pub hopeless: f64,
     /// No stage adds less than this share of what is owned.
-    pub least_step: f64,
+    pub min_step: f64,
 }
 
-/// What to do on a reading: go to this size, which is the present one to stop.
+/// The action for a reading: buy up to the size with this index. The current size means stop.
 #[derive(Clone, Copy, Default)]
 struct Move {
     to: usize,
@@ -53,10 +58,10 @@ struct Move {
 
 /// The best choices after the first order.
 pub struct Policy {
-    /// By the rounds left less one, and by size. With no limit on rounds there is one for all.
+    /// Indexed by the rounds left minus one, and then by size. With no limit on rounds, there is one entry.
     moves: Vec<Vec<[Move; READINGS]>>,
-    endless: bool,
-    /// At each size, the measurements at which one reading gives way to the next.
+    unlimited: bool,
+    /// At each size, the edges between the readings.
     edges: Vec<[f64; EDGES]>,
     /// What is still to be spent, on average, once one measures at each size.
     pub cost_after: Vec<f64>,
@@ -65,10 +70,10 @@ pub struct Policy {
 impl Ladder<'_> {
     fn check(&self) -> Result<()> {
         let count = self.sizes.len();
-        Error::unless_length("futures", self.futures.len(), count)?;
-        Error::unless_length("noise", self.noise.len(), count)?;
-        Error::unless_length("overhead", self.overhead.len(), count)?;
-        Error::unless_length("bills", self.bills.len(), count.saturating_mul(count))
+        Error::check_length("futures", self.futures.len(), count)?;
+        Error::check_length("noise", self.noise.len(), count)?;
+        Error::check_length("overhead", self.overhead.len(), count)?;
+        Error::check_length("bills", self.bills.len(), count.saturating_mul(count))
     }
 
     pub fn policy(&self, rounds: Option<usize>, path: Path) -> Result<Policy> {
@@ -77,24 +82,25 @@ impl Ladder<'_> {
         Ok(path.run(Solve {
             ladder: *self,
             rounds: rounds.map_or(1, |rounds| rounds.max(1)),
-            endless: rounds.is_none(),
+            unlimited: rounds.is_none(),
         }))
     }
 
-    /// Plays the policy out from a first order, and gives each run's last place, its bills and its orders.
-    /// `luck` has a row of standard logistic draws for each measurement, and the runs of a future are together.
-    pub fn play(&self, policy: &Policy, first: usize, luck: &[f64], runs: usize) -> Result<Vec<[f64; 3]>> {
+    /// Simulates the policy after a first order. Returns each run's final size index, spending and orders.
+    /// `draws` has a row of standard logistic draws for each measurement. A future's runs are adjacent.
+    pub fn play(&self, policy: &Policy, first: usize, draws: &[f64], runs: usize) -> Result<Vec<[f64; 3]>> {
         self.check()?;
         let count = self.sizes.len();
-        Error::unless_length("The policy", policy.edges.len(), count)?;
-        Error::unless_length("The ladder", count, count.max(first.saturating_add(1)))?;
-        Error::unless_length("luck", luck.len(), luck.len().max(runs.saturating_mul(count)))?;
+        Error::check_length("The policy", policy.edges.len(), count)?;
+        Error::check_length("The ladder", count, count.max(first.saturating_add(1)))?;
+        Error::check_length("draws", draws.len(), draws.len().max(runs.saturating_mul(count)))?;
         let outcome = |run: usize| {
             let (future, mut place, mut spent, mut orders) =
                 (run * FUTURES / runs, first, self.bills[first], 1.0);
-            for step in 0..if policy.endless { count } else { policy.moves.len().min(count) } {
-                let seen = self.futures[place][future] + self.logistic_scale(place) * luck[step * runs + run];
-                let reading = policy.edges[place].iter().filter(|edge| **edge < seen).count();
+            for step in 0..if policy.unlimited { count } else { policy.moves.len().min(count) } {
+                let measured =
+                    self.futures[place][future] + self.logistic_scale(place) * draws[step * runs + run];
+                let reading = policy.edges[place].iter().filter(|edge| **edge < measured).count();
                 let Move { to, is_last } =
                     policy.moves[(policy.moves.len() - 1).saturating_sub(step)][place][reading];
                 (spent, orders) = (spent + self.bills[place * count + to], orders + f64::from(to > place));
@@ -149,7 +155,7 @@ fn dot<V: Lanes>(left: &ByFuture, right: &ByFuture) -> f64 {
 struct Solve<'a> {
     ladder: Ladder<'a>,
     rounds: usize,
-    endless: bool,
+    unlimited: bool,
 }
 
 impl Kernel for Solve<'_> {
@@ -157,7 +163,7 @@ impl Kernel for Solve<'_> {
 
     #[inline(always)]
     fn run<V: Lanes>(self) -> Policy {
-        let Self { ladder, rounds, endless } = self;
+        let Self { ladder, rounds, unlimited } = self;
         let (count, ones, possible) = (ladder.sizes.len(), packed(&[1.0; FUTURES]), packed(ladder.possible));
         let met: Vec<_> = ladder
             .futures
@@ -166,18 +172,19 @@ impl Kernel for Solve<'_> {
             .collect();
         let edges: Vec<_> = (0..count).map(|place| ladder.edges(place)).collect();
         let mut moves = vec![vec![[Move::default(); READINGS]; count]; rounds];
-        let mut to_come = vec![vec![ByFuture::default(); count]; rounds];
+        let mut cost_to_go = vec![vec![ByFuture::default(); count]; rounds];
         let mut readings = vec![ByFuture::default(); READINGS];
         for place in (0..count).rev() {
             chances_of_readings::<V>(&ladder, place, &edges[place], &mut readings);
             let offers = ladder.offers(place);
-            let (largest, most) = offers.iter().copied().max_by_key(|offer| offer.0).unwrap_or((place, 0.0));
+            let (largest, largest_price) =
+                offers.iter().copied().max_by_key(|offer| offer.0).unwrap_or((place, 0.0));
             for (reading, chances) in readings.iter().enumerate() {
                 let total = dot::<V>(chances, &ones);
                 let hopeless = dot::<V>(chances, &possible) < ladder.hopeless * total;
                 // The cheapest size at which the goal has its confidence. Where none has, it is the largest,
                 // so that running out of rounds never looks like a saving.
-                let mut last = if hopeless { (place, 0.0) } else { (largest, most) };
+                let mut last = if hopeless { (place, 0.0) } else { (largest, largest_price) };
                 for &offer in offers.iter().take(if hopeless { 0 } else { count }) {
                     if dot::<V>(chances, &met[offer.0]) >= ladder.confidence * total {
                         last = offer;
@@ -186,38 +193,38 @@ impl Kernel for Solve<'_> {
                 }
                 for round in 0..rounds {
                     // With no limit on rounds, a size builds on the larger ones of this same round.
-                    let later = if endless { Some(round) } else { round.checked_sub(1) };
-                    let (mut chosen, mut least, mut is_last) = (last, last.1, true);
+                    let later = if unlimited { Some(round) } else { round.checked_sub(1) };
+                    let (mut chosen, mut lowest_cost, mut is_last) = (last, last.1, true);
                     for &(to, price) in &offers {
-                        let Some(later) = later.filter(|_| price < least) else { break };
-                        if to > place && ladder.sizes[to] > ladder.sizes[place] * (1.0 + ladder.least_step) {
-                            let expected = price + dot::<V>(chances, &to_come[later][to]) / total;
-                            if expected < least {
-                                (chosen, least, is_last) = ((to, price), expected, false);
+                        let Some(later) = later.filter(|_| price < lowest_cost) else { break };
+                        if to > place && ladder.sizes[to] > ladder.sizes[place] * (1.0 + ladder.min_step) {
+                            let expected = price + dot::<V>(chances, &cost_to_go[later][to]) / total;
+                            if expected < lowest_cost {
+                                (chosen, lowest_cost, is_last) = ((to, price), expected, false);
                             }
                         }
                     }
                     moves[round][place][reading] = Move { to: chosen.0, is_last };
                     for (block, chances) in chances.iter().enumerate() {
                         let paid = match later.filter(|_| !is_last) {
-                            Some(later) => V::splat(chosen.1) + V::load(&to_come[later][chosen.0][block]),
+                            Some(later) => V::splat(chosen.1) + V::load(&cost_to_go[later][chosen.0][block]),
                             // Giving up on a goal that was possible is no saving.
-                            None if hopeless => V::splat(most) * V::load(&possible[block]),
+                            None if hopeless => V::splat(largest_price) * V::load(&possible[block]),
                             None => V::splat(chosen.1),
                         };
-                        let sum = &mut to_come[round][place][block];
+                        let sum = &mut cost_to_go[round][place][block];
                         *sum = V::load(chances).mul_add(paid, V::load(sum)).pack();
                     }
                 }
             }
         }
         let mean = |costs: &ByFuture| costs.iter().flat_map(|pack| pack.0).sum::<f64>() / FUTURES as f64;
-        Policy { cost_after: to_come[rounds - 1].iter().map(mean).collect(), moves, endless, edges }
+        Policy { cost_after: cost_to_go[rounds - 1].iter().map(mean).collect(), moves, unlimited, edges }
     }
 }
 
 impl Ladder<'_> {
-    /// The places that one can go to from here, this one included, and their prices; the cheapest first.
+    /// The index and the price of each size that one order can reach, including this one, cheapest first.
     fn offers(&self, place: usize) -> Vec<(usize, f64)> {
         let bills = &self.bills[place * self.sizes.len()..][..self.sizes.len()];
         let onward = (place + 1..bills.len()).map(|to| (to, bills[to] + self.overhead[to]));
@@ -233,7 +240,7 @@ impl Ladder<'_> {
 fn chances_of_readings<V: Lanes>(ladder: &Ladder, place: usize, edges: &[f64; EDGES], into: &mut [ByFuture]) {
     let (one, per_scale) = (V::splat(1.0), V::splat(1.0 / ladder.logistic_scale(place)));
     // The tiny constant prevents a division by zero for a reading that no future produces.
-    let trace = V::splat(1e-12);
+    let epsilon = V::splat(1e-12);
     for (block, losses) in ladder.futures[place].as_chunks().0.iter().enumerate() {
         let mut before = V::splat(0.0);
         for (chances, &edge) in into.iter_mut().zip(edges) {
@@ -241,8 +248,8 @@ fn chances_of_readings<V: Lanes>(ladder: &Ladder, place: usize, edges: &[f64; ED
                 .min(V::splat(50.0))
                 .max(V::splat(-50.0));
             let below = one / (one + above.exp());
-            (chances[block], before) = ((below - before + trace).pack(), below);
+            (chances[block], before) = ((below - before + epsilon).pack(), below);
         }
-        into[EDGES][block] = (one - before + trace).pack();
+        into[EDGES][block] = (one - before + epsilon).pack();
     }
 }

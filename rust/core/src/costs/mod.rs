@@ -32,7 +32,7 @@ pub struct Prices {
 }
 
 impl Prices {
-    /// Rounds step by step, in this order, on every path: ties are ties in this sum.
+    /// Every path adds the terms in this order, without fused operations, so that all find the same ties.
     #[inline(always)]
     pub fn cost(&self, size: f64, seconds: f64, error: f64) -> f64 {
         size * self.per_example + seconds * self.per_cpu_second + error * self.stake + self.fixed
@@ -53,7 +53,7 @@ pub struct Scenarios<'a>([ArrayView1<'a, f64>; 4]);
 impl<'a> Scenarios<'a> {
     pub fn new(columns: [ArrayView1<'a, f64>; 4]) -> Result<Self> {
         for column in &columns {
-            Error::unless_length("A price", column.len(), columns[0].len())?;
+            Error::check_length("A price", column.len(), columns[0].len())?;
         }
         for column in &columns[..3] {
             if let Some(&found) = column.iter().find(|&&price| !terms::is_finite_non_negative(price)) {
@@ -87,8 +87,8 @@ pub struct Choices<'a> {
 
 impl Choices<'_> {
     fn check(&self, scenarios: usize) -> Result<()> {
-        Error::unless_length("best_size", self.size.len(), scenarios)?;
-        Error::unless_length("total_cost", self.cost.len(), scenarios)
+        Error::check_length("best_size", self.size.len(), scenarios)?;
+        Error::check_length("total_cost", self.cost.len(), scenarios)
     }
 
     fn chunks(&mut self, length: usize) -> impl Iterator<Item = (usize, Choices<'_>)> {

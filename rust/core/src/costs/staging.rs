@@ -1,7 +1,7 @@
 //! What each possible first order is worth, when what it reveals may change the orders after it.
 //!
 //! Measuring at a larger size multiplies the gain that is still expected by a log-normal factor of mean 1.
-//! Backward induction over (size, factor) then values every way of buying on, or stopping.
+//! Backward induction over (size, factor) then values every sequence of later orders.
 
 use std::array::from_fn;
 
@@ -20,21 +20,21 @@ const NODES: [(f64, f64); 5] = [
 ];
 
 /// No revision moves a factor by more steps than this.
-const MOST_STEPS: usize = 20;
+const MAX_STEPS: usize = 20;
 
 type ByFactor = [f64; FACTORS];
 
 /// Values that are linear between the factors, and also past the grid's ends, which keeps the factor's mean
 /// at 1. The outermost lines are repeated, so that a revision reads a plain slice.
 #[derive(Clone)]
-struct Lines {
-    intercepts: [f64; FACTORS + 2 * MOST_STEPS],
-    slopes: [f64; FACTORS + 2 * MOST_STEPS],
+struct PiecewiseLinear {
+    intercepts: [f64; FACTORS + 2 * MAX_STEPS],
+    slopes: [f64; FACTORS + 2 * MAX_STEPS],
 }
 
-impl Lines {
+impl PiecewiseLinear {
     fn through(factors: &ByFactor, values: &ByFactor) -> Self {
-        let below = |at: usize| at.saturating_sub(MOST_STEPS).min(FACTORS - 2);
+        let below = |at: usize| at.saturating_sub(MAX_STEPS).min(FACTORS - 2);
         let slopes: [f64; FACTORS - 1] =
             from_fn(|at| (values[at + 1] - values[at]) / (factors[at + 1] - factors[at]));
         Self {
@@ -55,14 +55,14 @@ pub struct Stages<'a> {
 }
 
 impl Stages<'_> {
-    /// The expected change in total cost from going to each size now, and acting at best afterwards with
-    /// `later_orders` more orders at most. Staying changes nothing.
+    /// The expected change in total cost from going to each size now, and then placing the best
+    /// `later_orders` more orders at most. It is 0 for the first size.
     pub fn first_order_values(&self, later_orders: Option<usize>) -> Result<Vec<f64>> {
         let count = self.error_costs.len();
-        Error::unless_length("revision", self.revision.len(), count)?;
-        Error::unless_length("moves", self.moves.len(), count.saturating_mul(count))?;
+        Error::check_length("revision", self.revision.len(), count)?;
+        Error::check_length("moves", self.moves.len(), count.saturating_mul(count))?;
         let factors = from_fn(|at| ((at as f64 - UNREVISED as f64) * LOG_FACTOR_STEP).exp());
-        let mut values = vec![Lines::through(&factors, &[0.0; FACTORS]); count];
+        let mut values = vec![PiecewiseLinear::through(&factors, &[0.0; FACTORS]); count];
         match later_orders.filter(|orders| *orders < count) {
             // From the largest size down, each sees values that already allow any number of orders.
             None => (1..count).rev().for_each(|from| values[from] = self.best_from(from, &factors, &values)),
@@ -76,24 +76,24 @@ impl Stages<'_> {
         Ok((0..count).map(first).collect())
     }
 
-    fn best_from(&self, from: usize, factors: &ByFactor, values: &[Lines]) -> Lines {
+    fn best_from(&self, from: usize, factors: &ByFactor, values: &[PiecewiseLinear]) -> PiecewiseLinear {
         let mut best: ByFactor = [0.0; FACTORS];
         for (to, after) in values.iter().enumerate().skip(from + 1) {
             let ordered = self.order_value(from, to, factors, after);
             best.iter_mut().zip(ordered).for_each(|(best, value)| *best = best.min(value));
         }
-        Lines::through(factors, &best)
+        PiecewiseLinear::through(factors, &best)
     }
 
     /// The expected change in cost from one order and the best orders after it, for each factor.
-    fn order_value(&self, from: usize, to: usize, factors: &ByFactor, after: &Lines) -> ByFactor {
+    fn order_value(&self, from: usize, to: usize, factors: &ByFactor, after: &PiecewiseLinear) -> ByFactor {
         let price = self.moves[from * self.error_costs.len() + to];
         let gain = self.error_costs[from] - self.error_costs[to];
         let mut value = factors.map(|factor| price - factor * gain);
         let variance = (self.revision[to] - self.revision[from]).clamp(0.0, 4.0);
         for (node, weight) in NODES {
             let shift = node * variance.sqrt() - variance / 2.0;
-            let (first, revised) = ((shift / LOG_FACTOR_STEP + MOST_STEPS as f64) as usize, shift.exp());
+            let (first, revised) = ((shift / LOG_FACTOR_STEP + MAX_STEPS as f64) as usize, shift.exp());
             let lines = after.intercepts[first..][..FACTORS].iter().zip(&after.slopes[first..][..FACTORS]);
             for ((value, factor), (intercept, slope)) in value.iter_mut().zip(factors).zip(lines) {
                 *value += weight * (intercept + slope * factor * revised).min(0.0);

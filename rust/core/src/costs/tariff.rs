@@ -9,9 +9,9 @@ const SCALES: [f64; 23] = [
     1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
     1e19, 1e20, 1e21, 1e22,
 ];
-const ANY_COUNT: f64 = 1e15;
+const MAX_ORDER: f64 = 1e15;
 
-/// `amount` without the noise of binary sums, to the digits that `like` has.
+/// Rounds `amount` at the last significant digit of `like`, which removes floating-point noise.
 #[inline(always)]
 pub fn rounded(amount: f64, like: f64) -> f64 {
     if like < 1e-10 {
@@ -62,7 +62,8 @@ impl Packs {
 /// A price list. The default has one price for every example, and no minimum.
 #[derive(Default)]
 pub struct Tariff {
-    /// Rising, and covering every order from 1. Without packs they are exact. Without any, there is one price.
+    /// In ascending order, covering every order from 1. They are exact unless there are packs. If there are
+    /// no lines, all examples have one price.
     lines: Vec<Line>,
     packs: Option<Packs>,
     min_order: f64,
@@ -116,9 +117,9 @@ impl Tariff {
         self.packs.as_ref().filter(|packs| packs.single.is_none()).map_or(1.0, |packs| packs.divisor.max(1.0))
     }
 
-    /// Lines under the price of every order on sale, before the fee. The minimum charge is a level one.
+    /// Lower bounds on the price of every order on sale, before the fee. The minimum charge is a flat one.
     pub(super) fn bounds(&self, per_example: f64, into: &mut Vec<Line>) {
-        let one_price = [Line { low: 1.0, high: ANY_COUNT, unit: per_example, fixed: 0.0 }];
+        let one_price = [Line { low: 1.0, high: MAX_ORDER, unit: per_example, fixed: 0.0 }];
         into.clear();
         for line in if self.lines.is_empty() { &one_price[..] } else { &self.lines } {
             let (mut low, short) = (line.low.max(self.min_order), self.min_charge - line.fixed);
@@ -131,14 +132,14 @@ impl Tariff {
         }
     }
 
-    /// A line for the orders from `low` to `high` that is no lower. Between two packs, single examples have one.
+    /// A bound on the orders from `low` to `high`. It improves on `line` if they lie between two whole packs.
     #[inline(always)]
-    pub(super) fn closer(&self, line: Line, low: f64, high: f64) -> Line {
+    pub(super) fn tighter_bound(&self, line: Line, low: f64, high: f64) -> Line {
         if let Some(packs @ Packs { single: Some(unit), .. }) = &self.packs {
             let (start, packed) = packs.packed(low);
-            let closer = Line { unit: *unit, fixed: packed - start * unit, ..line };
-            if high < start + packs.divisor && closer.at(low) >= line.at(low) {
-                return closer;
+            let tighter = Line { unit: *unit, fixed: packed - start * unit, ..line };
+            if high < start + packs.divisor && tighter.at(low) >= line.at(low) {
+                return tighter;
             }
         }
         line

@@ -1,12 +1,12 @@
-//! What the total cost is made of.
+//! The terms of the total cost: sizes, CPU time and expected loss.
 
 use super::{Choice, Prices};
 use crate::simd::{Kernel, Lanes, Path};
 use crate::{Error, Result};
 
 /// Even where no bound rules anything out, a task of this many sizes ends in time for an interrupt.
-const MOST_SIZES_PER_TASK: usize = 1 << 26;
-const MOST_SCENARIOS_PER_TASK: usize = 256;
+const MAX_SIZES_PER_TASK: usize = 1 << 26;
+const MAX_SCENARIOS_PER_TASK: usize = 256;
 const LARGEST_EXACT_SIZE: f64 = (1u64 << 52) as f64;
 
 /// CPU time and expected loss at some sizes.
@@ -20,7 +20,7 @@ pub struct Terms<'a> {
 impl Terms<'_> {
     pub(super) fn check(&self, path: Path) -> Result<()> {
         for (name, values) in [("The CPU time", self.seconds), ("The forecast loss", self.errors)] {
-            Error::unless_length(name, values.len(), self.sizes.len())?;
+            Error::check_length(name, values.len(), self.sizes.len())?;
             if !path.run(AllFiniteNonNegative(values)) {
                 let found =
                     values.iter().copied().find(|&value| !is_finite_non_negative(value)).unwrap_or(f64::NAN);
@@ -44,7 +44,7 @@ impl Terms<'_> {
     }
 
     pub(super) fn scenarios_per_task(&self) -> usize {
-        (MOST_SIZES_PER_TASK / self.sizes.len()).clamp(1, MOST_SCENARIOS_PER_TASK)
+        (MAX_SIZES_PER_TASK / self.sizes.len()).clamp(1, MAX_SCENARIOS_PER_TASK)
     }
 
     #[inline(always)]
@@ -62,7 +62,7 @@ impl Terms<'_> {
         )
     }
 
-    /// The first cheapest of those eight, if it beats `best`; and then its position.
+    /// Replaces `best` by the cheapest of those eight if that beats it, and then returns its position.
     #[inline(always)]
     pub(super) fn improve<V: Lanes>(
         &self,

@@ -46,11 +46,11 @@ fn shape(random: &mut Random, sizes: &[f64]) -> Vec<f64> {
 fn the_grid_search_equals_brute_force_on_every_path() {
     let mut random = Random::default();
     for _ in 0..300 {
-        let (count, most_step) = (random.power_of_ten(0.0, 3.3) as usize, random.below(3) as f64 * 4.0);
+        let (count, max_step) = (random.power_of_ten(0.0, 3.3) as usize, random.below(3) as f64 * 4.0);
         let mut size = random.power_of_ten(-1.0, 9.0).floor();
         let sizes: Vec<_> = (0..count)
             .map(|_| {
-                size += random.power_of_ten(0.0, most_step).floor();
+                size += random.power_of_ten(0.0, max_step).floor();
                 size
             })
             .collect();
@@ -92,16 +92,16 @@ fn the_gap_search_finds_the_whole_number_between_sizes() {
 }
 
 #[test]
-fn unsound_terms_and_prices_are_refused() {
-    let sound = Terms { sizes: &[1.0, 2.0], seconds: &[0.0; 2], errors: &[0.5; 2] };
+fn invalid_terms_and_prices_are_refused() {
+    let valid = Terms { sizes: &[1.0, 2.0], seconds: &[0.0; 2], errors: &[0.5; 2] };
     let refused = |terms, prices| search(terms, &[prices], Path::fastest()).is_err();
-    assert!(!refused(sound, Prices::default()));
-    assert!(refused(sound, Prices { stake: -1.0, ..Prices::default() }));
+    assert!(!refused(valid, Prices::default()));
+    assert!(refused(valid, Prices { stake: -1.0, ..Prices::default() }));
     for terms in [
         Terms { sizes: &[], seconds: &[], errors: &[] },
-        Terms { sizes: &[2.0, 1.0], ..sound },
-        Terms { seconds: &[0.0], ..sound },
-        Terms { errors: &[0.5, f64::NAN], ..sound },
+        Terms { sizes: &[2.0, 1.0], ..valid },
+        Terms { seconds: &[0.0], ..valid },
+        Terms { errors: &[0.5, f64::NAN], ..valid },
     ] {
         assert!(refused(terms, Prices::default()));
     }

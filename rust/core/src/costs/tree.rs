@@ -5,7 +5,7 @@ use super::{Choice, Prices, Terms};
 use crate::simd::{Kernel, Lanes, Pack, Path, WIDTH};
 
 /// Enough for any grid that can be addressed.
-const MOST_LEVELS: usize = 22;
+const MAX_LEVELS: usize = 22;
 
 pub(super) struct Tree {
     /// From the lowest nodes, whose blocks are eight sizes each, up to the root.
@@ -21,7 +21,7 @@ pub(super) trait Visitor {
 }
 
 /// At each level, the bounds of the blocks that a walk has yet to enter, and NaN for the rest.
-pub(super) type Stack = [Pack; MOST_LEVELS];
+pub(super) type Stack = [Pack; MAX_LEVELS];
 
 impl Tree {
     /// `terms` has at least one size.

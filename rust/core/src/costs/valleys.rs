@@ -10,7 +10,7 @@ use crate::simd::{Kernel, Lanes};
 use crate::workers::{Workers, work};
 
 /// A noisy curve has thousands of valleys for each scenario. This many take about 100 MB to search.
-const MOST_VALLEYS: usize = 1 << 17;
+const MAX_VALLEYS: usize = 1 << 17;
 
 /// One scenario in one valley.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub(super) struct Valley {
     pub prices: Prices,
     /// The position of the valley's cheapest size so far.
     pub position: usize,
-    /// That size and its cost; until the search begins, the least that the valley might cost.
+    /// That size and its cost; until the search begins, a lower bound on the valley's cost.
     pub bottom: Choice,
 }
 
@@ -48,10 +48,10 @@ pub(super) fn find(
             }
         },
     )?;
-    Ok(found.into_inner().ok().filter(|found| found.len() <= MOST_VALLEYS || scenarios.count() == 1))
+    Ok(found.into_inner().ok().filter(|found| found.len() <= MAX_VALLEYS || scenarios.count() == 1))
 }
 
-/// Each value, less the most by which a valley that is lowest there can be deeper between its neighbours.
+/// Lowers each value by the most that a valley with its lowest grid point there can dip between grid points.
 fn lower(sizes: &[f64], values: &[f64]) -> Vec<f64> {
     if values.len() < 3 {
         return vec![0.0; values.len()];
@@ -88,7 +88,7 @@ impl Kernel for Task<'_, '_> {
     fn run<V: Lanes>(mut self) -> Vec<Valley> {
         let (mut found, mut candidates) = (Vec::with_capacity(self.choices.size.len()), Vec::new());
         for index in 0..self.choices.size.len() {
-            if found.len() + self.count.load(Ordering::Relaxed) > MOST_VALLEYS {
+            if found.len() + self.count.load(Ordering::Relaxed) > MAX_VALLEYS {
                 break;
             }
             let (scenario, best) = (self.first + index, self.choices.get(index));
@@ -128,8 +128,8 @@ impl Visitor for ValleyFinder<'_> {
     fn visit<V: Lanes>(&mut self, first: usize, prices: &Prices) {
         let terms = self.terms;
         terms.improve::<V>(first, prices, &mut self.best);
-        let least = self.lowered.costs::<V>(first, prices);
-        let (count, mut lanes) = (terms.sizes.len(), least.le(V::splat(self.best.cost)).bitmask());
+        let bounds = self.lowered.costs::<V>(first, prices);
+        let (count, mut lanes) = (terms.sizes.len(), bounds.le(V::splat(self.best.cost)).bitmask());
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             // Clears the lowest set bit, which is that lane's.
@@ -139,7 +139,7 @@ impl Visitor for ValleyFinder<'_> {
                 && (position == 0 || cost(position) < cost(position - 1))
                 && (position + 1 == count || cost(position) <= cost(position + 1))
             {
-                let bottom = Choice { size: terms.sizes[position], cost: least.pack().0[lane] };
+                let bottom = Choice { size: terms.sizes[position], cost: bounds.pack().0[lane] };
                 self.candidates.push(Valley { scenario: self.scenario, prices: *prices, position, bottom });
             }
         }

@@ -4,8 +4,8 @@ use super::{Decay, PARAMETERS, Summary};
 use crate::simd::Lanes;
 
 /// At this distance outside the measured sizes, in ln n, the curve is a hyperbola or a straight line.
-const FARTHEST: f64 = 14.0;
-const OUTSIDE: [f64; 4] = [FARTHEST, 4.0, 2.0, 1.0];
+const MAX_DISTANCE: f64 = 14.0;
+const OUTSIDE: [f64; 4] = [MAX_DISTANCE, 4.0, 2.0, 1.0];
 const INSIDE: usize = 6;
 
 pub(super) struct GeneralWeissTian;
@@ -28,8 +28,8 @@ impl Decay<1> for GeneralWeissTian {
 
     #[inline(always)]
     fn range<V: Lanes>(summary: &Summary<V>) -> [(V, V); 1] {
-        let most = summary.half_width + V::splat(FARTHEST);
-        [(V::splat(0.0) - most, most)]
+        let limit = summary.half_width + V::splat(MAX_DISTANCE);
+        [(V::splat(0.0) - limit, limit)]
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use super::{Decay, PARAMETERS, RESULTS, Summary};
 use crate::simd::Lanes;
 
 const STEEPNESS: [[f64; 2]; 4] = [[0.15, 0.35], [0.7, 1.3], [2.2, 3.6], [6.0, 10.0]];
-const MOST_LOGIT: f64 = 100.0;
+const MAX_LOGIT: f64 = 100.0;
 /// Half-way sizes tried across the curve. One more on each side lies this many logits outside it.
 const INSIDE: usize = 15;
 const OUTSIDE: f64 = 3.0;
@@ -35,12 +35,12 @@ impl Decay<2> for Mmf {
             place => (1.0 - 2.0 * (place - 2) as f64 / (INSIDE - 1) as f64, 0.0),
         };
         let logit = steepness * summary.half_width * V::splat(across) + V::splat(beyond);
-        [logit.min(V::splat(MOST_LOGIT)).max(V::splat(-MOST_LOGIT)), steepness]
+        [logit.min(V::splat(MAX_LOGIT)).max(V::splat(-MAX_LOGIT)), steepness]
     }
 
     #[inline(always)]
     fn range<V: Lanes>(_: &Summary<V>) -> [(V, V); 2] {
-        [(V::splat(-MOST_LOGIT), V::splat(MOST_LOGIT)), (V::splat(1e-3), V::splat(10.0))]
+        [(V::splat(-MAX_LOGIT), V::splat(MAX_LOGIT)), (V::splat(1e-3), V::splat(10.0))]
     }
 
     #[inline(always)]

@@ -8,20 +8,20 @@ mod general_weiss_tian;
 mod m4;
 mod mmf;
 mod power;
-mod profile;
+mod projection;
 mod solver;
 
-use crate::curves::{Curves, Tile};
+use crate::curves::{Batch, Tile};
 use crate::simd::{Kernel, Lanes, WIDTH};
 use crate::workers::{Workers, work};
 use crate::{Error, Result};
-use profile::{Profile, Summary};
+use projection::{Projection, Summary};
 
 const POINTS_PER_TASK: usize = 1 << 10;
 
 /// a to e. Those that a family lacks are NaN.
 const PARAMETERS: usize = 5;
-const MOST_NONLINEAR: usize = 3;
+const MAX_NONLINEAR: usize = 3;
 /// Pearson's r between fit and curve, negative if the fit falls; then the parameters.
 pub const RESULTS: usize = 1 + PARAMETERS;
 
@@ -52,9 +52,9 @@ impl Family {
     }
 }
 
-/// The part of a family that is not linear. It knows nothing of the solver.
+/// The nonlinear part of a family.
 trait Decay<const DIM: usize> {
-    /// The starts fall into regions, each refined by itself: a curve may have a valley in each.
+    /// The starts are grouped into regions. Each is refined separately, as each may have a local minimum.
     const STARTS_PER_REGION: usize;
 
     fn regions(bounded: bool) -> usize;
@@ -73,7 +73,7 @@ trait Decay<const DIM: usize> {
 
 /// Writes the first `columns` of each curve's [`RESULTS`]. A `bounded` fit levels off at 0 or above.
 pub fn fit(
-    curves: &Curves,
+    curves: &Batch,
     family: Family,
     bounded: bool,
     results: &mut [f64],
@@ -83,26 +83,35 @@ pub fn fit(
     if !(1..=RESULTS).contains(&columns) {
         return Err(Error::Shape { name: "A row of results", found: vec![columns], wanted: vec![RESULTS] });
     }
-    Error::unless_length("The results", results.len(), curves.count().saturating_mul(columns))?;
+    Error::check_length("The results", results.len(), curves.count().saturating_mul(columns))?;
     let rows = (POINTS_PER_TASK / curves.points()).max(1).next_multiple_of(WIDTH);
     let path = workers.path;
     workers.run(
         work(curves.count().saturating_mul(curves.points()), 100),
         results.chunks_mut(rows * columns).enumerate(),
-        || (Tile::new(curves.points()), Profile::default()),
-        |(tile, profile), (task, results)| {
-            path.run(Task { curves, family, bounded, first: task * rows, tile, profile, results, columns });
+        || (Tile::new(curves.points()), Projection::default()),
+        |(tile, projection), (task, results)| {
+            path.run(Task {
+                curves,
+                family,
+                bounded,
+                first: task * rows,
+                tile,
+                projection,
+                results,
+                columns,
+            });
         },
     )
 }
 
 struct Task<'t, 'c> {
-    curves: &'t Curves<'c>,
+    curves: &'t Batch<'c>,
     family: Family,
     bounded: bool,
     first: usize,
     tile: &'t mut Tile,
-    profile: &'t mut Profile,
+    projection: &'t mut Projection,
     results: &'t mut [f64],
     columns: usize,
 }
@@ -114,17 +123,17 @@ impl Kernel for Task<'_, '_> {
     fn run<V: Lanes>(self) {
         for (index, rows) in self.results.chunks_mut(WIDTH * self.columns).enumerate() {
             self.tile.read::<V>(self.curves, self.first + index * WIDTH);
-            let summary = self.profile.read::<V>(self.tile, self.bounded);
+            let summary = self.projection.read::<V>(self.tile, self.bounded);
             let columns = match self.family {
-                Family::Power => solver::solve::<V, power::Power, 1>(self.profile, &summary),
+                Family::Power => solver::solve::<V, power::Power, 1>(self.projection, &summary),
                 Family::GeneralWeissTian => {
-                    solver::solve::<V, general_weiss_tian::GeneralWeissTian, 1>(self.profile, &summary)
+                    solver::solve::<V, general_weiss_tian::GeneralWeissTian, 1>(self.projection, &summary)
                 }
                 Family::Mmf | Family::Rectified => {
-                    let fit = solver::solve::<V, mmf::Mmf, 2>(self.profile, &summary);
+                    let fit = solver::solve::<V, mmf::Mmf, 2>(self.projection, &summary);
                     if matches!(self.family, Family::Rectified) { mmf::as_rectified(fit) } else { fit }
                 }
-                Family::M4 => solver::solve::<V, m4::M4, 3>(self.profile, &summary),
+                Family::M4 => solver::solve::<V, m4::M4, 3>(self.projection, &summary),
             };
             for (column, values) in columns.into_iter().enumerate().take(self.columns) {
                 for (row, value) in rows.chunks_mut(self.columns).zip(values.pack().0) {

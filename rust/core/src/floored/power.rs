@@ -4,10 +4,10 @@ use super::{Decay, PARAMETERS, Summary};
 use crate::simd::Lanes;
 
 /// Beyond this, n^c overflows at the largest sizes.
-const STEEPEST: f64 = 20.0;
-const GENTLEST: f64 = 1e-4;
+const MAX_EXPONENT: f64 = 20.0;
+const MIN_EXPONENT: f64 = 1e-4;
 const STARTS: [[f64; 8]; 2] =
-    [[0.01, 0.04, 0.1, 0.18, 0.3, 0.45, 0.65, 0.9], [1.2, 1.7, 2.4, 3.4, 5.0, 7.5, 12.0, STEEPEST]];
+    [[0.01, 0.04, 0.1, 0.18, 0.3, 0.45, 0.65, 0.9], [1.2, 1.7, 2.4, 3.4, 5.0, 7.5, 12.0, MAX_EXPONENT]];
 
 pub(super) struct Power;
 
@@ -32,7 +32,7 @@ impl Decay<1> for Power {
 
     #[inline(always)]
     fn range<V: Lanes>(summary: &Summary<V>) -> [(V, V); 1] {
-        [(V::splat(if summary.bounded { GENTLEST } else { -STEEPEST }), V::splat(STEEPEST))]
+        [(V::splat(if summary.bounded { MIN_EXPONENT } else { -MAX_EXPONENT }), V::splat(MAX_EXPONENT))]
     }
 
     #[inline(always)]

@@ -1,32 +1,32 @@
 //! Scans the nonlinear parameters, then refines them by damped Gauss-Newton steps.
 //!
-//! Eight curves step together. One that has converged stands still, so none depends on its neighbours.
+//! Eight curves step together. A lane that has converged is frozen, so no result depends on another lane.
 
-use super::profile::{Profile, Summary, Trial};
+use super::projection::{Projection, Summary, Trial};
 use super::{Decay, RESULTS};
 use crate::simd::Lanes;
 
-const MOST_STEPS: usize = 100;
-const LONGEST_STEP: f64 = 3.0;
-/// A fit is done when a step promises less than this share of its residual.
-const LEAST_GAIN: f64 = 1e-12;
+const MAX_STEPS: usize = 100;
+const MAX_STEP_LENGTH: f64 = 3.0;
+/// A fit has converged when a step is predicted to reduce its residual by less than this share.
+const MIN_GAIN: f64 = 1e-12;
 
 #[inline(always)]
 pub(super) fn solve<V: Lanes, D: Decay<DIM>, const DIM: usize>(
-    profile: &mut Profile,
+    projection: &mut Projection,
     summary: &Summary<V>,
 ) -> [V; RESULTS] {
     let mut best: Option<Trial<V, DIM>> = None;
     for region in 0..D::regions(summary.bounded) {
         let (mut start, mut lowest) = (D::start(region, 0, summary), V::splat(f64::INFINITY));
         for index in 0..D::STARTS_PER_REGION {
-            let trial = profile.evaluate::<V, D, DIM, false>(D::start(region, index, summary), summary);
+            let trial = projection.evaluate::<V, D, DIM, false>(D::start(region, index, summary), summary);
             for (value, tried) in start.iter_mut().zip(trial.theta) {
                 *value = trial.residual.lt(lowest).select(tried, *value);
             }
             lowest = trial.residual.min(lowest);
         }
-        let found = refine::<V, D, DIM>(profile, summary, start);
+        let found = refine::<V, D, DIM>(projection, summary, start);
         let best = best.get_or_insert(found);
         best.update_where(found.residual.lt(best.residual), &found);
     }
@@ -38,19 +38,19 @@ pub(super) fn solve<V: Lanes, D: Decay<DIM>, const DIM: usize>(
 
 #[inline(always)]
 fn refine<V: Lanes, D: Decay<DIM>, const DIM: usize>(
-    profile: &mut Profile,
+    projection: &mut Projection,
     summary: &Summary<V>,
     start: [V; DIM],
 ) -> Trial<V, DIM> {
     let (zero, range) = (V::splat(0.0), D::range(summary));
-    let mut best = profile.evaluate::<V, D, DIM, true>(start, summary);
-    let mut moving = zero.lt(best.residual);
+    let mut best = projection.evaluate::<V, D, DIM, true>(start, summary);
+    let mut active = zero.lt(best.residual);
     // Gauss-Newton misjudges the Hessian of a poor fit. A secant estimate from the last step rescales it.
     let (mut damping, mut hessian_scale) = (V::splat(1e-4), V::splat(1.0));
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         let step = damped_step(&best, &range, damping, hessian_scale);
-        moving = moving & (best.residual * V::splat(LEAST_GAIN)).lt(dot(&step, &best.descent));
-        if moving.bitmask() == 0 {
+        active = active & (best.residual * V::splat(MIN_GAIN)).lt(dot(&step, &best.descent));
+        if active.bitmask() == 0 {
             break;
         }
         let (mut theta, mut taken, mut hessian_step) = (best.theta, step, step);
@@ -58,8 +58,8 @@ fn refine<V: Lanes, D: Decay<DIM>, const DIM: usize>(
             theta[i] = (theta[i] + step[i]).max(range[i].0).min(range[i].1);
             taken[i] = theta[i] - best.theta[i];
         }
-        let trial = profile.evaluate::<V, D, DIM, true>(theta, summary);
-        let better = moving & trial.residual.lt(best.residual);
+        let trial = projection.evaluate::<V, D, DIM, true>(theta, summary);
+        let better = active & trial.residual.lt(best.residual);
         for (hessian_step, row) in hessian_step.iter_mut().zip(&trial.hessian) {
             *hessian_step = dot(row, &taken);
         }
@@ -93,17 +93,17 @@ fn damped_step<V: Lanes, const DIM: usize>(
         matrix[i][i] = matrix[i][i].max(zero) + damping * at.residual;
     }
     solve_in_place(matrix, &mut step);
-    let mut longest = V::splat(LONGEST_STEP);
+    let mut longest = V::splat(MAX_STEP_LENGTH);
     for each in &step {
         longest = each.abs().max(longest);
     }
     for each in &mut step {
-        *each = *each * V::splat(LONGEST_STEP) / longest;
+        *each = *each * V::splat(MAX_STEP_LENGTH) / longest;
     }
     step
 }
 
-/// Gauss-Jordan elimination. A pivot is negative only by rounding, so its size is used.
+/// Gauss-Jordan elimination. A pivot is negative only by rounding, so its absolute value is used.
 #[inline(always)]
 fn solve_in_place<V: Lanes, const DIM: usize>(mut matrix: [[V; DIM]; DIM], values: &mut [V; DIM]) {
     for i in 0..DIM {

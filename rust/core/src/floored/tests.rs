@@ -20,7 +20,7 @@ fn each_family_recovers_its_own_curve_on_every_path() {
         ),
     ];
     for (family, errors, expected) in &cases {
-        let curves = Curves::new(Table::Double(sizes.view()), Table::Double(errors.view()), None).unwrap();
+        let curves = Batch::new(Table::Double(sizes.view()), Table::Double(errors.view()), None).unwrap();
         for path in Path::available() {
             let mut results = [0.0; RESULTS];
             fit(&curves, *family, true, &mut results, RESULTS, &Workers::new(1, path)).unwrap();

@@ -25,7 +25,7 @@ const FAR_KNOTS: usize = 40;
 /// The knots from the largest size on.
 pub const AHEAD: usize = KNOTS + FAR_KNOTS;
 /// The knots before it: one for each doubling that was measured, and two more.
-pub const MOST_BEHIND: usize = 53;
+pub const MAX_BEHIND: usize = 53;
 
 /// Few real curves go on for 256 times their pilot. Past that, each doubling gains this share of the last.
 const GAIN_DECAY: f64 = 0.82;
@@ -47,7 +47,7 @@ const UNSEEN_ERRORS: Quantiles = [
 ];
 const UNSEEN_DECAY: f64 = 0.7;
 /// Neighbouring sizes tell a little about each other, so the spread may be this share of the binomial one.
-const LEAST_SPREAD: f64 = 0.8;
+const MIN_SPREAD: f64 = 0.8;
 
 /// ln(loss / reference + OFFSET), at each knot and score.
 pub type Heights = [[f32; LEVELS]; KNOTS];
@@ -56,10 +56,10 @@ struct Tables {
     score_weights: Quantiles,
     /// The sum of the shrinking gains up to each far knot, as a multiple of the last gain.
     far_gains: [f64; FAR_KNOTS],
-    /// Four smooth terms, because the best size follows the gains, and would follow their wiggles too.
+    /// Only four smooth terms, because any noise in the gains would move the best size.
     gain_terms: [[f64; GAIN_TERMS]; GAINS],
-    /// How much of the last slope goes on in each step.
-    followed_slope: [f64; KNOTS],
+    /// The share of the last slope that remains at each knot.
+    slope_decay: [f64; KNOTS],
 }
 
 static TABLES: LazyLock<Tables> = LazyLock::new(|| {
@@ -72,21 +72,21 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
             [1.0, 2.0 * along - 1.0, 0.7 * (2.0 * PI * along).cos(), 0.4 * (3.0 * PI * along).cos()]
                 .map(|term| 0.6 * term)
         }),
-        followed_slope: from_fn(|knot| 0.85f64.powf(knot as f64 - 0.5)),
+        slope_decay: from_fn(|knot| 0.85f64.powf(knot as f64 - 0.5)),
     }
 });
 
-/// What turns a curve's heights into losses.
+/// The values that convert a curve's heights into losses.
 #[derive(Clone, Copy)]
 pub(super) struct Scale {
     pub origin: f64,
     pub reference: f64,
-    /// The share that one error is of the scoring rows; 0 unless the loss is a rate and they are known.
+    /// One over the number of test rows. It is 0 unless that is known and the loss is a rate.
     pub one_error: f64,
     pub ceiling: f64,
 }
 
-/// One curve's forecast. Its quantiles take much room, so they are worked out when they are asked for.
+/// One curve's forecast. Its quantiles would take much memory, so they are computed on demand.
 pub(super) struct Bands<'a> {
     pub scale: Scale,
     pub heights: &'a Heights,
@@ -130,7 +130,7 @@ impl Scale {
         let loss = |at: usize| self.origin + self.reference * (powers[at] - OFFSET);
         // However smooth its curve, an error rate is known little better than its scoring rows allow.
         let (median, rate) = (loss(SIDE), loss(SIDE).clamp(0.0, 1.0));
-        let spread = LEAST_SPREAD * (rate * (1.0 - rate) * self.one_error).sqrt();
+        let spread = MIN_SPREAD * (rate * (1.0 - rate) * self.one_error).sqrt();
         let unseen = self.one_error * UNSEEN_DECAY.powi(ahead as i32);
         from_fn(|at| {
             let widened =
@@ -155,10 +155,10 @@ pub(super) fn decode(
     path: Path,
 ) -> Scale {
     let (tables, is_rate) = (&*TABLES, evidence.whole.is_rate);
-    let [height, slope, doubt] = frame.anchor.map(f64::from);
+    let [height, slope, uncertainty] = frame.anchor.map(f64::from);
     let mut powers = [0.0; (GAPS + GAINS).next_multiple_of(8)];
     powers.iter_mut().zip(&outputs[KNOTS..][..GAPS]).for_each(|(power, output)| *power = 0.5 * output);
-    let from_slope = (1.0 - doubt) * (10.0 * slope + 0.03).ln();
+    let from_slope = (1.0 - uncertainty) * (10.0 * slope + 0.03).ln();
     for (at, terms) in tables.gain_terms.iter().enumerate() {
         let fitted: f64 =
             terms.iter().zip(&outputs[KNOTS + GAPS..]).map(|(term, output)| term * output).sum();
@@ -166,13 +166,13 @@ pub(super) fn decode(
     }
     path.exp(&mut powers);
 
-    // The outputs correct a first guess, which follows a smooth curve's trend and takes a rough one as usual.
+    // The outputs correct a first guess: the curve's own trend if it is smooth, and otherwise a typical one.
     // The smoother the curve, the finer the correction.
-    let mut median = (1.0 - doubt) * height + 0.15 * doubt * outputs[0];
+    let mut median = (1.0 - uncertainty) * height + 0.15 * uncertainty * outputs[0];
     for (knot, heights) in heights.iter_mut().enumerate() {
         if knot > 0 {
-            let guess = -0.06 * doubt - (1.0 - doubt) * slope * tables.followed_slope[knot];
-            median += guess + 0.08 * doubt.sqrt() * outputs[knot];
+            let guess = -0.06 * uncertainty - (1.0 - uncertainty) * slope * tables.slope_decay[knot];
+            median += guess + 0.08 * uncertainty.sqrt() * outputs[knot];
         }
         let gap = |row: usize| (powers[row * KNOTS + knot] * (0.035 + 0.02 * knot as f64)).min(E);
         let mut column = [median; LEVELS];
@@ -226,7 +226,7 @@ fn fill_falling(level: f64, gains: &[f64; GAINS], expected: &mut [f64], path: Pa
 fn fit_measured(evidence: &Evidence, knots: &mut [f64], ceiling: f64) {
     let free = knots.len() - 4;
     // The normal equations. A row touches four knots, so row i keeps just the columns from i to i + 3.
-    let (mut matrix, mut right) = ([[0.0; 4]; MOST_BEHIND + 3], [0.0; MOST_BEHIND + 3]);
+    let (mut matrix, mut right) = ([[0.0; 4]; MAX_BEHIND + 3], [0.0; MAX_BEHIND + 3]);
     let mut add_row = |first: usize, row: [f64; 4], wanted: f64| {
         for i in 0..4 {
             right[first + i] += row[i] * wanted;

@@ -1,4 +1,4 @@
-//! What a curve shows at each size, and how noisy that is.
+//! Pools the fits of a curve into bins by size, and estimates the noise of each bin.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// Sizes are pooled in bins of half a doubling, counted back from the largest.
 const BINS_PER_DOUBLING: f64 = 2.0;
 /// Neighbouring sizes share most of their training rows, so many of them are worth little more than two.
-const MOST_SIZES_PER_BIN: f64 = 2.0;
+const MAX_SIZES_PER_BIN: f64 = 2.0;
 const ASSUMED_ROWS: f64 = 2000.0;
 pub(crate) const LARGEST_SIZE: f64 = 1e15;
 
@@ -29,7 +29,7 @@ pub struct Fits<'a> {
     pub train_error: Option<Column<'a>>,
 }
 
-/// What is known of a curve as a whole. `owned` is NaN for one that is to be left out.
+/// The values that describe a whole curve. `owned` is NaN for a curve that must be left out.
 #[derive(Clone, Copy, Default)]
 pub struct Whole {
     pub owned: f64,
@@ -54,9 +54,9 @@ impl From<&[f64; 4]> for Whole {
 impl Fits<'_> {
     pub fn check(&self, curves: usize) -> Result<()> {
         for column in [Some(self.error), self.eval_rows, self.split, self.train_error].iter().flatten() {
-            Error::unless_length("A column of the fits", column.len(), self.n.len())?;
+            Error::check_length("A column of the fits", column.len(), self.n.len())?;
         }
-        Error::unless_length("offsets", self.offsets.len(), curves + 1)?;
+        Error::check_length("offsets", self.offsets.len(), curves + 1)?;
         if self.offsets.is_sorted() && self.offsets[0] >= 0 && self.offsets[curves] <= self.n.len() as i64 {
             return Ok(());
         }
@@ -80,7 +80,7 @@ fn sort(pairs: &mut [(f64, f64)]) {
     pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
 }
 
-/// The runs of sorted pairs that share their first part.
+/// The runs of sorted pairs that have the same first value.
 pub(super) fn groups(pairs: &[(f64, f64)]) -> impl Iterator<Item = &[(f64, f64)]> {
     pairs.chunk_by(|a, b| a.0 == b.0)
 }
@@ -96,9 +96,9 @@ pub struct Bin {
     pub error: f64,
     /// The mean loss on the training rows, or NaN.
     pub train_error: f64,
-    /// How many independent fits it is worth.
+    /// Its effective number of independent fits.
     pub runs: f64,
-    /// The standard error of its mean, as far as repeated fits show it.
+    /// The standard error of its mean, estimated from repeated fits. It is 0 without any.
     pub scatter: f64,
     /// The standard deviation of its loss, without the part that all sizes share.
     pub noise: f64,
@@ -119,15 +119,15 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Pools a curve of checked `fits`, reusing this value's memory. An unsound curve gets no bins.
+    /// Pools a curve of checked `fits`, reusing this value's memory. An invalid curve gets no bins.
     pub fn read(&mut self, fits: &Fits, curve: usize, whole: Whole) {
         self.bins.clear();
         self.whole = whole;
         fits.sorted(curve, &fits.error, &mut self.pairs);
         let highest = if whole.is_rate { 1.0 } else { f64::MAX };
-        let sound =
+        let is_valid =
             |(n, error): &(f64, f64)| (1.0..=LARGEST_SIZE).contains(n) && (0.0..=highest).contains(error);
-        if whole.owned.is_nan() || self.pairs.is_empty() || !self.pairs.iter().all(sound) {
+        if whole.owned.is_nan() || self.pairs.is_empty() || !self.pairs.iter().all(is_valid) {
             return;
         }
         (self.smallest, self.largest) = (self.pairs[0].0, self.pairs[self.pairs.len() - 1].0);
@@ -176,7 +176,7 @@ impl Evidence {
         for bin in &mut self.bins {
             bin.log_n /= bin.fits;
             bin.error = (bin.error / bin.fits).min(f64::MAX);
-            bin.runs = bin.fits / bin.sizes * bin.sizes.min(MOST_SIZES_PER_BIN);
+            bin.runs = bin.fits / bin.sizes * bin.sizes.min(MAX_SIZES_PER_BIN);
             if bin.fits > bin.sizes {
                 bin.scatter = scale * (bin.scatter / bin.fits / (bin.fits - bin.sizes)).sqrt();
             }
@@ -190,31 +190,31 @@ impl Evidence {
         self.pairs.clear();
         self.pairs
             .extend(at_largest.map(|fit| (fits.split.map_or(f64::NAN, |split| split[fit]), eval_rows[fit])));
-        let most = self.pairs.iter().map(|pair| pair.1).fold(0.0, f64::max);
-        if !(1.0..=LARGEST_SIZE).contains(&most) {
+        let per_split = self.pairs.iter().map(|pair| pair.1).fold(0.0, f64::max);
+        if !(1.0..=LARGEST_SIZE).contains(&per_split) {
             return None;
         }
         if self.pairs[0].0.is_nan() {
-            return Some(most);
+            return Some(per_split);
         }
         sort(&mut self.pairs);
         let by_split: f64 = groups(&self.pairs).map(|split| split[split.len() - 1].1).sum();
         // Where n counts groups, the share that one split holds out tells how many rows there are.
         let Whole { owned, counts_rows, .. } = self.whole;
-        let rows = if counts_rows { owned } else { most * owned / (owned - self.largest).max(1.0) };
-        Some(by_split.min(rows.max(most)).floor().max(1.0))
+        let rows = if counts_rows { owned } else { per_split * owned / (owned - self.largest).max(1.0) };
+        Some(by_split.min(rows.max(per_split)).floor().max(1.0))
     }
 
     fn add_noise(&mut self) {
         let (one_row, is_rate) = (1.0 / self.scoring_rows.unwrap_or(ASSUMED_ROWS), self.whole.is_rate);
-        let least = if is_rate { one_row } else { 1e-6 * self.highest_error() + 1e-150 };
+        let min_level = if is_rate { one_row } else { 1e-6 * self.highest_error() + 1e-150 };
         for bin in &mut self.bins {
-            let level = bin.error.max(least);
+            let level = bin.error.max(min_level);
             let variance = if is_rate { (1.0 / level - 1.0).max(one_row) } else { 2.0 };
             let scoring = level * (variance * one_row / 2.0).sqrt();
             // From run to run, a real learner's loss varies by about 12% at 16 rows, and less with more.
-            let room = if is_rate { 1.3 * level * (1.0 - level) } else { level };
-            let training = room * 0.12 * (1.0 - bin.log_n / 4.0).exp2() / bin.runs.min(4.0).sqrt();
+            let sensitivity = if is_rate { 1.3 * level * (1.0 - level) } else { level };
+            let training = sensitivity * 0.12 * (1.0 - bin.log_n / 4.0).exp2() / bin.runs.min(4.0).sqrt();
             // About half the variance between folds comes from their test rows, which all sizes share.
             bin.noise = hypot(scoring, training.max(0.005 * level)).max(bin.scatter * FRAC_1_SQRT_2);
         }

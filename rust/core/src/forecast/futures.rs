@@ -1,11 +1,12 @@
 //! Equally likely true curves, and what a purchase would save on each.
 //!
-//! Each future mixes three draws: today's level, the early gain, and the late gain. Whatever spread a size
-//! has beyond today's belongs to the gains.
+//! Each future mixes three draws: today's level, the early gain, and the late gain. If a size has a wider
+//! spread than today's, the extra spread is assigned to the gains.
 
 use std::f64::consts::FRAC_PI_2;
 
 use super::splines::{LEVELS, Quantiles, SCORE_STEP};
+use crate::row::row;
 use crate::simd::{Kernel, Lanes, Pack, Path, WIDTH};
 use crate::workers::{Workers, work};
 use crate::{Error, Result};
@@ -22,15 +23,15 @@ const PURCHASES_PER_TASK: usize = 256;
 pub type Draws = [[f64; FUTURES]; 3];
 type Losses = [Pack; FUTURES / WIDTH];
 
-/// The true loss at one size.
-struct Outlook<'a> {
+/// The distribution of the true loss at one size.
+struct Distribution<'a> {
     quantiles: &'a Quantiles,
     /// The share of each draw in a future's score.
     mix: [f64; 3],
     ceiling: f64,
 }
 
-impl<'a> Outlook<'a> {
+impl<'a> Distribution<'a> {
     /// `today` has the quantiles at the largest size measured, and `growth` is this size over that one.
     fn new(quantiles: &'a Quantiles, today: &Quantiles, growth: f64, ceiling: f64) -> Self {
         // On a square-root scale, the noise of a rate hardly depends on its level.
@@ -76,16 +77,16 @@ pub fn futures(
     draws: &Draws,
     path: Path,
 ) -> Result<Vec<f64>> {
-    Error::unless_length("quantiles", quantiles.len(), growths.len() + 1)?;
+    Error::check_length("quantiles", quantiles.len(), growths.len() + 1)?;
     let (today, mut all) = (&quantiles[growths.len()], Vec::with_capacity(growths.len() * FUTURES));
     for (quantiles, &growth) in quantiles.iter().zip(growths) {
-        let losses = path.run(AtSize(Outlook::new(quantiles, today, growth, ceiling), draws));
+        let losses = path.run(AtSize(Distribution::new(quantiles, today, growth, ceiling), draws));
         losses.iter().for_each(|pack| all.extend(pack.0));
     }
     Ok(all)
 }
 
-struct AtSize<'a>(Outlook<'a>, &'a Draws);
+struct AtSize<'a>(Distribution<'a>, &'a Draws);
 
 impl Kernel for AtSize<'_> {
     type Output = Losses;
@@ -98,22 +99,43 @@ impl Kernel for AtSize<'_> {
     }
 }
 
-/// The size before and after, each over the largest measured; the highest possible loss; the expected fall
-/// in the loss; what the errors would cost at a loss of 1; and the expected saving.
-pub type Purchase = [f64; 6];
-/// The ends of the saving's 90% interval, and the chance that it is below 0.
-pub type Risk = [f64; 3];
+row! {
+    /// An order whose risk is wanted.
+    Purchase {
+        /// The size before it, divided by the largest size measured.
+        from,
+        /// The same for the size after it.
+        to,
+        /// The highest possible loss.
+        ceiling,
+        /// The expected fall in the loss.
+        expected_gain,
+        /// What the errors would cost at a loss of 1.
+        stake,
+        /// The expected saving.
+        saving,
+    }
+}
+
+row! {
+    /// The ends of the saving's 90% interval, and the chance that the saving is below 0.
+    Risk {
+        low,
+        high,
+        loss_chance,
+    }
+}
 
 /// Each purchase has `quantiles` before it, after it, and at the largest size measured.
 pub fn risks(
     quantiles: &[[Quantiles; 3]],
-    purchases: &[Purchase],
+    purchases: &[[f64; Purchase::COLUMNS]],
     draws: &Draws,
-    out: &mut [Risk],
+    out: &mut [[f64; Risk::COLUMNS]],
     workers: &Workers,
 ) -> Result<()> {
-    Error::unless_length("quantiles", quantiles.len(), purchases.len())?;
-    Error::unless_length("The results", out.len(), purchases.len())?;
+    Error::check_length("quantiles", quantiles.len(), purchases.len())?;
+    Error::check_length("The results", out.len(), purchases.len())?;
     let (count, path) = (PURCHASES_PER_TASK, workers.path);
     let tasks = quantiles.chunks(count).zip(purchases.chunks(count)).zip(out.chunks_mut(count));
     workers.run(
@@ -128,9 +150,9 @@ pub fn risks(
 
 struct Risks<'a> {
     quantiles: &'a [[Quantiles; 3]],
-    purchases: &'a [Purchase],
+    purchases: &'a [[f64; Purchase::COLUMNS]],
     draws: &'a Draws,
-    out: &'a mut [Risk],
+    out: &'a mut [[f64; Risk::COLUMNS]],
 }
 
 impl Kernel for Risks<'_> {
@@ -142,9 +164,9 @@ impl Kernel for Risks<'_> {
         for (([before, after, today], purchase), out) in
             self.quantiles.iter().zip(self.purchases).zip(self.out)
         {
-            let [from, to, ceiling, expected_gain, stake, saving] = *purchase;
-            Outlook::new(before, today, from, ceiling).losses::<V>(self.draws, &mut gains);
-            Outlook::new(after, today, to, ceiling).losses::<V>(self.draws, &mut later);
+            let Purchase { from, to, ceiling, expected_gain, stake, saving } = Purchase::from_row(purchase);
+            Distribution::new(before, today, from, ceiling).losses::<V>(self.draws, &mut gains);
+            Distribution::new(after, today, to, ceiling).losses::<V>(self.draws, &mut later);
             let mut sums = zero;
             for (gain, later) in gains.iter_mut().zip(&later) {
                 // A buyer whose error rises keeps the earlier model, and loses only what it paid.
@@ -162,7 +184,7 @@ impl Kernel for Risks<'_> {
                 (losing, *slot) = (losing + saved.lt(zero).bitmask().count_ones(), saved.pack());
             }
             let (low, high) = (end_of_tail::<V>(&savings, 1.0), -end_of_tail::<V>(&savings, -1.0));
-            *out = [low, high, f64::from(losing) / FUTURES as f64];
+            *out = Risk { low, high, loss_chance: f64::from(losing) / FUTURES as f64 }.to_row();
         }
     }
 }

@@ -33,7 +33,7 @@ const STILL_EARLY: f64 = 0.75;
 /// A flat error rate above this may come from a model that only guesses.
 const MAY_BE_GUESSING: f64 = 0.4;
 /// There are two bins for each doubling, up to `LARGEST_SIZE`.
-const MOST_BINS: usize = 104;
+const MAX_BINS: usize = 104;
 
 /// Returns the findings as bits, and the misfit: the forecast's distance from the measured losses, as a
 /// multiple of their noise. `evidence` must have a bin. `fitted` returns the expected loss at a bin's index.
@@ -167,21 +167,21 @@ impl<'a> Shape<'a> {
 
 /// The weighted least-squares slope of the loss against log2 n, negated and divided by its standard error.
 fn decline(bins: &[Bin]) -> f64 {
-    let least = bins.iter().map(|bin| bin.noise).fold(f64::INFINITY, f64::min);
-    let weighted = || bins.iter().map(|bin| ((least / bin.noise).powi(2), bin));
+    let min_noise = bins.iter().map(|bin| bin.noise).fold(f64::INFINITY, f64::min);
+    let weighted = || bins.iter().map(|bin| ((min_noise / bin.noise).powi(2), bin));
     let (total, sum) =
         weighted().fold((0.0, 0.0), |(total, sum), (weight, bin)| (total + weight, sum + weight * bin.log_n));
     let (fall, spread) = weighted().fold((0.0, 0.0), |(fall, spread), (weight, bin)| {
         let centred = bin.log_n - sum / total;
         (fall - weight * centred * bin.error, spread + weight * centred * centred)
     });
-    fall / least / f64::sqrt(spread).max(1e-9)
+    fall / min_noise / f64::sqrt(spread).max(1e-9)
 }
 
 /// The lower and the upper median of one value or more, none of them negative.
 fn middle_values(values: impl Iterator<Item = f64>) -> (f64, f64) {
     // The bits of such floats sort as their values do.
-    let mut bits = [0; MOST_BINS];
+    let mut bits = [0; MAX_BINS];
     let count = bits.iter_mut().zip(values).map(|(slot, value)| *slot = value.abs().to_bits()).count();
     bits[..count].sort_unstable();
     (f64::from_bits(bits[(count - 1) / 2]), f64::from_bits(bits[count / 2]))

@@ -13,7 +13,7 @@ pub mod profile;
 pub mod runtime;
 pub mod splines;
 
-/// As `f64::hypot`, which is slow, and is needed only where a square overflows or underflows.
+/// A faster `f64::hypot`. It calls that function only if the squares overflow or underflow.
 fn hypot(a: f64, b: f64) -> f64 {
     let square = a * a + b * b;
     if square.is_normal() { square.sqrt() } else { a.hypot(b) }

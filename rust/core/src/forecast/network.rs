@@ -18,7 +18,7 @@ pub struct Network {
 
 /// A row of packs for each input of a batch.
 #[derive(Default)]
-pub(super) struct Signals {
+pub(super) struct Activations {
     inputs: Vec<SinglePack>,
     before: Vec<SinglePack>,
     after: Vec<SinglePack>,
@@ -29,13 +29,21 @@ impl Network {
     /// `weights` holds each network in turn; a layer is its matrix, a row per input, and then its bias.
     pub fn new(widths: &[usize], weights: &[f32]) -> Result<Self> {
         let shapes = || widths.iter().zip(widths.iter().skip(1));
-        let each = shapes()
+        let per_network = shapes()
             .fold(0usize, |sum, (from, to)| sum.saturating_add(from.saturating_add(1).saturating_mul(*to)));
-        if each == 0 || widths.contains(&0) || weights.is_empty() || !weights.len().is_multiple_of(each) {
-            return Err(Error::Shape { name: "weights", found: vec![weights.len()], wanted: vec![each] });
+        if per_network == 0
+            || widths.contains(&0)
+            || weights.is_empty()
+            || !weights.len().is_multiple_of(per_network)
+        {
+            return Err(Error::Shape {
+                name: "weights",
+                found: vec![weights.len()],
+                wanted: vec![per_network],
+            });
         }
         let mut layers = Vec::new();
-        for mut rest in weights.chunks_exact(each) {
+        for mut rest in weights.chunks_exact(per_network) {
             for (from, to) in shapes() {
                 let layer;
                 (layer, rest) = rest.split_at((from + 1) * to);
@@ -46,24 +54,24 @@ impl Network {
     }
 
     pub(super) fn check_shape(&self, inputs: usize, outputs: usize) -> Result<()> {
-        Error::unless_length("The network's input", self.widths[0], inputs)?;
-        Error::unless_length("The network's output", self.widths[self.widths.len() - 1], outputs)
+        Error::check_length("The network's input", self.widths[0], inputs)?;
+        Error::check_length("The network's output", self.widths[self.widths.len() - 1], outputs)
     }
 
-    /// The mean output for each input, in a checked shape. No row depends on another, to the last bit.
+    /// The mean output for each input. Call `check_shape` first. No bit of a row depends on another row.
     pub(super) fn apply<const INPUTS: usize, const OUTPUTS: usize>(
         &self,
         inputs: &[[f32; INPUTS]],
-        signals: &mut Signals,
+        activations: &mut Activations,
         path: Path,
     ) -> impl Iterator<Item = [f64; OUTPUTS]> {
-        signals.inputs.clear();
-        signals.inputs.extend(inputs.iter().flat_map(|row| packs(row)));
-        signals.sums.clear();
-        signals.sums.resize(inputs.len() * OUTPUTS.div_ceil(LANES), SinglePack::default());
-        path.run(Forward { network: self, rows: inputs.len(), signals });
+        activations.inputs.clear();
+        activations.inputs.extend(inputs.iter().flat_map(|row| packs(row)));
+        activations.sums.clear();
+        activations.sums.resize(inputs.len() * OUTPUTS.div_ceil(LANES), SinglePack::default());
+        path.run(Forward { network: self, rows: inputs.len(), activations });
         let share = (self.widths.len() - 1) as f64 / self.layers.len() as f64;
-        let rows = signals.sums.chunks_exact(OUTPUTS.div_ceil(LANES));
+        let rows = activations.sums.chunks_exact(OUTPUTS.div_ceil(LANES));
         rows.map(move |sums| std::array::from_fn(|at| share * f64::from(sums[at / LANES].0[at % LANES])))
     }
 }
@@ -79,7 +87,7 @@ fn packs(row: &[f32]) -> impl Iterator<Item = SinglePack> {
 struct Forward<'a> {
     network: &'a Network,
     rows: usize,
-    signals: &'a mut Signals,
+    activations: &'a mut Activations,
 }
 
 impl Kernel for Forward<'_> {
@@ -87,7 +95,7 @@ impl Kernel for Forward<'_> {
 
     #[inline(always)]
     fn run<V: Lanes>(self) {
-        let (Signals { inputs, before, after, sums }, widths) = (self.signals, &self.network.widths);
+        let (Activations { inputs, before, after, sums }, widths) = (self.activations, &self.network.widths);
         for layers in self.network.layers.chunks_exact(widths.len() - 1) {
             for (depth, weights) in layers.iter().enumerate() {
                 let layer = Layer { weights, from: widths[depth], packs: widths[depth + 1].div_ceil(LANES) };
@@ -130,7 +138,7 @@ impl Layer<'_> {
         }
     }
 
-    /// Does the first `ROWS` rows, keeping `PACKS` sums for each in registers, and says how many it did.
+    /// Computes the first `ROWS` rows, keeping `PACKS` sums for each in registers. Returns `ROWS`.
     #[inline(always)]
     fn block<S: Singles, const ROWS: usize, const PACKS: usize>(
         &self,
@@ -196,7 +204,7 @@ mod tests {
         let network = Network::new(&[1, 1, 1], &[2.0, 1.0, 3.0, 0.5, 0.0, 0.0, 1.0, 4.0]).unwrap();
         let inputs = [[1.0], [-3.0], [0.1], [-80.0], [7.0]];
         for path in Path::available() {
-            for ([output], [input]) in network.apply(&inputs, &mut Signals::default(), path).zip(inputs) {
+            for ([output], [input]) in network.apply(&inputs, &mut Activations::default(), path).zip(inputs) {
                 let hidden = 2.0 * f64::from(input) + 1.0;
                 let silu = hidden / (1.0 + (-hidden).exp());
                 assert!((output - (3.0 * silu + 0.5 + 4.0) / 2.0).abs() < 1e-5);

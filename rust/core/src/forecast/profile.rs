@@ -20,10 +20,10 @@ const CLASSES: [f64; 5] = [2.0, 3.0, 4.0, 5.0, 10.0];
 /// An error rate usually falls by about a twentieth of itself with each doubling.
 const CHANGES_PER_REFERENCE: f64 = 20.0;
 /// Fits share at most 97% of the variance that their scoring rows cause, so the rest shows between them.
-const MOST_SHARED_NOISE: f64 = 6.0;
+const MAX_SHARED_NOISE: f64 = 6.0;
 const PROFILES_PER_TASK: usize = 256;
 
-/// Over how many doublings a weighted mean forgets earlier points.
+/// Selects from `MEMORY_DOUBLINGS`: the number of doublings over which a weight decays by a factor of e.
 #[derive(Clone, Copy)]
 enum Memory {
     Latest,
@@ -31,10 +31,10 @@ enum Memory {
     Change,
     Ties,
     Middle,
-    Bumps,
+    Roughness,
     Whole,
 }
-const DOUBLINGS: [f64; 7] = [0.8, 1.0, 1.2, 1.5, 2.0, 2.5, 8.0];
+const MEMORY_DOUBLINGS: [f64; 7] = [0.8, 1.0, 1.2, 1.5, 2.0, 2.5, 8.0];
 
 /// A value for each of the last bins, starting with the very last.
 type Row = [f64; POINTS];
@@ -45,7 +45,7 @@ pub struct Profile {
     behind: Row,
     error: Row,
     train_error: Row,
-    /// The standard error of a late bin's loss, as far as repeated fits show it.
+    /// The standard error of the loss in the last bins, estimated from repeated fits.
     scatter: f64,
     log_n: f64,
     scoring_rows: f64,
@@ -53,7 +53,7 @@ pub struct Profile {
     is_rate: bool,
 }
 
-/// The fields of a profile, in their order.
+/// The fields of a `Profile`, in their order.
 pub type FlatProfile = [f64; 3 * POINTS + 5];
 
 /// The network's features and outputs describe `(loss - origin) / reference`.
@@ -72,8 +72,8 @@ pub fn inputs_of(
     frames: &mut [[f64; 5]],
     workers: &Workers,
 ) -> Result<()> {
-    Error::unless_length("features", features.len(), profiles.len())?;
-    Error::unless_length("frames", frames.len(), profiles.len())?;
+    Error::check_length("features", features.len(), profiles.len())?;
+    Error::check_length("frames", frames.len(), profiles.len())?;
     let (count, path) = (PROFILES_PER_TASK, workers.path);
     let tasks = profiles.chunks(count).zip(features.chunks_mut(count).zip(frames.chunks_mut(count)));
     workers.run(
@@ -133,9 +133,9 @@ impl Profile {
             let (scale, noise, from_level) = self.scale_of_change(&points, &error, unit);
             (latest - scale * unit, scale * unit, noise / scale, from_level)
         };
-        // Rows that cause no noise to speak of would only give away the level of a loss that is not a rate.
-        let counted = self.scoring_rows.is_finite() && (self.is_rate || noise > 0.004);
-        let noise = if counted { noise } else { 0.0 };
+        // Test rows with negligible noise would only reveal the level of a loss that is not a rate.
+        let rows_matter = self.scoring_rows.is_finite() && (self.is_rate || noise > 0.004);
+        let noise = if rows_matter { noise } else { 0.0 };
 
         let mut shape = [1.0; 16];
         for (height, error) in shape.iter_mut().zip(error) {
@@ -143,10 +143,11 @@ impl Profile {
         }
         path.ln(&mut shape);
         let shape: Row = from_fn(|at| shape[at]);
-        let (off_line, off_bow) = points.surprises(&shape);
-        let (many, scatter) = (points.count > 3, self.scatter / reference);
-        let bumps = if many { off_bow } else { off_line + 0.01 };
-        let doubt = (25.0 * (bumps * bumps + scatter * scatter + noise * noise / 4.0).sqrt() + 0.04).min(1.0);
+        let (off_line, off_parabola) = points.roughness(&shape);
+        let (has_four_points, scatter) = (points.count > 3, self.scatter / reference);
+        let roughness = if has_four_points { off_parabola } else { off_line + 0.01 };
+        let uncertainty =
+            (25.0 * (roughness * roughness + scatter * scatter + noise * noise / 4.0).sqrt() + 0.04).min(1.0);
 
         let mut out = Features::default();
         let at_nodes = points.at_nodes(&shape);
@@ -157,15 +158,15 @@ impl Profile {
         let span = points.behind[POINTS - 1];
         [2, 4, 6, 8].iter().for_each(|&node| out.plain(f64::from(span > NODES[node] + 0.1) - 0.5));
 
-        out.ln(1.0, doubt, 0.7);
+        out.ln(1.0, uncertainty, 0.7);
         out.plain((self.log_n.clamp(3.0, 22.0) - 9.0) / 3.5);
         out.ln(1.0 / 1.5, self.runs.clamp(1.0, 25.0), 0.0);
         out.ln(2.0, points.count as f64 / 6.0, 0.0);
-        out.plain(f64::from(!many));
+        out.plain(f64::from(!has_four_points));
         out.ln(2.0, span + 0.5, -3.0);
         out.ln(2.0, points.behind[1] - points.behind[0] + 0.25, 0.0);
         out.magnitude(off_line);
-        out.only_if(many, |out| out.magnitude(off_bow));
+        out.only_if(has_four_points, |out| out.magnitude(off_parabola));
         out.only_if(self.scatter > 1e-9 * reference, |out| {
             out.plain(1.0);
             out.magnitude(scatter);
@@ -174,7 +175,7 @@ impl Profile {
         out.plain(2.0 * dot(&points.weights(Memory::Ties, 1), &repeated));
         let perfect = error.map(|error| f64::from(error == 0.0 && self.is_rate));
         out.plain(2.0 * dot(&points.weights(Memory::Ties, 0), &perfect));
-        out.only_if(counted, |out| {
+        out.only_if(rows_matter, |out| {
             out.plain(1.0);
             out.ln(1.0 / 1.5, rows.clamp(30.0, 50_000.0), -6.5 / 1.5);
             out.magnitude(hypot(noise, 0.005));
@@ -192,7 +193,7 @@ impl Profile {
 
         let trends =
             [Memory::Latest, Memory::Middle, Memory::Whole].map(|memory| points.trend(&shape, memory));
-        trends.iter().for_each(|trend| trend.describe(&mut out));
+        trends.iter().for_each(|trend| trend.add_features(&mut out));
 
         // Training error far below the measured one leaves room for more data to help.
         let train_error = points.filled(&self.train_error);
@@ -205,11 +206,12 @@ impl Profile {
             out.ln(0.5, share[0] + 0.02, 0.0);
         });
         out.finish(features, path);
-        let anchor = [shape[0], trends[0].last_slope.clamp(0.0, 0.4), doubt].map(|each| each as f32);
+        let anchor = [shape[0], trends[0].last_slope.clamp(0.0, 0.4), uncertainty].map(|each| each as f32);
         Frame { origin, reference, anchor }
     }
 
-    /// The reference for a loss that is not a rate, its scoring noise, and the level's two shares in it.
+    /// For a loss that is not a rate: its reference, its scoring noise, and two shares of the reference that
+    /// come from the level of the loss.
     ///
     /// All losses here are relative to `unit`, the latest. Such a loss may have any floor, so the reference
     /// follows how much it changes. The level counts only where the curve shows too little: it has few
@@ -219,12 +221,13 @@ impl Profile {
         let (overall, recent) = (points.trend(&error, Memory::Whole), points.trend(&error, Memory::Change));
         let spare_points = points.count.saturating_sub(3) as f64 + 3.0 * (self.runs.min(3.0) - 1.0);
         let too_few = (1.0 + spare_points).powi(-3);
-        let seen_noise = if scatter > 1e-9 { scatter } else { points.surprises(&error).1 };
+        let seen_noise = if scatter > 1e-9 { scatter } else { points.roughness(&error).1 };
         let from_rows = if self.scoring_rows.is_finite() { 1.0 / self.scoring_rows.sqrt() } else { 0.0 };
-        let scoring_noise = from_rows.min(MOST_SHARED_NOISE * seen_noise + too_few);
+        let scoring_noise = from_rows.min(MAX_SHARED_NOISE * seen_noise + too_few);
 
-        let doubt = seen_noise / points.behind[POINTS - 1].max(1.0) + 0.6 * recent.slope.max(0.0) + 3e-4;
-        let not_begun = 1.0 / (1.0 + (overall.slope / doubt).clamp(0.0, 100.0).powi(20));
+        let uncertainty =
+            seen_noise / points.behind[POINTS - 1].max(1.0) + 0.6 * recent.slope.max(0.0) + 3e-4;
+        let not_begun = 1.0 / (1.0 + (overall.slope / uncertainty).clamp(0.0, 100.0).powi(20));
         let from_level = [0.3 * too_few, not_begun];
         let parts = [CHANGES_PER_REFERENCE * recent.slope, 8.0 * recent.off_line, 6.0 * scoring_noise];
         let scale =
@@ -238,7 +241,7 @@ struct Points {
     count: usize,
     behind: Row,
     /// A row for each memory, and one more that fills the last vector.
-    decays: [Row; DOUBLINGS.len() + 1],
+    decays: [Row; MEMORY_DOUBLINGS.len() + 1],
 }
 
 impl Points {
@@ -246,7 +249,7 @@ impl Points {
         let count = behind.iter().filter(|each| each.is_finite()).count().max(1);
         let mut points = Self { count, behind: *behind, decays: Default::default() };
         points.behind = points.filled(behind);
-        for (decays, doublings) in points.decays.iter_mut().zip(DOUBLINGS) {
+        for (decays, doublings) in points.decays.iter_mut().zip(MEMORY_DOUBLINGS) {
             *decays = points.behind.map(|behind| behind * (-1.0 / doublings));
         }
         path.exp(points.decays.as_flattened_mut());
@@ -257,7 +260,7 @@ impl Points {
         from_fn(|at| values[at.min(self.count - 1)])
     }
 
-    /// Shares that favour late points, among those that have so many earlier neighbours.
+    /// Weights that sum to 1 and favour late points. A point with fewer earlier `neighbours` gets 0.
     fn weights(&self, memory: Memory, neighbours: usize) -> Row {
         let mut weights = self.decays[memory as usize];
         weights[self.count.saturating_sub(neighbours)..].fill(0.0);
@@ -281,14 +284,14 @@ impl Points {
         })
     }
 
-    /// How far points miss the trend of their neighbours: a straight one, and one that bends steadily.
-    fn surprises(&self, values: &Row) -> (f64, f64) {
+    /// The mean distance of the points from the line, and from the parabola, through their neighbours.
+    fn roughness(&self, values: &Row) -> (f64, f64) {
         let (later, turns) = (steps(&self.behind), steps(&self.slopes(values)));
         let earlier: Row = from_fn(|at| later[(at + 1).min(POINTS - 1)]);
-        let bends: Row = from_fn(|at| turns[at] / (later[at] + earlier[at]).max(1e-9));
-        let misses = |bends: Row| from_fn(|at| bends[at].abs() * later[at] * earlier[at]);
-        let off_line = dot(&self.weights(Memory::Bumps, 2), &misses(bends));
-        (off_line, dot(&self.weights(Memory::Bumps, 3), &misses(steps(&bends))) / 2.0)
+        let curvatures: Row = from_fn(|at| turns[at] / (later[at] + earlier[at]).max(1e-9));
+        let misses = |curvatures: Row| from_fn(|at| curvatures[at].abs() * later[at] * earlier[at]);
+        let off_line = dot(&self.weights(Memory::Roughness, 2), &misses(curvatures));
+        (off_line, dot(&self.weights(Memory::Roughness, 3), &misses(steps(&curvatures))) / 2.0)
     }
 
     /// A weighted line and parabola in log n, by orthogonal polynomials.
@@ -302,50 +305,50 @@ impl Points {
             let weighted = from_fn(|at| weights[at] * along[at]);
             dot(&weighted, column) / (dot(&weighted, along) + 1e-9)
         };
-        let less =
+        let subtract =
             |column: &Row, times: f64, along: &Row| -> Row { from_fn(|at| column[at] - times * along[at]) };
         let (line, square) = (centred(self.behind), centred(self.behind.map(|behind| behind * behind)));
         let rest = centred(values.map(|value| value - values[0]));
         let tilt = coefficient(&square, &line);
-        let bow = less(&square, tilt, &line);
-        let (slope, bend) = (coefficient(&rest, &line), coefficient(&rest, &bow));
-        let off_line = less(&rest, slope, &line);
-        let off_bow = less(&off_line, bend, &bow);
+        let quadratic = subtract(&square, tilt, &line);
+        let (slope, curvature) = (coefficient(&rest, &line), coefficient(&rest, &quadratic));
+        let off_line = subtract(&rest, slope, &line);
+        let off_parabola = subtract(&off_line, curvature, &quadratic);
         Trend {
             slope,
-            last_slope: slope - bend * tilt,
-            bend,
+            last_slope: slope - curvature * tilt,
+            curvature,
             last_off_line: off_line[0],
-            last_off_bow: off_bow[0],
+            last_off_parabola: off_parabola[0],
             off_line: dot(&weights, &off_line.map(f64::abs)),
-            off_bow: dot(&weights, &off_bow.map(f64::abs)),
+            off_parabola: dot(&weights, &off_parabola.map(f64::abs)),
         }
     }
 }
 
-/// A slope is the fall per doubling. The bend is above 0 where the fall slows.
+/// A slope is the fall per doubling. The curvature is above 0 where the fall slows.
 struct Trend {
     slope: f64,
     last_slope: f64,
-    bend: f64,
+    curvature: f64,
     last_off_line: f64,
-    last_off_bow: f64,
+    last_off_parabola: f64,
     off_line: f64,
-    off_bow: f64,
+    off_parabola: f64,
 }
 
 impl Trend {
-    fn describe(&self, out: &mut Features) {
-        let slowing = self.bend * self.slope / (self.slope.powi(2) + self.off_bow.powi(2) + 1e-5);
+    fn add_features(&self, out: &mut Features) {
+        let slowing = self.curvature * self.slope / (self.slope.powi(2) + self.off_parabola.powi(2) + 1e-5);
         out.asinh(1.5, 8.0 * self.slope, -0.7);
         out.asinh(1.5, 8.0 * self.last_slope, -0.7);
         out.asinh(0.7, 100.0 * self.slope, -1.5);
-        out.asinh(0.7, 60.0 * self.bend, 0.0);
+        out.asinh(0.7, 60.0 * self.curvature, 0.0);
         out.asinh(1.0, 6.0 * slowing, 0.0);
         out.asinh(0.7, 30.0 * self.last_off_line, 0.0);
-        out.asinh(0.7, 30.0 * self.last_off_bow, 0.0);
+        out.asinh(0.7, 30.0 * self.last_off_parabola, 0.0);
         out.magnitude(self.off_line);
-        out.magnitude(self.off_bow);
+        out.magnitude(self.off_parabola);
     }
 }
 
@@ -405,7 +408,7 @@ impl Features {
     }
 }
 
-/// From each value to the next, and 0 after the last.
+/// The difference from each value to the next, and 0 after the last.
 fn steps(values: &Row) -> Row {
     from_fn(|at| values[(at + 1).min(POINTS - 1)] - values[at])
 }

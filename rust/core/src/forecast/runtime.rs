@@ -2,23 +2,34 @@
 
 use super::evidence::{Fits, groups, total};
 use crate::Result;
+use crate::row::row;
 use crate::workers::{Workers, work};
 
 /// Fixed overheads hide growth at small sizes, so growth is judged on this range below the largest size.
 const RECENT_SPAN: f64 = 4.0;
-const LEAST_RECENT_SIZES: usize = 3;
+const MIN_RECENT_SIZES: usize = 3;
 /// Growth counts as faster than linear if its exponent is clearly above this.
 const NEARLY_LINEAR: f64 = 1.1;
 /// A few noisy times can fall on a line by chance, so each is assumed to be uncertain by at least this share.
-const LEAST_NOISE: f64 = 0.08;
+const MIN_NOISE: f64 = 0.08;
 const CURVES_PER_TASK: usize = 1024;
 
-/// The scale of d n; the scale and the exponent of c n^d, or NaN; and for the recent sizes, Student's t of
-/// that exponent against a nearly linear one, and its degrees of freedom.
-pub type Runtime = [f64; 5];
+row! {
+    /// Both fits to one curve. All but the first are NaN if it gets no power law.
+    Runtime {
+        /// d in d n.
+        linear_scale,
+        /// c in c n^d.
+        power_scale,
+        exponent,
+        /// Student's t of the exponent against `NEARLY_LINEAR`.
+        student_t,
+        degrees_of_freedom,
+    }
+}
 
-/// `fits.error` holds the times. The power law is of the `recent` sizes only, or of all that took any time.
-pub fn fit(fits: &Fits, recent: bool, out: &mut [Runtime], workers: &Workers) -> Result<()> {
+/// `fits.error` holds the times. The power law is fitted to the `recent` sizes, or to all times above 0.
+pub fn fit(fits: &Fits, recent: bool, out: &mut [[f64; Runtime::COLUMNS]], workers: &Workers) -> Result<()> {
     fits.check(out.len())?;
     let tasks = out.chunks_mut(CURVES_PER_TASK).enumerate();
     workers.run(work(fits.n.len(), 20), tasks, <(Vec<_>, Vec<_>)>::default, |(pairs, means), (task, out)| {
@@ -26,18 +37,18 @@ pub fn fit(fits: &Fits, recent: bool, out: &mut [Runtime], workers: &Workers) ->
             fits.sorted(curve, &fits.error, pairs);
             means.clear();
             means.extend(groups(pairs).map(|group| (group[0].0, total(group) / group.len() as f64)));
-            *runtime = fit_one(means, recent);
+            *runtime = fit_one(means, recent).to_row();
         }
     })
 }
 
 fn fit_one(times: &mut Vec<(f64, f64)>, recent: bool) -> Runtime {
-    let linear = times.iter().map(|(n, seconds)| n * seconds).sum::<f64>()
+    let linear_scale = times.iter().map(|(n, seconds)| n * seconds).sum::<f64>()
         / times.iter().map(|(n, _)| n * n).sum::<f64>();
-    let only_linear = [linear, f64::NAN, f64::NAN, f64::NAN, f64::NAN];
+    let only_linear = Runtime { linear_scale, ..Runtime::from_row(&[f64::NAN; Runtime::COLUMNS]) };
     if recent {
         let largest = times.last().map_or(0.0, |last| last.0);
-        let count = times.iter().filter(|(n, _)| *n >= largest / RECENT_SPAN).count().max(LEAST_RECENT_SIZES);
+        let count = times.iter().filter(|(n, _)| *n >= largest / RECENT_SPAN).count().max(MIN_RECENT_SIZES);
         times.drain(..times.len().saturating_sub(count));
         if times.len() < count || times.iter().any(|(_, seconds)| *seconds == 0.0) {
             return only_linear;
@@ -54,11 +65,17 @@ fn fit_one(times: &mut Vec<(f64, f64)>, recent: bool) -> Runtime {
     let (mean_x, mean_y) = (sum(&|x, _| x) / count, sum(&|_, y| y) / count);
     let spread = sum(&|x, _| (x - mean_x).powi(2));
     let exponent = (sum(&|x, y| (x - mean_x) * (y - mean_y)) / spread).max(0.0);
-    // The most that each log time could be in error, if the exponent is still to be above the limit.
-    let room = (exponent - NEARLY_LINEAR) * spread.sqrt();
-    if recent && room <= 2.0 * LEAST_NOISE {
+    // The noise in the log times at which the exponent would be one standard error above the limit.
+    let margin = (exponent - NEARLY_LINEAR) * spread.sqrt();
+    if recent && margin <= 2.0 * MIN_NOISE {
         return only_linear;
     }
     let scatter = (sum(&|x, y| (y - mean_y - exponent * (x - mean_x)).powi(2)) / (count - 2.0)).sqrt();
-    [linear, (mean_y - exponent * mean_x).exp(), exponent, room / scatter, count - 2.0]
+    Runtime {
+        linear_scale,
+        power_scale: (mean_y - exponent * mean_x).exp(),
+        exponent,
+        student_t: margin / scatter,
+        degrees_of_freedom: count - 2.0,
+    }
 }

@@ -15,12 +15,12 @@ pub const LEVELS: usize = 11;
 pub type Quantiles = [f64; LEVELS];
 pub(super) const SCORES: Quantiles = [-2.5, -2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0, 2.5];
 
-/// Beyond its knots a spline is level.
+/// Beyond its knots a spline is constant.
 #[derive(Clone, Copy)]
 pub struct Spline<'a> {
-    /// A log2 n.
+    /// The position of the first knot, as log2 n.
     pub first_knot: f64,
-    /// One or more.
+    /// There is at least one.
     pub coefficients: &'a [f64],
 }
 
@@ -55,17 +55,17 @@ impl Spline<'_> {
         blend(self.after(place.floor()), step_weights(place - place.floor()))
     }
 
-    /// The least and the greatest second derivative in log2 n, between two knots' stretches.
+    /// The range of the second derivative in log2 n after the knots `first` to `last`, widened to include 0.
     #[inline(always)]
-    pub(crate) fn bends(&self, first: f64, last: f64) -> (f64, f64) {
-        let (mut least, mut most, mut knot) = (0f64, 0f64, first);
+    pub(crate) fn curvature_range(&self, first: f64, last: f64) -> (f64, f64) {
+        let (mut low, mut high, mut knot) = (0f64, 0f64, first);
         while knot <= last {
-            // It runs straight from one second difference of the coefficients to the next.
+            // It is linear between consecutive second differences of the coefficients.
             let [a, b, c, d] = self.after(knot);
             let (start, end) = ((a - b) - (b - c), (b - c) - (c - d));
-            (least, most, knot) = (least.min(start).min(end), most.max(start).max(end), knot + 1.0);
+            (low, high, knot) = (low.min(start).min(end), high.max(start).max(end), knot + 1.0);
         }
-        (least, most)
+        (low, high)
     }
 }
 
@@ -90,7 +90,7 @@ impl<V: Lanes> Places<V> {
 pub(super) trait Number: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {}
 impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Number for T {}
 
-/// Weights of the steps between coefficients: a level stretch then comes out exactly level.
+/// The weights of the differences between coefficients. In this form, equal ones give an exact constant.
 #[inline(always)]
 fn weights<T: Number>(t: T, one: T, sixth: T) -> [T; 3] {
     let (u, three) = (one - t, one + one + one);
@@ -111,7 +111,7 @@ pub(super) fn ln_of_sizes<V: Lanes>(sizes: &[f64]) -> V {
     V::first_eight(sizes).max(V::splat(f64::MIN_POSITIVE)).ln()
 }
 
-/// Splines on the same knots at each size, the values of one size together. Each has a row of `knots`.
+/// Evaluates splines that share their knots, given as rows of coefficients. Each size gets a row of values.
 pub fn splines_at(
     first_knot: f64,
     knots: usize,
@@ -157,7 +157,7 @@ impl Kernel for At<'_> {
     }
 }
 
-/// Reads off normal scores, `per_size` for each size, from that size's `levels` quantiles.
+/// Interpolates the loss at `per_size` normal scores for each size, from that size's `levels` quantiles.
 /// The outermost slopes continue into the tails.
 pub fn losses_at_scores(
     quantiles: &[f64],
@@ -165,7 +165,7 @@ pub fn losses_at_scores(
     scores: &[f64],
     per_size: usize,
 ) -> Result<Vec<f64>> {
-    Error::unless_length("scores", scores.len(), sizes_in(quantiles, levels)?.saturating_mul(per_size))?;
+    Error::check_length("scores", scores.len(), sizes_in(quantiles, levels)?.saturating_mul(per_size))?;
     let mut losses = Vec::with_capacity(scores.len());
     for (table, wanted) in quantiles.chunks_exact(levels).zip(scores.chunks_exact(per_size.max(1))) {
         losses.extend(wanted.iter().map(|score| {

@@ -10,9 +10,9 @@ pub(super) enum Axis<'a> {
     Size,
     LnSize,
     /// n / (n + 1) - 1, which keeps the digits that n / (n + 1) loses for large n.
-    SaturationLessOne,
+    SaturationMinusOne,
     Error,
-    /// An error of 0 counts as half the curve's least positive error, so that the unit is immaterial.
+    /// An error of 0 counts as half the curve's smallest positive error, so that the unit does not matter.
     LnError,
     GivenX(Table<'a>),
     GivenY(Table<'a>),
@@ -65,7 +65,7 @@ impl<'a> Column<'a> {
                     *value = V::load(size).ln().pack();
                 }
             }
-            Axis::SaturationLessOne => {
+            Axis::SaturationMinusOne => {
                 for (value, size) in values.iter_mut().zip(&tile.sizes) {
                     *value = (V::splat(-1.0) / (V::load(size) + V::splat(1.0))).pack();
                 }
@@ -105,7 +105,7 @@ impl<'a> Column<'a> {
         self.inverse_std = variance.is_finite().select(inverse_std, V::splat(f64::NAN)).pack();
     }
 
-    /// Subtracts `origin`, and gives the mean and the mean square of what is left.
+    /// Subtracts `origin`, and returns the mean and the mean square of what is left.
     #[inline(always)]
     fn shift<V: Lanes>(&mut self, origin: V, weights: &[Pack]) -> (V, V) {
         let (mut mean, mut square) = (V::splat(0.0), V::splat(0.0));
@@ -122,19 +122,19 @@ impl<'a> Column<'a> {
 #[inline(always)]
 fn ln_errors<V: Lanes>(tile: &Tile, into: &mut [Pack]) {
     let (zero, infinity) = (V::splat(0.0), V::splat(f64::INFINITY));
-    let (least, mut floor) = (V::load(&tile.least_error), V::splat(f64::MIN_POSITIVE));
-    if least.le(zero).bitmask() != 0 {
-        let mut least_positive = infinity;
+    let (min, mut floor) = (V::load(&tile.min_error), V::splat(f64::MIN_POSITIVE));
+    if min.le(zero).bitmask() != 0 {
+        let mut min_positive = infinity;
         for error in &tile.errors {
-            least_positive = least_positive.min(zero.lt(V::load(error)).select(V::load(error), infinity));
+            min_positive = min_positive.min(zero.lt(V::load(error)).select(V::load(error), infinity));
         }
         // The mask gives 0 for a curve with no positive error, which then keeps the default floor.
-        floor = ((least_positive * V::splat(0.5)) & least_positive.lt(infinity)).max(floor);
+        floor = ((min_positive * V::splat(0.5)) & min_positive.lt(infinity)).max(floor);
     }
     for (value, error) in into.iter_mut().zip(&tile.errors) {
         *value = V::load(error).max(floor).ln().pack();
     }
-    into[0] = least.lt(zero).select(V::splat(f64::NAN), V::load(&into[0])).pack();
+    into[0] = min.lt(zero).select(V::splat(f64::NAN), V::load(&into[0])).pack();
 }
 
 /// Pearson's r, the intercept and the slope.

@@ -2,7 +2,7 @@
 
 mod axis;
 
-use crate::curves::{Curves, Table, Tile};
+use crate::curves::{Batch, Table, Tile};
 use crate::simd::{Kernel, Lanes, Pack, WIDTH};
 use crate::workers::{Workers, work};
 use crate::{Error, Result};
@@ -39,7 +39,7 @@ impl<'a> Family<'a> {
     fn axes(&self) -> [Axis<'a>; 2] {
         match *self {
             Self::Log => [Axis::LnSize, Axis::Error],
-            Self::WeissTian => [Axis::SaturationLessOne, Axis::Error],
+            Self::WeissTian => [Axis::SaturationMinusOne, Axis::Error],
             Self::Power => [Axis::LnSize, Axis::LnError],
             Self::Exponential => [Axis::Size, Axis::LnError],
             Self::Given { x, y } => [Axis::GivenX(x), y.map_or(Axis::Error, Axis::GivenY)],
@@ -57,8 +57,8 @@ impl<'a> Family<'a> {
     }
 }
 
-/// Where results go. `r`, `a` and `b` have a row for each curve, and a column for each family.
-pub struct Fits<'a> {
+/// The output arrays. `r`, `a` and `b` have a row for each curve, and a column for each family.
+pub struct Results<'a> {
     pub r: &'a mut [f64],
     pub a: &'a mut [f64],
     pub b: &'a mut [f64],
@@ -66,14 +66,14 @@ pub struct Fits<'a> {
     pub best: &'a mut [i64],
 }
 
-/// A flat curve has r = 0. What cannot be fitted is NaN. Each row depends on its own curve alone.
-pub fn fit(curves: &Curves, families: &[Family], fits: Fits, workers: &Workers) -> Result<()> {
+/// A flat curve has r = 0. A curve that cannot be fitted gets NaN. Each row depends on its own curve alone.
+pub fn fit(curves: &Batch, families: &[Family], fits: Results, workers: &Workers) -> Result<()> {
     check(curves, families, &fits)?;
     let rows = (POINTS_PER_TASK / curves.points()).max(1).next_multiple_of(WIDTH);
     let cells = rows * families.len();
     let tasks = (fits.r.chunks_mut(cells).zip(fits.a.chunks_mut(cells)))
         .zip(fits.b.chunks_mut(cells).zip(fits.best.chunks_mut(rows)))
-        .map(|((r, a), (b, best))| Fits { r, a, b, best })
+        .map(|((r, a), (b, best))| Results { r, a, b, best })
         .enumerate();
     let path = workers.path;
     workers.run(
@@ -84,7 +84,7 @@ pub fn fit(curves: &Curves, families: &[Family], fits: Fits, workers: &Workers) 
     )
 }
 
-fn check(curves: &Curves, families: &[Family], fits: &Fits) -> Result<()> {
+fn check(curves: &Batch, families: &[Family], fits: &Results) -> Result<()> {
     if families.is_empty() {
         return Err(Error::Value { name: "The count of families", found: 0.0, wanted: "one or more" });
     }
@@ -94,9 +94,9 @@ fn check(curves: &Curves, families: &[Family], fits: &Fits) -> Result<()> {
         }
     }
     for cells in [&fits.r, &fits.a, &fits.b] {
-        Error::unless_length("A result", cells.len(), curves.count().saturating_mul(families.len()))?;
+        Error::check_length("A result", cells.len(), curves.count().saturating_mul(families.len()))?;
     }
-    Error::unless_length("best", fits.best.len(), curves.count())
+    Error::check_length("best", fits.best.len(), curves.count())
 }
 
 struct Scratch<'a> {
@@ -124,11 +124,11 @@ impl<'a> Scratch<'a> {
 }
 
 struct Task<'t, 'c, 'a> {
-    curves: &'t Curves<'c>,
+    curves: &'t Batch<'c>,
     families: &'t [Family<'a>],
     first: usize,
     scratch: &'t mut Scratch<'a>,
-    fits: Fits<'t>,
+    fits: Results<'t>,
 }
 
 impl Kernel for Task<'_, '_, '_> {

@@ -13,10 +13,10 @@ fn each_family_recovers_its_own_curve_on_every_path() {
         let (n, (a, b)) = (sizes[[0, point]], truths[row % 4]);
         [a + b * n.ln(), a + b * n / (n + 1.0), a * n.powf(b), a * b.powf(n)][row % 4]
     });
-    let curves = Curves::new(Table::Double(sizes.view()), Table::Double(errors.view()), None).unwrap();
+    let curves = Batch::new(Table::Double(sizes.view()), Table::Double(errors.view()), None).unwrap();
     for path in Path::available() {
         let (mut r, mut a, mut b, mut best) = ([0.0; 48], [0.0; 48], [0.0; 48], [0; 12]);
-        let fits = Fits { r: &mut r, a: &mut a, b: &mut b, best: &mut best };
+        let fits = Results { r: &mut r, a: &mut a, b: &mut b, best: &mut best };
         fit(&curves, &FAMILIES, fits, &Workers::new(1, path)).unwrap();
         for (row, best) in best.into_iter().enumerate() {
             let (cell, truth) = (4 * row + row % 4, truths[row % 4]);
@@ -30,8 +30,8 @@ fn each_family_recovers_its_own_curve_on_every_path() {
 fn shapes_that_do_not_match_are_refused() {
     let (three, four) = (Array2::ones((1, 3)), Array2::ones((2, 4)));
     let (three, four) = (Table::Double(three.view()), Table::Double(four.view()));
-    assert!(Curves::new(three, four, None).is_err());
-    let fits = Fits { r: &mut [], a: &mut [], b: &mut [], best: &mut [] };
-    let curves = Curves::new(three, three, None).unwrap();
+    assert!(Batch::new(three, four, None).is_err());
+    let fits = Results { r: &mut [], a: &mut [], b: &mut [], best: &mut [] };
+    let curves = Batch::new(three, three, None).unwrap();
     assert!(fit(&curves, &FAMILIES, fits, &Workers::new(1, Path::fastest())).is_err());
 }

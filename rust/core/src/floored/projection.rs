@@ -1,15 +1,15 @@
 //! The best floor and amplitude for given nonlinear parameters, and the residual's derivatives.
 
-use super::{Decay, MOST_NONLINEAR};
+use super::{Decay, MAX_NONLINEAR};
 use crate::curves::Tile;
 use crate::simd::{Lanes, Pack};
 
 /// A decay that varies by less than this share of its mean square is rounding noise.
-const LEAST_VARIATION: f64 = 1e-14;
+const MIN_VARIATION: f64 = 1e-14;
 
 /// Summary statistics of a whole curve.
 pub(super) struct Summary<V> {
-    /// Of the sizes, in ln n.
+    /// The midpoint of the range of sizes, in ln n.
     pub middle: V,
     pub half_width: V,
     pub mean_error: V,
@@ -23,12 +23,12 @@ struct Point {
     centred_error: Pack,
     weight: Pack,
     decay: Pack,
-    slopes: [Pack; MOST_NONLINEAR],
+    slopes: [Pack; MAX_NONLINEAR],
 }
 
 /// The points that at least one of eight curves has.
 #[derive(Default)]
-pub(super) struct Profile(Vec<Point>);
+pub(super) struct Projection(Vec<Point>);
 
 #[derive(Clone, Copy)]
 pub(super) struct Trial<V, const DIM: usize> {
@@ -58,10 +58,10 @@ impl<V: Lanes, const DIM: usize> Trial<V, DIM> {
     }
 }
 
-impl Profile {
+impl Projection {
     #[inline(always)]
     pub fn read<V: Lanes>(&mut self, tile: &Tile, bounded: bool) -> Summary<V> {
-        let (mut least, mut most) = (V::splat(f64::INFINITY), V::splat(f64::NEG_INFINITY));
+        let (mut low, mut high) = (V::splat(f64::INFINITY), V::splat(f64::NEG_INFINITY));
         let (origin, mut offset) = (V::load(&tile.errors[0]), V::splat(0.0));
         self.0.clear();
         for ((size, error), &weight) in tile.sizes.iter().zip(&tile.errors).zip(&tile.weights) {
@@ -69,7 +69,7 @@ impl Profile {
                 continue;
             }
             let (ln_size, shifted) = (V::load(size).ln(), V::load(error) - origin);
-            (least, most) = (least.min(ln_size), most.max(ln_size));
+            (low, high) = (low.min(ln_size), high.max(ln_size));
             offset = shifted.mul_add(V::load(&weight), offset);
             self.0.push(Point {
                 ln_size: ln_size.pack(),
@@ -78,7 +78,7 @@ impl Profile {
                 ..Point::default()
             });
         }
-        let (middle, half_width) = ((most + least) * V::splat(0.5), (most - least) * V::splat(0.5));
+        let (middle, half_width) = ((high + low) * V::splat(0.5), (high - low) * V::splat(0.5));
         let mut error_variance = V::splat(0.0);
         for point in &mut self.0 {
             let centred = V::load(&point.centred_error) - offset;
@@ -115,17 +115,17 @@ impl Profile {
         }
         let mean_square = mean.mul_add(mean, variance);
         // The mask gives an amplitude of 0 where the decay is constant but for rounding.
-        let free_amplitude = (covariance / variance) & (mean_square * V::splat(LEAST_VARIATION)).lt(variance);
+        let free_amplitude = (covariance / variance) & (mean_square * V::splat(MIN_VARIATION)).lt(variance);
         let free_floor = summary.mean_error - free_amplitude * mean;
         // Where the floor is held at 0, the same sums are taken about 0, and not about their means.
-        let held = if summary.bounded { free_floor.lt(zero) } else { zero };
+        let floor_at_zero = if summary.bounded { free_floor.lt(zero) } else { zero };
         let amplitude =
-            held.select(mean.mul_add(summary.mean_error, covariance) / mean_square, free_amplitude);
+            floor_at_zero.select(mean.mul_add(summary.mean_error, covariance) / mean_square, free_amplitude);
         // The mask makes the bias 0 where the floor is free.
-        let bias = (summary.mean_error - amplitude * mean) & held;
+        let bias = (summary.mean_error - amplitude * mean) & floor_at_zero;
         let mut trial = Trial {
             theta,
-            floor: held.select(zero, free_floor),
+            floor: floor_at_zero.select(zero, free_floor),
             amplitude,
             residual: bias.mul_add(bias, summary.error_variance)
                 - amplitude * (covariance + covariance - amplitude * variance),
@@ -134,13 +134,13 @@ impl Profile {
         };
         if DERIVATIVES {
             for mean_slope in &mut mean_slopes {
-                *mean_slope = held.select(zero, *mean_slope);
+                *mean_slope = floor_at_zero.select(zero, *mean_slope);
             }
-            let spread = held.select(mean_square, variance);
+            let spread = floor_at_zero.select(mean_square, variance);
             self.add_derivatives(
                 &mut trial,
-                summary.mean_error & held,
-                held.select(zero, mean),
+                summary.mean_error & floor_at_zero,
+                floor_at_zero.select(zero, mean),
                 mean_slopes,
                 spread,
             );
@@ -178,7 +178,7 @@ impl Profile {
             }
         }
         trial.residual = residual;
-        // What a new amplitude would absorb is no change.
+        // Projects out the part of each derivative that a change of amplitude would absorb.
         for i in 0..DIM {
             for j in 0..DIM {
                 trial.hessian[i][j] = trial.hessian[i][j] - along_decay[i] * along_decay[j] / decay_spread;
