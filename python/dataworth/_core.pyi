@@ -37,17 +37,19 @@ __all__ = [
 _Floats: TypeAlias = NDArray[np.float64]
 _Ints: TypeAlias = NDArray[np.int64]
 _Table: TypeAlias = NDArray[np.floating[Any]]
+
+# Tuples, and the columns of tables, are passed by position. rust/bindings names their parts.
 _Batch: TypeAlias = tuple[_Table, _Table, _Table | None]  # n, errors, weights
 _Terms: TypeAlias = tuple[_Floats, _Floats, _Floats]  # sizes, CPU seconds, errors
 _Prices: TypeAlias = tuple[_Floats, _Floats, _Floats, _Floats]  # per example, per CPU second, stake, fixed
 _Best: TypeAlias = tuple[_Ints, _Floats]  # size and cost, improved in place
-# offsets, n, error, eval_rows, split, train_error
+# `FitColumns` in forecasting/evidence.py. `wholes` has a `Whole` of that module in each row.
 _Fits: TypeAlias = tuple[_Ints, _Floats, _Floats, _Floats | None, _Floats | None, _Floats | None]
-_Bands: TypeAlias = tuple[_Floats, NDArray[np.float32], _Floats]  # facts, heights, expected
-_Market: TypeAlias = tuple[
-    _Floats, _Floats, Sequence[Tariff | None], _Ints | None
-]  # splines, curves, tariffs, sizes
-# sizes, futures, possible, noise, bills, overhead; and the goal, confidence, hopeless chance and least step
+# `BandRows` in forecasting/auto/bands.py.
+_Bands: TypeAlias = tuple[_Floats, NDArray[np.float32], _Floats]
+# `Market` in planning/search/splines.py. `cells` has a `Cell` of that module in each row.
+_Market: TypeAlias = tuple[_Floats, _Floats, Sequence[Tariff | None], _Ints | None]
+# sizes, futures, possible, noise, bills, overhead, (goal, confidence, hopeless chance, minimum step)
 _Ladder: TypeAlias = tuple[_Floats, _Floats, _Floats, _Floats, _Floats, _Floats, Sequence[float]]
 
 __version__: str

@@ -53,9 +53,9 @@ def fit_curves(
             "Give a row for each curve and a column for each size."
         )
     sizes = _as_matching_matrix(losses, "n", n)
-    shares = None if weights is None else _as_matching_matrix(losses, "weights", weights)
-    _check_shared(sizes, shares)
-    batch = sizes, losses, shares
+    point_weights = None if weights is None else _as_matching_matrix(losses, "weights", weights)
+    _check_shared(sizes, point_weights)
+    batch = sizes, losses, point_weights
     check_memory(
         bytes_needed(batch, chosen), f"Fitting {len(losses):,} curves", "Fit them in smaller batches."
     )

@@ -1,4 +1,4 @@
-"""`forecast`."""
+"""`forecast`, and the lookup of the forecaster or family that its options name."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -87,7 +87,7 @@ def forecast(
     options = ForecastOptions(forecaster=forecaster, family=family, families=families, runtime=runtime)
     if isinstance(curve, Curve) or not isinstance(curve, Mapping):
         return forecast_function(options)(curve)
-    (chosen, _), jobs = _chosen(options, "auto"), as_jobs(n_jobs)
+    (chosen, _), jobs = _resolve_method(options, "auto"), as_jobs(n_jobs)
     if isinstance(chosen, PriorForecaster) and families is None:
         check_runtime_kind(runtime)
         return chosen._forecast_many(Curves(curve), runtime, jobs)
@@ -99,7 +99,7 @@ def forecast_function(options: ForecastOptions, default: str = "auto") -> Callab
 
     `default` is used if the options name neither a forecaster nor a family.
     """
-    (chosen, is_family), families = _chosen(options, default), options.get("families")
+    (chosen, is_family), families = _resolve_method(options, default), options.get("families")
     check_runtime_kind(runtime := options.get("runtime", "auto"))
     make: Callable[..., Forecast]
     if isinstance(chosen, BuiltinForecaster):
@@ -113,11 +113,11 @@ def forecast_function(options: ForecastOptions, default: str = "auto") -> Callab
             "of those."
         )
     else:
-        make = partial(_fitted if is_family else tabulated_forecast, chosen)
+        make = partial(_fit_and_forecast if is_family else tabulated_forecast, chosen)
     return partial(_checked_forecast, make, runtime)
 
 
-def _chosen(options: ForecastOptions, default: str) -> tuple[Any, bool]:
+def _resolve_method(options: ForecastOptions, default: str) -> tuple[Any, bool]:
     """The family or the forecaster that the options name, and whether it is a family."""
     forecaster = options.get("forecaster")
     family = options.get("family", default if forecaster is None else "auto")
@@ -135,7 +135,7 @@ def _checked_forecast(make: Callable[..., Forecast], runtime: RuntimeKind, curve
     return make(curve, fit_runtime(curve, runtime))
 
 
-def _fitted(family: Any, curve: Curve, runtime: RuntimeCurve | None) -> Forecast:
+def _fit_and_forecast(family: Any, curve: Curve, runtime: RuntimeCurve | None) -> Forecast:
     return family_forecast(curve, fit_family(family, curve), runtime=runtime)
 
 

@@ -54,12 +54,12 @@ def call_quantiles(
             f"The {part} of {kind} {name!r} returned {found}. It must return an array of real numbers of "
             f"shape {shape}, which is the shape of n with one more axis for q."
         )
-    refuse_where(np.isnan(table), name, part, np.broadcast_to(n[..., None], shape), table, kind=kind)
+    reject_where(np.isnan(table), name, part, np.broadcast_to(n[..., None], shape), table, kind=kind)
     losses: Floats = np.clip(table.astype(np.float64), -LARGEST_LOSS, LARGEST_LOSS)
     return losses
 
 
-def refuse_where(
+def reject_where(
     bad: Any, name: str, part: str, given: Floats, results: Floats, *, kind: str = "family"
 ) -> None:
     if bad.any():

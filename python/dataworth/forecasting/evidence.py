@@ -1,7 +1,7 @@
-"""What a curve shows at each size, and how noisy that is. The core pools the fits."""
+"""Passes curves to the core, which pools their fits into bins and estimates the noise of each bin."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,13 +22,17 @@ class FitColumns(NamedTuple):
     train_error: Floats | None = None
 
 
-class Measurements(NamedTuple):
-    """Curves as the core reads them.
+class Whole(NamedTuple):
+    """The values that describe a whole curve, in the core's order. Or a column of each, for many curves."""
 
-    Attributes:
-        wholes: A row for each curve: the examples owned, or NaN to leave it out; whether its loss is a rate;
-            whether its sizes count rows; and its baseline, or NaN.
-    """
+    owned: Any  # NaN leaves the curve out.
+    is_rate: Any
+    counts_rows: Any
+    baseline: Any  # NaN if it is unknown.
+
+
+class Measurements(NamedTuple):
+    """Curves as the core reads them. `wholes` has a `Whole` in each row."""
 
     fits: FitColumns
     wholes: Floats
@@ -41,7 +45,7 @@ class Measurements(NamedTuple):
         fits = FitColumns(
             np.array([0, len(curve)]), curve.n.astype(float), curve.error, rows, split, curve.train_error
         )
-        whole = curve.owned, curve.is_rate, curve.unit == "rows", baseline_of(curve) or np.nan
+        whole = Whole(curve.owned, curve.is_rate, curve.unit == "rows", baseline_of(curve) or np.nan)
         return cls(fits, np.array([whole], float))
 
     @classmethod
@@ -51,14 +55,14 @@ class Measurements(NamedTuple):
             baselines[place] = baseline_of(curve) or np.nan
         owned = np.where(curves.usable, curves.owned, np.nan)
         fits = FitColumns(curves._offsets, *(getattr(curves._fits, name) for name in FitColumns._fields[1:]))
-        return cls(
-            fits, np.column_stack([owned, curves._is_rate, curves._where("unit", ["rows"]), baselines])
-        )
+        wholes = Whole(owned, curves._is_rate, curves._where("unit", ["rows"]), baselines)
+        return cls(fits, np.column_stack(wholes))
 
 
 def annotated(curves: Curves) -> dict[int, Curve]:
-    """By position, the curves that have warnings or class counts, which flat arrays leave out."""
+    """The curves that have warnings or class counts, by position. The flat arrays contain neither."""
     given = curves._wholes.original
+    # Curves that were built from arrays share one broadcast None, so the loop can be skipped.
     if given.strides == (0,) and given.size and given[0] is None:
         return {}
     return {
@@ -84,8 +88,8 @@ class Evidence:
         log_n: The mean log2 of the sizes in each bin.
         error: Its mean loss.
         train_error: Its mean loss on the training rows, if known.
-        runs: How many independent fits that is worth.
-        scatter: The standard error of its mean, as far as repeated fits show it.
+        runs: Its effective number of independent fits.
+        scatter: The standard error of its mean, estimated from repeated fits. It is 0 without any.
         noise: The standard deviation of its loss, without the part that all sizes share.
         largest: The largest size measured.
         scoring_rows: The number of distinct test rows, if known.

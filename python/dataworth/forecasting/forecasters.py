@@ -66,7 +66,7 @@ class PriorForecaster(BuiltinForecaster):
 
 @dataclass(frozen=True)
 class PearsonForecaster(BuiltinForecaster):
-    """Last's choice: the straight-line family of lowest r."""
+    """Last's method: fits the straight-line family with the lowest r."""
 
     def _forecast(self, curve: Curve, runtime: RuntimeCurve | None, candidates: Candidates) -> Forecast:
         fit = pearson_choice(pearson_candidates(candidates), curve)

@@ -1,4 +1,4 @@
-"""The warnings about a curve and its forecast. The Rust core detects them, and this module words them."""
+"""The warnings about a curve and its forecast. The core detects them, and their messages are here."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dataworth._core import findings as find
+from dataworth._core import findings as run_guards
 from dataworth.forecasting.evidence import Evidence, Measurements, baseline_of, pool
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
@@ -19,7 +19,7 @@ ENOUGH_ROWS = 100
 ENOUGH_GROUPS = 20
 # The core does not see class counts, so only this module checks them.
 ENOUGH_OF_A_CLASS = 20
-# How serious these are depends on what is at stake, which only a plan knows. All others are serious.
+# Only a plan can tell whether these are serious, because that depends on the prices. All others always are.
 WEIGHED_BY_PLANS = ("no-errors", "flat")
 # A pattern for the name of the loss, the best constant prediction under that loss, and advice.
 _BASELINES = (
@@ -59,17 +59,17 @@ class Findings(NamedTuple):
 def guards(curve: Curve, fitted: Callable[[Floats], Floats]) -> tuple[Notice, ...]:
     """The warnings about a curve and its forecast. `fitted` returns the forecast's expected loss."""
     in_bins = fitted(np.exp2(pool(curve).log_n)).tolist()
-    return worded(curve, Findings(*find(*Measurements.of_one(curve), in_bins)))
+    return notices_of(curve, Findings(*run_guards(*Measurements.of_one(curve), in_bins)))
 
 
-def worded(curve: Curve, findings: Findings) -> tuple[Notice, ...]:
+def notices_of(curve: Curve, findings: Findings) -> tuple[Notice, ...]:
     notices = []
     if findings.bits:
         evidence = pool(curve)
         for bit, code in enumerate(CODES):
             if findings.bits >> bit & 1:
                 message = (
-                    _poor_fit(findings.misfit) if code == "poor-fit" else _WORDING[code](curve, evidence)
+                    _poor_fit(findings.misfit) if code == "poor-fit" else _MESSAGES[code](curve, evidence)
                 )
                 notices.append(Notice(code, message, serious=code not in WEIGHED_BY_PLANS))
     if rare := few_of_a_class(curve):
@@ -190,7 +190,7 @@ def _baseline_wording(curve: Curve) -> tuple[str, str]:
     return "a model that ignores the features", ""
 
 
-_WORDING: dict[str, Callable[[Curve, Evidence], str]] = {
+_MESSAGES: dict[str, Callable[[Curve, Evidence], str]] = {
     "few-rows": _few_rows,
     "narrow-range": _narrow_range,
     "no-skill": _no_skill,
@@ -200,4 +200,4 @@ _WORDING: dict[str, Callable[[Curve, Evidence], str]] = {
     "not-begun": _not_begun,
 }
 # In the order of the core's bits.
-CODES = (*_WORDING, "poor-fit")
+CODES = (*_MESSAGES, "poor-fit")

@@ -54,10 +54,10 @@ class Forecasts(Mapping[Any, Forecast]):
         curves: The measured curves, as `Curves`.
     """
 
-    def __init__(self, curves: Curves, made: Sequence[Forecast | str]) -> None:
-        """`made` has each curve's forecast, or the reason why it has none."""
-        self.curves, self._made = curves, made
-        self._refused = {place: each for place, each in enumerate(made) if isinstance(each, str)}
+    def __init__(self, curves: Curves, results: Sequence[Forecast | str]) -> None:
+        """`results` has each curve's forecast, or the reason why it has none."""
+        self.curves, self._results = curves, results
+        self._failures = {place: each for place, each in enumerate(results) if isinstance(each, str)}
 
     @classmethod
     def of(cls, forecasts: Mapping[Any, Forecast]) -> Forecasts:
@@ -72,8 +72,8 @@ class Forecasts(Mapping[Any, Forecast]):
     @property
     def usable(self) -> Bools:
         """Whether each curve has a forecast."""
-        usable = self._sound.copy()
-        usable[list(self._refused)] = False
+        usable = self._valid_curves.copy()
+        usable[list(self._failures)] = False
         return read_only(usable)
 
     @property
@@ -93,7 +93,7 @@ class Forecasts(Mapping[Any, Forecast]):
     @property
     def warnings(self) -> tuple[Notice, ...]:
         """One warning for each code that occurs. It names the curves, and has the message of the first."""
-        return tuple(self._summed_up(code, np.flatnonzero(has)) for code, has in self.warned.items())
+        return tuple(self._combined_warning(code, np.flatnonzero(has)) for code, has in self.warned.items())
 
     def warnings_of(self, key: Any) -> tuple[Notice, ...]:
         """Return the warnings of the curve with this key."""
@@ -112,7 +112,7 @@ class Forecasts(Mapping[Any, Forecast]):
 
     def error(self, n: ArrayLike) -> Floats:
         """Return the expected loss of each curve at the training size `n`."""
-        return self._by_curve(n, self._errors)
+        return self._table_of(n, self._errors)
 
     def quantile(self, n: ArrayLike, q: float) -> Floats:
         """Return a quantile of each curve's true loss.
@@ -121,7 +121,7 @@ class Forecasts(Mapping[Any, Forecast]):
             n: The training size.
             q: The chance that the true loss is below the result, between 0 and 1.
         """
-        return self._by_curve(n, partial(self._quantile, q=as_probability("q", q)))
+        return self._table_of(n, partial(self._quantile, q=as_probability("q", q)))
 
     def interval(self, n: ArrayLike, level: float = 0.9) -> tuple[Floats, Floats]:
         """Return the lower and the upper end of an interval for each curve's true loss.
@@ -146,7 +146,7 @@ class Forecasts(Mapping[Any, Forecast]):
         import polars as pl
 
         doublings = np.minimum(np.maximum(self.curves.owned, 1)[:, None] * 2 ** np.arange(6), LARGEST_SIZE)
-        sizes = self._rows(doublings if n is None else as_counts("n", n))
+        sizes = self._size_table(doublings if n is None else as_counts("n", n))
         low, high = self.interval(sizes, level)
         columns = {"n": sizes.astype(np.int64), "error": self.error(sizes), "low": low, "high": high}
         table = pl.DataFrame({name: each.ravel() for name, each in columns.items()}, nan_to_null=True)
@@ -181,21 +181,22 @@ class Forecasts(Mapping[Any, Forecast]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Forecasts):
             return super().__eq__(other)
-        alike = list(self) == list(other) and self.problems == other.problems
-        return alike and all(self.at(each) == other.at(each) for each in np.flatnonzero(self.usable).tolist())
+        same_keys = list(self) == list(other) and self.problems == other.problems
+        usable = np.flatnonzero(self.usable).tolist()
+        return same_keys and all(self.at(each) == other.at(each) for each in usable)
 
     def __repr__(self) -> str:
         return f"Forecasts({counted(len(self), 'curves')}, warnings={list(self.warned)})"
 
     def _without(self, reasons: Mapping[int, str]) -> Forecasts:
         """A copy in which the curves at these positions have no forecast."""
-        fewer = copy(self)
-        fewer._refused = {**reasons, **self._refused}
-        return fewer
+        reduced = copy(self)
+        reduced._failures = {**reasons, **self._failures}
+        return reduced
 
     def _problem_at(self, position: int) -> str | None:
-        if position in self._refused or self._sound[position]:
-            return self._refused.get(position)
+        if position in self._failures or self._valid_curves[position]:
+            return self._failures.get(position)
         return self.curves._problem_at(position)
 
     def _warnings_at(self, position: int) -> tuple[Notice, ...]:
@@ -204,28 +205,29 @@ class Forecasts(Mapping[Any, Forecast]):
         return self._forecast_at(position).warnings
 
     def _flags(self) -> dict[tuple[str, bool], Bools]:
-        """Which curves have each kind of warning that occurs, by its code and whether it is serious."""
+        """A mask of the curves that have each kind of warning. Its key is (code, whether it is serious)."""
         usable = self.usable
-        flags = {kind: has & usable for kind, has in self._found.items()} | {(UNUSABLE, True): ~usable}
+        flags = {kind: has & usable for kind, has in self._warning_masks.items()}
+        flags[UNUSABLE, True] = ~usable
         return {kind: has for kind, has in flags.items() if has.any()}
 
-    def _flagged(self, notices: Iterable[tuple[int, Iterable[Notice]]]) -> dict[tuple[str, bool], Bools]:
+    def _masks_of(self, notices: Iterable[tuple[int, Iterable[Notice]]]) -> dict[tuple[str, bool], Bools]:
         found: dict[tuple[str, bool], Bools] = defaultdict(lambda: np.zeros(len(self), bool))
         for place, own in notices:
             for notice in own:
                 found[notice.code, notice.serious][place] = True
         return dict(found)
 
-    def _summed_up(self, code: str, places: Any) -> Notice:
+    def _combined_warning(self, code: str, places: Any) -> Notice:
         first = next(each for each in self._warnings_at(int(places[0])) if each.code == code)
         keys = [repr(self.curves.key_at(place)) for place in places[:3].tolist()]
-        whose = f"Curve {keys[0]}"
+        subject = f"Curve {keys[0]}"
         if places.size > 1:
             rest = f" and {places.size - 3:,} more" if places.size > 3 else ""
-            whose = f"Curves {listed(keys)}{rest}. For {keys[0]}"
-        return Notice(code, f"{whose}: {first.message}", serious=first.serious)
+            subject = f"Curves {listed(keys)}{rest}. For {keys[0]}"
+        return Notice(code, f"{subject}: {first.message}", serious=first.serious)
 
-    def _rows(self, n: ArrayLike) -> Floats:
+    def _size_table(self, n: ArrayLike) -> Floats:
         sizes = np.atleast_2d(as_floats("n", n))
         if sizes.ndim > 2 or len(sizes) not in (1, len(self)):
             raise InputError(
@@ -234,12 +236,12 @@ class Forecasts(Mapping[Any, Forecast]):
             )
         return np.broadcast_to(sizes, (len(self), sizes.shape[1]))
 
-    def _by_curve(self, n: ArrayLike, figure: Callable[[Ints, Floats], Floats]) -> Floats:
-        sizes, usable = checked_sizes(self._rows(n)), np.flatnonzero(self.usable)
+    def _table_of(self, n: ArrayLike, evaluate: Callable[[Ints, Floats], Floats]) -> Floats:
+        sizes, usable = checked_sizes(self._size_table(n)), np.flatnonzero(self.usable)
         values, columns = np.full(sizes.shape, np.nan), max(sizes.shape[1], 1)
         for start in range(0, usable.size, step := max(_SIZES_AT_ONCE // columns, 1)):
             rows = usable[start : start + step]
-            values[rows] = figure(rows.repeat(sizes.shape[1]), sizes[rows].ravel()).reshape(rows.size, -1)
+            values[rows] = evaluate(rows.repeat(sizes.shape[1]), sizes[rows].ravel()).reshape(rows.size, -1)
         return values if np.ndim(n) else values[:, 0]
 
     def _quantile(self, positions: Ints, sizes: Floats, q: float) -> Floats:
@@ -254,16 +256,16 @@ class Forecasts(Mapping[Any, Forecast]):
     # `sizes` has a valid size for each of them.
 
     @cached_property
-    def _sound(self) -> Bools:
+    def _valid_curves(self) -> Bools:
         """False where the curve itself is invalid. `curves` then has the reason."""
         return np.ones(len(self), bool)
 
     def _forecast_at(self, position: int) -> Forecast:
-        return cast(Forecast, self._made[position])
+        return cast(Forecast, self._results[position])
 
     @cached_property
-    def _found(self) -> dict[tuple[str, bool], Bools]:
-        return self._flagged((place, each.warnings) for place, each in self._forecasts())
+    def _warning_masks(self) -> dict[tuple[str, bool], Bools]:
+        return self._masks_of((place, each.warnings) for place, each in self._forecasts())
 
     @cached_property
     def _runtimes(self) -> Floats:
@@ -276,7 +278,7 @@ class Forecasts(Mapping[Any, Forecast]):
 
     @cached_property
     def _splines(self) -> tuple[Floats, Floats]:
-        """Each curve's first knot, or NaN if its expected loss is no spline, and a row of coefficients."""
+        """Each curve's first knot, or NaN if its expected loss is not a spline, and its coefficients."""
         splines = {place: spline for place, each in self._forecasts() if (spline := each._spline)}
         width = max((each.coefficients.size for each in splines.values()), default=1)
         first_knots, table = np.full(len(self), np.nan), np.zeros((len(self), width))
@@ -286,28 +288,29 @@ class Forecasts(Mapping[Any, Forecast]):
         return first_knots, table
 
     def _errors(self, positions: Ints, sizes: Floats) -> Floats:
-        return self._in_runs(positions, sizes, np.empty(sizes.size), lambda each: each._error)
+        return self._evaluate_each(positions, sizes, np.empty(sizes.size), lambda each: each._error)
 
     def _quantiles(self, positions: Ints, sizes: Floats) -> Floats:
-        return self._in_runs(
+        return self._evaluate_each(
             positions, sizes, np.empty((sizes.size, SCORES.size)), lambda each: each._quantiles
         )
 
-    def _in_runs(
+    def _evaluate_each(
         self, positions: Ints, sizes: Floats, out: Floats, method: Callable[[Forecast], Callable[..., Floats]]
     ) -> Floats:
+        """Calls `method` of each curve once for each run of equal positions."""
         starts = np.flatnonzero(np.diff(positions, prepend=-1)).tolist()
         for start, end in pairwise([*starts, sizes.size]):
             out[start:end] = method(self._forecast_at(int(positions[start])))(sizes[start:end])
         return out
 
     def _forecasts(self) -> Iterator[tuple[int, Forecast]]:
-        return ((place, each) for place, each in enumerate(self._made) if isinstance(each, Forecast))
+        return ((place, each) for place, each in enumerate(self._results) if isinstance(each, Forecast))
 
 
 @dataclass(frozen=True)
 class InOrder(Sequence[Forecast]):
-    """Forecasts by position, each made when it is asked for."""
+    """Forecasts by position, each built when it is accessed."""
 
     forecasts: Forecasts
 
@@ -323,10 +326,10 @@ class InOrder(Sequence[Forecast]):
 
 def forecast_each(curves: Curves, make: Callable[[Curve], Forecast]) -> Forecasts:
     """Forecasts one curve at a time. An error for one curve does not affect the others."""
-    made: list[Forecast | str] = []
+    results: list[Forecast | str] = []
     for place, usable in enumerate(curves.usable.tolist()):
         try:
-            made.append(make(curves.at(place)) if usable else curves._problem_at(place))
+            results.append(make(curves.at(place)) if usable else curves._problem_at(place))
         except DataworthError as cause:
-            made.append(str(cause))
-    return Forecasts(curves, made)
+            results.append(str(cause))
+    return Forecasts(curves, results)

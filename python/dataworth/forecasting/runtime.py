@@ -24,7 +24,7 @@ def check_runtime_kind(kind: RuntimeKind) -> None:
 
 
 def fit_runtime(curve: Curve, kind: RuntimeKind) -> RuntimeCurve | None:
-    """Least squares: d n through the origin, or c n^d on logarithms. None without fit times."""
+    """Fits d n, or c n^d on a log scale, by least squares. Returns None if the curve has no fit times."""
     check_runtime_kind(kind)
     if curve.fit_seconds is None:
         return None
@@ -35,15 +35,14 @@ def fit_runtime(curve: Curve, kind: RuntimeKind) -> RuntimeCurve | None:
 
 
 def fit_runtimes(times: FitColumns, kind: RuntimeKind, n_jobs: int | None) -> tuple[Floats, Bools]:
-    """Each curve's scale and exponent, and whether they are a power law's. `times.error` holds seconds."""
+    """Each curve's scale and exponent, and whether it has a power law. `times.error` holds seconds."""
     fit_in_core(times, kind == "auto", found := np.empty((times.offsets.size - 1, 5)), n_jobs)
-    linear, _, exponent, student_t, freedom = found.T
+    linear_scale, power_scale, exponent, student_t, freedom = found.T
     is_power = np.isfinite(exponent) & (kind != "linear")
     if kind == "auto" and is_power.any():
         from scipy.special import stdtrit
 
         distinct, place = np.unique(freedom[is_power], return_inverse=True)
         is_power[is_power] = student_t[is_power] > stdtrit(distinct, _CONFIDENCE)[place]
-    table = found[:, 1:3].copy()
-    table[~is_power, 0], table[~is_power, 1] = linear[~is_power], 1
-    return table, is_power
+    scale = np.where(is_power, power_scale, linear_scale)
+    return np.column_stack([scale, np.where(is_power, exponent, 1)]), is_power

@@ -17,19 +17,19 @@ from dataworth.model.losses import highest_loss
 from dataworth.model.protocols import Forecaster
 
 _SIZES_PER_DOUBLING = 4
-# The grid runs from one example to a trillion, or further if that is under a million times what is owned.
-_LEAST_END = 1e12
-_LEAST_REACH = 1e6
+# The grid runs from one example to a trillion, or to a million times the examples owned if that is more.
+_MIN_GRID_END = 1e12
+_MIN_TIMES_OWNED = 1e6
 _SCORE_WEIGHTS = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TabulatedForecast(Forecast):
-    """It holds only arrays, so it can be pickled and searched quickly, whatever its forecaster is like.
+    """A forecast that holds only arrays, so it can be pickled and searched quickly with any forecaster.
 
     Attributes:
         first_size: The first size of the grid.
-        coefficients: Those of the splines: a row for each of `SCORES`, and a column for each size.
+        coefficients: The spline coefficients, with a row for each of `SCORES`, and a column for each size.
     """
 
     first_size: float
@@ -60,7 +60,7 @@ def tabulate(forecaster: Forecaster, curves: Sequence[Curve], n: Floats) -> Floa
 def tabulated_forecast(forecaster: Forecaster, curve: Curve, runtime: RuntimeCurve | None) -> Forecast:
     n = _grid(curve)
     table = np.clip(tabulate(forecaster, [curve], n[None])[0].T, 0, highest_loss(curve.is_rate))
-    made = TabulatedForecast(
+    forecast = TabulatedForecast(
         curve=curve,
         family=forecaster.name,
         forecaster=forecaster.name,
@@ -70,7 +70,7 @@ def tabulated_forecast(forecaster: Forecaster, curve: Curve, runtime: RuntimeCur
         # Sorting repairs quantiles that cross.
         coefficients=np.ascontiguousarray(np.sort(spline_coefficients(table), axis=0)),
     )
-    return replace(made, warnings=curve.warnings + guards(curve, made._error))
+    return replace(forecast, warnings=curve.warnings + guards(curve, forecast._error))
 
 
 def spline_coefficients(at_knots: Floats) -> Floats:
@@ -86,5 +86,6 @@ def _grid(curve: Curve) -> Floats:
     """Evenly spaced on a log scale, and including the largest size measured."""
     largest = float(curve.n.max())
     below = math.floor(_SIZES_PER_DOUBLING * math.log2(largest))
-    above = math.ceil(_SIZES_PER_DOUBLING * math.log2(max(_LEAST_END, _LEAST_REACH * curve.owned) / largest))
+    end = max(_MIN_GRID_END, _MIN_TIMES_OWNED * curve.owned)
+    above = math.ceil(_SIZES_PER_DOUBLING * math.log2(end / largest))
     return largest * np.exp2(np.arange(-below, above + 1) / _SIZES_PER_DOUBLING)

@@ -1,1 +1,1 @@
-"""Slow, plain NumPy twins of the core's default forecast and of its way to a goal, one curve at a time."""
+"""Slow, plain NumPy twins of the core's default forecast and of its plan for a goal, one curve at a time."""

@@ -19,7 +19,7 @@ _ROUGHNESS_PENALTY = 0.05
 _UNSEEN_ERRORS = np.array([[-np.log(NormalDist().cdf(-score)) * min(max(score, 0), 1)] for score in SCORES])
 _UNSEEN_DECAY = 0.7
 # Neighbouring sizes tell a little about each other, so the spread may be this share of the binomial one.
-_LEAST_SPREAD = 0.8
+_MIN_SPREAD = 0.8
 # A continuity correction for the lower scores: half an error in the scoring rows can't be told from none.
 _HALF_AN_ERROR = 0.5 * np.clip(-SCORES / 1.5, 0, 1)[:, None]
 
@@ -71,7 +71,7 @@ def _at_least_binomial(losses, one_error):
     """However smooth its curve, an error rate is known little better than its scoring rows allow."""
     median, scores = losses[:, SCORES == 0], SCORES[:, None]
     rate = median.clip(0, 1)
-    spread = _LEAST_SPREAD * np.abs(scores) * np.sqrt(rate * (1 - rate) * one_error)
+    spread = _MIN_SPREAD * np.abs(scores) * np.sqrt(rate * (1 - rate) * one_error)
     return median + np.sign(scores) * np.maximum(np.abs(losses - median), spread)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 # Sizes are pooled in bins of half a doubling, counted back from the largest.
 BINS_PER_DOUBLING = 2
 # Neighbouring sizes share most of their training rows, so many of them are worth little more than two.
-_MOST_SIZES_PER_BIN = 2
+_MAX_SIZES_PER_BIN = 2
 _ASSUMED_ROWS = 2000
 
 
@@ -20,8 +20,8 @@ class Evidence(SimpleNamespace):
         level = np.maximum(self.error, 1 / rows if self.is_rate else 1e-6 * self.error.max() + 1e-150)
         scoring = level * np.sqrt((np.maximum(1 / level - 1, 1 / rows) if self.is_rate else 2) / rows / 2)
         # From run to run, a real learner's loss varies by about 12% at 16 rows, and less with more.
-        room = 1.3 * level * (1 - level) if self.is_rate else level
-        training = room * 0.12 * 2 ** (1 - self.log_n / 4) / np.sqrt(np.minimum(self.runs, 4))
+        sensitivity = 1.3 * level * (1 - level) if self.is_rate else level
+        training = sensitivity * 0.12 * 2 ** (1 - self.log_n / 4) / np.sqrt(np.minimum(self.runs, 4))
         assumed = np.hypot(scoring, np.maximum(training, 0.005 * level))
         # About half the variance between folds is the luck of their scoring rows, which all sizes share.
         return np.maximum(assumed, self.scatter / np.sqrt(2))
@@ -44,7 +44,7 @@ def pool(curve):
         log_n=pooled(log_n),
         error=pooled(means),
         train_error=None if curve.train_error is None else pooled(mean_by_size(curve.n, curve.train_error)),
-        runs=fits / members * np.minimum(members, _MOST_SIZES_PER_BIN),
+        runs=fits / members * np.minimum(members, _MAX_SIZES_PER_BIN),
         scatter=scale * np.sqrt(pooled(squares) / np.maximum(fits - members, 1)),
         largest=int(sizes[-1]),
         scoring_rows=None if curve.eval_rows is None else _scoring_rows(curve, curve.eval_rows),

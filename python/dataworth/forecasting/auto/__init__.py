@@ -1,1 +1,1 @@
-"""The automatic forecast: a curve's profile goes through the prior, and comes out as bands."""
+"""The automatic forecast: the prior's networks turn the features of a curve into quantiles of its loss."""

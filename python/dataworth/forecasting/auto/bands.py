@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,6 @@ from dataworth.model.value import ArrayValue
 
 # The knots from a curve's largest size on. Before it, there is one for each doubling measured, plus two.
 _KNOTS_AHEAD = 50
-_FACTS = 9
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -42,13 +41,26 @@ class Bands(ArrayValue):
         return splines_at(self.first_knot, self.quantiles, np.ascontiguousarray(n)).reshape(-1, SCORES.size)
 
 
+class Facts(NamedTuple):
+    """The scalars of one forecast, or a column of each. The order is that of `Facts` in the core."""
+
+    first_knot: Any
+    knots_behind: Any
+    findings: Any
+    misfit: Any
+    last_error: Any
+    origin: Any
+    reference: Any
+    one_error: Any
+    ceiling: Any
+
+
 class BandRows(NamedTuple):
     """The bands of many curves in a compact form, a row each. A curve that was left out has NaN.
 
     Attributes:
-        facts: The first knot, the knots before the largest size, the findings, the misfit, and the rest of
-            `Facts` in the core.
-        heights: What the core works the quantiles out from.
+        facts: A `Facts` in each row.
+        heights: The quantiles at the network's knots, on a log scale. The core extends them on demand.
         expected: The coefficients of the expected loss. Spare columns repeat the last.
     """
 
@@ -61,7 +73,7 @@ class BandRows(NamedTuple):
         """No curve has a size above `largest`."""
         count, width = len(curves.wholes), math.ceil(math.log2(largest)) + 3 + _KNOTS_AHEAD
         heights = np.empty((count, KNOTS * SCORES.size), np.float32)
-        rows = cls(np.empty((count, _FACTS)), heights, np.empty((count, width)))
+        rows = cls(np.empty((count, len(Facts._fields))), heights, np.empty((count, width)))
         prior.network.forecast(*curves, rows, n_jobs)
         return rows
 
@@ -69,14 +81,19 @@ class BandRows(NamedTuple):
     def of_one(cls, curve: Curve, prior: Prior) -> "BandRows":
         return cls.of(Measurements.of_one(curve), prior, curve.owned, 1)
 
+    @property
+    def columns(self) -> Facts:
+        return Facts._make(self.facts.T)
+
     def bands(self, position: int) -> Bands:
+        facts = Facts._make(self.facts[position].tolist())
         quantiles = quantile_rows(self, position).reshape(SCORES.size, -1)
         expected = self.expected[position, : quantiles.shape[1]].copy()
-        return Bands(first_knot=float(self.facts[position, 0]), expected=expected, quantiles=quantiles)
+        return Bands(first_knot=facts.first_knot, expected=expected, quantiles=quantiles)
 
     def findings(self, position: int) -> Findings:
-        bits, misfit = self.facts[position, 2:4].tolist()
-        return Findings(int(bits), misfit)
+        facts = Facts._make(self.facts[position].tolist())
+        return Findings(int(facts.findings), facts.misfit)
 
 
 def bands_of(curve: Curve, prior: Prior) -> Bands:

@@ -10,7 +10,7 @@ from dataworth.forecasting.auto.bands import BandRows, Bands, bands_of
 from dataworth.forecasting.auto.prior import Prior
 from dataworth.forecasting.evidence import pool
 from dataworth.forecasting.families.fit import fit_family
-from dataworth.forecasting.guards import guards, worded
+from dataworth.forecasting.guards import guards, notices_of
 from dataworth.forecasting.tabulated import spline_coefficients
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
@@ -59,7 +59,7 @@ def auto_forecast(
     rows = BandRows.of_one(curve, prior)
     bands = rows.bands(0)
     bands, joined = _blend_families(bands, curve, prior, candidates) if candidates else (bands, ())
-    found = guards(curve, bands.expected_at) + joined if joined else worded(curve, rows.findings(0))
+    found = guards(curve, bands.expected_at) + joined if joined else notices_of(curve, rows.findings(0))
     return AutoForecast(
         curve=curve,
         family=name,
@@ -82,7 +82,7 @@ def _blend_families(
     sizes, ceiling = np.exp2(evidence.log_n[-held_out:]), highest_loss(curve.is_rate)
 
     def squared_error(predicted: Floats) -> float:
-        # Noise counts too: no family can be shown to beat it.
+        # The 1 is the variance of the noise. Without it, a lucky family could have any advantage.
         return (
             float(np.mean(((predicted - evidence.error[-held_out:]) / evidence.noise[-held_out:]) ** 2)) + 1
         )
@@ -97,8 +97,8 @@ def _blend_families(
             if advantage >= _MIN_ADVANTAGE:
                 at_knots = fit_family(family, curve)(np.clip(bands.knot_sizes, curve.n.min() / 2, 1e15))
                 members[family.name] = advantage, spline_coefficients(np.clip(at_knots, 0, ceiling))
-        except DataworthError as fault:
-            warnings.warn(f"{fault} It was left out of the automatic forecast.", PluginWarning, stacklevel=2)
+        except DataworthError as cause:
+            warnings.warn(f"{cause} It was left out of the automatic forecast.", PluginWarning, stacklevel=2)
     total = 1 + sum(advantage for advantage, _ in members.values())
     shift = sum((each - bands.expected) * advantage / total for advantage, each in members.values())
     notices = tuple(

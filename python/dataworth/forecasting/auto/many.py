@@ -1,4 +1,4 @@
-"""The automatic forecasts of many curves, made and read in the core with no Python call per curve."""
+"""The automatic forecasts of many curves. The core makes and evaluates them, with no loop in Python."""
 
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from dataworth.forecasting.auto.bands import BandRows
 from dataworth.forecasting.auto.forecast import AutoForecast
 from dataworth.forecasting.auto.prior import Prior
 from dataworth.forecasting.evidence import FitColumns, Measurements, annotated
-from dataworth.forecasting.guards import CODES, WEIGHED_BY_PLANS, few_of_a_class, worded
+from dataworth.forecasting.guards import CODES, WEIGHED_BY_PLANS, few_of_a_class, notices_of
 from dataworth.forecasting.many import Forecasts
 from dataworth.forecasting.runtime import RuntimeKind, fit_runtime, fit_runtimes
 from dataworth.model.checks import Bools, Floats, Ints
@@ -18,7 +18,7 @@ from dataworth.model.forecast import SCORES, Forecast
 
 
 class AutoForecasts(Forecasts):
-    """A `Forecast` is built only when one curve's is asked for."""
+    """A `Forecast` is built only when it is accessed."""
 
     def __init__(
         self, curves: Curves, prior: Prior, name: str, runtime: RuntimeKind, n_jobs: int | None
@@ -29,7 +29,7 @@ class AutoForecasts(Forecasts):
         self._bands = BandRows.of(Measurements.of_many(curves), prior, largest, n_jobs)
 
     @cached_property
-    def _sound(self) -> Bools:
+    def _valid_curves(self) -> Bools:
         return self.curves.usable
 
     def _forecast_at(self, position: int) -> Forecast:
@@ -39,17 +39,17 @@ class AutoForecasts(Forecasts):
             family=self._name,
             forecaster=self._name,
             runtime=fit_runtime(curve, self._runtime_kind),
-            warnings=curve.warnings + worded(curve, self._bands.findings(position)),
+            warnings=curve.warnings + notices_of(curve, self._bands.findings(position)),
             bands=self._bands.bands(position),
         )
 
     @cached_property
-    def _found(self) -> dict[tuple[str, bool], Bools]:
-        found = self._flagged(
+    def _warning_masks(self) -> dict[tuple[str, bool], Bools]:
+        found = self._masks_of(
             (place, filter(None, (*curve.warnings, few_of_a_class(curve))))
             for place, curve in annotated(self.curves).items()
         )
-        bits = np.nan_to_num(self._bands.facts[:, 2]).astype(np.uint8)
+        bits = np.nan_to_num(self._bands.columns.findings).astype(np.uint8)
         for bit, code in enumerate(CODES):
             kind = code, code not in WEIGHED_BY_PLANS
             found[kind] = (bits >> bit & 1 == 1) | found.get(kind, False)
@@ -65,7 +65,7 @@ class AutoForecasts(Forecasts):
 
     @cached_property
     def _splines(self) -> tuple[Floats, Floats]:
-        return self._bands.facts[:, 0], self._bands.expected
+        return self._bands.columns.first_knot, self._bands.expected
 
     def _errors(self, positions: Ints, sizes: Floats) -> Floats:
         forecasts_at(self._bands, positions, sizes, errors := np.empty(sizes.size), self._n_jobs)

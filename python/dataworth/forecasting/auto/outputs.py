@@ -28,7 +28,7 @@ class AffineMap(NamedTuple):
 
 
 def _height_map() -> NDArray[np.float32]:
-    """From [median's steps, gaps] to log heights: steps add up along the knots, gaps away from the median."""
+    """Maps [median's steps, gaps] to heights. Steps add up along the knots, and gaps away from the median."""
     matrix = np.zeros((1 + 2 * _SIDE, KNOTS, SCORES.size, KNOTS), dtype=np.float32)
     matrix[0] = np.triu(np.ones((KNOTS, KNOTS)))[:, None, :]
     for gap in range(1, _SIDE + 1):
@@ -38,7 +38,7 @@ def _height_map() -> NDArray[np.float32]:
 
 
 def _log_gain_map() -> AffineMap:
-    """Four smooth terms, because the best size follows the gains, and would follow their wiggles too."""
+    """Only four smooth terms, because any noise in the gains would move the best size."""
     along = np.linspace(0, 1, GAINS)
     terms = [np.ones(GAINS), 2 * along - 1, 0.7 * np.cos(2 * np.pi * along), 0.4 * np.cos(3 * np.pi * along)]
     return AffineMap(
@@ -46,17 +46,17 @@ def _log_gain_map() -> AffineMap:
     )
 
 
-# The offsets are a usual curve, so that training starts near it.
+# The offsets describe a typical curve, so that training starts near one.
 HEIGHTS = _height_map()
 LOG_GAINS = _log_gain_map()
 GAP_SCALE = 0.5
-_USUAL_LOG_GAPS = np.tile(np.log(0.035 + 0.02 * np.arange(KNOTS)), 2 * _SIDE).astype(np.float32)
+_TYPICAL_LOG_GAPS = np.tile(np.log(0.035 + 0.02 * np.arange(KNOTS)), 2 * _SIDE).astype(np.float32)
 
 
 _STEP_SCALES = np.array([0.15] + [0.08] * GAINS, dtype=np.float32)
 _STEP_POWERS = np.array([1] + [0.5] * GAINS, dtype=np.float32)
-_USUAL_STEPS = np.array([0] + [-0.06] * GAINS, dtype=np.float32)
-_FOLLOWED_STEPS = np.array([[1] + [0] * GAINS, [0, *-(0.85 ** np.arange(0.5, GAINS))]], dtype=np.float32)
+_TYPICAL_STEPS = np.array([0] + [-0.06] * GAINS, dtype=np.float32)
+_TREND_STEPS = np.array([[1] + [0] * GAINS, [0, *-(0.85 ** np.arange(0.5, GAINS))]], dtype=np.float32)
 
 
 def step_scales(anchor: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -69,11 +69,11 @@ def decode(
     outputs: NDArray[Real], anchor: NDArray[np.float32]
 ) -> tuple[NDArray[Real], NDArray[Real], NDArray[Real]]:
     """Heights, ln(loss / reference + OFFSET), as (curves, scores, knots); the gaps in them; and the gains."""
-    gaps = np.exp(np.minimum(GAP_SCALE * outputs[:, KNOTS:-_GAIN_TERMS] + _USUAL_LOG_GAPS, 1))
-    # The outputs correct a first guess, which follows a smooth curve's trend and takes a rough one as usual.
-    doubt = anchor[:, 2:]
-    guess = doubt * _USUAL_STEPS + (1 - doubt) * (anchor[:, :2] @ _FOLLOWED_STEPS)
+    gaps = np.exp(np.minimum(GAP_SCALE * outputs[:, KNOTS:-_GAIN_TERMS] + _TYPICAL_LOG_GAPS, 1))
+    # The outputs correct a first guess: the curve's own trend if it is smooth, and otherwise a typical one.
+    uncertainty = anchor[:, 2:]
+    guess = uncertainty * _TYPICAL_STEPS + (1 - uncertainty) * (anchor[:, :2] @ _TREND_STEPS)
     heights = np.concatenate([guess + step_scales(anchor) * outputs[:, :KNOTS], gaps], axis=1) @ HEIGHTS
     log_gains = outputs[:, -_GAIN_TERMS:] @ LOG_GAINS.matrix + LOG_GAINS.offset
-    gains = np.exp(np.minimum(log_gains + (1 - doubt) * np.log(10 * anchor[:, 1:2] + 0.03), 1))
+    gains = np.exp(np.minimum(log_gains + (1 - uncertainty) * np.log(10 * anchor[:, 1:2] + 0.03), 1))
     return heights.reshape(-1, SCORES.size, KNOTS), gaps, gains

@@ -21,9 +21,9 @@ SHIPPED = Path(__file__).with_name("prior.npz")
 # The weights only make sense with the features and outputs that they were fitted for, so the format
 # version stands for those too.
 FORMAT = 1
-_MOST_BYTES = 20_000_000
+_MAX_BYTES = 20_000_000
 # Within these limits, no output overflows.
-_MOST_LAYERS, _WIDEST, _LARGEST_WEIGHT = 6, 1024, 50
+_MAX_LAYERS, _MAX_WIDTH, _MAX_WEIGHT = 6, 1024, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def _arrays(path: Path) -> dict[str, NDArray[Any]]:
     with path.open("rb") as stream:
         try:
             with np.load(stream, allow_pickle=False) as stored:
-                small = sum(each.file_size for each in stored.zip.infolist()) <= _MOST_BYTES
+                small = sum(each.file_size for each in stored.zip.infolist()) <= _MAX_BYTES
                 return {name: np.asarray(stored[name]) for name in stored.files} if small else {}
         except Exception:  # zipfile, zlib and NumPy raise many kinds of error on a damaged file.
             return {}
@@ -78,15 +78,15 @@ def _arrays(path: Path) -> dict[str, NDArray[Any]]:
 def _are_networks(widths: NDArray[Any] | None, weights: NDArray[Any] | None) -> bool:
     if widths is None or weights is None or widths.dtype.kind != "i" or weights.dtype.kind != "f":
         return False
-    if widths.ndim != 1 or weights.ndim != 1 or not 2 <= widths.size <= _MOST_LAYERS + 1:
+    if widths.ndim != 1 or weights.ndim != 1 or not 2 <= widths.size <= _MAX_LAYERS + 1:
         return False
-    each = sum((before + 1) * after for before, after in pairwise(widths.tolist()))
+    per_network = sum((before + 1) * after for before, after in pairwise(widths.tolist()))
     return bool(
         (widths[0], widths[-1]) == (FEATURES, WIDTH)
-        and 0 < widths.min() <= widths.max() <= _WIDEST
+        and 0 < widths.min() <= widths.max() <= _MAX_WIDTH
         and weights.size
-        and weights.size % each == 0
-        and (np.abs(weights) <= _LARGEST_WEIGHT).all()
+        and weights.size % per_network == 0
+        and (np.abs(weights) <= _MAX_WEIGHT).all()
     )
 
 

@@ -1,4 +1,4 @@
-"""The features of a curve that the prior takes as input, for training. The core works them out."""
+"""The features of a curve that the prior takes as input, for training. The core computes them."""
 
 from dataclasses import dataclass, fields
 from typing import NamedTuple
@@ -19,11 +19,13 @@ OFFSET = 0.05
 class Profiles:
     """Curves, a row each. NaN marks what was not measured, or is not known.
 
+    The fields are in the order of `Profile` in the core.
+
     Attributes:
         behind: How many doublings each of the last `POINTS` bins lies before the last one, which is first.
         error: The loss in each of those bins.
         train_error: The loss on the training rows in each.
-        scatter: The standard error of a late bin's loss, as far as repeated fits show it; otherwise 0.
+        scatter: The standard error of the loss in the last bins, estimated from repeated fits, or else 0.
         log_n: The log2 of the size in the last bin.
     """
 
@@ -60,4 +62,5 @@ def inputs_of(profiles: Profiles) -> Inputs:
     table = np.column_stack([getattr(profiles, each.name) for each in fields(profiles)])
     features, frames = np.empty((len(table), FEATURES), np.float32), np.empty((len(table), 5))
     profile_inputs(np.ascontiguousarray(table, float), features, frames)
-    return Inputs(features, frames[:, 2:].astype(np.float32), frames[:, 0], frames[:, 1])
+    origin, reference, *anchor = frames.T
+    return Inputs(features, np.column_stack(anchor).astype(np.float32), origin, reference)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth._core import fit_floored
-from dataworth.forecasting.calls import LARGEST_LOSS, call_plugin, call_quantiles, refuse_where, transform
+from dataworth.forecasting.calls import LARGEST_LOSS, call_plugin, call_quantiles, reject_where, transform
 from dataworth.forecasting.families.lines import Batch, KnownLine, regress, transform_errors
 from dataworth.model.checks import Floats
 from dataworth.model.curve import Curve
@@ -48,7 +48,7 @@ class FamilyFit(ABC):
         with np.errstate(all="ignore"):
             loss = self._loss(sizes.ravel())
         if not np.isfinite(loss).all():
-            refuse_where(np.isnan(loss), self.name, "fitted curve", sizes.ravel(), loss)
+            reject_where(np.isnan(loss), self.name, "fitted curve", sizes.ravel(), loss)
             loss = np.clip(loss, -LARGEST_LOSS, LARGEST_LOSS)
         return loss.reshape(sizes.shape)
 
@@ -154,18 +154,18 @@ def fit_family(family: LinearizedFamily | CurveFamily, curve: Curve) -> FamilyFi
         parameters=call_plugin(family.name, "parameters attribute", _parameters_of, function),
         smooth=getattr(function, "smooth", False) is True,
     )
-    fit(curve.sizes)  # A broken function is named now, and not in the middle of a search.
+    fit(curve.sizes)  # This reports a broken function now, and not in the middle of a search.
     return fit
 
 
 def _parameters_of(function: Any) -> dict[str, float]:
-    """A mapping only, because other objects use this name for other things."""
+    """The attribute `parameters` if it is a mapping. Other libraries use that name for other things."""
     given = getattr(function, "parameters", None)
     return {str(name): float(value) for name, value in given.items()} if isinstance(given, Mapping) else {}
 
 
 def pearson_choice(families: Sequence[LinearizedFamily], curve: Curve) -> FamilyFit:
-    """Last's choice: the fit of lowest r, or the first of those that tie. A flat curve's r is 0."""
+    """Last's method: the fit with the lowest r. The first wins a tie. A flat curve's r is 0."""
     return min(fit_lines(families, curve), key=lambda fit: fit.r or 0.0)
 
 
@@ -175,8 +175,8 @@ def fit_lines(families: Sequence[LinearizedFamily], curve: Curve) -> list[LineFi
     axes = []
     for family in families:
         x, y = transform(family.name, "x", family.x, n), transform_errors(family, errors, half_an_error)
-        refuse_where(~np.isfinite(x), family.name, "x", n, x)
-        refuse_where(~np.isfinite(y), family.name, "y", errors, y)
+        reject_where(~np.isfinite(x), family.name, "x", n, x)
+        reject_where(~np.isfinite(y), family.name, "y", errors, y)
         axes.append((x, y))
     r, intercepts, slopes, _ = regress((n, errors, None), axes)
     return [

@@ -46,15 +46,15 @@ class FamilyForecast(Forecast):
     def _quantiles(self, n: Floats) -> Floats:
         """A fit's own standard errors assume that the family is right, and cover the truth far too rarely.
 
-        So unless the family gives quantiles, the automatic forecast's spread goes around the fit, and
-        stretches to take in that forecast too.
+        So unless the family gives quantiles, those of the automatic forecast are centred on the fit. They
+        are then widened on one side, so that the interval also contains the automatic one.
         """
         if (own := self.fit.quantiles(n, PROBABILITIES)) is not None:
             return np.clip(np.sort(own), 0.0, highest_loss(self.curve.is_rate))
         automatic, fitted = self.automatic.quantiles_at(n), self._error(n)[:, None]
-        apart = automatic[:, SCORES == 0] - fitted
-        towards = np.where(apart * SCORES > 0, np.minimum(np.abs(SCORES) / 1.5, 1), 0)
-        table: Floats = automatic - apart * (1 - towards)
+        offset = automatic[:, SCORES == 0] - fitted
+        widening = np.where(offset * SCORES > 0, np.minimum(np.abs(SCORES) / 1.5, 1), 0)
+        table: Floats = automatic - offset * (1 - widening)
         return np.clip(table, 0.0, highest_loss(self.curve.is_rate))
 
 
@@ -70,15 +70,15 @@ def family_forecast(curve: Curve, fit: FamilyFit, *, runtime: RuntimeCurve | Non
 
 
 def _unlikely_family(curve: Curve, fit: FamilyFit, automatic: Bands) -> tuple[Notice, ...]:
-    """A family can fit the measured sizes well, and still go where almost no real curve does."""
+    """A family can fit the measured sizes well, and still predict losses that almost no real curve has."""
     sizes = float(curve.n.max()) * np.array([4.0, 16.0, 64.0])
     ranges = automatic.quantiles_at(sizes)[:, np.abs(SCORES) == 2]
     for n, value, (low, high) in zip(sizes, _clipped_loss(fit, curve, sizes), ranges, strict=True):
         if not low <= value <= high:
-            said = [loss(each, curve.metric) for each in (value, low, high)]
+            texts = [loss(each, curve.metric) for each in (value, low, high)]
             message = (
-                f"Family {fit.name!r} predicts {said[0]} at a training size of {n:,.0f}. At that size, 95% "
-                f"of real curves with a similar start are between {said[1]} and {said[2]}. Compare it with "
+                f"Family {fit.name!r} predicts {texts[0]} at a training size of {n:,.0f}. At that size, 95% "
+                f"of real curves with a similar start are between {texts[1]} and {texts[2]}. Compare it with "
                 "the default forecast, 'auto'."
             )
             return (Notice("unlikely-family", message, serious=True),)

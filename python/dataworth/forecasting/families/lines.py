@@ -16,7 +16,7 @@ Matrix = NDArray[np.floating[Any]]
 Batch = tuple[Matrix, Matrix, Matrix | None]
 """Sizes, errors and weights: a row for each curve, or for sizes and weights one row that all share."""
 Axes = str | tuple[Matrix, Matrix | None]
-"""The name of a family that the core knows, or any other's x and y."""
+"""The name of a family that the core knows, or the x and y values of any other family."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +34,7 @@ class KnownLine(LinearizedFamily):
 def regress(
     batch: Batch, axes: Sequence[Axes], n_jobs: int | None = None
 ) -> tuple[Floats, Floats, Floats, Ints]:
-    """r, a and b for each curve and family; and for each curve the family of lowest negative r."""
+    """r, a and b for each curve and family, and each curve's column with the lowest negative r, or -1."""
     shape = len(batch[1]), len(axes)
     results = np.empty(shape), np.empty(shape), np.empty(shape), np.empty(shape[0], np.int64)
     fit_lines(batch, axes, results, n_jobs)
@@ -49,16 +49,16 @@ def axes_of(family: LinearizedFamily, n: Matrix, errors: Matrix) -> Axes:
 
 
 def transform_errors(family: LinearizedFamily, errors: Floats, half_an_error: float | None = None) -> Floats:
-    """The errors on the family's y axis, with a floor in place of 0 if the axis cannot take 0."""
+    """The errors on the family's y axis, with a small positive value for 0 if the axis is undefined at 0."""
     if family.y is None:
         return errors
     y = transform(family.name, "y", family.y, errors)
-    lost = (errors == 0) & ~np.isfinite(y)
-    if not lost.any():
+    undefined = (errors == 0) & ~np.isfinite(y)
+    if not undefined.any():
         return y
-    least = np.min(errors, axis=1, keepdims=True, where=errors > 0, initial=np.inf)
+    smallest = np.min(errors, axis=1, keepdims=True, where=errors > 0, initial=np.inf)
     if half_an_error is None:
-        floor = np.where(least < np.inf, least / 2, np.finfo(float).tiny)
+        floor = np.where(smallest < np.inf, smallest / 2, np.finfo(float).tiny)
     else:
-        floor = np.minimum(least, half_an_error)
-    return transform(family.name, "y", family.y, np.where(lost, floor, errors))
+        floor = np.minimum(smallest, half_an_error)
+    return transform(family.name, "y", family.y, np.where(undefined, floor, errors))
