@@ -48,20 +48,29 @@ def default_plans(n_jobs=None):
     return np.array([*figures, swept.loss_chance, swept.confident])
 
 
+def plans_and_goal():
+    return default_plans(), dw.plan(falling_curve(eval_rows=900), dw.Costs(per_example=1), goal_error=0.15)
+
+
+@pytest.fixture(scope="module")
+def scalar():
+    """The results of the scalar path, by the function that makes them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DATAWORTH_SIMD", "scalar")
+        return {make: make() for make in (fits_and_sweep, plans_and_goal)}
+
+
 def test_no_bit_depends_on_the_thread_count():
     assert fits_and_sweep(1) == fits_and_sweep(2) == fits_and_sweep(5) == fits_and_sweep(-1)
-    for n_jobs in (2, 5):
-        assert np.array_equal(default_plans(1), default_plans(n_jobs))
+    one, two, five = map(default_plans, (1, 2, 5))
+    assert np.array_equal(one, two)
+    assert np.array_equal(one, five)
 
 
 @pytest.mark.parametrize("path", _core.vector_paths()[1:])
-def test_default_plans_agree_with_the_scalar_path(path, monkeypatch):
-    found = []
-    for name in ("scalar", path):
-        monkeypatch.setenv("DATAWORTH_SIMD", name)
-        goal = dw.plan(falling_curve(eval_rows=900), dw.Costs(per_example=1), goal_error=0.15)
-        found.append((default_plans(), goal))
-    (expected, expected_goal), (plans, goal) = found
+def test_default_plans_agree_with_the_scalar_path(path, scalar, monkeypatch):
+    monkeypatch.setenv("DATAWORTH_SIMD", path)
+    (expected, expected_goal), (plans, goal) = scalar[plans_and_goal], plans_and_goal()
     # The network is in single precision, and only some paths fuse its multiplications and additions.
     assert_allclose(plans[0], expected[0], rtol=1e-5)
     assert_allclose(plans[1:5], expected[1:5], rtol=1e-3, atol=2)
@@ -73,9 +82,8 @@ def test_default_plans_agree_with_the_scalar_path(path, monkeypatch):
 
 
 @pytest.mark.parametrize("path", _core.vector_paths()[1:])
-def test_every_vector_path_agrees_with_the_scalar_one(path, monkeypatch):
-    monkeypatch.setenv("DATAWORTH_SIMD", "scalar")
-    expected_fits, expected_floored, *expected_sweeps = fits_and_sweep()
+def test_every_vector_path_agrees_with_the_scalar_one(path, scalar, monkeypatch):
+    expected_fits, expected_floored, *expected_sweeps = scalar[fits_and_sweep]
     monkeypatch.setenv("DATAWORTH_SIMD", path)
     fits, floored, *sweeps = fits_and_sweep()
     for name in ("r", "a", "b", "best"):
@@ -137,8 +145,8 @@ def test_ctrl_c_stops_a_call_that_would_take_many_minutes():
 import os, signal, threading, numpy as np
 from dataworth import _core
 signal.signal(signal.SIGINT, signal.default_int_handler)
-sizes, ones = np.arange(2.0**20), np.ones(10**6)
-terms = sizes, sizes * 0, 2.0**20 - sizes
+sizes, ones = np.arange(2.0**15), np.ones(10**6)
+terms = sizes, sizes * 0, 2.0**15 - sizes
 best = np.zeros(10**6, np.int64), ones * np.inf
 threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
@@ -168,7 +176,9 @@ except KeyboardInterrupt:
     assert run_script(script) == "stopped False"
 
 
-ANY_FLOAT = st.floats() | st.sampled_from([0.0, 1.0, 2.0, 5e-324, 1e308])
+EDGE_CASES = st.sampled_from([0.0, 1.0, 2.0, 5e-324, 1e308])
+ANY_FLOAT = st.floats() | EDGE_CASES
+VALID_FLOAT = st.floats(min_value=0, allow_infinity=False) | EDGE_CASES
 
 
 @given(st.data(), array_shapes(min_dims=2, max_dims=2, min_side=0, max_side=10))
@@ -187,8 +197,7 @@ def test_no_grid_or_price_makes_the_core_panic(data, count, scenarios):
     def column(length, elements=ANY_FLOAT):
         return data.draw(arrays(float, length, elements=elements))
 
-    sound = ANY_FLOAT.filter(np.isfinite).map(abs)
-    elements = data.draw(st.sampled_from([sound, sound, ANY_FLOAT]))
+    elements = data.draw(st.sampled_from([VALID_FLOAT, VALID_FLOAT, ANY_FLOAT]))
     terms = (1.0 + np.arange(count) ** 3, column(count, elements), column(count, elements))
     prices = (*(column(scenarios, elements) for _ in range(3)), column(scenarios))
     best = np.zeros(scenarios, np.int64), np.full(scenarios, np.inf)

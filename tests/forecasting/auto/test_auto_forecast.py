@@ -41,12 +41,15 @@ def test_any_curve_gives_ordered_quantiles_within_bounds_and_a_mean_that_never_r
     assert (np.diff(ahead) <= 1e-12 * ahead.max()).all()
 
 
-@given(any_curve(), st.randoms(use_true_random=False))
-def test_the_order_of_the_points_is_immaterial(curve, random):
-    twice = dw.Curve(np.tile(curve.n, 3), np.outer([1, 0.7, 0.3], curve.error).ravel(), metric=curve.metric)
-    shuffled = twice.select(random.sample(range(len(twice)), len(twice)))
-    assert np.array_equal(auto(shuffled).futures(AHEAD), auto(twice).futures(AHEAD))
-    assert np.array_equal(auto(shuffled).error(AHEAD), auto(twice).error(AHEAD))
+@given(any_curve(), st.integers(0, 2**32))
+def test_the_order_of_the_points_is_immaterial(curve, seed):
+    thrice = dw.Curve(np.tile(curve.n, 3), np.outer([1, 0.7, 0.3], curve.error).ravel(), metric=curve.metric)
+    ordered, shuffled = (
+        auto(thrice),
+        auto(thrice.select(np.random.default_rng(seed).permutation(len(thrice)))),
+    )
+    assert np.array_equal(shuffled.futures(AHEAD), ordered.futures(AHEAD))
+    assert np.array_equal(shuffled.error(AHEAD), ordered.error(AHEAD))
 
 
 def test_it_follows_the_measured_points():
