@@ -122,6 +122,19 @@ def test_a_bad_curve_gets_nothing_and_says_why(shared):
     assert "left out" in str(shared)
 
 
+@pytest.mark.parametrize(
+    ("curve", "code"),
+    [
+        (dw.Curve(SIZES, np.full(9, 0.3), eval_rows=2000), "flat"),
+        (falling_curve(eval_rows=2000, owned=10**6), "far-extrapolation"),
+    ],
+)
+def test_a_serious_warning_says_why_an_allocation_is_not_confident(curve, code):
+    found = dw.allocate({"spam": curve}, PRICES, budget=1000)
+    assert not found.confident
+    assert [each.code for each in found.warnings if each.serious][:1] == [code]
+
+
 def test_each_order_is_the_plan_for_its_share(shared):
     for row in shared.to_frame().drop_nulls("saving").iter_rows(named=True):
         plan = shared.plan_of(row["curve"])

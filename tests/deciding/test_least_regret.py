@@ -90,6 +90,15 @@ def test_known_prices_leave_no_regret():
     assert "need not know them more exactly" in str(found)
 
 
+def test_the_plan_keeps_the_discount_rate_and_the_gpu_price():
+    costs = PRICES.replace(predictions_per_year=5000, lifetime_years=10, discount_rate=0.2, per_gpu_hour=3)
+    found = dw.least_regret(FORECAST, costs=costs, per_error=[4, 6])
+    assert found.plan.costs == costs
+    assert found.plan.payback_years == dw.plan(FORECAST, costs, rounds=1).payback_years
+    assert found.value_of_knowing == pytest.approx({"per_error": found.expected_regret})
+    assert dw.least_regret(FORECAST, costs=PRICES.replace(per_order=500), per_order=0).plan.costs == PRICES
+
+
 def test_an_order_that_pays_only_at_rare_prices_is_not_confident():
     found = dw.least_regret(FORECAST, costs=PRICES, per_error=[0.01] * 9 + [20])
     assert (found.plan.confident, found.confident, found.unprofitable_share) == (True, False, 0.9)

@@ -19,6 +19,12 @@ def test_repeated_sizes_are_averaged():
     assert curve.mean_error == pytest.approx([0.4, 0.2])
 
 
+@pytest.mark.parametrize("fits", [[], [True, False], [9]])
+def test_selecting_fits_that_do_not_exist_is_refused(fits):
+    with pytest.raises(dw.InputError, match="has 9 fits"):
+        falling_curve().select(fits)
+
+
 def test_a_curve_keeps_its_own_copy_and_cannot_change():
     errors = np.array([0.3, 0.2, 0.1])
     curve = dw.Curve([1, 2, 3], errors)
@@ -87,3 +93,28 @@ def test_losses_are_written_with_the_digits_that_matter():
     rates = dw.Curve([1, 2, 3, 4], [0.139, 0.046, 0.0012, 0.00004])
     assert str(rates).split()[-7::2] == ["13.9%", "4.60%", "0.12%", "0.0040%"]
     assert str(dw.Curve([1], [4.56789], metric="mse")).split()[-1] == "4.568"
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "action", "saving"),
+    [
+        (
+            "threshold",
+            "The decision threshold alone cuts the cost of a prediction by 20%, from 1,250 to 999.5, with no "
+            "new data. The curve assumes it, so have forest say 'yes' above a probability of 0.1.",
+            "have forest say 'yes' above a probability of 0.1",
+            lambda plan: 250.5 * 500_000,
+        ),
+        (
+            "better-learner",
+            "The built-in learner boosting does clearly better than tree: trained on the same 1,600 rows, it "
+            "has a loss of 7.50% against 10.0%. If you can use it, measure with it before you buy.",
+            "switch to the built-in learner boosting",
+            lambda plan: 0.25 * plan.current_cost_items.errors,
+        ),
+    ],
+)
+def test_the_warnings_in_stored_curves_still_give_free_gains(code, message, action, saving):
+    plan = dw.plan(falling_curve(warnings=[dw.Notice(code, message)]), PRICES)
+    (gain,) = plan.free_gains
+    assert (gain.code, gain.action, gain.saving) == (code, action, pytest.approx(saving(plan)))

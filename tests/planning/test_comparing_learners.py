@@ -85,6 +85,13 @@ def test_the_same_learner_twice_sees_the_same_subsets_and_ties():
     assert json.dumps(pickle.loads(pickle.dumps(result)).to_dict()) == json.dumps(result.to_dict())
 
 
+def test_learners_are_compared_where_nothing_is_owned_or_worth_buying():
+    curves = power_curve("one", 0.6, 0.2), power_curve("other", 0.8, 0.2)
+    result = compared(*curves, costs=COSTS.replace(per_example=1e7), owned=0)
+    assert (result.cheapest, result.plans["one"].best_size) == ("one", 0)
+    assert str(result)
+
+
 def test_what_cannot_be_compared_is_refused():
     curve = power_curve("one", 1, 0.2)
     for curves, cause in [

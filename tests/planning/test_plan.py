@@ -105,6 +105,24 @@ def test_reaching_the_horizon_is_warned_of_but_a_real_limit_is_not():
     assert "horizon" not in [each.code for each in dw.plan(falling_curve(), free, available=5000).warnings]
 
 
+@pytest.mark.parametrize(
+    ("prices", "best_size", "words"),
+    [
+        ({"packs": {1000: 1}}, 999_800, "still falling"),
+        ({"packs": {1000: 1e7, 20_000: 1}}, 980_800, "still falling"),
+        ({"per_example": 1e-4, "min_order": 2 * 10**6}, 800, "before the smallest order"),
+    ],
+)
+def test_a_price_list_does_not_hide_the_horizon(prices, best_size, words):
+    curve, costs = falling_curve(eval_rows=2000), dw.Costs(per_error=5, predictions=1e9, **prices)
+    plan = dw.plan(curve, costs)
+    assert (plan.best_size, plan.confident) == (best_size, False)
+    assert words in next(each.message for each in plan.warnings if each.code == "horizon")
+    for listed in (costs, {"a": costs, "b": PRICES.replace(packs={1000: 300})}):
+        swept = dw.sweep({"a": curve, "b": curve}, costs=listed)
+        assert (swept.at_edge.tolist(), swept.confident[0]) == ([True, listed is costs], False)
+
+
 def test_a_schedule_that_does_not_forecast_leaves_those_fields_empty():
     plan = dw.plan(falling_curve(), PRICES, schedule=schedule_saying(1600))
     assert (plan.buy, plan.order_cost) == (800, 320)

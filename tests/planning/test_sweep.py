@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 import dataworth as dw
 from support.curves import falling_curve
+from support.pools import noisy_rows
 from support.twins import brute_force, shaped
 
 SEEDS = st.integers(0, 2**32)
@@ -159,6 +160,26 @@ def test_the_edge_is_marked_and_only_the_horizon_warns(forecast):
     assert not dw.sweep(forecast, **prices, available=800).at_edge.any()
 
 
+def test_a_price_of_zero_overrides_the_one_in_costs():
+    curve, prices = (
+        falling_curve(fit_seconds=range(1, 10)),
+        {"per_example": 1, "per_error": 5, "predictions": 1e5},
+    )
+    costs = dw.Costs(per_order=500, per_cpu_second=9, **prices)
+    free = dw.sweep(curve, **prices).total_cost
+    assert dw.sweep(curve, costs=costs, per_order=0, per_cpu_second=0).total_cost == free
+    assert dw.sweep(curve, costs=costs, per_order=0, per_gpu_hour=0).total_cost == free
+    assert dw.sweep(curve, costs=costs).total_cost == dw.plan(curve, costs, rounds=1).total_cost > free
+
+
+def test_no_more_rows_are_bought_than_a_pool_has():
+    X, y = noisy_rows(1000)
+    pool = dw.forecast_pool("logistic", X[:200], y[:200], X[200:], repeats=1)
+    costs = dw.Costs(packs={300: 1}, per_error=5, predictions=1e6)
+    assert dw.sweep(pool, costs=costs).buy == dw.plan(pool, costs, rounds=1).buy == 600
+    assert dw.allocate({"a": pool}, costs, budget=100).buy == {"a": 600}
+
+
 def test_a_result_pickles_and_outlives_changes_to_its_input(forecast):
     per_error = np.array([1.0, 5.0])
     result = dw.sweep(forecast, per_example=1, per_error=per_error, predictions=1e5)
@@ -179,6 +200,8 @@ def test_a_result_pickles_and_outlives_changes_to_its_input(forecast):
         ({"per_error": 1e200, "predictions": 1e200}, "too large"),
         ({"per_example": 1e308}, "too large"),
         ({"available": 5}, "below the 800"),
+        ({"per_order": [[1], [1, 2]]}, "per_order must be a number"),
+        ({"owned": [[1], [1, 2]]}, "owned must be a number"),
         ({"n_jobs": 1.5}, "n_jobs"),
         ({"per_example": np.ones((10**6, 1)), "per_error": np.ones(10**6)}, "the limit is .* GB"),
         ({"per_example": np.broadcast_to(1, (10**12, 1)), "per_error": np.broadcast_to(1, 10**12)}, "limit"),

@@ -73,6 +73,22 @@ def test_a_flat_pilot_at_high_stakes_earns_a_probe_and_at_low_stakes_a_stop():
     assert (stop.verdict, stop.confident) == ("stop", True)
 
 
+@pytest.mark.parametrize("rounds", [None, 2])
+@pytest.mark.parametrize(
+    ("curve", "code"),
+    [
+        (
+            dw.Curve(SIZES[::2], [0.9, 0.9, 0.895, 0.885, 0.86], eval_rows=20_000, baseline_error=0.9),
+            "not-begun",
+        ),
+        (falling_curve(eval_rows=2000, class_counts={"a": 785, "b": 15}, metric="1-f1"), "few-of-a-class"),
+    ],
+)
+def test_an_unreliable_forecast_is_tested_with_a_small_order(curve, code, rounds):
+    assert [each.code for each in dw.forecast(curve).warnings] == [code]
+    assert dw.plan(curve, PRICES.replace(per_error=100), rounds=rounds).buy == 3 * 800
+
+
 def test_the_break_even_price_parts_buying_from_stopping():
     costs = PRICES.replace(per_order=300, per_cpu_second=2)
     price = dw.plan(FORECAST, costs).break_even_price

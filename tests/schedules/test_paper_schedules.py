@@ -57,6 +57,11 @@ def test_a_cross_validated_curve_steps_from_what_is_owned():
     assert dw.plan(falling_curve(owned=1000), PRICES, schedule="geometric").buy == 1000
 
 
+@pytest.mark.parametrize("schedule", ["uniform", "geometric"])
+def test_a_borrowed_curve_starts_with_the_first_order(schedule):
+    assert dw.plan(falling_curve(), PRICES, schedule=schedule, owned=0).buy == 100
+
+
 def test_the_straw_man_needs_to_know_how_much_everything_is():
     with pytest.raises(dw.InputError, match="how many examples are available, or give a budget"):
         dw.plan(falling_curve(), PRICES, schedule="straw-man")

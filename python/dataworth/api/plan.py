@@ -10,10 +10,10 @@ from typing import TypedDict, Unpack
 from numpy.typing import ArrayLike
 
 from dataworth.api.forecast import forecast
-from dataworth.model.checks import as_amount, as_count, as_probability
+from dataworth.model.checks import as_amount, as_probability
 from dataworth.model.costs import Costs, check_costs
 from dataworth.model.curve import Curve
-from dataworth.model.errors import Argument, InputError
+from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast, check_curve
 from dataworth.model.limits import Limits
 from dataworth.model.plan import LearnerComparison, Plan, Proof
@@ -21,6 +21,7 @@ from dataworth.model.protocols import Goal
 from dataworth.planning.advice import advise
 from dataworth.planning.goals.proof import POWER, binomial_proof
 from dataworth.planning.learners import compare_plans
+from dataworth.planning.orderable import available_in_pool
 from dataworth.planning.problem import Schedule, ScheduleState
 from dataworth.plugins.names import resolve_schedule
 from dataworth.pools.forecast import PoolForecast, batch_of
@@ -90,7 +91,7 @@ def plan(
     make_forecast: Callable[[Curve], Forecast] = partial(forecast, family=family_of(rule))
     pool = curve if isinstance(curve, PoolForecast) else None
     if pool is not None:
-        available = _available_in_pool(pool, owned, available)
+        available = available_in_pool(pool, owned, available)
     if isinstance(curve, Forecast):
         given = curve
         curve, make_forecast = given.curve, lambda _: given
@@ -108,18 +109,6 @@ def plan(
         rule, ScheduleState(curve=curve, costs=costs, limits=limits, goal=goal, make_forecast=make_forecast)
     )
     return made if pool is None else replace(made, batch=batch_of(pool, made.buy))
-
-
-def _available_in_pool(forecast: PoolForecast, owned: int | None, available: int | None) -> int:
-    if owned not in (None, forecast.curve.owned):
-        raise InputError(
-            f"With a pool, the examples you own are the {forecast.curve.owned:,} labelled rows. Leave out ",
-            Argument("owned"),
-            ".",
-        )
-    return min(
-        forecast.available, forecast.available if available is None else as_count("available", available)
-    )
 
 
 def family_of(schedule: Schedule) -> str:

@@ -35,9 +35,9 @@ def sweep(
     per_example: ByCurve | None = None,
     per_error: ByCurve | None = None,
     predictions: ByCurve | None = None,
-    per_cpu_second: ByCurve = 0,
-    per_gpu_hour: ByCurve = 0,
-    per_order: ByCurve = 0,
+    per_cpu_second: ByCurve | None = None,
+    per_gpu_hour: ByCurve | None = None,
+    per_order: ByCurve | None = None,
     costs: Costs | Mapping[Any, Costs] | None = None,
     budget: ByCurve | None = None,
     per_curve: str | Iterable[str] = (),
@@ -64,7 +64,7 @@ def sweep(
         per_gpu_hour: The cost of one GPU hour, if the curve's fit times are GPU time.
         per_order: The fixed cost of placing an order.
         costs: A `Costs` with a price list, or with any prices that are not given above. For many curves, it
-            can be a dict by key.
+            can be a dict by key. Training time and orders are free if they have no price here or above.
         budget: The most to spend on one curve's order.
         per_curve: The names of the arrays above whose first axis has an entry for each curve.
         owned: The number of examples you own, as one number or one for each curve. The default is each
@@ -89,7 +89,7 @@ def sweep(
         (3,)
     """
     jobs = as_jobs(n_jobs)
-    forecasts = _forecasts(curve, jobs)
+    forecasts = as_forecasts(curve, jobs)
     curves, several = forecasts.curves, isinstance(curve, Sequence | Mapping)
     given: dict[str, Any] = {
         "per_example": per_example,
@@ -105,9 +105,9 @@ def sweep(
         raise unknown_name("price", str(name), given)
     for name, value in given.items():
         if isinstance(value, Mapping):
-            given[name] = _in_order(name, value, curves)
+            given[name] = _in_curve_order(name, value, curves)
             by_curve.add(name)
-    price_lists = _complete(given, by_curve, costs, curves)
+    price_lists = _fill_in_prices(given, by_curve, costs, curves)
     if by_curve and not several:
         raise InputError("Prices are given for each curve, but there is only one. Give a list of curves.")
     shape, arrays = _aligned(
@@ -121,7 +121,7 @@ def sweep(
     )
     arrays = {name: _prices(name, each) for name, each in arrays.items()}
     arrays["per_cpu_second"] = np.asarray(
-        price_of_a_second(arrays["per_cpu_second"], arrays.pop("per_gpu_hour"))
+        price_of_a_second(arrays.get("per_cpu_second", 0.0), arrays.pop("per_gpu_hour", 0.0))
     )
     cells = Cells(
         forecasts=forecasts,
@@ -135,10 +135,10 @@ def sweep(
         n_jobs=jobs,
         strict=not isinstance(curve, Mapping),
     )
-    return sweep_of(cells, several=several, risk=bool(risk))
+    return sweep_of(cells.within_pools(), several=several, risk=bool(risk))
 
 
-def _forecasts(given: Any, n_jobs: int | None) -> Forecasts:
+def as_forecasts(given: Any, n_jobs: int | None) -> Forecasts:
     if isinstance(given, Forecasts):
         return given
     if isinstance(given, Curves):
@@ -154,7 +154,7 @@ def _forecasts(given: Any, n_jobs: int | None) -> Forecasts:
     return Forecasts.of(made)
 
 
-def _in_order(name: str, by_key: Mapping[Any, Any], curves: Curves) -> list[Any]:
+def _in_curve_order(name: str, by_key: Mapping[Any, Any], curves: Curves) -> list[Any]:
     try:
         return [by_key[key] for key in curves]
     except KeyError as missing:
@@ -163,12 +163,22 @@ def _in_order(name: str, by_key: Mapping[Any, Any], curves: Curves) -> list[Any]
         ) from None
 
 
-def _complete(
+def checked_costs(costs: Costs | Mapping[Any, Costs], curves: Curves) -> list[Costs]:
+    """The costs as a list, with one entry for all curves or one for each."""
+    listed = _in_curve_order("costs", costs, curves) if isinstance(costs, Mapping) else [costs]
+    for each in listed:
+        check_costs(each)
+    return listed
+
+
+def _fill_in_prices(
     given: dict[str, Any], by_curve: set[str], costs: Costs | Mapping[Any, Costs] | None, curves: Curves
 ) -> list[Costs]:
     """Fills in missing prices from `costs`. Returns the costs if any has a price list, and otherwise []."""
     listed: list[Any] = (
-        _in_order("costs", costs, curves) if isinstance(costs, Mapping) else [costs] * (costs is not None)
+        _in_curve_order("costs", costs, curves)
+        if isinstance(costs, Mapping)
+        else [costs] * (costs is not None)
     )
     for each in listed:
         check_costs(each)
@@ -184,18 +194,19 @@ def _complete(
             Argument("per_example"),
             " cannot be given together with tiers or packs, which set that price. Leave out one of them.",
         )
-    optional = {"per_cpu_second": ("per_cpu_second", "per_gpu_hour"), "per_order": ("per_order",)}
     for name in Scenarios._fields:
-        if name in optional:
-            missing = all(np.ndim(given[each]) == 0 and given[each] == 0 for each in optional[name])
-        else:
-            missing = given[name] is None
+        if given[name] is not None or (name == "per_cpu_second" and given["per_gpu_hour"] is not None):
+            continue
         values = [getattr(each, "base_price" if name == "per_example" else name) for each in listed]
-        if missing and costs is not None and None not in values:
-            given[name] = values if isinstance(costs, Mapping) else values[0]
-            by_curve.update([name] * isinstance(costs, Mapping))
-        elif missing and name not in optional:
+        if costs is None and name in ("per_cpu_second", "per_order"):
+            given[name] = 0.0
+        elif costs is None or None in values:
             raise InputError(Argument(name), " is missing. Give it as a number or an array, or in costs.")
+        elif isinstance(costs, Mapping):
+            given[name] = values
+            by_curve.add(name)
+        else:
+            given[name] = values[0]
     return listed if stepped else []
 
 
@@ -223,8 +234,8 @@ def _check_one_per_curve(name: str, shape: tuple[int, ...], curves: Curves) -> N
 
 
 def _counts(name: str, given: ByCurve, curves: Curves, *, least: int) -> Ints:
-    values: Any = _in_order(name, given, curves) if isinstance(given, Mapping) else given
-    if np.ndim(values) == 0:
+    values: Any = _in_curve_order(name, given, curves) if isinstance(given, Mapping) else given
+    if as_floats(name, values).ndim == 0:
         return np.full(len(curves), as_count(name, values, least=least))
     counts = as_amounts(name, values)
     _check_one_per_curve(name, counts.shape, curves)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dataworth.api.plan import plan
-from dataworth.api.sweep import ByCurve, _forecasts
+from dataworth.api.sweep import ByCurve, as_forecasts
 from dataworth.deciding.projects import Projects
 from dataworth.deciding.sharing import savings_at, share_out
 from dataworth.model.checks import Floats, as_amount, as_amounts, as_jobs
@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 
 # Two ways of adding up the same savings differ by less than this share of the total cost.
 _NOISE = 1e-12
-_MOST_DOUBTS = 20
+# The warnings come from the plans of at most this many projects.
+_MOST_PLANS = 20
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -77,13 +78,16 @@ class Allocation(Shown):
     def warnings(self) -> tuple[Notice, ...]:
         """One warning of each kind from the forecasts, then the serious ones about the largest orders."""
         orders = self._orders
-        notices = [each for each in orders.warnings if each.code != "horizon"]  # A plan words this better.
-        doubtful = np.flatnonzero(~orders.confident & (orders.buy > 0))
-        for row in doubtful[np.argsort(-orders.order_cost[doubtful], kind="stable")][:_MOST_DOUBTS].tolist():
-            key, codes = orders.curves.key_at(row), {each.code for each in notices}
-            own = (each for each in self.plan_of(key).warnings if each.serious and each.code not in codes)
-            notices += [replace(each, message=f"Curve {key!r}: {each.message}") for each in own]
-        return tuple(notices)
+        # A plan words the horizon better than a sweep does.
+        notices = {each.code: each for each in orders.warnings if each.code != "horizon"}
+        rows = np.flatnonzero(~orders.confident & self._projects.usable)
+        for row in rows[np.argsort(-orders.order_cost[rows], kind="stable")][:_MOST_PLANS].tolist():
+            key = orders.curves.key_at(row)
+            for each in self.plan_of(key).warnings:
+                if each.serious:
+                    named = replace(each, message=f"Curve {key!r}: {each.message}")
+                    notices[each.code] = replace(notices.get(each.code, named), serious=True)
+        return tuple(notices.values())
 
     @property
     def problems(self) -> Mapping[Any, str]:
@@ -174,7 +178,7 @@ def allocate(
     if not isinstance(curves, Mapping) or not curves:
         raise InputError("Give the projects as a Curves, or as a dict with a curve for each project's name.")
     budget = float(rounded(as_amount("budget", budget)))
-    forecasts = _forecasts(curves, as_jobs(n_jobs))
+    forecasts = as_forecasts(curves, as_jobs(n_jobs))
     projects = Projects(forecasts, costs, owned=owned, available=available, n_jobs=n_jobs)
     sharing = share_out(projects, budget)
     orders = projects.orders_within(sharing.shares)

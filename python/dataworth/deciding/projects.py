@@ -8,20 +8,18 @@ from typing import Any
 import numpy as np
 
 from dataworth._core import power_laws
-from dataworth.api.sweep import ByCurve, sweep
+from dataworth.api.sweep import ByCurve, checked_costs, sweep
 from dataworth.forecasting.many import Forecasts
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import (
     Costs,
     at_present_value,
-    check_costs,
     order_lines,
     order_step,
     pack_divisor,
     rounded,
 )
-from dataworth.model.errors import Argument, InputError
-from dataworth.model.limits import Limits
+from dataworth.model.errors import InputError
 from dataworth.model.wording import listed
 from dataworth.planning.orderable import break_points
 from dataworth.planning.sweep import Sweep
@@ -43,16 +41,16 @@ class Projects:
         available: ByCurve | None,
         n_jobs: int | None,
     ) -> None:
-        self.forecasts, self.costs = forecasts, _costs_of_each(costs, forecasts)
-        currencies = {each.currency for each in self.costs} - {None}
+        given = checked_costs(costs, forecasts.curves)
+        self.forecasts = forecasts
+        self.costs = given if isinstance(costs, Mapping) else given * len(forecasts)
+        currencies = {each.currency for each in given} - {None}
         if len(currencies) > 1:
             raise InputError(
                 f"The prices are in {listed(sorted(map(str, currencies)))}. Give all in one currency."
             )
         self.currency = next(iter(currencies), None)
-        distinct = [
-            at_present_value(each) for each in self.costs[: None if isinstance(costs, Mapping) else 1]
-        ]
+        distinct = [at_present_value(each) for each in given]
         self._given = (
             dict(zip(forecasts, distinct, strict=True)) if isinstance(costs, Mapping) else distinct[0]
         )
@@ -101,7 +99,7 @@ class Projects:
 
     def limits_of(self, row: int) -> dict[str, Any]:
         """The `owned` and `available` of one project."""
-        available = self._available
+        available = self.unlimited._cells.available
         return {
             "owned": int(self.owned[row]),
             "available": None if available is None else int(available[row]),
@@ -136,7 +134,7 @@ class Projects:
             for line in order_lines(prices):
                 fitting = np.minimum(_examples_for(spend[rows] - line.fixed, line.unit), line.high)
                 most[rows] = np.where(fitting >= line.low, fitting, most[rows])
-            most[rows] = np.minimum(most[rows], self._largest[rows] - self.owned[rows])
+            most[rows] = np.minimum(most[rows], self.unlimited._cells.largest[rows] - self.owned[rows])
         return np.where(self.usable, most, 0).astype(np.int64)
 
     @cached_property
@@ -155,34 +153,7 @@ class Projects:
             orders[rows, : each.size] = each
         return orders
 
-    @cached_property
-    def _available(self) -> Ints | None:
-        if (given := self._options["available"]) is None:
-            return None
-        values = [given[key] for key in self.forecasts] if isinstance(given, Mapping) else given
-        return np.broadcast_to(values, len(self)).astype(np.int64)
-
-    @cached_property
-    def _largest(self) -> Ints:
-        if self._available is not None:
-            return self._available
-        counts, places = np.unique(self.owned, return_inverse=True)
-        return np.array([Limits(owned=each).largest for each in counts.tolist()]).take(places)
-
 
 def _examples_for(spend: Floats, unit: Floats | float) -> Floats:
     with np.errstate(all="ignore"):
         return np.where(spend < 0, 0, np.where(np.equal(unit, 0), np.inf, np.floor(spend / unit)))
-
-
-def _costs_of_each(costs: Costs | Mapping[Any, Costs], forecasts: Forecasts) -> list[Costs]:
-    if not isinstance(costs, Mapping):
-        check_costs(costs)
-        return [costs] * len(forecasts)
-    for key in forecasts:
-        if key not in costs:
-            raise InputError(
-                Argument("costs"), f" has no entry for the curve {key!r}. Give one for each key."
-            )
-        check_costs(costs[key])
-    return [costs[key] for key in forecasts]

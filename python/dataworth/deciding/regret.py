@@ -187,9 +187,9 @@ def least_regret(
     per_example: Uncertain | None = None,
     per_error: Uncertain | None = None,
     predictions: Uncertain | None = None,
-    per_cpu_second: Uncertain = 0,
-    per_gpu_hour: Uncertain = 0,
-    per_order: Uncertain = 0,
+    per_cpu_second: Uncertain | None = None,
+    per_gpu_hour: Uncertain | None = None,
+    per_order: Uncertain | None = None,
     costs: Costs | None = None,
     budget: float | None = None,
     owned: int | None = None,
@@ -227,12 +227,6 @@ def least_regret(
     budget = None if budget is None else as_amount("budget", budget)
     if costs is not None:
         check_costs(costs)
-        if costs.discount_rate and predictions is not None:
-            raise InputError(
-                Argument("predictions"),
-                " cannot be given together with costs that have a discount rate. Leave out one of them.",
-            )
-        costs = at_present_value(costs)
     draws = sweep(forecast, **_as_draws(given), costs=costs, budget=budget, n_jobs=n_jobs, **limits)
     if not draws.best_size.size:
         raise InputError("There are no draws of the prices. Give each price one value or more.")
@@ -256,11 +250,18 @@ def least_regret(
         name: None if each is None else each.item() for name, each in knowing(set()).items()
     }
     limits["budget"] = mean.pop("budget")
-    made = plan(forecast, Costs(**mean) if costs is None else costs.replace(**mean), rounds=1, **limits)
-    worth = {}
+    if costs is None:
+        mean_costs = Costs(**mean)
+    else:
+        # The other prices keep the form in which they were given, such as a discount rate or a GPU price.
+        replaced = {name for name, each in given.items() if each is not None}
+        replaced |= {"per_cpu_second"} if per_gpu_hour is not None else set()
+        mean_costs = costs.replace(**{name: each for name, each in mean.items() if name in replaced})
+    made = plan(forecast, mean_costs, rounds=1, **limits)
+    worth, at_present = {}, costs and at_present_value(costs)
     for name, own in axes.items():
         if own and not any(own & others for other, others in axes.items() if other != name):
-            informed = sweep(forecast, costs=costs, n_jobs=n_jobs, **limits | knowing(own))
+            informed = sweep(forecast, costs=at_present, n_jobs=n_jobs, **limits | knowing(own))
             gains = np.where((informed.buy == made.buy).all(), 0, informed.saving.mean() - (made.saving or 0))
             worth[name] = max(float(gains), 0.0)
     return LeastRegret(plan=made, sweep=draws, savings=_savings(made, prices), value_of_knowing=worth)

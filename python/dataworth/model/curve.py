@@ -194,7 +194,13 @@ class Curve(ArrayValue, Shown):
             **changes: Other arguments to change, as in `replace`.
         """
         columns = {name: getattr(self, name) for name in PER_FIT}
-        kept = {name: column[np.asarray(fits)] for name, column in columns.items() if column is not None}
+        try:
+            kept = {name: column[np.asarray(fits)] for name, column in columns.items() if column is not None}
+        except IndexError:
+            raise InputError(
+                f"The curve has {len(self):,} fits. Give a boolean mask of that length, or one or more "
+                "positions below that number."
+            ) from None
         return self.replace(**kept | changes)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -217,6 +217,9 @@ class Forecast(ArrayValue, Shown, ABC):
         """
         goal, confidence = as_goal(error, self.curve.metric), as_probability("confidence", confidence)
         low, high = int(self.curve.n.min()), Limits(owned=self.curve.owned).largest
+        return self._size_for_between(goal, confidence, low, high)
+
+    def _size_for_between(self, goal: float, confidence: float, low: int, high: int) -> int | None:
         while True:
             sizes = log_spaced(low, high, _SEARCH_POINTS)
             (reached,) = np.nonzero(self.quantile(sizes, confidence) <= goal)

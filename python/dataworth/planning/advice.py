@@ -8,7 +8,7 @@ from dataworth.model.costs import cost_of_order
 from dataworth.model.errors import DataworthError, PluginError
 from dataworth.model.plan import Choosing, Plan
 from dataworth.model.value import changed
-from dataworth.planning.doubts import doubts
+from dataworth.planning.doubts import plan_warnings
 from dataworth.planning.goals.advice import with_goal_figures
 from dataworth.planning.goals.proof_budget import with_proof_paid
 from dataworth.planning.objective import itemise
@@ -89,7 +89,7 @@ def _with_best_size(plan: Plan, problem: Problem) -> Plan:
         current_cost_items=current,
         tied_orders=tied_orders(plan, _tied_totals(plan, problem)),
     )
-    return changed(plan, warnings=doubts(plan, forecast))
+    return changed(plan, warnings=plan_warnings(plan, forecast))
 
 
 def _choosing(plan: Plan, forecast: PoolForecast) -> Choosing:

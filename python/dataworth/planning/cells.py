@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +17,10 @@ from dataworth.model.errors import InputError, no_fit_times
 from dataworth.model.limits import HORIZON_FACTOR, LEAST_HORIZON, Limits, too_few_available
 from dataworth.planning.objective import cost_too_large, linear_cost, terms_at
 from dataworth.planning.one_order import cheapest
+from dataworth.planning.orderable import available_in_pool, reaches_limit
 from dataworth.planning.search.sizes import Best, Search, UnitPrices
 from dataworth.planning.search.splines import Market, tariffs_of
+from dataworth.pools.forecast import PoolForecast
 
 _CELLS_AT_ONCE = 2**14
 _SCENARIOS_AT_ONCE = 2**16
@@ -80,6 +82,18 @@ class Cells:
             return self.available
         return np.clip(HORIZON_FACTOR * self.owned, LEAST_HORIZON, LARGEST_SIZE)
 
+    def within_pools(self) -> Cells:
+        """These cells, where a forecast for a pool allows only the rows that the pool has."""
+        rows = np.flatnonzero(np.isnan(self.forecasts._splines[0]) & self.forecasts.usable).tolist()
+        pools = {row: each for row in rows if isinstance(each := self.forecasts.at(row), PoolForecast)}
+        if not pools:
+            return self
+        available = (self.largest if self.available is None else self.available).copy()
+        for row, pool in pools.items():
+            given = None if self.available is None else int(self.available[row])
+            available[row] = available_in_pool(pool, int(self.owned[row]), given)
+        return replace(self, available=available)
+
     def searched(self) -> tuple[Cells, Best]:
         """These cells less the curves that cannot be planned for, and a row of results for each curve."""
         cells = self._within_limits()._timed()
@@ -114,6 +128,19 @@ class Cells:
                 yield part, table
             elif (kept := np.flatnonzero(curves[curve])).size:
                 yield part.start + kept, table[kept]
+
+    def at_edge(self, best_sizes: Ints) -> Bools:
+        """Whether each cell's best size is at the end of the search. The result is flat."""
+        orders = best_sizes.reshape(self.flat) - self.owned[:, None]
+        room = (self.largest - self.owned)[:, None]
+        reaches = partial(reaches_limit, open_ended=self.open_ended)
+        lists = self.price_lists if self.sizes is None else ()
+        if len(lists) > 1:
+            found = np.array(list(map(reaches, orders, room, lists)))
+        else:
+            found = reaches(orders, room, lists[0] if lists else None)
+        at_edge: Bools = found & self.forecasts.usable[:, None]
+        return at_edge.ravel()
 
     def costs_of(self, row: int, **prices: float) -> Costs:
         """A curve's price list, if it has one, with these prices."""

@@ -1,46 +1,67 @@
-"""Warnings that depend on the prices and the order. `figures` finds the serious ones for a whole sweep."""
+"""Warnings that depend on the prices and the order.
 
+The rules for the serious ones take numbers or arrays, so that a plan and a sweep share them.
+"""
+
+import math
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from dataworth.forecasting.guards import WEIGHED_BY_PLANS
+from dataworth.model.checks import Floats
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.plan import Plan
 from dataworth.model.wording import chance, estimate, size_noun
 from dataworth.planning.learners import with_switching_priced
+from dataworth.planning.orderable import reaches_limit
 from dataworth.planning.ties import close_rival_of_stopping
 
 # The forecast was tested up to this many times the measured size. Few recorded curves go further.
-FAR = 32
-# An order is a long shot if its chance of losing money is above this.
-LONG_SHOT = 0.5
+_MOST_EXTRAPOLATION = 32
+_MOST_LOSS_CHANCE = 0.5
 # On a flat or error-free curve, the true loss is assumed to be as high as this quantile.
 HIDDEN_LOSS_QUANTILE = 0.95
 
+Values = TypeVar("Values", float, Floats)
 
-def doubts(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
+
+def order_faults(buy: Values, extrapolation: Values, saving: Values, loss_chance: Values) -> dict[str, Any]:
+    """Whether an order has each serious warning, by code. `saving` is NaN if the order need not pay."""
+    return {
+        "far-extrapolation": extrapolation > _MOST_EXTRAPOLATION,
+        "probe": (buy > 0) & (saving <= 0),
+        "long-shot": (saving > 0) & (loss_chance > _MOST_LOSS_CHANCE),
+    }
+
+
+def hidden_loss_matters(buy: Values, hidden_cost: Values, owned_cost: Values) -> Any:
+    """A flat or error-free curve is serious if the plan buys, or if errors may cost more than a doubling."""
+    return (buy > 0) | (hidden_cost > owned_cost)
+
+
+def plan_warnings(plan: Plan, forecast: Forecast) -> tuple[Notice, ...]:
     """The forecast's warnings, with their seriousness set from the prices, and then the plan's own."""
     own = (
-        _borrowed(plan, forecast),
-        _horizon(plan),
-        _far(plan, forecast),
-        _long_shot(plan),
+        _borrowed_curve(plan, forecast),
+        _horizon(plan, forecast),
+        *_order_warnings(plan, forecast),
         _close_call(plan, forecast),
     )
-    return (*(_weighed(each, plan, forecast) for each in forecast.warnings), *(each for each in own if each))
+    return (*(_priced(each, plan, forecast) for each in forecast.warnings), *filter(None, own))
 
 
-def _weighed(notice: Notice, plan: Plan, forecast: Forecast) -> Notice:
-    """A flat or error-free curve is serious if the plan buys, or if errors may cost more than a doubling."""
+def _priced(notice: Notice, plan: Plan, forecast: Forecast) -> Notice:
     if notice.code not in WEIGHED_BY_PLANS:
         return with_switching_priced(notice, plan)
     if plan.goal is not None:
         return replace(notice, serious=plan.goal.status != "met")
-    at_stake = plan.costs.stake * forecast.quantile(max(plan.owned, 1), HIDDEN_LOSS_QUANTILE)
-    return replace(notice, serious=bool(plan.buy) or at_stake > plan.owned * plan.costs.base_price)
+    hidden_cost = plan.costs.stake * forecast.quantile(max(plan.owned, 1), HIDDEN_LOSS_QUANTILE)
+    serious = hidden_loss_matters(plan.buy, hidden_cost, plan.owned * plan.costs.base_price)
+    return replace(notice, serious=serious)
 
 
-def _borrowed(plan: Plan, forecast: Forecast) -> Notice | None:
+def _borrowed_curve(plan: Plan, forecast: Forecast) -> Notice | None:
     largest = forecast._largest
     if plan.owned >= largest:
         return None
@@ -51,49 +72,45 @@ def _borrowed(plan: Plan, forecast: Forecast) -> Notice | None:
     )
 
 
-def _horizon(plan: Plan) -> Notice | None:
-    if not (plan.limits.open_ended and plan.owned < plan.limits.largest == plan.best_size):
+def _horizon(plan: Plan, forecast: Forecast) -> Notice | None:
+    limits, order = plan.limits, (plan.best_size or 0) - plan.owned
+    if not limits.open_ended or (plan.goal and plan.goal.status in ("met", "reachable")):
         return None
-    unit = size_noun(plan.curve.unit if plan.curve else "rows")
-    return Notice(
-        "horizon",
+    if not reaches_limit(order, limits.largest - plan.owned, plan.costs, open_ended=True):
+        return None
+    unit = size_noun(forecast.curve.unit)
+    message = (
         f"The total cost was still falling where the search ended, at {plan.best_size:,} {unit}. "
-        f"Check the prices, and say how many {unit} exist (available) or what you can spend (budget).",
-        serious=True,
+        f"Check the prices, and say how many {unit} exist (available) or what you can spend (budget)."
+        if order
+        else f"The search ended at {limits.largest:,} {unit}, before the smallest order on sale. "
+        f"To search further, say how many {unit} exist (available)."
     )
+    return Notice("horizon", message, serious=True)
 
 
-def _far(plan: Plan, forecast: Forecast) -> Notice | None:
-    times = (plan.owned + plan.buy) / forecast._largest
-    if times <= FAR:
-        return None
+def _order_warnings(plan: Plan, forecast: Forecast) -> list[Notice]:
+    times, loss_chance = (plan.owned + plan.buy) / forecast._largest, plan.order_loss_chance or 0.0
+    saving = math.nan if plan.goal or plan.order_saving is None else plan.order_saving
+    faults = order_faults(plan.buy, times, saving, loss_chance)
+    if not any(faults.values()):
+        return []
     fix = "If you can, buy in rounds and measure after each." if plan.buy else "Measure on all your data."
-    return Notice(
-        "far-extrapolation",
-        f"This plan needs a forecast for {times:,.0f} times the largest size measured, which is too far to "
-        f"be reliable. {fix}",
-        serious=True,
-    )
-
-
-def _long_shot(plan: Plan) -> Notice | None:
-    if plan.goal or plan.order_loss_chance is None:
-        return None
-    if plan.is_probe:
-        return Notice(
-            "probe",
+    messages = {
+        "far-extrapolation": (
+            f"This plan needs a forecast for {times:,.0f} times the largest size measured, which is too far "
+            f"to be reliable. {fix}"
+        ),
+        "probe": (
             "This order is a probe: it is not expected to pay for itself. Its purpose is to show whether a "
-            "larger order would pay, so measure again when it arrives.",
-            serious=True,
-        )
-    if plan.order_loss_chance <= LONG_SHOT:
-        return None
-    return Notice(
-        "long-shot",
-        f"This order is more likely to lose money ({chance(plan.order_loss_chance)}) than to save money. It "
-        "pays on average because the saving could be large. Skip it if you cannot afford the loss.",
-        serious=True,
-    )
+            "larger order would pay, so measure again when it arrives."
+        ),
+        "long-shot": (
+            f"This order is more likely to lose money ({chance(loss_chance)}) than to save money. It pays on "
+            "average because the saving could be large. Skip it if you cannot afford the loss."
+        ),
+    }
+    return [Notice(code, messages[code], serious=True) for code, applies in faults.items() if applies]
 
 
 def _close_call(plan: Plan, forecast: Forecast) -> Notice | None:

@@ -9,7 +9,7 @@ from dataworth._core import order_costs, power_laws
 from dataworth.forecasting.guards import WEIGHED_BY_PLANS
 from dataworth.model.checks import Bools, Floats, Ints, read_only
 from dataworth.planning.cells import Cells
-from dataworth.planning.doubts import FAR, HIDDEN_LOSS_QUANTILE, LONG_SHOT
+from dataworth.planning.doubts import HIDDEN_LOSS_QUANTILE, hidden_loss_matters, order_faults
 from dataworth.planning.orderable import best_deal
 from dataworth.planning.risk import risks_of
 from dataworth.planning.search.sizes import Best
@@ -44,23 +44,23 @@ def savings_in(cells: Cells, best: Best) -> Savings:
 def risks_in(cells: Cells, sizes: Ints, savings: Savings) -> Risks:
     """`sizes` and the results are flat."""
     risks, confident = np.full((3, sizes.size), np.nan), np.zeros(sizes.size, bool)
-    serious, quiet = np.zeros((2, len(cells.forecasts)), bool)
+    serious, may_hide_loss = np.zeros((2, len(cells.forecasts)), bool)
     for (code, is_serious), has in cells.forecasts._flags().items():
-        quiet |= has & (code in WEIGHED_BY_PLANS)
+        may_hide_loss |= has & (code in WEIGHED_BY_PLANS)
         serious |= has & (is_serious and code not in WEIGHED_BY_PLANS)
     for places, table in cells.blocks(cells.forecasts.usable):
         orders = _Orders(cells, table, sizes[places])
         risks[:, places] = risk = orders.risks(savings.saving[places])
-        doubted = serious[orders.curve] | orders.doubts(
-            savings.order_cost[places], risk[2], quiet[orders.curve]
-        )
-        confident[places] = ~doubted
+        warned = orders.serious_warnings(savings.order_cost[places], risk[2], may_hide_loss[orders.curve])
+        confident[places] = ~(warned | serious[orders.curve])
+    if cells.open_ended:
+        confident &= ~cells.at_edge(sizes)
     low, high, loss_chance = read_only(risks)
     return Risks(low, high, loss_chance, read_only(confident))
 
 
 class _Orders:
-    """Some cells, and the total that each orders up to."""
+    """A block of cells, with the total size after the order of each."""
 
     def __init__(self, cells: Cells, table: Floats, totals: Ints) -> None:
         self.cells, self.table, self.cell, self.totals = cells, table, Cell(*table.T), totals.astype(float)
@@ -80,7 +80,7 @@ class _Orders:
         return self.cells.forecasts._errors(self.curve, np.maximum(self.totals, 1))
 
     def running_costs(self, sizes: Floats, losses: Floats) -> tuple[Floats | float, Floats]:
-        """Of the CPU time and of the errors."""
+        """The cost of the CPU time, and the cost of the errors."""
         errors = losses * self.cell.stake
         if not (price := self.cell.per_cpu_second).any():
             return 0.0, errors
@@ -98,36 +98,36 @@ class _Orders:
         found[:, buys] = risks_of(quantiles, purchases, self.cells.n_jobs).T
         return found
 
-    def doubts(self, order_cost: Floats, loss_chance: Floats, quiet: Bools) -> Bools:
-        """Where `doubts` has a serious warning that depends on prices. The totals are the best sizes."""
-        cell, buys = self.cell, self.buys
-        doubted: Bools = self._too_bold(order_cost, loss_chance)
-        if (rows := np.flatnonzero(self._may_deal(order_cost))).size:
+    def serious_warnings(self, order_cost: Floats, loss_chance: Floats, may_hide_loss: Bools) -> Bools:
+        """Where a plan would have a serious warning about its order. The totals are the best sizes."""
+        cell, warned = self.cell, self._has_fault(order_cost, loss_chance)
+        if (rows := np.flatnonzero(self._may_order_more(order_cost))).size:
             deals = self._best_deals(rows)
             bills = order_costs(
                 tariffs_of(self.cells.price_lists), deals.table, deals.totals.astype(np.int64)
             )
-            doubted[rows] = deals._too_bold(bills, deals.risks(deals._worth() - bills)[2])
-        if (rows := np.flatnonzero(quiet & ~buys)).size:
-            owned = cell.owned[rows]
-            hidden = self.cells.forecasts._quantile(
-                self.curve[rows], np.maximum(owned, 1), HIDDEN_LOSS_QUANTILE
+            warned[rows] = deals._has_fault(bills, deals.risks(deals._gain() - bills)[2])
+        if (rows := np.flatnonzero(may_hide_loss)).size:
+            owned, forecasts = cell.owned[rows], self.cells.forecasts
+            hidden = forecasts._quantile(self.curve[rows], np.maximum(owned, 1), HIDDEN_LOSS_QUANTILE)
+            warned[rows] |= hidden_loss_matters(
+                self.totals[rows] - owned, cell.stake[rows] * hidden, owned * cell.per_example[rows]
             )
-            doubted[rows] |= cell.stake[rows] * hidden > owned * cell.per_example[rows]
-        doubted |= buys & (quiet | (self.totals == cell.largest) & self.cells.open_ended)
-        return doubted
+        return warned
 
-    def _worth(self) -> Floats:
+    def _gain(self) -> Floats:
+        """What each order saves, before it is paid for."""
         cpu, errors = self.running_costs(self.cell.owned, self.error_now)
         more_cpu, fewer_errors = self.running_costs(self.totals, self.error_after)
         return (errors - fewer_errors) - (more_cpu - cpu)
 
-    def _too_bold(self, order_cost: Floats, loss_chance: Floats) -> Bools:
-        far: Bools = self.totals / self.measured > FAR
-        unlikely_to_pay: Bools = (self._worth() - order_cost <= 0) | (loss_chance > LONG_SHOT)
-        return far | self.buys & unlikely_to_pay
+    def _has_fault(self, order_cost: Floats, loss_chance: Floats) -> Bools:
+        buy, extrapolation = self.totals - self.cell.owned, self.totals / self.measured
+        faults = order_faults(buy, extrapolation, self._gain() - order_cost, loss_chance)
+        found: Bools = np.logical_or.reduce(list(faults.values()))
+        return found
 
-    def _may_deal(self, order_cost: Floats) -> Bools:
+    def _may_order_more(self, order_cost: Floats) -> Bools:
         """Where a plan might order more than the best size, because more costs no more.
 
         Otherwise the larger order would be the best size itself, as long as the running costs only fall.

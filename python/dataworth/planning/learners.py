@@ -101,12 +101,12 @@ def may_reach_goal_as_cheaply(plan: Plan, leader: Plan) -> bool:
     """Whether it is more likely than not to reach its goal for what the leader's best size costs."""
     assert plan.forecast
     assert plan.goal
-    assert leader.best_size
+    assert leader.best_size is not None
     size = leader.best_size
     if plan.costs != leader.costs:
         spend = float(leader.costs.order_cost(size - leader.owned))
         size = most_affordable(plan.costs, replace(plan.limits, budget=spend))
-    return bool(plan.forecast.chance_of(plan.goal.error, size) >= 0.5)
+    return bool(plan.forecast.chance_of(plan.goal.error, max(size, 1)) >= 0.5)
 
 
 def _difference_std(one: Plan, other: Plan) -> float:
@@ -114,10 +114,9 @@ def _difference_std(one: Plan, other: Plan) -> float:
     measured, beyond = 0.0, 0.0
     for plan in (one, other):
         assert plan.forecast
-        assert plan.best_size
         at_top = _variance(plan.forecast, int(plan.forecast.curve.sizes[-1]))
         measured += at_top
-        beyond += max(_variance(plan.forecast, plan.best_size) - at_top, 0.0)
+        beyond += max(_variance(plan.forecast, plan.best_size or 1) - at_top, 0.0)
     paired = _paired_variance(one.curve, other.curve) if one.curve and other.curve else None
     return float(one.costs.stake * np.sqrt((measured if paired is None else paired) + beyond))
 

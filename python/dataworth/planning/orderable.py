@@ -3,13 +3,16 @@
 import math
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from dataworth.model.checks import LARGEST_SIZE, Bools, Floats, Ints
+from dataworth.model.checks import LARGEST_SIZE, Bools, Floats, Ints, as_count
 from dataworth.model.costs import Costs, cost_of_order, order_lines, order_step, pack_divisor
+from dataworth.model.errors import Argument, InputError
 from dataworth.model.limits import Limits
 from dataworth.model.price_list import PriceLine
+from dataworth.pools.forecast import PoolForecast
 
 _FIRST_LENGTH = 64
 _LONGEST = 2**16
@@ -71,6 +74,32 @@ def most_affordable(costs: Costs, limits: Limits) -> int:
         for totals in walk(line.high, line.low, costs, limits):
             return int(totals[0])
     return limits.owned
+
+
+def available_in_pool(forecast: PoolForecast, owned: int | None, available: int | None) -> int:
+    """The most examples that one can own, which is never more than the pool allows."""
+    if owned not in (None, forecast.curve.owned):
+        raise InputError(
+            f"With a pool, the examples you own are the {forecast.curve.owned:,} labelled rows. Leave out ",
+            Argument("owned"),
+            ".",
+        )
+    return min(
+        forecast.available, forecast.available if available is None else as_count("available", available)
+    )
+
+
+def reaches_limit(orders: int | Ints, room: int | Ints, costs: Costs | None, *, open_ended: bool) -> Any:
+    """Whether each best order is at the end of the search, which considers orders of up to `room`."""
+    if costs is None or not costs.stepped:
+        return (room > 0) & (orders == room)
+    if not open_ended:
+        return (orders > 0) & (orders + order_step(costs) > room)
+    # The best order may stop up to one large pack short of the end, because small packs cost more each.
+    packs = np.array([1, *(size for size, _ in costs.packs)])
+    smallest_order = max(costs.min_order, packs[1] if costs.packs and costs.per_example is None else 1)
+    step = np.where(orders > 0, packs[np.searchsorted(packs, orders, "right") - 1], smallest_order)
+    return (room > 0) & (orders + step > room)
 
 
 def cheapest_from(wanted: int, costs: Costs, limits: Limits) -> int | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataworth._core import first_order_values
+from dataworth.forecasting.guards import CODES
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.costs import Costs, cost_of_order
 from dataworth.model.forecast import Forecast
@@ -23,8 +24,8 @@ REVISION_PER_DOUBLING = 0.17
 # A probe may go this many doublings beyond the best single order.
 _BEYOND = 4
 _MOST_CANDIDATES = 28
-# With these warnings the forecast is a guess, and the order that tests it should be small.
-_DOUBTS = frozenset({"rising", "no-skill", "poor-fit", "few-rows", "narrow-range", "flat"})
+# With a warning from one of the guards, the forecast is unreliable, so the next order should be small.
+_UNRELIABLE = frozenset({*CODES, "few-of-a-class"}) - {"no-errors"}
 # A shorter step means another order, and another fee. If it holds back less than 10 fees, the step is not
 # shortened. From 12 fees on, it is shortened fully. In between, it shrinks gradually.
 _FEES_HELD_BACK = 10, 12
@@ -70,7 +71,7 @@ def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimu
 
 def _longest_step(forecast: Forecast, limits: Limits, known: int) -> int:
     """The cap on the next total. The revisions omit rare large surprises, which make a long step costly."""
-    if any(each.code in _DOUBTS for each in forecast.warnings):
+    if any(each.code in _UNRELIABLE for each in forecast.warnings):
         return int(known * LONGEST_PROBE)
     return int(known * LONGEST_STEP) if limits.rounds is None else limits.largest
 

@@ -210,8 +210,7 @@ def horizon_notice(reached: int, scenarios: int) -> Notice:
 def sweep_of(cells: Cells, *, several: bool, risk: bool) -> Sweep:
     """`several` gives the results a first axis, even for one curve."""
     cells, best = cells.searched()
-    largest = np.where(cells.largest > cells.owned, cells.largest, -1)
-    at_edge, shape = best.size == largest[:, None], (cells.flat[0], *cells.shape)[not several :]
+    at_edge, shape = cells.at_edge(best.size), (cells.flat[0], *cells.shape)[not several :]
     forecasts: Sequence[Forecast] = InOrder(cells.forecasts)
     if cells.strict:
         forecasts = tuple(forecasts)

@@ -65,7 +65,7 @@ class Progressive(ABC):
         if sizes.size < 2 or (state.orders and not before):
             return None
         # Cross-validation trains on a share of what is owned.
-        return int(np.abs(sizes[:-1] - before * sizes[-1] / state.owned).argmin())
+        return int(np.abs(sizes[:-1] - before * sizes[-1] / max(state.owned, 1)).argmin())
 
 
 def _cpu_cost(state: ScheduleState, curve: Curve) -> float:

@@ -42,7 +42,7 @@ class Projective:
         if problem is None or not _falls(problem.forecast):
             return nearest_on_sale(state.owned + step_in_examples(self.increment, USUAL_SHARE, state), state)
         if state.goal is not None:
-            best = problem.forecast.size_for(state.goal.error, confidence=state.goal.confidence) or 0
+            best = problem.prospect.size_needed or 0
             if best > most_affordable(state.costs, state.limits):
                 return None
         else:

@@ -68,6 +68,25 @@ def test_a_flat_pilot_never_rules_a_goal_out_with_confidence():
     assert plan_for(flat, goal_error=0.4).confident
 
 
+@pytest.mark.parametrize("limits", [{"available": 10**8}, {"owned": 100_000}], ids=str)
+def test_a_goal_is_sought_as_far_as_the_limits_allow(limits):
+    forecast = fan(doubt=0.01)
+    plan = plan_for(forecast, goal_error=0.003, rounds=1, **limits)
+    needed = optimize.brentq(lambda n: forecast.true_chance(0.003, n) - 0.9, OWNED, 1e8)
+    assert plan.goal.status == "reachable"
+    assert plan.owned + plan.buy == plan.goal.size_needed == pytest.approx(needed, rel=0.01)
+    assert plan_for(forecast, goal_error=0.003, schedule="projective", **limits).buy == plan.buy
+
+
+def test_a_goal_that_only_a_smaller_size_is_sure_to_meet_has_no_size_needed():
+    forecast = dw.forecast(dw.Curve([100, 200, 400, 800], [0.3] * 4, eval_rows=20_000, owned=1000))
+    goal_error = 0.9999 * forecast.quantile(1000, 0.9)
+    assert forecast.size_for(goal_error) < 1000
+    plan = plan_for(forecast, goal_error=goal_error)
+    assert (plan.goal.status, plan.goal.size_needed, plan.goal.cost_needed) == ("doubtful", None, None)
+    assert "is just below the 90% that you asked for" in plan.warnings[1].message
+
+
 def test_a_sure_forecast_is_not_staged():
     assert plan_for(fan(doubt=0)).buy == plan_for(fan(doubt=0), rounds=1).buy
 

@@ -7,7 +7,7 @@ from dataworth.model.plan import GoalOutlook, Plan
 from dataworth.model.protocols import Goal, looks_like_a_score
 from dataworth.model.value import changed
 from dataworth.model.wording import chance, loss
-from dataworth.planning.doubts import doubts
+from dataworth.planning.doubts import plan_warnings
 from dataworth.planning.goals.proof import proof_for
 from dataworth.planning.goals.prospect import Prospect, hopeless_below
 from dataworth.planning.goals.stages import Ending
@@ -46,7 +46,7 @@ def with_goal_figures(plan: Plan, problem: Problem, goal: Goal) -> Plan:
         goal=_outlook(plan, forecast, goal, prospect, route.ending if followed else None),
         tied_orders=tied_orders(plan, route.tied) if followed else None,
     )
-    return changed(plan, warnings=doubts(plan, forecast) + _own_doubts(plan, problem, goal))
+    return changed(plan, warnings=plan_warnings(plan, forecast) + _goal_warnings(plan, problem, goal))
 
 
 def _outlook(
@@ -77,16 +77,17 @@ def _outlook(
     )
 
 
-def _own_doubts(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
+def _goal_warnings(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
     forecast, prospect = problem.forecast, problem.prospect
     notices, aim = [], loss(goal.error, forecast.curve.metric)
     unsure_to_fail = prospect.status == "out-of-reach" and prospect.chance > 1 - goal.confidence
     if prospect.status == "doubtful" or unsure_to_fail:
         fix = "Allow a larger purchase" if prospect.size_needed else "Try another learner or better features"
+        best, asked = chance(prospect.chance), f"{100 * goal.confidence:g}%"
+        below = "just below" if best == asked else f"{best}, which is below"
         message = (
-            f"The best chance of reaching {aim} is {chance(prospect.chance)}, which is below the "
-            f"{100 * goal.confidence:g}% that you asked for. {fix}. You can also choose an easier goal or a "
-            "lower confidence."
+            f"The best chance of reaching {aim} is {below} the {asked} that you asked for. {fix}. "
+            "You can also choose an easier goal or a lower confidence."
         )
         notices.append(Notice("goal-doubtful", message, serious=True))
     least = hopeless_below(goal)

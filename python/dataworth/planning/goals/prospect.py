@@ -17,9 +17,9 @@ from dataworth.planning.orderable import (
     orderable_totals,
 )
 
-# Short of the confidence asked, the limits are used up only for a goal that is more likely than not.
-WORTH_TRYING = 0.5
-LONG_SHOT = 0.25
+# If no order has the required confidence, a last order is placed only if it has at least this chance.
+_WORTH_TRYING = 0.5
+_LEAST_CHANCE = 0.25
 _SIZES_TRIED = 48
 _SAME_CHANCE = 0.005
 
@@ -45,7 +45,7 @@ class Prospect:
 
 def hopeless_below(goal: Goal) -> float:
     """The chance under which a goal is given up."""
-    return min(goal.confidence, LONG_SHOT)
+    return min(goal.confidence, _LEAST_CHANCE)
 
 
 def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) -> Prospect:
@@ -53,19 +53,20 @@ def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) ->
     wanted = log_spaced(max(owned, 1), max(most, 1), _SIZES_TRIED).astype(np.int64)
     totals = np.concatenate([[owned], orderable_totals(costs, limits, np.append(wanted, most))])
     chances = np.asarray(forecast.chance_of(goal.error, np.maximum(totals, 1)))
-    chance, needed = float(chances.max()), forecast.size_for(goal.error, confidence=goal.confidence)
+    chance, is_met = float(chances.max()), bool(chances[0] >= goal.confidence)
+    needed = _size_needed(forecast, goal, limits, is_met=is_met)
 
     status: GoalStatus
-    if chances[0] >= goal.confidence:
+    if is_met:
         status, one_order, target = "met", owned, owned
-    elif needed is not None and needed > owned and (enough := cheapest_from(needed, costs, limits)):
+    elif needed is not None and (enough := cheapest_from(needed, costs, limits)):
         status, one_order, target = "reachable", enough, enough
         chance = max(chance, float(forecast.chance_of(goal.error, enough)))
     elif chance < hopeless_below(goal):
         status, one_order, target = "out-of-reach", owned, owned
     else:
         status, target = "doubtful", int(totals[np.argmax(chances >= goal.confidence * chance)])
-        if chance < WORTH_TRYING:
+        if chance < _WORTH_TRYING:
             one_order = owned
         elif limits.budget is not None and limits.budget < cost_of_at_least(limits.largest - owned, costs):
             one_order = int(totals[np.argmax(chances >= chance - _SAME_CHANCE)])
@@ -75,3 +76,14 @@ def prospect_of(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits) ->
             one_order = owned if limits.open_ended else target
     one_order = best_deal(one_order, costs, limits)
     return Prospect(status=status, chance=chance, size_needed=needed, one_order=one_order, target=target)
+
+
+def _size_needed(forecast: Forecast, goal: Goal, limits: Limits, *, is_met: bool) -> int | None:
+    """Like `size_for`, but it searches as far as the limits allow, and above `owned` if the goal is unmet."""
+    needed = forecast.size_for(goal.error, confidence=goal.confidence)
+    if needed is not None and (is_met or needed > limits.owned):
+        return needed
+    searched = Limits(owned=forecast.curve.owned).largest
+    high = max(searched, limits.largest, Limits(owned=limits.owned).largest)
+    low = max(searched if needed is None else 0, 0 if is_met else limits.owned)
+    return forecast._size_for_between(goal.error, goal.confidence, low + 1, high) if low < high else None
