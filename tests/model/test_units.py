@@ -63,7 +63,13 @@ def test_fit_times_may_be_durations(kind):
 
 
 @pytest.mark.parametrize(
-    ("unit", "one"), [("hours of audio", "hour of audio"), ("queries", "query"), ("batches", "batch")]
+    ("unit", "one"),
+    [
+        ("hours of audio", "hour of audio"),
+        ("biopsies", "biopsy"),
+        ("batches", "batch"),
+        ("time series", "time series"),
+    ],
 )
 def test_a_unit_is_saved_and_used_in_the_advice(runs, tmp_path, unit, one):
     curve = dw.read_curve(runs, unit=unit)

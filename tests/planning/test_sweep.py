@@ -161,10 +161,8 @@ def test_the_edge_is_marked_and_only_the_horizon_warns(forecast):
 
 
 def test_a_price_of_zero_overrides_the_one_in_costs():
-    curve, prices = (
-        falling_curve(fit_seconds=range(1, 10)),
-        {"per_example": 1, "per_error": 5, "predictions": 1e5},
-    )
+    curve = falling_curve(fit_seconds=range(1, 10))
+    prices = {"per_example": 1, "per_error": 5, "predictions": 1e5}
     costs = dw.Costs(per_order=500, per_cpu_second=9, **prices)
     free = dw.sweep(curve, **prices).total_cost
     assert dw.sweep(curve, costs=costs, per_order=0, per_cpu_second=0).total_cost == free

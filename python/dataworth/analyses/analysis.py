@@ -65,12 +65,13 @@ class Analysis:
         return f"Analysis({self.name!r}, {len(self.rows):,} rows of {', '.join(self.rows[0])})"
 
 
-Curves = Curve | Sequence[Curve] | Mapping[str, Curve]
-# Some rows of one curve, and the row that sums them up.
+CurvesLike = Curve | Sequence[Curve] | Mapping[str, Curve]
+Curves = CurvesLike  # The command line still imports this name.
+# The rows of one line of a figure, and their summary row.
 Part = tuple[list[Row], Row]
 
 
-def analysed(name: str, curves: Curves, parts_of: Callable[[Curve], Iterable[Part]]) -> Analysis:
+def analysed(name: str, curves: CurvesLike, parts_of: Callable[[Curve], Iterable[Part]]) -> Analysis:
     named = _named(curves)
     rows: list[Row] = []
     summary: list[Row] = []
@@ -79,8 +80,8 @@ def analysed(name: str, curves: Curves, parts_of: Callable[[Curve], Iterable[Par
             for part, total in parts_of(curve):
                 rows += [{"curve": label, **row} for row in part]
                 summary.append({"curve": label, **total})
-        except InputError as refusal:
-            raise (InputError(f"{label}: {refusal}") if len(named) > 1 else refusal) from None
+        except InputError as error:
+            raise (InputError(f"{label}: {error}") if len(named) > 1 else error) from None
     first = next(iter(named.values()))
     return Analysis(
         name=name,
@@ -93,7 +94,7 @@ def analysed(name: str, curves: Curves, parts_of: Callable[[Curve], Iterable[Par
 
 
 def rows_of(**columns: Any) -> list[Row]:
-    """Columns, or single values that hold for all, as rows of plain values. NaN becomes None."""
+    """Broadcasts the columns, and returns them as rows of plain values. NaN becomes None."""
     lists = (column.tolist() for column in np.broadcast_arrays(*columns.values()))
     return [
         {name: value if value == value else None for name, value in zip(columns, row, strict=True)}
@@ -115,7 +116,7 @@ def fit_seconds_of(curve: Curve) -> Floats:
     return seconds
 
 
-def _named(curves: Curves) -> dict[str, Curve]:
+def _named(curves: CurvesLike) -> dict[str, Curve]:
     given = curves.values() if isinstance(curves, Mapping) else curves
     listed = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
     checked = [each for each in listed if isinstance(each, Curve)]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.analyses.analysis import Analysis, Curves, Part, analysed, fit_seconds_of, rows_of
+from dataworth.analyses.analysis import Analysis, CurvesLike, Part, analysed, fit_seconds_of, rows_of
 from dataworth.forecasting.runtime import RuntimeKind, fit_runtime
 from dataworth.model.checks import Floats, as_counts
 from dataworth.model.curve import Curve
@@ -16,7 +16,7 @@ from dataworth.model.wording import counted
 from dataworth.schedules.t_test import t_test_filter
 
 
-def learning_curves(curves: Curves) -> Analysis:
+def learning_curves(curves: CurvesLike) -> Analysis:
     """Compute the mean loss at each size, and its standard deviation over the runs.
 
     Args:
@@ -34,7 +34,7 @@ def learning_curves(curves: Curves) -> Analysis:
     return analysed("learning-curves", curves, parts)
 
 
-def effect_of_runs(curves: Curves, *, runs: ArrayLike | None = None) -> Analysis:
+def effect_of_runs(curves: CurvesLike, *, runs: ArrayLike | None = None) -> Analysis:
     """Average the curve over more and more runs, and count how often it still rises.
 
     Args:
@@ -57,7 +57,7 @@ def effect_of_runs(curves: Curves, *, runs: ArrayLike | None = None) -> Analysis
     return analysed("effect-of-runs", curves, parts)
 
 
-def t_test(curves: Curves, *, confidence: float = 0.9) -> Analysis:
+def t_test(curves: CurvesLike, *, confidence: float = 0.9) -> Analysis:
     """Show which sizes of the curve `t_test_filter` keeps, with their p-values.
 
     Args:
@@ -78,7 +78,7 @@ def t_test(curves: Curves, *, confidence: float = 0.9) -> Analysis:
     return analysed("t-test", curves, parts)
 
 
-def cpu_time(curves: Curves, *, runtime: RuntimeKind = "power") -> Analysis:
+def cpu_time(curves: CurvesLike, *, runtime: RuntimeKind = "power") -> Analysis:
     """Compute the mean CPU time of a fit at each size, and fit `scale * n ** exponent` to it.
 
     Args:

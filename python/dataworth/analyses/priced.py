@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from dataworth.analyses.analysis import (
     Analysis,
-    Curves,
+    CurvesLike,
     Part,
     Row,
     analysed,
@@ -29,7 +29,7 @@ MANY_FACTORS = (0, *MANY_RATIOS)
 
 
 def utility(
-    curves: Curves,
+    curves: CurvesLike,
     *,
     cost_ratios: ArrayLike = FEW_RATIOS,
     cpu_factors: ArrayLike = 0,
@@ -47,7 +47,7 @@ def utility(
 
 
 def normalised_utility(
-    curves: Curves,
+    curves: CurvesLike,
     *,
     cost_ratios: ArrayLike = FEW_RATIOS,
     cpu_factors: ArrayLike = 0,
@@ -65,7 +65,7 @@ def normalised_utility(
 
 
 def size_by_cost_ratio(
-    curves: Curves,
+    curves: CurvesLike,
     *,
     cost_ratios: ArrayLike = MANY_RATIOS,
     cpu_factors: ArrayLike = 0,
@@ -91,7 +91,7 @@ def size_by_cost_ratio(
 
 
 def size_by_cpu_factor(
-    curves: Curves,
+    curves: CurvesLike,
     *,
     cost_ratios: ArrayLike = FEW_RATIOS,
     cpu_factors: ArrayLike = MANY_FACTORS,
@@ -117,7 +117,7 @@ def size_by_cpu_factor(
 
 
 def cheapest_measured(curve: Curve, ratio: float, factor: float, predictions: float) -> Row:
-    """Ties go to the smaller size."""
+    """The measured size with the lowest total cost. Ties go to the smaller size."""
     costs = _total_costs(curve, ratio, factor, predictions)
     best = costs.argmin()
     return {
@@ -139,7 +139,7 @@ def _total_costs(curve: Curve, ratio: float, factor: float, predictions: float) 
 
 
 def _utility(
-    name: str, curves: Curves, ratios: ArrayLike, factors: ArrayLike, predictions: float
+    name: str, curves: CurvesLike, ratios: ArrayLike, factors: ArrayLike, predictions: float
 ) -> Analysis:
     grid = [*product(prices_of("cost_ratios", ratios).tolist(), prices_of("cpu_factors", factors).tolist())]
 

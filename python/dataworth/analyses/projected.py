@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dataworth.analyses.analysis import Analysis, Curves, Part, Row, analysed, prices_of, rows_of
+from dataworth.analyses.analysis import Analysis, CurvesLike, Part, Row, analysed, prices_of, rows_of
 from dataworth.analyses.priced import MANY_RATIOS, cheapest_measured
 from dataworth.api.forecast import FamilyLike, forecast
 from dataworth.api.sweep import sweep
@@ -18,7 +18,7 @@ from dataworth.model.forecast import LEAST_SIZES, Forecast, check_curve
 from dataworth.replays.compare import PREDICTIONS
 
 
-def projection(curves: Curves, *, family: FamilyLike = "pearson", points: int | None = None) -> Analysis:
+def projection(curves: CurvesLike, *, family: FamilyLike = "pearson", points: int | None = None) -> Analysis:
     """Fit a family to the first sizes of the curve, and compare it with the whole measured curve.
 
     Args:
@@ -48,7 +48,7 @@ def projection(curves: Curves, *, family: FamilyLike = "pearson", points: int | 
 
 
 def derived_optimum(
-    curves: Curves,
+    curves: CurvesLike,
     *,
     family: FamilyLike = "general-weiss-tian",
     cost_ratios: ArrayLike = MANY_RATIOS,

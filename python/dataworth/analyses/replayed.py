@@ -7,14 +7,14 @@ from itertools import product
 
 from numpy.typing import ArrayLike
 
-from dataworth.analyses.analysis import Analysis, Curves, Part, analysed
+from dataworth.analyses.analysis import Analysis, CurvesLike, Part, analysed
 from dataworth.model.curve import Curve
 from dataworth.planning.problem import Schedule
 from dataworth.replays.compare import PREDICTIONS, SCHEDULES, compare
 
 
 def schedule_paths(
-    curves: Curves,
+    curves: CurvesLike,
     *,
     schedules: Sequence[str | Schedule] = SCHEDULES,
     cost_ratios: ArrayLike = 1_000,

@@ -175,13 +175,7 @@ def _fill_in_prices(
     given: dict[str, Any], by_curve: set[str], costs: Costs | Mapping[Any, Costs] | None, curves: Curves
 ) -> list[Costs]:
     """Fills in missing prices from `costs`. Returns the costs if any has a price list, and otherwise []."""
-    listed: list[Any] = (
-        _in_curve_order("costs", costs, curves)
-        if isinstance(costs, Mapping)
-        else [costs] * (costs is not None)
-    )
-    for each in listed:
-        check_costs(each)
+    listed = [] if costs is None else checked_costs(costs, curves)
     if given["predictions"] is not None and any(each.discount_rate for each in listed):
         raise InputError(
             Argument("predictions"),
@@ -246,7 +240,7 @@ def _counts(name: str, given: ByCurve, curves: Curves, *, least: int) -> Ints:
 
 def _joint_shape(shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
     axes = max(map(len, shapes.values()))
-    # NumPy's own rule, but its function refuses a vast shape without naming the memory limit.
+    # This is `np.broadcast_shapes`, which would reject a huge shape before the memory check can explain why.
     lengths = [
         set(axis) - {1} for axis in zip(*((1,) * (axes - len(s)) + s for s in shapes.values()), strict=True)
     ]

@@ -1,1 +1,1 @@
-"""Decisions that rest on many plans: one budget over many projects, and one order under uncertain prices."""
+"""Decisions based on many plans: one budget over many projects, and one order under uncertain prices."""

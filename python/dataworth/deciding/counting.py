@@ -29,7 +29,7 @@ class _Ranking(NamedTuple):
 
 
 class Shortlist(NamedTuple):
-    """The projects that look best to fund, what each might buy, and a saving that no sharing exceeds."""
+    """The projects that look best to fund, what each might buy, and an upper bound on the saving."""
 
     projects: Ints
     buy: Ints
@@ -37,7 +37,7 @@ class Shortlist(NamedTuple):
 
 
 def shortlist(projects: Projects, budget: float, rate: float) -> Shortlist:
-    """Starts from `rate`, and moves it for whichever number of orders has the highest bound."""
+    """Starts from `rate`, and adjusts it to lower the highest bound over the numbers of orders."""
     rankings = [_ranking(projects, budget, rate)]
     while True:
         bounds = np.array([each.bounds for each in rankings])
@@ -52,7 +52,7 @@ def shortlist(projects: Projects, budget: float, rate: float) -> Shortlist:
 
 def _ranking(projects: Projects, budget: float, rate: float) -> _Ranking:
     orders, possible = (
-        projects.best_orders_past_the_fee(budget, rate),
+        projects.best_orders_without_fee(budget, rate),
         projects.usable & (projects.fee <= budget),
     )
     values = np.where(possible, (1 + rate) * (orders.saving - projects.fee), -np.inf)
@@ -64,7 +64,7 @@ def _ranking(projects: Projects, budget: float, rate: float) -> _Ranking:
 
 
 def _next_rate(rankings: list[_Ranking], count: int, budget: float) -> tuple[float, float]:
-    """A rate to try for so many orders, and a limit on how low any rate can take their bound.
+    """A rate to try for `count` orders, and a limit on how low any rate can take their bound.
 
     The bound is convex in the rate, and its slope is the budget less the spend.
     """

@@ -1,7 +1,7 @@
 """The multiple-choice knapsack problem: one option from each project's menu, within one budget.
 
 Branch and bound on the linear relaxation. A branch that has few options left is finished by dynamic
-programming. The search has a limit on its work, and always says how much more might be saved.
+programming. The search has a limit on its work, and always returns an upper bound.
 """
 
 import heapq
@@ -14,7 +14,7 @@ import numpy as np
 
 from dataworth.model.checks import Bools, Floats, Ints
 
-# More than the noise of a binary sum, and less than the rounding of an order's cost.
+# This is above the floating-point error of a sum, and below the rounding of an order's cost.
 _ROUNDING = 1e-13
 # Work is counted in options looked at. A branch, and a step of the dynamic program, cost this much more.
 _WORK_OF_A_BRANCH = 2**13
@@ -34,7 +34,7 @@ class Menus:
 
     @classmethod
     def of(cls, orders: Ints, costs: Floats, savings: Floats) -> "Menus":
-        """From tables with a row for each project. Keeps only what saves more than every cheaper option."""
+        """Builds menus from tables with a row for each project, and drops the dominated options."""
         by_cost = np.argsort(costs, axis=1, kind="stable")
         costs, savings = (np.take_along_axis(each, by_cost, 1) for each in (costs, savings))
         useful = costs < np.inf
@@ -65,7 +65,7 @@ class Menus:
 
 
 class Solution(NamedTuple):
-    """One option for each project, and a saving that no choice from the menus exceeds.
+    """One option for each project, and an upper bound on the saving of any choice from the menus.
 
     `rate` is what one more unit of budget saves in the relaxation.
     """

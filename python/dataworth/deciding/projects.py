@@ -10,7 +10,7 @@ import numpy as np
 from dataworth._core import power_laws
 from dataworth.api.sweep import ByCurve, checked_costs, sweep
 from dataworth.forecasting.many import Forecasts
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.costs import (
     Costs,
     at_present_value,
@@ -30,7 +30,7 @@ _PRICE_LIST = ("per_example", "per_order", "tiers", "tiering", "packs", "min_ord
 
 
 class Projects:
-    """Tables of orders have a row for each project."""
+    """The forecasts, prices and limits of the projects. A table of orders has a row for each project."""
 
     def __init__(
         self,
@@ -72,8 +72,8 @@ class Projects:
         """Each project's best order within `budget`, if each unit spent must also earn `rate`."""
         return self._sweep(budget, rate, self.fee)
 
-    def best_orders_past_the_fee(self, budget: float, rate: float) -> Sweep:
-        """Like `best_orders`, if the fee has already been paid. The figures leave out the fee."""
+    def best_orders_without_fee(self, budget: float, rate: float) -> Sweep:
+        """Like `best_orders`, but as if the fee were already paid, so the figures leave it out."""
         return self._sweep(np.maximum(budget * _LEEWAY - self.fee, 0), rate, np.zeros(len(self)))
 
     def _sweep(self, budget: Floats | float | None, rate: float, fee: Floats) -> Sweep:
@@ -122,10 +122,10 @@ class Projects:
         return np.asarray(running[:, :1] - running[:, 1:])
 
     @cached_property
-    def usable(self) -> Any:
+    def usable(self) -> Bools:
         return ~np.isnan(self.unlimited.total_cost)
 
-    def reach(self, budget: Floats | float) -> Ints:
+    def largest_orders(self, budget: Floats | float) -> Ints:
         """Each project's largest useful order. A larger one costs more than the budget or the best order."""
         spend = np.minimum(np.nan_to_num(self.unlimited.order_cost), budget) * _LEEWAY
         most = np.minimum(_examples_for(spend - self.fee, self._unit), self.unlimited.buy)
@@ -145,9 +145,11 @@ class Projects:
             steps[0, rows], steps[1, rows] = order_step(prices), pack_divisor(prices)
         return steps[0], steps[1]
 
-    def bargains(self, reach: Ints) -> Ints:
+    def break_points_of(self, largest: Ints) -> Ints:
         """The orders that are cheap for their size, such as a full pack. Rows are padded with 0."""
-        points = [(rows, break_points(prices, int(reach[rows].max()))) for prices, rows in self._price_lists]
+        points = [
+            (rows, break_points(prices, int(largest[rows].max()))) for prices, rows in self._price_lists
+        ]
         orders = np.zeros((len(self), max((each.size for _, each in points), default=0)), np.int64)
         for rows, each in points:
             orders[rows, : each.size] = each

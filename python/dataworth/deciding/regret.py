@@ -1,7 +1,7 @@
-"""`least_regret`: one order, where the prices are not known.
+"""`least_regret`: the best order under uncertain prices.
 
-An order's cost is linear in each price. So the order that is best on average is the best one at the mean
-prices, and the best that one can do knowing some prices is the best at the mean of the others.
+The total cost is linear in each price, so the order that is best on average is the best one at the mean
+prices. If some prices are known, it is the best one at the mean of the others.
 """
 
 from __future__ import annotations
@@ -241,13 +241,13 @@ def least_regret(
         )
     is_listed = costs is not None and bool(costs.tiers or costs.packs)
 
-    def knowing(known: set[int]) -> dict[str, Any]:
-        """The prices that one would plan with, having learnt the position along these axes."""
+    def prices_given(known: set[int]) -> dict[str, Any]:
+        """The mean prices, conditional on the position along these axes."""
         means = _means(prices, tuple(set(range(draws.best_size.ndim)) - known), budget)
         return {name: each for name, each in means.items() if name != "per_example" or not is_listed}
 
     mean: dict[str, Any] = {
-        name: None if each is None else each.item() for name, each in knowing(set()).items()
+        name: None if each is None else each.item() for name, each in prices_given(set()).items()
     }
     limits["budget"] = mean.pop("budget")
     if costs is None:
@@ -258,13 +258,15 @@ def least_regret(
         replaced |= {"per_cpu_second"} if per_gpu_hour is not None else set()
         mean_costs = costs.replace(**{name: each for name, each in mean.items() if name in replaced})
     made = plan(forecast, mean_costs, rounds=1, **limits)
-    worth, at_present = {}, costs and at_present_value(costs)
+    value_of_knowing, discounted = {}, costs and at_present_value(costs)
     for name, own in axes.items():
         if own and not any(own & others for other, others in axes.items() if other != name):
-            informed = sweep(forecast, costs=at_present, n_jobs=n_jobs, **limits | knowing(own))
+            informed = sweep(forecast, costs=discounted, n_jobs=n_jobs, **limits | prices_given(own))
             gains = np.where((informed.buy == made.buy).all(), 0, informed.saving.mean() - (made.saving or 0))
-            worth[name] = max(float(gains), 0.0)
-    return LeastRegret(plan=made, sweep=draws, savings=_savings(made, prices), value_of_knowing=worth)
+            value_of_knowing[name] = max(float(gains), 0.0)
+    return LeastRegret(
+        plan=made, sweep=draws, savings=_savings(made, prices), value_of_knowing=value_of_knowing
+    )
 
 
 def _as_draws(prices: Mapping[str, Uncertain | None]) -> dict[str, Any]:
@@ -288,10 +290,13 @@ def _varies_along(values: Floats) -> set[int]:
 
 
 def _means(prices: Mapping[str, Floats], axes: tuple[int, ...], budget: float | None) -> dict[str, Any]:
-    """The mean prices over some axes, and the budget that allows at them what `budget` does in every draw."""
+    """The mean prices over some axes, and a budget to use with them.
+
+    At the mean prices, that budget allows the orders that are within `budget` in every draw.
+    """
 
     def mean(values: Floats) -> Floats:
-        # A price that does not vary stays the very number that was given.
+        # A price that does not vary keeps exactly the value that was given.
         least = values.min(axes, keepdims=True)
         return np.asarray(least + (values - least).mean(axes, keepdims=True))
 

@@ -1,8 +1,8 @@
-"""Sharing a budget: which orders go on each project's menu, and how far from the best the result can be.
+"""Shares a budget by solving a knapsack problem over a menu of orders for each project.
 
-Where the orders on sale are few, the menus hold them all. Otherwise they start as a coarse grid, and gain
-detail around the choice. The bound then comes from a sweep over every order: if each unit spent is charged
-an extra `rate`, no sharing saves more than the projects' best savings plus `rate` times the budget.
+If few orders are on sale, the menus list them all. Otherwise they start as a coarse grid, which is refined
+around the solution. The upper bound then comes from Lagrangian relaxation: if each unit spent is charged an
+extra `rate`, no allocation saves more than the projects' best savings plus `rate` times the budget.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from dataworth.model.checks import Floats, Ints
 _GRID = 48
 _WINDOW = np.linspace(-1, 1, 17)
 _WIDTHS = (0.1, 0.01, 0.001)
-# With few projects the search goes on to the very best, and otherwise until it is this close.
+# With few projects, the search is exact. Otherwise it stops within these shares of the bound.
 _FEW_PROJECTS, _MANY_PROJECTS = 16, 100
 _CLOSE, _CLOSE_FOR_MANY = 1e-4, 5e-4
 # Menus of every order are tried first if they are small, and as a last resort if they are feasible.
@@ -26,7 +26,7 @@ _QUICK_WORK, _MOST_WORK, _MOST_WORK_FOR_MANY = 2**19, 2**26, 2**21
 
 
 class Sharing(NamedTuple):
-    """What each project may spend, a saving that no sharing exceeds, and what one more unit would save."""
+    """The budget of each project, an upper bound on the saving, and the saving per extra unit of budget."""
 
     shares: Floats
     bound: float
@@ -37,38 +37,38 @@ class _Offers:
     """The orders on each project's menu. More are added as the search goes on."""
 
     def __init__(self, projects: Projects, budget: float) -> None:
-        self._projects, self._budget, self.reach = projects, budget, projects.reach(budget)
+        self._projects, self._budget, self.largest = projects, budget, projects.largest_orders(budget)
         self._tables: list[tuple[Ints, Floats, Floats]] = []
         self.add(np.zeros((len(projects), 1), np.int64))
 
     @property
     def count_of_all(self) -> int:
-        return len(self._projects) * int((self.reach[:, None] // self._projects.steps[0]).max())
+        return len(self._projects) * int((self.largest[:, None] // self._projects.steps[0]).max())
 
     def add(self, wanted: Ints | Floats, step: Ints | int = 1) -> None:
-        """The nearest orders that are multiples of `step`."""
-        multiples = np.clip(np.rint(wanted / step), 0, self.reach[:, None] // step)
+        """Adds the orders nearest to `wanted` that are multiples of `step`."""
+        multiples = np.clip(np.rint(wanted / step), 0, self.largest[:, None] // step)
         orders = multiples.astype(np.int64) * step
         costs = self._projects.order_costs(orders)
         savings = self._projects.gains(orders) - costs
         self._tables.append((orders, np.where(costs <= self._budget, costs, np.inf), savings))
 
     def add_near(self, wanted: Ints | Floats) -> None:
-        """Where single examples are sold beside packs, both the nearest order and the nearest of packs."""
+        """Adds the nearest orders. If single examples are sold too, it also adds the nearest whole packs."""
         step, pack = self._projects.steps
         for each in (step, pack)[: 1 + bool((step != pack).any())]:
             self.add(wanted, each)
 
     def add_most_for(self, spend: Floats | float) -> None:
-        self.add(self._projects.reach(spend)[:, None], self._projects.steps[0])
+        self.add(self._projects.largest_orders(spend)[:, None], self._projects.steps[0])
 
     def add_all(self) -> None:
         step = self._projects.steps[0]
         self.add(step * np.arange(1, self.count_of_all // len(step) + 1), step)
 
     def add_grid(self) -> None:
-        self.add_near(self.reach[:, None] ** np.sqrt(np.linspace(0, 1, _GRID)))
-        self.add(self._projects.bargains(self.reach))
+        self.add_near(self.largest[:, None] ** np.sqrt(np.linspace(0, 1, _GRID)))
+        self.add(self._projects.break_points_of(self.largest))
 
     def menus(self) -> Menus:
         orders, costs, savings = (np.hstack(each) for each in zip(*self._tables, strict=True))
@@ -99,7 +99,7 @@ def savings_at(projects: Projects, budgets: Floats) -> Floats:
     offers = _Offers(projects, float(budgets.max(initial=0)))
     for budget in budgets.tolist() if len(projects) <= _FEW_PROJECTS else ():
         offers.add_most_for(budget)
-    offers.add_near(offers.reach[:, None] * np.linspace(0, 1, 2 * _GRID))
+    offers.add_near(offers.largest[:, None] * np.linspace(0, 1, 2 * _GRID))
     offers.add_grid()
     menus = offers.menus()
     found = (solve(menus, each, work=_QUICK_WORK // 4, tolerance=_CLOSE) for each in budgets.tolist())
@@ -107,7 +107,7 @@ def savings_at(projects: Projects, budgets: Floats) -> Floats:
 
 
 def _refined(projects: Projects, offers: _Offers, budget: float, tolerance: float) -> Solution:
-    """Its bound holds for every order, and not only for those on the menus."""
+    """Solves on menus that are refined step by step. The bound holds for all orders, listed or not."""
     offers.add_grid()
     found, bound = solve(offers.menus(), budget, work=0), np.inf
     for width in _WIDTHS:

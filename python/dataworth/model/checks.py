@@ -40,7 +40,7 @@ def as_floats(name: str, values: ArrayLike) -> Floats:
 
 
 def as_amounts(name: str, values: ArrayLike) -> Floats:
-    """Finite numbers, none negative."""
+    """Check that the values are finite and not negative."""
     array = as_floats(name, values)
     if array.size and not (array.min() >= 0 and array.max() < math.inf):
         bad = array[~((array >= 0) & np.isfinite(array))][0]
@@ -51,7 +51,7 @@ def as_amounts(name: str, values: ArrayLike) -> Floats:
 
 
 def as_counts(name: str, values: ArrayLike) -> Ints:
-    """Whole numbers from 1."""
+    """Check that the values are integers of at least 1."""
     whole = type(values) is np.ndarray and values.dtype.kind == "i" and values.size > 0
     if whole and np.min(values) >= 1 and np.max(values) <= LARGEST_SIZE:
         return np.array(values, dtype=np.int64)

@@ -24,7 +24,7 @@ LOWEST_PACK_PRICE = 1e-30
 SECONDS_PER_HOUR = 3600
 # Each pair gives one thing in two units.
 _ALTERNATIVES = ({"per_cpu_second", "per_gpu_hour"}, {"predictions", "predictions_per_year"})
-# `to_dict` has these only where they are given.
+# `to_dict` includes these only if they were given.
 _OPTIONAL = (
     "per_gpu_hour",
     "predictions_per_year",
@@ -35,7 +35,13 @@ _OPTIONAL = (
     "title",
 )
 _LONGEST_TEXT = {"currency": 20, "title": 200}
-_UNSET: dict[str, Any] = {"tiers": (), "tiering": None, "packs": (), "min_order": 1, "min_charge": 0.0}
+_LIST_DEFAULTS: dict[str, Any] = {
+    "tiers": (),
+    "tiering": None,
+    "packs": (),
+    "min_order": 1,
+    "min_charge": 0.0,
+}
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -171,7 +177,7 @@ class Costs:
     @cached_property
     def stepped(self) -> bool:
         """Whether there is a price list, that is, tiers, packs, a minimum order or a minimum charge."""
-        return any(getattr(self, name) != unset for name, unset in _UNSET.items())
+        return any(getattr(self, name) != unset for name, unset in _LIST_DEFAULTS.items())
 
     @property
     def base_price(self) -> float:
@@ -232,7 +238,7 @@ class Costs:
     def __repr__(self) -> str:
         values = self._arguments()
         defaults = (
-            _UNSET
+            _LIST_DEFAULTS
             | dict.fromkeys(["per_example", "per_error", "predictions"])
             | {"per_cpu_second": 0, "per_order": 0}
         )
@@ -244,7 +250,7 @@ class Costs:
         return f"Costs({', '.join(shown)})"
 
     def _arguments(self) -> dict[str, Any]:
-        """Training time and predictions are in the units in which they were given."""
+        """The constructor's arguments, with training time and predictions in the units that were given."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         values |= {"per_cpu_second": 0.0} if self.per_gpu_hour else {}
         values |= {} if self.predictions_per_year is None else {"predictions": None}
@@ -260,7 +266,7 @@ class Costs:
 
 
 def with_changes(prices: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A new price of training time, or number of predictions, replaces the old one in either unit."""
+    """Merge the two. A new training price or number of predictions replaces the old one in either unit."""
     given = {name for name, value in changes.items() if value is not None}
     replaced = {name for pair in _ALTERNATIVES if pair & given for name in pair}
     return {name: value for name, value in prices.items() if name not in replaced} | dict(changes)
@@ -308,7 +314,7 @@ def _mean_discount(costs: Costs) -> float:
 
 
 def at_present_value(costs: Costs) -> Costs:
-    """The same stake with no discount rate: a later prediction counts as less than one."""
+    """Equivalent costs without a discount rate, in which the number of predictions is discounted instead."""
     if not costs.discount_rate or costs.predictions is None:
         return costs
     return costs.replace(predictions=costs.predictions * _mean_discount(costs), discount_rate=0)
@@ -321,10 +327,10 @@ def payback_years(costs: Costs, outlay: float, gain: float) -> float | None:
     """
     if costs.lifetime_years is None or gain <= max(outlay, 0):
         return None
-    share, force = max(outlay, 0) / gain, math.log1p(costs.discount_rate)
-    if not force:
+    share, log_rate = max(outlay, 0) / gain, math.log1p(costs.discount_rate)
+    if not log_rate:
         return share * costs.lifetime_years
-    return -math.log1p(share * math.expm1(-force * costs.lifetime_years)) / force
+    return -math.log1p(share * math.expm1(-log_rate * costs.lifetime_years)) / log_rate
 
 
 def as_text(name: str, value: Any) -> str | None:
@@ -383,12 +389,12 @@ def order_step(costs: Costs) -> int:
 
 
 def pack_divisor(costs: Costs) -> int:
-    """The greatest common divisor of the packs' sizes, or 1. Between its multiples, prices only rise."""
+    """The greatest common divisor of the pack sizes, or 1. Between its multiples, the cost only rises."""
     return costs._list.divisor
 
 
 def order_lines(costs: Costs) -> Iterator[PriceLine]:
-    """Rising lines that bound `order_cost`, from the minimum order on."""
+    """The price lines with the fee and the minimums included, in ascending order of size."""
     for line in costs._list.lines:
         low, short = max(line.low, costs.min_order), costs.min_charge - line.fixed
         if line.unit * low < short:
@@ -410,7 +416,7 @@ def _price_list(per_example: float | None, tiers: Steps, tiering: Tiering | None
 
 
 def tariff_of(costs: Costs) -> Tariff:
-    """The price list in the core. Without tiers or packs, it takes the price per example with each order."""
+    """The price list for the core. Without tiers or packs, each call passes the price per example."""
     return _tariff(costs._list if costs.tiers or costs.packs else None, costs.min_order, costs.min_charge)
 
 
@@ -420,7 +426,7 @@ def _tariff(prices: PriceList | None, min_order: int, min_charge: float) -> Tari
 
 
 def cost_of_order(examples: int, costs: Costs) -> float:
-    """`order_cost` of one order, without the time that arrays take."""
+    """A faster `Costs.order_cost` for a single order."""
     return tariff_of(costs).order_cost(examples, costs.base_price, costs.per_order)
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # The fewest labelled rows that a curve can be measured on.
 LEAST_ROWS = 6
-# With fewer random rows than this, chosen rows have to stand in for future rows as well.
+# With fewer random rows than this, the models are tested on chosen rows as well.
 LEAST_RANDOM_ROWS = 30
 # The code of the notice that marks a curve as measured with groups or weights.
 UNEVEN_ROWS = "groups-or-weights"

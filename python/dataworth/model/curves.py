@@ -34,8 +34,8 @@ _OPTIONAL = ("eval_rows", "fit_seconds", "split", "train_error")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fits:
-    """An entry per fit, curve after curve. A curve that lacks an optional column has NaN there."""
+class FitColumns:
+    """The fits of all curves, concatenated. A curve that lacks an optional column has NaN there."""
 
     n: Floats
     error: Floats
@@ -46,7 +46,7 @@ class Fits:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wholes:
+class CurveAttributes:
     """The values that describe a whole curve, with an entry per curve.
 
     Attributes:
@@ -79,8 +79,8 @@ class Curves(Mapping[Any, Curve]):
 
     _keys: dict[str, NDArray[Any]]
     _offsets: Ints
-    _fits: Fits
-    _wholes: Wholes
+    _fits: FitColumns
+    _wholes: CurveAttributes
 
     def __init__(
         self, curves: Mapping[Any, Curve] | Iterable[Curve], *, key_names: str | Sequence[str] = "curve"
@@ -97,9 +97,9 @@ class Curves(Mapping[Any, Curve]):
                 raise InputError(f"Expected a Curve for the key {key!r}, but got {type(curve).__name__}.")
         self._keys = _key_columns(list(by_key), [key_names] if isinstance(key_names, str) else key_names)
         self._offsets = np.cumsum([0, *map(len, given)])
-        columns: dict[str, Any] = {each.name: _joined(given, each.name) for each in fields(Fits)}
-        self._fits = Fits(**columns)
-        self._wholes = Wholes(
+        columns: dict[str, Any] = {each.name: _joined(given, each.name) for each in fields(FitColumns)}
+        self._fits = FitColumns(**columns)
+        self._wholes = CurveAttributes(
             owned=np.array([each.owned for each in given], float),
             baseline_error=np.array([each.baseline_error for each in given], float),
             metric=_objects([each.metric for each in given]),
@@ -207,8 +207,8 @@ class Curves(Mapping[Any, Curve]):
         return cls._of(
             {name: _each(f"The key {name!r}", each, count, "curve") for name, each in columns.items()},
             starts,
-            Fits(n=sizes, error=_each("error", _floats("error", error), sizes.size, "fit"), **optional),
-            Wholes(
+            FitColumns(n=sizes, error=_each("error", _floats("error", error), sizes.size, "fit"), **optional),
+            CurveAttributes(
                 owned=_each("owned", _floats("owned", owned), count, "curve"),
                 baseline_error=_each(
                     "baseline_error", _floats("baseline_error", baseline_error), count, "curve"
@@ -222,7 +222,9 @@ class Curves(Mapping[Any, Curve]):
         )
 
     @classmethod
-    def _of(cls, keys: dict[str, NDArray[Any]], offsets: Ints, fits: Fits, wholes: Wholes) -> Curves:
+    def _of(
+        cls, keys: dict[str, NDArray[Any]], offsets: Ints, fits: FitColumns, wholes: CurveAttributes
+    ) -> Curves:
         curves = cls.__new__(cls)
         vars(curves).update(_keys=keys, _offsets=offsets, _fits=fits, _wholes=wholes)
         return curves
@@ -433,7 +435,7 @@ def _joined(curves: Sequence[Curve], name: str) -> Floats | None:
 
 
 def _each(name: str, values: NDArray[Any], count: int, thing: str) -> NDArray[Any]:
-    """A copy with an entry for each fit or curve. One value for all of them takes no room."""
+    """A copy with an entry for each fit or curve. A single value is broadcast, to save memory."""
     if values.shape not in ((), (count,)):
         raise InputError(
             f"{name} has shape {values.shape}, but there are {counted(count, thing + 's')}. "
@@ -442,16 +444,16 @@ def _each(name: str, values: NDArray[Any], count: int, thing: str) -> NDArray[An
     return np.broadcast_to(values.copy(), count)
 
 
-def _names(name: str, given: str | Sequence[str], count: int, spelt: Any) -> Objects:
+def _names(name: str, given: str | Sequence[str], count: int, normalise: Any) -> Objects:
     values = np.asarray(given, object)
-    spellings = {each: spelt(each) for each in set(values.ravel().tolist())}
+    spellings = {each: normalise(each) for each in set(values.ravel().tolist())}
     return _each(name, np.asarray(np.frompyfunc(spellings.get, 1, 1)(values), object), count, "curve")
 
 
 def _like(errors: Floats, name: str, values: ArrayLike) -> Floats:
     table = _floats(name, values)
     if name in ("n", "eval_rows") and (table.ndim < 2 or len(table) == 1):
-        as_counts(name, table[~np.isnan(table)])  # A bad value that all curves share would spoil them all.
+        as_counts(name, table[~np.isnan(table)])  # A bad value here would affect every curve.
     try:
         return np.broadcast_to(table, errors.shape)
     except ValueError:

@@ -1,4 +1,4 @@
-"""What every forecast offers: its losses, its simulated futures and its CPU time."""
+"""The base class of forecasts: the expected loss, its quantiles, simulated curves and the CPU time."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ class RuntimeCurve:
 
 
 FUTURES = 256
-# A rank-1 lattice: each of the three draws takes every one of its strata once, and none is random.
+# A rank-1 lattice, which is a deterministic sample in which each of the three draws is stratified.
 _LATTICE = (1, 75, 55)
 
 
@@ -73,6 +73,7 @@ class Spline(NamedTuple):
     coefficients: Floats
 
 
+# The fewest distinct training sizes from which a curve can be forecast.
 LEAST_SIZES = 3
 # The normal scores at which a forecast tabulates its quantiles.
 SCORES = np.linspace(-2.5, 2.5, 11)
@@ -129,7 +130,7 @@ class Forecast(ArrayValue, Shown, ABC):
 
     @property
     def _spline(self) -> Spline | None:
-        """The expected loss, where it is a spline. The core then searches it without calling back."""
+        """The expected loss as a spline, if it is one. The core can then search it without calling Python."""
         return None
 
     @abstractmethod
@@ -137,7 +138,7 @@ class Forecast(ArrayValue, Shown, ABC):
         """The expected loss at a flat array of valid sizes."""
 
     def _quantiles(self, n: Floats) -> Floats:
-        """The true loss at each of `SCORES`, a row per size. Unless overridden, it is known for certain."""
+        """The quantiles of the true loss at `SCORES`, with a row per size. The default has no uncertainty."""
         return np.repeat(self._error(n)[:, None], SCORES.size, axis=1)
 
     @overload

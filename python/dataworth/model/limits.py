@@ -54,7 +54,7 @@ class Limits(ArrayValue):
             owned=owned,
             available=available,
             sizes=None if sizes is None else _allowed(as_sizes(sizes), owned, available),
-            # Rounded as the cost of an order is, so that an order of just the budget is within it.
+            # Rounded as the cost of an order is, so that an order that costs exactly the budget is allowed.
             budget=None if budget is None else float(rounded(as_amount("budget", budget))),
             rounds=None if rounds is None else as_count("rounds", rounds, least=0),
         )
@@ -87,7 +87,7 @@ def too_few_available(available: int, owned: int) -> InputError:
 
 
 def as_sizes(given: ArrayLike) -> Ints:
-    """Distinct counts, rising."""
+    """The distinct sizes, in ascending order."""
     sizes = as_counts("sizes", given).ravel()
     return sizes if (sizes[1:] > sizes[:-1]).all() else np.unique(sizes)
 

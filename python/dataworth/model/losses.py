@@ -41,7 +41,7 @@ def is_root_of_mean(metric: str) -> bool:
 def pooled_roots(n: Ints, losses: Floats) -> Floats:
     """Scale the roots at each size, so that their mean is the root of their mean square.
 
-    The plain mean of roots is too low, and the more so the fewer rows a fold has.
+    The plain mean of roots is too low, especially if the folds are small.
     """
     pooled = np.array(losses, dtype=np.float64)
     for size in np.unique(n):
@@ -90,7 +90,7 @@ class ScorerLoss:
     is_root: bool = False
 
     def settled(self, scorer: Any, scores: Floats, perfect: float | None) -> "ScorerLoss":
-        """The loss, given all the scores and what perfect predictions score. Its form may remain unknown."""
+        """Infer the form from all the scores and the score of perfect predictions. It may remain unknown."""
         if self.name in _UNBOUNDED_SCORES and scores.max() > 1:
             return ScorerLoss(f"1/(1+{self.name.removeprefix('1-')})", "1 / (1 + score)")
         if self.form is not None:
@@ -104,7 +104,7 @@ class ScorerLoss:
         return replace(self, form="-score" if is_near(perfect, 0) else None, is_root=_acts_as_root(scorer))
 
     def of(self, scores: Floats) -> Floats:
-        """The losses. While the form is unknown, the scores are taken for negated losses."""
+        """The losses. While the form is unknown, the scores are assumed to be negated losses."""
         if self.form == "1 / (1 + score)":
             return 1 / (1 + scores)
         losses = scores if self.form == "score" else (1.0 if self.form == "1 - score" else 0.0) - scores
@@ -217,7 +217,7 @@ def _standard_name(scorer: Any) -> str | None:
 
 
 def _acts_as_root(scorer: Any) -> bool:
-    """Whether its square on two equally large sets of rows together is the mean of its squares on each."""
+    """Whether the scorer is a root of a mean, so that its squares average over equal sets of rows."""
     truth, predicted = np.array([2.0, 3.0, 5.0, 7.0]), np.array([2.5, 2.0, 9.0, 1.0])
     first, second, both = (
         score_of_example(scorer, truth[rows], predicted[rows]) for rows in (slice(2), slice(2, 4), slice(4))

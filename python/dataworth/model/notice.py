@@ -6,7 +6,8 @@ from dataclasses import KW_ONLY, dataclass
 from dataworth.model.wording import loss
 
 BETTER_LEARNER, THRESHOLD = "better-learner", "threshold"
-# These patterns also read the messages in saved curves and ledgers, so those phrases must not change.
+# Curve files and ledgers store only the code and the text of a notice, so its figures are parsed from the
+# text. The phrases in these patterns are therefore part of those file formats.
 _NUMBER = r"(\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?)%?"
 _LOSSES = re.compile(f"it has a loss of {_NUMBER} against {_NUMBER}")
 _RIVAL = re.compile(r"built-in learner (\S+) does")
@@ -45,10 +46,7 @@ def better_learner(
 
 
 def share_saved_by_switching(notice: Notice) -> float | None:
-    """The share of the loss that the better learner removes.
-
-    It is read from the message, because that is all that a curve file or a ledger keeps of a notice.
-    """
+    """The share of the loss that the better learner removes, or None for any other notice."""
     if notice.code != BETTER_LEARNER or not (found := _LOSSES.search(notice.message)):
         return None
     rival, own = (float(each.replace(",", "")) for each in found.groups())
@@ -56,10 +54,7 @@ def share_saved_by_switching(notice: Notice) -> float | None:
 
 
 def free_step(notice: Notice, current_loss: float | None) -> tuple[str, float] | None:
-    """What the notice says to do without new data, and the fall in the loss that it should bring.
-
-    Both are read from the message.
-    """
+    """What the notice says to do without new data, and how much that should lower the loss."""
     if notice.code == THRESHOLD and (found := _THRESHOLD.search(notice.message)):
         before, after = (float(each.replace(",", "")) for each in found.groups()[:2])
         return found[3], before - after

@@ -11,7 +11,7 @@ from dataworth.model.checks import LARGEST_SIZE, Floats
 from dataworth.model.errors import InputError
 
 Tiering = Literal["graduated", "all-units"]
-# Pairs of a count of examples and a price, by rising count.
+# Pairs of a count of examples and a price, in ascending order of count.
 Steps = tuple[tuple[int, float], ...]
 
 
@@ -41,7 +41,7 @@ class PriceLine(NamedTuple):
 
 
 class PackTable(NamedTuple):
-    """What the core prices packs from. The bulk pack is `period` multiples of `divisor` long."""
+    """The core's input for pricing packs. The pack that is cheapest per example has `period * divisor`."""
 
     table: Floats
     divisor: int
@@ -67,10 +67,10 @@ class PriceList(Hashable, Protocol):
 
     @property
     def packs(self) -> PackTable | None:
-        """Without packs, the lines give every price exactly."""
+        """The table of pack prices, or None if the lines give every price exactly."""
 
     def items(self, examples: int) -> Iterator[OrderItem]:
-        """What makes up the price of this many examples."""
+        """The items of the cheapest order of this many examples."""
 
 
 class TierList:
@@ -117,19 +117,19 @@ class PackList:
         if single is not None:
             self._offers.append(OrderItem(quantity=self.divisor, pack_size=1, price=single))
         self._bulk = min(self._offers, key=lambda offer: offer.price / offer.pack_size)
-        self._table = self._settled_table()
+        self._table = self._table_until_periodic()
         bulk = self._length(self._bulk), self._cost(self._bulk)
         self.packs = PackTable(self._table, self.divisor, *bulk, single)
 
         self.step = self.divisor if single is None else 1
         bulk_size = self._bulk.pack_size
         self.lines: tuple[PriceLine, ...] = (self._line(1, LARGEST_SIZE),)
-        # Orders too small for the cheapest pack can cost far more each, and a closer line shortens searches.
+        # Orders too small for the cheapest pack cost more per example. A tighter bound speeds up searches.
         if self._offers[-1].pack_size < bulk_size:
             self.lines = (self._line(1, bulk_size - 1), self._line(bulk_size, LARGEST_SIZE))
 
     def _line(self, low: int, high: int) -> PriceLine:
-        """At the lowest price per example of the offers that fit in `high`."""
+        """A line at the lowest price per example among the offers of at most `high` examples."""
         unit = min(offer.price / offer.pack_size for offer in self._offers if offer.pack_size <= high)
         table = self._table[: high // self.divisor + 1]
         excess = table - unit * self.divisor * np.arange(table.size)
@@ -158,7 +158,7 @@ class PackList:
     def _cost(offer: OrderItem) -> float:
         return offer.quantity * offer.price
 
-    def _settled_table(self) -> Floats:
+    def _table_until_periodic(self) -> Floats:
         longest, period = self._length(self._offers[0]), self._length(self._bulk)
         length = 2 * longest
         while length <= _LONGEST_TABLE:
@@ -174,7 +174,7 @@ class PackList:
         )
 
     def _cheapest(self, length: int) -> Floats:
-        """The unbounded knapsack, an offer at a time: a row down is one more of it."""
+        """Solve the unbounded knapsack, one offer at a time. Each row adds one more of the offer."""
         table = np.full(length, np.inf)
         table[0] = 0
         for offer in self._offers:

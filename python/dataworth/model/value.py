@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 
 
 def changed(value: Value, **changes: Any) -> Value:
-    """As `dataclasses.replace`, and ten times as fast, for a class whose constructor checks nothing."""
+    """A faster `dataclasses.replace` that skips the constructor, and so its checks."""
     copy = object.__new__(type(value))
     vars(copy).update(vars(value), **changes)
     return copy

@@ -18,7 +18,7 @@ Interval = tuple[float, float]
 
 
 def bill(amount: float, currency: str | None) -> str:
-    """A price or a payment, exactly. The currency "" leaves the number bare, as for a table."""
+    """An exact price or payment. With the currency "", it has no unit, as in a table."""
     size = abs(amount)
     if size >= 1e15 or (size < 100 and not math.isclose(size, round(size, 2))):
         digits = Decimal(f"{size:.6g}")
@@ -43,7 +43,7 @@ def known(value: float, interval: Interval | None = None, least: int = 2) -> flo
 
 
 def _in_currency(amount: float, digits: str, currency: str | None) -> str:
-    """A symbol stands before the number, and a code or a word after it."""
+    """A symbol goes before the number, and a code or a word after it."""
     unnamed = singular(ANY_CURRENCY) if digits == "1" else ANY_CURRENCY
     sign, name = "-" * (amount < 0), unnamed if currency is None else currency
     if name and unicodedata.category(name[-1]) == "Sc":
@@ -65,7 +65,7 @@ def number(value: float) -> str:
 
 
 def loss(value: float, metric: str) -> str:
-    """A rate in percent, any other loss as it is."""
+    """A rate as a percentage, or any other loss as a plain number."""
     if metric not in RATES:
         return number(value)
     if value <= 0 or value >= 0.1:
@@ -74,7 +74,7 @@ def loss(value: float, metric: str) -> str:
 
 
 def chance(probability: float) -> str:
-    """Never 0% or 100%: no forecast is that sure."""
+    """A percentage. It is never 0% or 100%, because no forecast is that certain."""
     return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
@@ -91,7 +91,9 @@ def counted(count: int, plural: str) -> str:
 def singular(plural: str) -> str:
     """The singular of a unit, such as "row", "query" or "hour of audio"."""
     head, of, rest = plural.partition(" of ")
-    head = re.sub(r"(?<=[lrtd])ies$", "ys", head)
+    if head.endswith(("series", "species")):
+        return plural
+    head = re.sub(r"(?<![fkv])ies$", "ys", head)
     return re.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<!s)s$", "", head) + of + rest
 
 

@@ -55,22 +55,22 @@ def _advise(schedule: Schedule, state: ScheduleState) -> Plan:
 def _with_order_figures(plan: Plan, problem: Problem) -> Plan:
     """Adds the saving and the risk of placing this order and no later one."""
     costs, owned, total = plan.costs, plan.owned, plan.owned + plan.buy
-    before, after = problem.staying, itemise(problem.forecast, costs, owned, total)
-    worth = (before.errors - after.errors) - (after.cpu - before.cpu)
-    risk = risk_of(problem.forecast, costs, owned, total, worth - plan.order_cost)
+    before, after = problem.current_cost_items, itemise(problem.forecast, costs, owned, total)
+    gain = (before.errors - after.errors) - (after.cpu - before.cpu)
+    risk = risk_of(problem.forecast, costs, owned, total, gain - plan.order_cost)
     return changed(
         plan,
-        order_saving=worth - plan.order_cost,
+        order_saving=gain - plan.order_cost,
         order_saving_interval=risk.saving_interval,
         order_loss_chance=risk.loss_chance,
-        order_break_even_price=(worth - costs.per_order) / plan.buy,
+        order_break_even_price=(gain - costs.per_order) / plan.buy,
     )
 
 
 def _with_best_size(plan: Plan, problem: Problem) -> Plan:
     """Adds the figures of the best size, and the warnings."""
     forecast, optimum, costs, owned = problem.forecast, problem.optimum, plan.costs, plan.owned
-    best, current = optimum.best_size, problem.staying
+    best, current = optimum.best_size, problem.current_cost_items
     saving = max(current.total - optimum.total_cost, 0.0) if best > owned else 0.0
     risk = risk_of(forecast, costs, owned, best, saving)
     plan = changed(

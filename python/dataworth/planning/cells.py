@@ -26,8 +26,8 @@ _CELLS_AT_ONCE = 2**14
 _SCENARIOS_AT_ONCE = 2**16
 # From this many scenarios on, a grid that they share is faster than searching a spline for each.
 _MANY_SCENARIOS = 2**12
-# Beyond this, rounding decides between neighbouring sizes, and only one search gives the very size of `plan`.
-_LARGEST_SHARP_SIZE = 10**7
+# Above this, rounding decides between neighbouring sizes, so only the spline search matches `plan` exactly.
+_LARGEST_ON_A_GRID = 10**7
 
 
 class Scenarios(NamedTuple):
@@ -42,11 +42,11 @@ class Scenarios(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Cells:
-    """Prices broadcast with (curves, *shape). Flat results have the cells in that shape's C order.
+    """The inputs of a sweep. The prices broadcast with (curves, *shape), and flat results are in C order.
 
     Attributes:
-        price_lists: None, one for all curves, or one for each.
-        sizes: The only totals that one may end with, rising.
+        price_lists: No entry, one for all curves, or one for each.
+        sizes: The only allowed totals, in ascending order.
         strict: Whether the curves were given without keys, so that a bad one raises an error.
     """
 
@@ -83,7 +83,7 @@ class Cells:
         return np.clip(HORIZON_FACTOR * self.owned, LEAST_HORIZON, LARGEST_SIZE)
 
     def within_pools(self) -> Cells:
-        """These cells, where a forecast for a pool allows only the rows that the pool has."""
+        """These cells, with `available` lowered to the size of the pool for each forecast that has one."""
         rows = np.flatnonzero(np.isnan(self.forecasts._splines[0]) & self.forecasts.usable).tolist()
         pools = {row: each for row in rows if isinstance(each := self.forecasts.at(row), PoolForecast)}
         if not pools:
@@ -95,8 +95,8 @@ class Cells:
         return replace(self, available=available)
 
     def searched(self) -> tuple[Cells, Best]:
-        """These cells less the curves that cannot be planned for, and a row of results for each curve."""
-        cells = self._within_limits()._timed()
+        """These cells with any failed curves marked as unusable, and a row of results for each curve."""
+        cells = self._within_limits()._with_fit_times()
         best = Best(np.repeat(self.owned, self.flat[1]), np.full(math.prod(self.flat), np.nan))
         first_knots, coefficients = cells.forecasts._splines
         usable, one_by_one = cells.forecasts.usable, ~np.isnan(first_knots) & ~self._share_a_grid()
@@ -109,17 +109,17 @@ class Cells:
             cells._search_sizes(row, Best(best.size[row], best.cost[row]))
         if (overflows := usable & ~np.isfinite(best.cost).all(axis=1)).any():
             best.size[overflows], best.cost[overflows] = self.owned[overflows, None], np.nan
-        return cells._refusing(overflows, lambda _: cost_too_large()), best
+        return cells._excluding(overflows, lambda _: cost_too_large()), best
 
     def blocks(self, curves: Bools) -> Iterator[tuple[slice | Ints, Floats]]:
-        """A block at a time, the flat places of these curves' cells, and a `Cell` in a row for each."""
+        """Yields the cells of these curves in blocks: their flat positions, and a table of `Cell` rows."""
         if not curves.any():
             return
         by_curve = (each.reshape(-1, *[1] * len(self.shape)) for each in (self.owned, self.largest))
         positions = np.arange(self.flat[0]).reshape(-1, *[1] * len(self.shape))
-        columns = self._whole(positions), *by_curve, np.inf if self.budget is None else self.budget
+        columns = self._broadcast(positions), *by_curve, np.inf if self.budget is None else self.budget
         every_curve = curves.all()
-        for part, (curve, owned, largest, budget, *prices) in _walk(
+        for part, (curve, owned, largest, budget, *prices) in _in_blocks(
             (*columns, *self.scenarios), _CELLS_AT_ONCE
         ):
             budget = budget if self.budget is None else rounded(budget)
@@ -162,25 +162,25 @@ class Cells:
 
     def _share_a_grid(self) -> Bools:
         plain = not self.price_lists and self.budget is None
-        return (self.largest <= _LARGEST_SHARP_SIZE) & (plain and self.flat[1] >= _MANY_SCENARIOS)
+        return (self.largest <= _LARGEST_ON_A_GRID) & (plain and self.flat[1] >= _MANY_SCENARIOS)
 
-    def _whole(self, values: Any) -> Any:
+    def _broadcast(self, values: Any) -> Any:
         return np.broadcast_to(values, (self.flat[0], *self.shape))
 
     def _within_limits(self) -> Cells:
         if (available := self.available) is None:
             return self
-        return self._refusing(
+        return self._excluding(
             available < self.owned, lambda row: too_few_available(available[row], self.owned[row])
         )
 
-    def _timed(self) -> Cells:
+    def _with_fit_times(self) -> Cells:
         if not self.scenarios.per_cpu_second.any():
             return self
-        priced = self._whole(self.scenarios.per_cpu_second).any(axis=tuple(range(1, 1 + len(self.shape))))
-        return self._refusing(priced & np.isnan(self.forecasts._runtimes[:, 0]), lambda _: no_fit_times())
+        priced = self._broadcast(self.scenarios.per_cpu_second).any(axis=tuple(range(1, 1 + len(self.shape))))
+        return self._excluding(priced & np.isnan(self.forecasts._runtimes[:, 0]), lambda _: no_fit_times())
 
-    def _refusing(self, curves: Bools, error: Callable[[int], InputError]) -> Cells:
+    def _excluding(self, curves: Bools, error: Callable[[int], InputError]) -> Cells:
         """Marks these curves as unusable. Raises instead if they have no keys, or if none would be left."""
         usable = self.forecasts.usable
         if not (rows := np.flatnonzero(curves & usable).tolist()):
@@ -192,14 +192,14 @@ class Cells:
     def _search_sizes(self, row: int, best: Best) -> None:
         """Fills one curve's results by asking its forecast for the loss at many sizes."""
         forecast, limits = self.forecasts.at(row), self.limits_of(row)
-        scenarios = Scenarios(*(self._whole(each)[row, ...] for each in self.scenarios))
+        scenarios = Scenarios(*(self._broadcast(each)[row, ...] for each in self.scenarios))
 
         def blocks() -> Iterator[tuple[UnitPrices, Best]]:
-            for part, prices in _walk(scenarios, _SCENARIOS_AT_ONCE):
+            for part, prices in _in_blocks(scenarios, _SCENARIOS_AT_ONCE):
                 yield _unit_prices(*prices), Best(best.size[part], best.cost[part])
 
         if self.price_lists or self.budget is not None:
-            budgets = self._whole(np.inf if self.budget is None else self.budget)[row, ...].flat
+            budgets = self._broadcast(np.inf if self.budget is None else self.budget)[row, ...].flat
             for place, prices in enumerate(np.broadcast(*scenarios)):
                 costs = self.costs_of(row, **dict(zip(Scenarios._fields, prices, strict=True)))
                 optimum = cheapest(forecast, costs, self.limits_of(row, budgets[place]))
@@ -219,7 +219,7 @@ def _unit_prices(
     return UnitPrices(per_example, per_cpu_second, per_error * predictions, fee)
 
 
-def _walk(arrays: Sequence[Any], most: int) -> Iterator[tuple[slice, Any]]:
+def _in_blocks(arrays: Sequence[Any], most: int) -> Iterator[tuple[slice, Any]]:
     """Broadcasts a block at a time, so that no input is ever expanded whole."""
     start = 0
     for columns in np.nditer(

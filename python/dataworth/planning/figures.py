@@ -35,9 +35,9 @@ def savings_in(cells: Cells, best: Best) -> Savings:
     for places, table in cells.blocks(cells.forecasts.usable):
         orders = _Orders(cells, table, best.size[places])
         cpu, errors = orders.running_costs(orders.cell.owned, orders.error_now)
-        staying = orders.cell.owned * orders.cell.per_example + cpu + errors
+        current = orders.cell.owned * orders.cell.per_example + cpu + errors
         found.order_cost[places] = order_costs(tariffs, table, best.size[places])
-        found.saving[places] = np.where(orders.buys, np.maximum(staying - best.cost[places], 0), 0)
+        found.saving[places] = np.where(orders.buys, np.maximum(current - best.cost[places], 0), 0)
     return Savings(*map(read_only, found))
 
 

@@ -17,18 +17,18 @@ from dataworth.model.wording import estimate
 from dataworth.planning.objective import NEAR
 from dataworth.planning.orderable import most_affordable
 
-# A learner is called cheaper than another where that is at least this likely.
+# A learner counts as cheaper than another if that is at least this likely.
 CONFIDENCE = 0.9
 DEVIATIONS = NormalDist().inv_cdf(CONFIDENCE)
-LEAST_PAIRS = 3
-# Crossings are sought up to this many times what is owned, or to the largest best size.
-REACH = 16
-# A lead counts once it reaches this share of the loss. Smaller ones come and go with the noise.
-LEAST_LEAD = 0.03
+_LEAST_PAIRS = 3
+# Crossings are sought up to this many times the number owned, or up to the largest best size.
+_RANGE = 16
+# A lead counts once it reaches this share of the loss. Smaller ones may be noise.
+_LEAST_LEAD = 0.03
 
 
 def compare_plans(plans: Sequence[Plan]) -> LearnerComparison:
-    """The plans share their prices. Each takes its name from its curve."""
+    """Compares plans that have the same prices. Each is named after the learner of its curve."""
     named = {_name(plan, place): plan for place, plan in enumerate(plans)}
     if len(named) < max(len(plans), 2):
         raise InputError("Give two or more curves to compare. Their learners must have different names.")
@@ -38,7 +38,7 @@ def compare_plans(plans: Sequence[Plan]) -> LearnerComparison:
             "Measure them with the same metric and unit."
         )
     forecasts = {name: plan.forecast for name, plan in named.items() if plan.forecast}
-    largest = max(max(plan.best_size or 0, min(REACH * plan.owned, plan.limits.largest)) for plan in plans)
+    largest = max(max(plan.best_size or 0, min(_RANGE * plan.owned, plan.limits.largest)) for plan in plans)
     crossings = [
         each for pair in combinations(forecasts.items(), 2) for each in _crossings(dict(pair), largest)
     ]
@@ -69,7 +69,7 @@ def rank_plans(named: dict[str, Plan], difference_std: Callable[[Plan, Plan], fl
 
 
 def with_switching_priced(notice: Notice, plan: Plan) -> Notice:
-    """A notice of a better learner, with what switching to it would save beside what buying would."""
+    """Adds the savings of switching and of buying to a notice about a better learner."""
     share = share_saved_by_switching(notice)
     if share is None or plan.current_error is None or plan.saving is None or not plan.costs.prices_errors:
         return notice
@@ -130,7 +130,7 @@ def _paired_variance(one: Curve, other: Curve) -> float | None:
     """The variance of the mean difference at the largest size. None unless the curves share their splits."""
     tops = [curve.select(curve.n == curve.sizes[-1]) for curve in (one, other)]
     first, second = tops
-    if first.split is None or first.eval_rows is None or len(set(first.split)) < LEAST_PAIRS:
+    if first.split is None or first.eval_rows is None or len(set(first.split)) < _LEAST_PAIRS:
         return None
     if not all(
         np.array_equal(getattr(first, name), getattr(second, name)) for name in ("n", "split", "eval_rows")
@@ -147,7 +147,7 @@ def _crossings(pair: dict[str, Forecast], largest: int) -> Iterator[Crossing]:
     n = np.geomspace(smallest, max(largest, smallest), 2_000)
     losses = first.error(n), second.error(n)
     lead = losses[1] - losses[0]
-    clear = np.flatnonzero(np.abs(lead) > LEAST_LEAD * np.maximum(*losses))
+    clear = np.flatnonzero(np.abs(lead) > _LEAST_LEAD * np.maximum(*losses))
     for before, after in pairwise(clear):
         if (lead[before] > 0) != (lead[after] > 0):
             size = round(n[before + np.argmin(np.abs(lead[before : after + 1]))])

@@ -12,7 +12,7 @@ from dataworth.model.forecast import Forecast
 
 # Total costs within this share of each other count as nearly the same.
 NEAR = 0.01
-# Orders whose total costs are within this share tie: the slightest change of input may swap them.
+# Orders whose total costs are within this share are tied: a tiny change of input may swap them.
 TIE = 0.001
 # With this many sizes, the forecast's temporary arrays stay in the processor's cache.
 _SIZES_AT_ONCE = 2**13
@@ -43,7 +43,7 @@ def cost_of(
 
 
 def terms_at(forecast: Forecast, sizes: Floats, *, timed: bool) -> CostTerms:
-    """CPU time counts as 0 unless it is `timed`. A size of 0 has the loss of a size of 1."""
+    """The CPU time is 0 unless `timed` is True. A size of 0 has the loss of a size of 1."""
     seconds = forecast.cpu_seconds(sizes) if timed else np.zeros(sizes.size)
     if sizes.size <= _SIZES_AT_ONCE:
         return CostTerms(sizes, seconds, forecast._error(np.maximum(sizes, 1.0)))
@@ -61,7 +61,7 @@ def linear_cost(
     stake: Floats | float,
     fixed: Floats | float,
 ) -> Floats:
-    """The total cost where every example has the same price."""
+    """The total cost if every example has the same price."""
     with np.errstate(over="ignore"):
         examples_cost = terms.sizes * per_example
     return cost_of(
@@ -70,7 +70,7 @@ def linear_cost(
 
 
 def total_cost(forecast: Forecast, costs: Costs, owned: int, sizes: ArrayLike) -> Floats:
-    """What ending with each of `sizes` costs: every example owned or bought, the fee, one fit, the errors."""
+    """The total cost at each of `sizes`: all examples owned or bought, the fee, one fit and the errors."""
     totals = np.asarray(sizes, dtype=np.float64)
     terms = terms_at(forecast, totals.ravel(), timed=costs.per_cpu_second > 0)
     if costs.stepped:

@@ -32,7 +32,7 @@ class Optimum:
 
 
 def cheapest(forecast: Forecast, costs: Costs, limits: Limits) -> Optimum:
-    """Ties go to the smaller size."""
+    """The size with the lowest total cost after at most one order. Ties go to the smaller size."""
     owned, most = limits.owned, most_affordable(costs, limits)
     cost_at = partial(total_cost, forecast, costs, owned)
     search = Search(forecast=forecast, timed=costs.per_cpu_second > 0, listed=limits.sizes)

@@ -1,4 +1,4 @@
-"""Which totals one order can reach."""
+"""The totals that one order can reach, given the price list and the limits."""
 
 import math
 from collections.abc import Iterator
@@ -16,10 +16,10 @@ from dataworth.pools.forecast import PoolForecast
 
 _FIRST_LENGTH = 64
 _LONGEST = 2**16
-# More than the rounding of `order_cost`, so that a line never rules out what the price list allows.
+# This exceeds the rounding of `order_cost`, so that a line never excludes an order that is allowed.
 _LEEWAY = 1e-10
 _MOST_BREAK_POINTS = 64
-# The orders of a spread are these powers of the largest.
+# `spread_of_orders` raises the largest order to these powers.
 _SPREAD = np.linspace(0, 1, 256)
 
 
@@ -42,7 +42,7 @@ def best_deal(wanted: int, costs: Costs, limits: Limits) -> int:
         return total
     total = cheapest_from(total, costs, limits) or total
     *_, last_line = order_lines(costs)
-    # Examples that are free without end have no largest order, and with a CPU price they are not free.
+    # An unlimited supply of free examples has no largest order. With a CPU price, they are not really free.
     if not last_line.unit and (limits.open_ended or costs.per_cpu_second):
         return total
     return most_for(cost_of_order(total - limits.owned, costs), costs, limits)
@@ -124,16 +124,15 @@ def cheapest_from(wanted: int, costs: Costs, limits: Limits) -> int | None:
 
 
 def cost_of_at_least(examples: int, costs: Costs) -> float:
-    """The least that an order of so many examples or more costs. Unlike `order_cost`, it is finite."""
+    """The lowest cost of an order of at least this many examples. Unlike `order_cost`, it is finite."""
     enough = cheapest_from(examples, costs, Limits(owned=0, available=LARGEST_SIZE))
     return cost_of_order(examples if enough is None else enough, costs)
 
 
 def orderable_totals(costs: Costs, limits: Limits, wanted: Ints) -> Ints:
-    """Candidates for the next order: rising totals above `owned` that one order can reach.
+    """Candidates for the next order: totals above `owned` that one order can reach, in ascending order.
 
-    They are those nearest to the `wanted` ones, and up to the largest of these the price list's own break
-    points: where a tier starts, a pack is full, or the minimum is used up.
+    They are the totals nearest to the `wanted` ones, and the price list's break points up to the largest.
     """
     owned, most = limits.owned, most_affordable(costs, limits)
     totals = np.minimum(wanted[wanted > owned], most).astype(np.int64)
@@ -155,7 +154,7 @@ def distinct(totals: Ints, *more: int) -> Ints:
 
 
 def spread_of_orders(costs: Costs, limits: Limits) -> Floats:
-    """Orders on sale, ignoring the budget. They include the smallest, whose examples are often worth most."""
+    """Log-spaced orders that are on sale, regardless of the budget. They include the smallest one."""
     most, step = limits.largest - limits.owned, order_step(costs)
     if limits.sizes is None and most and not costs.stepped:
         return np.rint(most**_SPREAD)
@@ -181,7 +180,7 @@ def can_order(totals: Ints, costs: Costs, limits: Limits) -> Bools:
 
 
 def lines_within(costs: Costs, limits: Limits) -> list[PriceLine]:
-    """The price list's lines, with `low` and `high` as totals, less the parts that the limits rule out."""
+    """The price list's lines, with `low` and `high` as totals, cut off at the limits."""
     lines = []
     for line in order_lines(costs):
         high = min(line.high, limits.largest - limits.owned)
@@ -195,7 +194,7 @@ def lines_within(costs: Costs, limits: Limits) -> list[PriceLine]:
 
 
 def walk(start: int, end: int, costs: Costs, limits: Limits, *, step: int | None = None) -> Iterator[Ints]:
-    """The totals that can be ordered, from `start` up or down to `end`, in growing runs. None is empty.
+    """Yields the totals that can be ordered, from `start` up or down to `end`, in non-empty blocks.
 
     Unless sizes are listed, a `step` keeps only the orders that are multiples of it.
     """
@@ -215,7 +214,7 @@ def walk(start: int, end: int, costs: Costs, limits: Limits, *, step: int | None
 
 
 def break_points(costs: Costs, largest: int) -> Ints:
-    """The orders up to `largest` that are cheap for their size."""
+    """The orders up to `largest` at which a tier starts, a pack is full, or the minimum is used up."""
     if not costs.stepped:
         return np.ones(min(largest, 1), np.int64)
     points = [end for line in order_lines(costs) for end in (line.low, line.high * (line.unit == 0))]

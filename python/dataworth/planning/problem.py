@@ -20,7 +20,7 @@ from dataworth.planning.stages import Step, first_order
 
 @dataclass(frozen=True)
 class Problem:
-    """The searches of one decision, each run at most once.
+    """The searches for one decision. Each is run at most once.
 
     `topping_up` says whether orders have been placed before. `prospect` and `route` need a goal.
     """
@@ -32,7 +32,7 @@ class Problem:
     topping_up: bool
 
     @cached_property
-    def staying(self) -> CostItems:
+    def current_cost_items(self) -> CostItems:
         return itemise(self.forecast, self.costs, self.limits.owned, self.limits.owned)
 
     @cached_property

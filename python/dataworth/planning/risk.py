@@ -1,4 +1,4 @@
-"""How a purchase may turn out, and at what price it stops paying."""
+"""The risk of a purchase, and its break-even price."""
 
 from dataclasses import dataclass
 
@@ -36,16 +36,16 @@ def risks_of(quantiles: Floats, purchases: Floats, n_jobs: int | None) -> Floats
     """A row for each purchase: the ends of its saving's 90% interval, and its chance of a loss.
 
     Args:
-        quantiles: Three rows for each: before it, after it, and at the largest size measured.
-        purchases: The size before and after, each over the largest measured; the highest possible loss; the
-            expected fall in the loss; the stake; and the expected saving.
-        n_jobs: The most threads.
+        quantiles: Three rows for each purchase: before it, after it, and at the largest size measured.
+        purchases: A row for each. The columns are the sizes before and after, as ratios to the largest
+            measured; the highest possible loss; the expected fall in the loss; the stake; and the saving.
+        n_jobs: The maximum number of threads.
     """
     return risks(np.ascontiguousarray(quantiles), purchases, future_draws(), n_jobs).reshape(-1, 3)
 
 
 def gains_of(forecast: Forecast, owned: int, size: int) -> tuple[Floats, float]:
-    """The fall in the loss in each future, as `risks_of` takes it, and their mean: the expected fall."""
+    """The fall in the loss in each future, as `risks_of` computes it, and the expected fall."""
     ends = [max(owned, 1), size]
     futures, expected = forecast.futures(ends), forecast.error(ends)
     expected_gain = expected[0] - expected[1]
@@ -63,7 +63,7 @@ def break_even_price(forecast: Forecast, costs: Costs, limits: Limits) -> float 
     running = cost_of(
         0.0, terms.seconds, terms.errors, per_cpu_second=costs.per_cpu_second, stake=costs.stake
     )
-    worth = running[0] - running[1:] - costs.per_order
-    each = worth / orders
-    each[worth <= costs.min_charge] = 0.0
+    gains = running[0] - running[1:] - costs.per_order
+    each = gains / orders
+    each[gains <= costs.min_charge] = 0.0
     return float(each[each.argmax()])

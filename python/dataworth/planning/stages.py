@@ -26,9 +26,9 @@ _BEYOND = 4
 _MOST_CANDIDATES = 28
 # With a warning from one of the guards, the forecast is unreliable, so the next order should be small.
 _UNRELIABLE = frozenset({*CODES, "few-of-a-class"}) - {"no-errors"}
-# A shorter step means another order, and another fee. If it holds back less than 10 fees, the step is not
-# shortened. From 12 fees on, it is shortened fully. In between, it shrinks gradually.
-_FEES_HELD_BACK = 10, 12
+# A shorter step means another order, and another fee. If the spending that it postpones is less than 10 fees,
+# the step is not shortened. From 12 fees on, it is shortened fully. In between, it shrinks gradually.
+_POSTPONED_FEES = 10, 12
 # A batch is chosen by a model that has not seen any of it. On real tables, batches that multiply the
 # labelled rows by f lose about this share of the gain, times ln f.
 _LOSS_TO_STALE_MODEL = 0.4
@@ -38,23 +38,23 @@ _LEAST_GROWTH = 1.2
 
 @dataclass(frozen=True)
 class Step:
-    """The total to own next, which is what is owned to stop, and other totals that would do as well."""
+    """The total after the next order, and the totals that tie with it. To stop, `size` is `owned`."""
 
     size: int
     tied: tuple[int, ...] = ()
 
 
 def first_order(forecast: Forecast, costs: Costs, limits: Limits, single: Optimum) -> Step:
-    """`single` is the best that one order can do."""
-    known = known_up_to(forecast, limits)
+    """Finds the first order by backward induction. `single` is the optimum with only one order."""
+    known = _known_up_to(forecast, limits)
     sizes = _candidates(costs, limits, known, single.best_size)
     terms = terms_at(forecast, sizes.astype(np.float64), timed=costs.per_cpu_second > 0)
-    moves = _moves(terms.sizes, terms.seconds, costs, limits)
+    transitions = _transition_costs(terms.sizes, terms.seconds, costs, limits)
     # The overhead ignores the sunk cost of the examples owned.
-    moves[1:] += OVERHEAD_OF_TOTAL_COST * (single.total_cost - limits.owned * costs.base_price)
+    transitions[1:] += OVERHEAD_OF_TOTAL_COST * (single.total_cost - limits.owned * costs.base_price)
     revision = REVISION_PER_DOUBLING * np.log2(np.maximum(terms.sizes / known, 1.0))
     later = None if limits.rounds is None else limits.rounds - 1
-    values = first_order_values(terms.errors * costs.stake, revision, moves, later)
+    values = first_order_values(terms.errors * costs.stake, revision, transitions, later)
     values[~are_best_deals(sizes, costs, limits)] = np.inf
     excess = values - values.min()
     # Rounding must not break a tie differently when the prices are given in another currency.
@@ -80,7 +80,7 @@ def _shortened(size: int, longest: int, costs: Costs, limits: Limits) -> int:
     """Moves a total above the cap down towards it, as far as the fee of another order allows."""
     shorter = best_deal(longest, costs, limits)
     least, whole = (cost_of_order(each - limits.owned, costs) for each in (shorter, size))
-    low, high = (fees * costs.per_order for fees in _FEES_HELD_BACK)
+    low, high = (fees * costs.per_order for fees in _POSTPONED_FEES)
     if whole - least <= low:
         return size
     if whole - least >= high:
@@ -90,7 +90,7 @@ def _shortened(size: int, longest: int, costs: Costs, limits: Limits) -> int:
 
 
 def _first_batch(forecast: Forecast, costs: Costs, limits: Limits, single: Optimum) -> int:
-    """The total to own next, where the way to the best size is cut into the cheapest number of batches."""
+    """The total after the first batch, if the best size is reached in the cheapest number of batches."""
     owned, best = limits.owned, single.best_size
     growth = np.log(best / owned)
     gain = costs.stake * (forecast.error(owned) - forecast.error(best))
@@ -116,13 +116,13 @@ def batch_sizes(total: int, batches: int, costs: Costs, limits: Limits) -> Ints:
     return np.array([best_deal(limits.owned + step, costs, limits) - limits.owned for step in steps.tolist()])
 
 
-def known_up_to(forecast: Forecast, limits: Limits) -> int:
+def _known_up_to(forecast: Forecast, limits: Limits) -> int:
     """The size up to which an order reveals nothing. A borrowed curve may go beyond what is owned."""
     return max(limits.owned, forecast._largest)
 
 
 def _candidates(costs: Costs, limits: Limits, start: int, best: int) -> Ints:
-    """What is owned, the best single order, and totals about half a doubling apart up to well beyond it."""
+    """The current size, the best size, and totals about half a doubling apart up to well beyond it."""
     doublings = math.log2(max(best, start) / start) + _BEYOND
     step = max(0.5, doublings / _MOST_CANDIDATES)
     wanted = np.array([round(start * 2 ** (step * count)) for count in range(1, int(doublings // step) + 1)])
@@ -131,7 +131,7 @@ def _candidates(costs: Costs, limits: Limits, start: int, best: int) -> Ints:
     )
 
 
-def _moves(sizes: Floats, seconds: Floats, costs: Costs, limits: Limits) -> Floats:
+def _transition_costs(sizes: Floats, seconds: Floats, costs: Costs, limits: Limits) -> Floats:
     """The cost of going from each size to each larger one."""
     orders = sizes - sizes[:, None]
     prices = costs.order_cost(orders)

@@ -208,7 +208,7 @@ def horizon_notice(reached: int, scenarios: int) -> Notice:
 
 
 def sweep_of(cells: Cells, *, several: bool, risk: bool) -> Sweep:
-    """`several` gives the results a first axis, even for one curve."""
+    """Runs the search. With `several`, the results have a first axis even for one curve."""
     cells, best = cells.searched()
     at_edge, shape = cells.at_edge(best.size), (cells.flat[0], *cells.shape)[not several :]
     forecasts: Sequence[Forecast] = InOrder(cells.forecasts)

@@ -36,8 +36,8 @@ def tied_orders(plan: Plan, tied_totals: tuple[int, ...]) -> tuple[int, int] | N
 
 
 def tied_in_one_order(forecast: Forecast, costs: Costs, limits: Limits, optimum: Optimum) -> tuple[int, ...]:
-    """Totals that cost as little as the best one. Under a price list they may lie in another valley."""
-    totals = _some_totals(costs, limits, optimum.best_size)
+    """Totals that cost as little as the best one. With a price list, they may be far apart."""
+    totals = _candidate_totals(costs, limits, optimum.best_size)
     tied = total_cost(forecast, costs, limits.owned, totals) <= optimum.total_cost * (1 + TIE)
     return tuple(totals[tied].tolist())
 
@@ -51,21 +51,21 @@ def close_rival_of_stopping(plan: Plan, forecast: Forecast) -> Rival | None:
         return None
     if best > owned and saving < NEAR * stopping:
         return Rival(best - owned, stopping - saving)
-    totals = _some_totals(costs, plan.limits, best)
-    buying, bills = total_cost(forecast, costs, owned, totals), costs.order_cost(totals - owned)
-    gains = stopping - buying + bills
+    totals = _candidate_totals(costs, plan.limits, best)
+    buying, order_costs = total_cost(forecast, costs, owned, totals), costs.order_cost(totals - owned)
+    gains = stopping - buying + order_costs
     if best > owned:
-        may_turn = (gains <= _REVISION * bills).all()
-        return Rival(best - owned, stopping - saving) if may_turn else None
-    close = (gains * _REVISION > bills) & (np.abs(buying - stopping) < _CLOSE * stopping)
+        may_change = (gains <= _REVISION * order_costs).all()
+        return Rival(best - owned, stopping - saving) if may_change else None
+    close = (gains * _REVISION > order_costs) & (np.abs(buying - stopping) < _CLOSE * stopping)
     if not close.any():
         return None
-    rival = np.argmax(np.where(close, gains * _REVISION - bills, -np.inf))
+    rival = np.argmax(np.where(close, gains * _REVISION - order_costs, -np.inf))
     return Rival(int(totals[rival]) - owned, float(buying[rival]))
 
 
-def _some_totals(costs: Costs, limits: Limits, best: int) -> Ints:
-    """Totals that an order can reach: a spread of them, the price list's break points, and `best`."""
+def _candidate_totals(costs: Costs, limits: Limits, best: int) -> Ints:
+    """Totals that an order can reach: a log-spaced grid, the price list's break points, and `best`."""
     points = break_points(costs, limits.largest - limits.owned)
     orders = np.concatenate([spread_of_orders(costs, limits), points, [best - limits.owned]])
     totals = limits.owned + orders.astype(np.int64)

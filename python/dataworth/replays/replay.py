@@ -83,7 +83,7 @@ class Replay:
 
 
 class Recording:
-    """A recorded curve, whose fits are handed out as they are paid for."""
+    """A recorded curve, whose fits are revealed only when they are paid for."""
 
     def __init__(self, curve: Curve) -> None:
         if not isinstance(curve, Curve):
@@ -233,7 +233,7 @@ def _checked_start(recording: Recording, costs: Costs, owned: int) -> int:
 
 
 def _optimum(recording: Recording, costs: Costs, limits: Limits) -> tuple[int, float]:
-    """The size of lowest total cost after one order and one more model, or after none; and that cost."""
+    """The size with the lowest total cost after at most one order and one more model, and that cost."""
     owned, start = limits.owned, recording.index_of(limits.owned)
     ahead = slice(start + 1, recording.index_of(limits.largest) + 1)
     prices = costs.order_cost(recording.sizes[ahead] - owned)
@@ -252,7 +252,7 @@ def _optimum(recording: Recording, costs: Costs, limits: Limits) -> tuple[int, f
             "No recorded size can be bought in one order within these prices and limits. Start with some "
             "examples (owned), or loosen the limits."
         )
-    # The optimal schedule is held to the same rule as any other: no larger order may cost the same or less.
+    # The optimal schedule follows the same rule as any other: no larger order may cost the same or less.
     by_cost = np.argsort(totals, kind="stable")
     best = next(at for at in by_cost if best_deal(int(sizes[at]), costs, limits) == sizes[at])
     return int(sizes[best]), float(totals[best]) + owned * costs.base_price

@@ -53,7 +53,7 @@ class Progressive(ABC):
         if self.t_test is not None:
             kept = t_test_filter(curve, confidence=self.t_test).kept
             start = int(np.flatnonzero(kept[: last_step + 1])[-1])
-            # A dropped point shows no rise, until even a loss of zero would not have paid for it.
+            # After a dropped point, buying continues until even a loss of zero would not repay the steps.
             saved = errors[start] - errors[-1] if kept[last_step + 1 :].any() else errors[start]
         spent = _price_of_step(state.costs, int(sizes[-1] - sizes[start])) + _cpu_cost(state, curve)
         return bool(spent > stake * saved)

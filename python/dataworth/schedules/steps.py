@@ -11,7 +11,7 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import LEAST_SIZES
 from dataworth.planning.problem import Schedule, ScheduleState
 
-# The first order, where nothing is owned and nothing says how much there is.
+# The first order, if no examples are owned and the number available is not known.
 FIRST_ORDER = 100
 
 
@@ -51,7 +51,7 @@ def step_in_examples(step: float | None, usual_share: float, state: ScheduleStat
 
 
 def nearest_on_sale(wanted: float, state: ScheduleState) -> int:
-    """Where sizes are listed, the nearest one ahead: rounding up would skip sizes of an even grid."""
+    """Rounds a total. If sizes are listed, it takes the nearest, because rounding up could skip one."""
     ahead = () if state.limits.sizes is None else state.limits.sizes[1:]
     wanted = min(wanted, state.limits.largest)
     if len(ahead):

@@ -16,8 +16,8 @@ from dataworth.planning.orderable import cost_of_at_least, most_for
 from dataworth.planning.problem import Problem
 from dataworth.planning.ties import tied_orders
 
-# The proof is sized for the model that this order should give. Where that is unsure to meet the goal, or too
-# close to it for any test, it is sized for one at this share of the goal, about where stages end.
+# The proof is sized for the model after this order. If that model may miss the goal, or is too close to it
+# for any test, the proof assumes a loss of this share of the goal, which is about where stages end.
 _JUST_UNDER = 0.9
 _TOO_CLOSE = 0.99
 # Within this distance of the chance at which a goal is given up, a slight change of input changes the advice.
@@ -54,9 +54,9 @@ def _outlook(
 ) -> GoalOutlook:
     needed = prospect.size_needed
     after_order = float(forecast.chance_of(goal.error, max(plan.owned + plan.buy, 1)))
-    at_the_end = forecast.quantile(max(plan.owned + plan.buy, 1), 0.5)
-    if after_order < goal.confidence or at_the_end > _TOO_CLOSE * goal.error:
-        at_the_end = _JUST_UNDER * goal.error
+    true_error = forecast.quantile(max(plan.owned + plan.buy, 1), 0.5)
+    if after_order < goal.confidence or true_error > _TOO_CLOSE * goal.error:
+        true_error = _JUST_UNDER * goal.error
     return GoalOutlook(
         error=goal.error,
         confidence=goal.confidence,
@@ -73,20 +73,20 @@ def _outlook(
         success_cost=ending.success_cost if ending else None,
         give_up_chance=1 - ending.success_chance if ending else None,
         give_up_cost=ending.give_up_cost if ending else None,
-        proof=proof_for(forecast.curve, goal, at_the_end),
+        proof=proof_for(forecast.curve, goal, true_error),
     )
 
 
 def _goal_warnings(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ...]:
     forecast, prospect = problem.forecast, problem.prospect
-    notices, aim = [], loss(goal.error, forecast.curve.metric)
-    unsure_to_fail = prospect.status == "out-of-reach" and prospect.chance > 1 - goal.confidence
-    if prospect.status == "doubtful" or unsure_to_fail:
+    notices, goal_text = [], loss(goal.error, forecast.curve.metric)
+    may_succeed = prospect.status == "out-of-reach" and prospect.chance > 1 - goal.confidence
+    if prospect.status == "doubtful" or may_succeed:
         fix = "Allow a larger purchase" if prospect.size_needed else "Try another learner or better features"
         best, asked = chance(prospect.chance), f"{100 * goal.confidence:g}%"
         below = "just below" if best == asked else f"{best}, which is below"
         message = (
-            f"The best chance of reaching {aim} is {below} the {asked} that you asked for. {fix}. "
+            f"The best chance of reaching {goal_text} is {below} the {asked} that you asked for. {fix}. "
             "You can also choose an easier goal or a lower confidence."
         )
         notices.append(Notice("goal-doubtful", message, serious=True))
@@ -100,8 +100,8 @@ def _goal_warnings(plan: Plan, problem: Problem, goal: Goal) -> tuple[Notice, ..
         notices.append(Notice("close-call", message))
     if looks_like_a_score(goal, forecast.curve):
         message = (
-            f"The goal is a loss of {aim}, where lower is better. "
-            f"If you meant a score of {aim}, such as an accuracy, give {1 - goal.error:g}."
+            f"The goal is a loss of {goal_text}, where lower is better. "
+            f"If you meant a score of {goal_text}, such as an accuracy, give {1 - goal.error:g}."
         )
         notices.append(Notice("goal-like-a-score", message))
     if plan.costs.prices_errors:

@@ -17,7 +17,7 @@ _MOST_LABELS = 10**9
 
 
 def proof_for(curve: Curve, goal: Goal, true_error: float) -> Proof | None:
-    """The binomial test of an error rate. Any other loss gets none.
+    """The binomial test of an error rate. It is None for any other loss.
 
     A safe pass mark for another loss depends on how it varies from row to row, which a curve does not
     record. The scatter between folds is no substitute, because it usually misses the rare, large losses.

@@ -1,4 +1,4 @@
-"""Whether a goal can be reached within the limits, and what a single order would do about it."""
+"""Whether a goal can be reached within the limits, and with which single order."""
 
 from dataclasses import dataclass
 
@@ -31,9 +31,9 @@ class Prospect:
     Attributes:
         chance: The best chance of reaching it within the limits.
         size_needed: The size that reaches it with the required confidence, ignoring the limits.
-        one_order: The total to end with if only one order is left; what is owned if none is worth placing.
-        target: The total that stages must keep within reach: `one_order`, or for a doubtful goal the one
-            that has most of the chance there is.
+        one_order: The total to buy up to if only one order is left. It is `owned` if none is worth placing.
+        target: The total that must stay affordable after each stage. For a doubtful goal, it is the first
+            total whose chance is at least the confidence times `chance`. Otherwise it is `one_order`.
     """
 
     status: GoalStatus

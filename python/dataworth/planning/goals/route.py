@@ -17,15 +17,15 @@ from dataworth.planning.objective import NEAR
 from dataworth.planning.orderable import are_best_deals, cheapest_from, most_affordable, orderable_totals
 
 _BEYOND_TARGET = 4
-_RUNGS_PER_DOUBLING = 6
-_MOST_RUNGS = 48
+_SIZES_PER_DOUBLING = 6
+_MOST_SIZES = 48
 # Wider than NEAR, so that an order which is about to be chosen counts as tied already.
 _TIE = 1.5 * NEAR
 
 
 @dataclass(frozen=True)
 class Route:
-    """The total to own after the next order, how later orders should end, and first totals that tie."""
+    """The total after the next order, the likely outcome of all stages, and the totals that tie."""
 
     size: int
     ending: Ending | None = None
@@ -35,50 +35,50 @@ class Route:
 def route_to(
     forecast: Forecast, goal: Goal, costs: Costs, limits: Limits, prospect: Prospect, *, topping_up: bool
 ) -> Route:
-    """When `topping_up` earlier orders that fell short, the next is no smaller than a stage."""
+    """Chooses the next order. If earlier ones fell short (`topping_up`), it adds at least `LEAST_STEP`."""
     owned, least = limits.owned, math.ceil(limits.owned * (1 + LEAST_STEP))
     if prospect.status in ("met", "out-of-reach") or limits.rounds in (0, 1):
         return Route(prospect.one_order)
-    whole_way = prospect.one_order
-    if topping_up and owned < whole_way < least:
-        return Route(cheapest_from(least, costs, limits) or whole_way)
+    one_order = prospect.one_order
+    if topping_up and owned < one_order < least:
+        return Route(cheapest_from(least, costs, limits) or one_order)
 
     ladder = _ladder(forecast, goal, costs, limits, prospect)
     sizes, bills = ladder.sizes, ladder.bills
-    # A first stage must leave the money to reach the target after all.
-    kept = bills[:, sizes >= prospect.target].min(axis=1) < np.inf
+    # A first stage must leave enough of the budget to reach the target.
+    reaches_target = bills[:, sizes >= prospect.target].min(axis=1) < np.inf
     probe = max(LONGEST_PROBE * owned, sizes[:2].max())
-    a_guess = any(each.serious for each in forecast.warnings)
-    wary = prospect.status == "doubtful" or (whole_way > probe and a_guess)
-    largest = probe if wary else whole_way - 1
+    is_unreliable = any(each.serious for each in forecast.warnings)
+    is_cautious = prospect.status == "doubtful" or (one_order > probe and is_unreliable)
+    largest = probe if is_cautious else one_order - 1
     firsts = np.flatnonzero(
-        kept & (sizes > owned) & (sizes >= least) & (sizes <= largest) & (sizes < sizes[-1])
+        reaches_target & (sizes > owned) & (sizes >= least) & (sizes <= largest) & (sizes < sizes[-1])
     )
     firsts = firsts[are_best_deals(sizes[firsts], costs, limits)]
     if not firsts.size:
-        return Route(whole_way)
+        return Route(one_order)
 
     stages = Stages(ladder, None if limits.rounds is None else limits.rounds - 1)
     now = bills[0] + ladder.overhead
     expected = (now + stages.cost_after())[firsts]
     # The cost is flat around its minimum, and the largest of the orders there saves the most time.
     first = int(firsts[expected <= expected.min() * (1 + NEAR)][-1])
-    single = now[np.searchsorted(sizes, whole_way)]
+    single = now[np.searchsorted(sizes, one_order)]
     # A doubtful forecast is tested first, unless the probe and a second fee cost as much as one full order.
-    staged = now[first] + costs.per_order if wary else expected.min()
+    staged = now[first] + costs.per_order if is_cautious else expected.min()
     tied = tuple(sizes[firsts[expected <= expected.min() * (1 + _TIE)]].tolist())
-    if whole_way > owned and math.isclose(single, staged, rel_tol=_TIE):
-        tied += (whole_way,)
-    if whole_way > owned and single <= staged:
-        return Route(whole_way, tied=tied if whole_way in tied else ())
+    if one_order > owned and math.isclose(single, staged, rel_tol=_TIE):
+        tied += (one_order,)
+    if one_order > owned and single <= staged:
+        return Route(one_order, tied=tied if one_order in tied else ())
     return Route(int(sizes[first]), stages.ending(first), tied)
 
 
 def _ladder(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits, prospect: Prospect) -> Ladder:
     start, most = max(limits.owned, 1), most_affordable(costs, limits)
     top = min(most, max(_BEYOND_TARGET * prospect.target, prospect.one_order))
-    rungs = min(math.ceil(_RUNGS_PER_DOUBLING * math.log2(max(top, start) / start)) + 8, _MOST_RUNGS)
-    wanted = log_spaced(start, max(top, start), rungs).astype(np.int64)
+    count = min(math.ceil(_SIZES_PER_DOUBLING * math.log2(max(top, start) / start)) + 8, _MOST_SIZES)
+    wanted = log_spaced(start, max(top, start), count).astype(np.int64)
     totals = orderable_totals(costs, limits, np.append(wanted, [prospect.target, prospect.one_order]))
     sizes = np.concatenate([[limits.owned], totals])
     futures = forecast.futures(np.maximum(np.append(sizes, most), 1))
@@ -119,7 +119,7 @@ def _noise(forecast: Forecast, sizes: Ints, futures: Floats) -> Floats:
 
 
 def _medians(futures: Floats) -> Floats:
-    """Of each column. Sorting runs on vectors, and so beats `np.median`."""
-    rising, half = np.sort(futures, axis=0), len(futures) // 2
-    medians: Floats = (rising[half - 1] + rising[half]) / 2
+    """The median of each column. Sorting is vectorised, so it is faster than `np.median`."""
+    ordered, half = np.sort(futures, axis=0), len(futures) // 2
+    medians: Floats = (ordered[half - 1] + ordered[half]) / 2
     return medians

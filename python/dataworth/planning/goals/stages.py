@@ -1,8 +1,8 @@
 """The cheapest way to a goal in stages. The core finds it by dynamic programming over the futures.
 
-After each order the buyer measures, and sees the true loss through noise. The buyer then stops, as the goal
-is met or hopeless; places a last order, up to where the goal has the confidence asked; or places a smaller
-one and measures again.
+After each order, the buyer makes a noisy measurement of the true loss. There are then three choices: stop,
+because the goal is met or out of reach; place a last order that reaches the goal with the required
+confidence; or place a smaller order and measure again.
 """
 
 from dataclasses import dataclass
@@ -17,14 +17,14 @@ from dataworth.model.forecast import FUTURES
 from dataworth.model.protocols import Goal
 from dataworth.planning.goals.prospect import hopeless_below
 
-# No stage adds less than this share of what is owned: a measurement could not tell it from nothing.
+# A stage adds at least this share of the examples owned. The effect of a smaller one could not be measured.
 LEAST_STEP = 0.2
 _RUNS_PER_FUTURE = 8
-_ROWS_OF_LUCK = 64
+_ROWS_PER_BLOCK = 64
 
 
 class Ending(NamedTuple):
-    """Medians of how the stages end, and the same apart for the runs that reach the goal and the rest."""
+    """The median outcome of the simulated stages, and the median costs of success and of giving up."""
 
     size: int
     cost: float
@@ -36,13 +36,13 @@ class Ending(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Ladder:
-    """The sizes that one may pass through, rising from what is owned.
+    """The sizes at which a stage can end, in ascending order from the number owned.
 
     Attributes:
         futures: Equally likely true losses, with a column for each size.
         possible: Whether each future meets the goal anywhere within the limits.
         noise: The standard deviation of a measurement at each size.
-        bills: What going from one size (row) to another costs; infinite where that is ruled out.
+        bills: The cost of an order from one size (row) to another, or infinity if it is not allowed.
         overhead: The assumed cost of waiting and measuring again, for an order up to each size.
     """
 
@@ -66,14 +66,14 @@ class Stages:
         self._policy = GoalPolicy(self._arrays, rounds)
 
     def cost_after(self) -> Floats:
-        """What is still to be spent, on average, once one measures at each size."""
+        """The expected remaining cost after a measurement at each size."""
         return self._policy.cost_after()
 
     def ending(self, first: int) -> Ending:
         """Simulates the later orders, after a first order up to the size with index `first`."""
         ladder = self._ladder
-        luck = _luck(-(-ladder.sizes.size // _ROWS_OF_LUCK))
-        places, spent, orders = self._policy.play(self._arrays, first, luck).reshape(-1, 3).T
+        noise = _measurement_noise(-(-ladder.sizes.size // _ROWS_PER_BLOCK))
+        places, spent, orders = self._policy.play(self._arrays, first, noise).reshape(-1, 3).T
         place = places.astype(np.intp)
         reached = ladder.futures[np.arange(place.size) // _RUNS_PER_FUTURE, place] <= ladder.goal.error
         return Ending(
@@ -87,10 +87,10 @@ class Stages:
 
 
 @cache
-def _luck(blocks: int) -> Floats:
-    """The noise of each run's measurements, a row for each. More blocks leave the first as they are."""
+def _measurement_noise(blocks: int) -> Floats:
+    """Noise with a row per measurement and a column per run. Adding blocks does not change earlier rows."""
     return read_only(
-        np.random.default_rng(0).logistic(size=(blocks * _ROWS_OF_LUCK, FUTURES * _RUNS_PER_FUTURE))
+        np.random.default_rng(0).logistic(size=(blocks * _ROWS_PER_BLOCK, FUTURES * _RUNS_PER_FUTURE))
     )
 
 

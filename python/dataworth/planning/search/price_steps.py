@@ -1,8 +1,8 @@
 """The exact optimum under tiers, packs and minimums.
 
-Each stretch of a price list has a straight line under it, and the plain search finds the least cost along
-that line. Only around there are real orders priced; what lies to either side is searched in turn, until
-the line shows that nothing there can win.
+This is branch and bound. Each segment of a price list has a straight line as its lower bound, and the plain
+search finds the cheapest size along that line. Real orders are priced only around that size. The sizes on
+either side are then searched in the same way, until the bound shows that none of them can be cheaper.
 """
 
 from collections.abc import Callable
@@ -33,7 +33,7 @@ class SteppedSearch:
     cost_at: Callable[[Ints], Floats]
 
     def cheapest(self) -> tuple[int, float]:
-        """The size and its total cost. Ties go to the smaller."""
+        """The size and its total cost. Ties go to the smaller size."""
         owned = self.limits.owned
         best = float(self.cost_at(np.array([owned]))[0]), owned
         margin = _ORDERS_EACH_SIDE * order_step(self.costs)
@@ -73,19 +73,19 @@ class SteppedSearch:
         fixed = line.fixed + self.limits.owned * (self.costs.base_price - line.unit)
         return line.unit, self.costs.per_cpu_second, self.costs.stake, fixed
 
-    def _most_cost(self, line: PriceLine, sizes: Floats) -> Floats:
+    def _upper_bound(self, line: PriceLine, sizes: Floats) -> Floats:
         terms = terms_at(self.search.forecast, sizes, timed=self.search.timed)
         return (linear_cost(terms, *self._prices(line)) + line.slack) * (1 + _TIE)
 
     def _last_within(
-        self, ceiling: float, last: int, legs: list[tuple[PriceLine, int, int]]
+        self, ceiling: float, last: int, segments: list[tuple[PriceLine, int, int]]
     ) -> tuple[int, bool]:
         """The last total on sale before one costs more than `ceiling`, and whether none does."""
-        for line, start, end in legs:
-            # As far as even the most expensive order would do, no real one needs pricing.
-            most_cost, smooth = partial(self._most_cost, line), self.search.forecast.smooth
-            if most_cost(np.array([float(start)]))[0] <= ceiling:
-                safe = last_size_under(most_cost, ceiling, self.limits.sizes, smooth, start, end)
+        for line, start, end in segments:
+            # While even the upper bound is below the ceiling, no real order needs to be priced.
+            upper_bound, smooth = partial(self._upper_bound, line), self.search.forecast.smooth
+            if upper_bound(np.array([float(start)]))[0] <= ceiling:
+                safe = last_size_under(upper_bound, ceiling, self.limits.sizes, smooth, start, end)
                 last = int(next(walk(safe, start, self.costs, self.limits), [last])[0])
                 if (start := safe) == end:
                     continue

@@ -1,4 +1,4 @@
-"""Searches a range of sizes. One price and a million take this same path, and so agree."""
+"""Searches a range of sizes. Plans and sweeps both use it, so their results agree."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -12,19 +12,19 @@ from dataworth.model.checks import Floats, Ints
 from dataworth.model.forecast import Forecast
 from dataworth.planning.objective import CostTerms, terms_at
 
-# A smooth forecast has no feature narrower than 1% of n, so steps of half that show every valley.
+# A smooth forecast has no feature narrower than 1% of n, so steps of half that show every local minimum.
 _SMOOTH_STEP = 0.005
 _ROUGH_STEP = 0.0001
 _FEW_SIZES = 512
 _FIRST_LENGTH = 2**14
 _LONGEST = 2**18
-# Any other forecast is tried at every whole number up to here, and in rough steps beyond.
-EVERY_SIZE_UP_TO = 50_000_000
+# Any other forecast is evaluated at every integer up to here, and in steps of `_ROUGH_STEP` beyond.
+_EVERY_SIZE_UP_TO = 50_000_000
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """The sizes from `low` to `high`: those `listed`, or some a `step` apart in ln n, or all."""
+class SizeRange:
+    """Sizes from `low` to `high`: the `listed` ones, or a grid with a `step` in ln n, or else all."""
 
     low: int
     high: int
@@ -44,20 +44,20 @@ class Stretch:
         return np.concatenate([np.arange(self.low, start), spaced, [self.high]])
 
 
-def stretches(low: int, high: int, *, listed: Ints | None, smooth: bool) -> Iterator[Stretch]:
-    """Rising stretches that cover the sizes from `low` to `high`, or just those that are `listed`."""
+def size_ranges(low: int, high: int, *, listed: Ints | None, smooth: bool) -> Iterator[SizeRange]:
+    """Ascending ranges that cover the sizes from `low` to `high`, or just those that are `listed`."""
     if listed is not None:
         first, last = np.searchsorted(listed, [low, high + 1])
         for start in range(first, last, _LONGEST):
             part = listed[start : min(start + _LONGEST, last)]
-            yield Stretch(int(part[0]), int(part[-1]), listed=part)
+            yield SizeRange(int(part[0]), int(part[-1]), listed=part)
         return
     length = _FIRST_LENGTH
     while low <= high:
-        if high - low > _FEW_SIZES and (smooth or low > EVERY_SIZE_UP_TO):
-            yield Stretch(low, high, step=_SMOOTH_STEP if smooth else _ROUGH_STEP)
+        if high - low > _FEW_SIZES and (smooth or low > _EVERY_SIZE_UP_TO):
+            yield SizeRange(low, high, step=_SMOOTH_STEP if smooth else _ROUGH_STEP)
             return
-        yield Stretch(low, min(low + length - 1, high))
+        yield SizeRange(low, min(low + length - 1, high))
         low, length = low + length, min(2 * length, _LONGEST)
 
 
@@ -71,7 +71,7 @@ class UnitPrices(NamedTuple):
 
 
 class Best(NamedTuple):
-    """The cheapest size that each scenario has met so far."""
+    """The cheapest size that each scenario has found so far."""
 
     size: Ints
     cost: Floats
@@ -79,7 +79,7 @@ class Best(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """A forecast's cost over every whole size, or over those that are `listed`."""
+    """A search for the lowest total cost over all integer sizes, or over those that are `listed`."""
 
     forecast: Forecast
     timed: bool
@@ -87,22 +87,20 @@ class Search:
     n_jobs: int | None = None
 
     def improve(self, low: int, high: int, blocks: Callable[[], Iterable[tuple[UnitPrices, Best]]]) -> None:
-        """Update each block's `Best`, in place, with the sizes from `low` to `high`. Ties go lower."""
-        for count, stretch in enumerate(
-            stretches(low, high, listed=self.listed, smooth=self.forecast.smooth)
-        ):
-            if count and not any(_may_gain(stretch.low, *block) for block in blocks()):
+        """Update each block's `Best`, in place, with the sizes from `low` to `high`."""
+        for count, part in enumerate(size_ranges(low, high, listed=self.listed, smooth=self.forecast.smooth)):
+            if count and not any(_may_gain(part.low, *block) for block in blocks()):
                 return
-            terms = terms_at(self.forecast, stretch.sizes(), timed=self.timed)
+            terms = terms_at(self.forecast, part.sizes(), timed=self.timed)
             for prices, best in blocks():
-                if stretch.step is None:
+                if part.step is None:
                     search_grid(terms, prices, best, self.n_jobs)
                 else:
                     self._search_gaps(terms, prices, best)
 
     def _search_gaps(self, terms: CostTerms, prices: UnitPrices, best: Best) -> None:
         search = GapSearch.start(terms, prices, best, self.n_jobs)
-        if search is None:  # These scenarios have more valleys than fit in memory.
+        if search is None:  # These scenarios have more local minima than fit in memory.
             for half in slice(best.size.size // 2), slice(best.size.size // 2, None):
                 part = UnitPrices(*(column[half] for column in prices))
                 self._search_gaps(terms, part, Best(best.size[half], best.cost[half]))
@@ -112,7 +110,7 @@ class Search:
 
 
 def _may_gain(size: int, prices: UnitPrices, best: Best) -> bool:
-    """Whether so many examples, with no errors at all, would be as cheap for some scenario."""
+    """Whether this size could match the best cost of any scenario, if it made no errors at all."""
     with np.errstate(over="ignore"):
         return bool((size * prices.per_example + prices.fixed <= best.cost).any())
 
@@ -130,14 +128,14 @@ def last_size_under(
         return start
     direction = 1 if end > start else -1
     low, high = sorted([start + direction, end])
-    for stretch in list(stretches(low, high, listed=listed, smooth=smooth))[::direction]:
-        sizes = stretch.sizes()[::direction]
+    for part in list(size_ranges(low, high, listed=listed, smooth=smooth))[::direction]:
+        sizes = part.sizes()[::direction]
         over = cost_at(sizes) > ceiling
         if not over[first := int(over.argmax())]:
             start = int(sizes[-1])
             continue
         start = int(sizes[first - 1]) if first else start
-        if stretch.step is None:
+        if part.step is None:
             return start
         return last_size_under(cost_at, ceiling, None, smooth, start, int(sizes[first]) - direction)
     return start

@@ -1,4 +1,4 @@
-"""The search where the expected loss is a spline. The core does it for one cell or a million."""
+"""The search for the best size if the expected loss is a spline. It runs entirely in the core."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from dataworth.planning.search.sizes import Best
 
 
 class Cell(NamedTuple):
-    """One curve, by its position, under one set of limits and prices. Or the columns of many such rows."""
+    """The position of a curve, with one set of limits and prices. The fields can also be whole columns."""
 
     curve: Any
     owned: Any
@@ -43,7 +43,7 @@ class Market(NamedTuple):
         coefficients: A row for each curve's spline.
         curves: A row for each: the first knot, and the scale and the exponent of the CPU time.
         tariffs: No price list, one for all curves, or an entry for each.
-        listed: The only totals that one may end with, rising; else every whole number.
+        listed: The only allowed totals, in ascending order, or None to allow every integer.
     """
 
     coefficients: Floats
