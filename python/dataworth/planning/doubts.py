@@ -4,6 +4,7 @@ The rules for the serious ones take numbers or arrays, so that a plan and a swee
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -89,28 +90,29 @@ def _horizon(plan: Plan, forecast: Forecast) -> Notice | None:
     return Notice("horizon", message, serious=True)
 
 
-def _order_warnings(plan: Plan, forecast: Forecast) -> list[Notice]:
+def _order_warnings(plan: Plan, forecast: Forecast) -> Iterator[Notice]:
     times, loss_chance = (plan.owned + plan.buy) / forecast._largest, plan.order_loss_chance or 0.0
     saving = math.nan if plan.goal or plan.order_saving is None else plan.order_saving
     faults = order_faults(plan.buy, times, saving, loss_chance)
-    if not any(faults.values()):
-        return []
-    fix = "If you can, buy in rounds and measure after each." if plan.buy else "Measure on all your data."
-    messages = {
-        "far-extrapolation": (
+    if faults["far-extrapolation"]:
+        fix = "If you can, buy in rounds and measure after each." if plan.buy else "Measure on all your data."
+        message = (
             f"This plan needs a forecast for {times:,.0f} times the largest size measured, which is too far "
             f"to be reliable. {fix}"
-        ),
-        "probe": (
+        )
+        yield Notice("far-extrapolation", message, serious=True)
+    if faults["probe"]:
+        message = (
             "This order is a probe: it is not expected to pay for itself. Its purpose is to show whether a "
             "larger order would pay, so measure again when it arrives."
-        ),
-        "long-shot": (
+        )
+        yield Notice("probe", message, serious=True)
+    if faults["long-shot"]:
+        message = (
             f"This order is more likely to lose money ({chance(loss_chance)}) than to save money. It pays on "
             "average because the saving could be large. Skip it if you cannot afford the loss."
-        ),
-    }
-    return [Notice(code, messages[code], serious=True) for code, applies in faults.items() if applies]
+        )
+        yield Notice("long-shot", message, serious=True)
 
 
 def _close_call(plan: Plan, forecast: Forecast) -> Notice | None:
