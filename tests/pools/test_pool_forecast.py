@@ -4,11 +4,12 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
 
 import dataworth as dw
-from support.pools import margin_sampling, noisy_rows
+from support.pools import clustered_rows, margin_sampling, noisy_rows
 
 QUICK = {"repeats": 1, "sizes": [0.125, 0.25, 0.5, 0.7, 1.0]}
 TEST = noisy_rows(30_000, seed=99)
@@ -33,6 +34,21 @@ def test_the_error_on_future_rows_is_estimated_without_the_bias_of_cross_validat
     assert np.mean([forecast.error(650) / truth for forecast, truth in cases]) == pytest.approx(1, abs=0.15)
     held = [forecast.interval(650)[0] <= truth <= forecast.interval(650)[1] for forecast, truth in cases]
     assert sum(held) >= 5
+
+
+@pytest.mark.parametrize("are_hard", [True, False])
+def test_the_estimate_holds_for_a_model_that_needs_every_row(are_hard):
+    # Holding out a row costs such a model much more where the rows were chosen for being hard.
+    learner, ratios = ExtraTreesClassifier(15, random_state=0), []
+    for seed in range(3):
+        X, y = clustered_rows(8000, seed=seed)
+        (X, X_test), (y, y_test) = np.split(X, 2), np.split(y, 2)
+        rows, rounds = margin_sampling(X, y, [300, 500, 800, 1200], learner)
+        rows = rows if are_hard else np.arange(1200)
+        pool, options = np.delete(X, rows, axis=0), {"repeats": 1, "sizes": [0.25, 0.5, 1.0], "cv": 5}
+        forecast = dw.forecast_pool(learner, X[rows], y[rows], pool, chosen=rounds, **options)
+        ratios.append(forecast.error(1200) / (1 - learner.fit(X[rows], y[rows]).score(X_test, y_test)))
+    assert np.mean(ratios) == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.parametrize(

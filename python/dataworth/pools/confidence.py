@@ -13,7 +13,7 @@ from dataworth.model.checks import Floats, Ints
 
 _COMMITTEE = 6
 _COMMITTEE_SHARE = 0.7
-_MOST_ROWS_AT_A_TIME = 2**15
+_MOST_ROWS_AT_A_TIME = 2**16
 _MOST_CELLS_AT_A_TIME = 2**23
 
 
@@ -51,7 +51,8 @@ class Judge:
     def of_pool(self, features: Any) -> Opinion:
         """The rows are predicted a block at a time, which bounds the memory that a large pool takes."""
         width = 1 if is_sparse(features) else int(np.prod(features.shape[1:]))
-        step = int(np.clip(_MOST_CELLS_AT_A_TIME // width, 1, _MOST_ROWS_AT_A_TIME))
+        outputs = 1 if self._classes is None else len(self._classes)
+        step = int(np.clip(_MOST_CELLS_AT_A_TIME // max(width, outputs), 1, _MOST_ROWS_AT_A_TIME))
         blocks = (_block(features, at, at + step) for at in range(0, features.shape[0], step))
         opinions = [Opinion(np.empty(0), np.empty(0, np.int64))]
         opinions += [self._opinion(self._trainer.convert(block)) for block in blocks]

@@ -12,9 +12,10 @@ from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.curve import LEAST_RANDOM_ROWS
 
 _ROWS_PER_STRATUM = 10
-# Where a model trained on four fifths of the rows disagrees with one trained on all, the latter is right
-# more often. This is the difference in their errors, as a share of the disagreement.
-_GAIN_PER_DISAGREEMENT = 0.2
+# Fitted on simulated purchases, as docs/explanations/pools.md describes.
+_PESSIMISM_POWER = 0.92
+# Added to counts of mistakes, so that a few of them cannot give an extreme ratio.
+_PRIOR_MISTAKES = 10
 # The weights are estimates themselves, so weighted rows are worth less than their effective number.
 _WEIGHTING_EFFICIENCY = 0.7
 _RIDGE = 0.05
@@ -22,11 +23,28 @@ _KNOTS = 40
 
 
 @dataclass(frozen=True, kw_only=True)
+class ChosenRows:
+    """How a classifier did on the chosen rows, before and after they were labelled.
+
+    Attributes:
+        wrong_before: How many of them a model trained on the earlier rounds gets wrong.
+        wrong_after: How many of them are wrong in cross-validation on all the labelled rows.
+        selectivity: 1 if they were the least certain rows of the pool, and 0 if they were ordinary ones.
+        training_mistakes: How many labelled rows, chosen or random, are wrong after training on them all.
+    """
+
+    wrong_before: int
+    wrong_after: int
+    selectivity: float
+    training_mistakes: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Assessment:
     """How sure a learner is of the labelled rows and of a sample of the pool.
 
-    The first four have an entry for each labelled row, in the order of purchase, and the others for each
-    row of the sample.
+    The first four have an entry for each labelled row, in the order of purchase, and the next three for
+    each row of the sample.
 
     Attributes:
         round: 0 for a row that was drawn at random, and else the round in which it was chosen.
@@ -36,7 +54,7 @@ class Assessment:
         pool_confidence: Of a model that was trained on all the labelled rows.
         pool_fold_confidence: Of one of the models that gave `confidence`.
         pool_unit: As `unit`.
-        disagreement: The share of the sample on which those two models predict different classes.
+        chosen: None for regression, and unless there are both chosen rows and enough random ones.
         pool_rows: How many rows the pool has left.
         pool_units: How many rows, or groups, that is.
     """
@@ -48,7 +66,7 @@ class Assessment:
     pool_confidence: Floats
     pool_fold_confidence: Floats
     pool_unit: Ints
-    disagreement: float
+    chosen: ChosenRows | None
     pool_rows: int
     pool_units: int
 
@@ -138,7 +156,25 @@ def _sigmoid(values: Floats) -> Floats:
 def _error_rate(assessment: Assessment, is_wrong: Bools, chances: Floats) -> float:
     in_pool = chances.mean() * assessment.pool_rows if chances.size else 0.0
     rate = (is_wrong.sum() + in_pool) / (is_wrong.size + assessment.pool_rows)
-    return float(rate * np.exp(-_GAIN_PER_DISAGREEMENT * assessment.disagreement / (rate + 0.01)))
+    return float(rate / _pessimism(assessment, is_wrong))
+
+
+def _pessimism(assessment: Assessment, is_wrong: Bools) -> float:
+    """The factor by which cross-validation overstates the error.
+
+    Once a row is labelled, the model is sure of its neighbours, and they are not chosen. So a row that is
+    held out leaves a larger gap in the training set than a future row would meet. The factor grows with
+    the share of chosen rows, with how much they taught, and with how much the model depends on single rows.
+    """
+    chosen, is_random = assessment.chosen, assessment.is_random
+    if chosen is None:
+        return 1.0
+    learnt = max((chosen.wrong_before + _PRIOR_MISTAKES) / (chosen.wrong_after + _PRIOR_MISTAKES), 1)
+    memorised = max(1 - (chosen.training_mistakes + 1) / (is_wrong.sum() + 1), 0)
+    # Random rows are the easier ones, unless holding them out makes them hard.
+    hardness = min((is_wrong[is_random].mean() + 0.01) / (is_wrong[~is_random].mean() + 0.01), 1)
+    share = chosen.selectivity * np.mean(~is_random)
+    return float(learnt ** (_PESSIMISM_POWER * share * memorised * np.sqrt(hardness)))
 
 
 def _worth(assessment: Assessment, is_wrong: Bools, chances: Floats) -> tuple[Floats, Floats]:

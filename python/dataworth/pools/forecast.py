@@ -143,7 +143,7 @@ def _in_random_rows(curve: Curve, evidence: PoolEvidence) -> Curve:
 
 
 def _scale(expected: float, evidence: PoolEvidence) -> float:
-    if evidence.error is None or evidence.scoring_rows is None or not expected:
+    if evidence.error is None or not expected:
         return 1.0
     return evidence.error / expected
 

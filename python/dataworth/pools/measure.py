@@ -1,6 +1,8 @@
 """Measuring a curve on rows that were chosen from a pool."""
 
 from dataclasses import replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +12,13 @@ from dataworth.measuring.measure import run_experiment
 from dataworth.measuring.metrics.scorers import takes_weights
 from dataworth.measuring.request import Request
 from dataworth.measuring.sampling.splits import DEFAULT_FOLDS, make_splits
-from dataworth.model.checks import Ints
+from dataworth.model.checks import Bools, Ints
 from dataworth.model.curve import LEAST_RANDOM_ROWS, Curve
 from dataworth.model.notice import Notice
 from dataworth.pools.candidates import Candidates
 from dataworth.pools.evidence import (
     Assessment,
+    ChosenRows,
     PoolEvidence,
     pool_evidence,
     random_evidence,
@@ -24,6 +27,8 @@ from dataworth.pools.evidence import (
 from dataworth.pools.selectors import AUTO, RANDOM, Selector
 
 _SAMPLE_ROWS = 20_000
+_RANKING_ROWS = 500
+_MOST_REFITS = 8
 
 
 def measure_with_pool(
@@ -94,17 +99,45 @@ def _assess(candidates: Candidates, order: RowIndices, units: Ints) -> Assessmen
     places, pool_units = _sample(candidates)
     sample = take_rows(pool.features, pool.open_rows[places])
     of_all, of_fold = candidates.judge.of_pool(sample), judge.of_pool(sample)
+    is_wrong = None if labels.classes is None else decisions != labels.values[: data.owned]
     return Assessment(
         round=candidates.rounds[order],
         unit=units,
         confidence=confidence[order],
-        is_wrong=None if labels.classes is None else (decisions != labels.values[: data.owned])[order],
+        is_wrong=None if is_wrong is None else is_wrong[order],
         pool_confidence=judge.confidence(of_all),
         pool_fold_confidence=judge.confidence(of_fold),
         pool_unit=pool_units,
-        disagreement=float(np.sum(of_all.decisions != of_fold.decisions) / max(places.size, 1)),
+        chosen=None if is_wrong is None else _replay_choices(candidates, is_wrong, sample),
         pool_rows=pool.open_rows.size,
         pool_units=pool.units,
+    )
+
+
+def _replay_choices(candidates: Candidates, is_wrong: Bools, sample: Any) -> ChosenRows | None:
+    """Predict the rows of each round with a model that is trained on the earlier rounds."""
+    rounds, truth = candidates.rounds, candidates.labels.values[: candidates.data.owned]
+    is_random = rounds == 0
+    if is_random.all() or is_random.sum() < LEAST_RANDOM_ROWS or np.unique(truth[is_random]).size < 2:
+        return None
+    starts = np.unique(rounds[~is_random])
+    starts = starts[:: -(-starts.size // _MOST_REFITS)]
+    others = take_rows(sample, np.arange(0, sample.shape[0], sample.shape[0] // _RANKING_ROWS + 1))
+    wrong_before, ranks = 0, []
+    for start, end in pairwise([*starts, np.inf]):
+        judge = candidates.judge_on(np.flatnonzero(rounds < start))
+        rows = np.flatnonzero((rounds >= start) & (rounds < end))
+        opinion = judge.of_labelled(rows)
+        wrong_before += int(np.sum(opinion.decisions != truth[rows]))
+        left = np.sort(judge.of_pool(others).margins)
+        less_sure = sum(np.searchsorted(left, opinion.margins, side) for side in ("left", "right")) / 2
+        ranks.append(less_sure / max(left.size, 1))
+    fitted = candidates.judge.of_labelled(candidates.labelled_rows)
+    return ChosenRows(
+        wrong_before=wrong_before,
+        wrong_after=int(is_wrong[~is_random].sum()),
+        selectivity=max(1 - 2 * float(np.concatenate(ranks).mean()), 0),
+        training_mistakes=int(np.sum(fitted.decisions != truth)),
     )
 
 
