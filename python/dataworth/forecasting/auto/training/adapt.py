@@ -15,7 +15,7 @@ from dataworth.model.curve import Curve
 from dataworth.model.forecast import LEAST_SIZES, SCORES
 
 # Few curves get few examples, so that they move the prior only a little.
-_EXAMPLES_PER_CURVE = 2000
+_EXAMPLES_PER_CURVE = 4000
 _MOST_EXAMPLES = 120_000
 _VARIETY = Variety(varied=0.3, blur=0.1, warp=0.2)
 # A pilot is scored this many doublings ahead, from about twice its size to about 16 times.

@@ -20,6 +20,8 @@ HIDDEN = (64, 64, 64)
 BATCH = 256
 LEARNING_RATE = 5e-3
 REFITTING_RATE = 5e-4
+# A refit follows its few curves too closely for new ones, so only this share of its change is kept.
+KEPT_CHANGE = 0.5
 WEIGHT_DECAY = 0.05
 SMOOTHING = 0.3
 # New sources of curves surprise more than known ones, so each quantile is fitted a little further out.
@@ -91,15 +93,22 @@ def fit_networks(examples: Examples, networks: int) -> Prior:
         for depth, (before, after) in enumerate(pairwise(widths), start=2):
             scale = (0.1 if depth == len(widths) else 1.2) / before**0.5
             weights += [rng.normal(0, scale, before * after), np.zeros(after)]
-    return _trained(Prior(widths, _float32(np.concatenate(weights))), examples, LEARNING_RATE, rng)
+    start = Prior(widths, _float32(np.concatenate(weights)))
+    return _as_saved(widths, _trained(start, examples, LEARNING_RATE, rng))
 
 
 def refit_networks(prior: Prior, examples: Examples, rng: np.random.Generator) -> Prior:
-    """Trains on from the given weights, gently, so that most of what they know is kept."""
-    return _trained(prior, examples, REFITTING_RATE, rng)
+    """Continue training from the given weights, slowly enough to keep most of what they have learnt."""
+    change = _trained(prior, examples, REFITTING_RATE, rng) - prior.weights
+    return _as_saved(prior.widths, prior.weights + KEPT_CHANGE * change)
 
 
-def _trained(prior: Prior, examples: Examples, learning_rate: float, rng: np.random.Generator) -> Prior:
+def _as_saved(widths: tuple[int, ...], weights: NDArray[np.floating]) -> Prior:
+    """The file keeps half precision, and a prior must forecast the same once it has been saved."""
+    return Prior(widths, _float32(weights.astype(np.float16)))
+
+
+def _trained(prior: Prior, examples: Examples, learning_rate: float, rng: np.random.Generator) -> Float32s:
     examples = examples.where(rng.permutation(examples.weight.size))
     objective, weights = Objective(examples), prior.weights.copy()
     shapes = [shape for layer in pairwise(prior.widths) for shape in (layer, layer[1:])]
@@ -109,8 +118,7 @@ def _trained(prior: Prior, examples: Examples, learning_rate: float, rng: np.ran
             part.reshape(shape) for part, shape in zip(np.split(network, ends[:-1]), shapes, strict=True)
         ]
         _descend(parameters, examples.features, objective, learning_rate, rng)
-    # The file keeps half precision, and a prior must forecast the same once it has been saved.
-    return Prior(prior.widths, _float32(weights.astype(np.float16)))
+    return weights
 
 
 def _descend(
