@@ -27,7 +27,7 @@ _SAFE_MODULES = {
     "semi_supervised", "svm", "tree",
 }  # fmt: skip
 _SAFE_SYNTAX = (ast.Constant, ast.Name, ast.Load, ast.List, ast.Tuple, ast.Dict, ast.UnaryOp, ast.unaryop)
-# Their text picks a method, a class or a column. In any other parameter, text might name a file.
+# In these parameters, a string names a method, a class or a column. In any other, it might name a file.
 _SAFE_TEXT_PARAMETERS = {
     "activation", "algorithm", "alpha", "batch_size", "categorical_features", "class_weight", "constant",
     "criterion", "decision_function_shape", "dual", "early_stopping", "ensemble", "gamma", "gcv_mode",
@@ -90,7 +90,7 @@ def _has_safe_options(text: str) -> bool:
         name, options = split_options(text, LEARNER.noun)
     except InputError:
         return False
-    # What a plugin does with any text is unknown.
+    # A plugin could do anything with a string, so only built-in learners may be given one.
     offer = registry().offers(LEARNER).get(name)
     text_options = _SAFE_TEXT_OPTIONS if offer and offer.item in BUILTIN_LEARNERS else set()
     return all(_is_plain(value, may_be_word=option in text_options) for option, value in options.items())
@@ -152,7 +152,7 @@ def _parse(text: str) -> ast.expr:
 
 
 def _evaluate(node: ast.expr) -> Any:
-    """What a path such as `sklearn.svm.SVC(C=10)` stands for. It imports and calls what it names."""
+    """Evaluate a path such as `sklearn.svm.SVC(C=10)`. This imports and calls what it names."""
     if isinstance(node, ast.Call):
         path = ast.unparse(node.func)
         keywords = {str(keyword.arg): _evaluate(keyword.value) for keyword in node.keywords}

@@ -26,6 +26,7 @@ from dataworth.model.errors import Argument, InputError
 from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
 
+# A training set below this share of the largest, as in a TimeSeriesSplit, is measured only at smaller sizes.
 NEARLY_ALL = 0.85
 
 
@@ -89,7 +90,7 @@ def prepare_experiment(learners: Mapping[str, Any], request: Request, task: Task
 
 
 def _name_of_choice(given: str, chosen: str, taken: Sequence[str]) -> str:
-    """A name that the caller made up is kept. Otherwise it is the chosen learner's, made distinct."""
+    """The name of `auto`'s curve: the caller's own name for it, or else that of the chosen learner."""
     if given != AUTO.name:
         return given
     return f"{chosen} ({AUTO.name})" if chosen in taken else chosen
@@ -164,7 +165,7 @@ def _make_runs(
 
 
 def _largest_size(runs: Sequence[Run], request: Request) -> int:
-    """All runs share their sizes, unless a caller's splits differ widely, as in a growing history."""
+    """The largest size that all runs reach. A splitter's much smaller training sets are ignored here."""
     limits = [run.subsets.largest for run in runs]
     if request.cv is None or isinstance(request.cv, numbers.Number):
         return min(limits)

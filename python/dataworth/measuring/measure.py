@@ -43,9 +43,9 @@ def measure_curves(
     With `tries_rivals`, a single learner that the caller named is compared with quick built-in learners.
     """
     is_named = len(learners) == 1 and next(iter(learners.values())) is not AUTO
-    is_free = request.protocol is None and request.time_budget is None
+    may_add_fits = request.protocol is None and request.time_budget is None
     experiment = scored_on_random_rows(prepare_experiment(learners, request))
-    return run_experiment(experiment, tries_rivals=tries_rivals and is_named and is_free)
+    return run_experiment(experiment, tries_rivals=tries_rivals and is_named and may_add_fits)
 
 
 def run_experiment(experiment: Experiment, *, tries_rivals: bool = False) -> list[Curve]:
@@ -219,7 +219,7 @@ def _failure_notices(name: str, failures: list[FailedFit], scored: list[Fit]) ->
         f"{len(failures):,} of {len(failures) + len(scored):,} fits of {name} failed, at {where}, and are "
         f"left out. The most common cause: {cause.rstrip('.')}."
     )
-    # What survives at the largest size may be only the easy splits, and the forecast leans on it most.
+    # The forecast depends most on the largest size, where only the easy splits may have succeeded.
     return [Notice("failed-fits", message, serious=sizes[-1] >= max(fit.n for fit in scored))]
 
 

@@ -108,7 +108,7 @@ def _score(experiment: Experiment, model: Model, blocks: Sequence[RowIndices]) -
 
 
 def _perfect_values(experiment: Experiment, model: Model, blocks: Sequence[RowIndices]) -> list[float]:
-    """What a scorer whose best value is unknown gives to perfect predictions."""
+    """The score of perfect predictions, if the metric is a scorer whose best value is unknown."""
     metric = experiment.work.metric
     if metric.scorer_loss is None or metric.reference is None:
         return []

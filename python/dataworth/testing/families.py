@@ -14,7 +14,7 @@ from dataworth.testing.situations import SIZES, falling, may_refuse, odd_curves
 
 Family = LinearizedFamily | CurveFamily
 
-_FAR_AND_WIDE = np.geomspace(1, 1e9, 28)
+_ALL_SIZES = np.geomspace(1, 1e9, 28)
 _NEARBY = np.geomspace(SIZES[0], 10 * SIZES[-1], 9)
 # Loose enough for an iterative solver.
 _TOLERANCE = 1e-3
@@ -34,7 +34,7 @@ def check_family(family: str | Family) -> None:
 
 
 def gives_a_loss_at_every_size(family: Family) -> None:
-    fit_family(family, falling())(_FAR_AND_WIDE)
+    fit_family(family, falling())(_ALL_SIZES)
 
 
 def follows_a_falling_curve(family: Family) -> None:
@@ -55,7 +55,7 @@ def inverts_its_y(family: Family) -> None:
 def copes_with_odd_curves(family: Family) -> None:
     for situation, curve in odd_curves().items():
         with may_refuse(situation):
-            fit_family(family, curve)(_FAR_AND_WIDE)
+            fit_family(family, curve)(_ALL_SIZES)
 
 
 def treats_each_size_alone(family: Family) -> None:

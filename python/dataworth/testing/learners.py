@@ -27,7 +27,7 @@ class _Subject(NamedTuple):
 
     def samples(self) -> list[_Sample]:
         """The caller's own, or else one for each task."""
-        return [self.sample] if self.sample else [_made_up(task) for task in _tasks(self.learner)]
+        return [self.sample] if self.sample else [_synthetic(task) for task in _tasks(self.learner)]
 
 
 def check_learner(learner: str | Learner, X: Any = None, y: Any = None, *, metric: Any = None) -> None:
@@ -109,11 +109,11 @@ def _tasks(learner: Learner) -> list[Task]:
     return tasks
 
 
-def _made_up(task: Task) -> _Sample:
+def _synthetic(task: Task) -> _Sample:
     """The label follows the first feature, with noise enough that two different models seldom tie."""
     features = np.random.default_rng(0).uniform(size=(_ROWS, 3))
-    amounts = features[:, 0] + np.random.default_rng(1).normal(scale=0.1, size=_ROWS)
-    labels = amounts if task == "regression" else np.where(amounts > 0.5, "high", "low")
+    targets = features[:, 0] + np.random.default_rng(1).normal(scale=0.1, size=_ROWS)
+    labels = targets if task == "regression" else np.where(targets > 0.5, "high", "low")
     return _Sample(features, labels, _METRICS[task])
 
 

@@ -1,4 +1,4 @@
-"""The curves that families and schedules are tried on."""
+"""The curves that families, forecasters and schedules are checked on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""A digest of objects by what they hold and do, which is the same in every process."""
+"""A hash of the contents and the code of any object. It is the same in every process."""
 
 import abc
 import copyreg
@@ -42,7 +42,7 @@ _BOOKKEEPING = frozenset(
         *("annotate", "annotate_func", "annotations_cache", "warningregistry"),
     )
 )
-# With these, code picks what it runs only as it runs.
+# These choose the code to run at run time, so it cannot be inspected beforehand.
 _OPAQUE_BUILTINS = frozenset({"eval", "exec", "globals", "__import__"})
 _OPAQUE_FUNCTIONS = frozenset({"import_module", "resolve_name", "run_path", "spec_from_file_location"})
 _GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
@@ -50,11 +50,11 @@ _PADDING = ("EXTENDED_ARG", "NOP")
 
 
 class Unreadable(Exception):
-    """Something decides the result, and cannot be inspected. The message says what."""
+    """Something that affects the result cannot be inspected. The message says what."""
 
 
 class Fingerprint:
-    """A digest of all that was added so far. `libraries` collects the modules that counted by name.
+    """A digest of everything added so far. `libraries` collects the modules that were hashed by name only.
 
     With `trusted`, objects that cannot be inspected are skipped, and so are globals that the code updates.
     """
@@ -63,60 +63,60 @@ class Fingerprint:
         self.libraries: set[str] = set()
         self._trusted = trusted
         self._running = hashlib.sha256()
-        # The object is held so that no other takes its id.
+        # Keep a reference to each object, so that its id is not reused.
         self._seen: dict[int, tuple[Any, bytes]] = {}
         self._depth = 0
 
-    def add(self, *things: Any) -> str:
+    def add(self, *objects: Any) -> str:
         try:
-            self._running.update(self._digest(things))
+            self._running.update(self._digest(objects))
         except RecursionError:
             raise Unreadable("it holds objects that are nested too deeply") from None
         except (AttributeError, LookupError, TypeError, ValueError) as cause:
-            # A newer Python or library may be built in a way that is not known here. Measuring must go on.
+            # A newer Python or library may have other internals. That must not stop the measurement.
             raise Unreadable(f"inspecting it raised {type(cause).__name__}: {cause}") from cause
         return self._running.hexdigest()[:32]
 
-    def _digest(self, thing: Any) -> bytes:
-        if type(thing) in _PLAIN:
-            return hashlib.sha256(f"{type(thing).__name__} {thing!r}".encode()).digest()
-        if id(thing) not in self._seen:
+    def _digest(self, obj: Any) -> bytes:
+        if type(obj) in _PLAIN:
+            return hashlib.sha256(f"{type(obj).__name__} {obj!r}".encode()).digest()
+        if id(obj) not in self._seen:
             self._depth += 1
-            self._seen[id(thing)] = thing, b"cycle %26d" % self._depth
-            digest = hashlib.sha256(type(thing).__name__.encode())
+            self._seen[id(obj)] = obj, b"cycle %26d" % self._depth
+            digest = hashlib.sha256(type(obj).__name__.encode())
             try:
-                for part in self._parts(thing):
+                for part in self._parts(obj):
                     digest.update(part if isinstance(part, memoryview) else self._digest(part))
             except Unreadable:
                 if not self._trusted:
                     raise
             self._depth -= 1
-            self._seen[id(thing)] = thing, digest.digest()
-        return self._seen[id(thing)][1]
+            self._seen[id(obj)] = obj, digest.digest()
+        return self._seen[id(obj)][1]
 
-    def _parts(self, thing: Any) -> Iterable[Any]:
-        """What stands for a thing: other things, and raw bytes as a memoryview."""
-        kind = type(thing)
+    def _parts(self, obj: Any) -> Iterable[Any]:
+        """The parts to hash in place of an object: other objects, and raw bytes as a memoryview."""
+        kind = type(obj)
         if kind is str:
-            return [memoryview(repr(thing).encode()), _named_file(thing), _named_environment_variable(thing)]
+            return [memoryview(repr(obj).encode()), _named_file(obj), _named_environment_variable(obj)]
         if kind in (bytes, bytearray):
-            return [len(thing), memoryview(thing)]
+            return [len(obj), memoryview(obj)]
         if kind in (tuple, list):
-            return list(thing)
+            return list(obj)
         if kind in (dict, ReadOnlyDict):
-            return list(thing.items())
+            return list(obj.items())
         if kind in (set, frozenset):
             # In a fixed order, since the order of visits decides how a cycle is marked.
-            return [memoryview(each) for each in sorted(map(self._digest, sorted(thing, key=repr)))]
+            return [memoryview(each) for each in sorted(map(self._digest, sorted(obj, key=repr)))]
         if kind in (np.ndarray, np.memmap):
-            return self._array(thing)
-        if isinstance(thing, _STATELESS):
+            return self._array(obj)
+        if isinstance(obj, _STATELESS):
             return []
-        if isinstance(thing, PurePath):
-            return [str(thing)]
-        if (table := _table_parts(thing)) is not None:
+        if isinstance(obj, PurePath):
+            return [str(obj)]
+        if (table := _table_parts(obj)) is not None:
             return table
-        return self._code(thing)
+        return self._code(obj)
 
     def _array(self, array: Any) -> Iterator[Any]:
         yield from (str(array.dtype), array.shape)
@@ -133,55 +133,55 @@ class Fingerprint:
                 if _named_file(column[0]):
                     yield memoryview(repr([_named_file(cell) for cell in column]).encode())
 
-    def _code(self, thing: Any) -> Iterable[Any]:
-        if isinstance(thing, ModuleType):
-            return self._module(thing)
-        if type(thing) is getattr(types, "LazyImportType", None):  # From Python 3.15.
+    def _code(self, obj: Any) -> Iterable[Any]:
+        if isinstance(obj, ModuleType):
+            return self._module(obj)
+        if type(obj) is getattr(types, "LazyImportType", None):  # From Python 3.15.
             with suppress(ImportError):
-                return [thing.resolve()]
+                return [obj.resolve()]
             return []
-        if isinstance(thing, CodeType):
-            shape = (thing.co_argcount, thing.co_kwonlyargcount, thing.co_flags, thing.co_exceptiontable)
-            return [thing.co_code, thing.co_consts, thing.co_names, thing.co_varnames, shape]
-        if isinstance(thing, MethodType):
-            return [thing.__func__, thing.__self__]
-        if isinstance(thing, staticmethod | classmethod):
-            return [thing.__func__]
-        if isinstance(thing, property):
-            return [thing.fget, thing.fset]
-        if isinstance(thing, cached_property):
-            return [thing.func]
-        if (module := _defining_module(thing)) and self._counts_by_name(module):
-            return [module, thing.__qualname__, getattr(thing, FINGERPRINT_ATTRIBUTE, None)]
-        if isinstance(thing, FunctionType):
-            return self._function(thing)
-        if isinstance(thing, type):
-            return self._class(thing)
-        return self._instance(thing)
+        if isinstance(obj, CodeType):
+            shape = (obj.co_argcount, obj.co_kwonlyargcount, obj.co_flags, obj.co_exceptiontable)
+            return [obj.co_code, obj.co_consts, obj.co_names, obj.co_varnames, shape]
+        if isinstance(obj, MethodType):
+            return [obj.__func__, obj.__self__]
+        if isinstance(obj, staticmethod | classmethod):
+            return [obj.__func__]
+        if isinstance(obj, property):
+            return [obj.fget, obj.fset]
+        if isinstance(obj, cached_property):
+            return [obj.func]
+        if (module := _defining_module(obj)) and self._note_if_library(module):
+            return [module, obj.__qualname__, getattr(obj, FINGERPRINT_ATTRIBUTE, None)]
+        if isinstance(obj, FunctionType):
+            return self._function(obj)
+        if isinstance(obj, type):
+            return self._class(obj)
+        return self._instance(obj)
 
-    def _counts_by_name(self, module: str) -> bool:
+    def _note_if_library(self, module: str) -> bool:
         if library := is_library(module):
             self.libraries.add(module)
         return library
 
     def _module(self, module: ModuleType) -> list[Any]:
-        if self._counts_by_name(module.__name__):
+        if self._note_if_library(module.__name__):
             return [module.__name__]
         scope = vars(module)
         state = self._state_of(each for each in scope.values() if isinstance(each, FunctionType))
-        return [_source_if_compiled(module), [pair for pair in _members(scope) if pair[0] not in state]]
+        return [_extension_bytes(module), [pair for pair in _members(scope) if pair[0] not in state]]
 
     def _state_of(self, functions: Iterable[FunctionType]) -> set[str]:
         return set().union(*map(_updated_globals, functions)) if self._trusted else set()
 
     def _class(self, kind: type) -> list[Any]:
-        if self._counts_by_name(kind.__module__) and not kind.__flags__ & _HEAP_TYPE:
+        if self._note_if_library(kind.__module__) and not kind.__flags__ & _HEAP_TYPE:
             return [kind.__module__, kind.__qualname__]
         return [
             kind.__qualname__,
             kind.__bases__,
             _members(vars(kind)),
-            _source_if_compiled(_module_of(kind)),
+            _extension_bytes(_module_of(kind)),
         ]
 
     def _function(self, function: FunctionType) -> Iterator[Any]:
@@ -190,48 +190,48 @@ class Fingerprint:
             with suppress(ValueError):  # The variable has no value yet.
                 yield cell.cell_contents
         scope = function.__globals__
-        if self._counts_by_name(str(scope.get("__name__"))):
+        if self._note_if_library(str(scope.get("__name__"))):
             return
         counted = scope.keys() - self._state_of([function])
         yield [(name, scope[name]) for name in _global_names(function) if name in counted]
         for name in _imported_modules(function):
-            if not self._counts_by_name(name):
+            if not self._note_if_library(name):
                 with suppress(ImportError):
                     yield import_module(name)
         if call := _opaque_call(function):
             raise Unreadable(f"{function.__qualname__} calls {call}")
 
-    def _instance(self, thing: Any) -> Iterator[Any]:
-        yield type(thing)
-        attributes = getattr(thing, "__dict__", {})
+    def _instance(self, obj: Any) -> Iterator[Any]:
+        yield type(obj)
+        attributes = getattr(obj, "__dict__", {})
         if "py_func" in attributes:  # Numba's functions pickle with a random id.
             yield attributes["py_func"], attributes.get("targetoptions")
             return
         try:
-            reducer = copyreg.dispatch_table.get(type(thing))
-            reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
+            reducer = copyreg.dispatch_table.get(type(obj))
+            reduced = reducer(obj) if reducer else obj.__reduce_ex__(4)
             # An estimator is rebuilt from its parameters, even those that it leaves out of a pickle.
-            parameters = thing.get_params(deep=False) if hasattr(type(thing), "get_params") else None
+            parameters = obj.get_params(deep=False) if hasattr(type(obj), "get_params") else None
         except Exception:
             yield dict(attributes)
-            raise Unreadable(f"it holds a {type(thing).__name__}, which cannot be read") from None
+            raise Unreadable(f"it holds a {type(obj).__name__}, which cannot be read") from None
         if isinstance(reduced, str):  # It is pickled by name, as a cached function is.
-            self._counts_by_name(str(getattr(thing, "__module__", None)))
-            yield from (reduced, dict(attributes), _source_if_compiled(_module_of(thing)))
+            self._note_if_library(str(getattr(obj, "__module__", None)))
+            yield from (reduced, dict(attributes), _extension_bytes(_module_of(obj)))
         else:
             yield from (reduced[:3], [list(items or ()) for items in reduced[3:5]], parameters)
 
 
-def _module_of(thing: Any) -> ModuleType | None:
-    name = getattr(thing, "__module__", None)
+def _module_of(obj: Any) -> ModuleType | None:
+    name = getattr(obj, "__module__", None)
     return sys.modules.get(name) if isinstance(name, str) else None
 
 
-def _defining_module(thing: Any) -> str | None:
+def _defining_module(obj: Any) -> str | None:
     """The module in which a class or a function is found under its own name."""
-    module = _module_of(thing) if callable(thing) else None
+    module = _module_of(obj) if callable(obj) else None
     with suppress(AttributeError):
-        if module is not None and reduce(getattr, thing.__qualname__.split("."), module) is thing:
+        if module is not None and reduce(getattr, obj.__qualname__.split("."), module) is obj:
             return module.__name__
     return None
 
@@ -240,8 +240,8 @@ def _members(namespace: Mapping[str, Any]) -> list[tuple[str, Any]]:
     return [(name, namespace[name]) for name in sorted(namespace, key=str) if name not in _BOOKKEEPING]
 
 
-def _source_if_compiled(module: ModuleType | None) -> bytes | None:
-    """The caller's own extension module has no code to walk, so its file stands for it."""
+def _extension_bytes(module: ModuleType | None) -> bytes | None:
+    """The caller's own extension module has no bytecode to inspect, so its file is hashed instead."""
     file = Path(getattr(module, "__file__", None) or "")
     is_own_extension = (
         module is not None and file.suffix in (".so", ".pyd") and not is_library(module.__name__)
@@ -250,7 +250,7 @@ def _source_if_compiled(module: ModuleType | None) -> bytes | None:
 
 
 def _named_file(text: Any) -> tuple[int, int] | None:
-    """A learner that holds a file's name is likely to read it."""
+    """The size and modification time of the file with this name, since the learner is likely to read it."""
     with suppress(OSError, ValueError):
         if isinstance(text, str | PurePath) and len(str(text)) < 1024 and Path(text).is_file():
             status = Path(text).stat()
@@ -275,7 +275,7 @@ def _updated_globals(function: FunctionType) -> set[str]:
 
 
 def _imported_modules(function: FunctionType) -> list[str]:
-    """What the import statements in its body may load. Some of these are names within a module."""
+    """The modules that the function's import statements may load. Some may be names within a module."""
     steps = [step for step in _instructions(function.__code__) if step.opname not in _PADDING]
     modules = []
     for at, step in enumerate(steps):
@@ -291,7 +291,7 @@ def _imported_modules(function: FunctionType) -> list[str]:
 
 
 def _opaque_call(function: FunctionType) -> str | None:
-    """The name of a call in it that could run any code at all."""
+    """The name of a call in the function that could run arbitrary code, if there is one."""
     steps = _instructions(function.__code__)
     names = {step.argval for step in steps if step.opcode in dis.hasname}
     return min(names & _OPAQUE_FUNCTIONS | _OPAQUE_BUILTINS & set(_global_names(function)), default=None)
@@ -314,7 +314,7 @@ def _array_chunks(array: Any) -> Iterator[memoryview | list[Any]]:
 
 
 def _table_parts(table: Any) -> list[Any] | None:
-    """Arrays and labels that say all about a sparse matrix, or a frame or column of pandas or polars."""
+    """The arrays and labels that define a sparse matrix, or a pandas or polars frame or column."""
     # Only the exact types: a caller's subclass may hold more than its cells.
     kind, pandas, polars = type(table), get_pandas(), get_polars()
     if kind.__module__.startswith("scipy.") and is_sparse(table):
@@ -331,7 +331,7 @@ def _table_parts(table: Any) -> list[Any] | None:
             *(column.reset_index(drop=True) for _, column in table.items()),
         ]
     if pandas and kind is pandas.Series:
-        # Left to itself, pandas turns whole numbers with gaps into floats, which rounds the large ones.
+        # By default, pandas turns nullable integers into floats, which rounds large ones.
         cells = table.to_numpy(None if isinstance(table.dtype, np.dtype) else object)
         levels = getattr(table.dtype, "categories", np.array([])).tolist()
         return [kind, table.name, repr(table.dtype), levels, table.index.to_numpy(), cells]

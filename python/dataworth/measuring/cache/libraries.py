@@ -24,7 +24,7 @@ def is_library(module: str) -> bool:
 
 
 def releases(modules: Iterable[str]) -> list[str]:
-    """Of Python, of the code that measures, and of these libraries with all that they require."""
+    """The releases of Python, of the measuring code, and of these libraries and their dependencies."""
     tops = {module.partition(".")[0] for module in [*modules, "sklearn"]} - {"dataworth"}
     pending = [each for top in tops for each in _providers(top)]
     found: dict[str, str] = {}
@@ -32,7 +32,7 @@ def releases(modules: Iterable[str]) -> list[str]:
         if (each := pending.pop()).name not in found:
             found[each.name] = _release(each)
             pending += _required_by(each)
-    # After an upgrade, a notebook goes on with the code that it had loaded.
+    # After an upgrade, a running notebook still uses the versions that it had loaded.
     loaded = [import_module(name).__version__ for name in ("numpy", "scipy", "sklearn")]
     return [f"Python {sys.version_info[:3]}", _own_release(), *loaded, *sorted(found.values())]
 
@@ -59,6 +59,7 @@ def _is_standard(top: str) -> bool:
 
 @cache
 def _providers(top: str) -> list[Distribution]:
+    """The installed distributions that provide this top-level module."""
     location = _location(top)
     if location is None or location.parent.name not in _SITES:
         return []

@@ -1,4 +1,4 @@
-"""Keeps each fit as it ends, and finds those that need not be run again."""
+"""Saves each fit as it finishes, and finds the saved fits that can be reused."""
 
 import inspect
 import traceback

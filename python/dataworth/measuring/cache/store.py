@@ -10,7 +10,7 @@ from dataworth.storage.sqlite import Database, Format
 
 
 class FitKey(NamedTuple):
-    """Fingerprints of all that decides a fit's result."""
+    """Fingerprints of everything that determines a fit's result."""
 
     data: str
     learner: str
@@ -49,7 +49,7 @@ FORMAT = Format(
 
 
 class KeptFitsFile:
-    """The file appears with the first fit that is kept."""
+    """The file is created when the first fit is kept."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self._database = Database(path, FORMAT, create=True)
@@ -70,7 +70,7 @@ class KeptFitsFile:
 
 
 def _as_read_back(cell: Any) -> Any:
-    """SQLite holds no NaN, no negative zero, and only whole characters."""
+    """The value as SQLite will return it. SQLite stores no NaN, negative zero or lone surrogate."""
     if isinstance(cell, str):
         return cell.encode(errors="backslashreplace").decode()
     if isinstance(cell, float):

@@ -1,4 +1,4 @@
-"""Ways in which an export of Label Studio, doccano, Prodigy or MTurk is not yet a table of examples."""
+"""Finds problems in the raw export of a labelling tool, such as Label Studio, doccano, Prodigy or MTurk."""
 
 import re
 from collections.abc import Iterator
@@ -14,17 +14,17 @@ from dataworth.model.notice import Notice
 from dataworth.model.wording import listed
 
 # Names are compared in lower case, without underscores and spaces, and up to the first dot.
-_OF_A_TOOL = re.compile(
+_TOOL_COLUMN = re.compile(
     r"(annotat(or|ion)|labell?er|worker|assignment|hit(type)?)id|annotators?|labell?er|annotations|completedby"
     r"|(input|task)hash|viewid|worktimeinseconds|wascancelled|(total|cancelled)annotations"
 )
 # Other tables use these names too: a hotel booking has a lead time.
-_USUAL_IN_AN_EXPORT = re.compile(
+_POSSIBLE_TOOL_COLUMN = re.compile(
     r"(task|inner|session|project|item|example)?id|leadtime|time(taken|spent)|(creat|updat)ed(at|by)|timestamp"
     r"|user(name)?|rater|worker|agreement|answer|accept|options|config|meta|comments?|predictions|drafts"
     r"|groundtruth|project|reviewer|flagged|cats"
 )
-_DRAWN = re.compile(r"entities|spans|relations|bbox(es)?|boxes")
+_SPAN_FIELD = re.compile(r"entities|spans|relations|bbox(es)?|boxes")
 _ITEM_FIELD = re.compile(r"(data|input)\.", re.IGNORECASE)
 _ITEM_NAME = re.compile(r"(task|hit|item|example|doc|document|sample|text|image)?id|item|task|inputhash")
 _SPAN_CELL = re.compile(r"""\[\s*(\{.*["'](start|\w*labels)\w*["']|[\[(]\d+, ?\d+, ?["'])""")
@@ -32,7 +32,7 @@ _DECISION_NAME = re.compile(r"(assignment|review|annotation|label)?(status|state
 _ACCEPTED = re.compile(r"accept(ed)?|approved?|submitted|completed?|done|annotated", re.IGNORECASE)
 _REJECTED = re.compile(r"reject(ed)?|discarded|cancell?ed", re.IGNORECASE)
 _SKIPPED = re.compile(r"ignored?|skip(ped)?", re.IGNORECASE)
-# The share of rows that repeat an item, from which it matters. Ordinary texts repeat now and then.
+# Warn if this share of the rows repeats an item. Ordinary texts recur too, so their limit is higher.
 _REPEATED_SHARE_IN_AN_EXPORT, _REPEATED_SHARE = 0.05, 0.4
 
 
@@ -50,19 +50,21 @@ class _Export:
     def __init__(self, data: Dataset) -> None:
         self.data, self.rows = data, data.positions[: data.owned]
         self.keys = {str(name): name for name in data.table.columns}
-        self.is_export = any(_OF_A_TOOL.fullmatch(_plain(name)) for name in self.keys)
+        self.is_export = any(_TOOL_COLUMN.fullmatch(_normalised(name)) for name in self.keys)
         self.has_item_fields = self.is_export and any(map(_ITEM_FIELD.match, self.keys))
-        drawn = {_plain(name) for name in _span_columns(data.columns)}
-        self.of_the_tool = [
-            name for name in data.columns.names if _plain(name) in drawn or self._is_of_the_tool(name)
+        span_fields = {_normalised(name) for name in _span_columns(data.columns)}
+        self.tool_columns = [
+            name
+            for name in data.columns.names
+            if _normalised(name) in span_fields or self._is_tool_column(name)
         ]
 
     def tool_features(self) -> Iterator[Notice]:
-        if not self.of_the_tool:
+        if not self.tool_columns:
             return
-        fields = dict.fromkeys(name.partition(".")[0] for name in self.of_the_tool)
+        fields = dict.fromkeys(name.partition(".")[0] for name in self.tool_columns)
         names = [*self.data.columns.names_of("text"), *self.data.columns.names, "COL"]
-        example = next(name for name in names if name not in self.of_the_tool)
+        example = next(name for name in names if name not in self.tool_columns)
         yield Notice(
             "annotation-columns",
             f"The features include {listed(map(repr, fields), 8)}, which the labelling tool or the "
@@ -84,7 +86,7 @@ class _Export:
             groups is not None and _determines(items, groups[:owned])
         ):
             return
-        naming = _ITEM_NAME.fullmatch(_plain(column))
+        naming = _ITEM_NAME.fullmatch(_normalised(column))
         or_group = f", or keep them together with --group {column} (groups= in Python)" if naming else ""
         yield Notice(
             "repeated-items",
@@ -97,7 +99,7 @@ class _Export:
     def rejected_rows(self) -> Iterator[Notice]:
         is_labelling = self.is_export or self.data.columns.texts.size
         for name in self.keys:
-            last = _plain(name.rpartition(".")[2])
+            last = _normalised(name.rpartition(".")[2])
             is_flag = re.fullmatch(r"(was|is)?(cancell?ed|skipped|rejected)", last) and self.is_export
             is_target = name == self.data.target
             if not (
@@ -128,15 +130,15 @@ class _Export:
                 )
 
     def _item_column(self) -> str | None:
-        """A repeated identifier whose rows have the same features, or else a text that tells items apart."""
+        """The column that identifies an item: an id whose rows have equal features, or else a text."""
         table = self.data.columns
-        own = [name for name in table.names if name in self.keys and name not in self.of_the_tool]
+        own = [name for name in table.names if name in self.keys and name not in self.tool_columns]
         content = [name for name in table.names_of("text") if name in own] or (own if self.is_export else [])
         if not content:
             return None
         features = _combined([factorize(self._values(name))[1] for name in content[:50]])
         for name in self.keys:
-            if "." not in name and _ITEM_NAME.fullmatch(_plain(name)):
+            if "." not in name and _ITEM_NAME.fullmatch(_normalised(name)):
                 items = self._codes(name)
                 if items.max() + 1 < items.size and _determines(items, features):
                     return name
@@ -145,12 +147,12 @@ class _Export:
         words = [name for name in content[:50] if name not in table.names_of("number")]
         return next((name for name in words if _determines(self._codes(name), features)), None)
 
-    def _is_of_the_tool(self, name: str) -> bool:
+    def _is_tool_column(self, name: str) -> bool:
         if self.has_item_fields:
             return not _ITEM_FIELD.match(name)
         return bool(
-            _OF_A_TOOL.fullmatch(_plain(name))
-            or (self.is_export and _USUAL_IN_AN_EXPORT.fullmatch(_plain(name)))
+            _TOOL_COLUMN.fullmatch(_normalised(name))
+            or (self.is_export and _POSSIBLE_TOOL_COLUMN.fullmatch(_normalised(name)))
         )
 
     def _values(self, name: str) -> Values:
@@ -162,22 +164,25 @@ class _Export:
         return np.where(codes < 0, len(levels) + np.cumsum(codes < 0) - 1, codes)
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\s_]", "", name.partition(".")[0].lower())
 
 
 def _span_columns(table: Columns) -> Iterator[str]:
-    """Spans, as the columns of a nested field or as JSON in a cell."""
+    """The columns that hold annotated spans, as a flattened nested field or as JSON in a cell."""
     samples = [*(levels[:20] for levels in table.levels), *table.texts[:50].T]
     for name, cells in zip([*table.names_of("category"), *table.names_of("text")], samples, strict=True):
         if re.search(r"\.\d+\.2$", name) or any(map(_SPAN_CELL.match, cells)):
             yield name
     for name in table.names:
-        if re.search(r"\.\d+\.start(_offset)?$", name) or ("." in name and _DRAWN.fullmatch(_plain(name))):
+        if re.search(r"\.\d+\.start(_offset)?$", name) or (
+            "." in name and _SPAN_FIELD.fullmatch(_normalised(name))
+        ):
             yield name
 
 
 def _combined(columns: list[Ints]) -> Ints:
+    """A code for each distinct combination of the columns' values."""
     return np.unique(np.column_stack(columns), axis=0, return_inverse=True)[1].ravel()
 
 
@@ -187,7 +192,7 @@ def _determines(keys: Ints, values: Ints) -> bool:
 
 
 def _label_sets(labels: Labels) -> Iterator[Notice]:
-    """Classes such as "billing#login" and "login#billing", whose parts are classes too."""
+    """Finds two classes that are one set of labels in two orders, as "billing#login" and "login#billing"."""
     sets = {name: tuple(sorted(re.findall(r"\w+", name))) for name in labels.class_counts or ()}
     singles = {parts[0] for parts in sets.values() if len(parts) == 1 and not parts[0].isdecimal()}
     first: dict[tuple[str, ...], str] = {}

@@ -21,11 +21,11 @@ MOST_CONFIRMING_ROWS = 20_000
 CONFIRMING_RUNS = 3
 # The gain must be this share of the loss, and this many standard errors.
 LEAST_GAIN = 0.1
-LEAST_DEVIATIONS = 2.5
+LEAST_STANDARD_ERRORS = 2.5
 
 
 def find_better_learner(data: Dataset, work: Workload, results: Mapping[Fit, FitResult]) -> list[Notice]:
-    """Try two rivals with one small fit each. If the better one is ahead, confirm that on other runs."""
+    """Try two other learners with one small fit each. If the better one is ahead, confirm on other runs."""
     [named] = work.trainers
     if len(results) < LEAST_FITS or not isinstance(named, Trainer) or named.kernel_columns is not None:
         return []
@@ -61,7 +61,7 @@ def find_better_learner(data: Dataset, work: Workload, results: Mapping[Fit, Fit
     # For a rate, this is the variance of a paired difference if half of the rival's mistakes are shared.
     noise = np.sqrt(loss / scoring_rows) if work.metric.name in RATES else loss / np.sqrt(scoring_rows)
     noise = max(noise, np.std(ours - theirs) / np.sqrt(max(len(runs) - 1, 1)))
-    if loss - rival_loss <= max(LEAST_GAIN * loss, LEAST_DEVIATIONS * noise):
+    if loss - rival_loss <= max(LEAST_GAIN * loss, LEAST_STANDARD_ERRORS * noise):
         return []
     return [
         better_learner(names[best], rival_loss, named.name, loss, metric=work.metric.name, rows=rows[largest])

@@ -1,4 +1,4 @@
-"""Ways in which a table lets a model score well without learning anything."""
+"""Finds data leakage: duplicate rows, identifiers, and columns that reveal the label."""
 
 import re
 from collections.abc import Iterator
@@ -15,13 +15,13 @@ from dataworth.model.checks import Ints
 from dataworth.model.notice import Notice
 from dataworth.model.wording import listed
 
-LEAST_ROWS = 20
+LEAST_CHECKED_ROWS = 20
 SAMPLED_CELLS = 2_000_000
 SAMPLED_ROWS = 5_000
 NOTABLE_DUPLICATE_SHARE = 0.01
-# A column gives the label away when it leaves this little of the label's disorder. Real features leave more:
-# a mushroom's odour leaves 0.06.
-MOST_DISORDER = {"classification": 0.02, "regression": 0.002}
+# A column leaks if sorting by it leaves at most this share of the variation between neighbouring labels.
+# Strong real features leave more: odour leaves 0.06 in the mushroom data.
+MOST_VARIATION_LEFT = {"classification": 0.02, "regression": 0.002}
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|row|unnamed: 0)$)|[a-z]I[dD]$")
 
 
@@ -77,14 +77,14 @@ def _row_hashes(table: Columns, labels: Labels, shuffler: np.random.Generator | 
 
 def _identifiers(table: Columns) -> Iterator[Notice]:
     rows = table.shape[0]
-    if rows < LEAST_ROWS or is_sparse(table.numbers):
+    if rows < LEAST_CHECKED_ROWS or is_sparse(table.numbers):
         return
     names = [
         name
         for name, levels in zip(table.names_of("category"), table.levels, strict=True)
         if len(levels) >= (0.5 if _ID_NAME.search(name) else 0.95) * rows
     ]
-    head = table.numbers[:LEAST_ROWS]
+    head = table.numbers[:LEAST_CHECKED_ROWS]
     number_names = table.names_of("number")
     for index in np.flatnonzero((head == np.floor(head)).all(axis=0)):
         if _is_row_identifier(number_names[index], table.numbers[:, index]):
@@ -102,13 +102,13 @@ def _is_row_identifier(name: str, column: Values) -> bool:
         return len(np.unique(column)) >= 0.5 * len(column)
     distinct = len(np.unique(column)) / len(column)
     counts_up = distinct == 1 and np.ptp(column) < 2 * len(column)
-    # Long serial numbers rise down the file, with a repeat or a new batch here and there.
+    # Long serial numbers mostly increase down the file, apart from a few repeats and new batches.
     serial = distinct >= 0.9 and column.min() >= 10_000 and np.mean(np.diff(column) > 0) >= 0.75
     return bool(counts_up or serial)
 
 
 def _target_leaks(table: Columns, labels: Labels, rng: np.random.Generator) -> Iterator[Notice]:
-    """Sorting by such a column leaves neighbouring rows with the same label."""
+    """Finds the columns for which, after sorting, neighbouring rows nearly always have the same label."""
     if is_sparse(table.numbers) or table.shape[1] < 2:
         return
     rows = rng.permutation(table.shape[0])[: int(np.clip(SAMPLED_CELLS / table.shape[1], 100, SAMPLED_ROWS))]
@@ -116,12 +116,12 @@ def _target_leaks(table: Columns, labels: Labels, rng: np.random.Generator) -> I
     if labels.classes is None:
         targets = rankdata(targets)
 
-    def disorder(ordered: Values) -> float:
+    def variation(ordered: Values) -> float:
         if labels.classes is None:
             return float(np.sum(np.diff(ordered) ** 2))
         return float(np.count_nonzero(np.diff(ordered)) - (len(np.unique(ordered)) - 1))
 
-    if (by_chance := disorder(targets)) < LEAST_ROWS:
+    if (by_chance := variation(targets)) < LEAST_CHECKED_ROWS:
         return
     # Shuffle the levels, because their alphabetical order has no meaning.
     categories = (
@@ -136,7 +136,8 @@ def _target_leaks(table: Columns, labels: Labels, rng: np.random.Generator) -> I
     names = [
         name
         for name, column in columns
-        if disorder(targets[np.argsort(column, kind="stable")]) <= MOST_DISORDER[labels.task] * by_chance
+        if variation(targets[np.argsort(column, kind="stable")])
+        <= MOST_VARIATION_LEFT[labels.task] * by_chance
     ]
     if names:
         yield Notice(

@@ -1,4 +1,4 @@
-"""Classes that the splits could not put on both sides."""
+"""Finds classes that are too rare to be in both the training set and the test set."""
 
 from collections.abc import Iterator, Sequence
 

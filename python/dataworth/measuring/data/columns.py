@@ -15,11 +15,11 @@ from dataworth.model.checks import Floats, Ints
 
 Kind = Literal["number", "category", "text"]
 
-# Scripts that put no spaces between words: Thai, kana and Chinese characters. Each sign counts as a word.
+# Scripts with no spaces between words: Thai, kana and Chinese. Each character counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
 _WORD = re.compile(f"[{UNSPACED}]|[^\\s{UNSPACED}]+")
 LEAST_TEXTS = 10
-MOST_PHRASED_LEVELS = 100
+MOST_MULTI_WORD_LEVELS = 100
 MOST_ANNOTATIONS = 10
 WORDS_OF_A_SENTENCE = 8
 
@@ -59,7 +59,7 @@ class Columns:
 
 
 def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
-    """Sort a frame's or an array's columns by kind, or by the `kinds` that earlier rows had."""
+    """Split a frame or an array by kind of column. The kinds are inferred, unless they are given."""
     if isinstance(features, Columns):
         return features
     if is_sparse(features):
@@ -94,10 +94,10 @@ def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
     return Columns(
         tuple(names),
         tuple(found),
-        _finite(_side_by_side(numbers, rows, np.float64)),
-        _side_by_side(codes, rows, np.int32),
+        _finite(_column_stack(numbers, rows, np.float64)),
+        _column_stack(codes, rows, np.int32),
         tuple(levels),
-        _side_by_side(texts, rows, object),
+        _column_stack(texts, rows, object),
     )
 
 
@@ -150,7 +150,7 @@ def _is_text(distinct: Values, codes: Ints) -> bool:
         return bool(words >= 2)
     # A text recurs once for each of its annotations.
     are_rare = np.bincount(codes[codes >= 0]).max() <= MOST_ANNOTATIONS
-    return bool(words >= (3 if are_rare or len(distinct) > MOST_PHRASED_LEVELS else WORDS_OF_A_SENTENCE))
+    return bool(words >= (3 if are_rare or len(distinct) > MOST_MULTI_WORD_LEVELS else WORDS_OF_A_SENTENCE))
 
 
 def _as_numbers(values: Values) -> Floats:
@@ -162,10 +162,10 @@ def _as_numbers(values: Values) -> Floats:
 
 
 def _finite(numbers: Floats) -> Floats:
-    """Infinities count as missing, since no learner takes them."""
+    """Replace infinities with NaN, since no learner accepts them."""
     infinite = np.isinf(numbers)
     return np.where(infinite, np.nan, numbers) if infinite.any() else numbers
 
 
-def _side_by_side(columns: list[Any], rows: int, dtype: Any) -> NDArray[Any]:
+def _column_stack(columns: list[Any], rows: int, dtype: Any) -> NDArray[Any]:
     return np.column_stack(columns) if columns else np.empty((rows, 0), dtype)

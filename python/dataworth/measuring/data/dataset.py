@@ -1,4 +1,4 @@
-"""The rows that a curve is measured on, checked and lined up."""
+"""Checks the caller's features, labels, groups, times and weights, and aligns them by row."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,11 +45,13 @@ _NOT_CHOSEN = {"", "none", "0", "false", "no", "random", "seed", "initial"}
 class Dataset:
     """The labelled rows. The first `owned` may be trained on, and any after them are a fixed test set.
 
-    `groups` and `times` are whole numbers, the latter rising with time. `positions` says where each row
-    stood among the `given_rows` of the caller, some of which may have had no label. `table` is the caller's
-    X with all its rows and columns, and `target` is the labels' column in it, if they are one.
-
-    If any owned row was chosen, `rounds` has 0 for each random one, and else the round that chose it.
+    Attributes:
+        table: The caller's X, with all its rows and columns.
+        target: The name of the label column in `table`, if there is one.
+        positions: Each row's position among the caller's `given_rows`, which include unlabelled rows.
+        groups: An integer code for each row's group.
+        times: The rank of each row's time.
+        rounds: The round that chose each owned row, or 0 for a random row. None if all are random.
     """
 
     features: Any
@@ -156,7 +158,7 @@ def columns_left_out(features: Any, request: Request) -> list[str]:
 
 
 def _placeholder_features(request: Request) -> Any:
-    """Of a function's X, which may be a folder's file names or a data loader, only the length matters."""
+    """A loss function's X may be anything, such as file names or a data loader. Only its length is used."""
     given = request.y if request.X is None else request.X
     if is_frame(given) or isinstance(given, str) or not hasattr(given, "__len__") or is_sparse(given):
         return given
@@ -215,7 +217,7 @@ def _with_test_set(
 
 
 def _test_weights(features: Any, sample_weight: Any) -> Values:
-    """From the column that has the other rows' weights. Without it, the test rows count alike."""
+    """The test set's weight column, if it has one. Otherwise all its rows have weight 1."""
     if isinstance(sample_weight, str) and is_frame(features) and sample_weight in features.columns:
         return as_values(features[sample_weight])
     return np.ones(features.shape[0])
@@ -253,7 +255,7 @@ def _time_ranks(times: Values) -> Ints:
 
 
 def rounds_of(features: Any, chosen: Any) -> Ints:
-    """For each row, 0 if it is random, and else its round. A row from a file to label has that in its id."""
+    """The round that chose each row, or 0 for a random row. An order id takes precedence over `chosen`."""
     rounds = _rounds(column_or_values(features, chosen), features.shape[0])
     if not (is_frame(features) and ORDER_ID in features.columns):
         return rounds

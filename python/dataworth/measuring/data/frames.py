@@ -19,13 +19,13 @@ Values = NDArray[Any]
 
 PANDAS_INDEX = "__index_level_"
 MOST_ROWS = 100_000_000
-MOST_COLUMNS = 1_000_000
+MOST_DENSE_COLUMNS = 1_000_000
 MOST_SPARSE_COLUMNS = 100_000_000
-MOST_CELLS = 2_000_000_000
+MOST_VALUES = 2_000_000_000
 
 
 def is_frame(features: Any) -> bool:
-    """Whether it is a pandas or a polars data frame. Asking imports neither."""
+    """Whether it is a pandas or a polars data frame. This imports neither library."""
     return is_pandas_like_dataframe(features) or is_polars_dataframe(features)
 
 
@@ -38,7 +38,7 @@ def is_sparse(features: Any) -> bool:
 
 
 def as_values(column: Any) -> Values:
-    """Numbers (NaN where missing), dates (NaT), or else objects (None)."""
+    """A column as an array of numbers, dates or strings, in which NaN, NaT or None marks a missing value."""
     values: Values
     if _is_pandas(column) and column.dtype.kind == "O":
         values = column.to_numpy(dtype=object, na_value=None)
@@ -146,8 +146,8 @@ def _within_limits(name: str, features: Any) -> Any:
     rows, width = features.shape[0], math.prod(features.shape[1:])
     for count, most, unit in (
         (rows, MOST_ROWS, "rows"),
-        (width, MOST_SPARSE_COLUMNS if is_sparse(features) else MOST_COLUMNS, "columns"),
-        (features.nnz if is_sparse(features) else rows * width, MOST_CELLS, "values"),
+        (width, MOST_SPARSE_COLUMNS if is_sparse(features) else MOST_DENSE_COLUMNS, "columns"),
+        (features.nnz if is_sparse(features) else rows * width, MOST_VALUES, "values"),
     ):
         if count > most:
             raise InputError(
@@ -198,7 +198,7 @@ def without_columns(features: Any, dropped: Sequence[str]) -> Any:
 
 
 def stacked(features: Any, test_features: Any) -> Any:
-    """The rows of a fixed test set, below the others."""
+    """Append the rows of a fixed test set to the other rows."""
     alike = type(features) is type(test_features) and features.shape[1:] == test_features.shape[1:]
     if not alike or (is_frame(features) and set(features.columns) != set(test_features.columns)):
         raise InputError(
@@ -223,7 +223,7 @@ def stacked(features: Any, test_features: Any) -> Any:
 
 
 def joined_frames(frames: Sequence[Any]) -> Any:
-    """Polars frames, one below the other. An empty column is read as text, and must not make others so."""
+    """Concatenate polars frames. A column of nulls, which is read as text, takes the type of the others."""
     import polars as pl
 
     filled = {column.name for frame in frames for column in frame if column.count()}
@@ -241,7 +241,7 @@ def joined_frames(frames: Sequence[Any]) -> Any:
 def _as_array(name: str, features: Any) -> Any:
     if hasattr(features, "shape"):
         return np.asarray(features)
-    # Left to itself, NumPy would turn the numbers beside a string into strings.
+    # Without dtype=object, one string would turn all the numbers into strings.
     array = np.array(features, dtype=object)
     if array.ndim == 1 and any(isinstance(row, list | tuple) for row in array):
         raise InputError(f"The rows of {name} differ in length. Give every row the same columns.")

@@ -72,7 +72,7 @@ class Labels:
 
 
 def guess_task(values: Values) -> tuple[Task, list[Notice]]:
-    """The task that labels suggest, with a notice where they might have meant the other."""
+    """Guess the task from the labels. A doubtful guess comes with a notice."""
     if values.dtype.kind not in "iuf":
         return "classification", []
     distinct, counts = np.unique(values, return_counts=True)

@@ -1,4 +1,4 @@
-"""Several things to predict for each row: a set of labels, or several regression targets."""
+"""Multi-label and multi-output targets: a set of labels, or several regression targets, for each row."""
 
 import ast
 import numbers
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dataworth.measuring.data.frames import (
-    MOST_CELLS,
+    MOST_VALUES,
     RowIndices,
     Values,
     as_values,
@@ -26,7 +26,7 @@ from dataworth.model.protocols import Task
 MOST_LABELS = 1_000
 MOST_STRATA = 10
 LEAST_STRATUM_ROWS = 10
-_ANSWERS = {"0": 0.0, "false": 0.0, "no": 0.0, "1": 1.0, "true": 1.0, "yes": 1.0}
+_BOOLEAN_WORDS = {"0": 0.0, "false": 0.0, "no": 0.0, "1": 1.0, "true": 1.0, "yes": 1.0}
 COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -124,7 +124,7 @@ def as_several_targets(targets: Values, task: Task | None) -> SeveralTargets:
 
 
 def _check_width(rows: int, width: int) -> None:
-    if width > MOST_LABELS or rows * width > MOST_CELLS:
+    if width > MOST_LABELS or rows * width > MOST_VALUES:
         raise InputError(
             f"There are {width:,} labels or targets for {rows:,} rows, and each needs a model. Keep the most "
             f"important ones, {MOST_LABELS:,} at most."
@@ -134,7 +134,7 @@ def _check_width(rows: int, width: int) -> None:
 def _indicators(sets: Values) -> Values:
     columns = {label: index for index, label in enumerate(sorted(frozenset().union(*sets)))}
     _check_width(len(sets), len(columns))
-    # scikit-learn takes a single column for two classes, so a lone label gets one that no row has.
+    # scikit-learn reads a single column as binary classification, so there are always at least two.
     matrix = np.zeros((len(sets), max(len(columns), 2)), np.int8)
     for row, labels in zip(matrix, sets, strict=True):
         row[[columns[label] for label in labels]] = 1
@@ -150,13 +150,13 @@ def _as_numbers(values: Values) -> Values:
     if values.dtype.kind in "biuf":
         return values.astype(np.float64)
     distinct, codes = factorize(values)
-    if unknown := [str(each) for each in distinct if str(each).lower() not in _ANSWERS]:
+    if unknown := [str(each) for each in distinct if str(each).lower() not in _BOOLEAN_WORDS]:
         raise InputError(
             f"One of the target columns holds {unknown[0]!r:.40}. Several columns must hold numbers, or say "
             "whether a row has a label: 1 or 0, true or false, yes or no. Measure one column at a time, or "
             "give one column with a list of labels for each row."
         )
-    return np.array([*(_ANSWERS[str(each).lower()] for each in distinct), np.nan])[codes]
+    return np.array([*(_BOOLEAN_WORDS[str(each).lower()] for each in distinct), np.nan])[codes]
 
 
 def _collections(y: Any) -> list[Any] | None:
@@ -169,7 +169,7 @@ def _collections(y: Any) -> list[Any] | None:
         return None
     cells = y.to_list() if hasattr(y, "to_list") else list(y)
     if not any(isinstance(cell, COLLECTIONS) for cell in cells):
-        return _written_lists(cells)
+        return _parsed_lists(cells)
     # A lone label, as some tools save it, counts as a list of one.
     lone = as_values([None if isinstance(cell, COLLECTIONS) else cell for cell in cells])
     return [
@@ -178,7 +178,7 @@ def _collections(y: Any) -> list[Any] | None:
     ]
 
 
-def _written_lists(cells: list[Any]) -> list[Any] | None:
+def _parsed_lists(cells: list[Any]) -> list[Any] | None:
     """Lists of names as a CSV file holds them, such as `['billing', 'login']`."""
     lists = {}
     for text in dict.fromkeys(cell for cell in cells if isinstance(cell, str) and cell):

@@ -7,7 +7,7 @@ from dataworth.measuring.learners.sentence_encoder import SentenceEncoder
 from dataworth.model.protocols import Learner, Task
 
 DEFAULT_LEARNER = "auto"
-# On fewer rows, `auto` goes by the shape of the table alone.
+# With fewer rows, `auto` chooses from the shape of the table alone.
 LEAST_RACE_ROWS = 50
 BOOSTERS = ("lightgbm", "xgboost", "catboost")
 

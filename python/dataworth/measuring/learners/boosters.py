@@ -18,7 +18,7 @@ from dataworth.model.protocols import Task
 
 MOST_LEVELS = 10_000
 
-# A value for each group of synonyms. It goes to the first, unless one of them is set.
+# A default for each group of parameter aliases. It is set on the first alias, unless any of them is set.
 _Defaults = Mapping[tuple[str, ...], Any]
 
 # These refer to the caller's own columns, so an estimator that has one must get them as they are.
@@ -63,7 +63,7 @@ LIBRARIES = {
             ("allow_writing_files", "train_dir", "save_snapshot"): False,
             ("allow_const_label",): True,
         },
-        # Its own 1,000 rounds take seconds even on a few rows. It raises its learning rate to suit fewer.
+        # The default of 1,000 rounds takes seconds even on a few rows. The learning rate adapts to fewer.
         named_defaults={("iterations", "n_estimators", "num_boost_round", "num_trees"): 200},
     ),
 }
@@ -75,8 +75,8 @@ def make_booster(library: str, task: Task) -> "NativeCategories":
     return NativeCategories(getattr(module, kind)(), task=task, defaults=LIBRARIES[library].named_defaults)
 
 
-def tamed(estimator: Any, seed: int) -> Any:
-    """Have each booster in it run quietly, on one thread and with this seed, unless it says otherwise."""
+def with_booster_defaults(estimator: Any, seed: int) -> Any:
+    """Make each booster in the estimator silent, single-threaded and seeded, unless the caller set these."""
     for part in parts_of(estimator):
         if (library := library_of(part)) in LIBRARIES and hasattr(part, "set_params"):
             _set_defaults(part, LIBRARIES[library].defaults)

@@ -26,8 +26,8 @@ MOST_FOREST_BYTES = 600_000_000
 
 
 def auto(task: Task, random_state: int) -> Encoded:
-    """Only for a caller who has no table to choose by. Measuring replaces `auto` with its choice."""
-    kind = _UnchosenClassifier if task == "classification" else _UnchosenRegressor
+    """A fallback for calls to `make` without data. A measurement replaces `auto` with the chosen learner."""
+    kind = _FallbackClassifier if task == "classification" else _FallbackRegressor
     return Encoded(kind(random_state=random_state), task=task, style="ranks")
 
 
@@ -105,7 +105,7 @@ class _Boosted(BaseEstimator):  # type: ignore[misc]
     """
 
     model: Any
-    leaves_per_root_row, max_features = 0.25, 0.3
+    leaves_per_sqrt_rows, max_features = 0.25, 0.3
 
     def __init__(self, random_state: int | None = None, options: dict[str, Any] | None = None) -> None:
         self.random_state = random_state
@@ -117,7 +117,7 @@ class _Boosted(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.fitted_ = clone(self.model).set_params(
             min_samples_leaf=int(np.clip(len(y) ** 0.5 / 2, 1, 20)),
-            max_leaf_nodes=int(np.clip(len(y) ** 0.5 * self.leaves_per_root_row, 4, 31)),
+            max_leaf_nodes=int(np.clip(len(y) ** 0.5 * self.leaves_per_sqrt_rows, 4, 31)),
             max_features=self.max_features,
             l2_regularization=1.0,
             early_stopping=False,
@@ -142,11 +142,11 @@ class _BoostedRegressor(RegressorMixin, _Boosted):  # type: ignore[misc]
 
 
 class _DeepClassifier(_BoostedClassifier):
-    leaves_per_root_row, max_features = 0.5, 0.8
+    leaves_per_sqrt_rows, max_features = 0.5, 0.8
 
 
 class _DeepRegressor(_BoostedRegressor):
-    leaves_per_root_row, max_features = 0.5, 0.8
+    leaves_per_sqrt_rows, max_features = 0.5, 0.8
 
 
 class _WithoutOptions:
@@ -154,11 +154,11 @@ class _WithoutOptions:
         return []
 
 
-class _UnchosenClassifier(_WithoutOptions, _BoostedClassifier):
+class _FallbackClassifier(_WithoutOptions, _BoostedClassifier):
     pass
 
 
-class _UnchosenRegressor(_WithoutOptions, _BoostedRegressor):
+class _FallbackRegressor(_WithoutOptions, _BoostedRegressor):
     pass
 
 

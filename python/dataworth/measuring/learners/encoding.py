@@ -16,7 +16,7 @@ from dataworth.measuring.learners.metadata import fit_weighted
 from dataworth.model.checks import Floats
 from dataworth.model.protocols import Task
 
-# "ranks" suits trees, "indicators" linear models and kernels, and "counts" those that take nothing below 0.
+# "ranks" is for trees, "indicators" for linear models and kernels, and "counts" for non-negative inputs.
 Style = Literal["ranks", "indicators", "counts"]
 
 MOST_RANKED_LEVELS = 250
@@ -25,6 +25,8 @@ MOST_DENSE_INDICATORS = 150
 MOST_DENSE_WORDS = 500
 MOST_WORDS = 50_000
 BINS = 10
+# A text's vector has unit length, so standardised columns beside it are scaled down, or they would dominate.
+OTHER_COLUMNS_WEIGHT = 0.3
 _TOKEN = f"[{UNSPACED}]|[^\\W{UNSPACED}]{{2,}}"
 
 
@@ -162,7 +164,7 @@ class _TargetRanks:
     """
 
     def __init__(self, codes: NDArray[np.int32], levels: Values, targets: Any) -> None:
-        # Among many levels, the order of the rare ones would only repeat their own labels.
+        # With many levels, ranking the rare ones would overfit to their labels.
         seen = np.count_nonzero(np.bincount(codes + 1))
         self.slots = Levels(codes, levels, most=MOST_RANKED_LEVELS, least_rows=1 if seen <= 12 else 10)
         slots = self.slots(codes, levels)
@@ -170,10 +172,10 @@ class _TargetRanks:
         width = targets.shape[1]
         cells = np.repeat(slots, np.diff(targets.indptr)) * width + targets.indices
         sums = np.bincount(cells, targets.data, self.slots.count * width).reshape(-1, width)
-        departures = (sums - rows * sums.sum(axis=0) / len(codes)) / (rows + 1)
-        direction = np.linalg.svd(departures * np.sqrt(rows), full_matrices=False)[2][0]
+        deviations = (sums - rows * sums.sum(axis=0) / len(codes)) / (rows + 1)
+        direction = np.linalg.svd(deviations * np.sqrt(rows), full_matrices=False)[2][0]
         direction *= np.sign(direction[np.argmax(np.abs(direction).round(9))])
-        self.ranks = np.argsort(np.argsort((departures @ direction).round(12), kind="stable")).astype(
+        self.ranks = np.argsort(np.argsort((deviations @ direction).round(12), kind="stable")).astype(
             np.float64
         )
 

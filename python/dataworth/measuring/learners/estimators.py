@@ -1,4 +1,4 @@
-"""What can be asked of any estimator, whether or not it follows all of scikit-learn's conventions."""
+"""Inspects, copies and seeds any estimator, even one that does not follow scikit-learn's conventions."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -64,7 +64,7 @@ def unfitted_copy(estimator: Any) -> Any:
 
 
 def seeded(estimator: Any, seed: int) -> Any:
-    """An unfitted copy, with `seed` wherever a `random_state` was left open, in inner splitters too."""
+    """An unfitted copy in which every `random_state` of None is `seed`, including those of splitters."""
     copy = unfitted_copy(estimator)
     _set_seeds(copy, seed)
     return copy

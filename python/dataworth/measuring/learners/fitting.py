@@ -1,4 +1,4 @@
-"""Training a copy of any estimator on any labels, and finding out whether it takes some features."""
+"""Fits any estimator on any kind of labels, and tests with a trial fit whether it accepts some features."""
 
 import os
 from typing import Any, Literal

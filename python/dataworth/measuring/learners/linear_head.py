@@ -6,12 +6,9 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from dataworth.measuring.learners.encoding import Encoded, Encoder
+from dataworth.measuring.learners.encoding import OTHER_COLUMNS_WEIGHT, Encoded, Encoder
 from dataworth.measuring.learners.sentence_encoder import Embedded
 from dataworth.model.protocols import Task
-
-# A text's vector has length 1, so a standardised number at full weight would drown it.
-OTHER_COLUMNS_WEIGHT = 0.3
 
 
 def make_head(task: Task) -> "LinearHead":

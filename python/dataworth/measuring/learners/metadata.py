@@ -74,6 +74,6 @@ def _routing(estimator: Any) -> Any:
 
 
 def _weight_request(part: Any) -> object:
-    """True, False, an alias, None if it has not said, or an ellipsis if the question does not apply to it."""
+    """The part's request for weights: True, False, an alias, None if unset, or ... if not applicable."""
     routing = _routing(part)
     return routing.fit.requests.get("sample_weight", ...) if isinstance(routing, MetadataRequest) else ...

@@ -1,4 +1,4 @@
-"""A decision tree that is grown by scikit-learn, and then cut back wherever a leaf would do as well."""
+"""A scikit-learn decision tree that is pruned wherever a leaf would do as well as a subtree."""
 
 from typing import Any, Self
 
@@ -46,7 +46,7 @@ class PrunedTreeClassifier(ClassifierMixin, _PrunedTree):  # type: ignore[misc]
         rows, shares = nodes.n_node_samples, nodes.value[:, 0]
         wrong = rows * (1 - shares.max(axis=1))
         kept = _pruned_leaves(nodes, rows * betaincinv(wrong + 1, rows - wrong, 1 - PRUNING_CONFIDENCE))
-        # One imagined row of the overall mix keeps a small leaf from claiming certainty.
+        # Smooth with one pseudo-row of the class prior, so that a small leaf never gives a probability of 1.
         self.shares_ = ((rows[:, None] * shares + shares[0]) / (rows[:, None] + 1))[kept]
         self.winners_ = self.classes_[shares.argmax(axis=1)[kept]]
         return self

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Vectors = NDArray[np.float32]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-TOKENS_AT_A_TIME = 2048
+BATCH_TOKENS = 2048
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
@@ -105,7 +105,7 @@ def _graph_in(folder: Path, name: str) -> Path:
 
 
 class _Encoder:
-    """It remembers the vector of every text that it has met."""
+    """Embeds texts, and caches the vector of each."""
 
     def __init__(self, graph: Path, max_tokens: int) -> None:
         folder = graph.parent if (graph.parent / _TOKENIZER).is_file() else graph.parent.parent
@@ -135,7 +135,7 @@ class _Encoder:
         # The session's threads end with this call. A thread pool that lived on would hang a forked child.
         session = self._session()
         for length, pairs in by_length.items():
-            step = max(TOKENS_AT_A_TIME // length, 1)
+            step = max(BATCH_TOKENS // length, 1)
             for start in range(0, len(pairs), step):
                 batch, tokens = zip(*pairs[start : start + step], strict=True)
                 self._known.update(zip(batch, self._encode(session, np.stack(tokens)), strict=True))

@@ -23,16 +23,14 @@ from sklearn.svm import LinearSVC
 
 from dataworth.measuring.data.columns import UNSPACED, Columns, Kind, as_columns
 from dataworth.measuring.data.frames import RowIndices, Values
-from dataworth.measuring.learners.encoding import Encoder
+from dataworth.measuring.learners.encoding import OTHER_COLUMNS_WEIGHT, Encoder
 from dataworth.model.checks import Floats
 
 _TOKEN = re.compile(f"[{UNSPACED}]|[^\\W{UNSPACED}]+|\\S")
 _HASHER = FeatureHasher(2**20, input_type="string", alternate_sign=False, dtype=np.float32)
 NGRAM_LENGTHS = (2, 4)
 # A long text has enough words, and all its n-grams would take several times the memory.
-MOST_SPELT_WORDS = 60
-# The counts of a text have length 1, so a standardised number at full weight would drown them.
-OTHER_COLUMNS_WEIGHT = 0.3
+MOST_NGRAM_WORDS = 60
 _CALIBRATION_FOLDS = 3
 # liblinear shuffles with one generator for the whole process, so fits in threads would disturb each other.
 _liblinear = threading.Lock()
@@ -62,11 +60,11 @@ def tokenise(features: Any, kinds: tuple[Kind, ...] | None = None) -> Tokens:
 
 
 def _count(texts: Values) -> tuple[Any, Any]:
-    """The counts are damped, as 1 + log(count)."""
+    """The counts of words and word pairs, and of character n-grams, each as 1 + log(count)."""
     tokens = [_TOKEN.findall(text.lower()) or [""] for text in texts]
     words = _HASHER.transform([*each, *map(" ".join, pairwise(["", *each]))] for each in tokens)
-    # Each distinct word is spelt out once, and a product adds up the n-grams of a text's words.
-    counter = CountVectorizer(analyzer=lambda each: each[:MOST_SPELT_WORDS], dtype=np.float32)
+    # Each distinct word is split into n-grams once. A matrix product then sums them for each text.
+    counter = CountVectorizer(analyzer=lambda each: each[:MOST_NGRAM_WORDS], dtype=np.float32)
     ngrams = counter.fit_transform(tokens) @ _HASHER.transform(map(_ngrams, counter.get_feature_names_out()))
     for counts in (words, ngrams):
         counts.sort_indices()
@@ -161,9 +159,9 @@ class TextClassifier(ClassifierMixin, _TextModel):  # type: ignore[misc]
         features, y, weights = self.training_
         codes = np.searchsorted(self.classes_, y)
         # The only row of a class is never held out, so that every fit has every class.
-        dealt = np.argsort(codes, kind="stable")
-        dealt = dealt[np.bincount(codes)[codes[dealt]] > 1]
-        folds = [fold for at in range(_CALIBRATION_FOLDS) if (fold := dealt[at::_CALIBRATION_FOLDS]).size]
+        by_class = np.argsort(codes, kind="stable")
+        by_class = by_class[np.bincount(codes)[codes[by_class]] > 1]
+        folds = [fold for at in range(_CALIBRATION_FOLDS) if (fold := by_class[at::_CALIBRATION_FOLDS]).size]
         if not folds:
             return 1.0, 0.0
         scores = []
@@ -178,7 +176,7 @@ class TextClassifier(ClassifierMixin, _TextModel):  # type: ignore[misc]
 
 
 def _platt_scaling(scores: Floats, codes: Values, weights: Floats) -> tuple[float, float]:
-    # A made-up row of each class keeps the fit defined when few rows were held out.
+    # A dummy row of each class keeps the fit defined when few rows were held out.
     model = LogisticRegression(C=10).fit(
         np.append(scores, [-1, 1])[:, None], np.append(codes, [0, 1]), np.append(weights, [1, 1])
     )
@@ -186,9 +184,9 @@ def _platt_scaling(scores: Floats, codes: Values, weights: Floats) -> tuple[floa
 
 
 def _temperature_scaling(scores: Floats, codes: Values, weights: Floats) -> tuple[float, float]:
-    of_truth = scores[np.arange(len(codes)), codes]
+    true_scores = scores[np.arange(len(codes)), codes]
 
     def log_loss(slope: float) -> float:
-        return float(weights @ (logsumexp(slope * scores, axis=1) - slope * of_truth) + slope**2 / 20)
+        return float(weights @ (logsumexp(slope * scores, axis=1) - slope * true_scores) + slope**2 / 20)
 
     return minimize_scalar(log_loss, bounds=(0.01, 20), options={"xatol": 0.01}).x, 0.0

@@ -1,7 +1,7 @@
-"""A learner made ready for one data set: its estimators, and the form of the features that they get."""
+"""Sets up a learner for one data set: creates its estimators, and chooses the form of their features."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from dataworth.measuring.data.columns import Columns, Kind, as_columns
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.frames import RowIndices, is_frame, take_rows
 from dataworth.measuring.data.labels import Labels
-from dataworth.measuring.learners.boosters import NativeCategories, is_plain_booster, tamed
+from dataworth.measuring.learners.boosters import NativeCategories, is_plain_booster, with_booster_defaults
 from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.estimators import (
     input_tags,
@@ -44,12 +44,15 @@ class Trained(NamedTuple):
 
 @dataclass(frozen=True)
 class Trainer:
-    """`estimators` has an unfitted one for each run. An `sklearn_native` one also gets a training error.
+    """Trains one learner on any rows of one data set.
 
-    Where `features` is a precomputed kernel, `kernel_columns` has the column that belongs to each row.
-    Where it is an array that was made of the caller's data frame, `as_array_of` has the kinds of its columns.
-    Where the learner prepared it, `preparation` does the same to other rows.
-    `training_labels`, such as a supplier's, take the place of `labels` in training but never in scoring.
+    Attributes:
+        estimators: An unfitted estimator for each run.
+        sklearn_native: Whether all its parts are scikit-learn's or ours. If so, training error is measured.
+        kernel_columns: If `features` is a precomputed kernel, the column that belongs to each row.
+        as_array_of: If `features` is an array made from the caller's data frame, the kinds of its columns.
+        preparation: If the learner prepared `features`, the step that prepares other rows.
+        training_labels: Labels, such as a supplier's, that replace `labels` in training but not in scoring.
     """
 
     name: str
@@ -65,7 +68,7 @@ class Trainer:
     training_labels: Labels | None = None
 
     def convert(self, features: Any) -> Any:
-        """What a trained model takes to predict other rows, which are in the caller's own form."""
+        """Convert other rows from the caller's form to the form that the trained models take."""
         if self.preparation is not None:
             return self.preparation(features)
         return features if self.as_array_of is None else as_columns(features, self.as_array_of).numbers
@@ -82,12 +85,12 @@ class Trainer:
         return Trained(fitted, rows, as_amount("fit_seconds_", getattr(fitted, "fit_seconds_", seconds)))
 
     def features_of(self, trained: Trained, rows: RowIndices) -> Any:
-        """What the trained model takes to predict these rows."""
+        """The trained model's input for these rows."""
         features = take_rows(self.features, rows)
         return features if self.kernel_columns is None else features[:, self.kernel_columns[trained.rows]]
 
     def scoring(self, trained: Trained, rows: RowIndices) -> Scoring:
-        """What a metric takes to score the trained model on these rows."""
+        """A metric's input for scoring the trained model on these rows."""
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
         features = self.features_of(trained, rows)
@@ -106,7 +109,7 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
     """`learner` is a `Learner` or an estimator."""
     if (labels := data.labels) is None:
         raise InputError(f"{name} needs labels. Give y.")
-    estimators = [_estimator(learner, labels.task, seed) for seed in seeds]
+    estimators = tuple(_estimator(learner, labels.task, seed) for seed in seeds)
     first = estimators[0]
     model = first.estimator if isinstance(first, Encoded) else first
     if metric.methods and not any(hasattr(model, method) for method in metric.methods):
@@ -120,34 +123,19 @@ def make_trainer(name: str, learner: Any, data: Dataset, metric: Metric, seeds: 
             Argument("sample_weight"),
             ". Choose another learner, or leave the weights out.",
         )
+    trainer = Trainer(
+        name, estimators, data.features, is_sklearn_native(first), labels, data.weights, data.groups
+    )
     if isinstance(learner, Learner) and learner.prepare is not None:
         preparation = Preparation(name, learner.prepare)
-        return Trainer(
-            name,
-            tuple(estimators),
-            preparation.of_dataset(data),
-            is_sklearn_native(first),
-            labels,
-            data.weights,
-            data.groups,
-            preparation=preparation,
-        )
-    is_pairwise = input_tags(first).pairwise
-    features = _kernel(name, data) if is_pairwise else _features_for(first, data, labels)
+        return replace(trainer, features=preparation.of_dataset(data), preparation=preparation)
+    if input_tags(first).pairwise:
+        return replace(trainer, features=_kernel(name, data), kernel_columns=data.positions)
+    features = _features_for(first, data, labels)
     if isinstance(features, Columns) and model is first:
-        estimators = [_encoded(each, labels.task) for each in estimators]
-    was_made_array = is_frame(data.features) and isinstance(features, np.ndarray) and not is_pairwise
-    return Trainer(
-        name,
-        tuple(estimators),
-        features,
-        is_sklearn_native(first),
-        labels,
-        data.weights,
-        data.groups,
-        kernel_columns=data.positions if is_pairwise else None,
-        as_array_of=data.columns.kinds if was_made_array else None,
-    )
+        trainer = replace(trainer, estimators=tuple(_encoded(each, labels.task) for each in estimators))
+    was_made_array = is_frame(data.features) and isinstance(features, np.ndarray)
+    return replace(trainer, features=features, as_array_of=data.columns.kinds if was_made_array else None)
 
 
 def _kernel(name: str, data: Dataset) -> Any:
@@ -163,7 +151,7 @@ def _kernel(name: str, data: Dataset) -> Any:
 def _estimator(learner: Any, task: Task, seed: int) -> Any:
     if not isinstance(learner, Learner):
         try:
-            return tamed(seeded(learner, seed), seed)
+            return with_booster_defaults(seeded(learner, seed), seed)
         except Exception as cause:
             raise InputError(
                 f"{type(learner).__name__} cannot be copied for each fit ({cause}). Fix that error, or "
@@ -217,7 +205,7 @@ def _features_for(estimator: Any, data: Dataset, labels: Labels) -> Any:
 
 
 def _trial_rows(data: Dataset) -> RowIndices:
-    """Some of every class, and of each column's missing values."""
+    """A small sample that includes every class, and a missing value of each column that has one."""
     table, rows = data.columns, np.arange(len(data.positions))
     sample = stratified_order(rows, data.strata, np.random.default_rng(0))[:TRIAL_ROWS]
     missing = np.c_[table.codes < 0, table.texts == ""]

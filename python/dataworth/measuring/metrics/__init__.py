@@ -1,1 +1,1 @@
-"""The losses that score a fit."""
+"""Metrics: the built-in losses, scikit-learn's scorers, and costs of mistakes."""

@@ -8,7 +8,7 @@ from sklearn.metrics import get_scorer_names
 
 from dataworth.measuring.data.labels import Labels
 from dataworth.measuring.data.targets import SeveralTargets
-from dataworth.measuring.metrics import losses as metrics
+from dataworth.measuring.metrics import losses
 from dataworth.measuring.metrics.cost_matrix import COST_METRIC, cost_metric
 from dataworth.measuring.metrics.losses import Metric
 from dataworth.measuring.metrics.scorers import fitted_to_labels, scorer_metric
@@ -20,24 +20,22 @@ from dataworth.model.losses import loss_name, named_scorer, own_name, spelt_plai
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("error", "classification", metrics.error),
-        Metric("balanced-error", "classification", metrics.balanced_error, needs_every_class=True),
-        Metric("label-error", "classification", metrics.label_error),
-        Metric("1-f1", "classification", partial(metrics.one_minus_f1, None), needs_every_class=True),
-        Metric(
-            "1-auc", "classification", metrics.one_minus_auc, ("predict_proba", "decision_function"), True
-        ),
-        Metric("log-loss", "classification", metrics.log_loss, ("predict_proba",)),
-        Metric("mae", "regression", metrics.absolute_error),
-        Metric("mse", "regression", metrics.squared_error),
-        Metric("rmse", "regression", metrics.root_squared_error),
+        Metric("error", "classification", losses.error),
+        Metric("balanced-error", "classification", losses.balanced_error, needs_every_class=True),
+        Metric("label-error", "classification", losses.label_error),
+        Metric("1-f1", "classification", partial(losses.one_minus_f1, None), needs_every_class=True),
+        Metric("1-auc", "classification", losses.one_minus_auc, ("predict_proba", "decision_function"), True),
+        Metric("log-loss", "classification", losses.log_loss, ("predict_proba",)),
+        Metric("mae", "regression", losses.absolute_error),
+        Metric("mse", "regression", losses.squared_error),
+        Metric("rmse", "regression", losses.root_squared_error),
     )
 }
 _LABEL_ERROR = ("label-error", "hamming", "hamming-loss")
 
 
 def requested_metric(request: Request, *, self_scored: bool) -> Metric | None:
-    """The metric as far as it is known before the labels are. `self_scored` learners may give it any name."""
+    """The metric, before it is adapted to the labels. With `self_scored`, any name is accepted."""
     if request.prices_mistakes:
         if request.metric not in (None, "error", COST_METRIC):
             raise InputError(
@@ -54,7 +52,7 @@ def requested_metric(request: Request, *, self_scored: bool) -> Metric | None:
     except InputError:
         if not self_scored:
             raise
-        return _reported(loss_name(request.metric))
+        return _loss_named(loss_name(request.metric))
 
 
 def resolve_metric(
@@ -62,10 +60,10 @@ def resolve_metric(
 ) -> Metric:
     is_regression = labels is not None and labels.task == "regression"
     if self_scored:
-        # A function returns a loss already, whatever scorer's name it goes by.
+        # A function already returns a loss, even if the metric has the name of a scorer.
         if requested is not None and requested.name in METRICS and not isinstance(labels, SeveralTargets):
             return METRICS[requested.name]
-        return _reported(requested.name if requested else "loss" if is_regression else "error")
+        return _loss_named(requested.name if requested else "loss" if is_regression else "error")
     if isinstance(labels, SeveralTargets):
         metric = requested or METRICS["mae" if is_regression else "error"]
         metric = metric if metric.scorer is None else fitted_to_labels(metric, labels, request)
@@ -80,22 +78,21 @@ def resolve_metric(
         return requested
     if requested.name == "1-f1":
         positive = labels.classes[labels.positive(request.positive)]
-        return replace(requested, measure=partial(metrics.one_minus_f1, positive))
+        return replace(requested, measure=partial(losses.one_minus_f1, positive))
     if requested.name == "1-auc" and len(labels.classes) > 2 and "ovr" not in spelt_plainly(request.metric):
         positive = labels.classes[labels.positive(request.positive)]
-        return replace(requested, measure=partial(metrics.one_against_rest, requested.measure, positive))
+        return replace(requested, measure=partial(losses.one_against_rest, requested.measure, positive))
     return requested
 
 
-def _reported(name: str) -> Metric:
+def _loss_named(name: str) -> Metric:
     return replace(METRICS["error"], name=name, task=None)
 
 
 def _find_metric(metric: Any) -> Metric:
     if callable(metric):
         found = scorer_metric(metric)
-        twin = METRICS.get(found.name, found)
-        return replace(found, needs_every_class=twin.needs_every_class)
+        return replace(found, needs_every_class=METRICS.get(found.name, found).needs_every_class)
     if not isinstance(metric, str):
         raise InputError(
             Argument("metric"), f" is {metric!r:.60}. Give a name, such as 'error', or a scikit-learn scorer."

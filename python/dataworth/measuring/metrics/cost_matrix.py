@@ -16,7 +16,7 @@ from dataworth.model.errors import Argument, InputError
 from dataworth.model.notice import THRESHOLD, Notice
 
 COST_METRIC = "cost"
-# Deciding by cost is reported where it changes the cost by more than this share.
+# The cost-based threshold is reported if it changes the cost by more than this share.
 NOTABLE_CHANGE = 0.05
 # A curve records this many prices, which is all of them for up to ten classes.
 _MOST_DESCRIBED = 100
@@ -56,7 +56,7 @@ def mistake_costs(labels: Labels, request: Request) -> tuple[tuple[str, float], 
 def threshold_notices(
     learner: str, rule: str, *, n: Sequence[int], best: Sequence[float], plain: Sequence[float]
 ) -> list[Notice]:
-    """What deciding by cost is worth at the largest size, beside what the last doubling of data gained."""
+    """Compare the saving from the cost-based threshold with the saving from the last doubling of the data."""
     sizes, costs, plain_costs = np.array(n), np.array(best), np.array(plain)
     top = sizes == sizes.max()
     with_rule, without = costs[top].mean(), plain_costs[top].mean()

@@ -85,6 +85,10 @@ class Metric:
         return pooled_roots(n, losses) if is_root else losses
 
 
+def response_methods(model: Any) -> list[str]:
+    return [each for each in ("predict", "predict_proba", "decision_function") if hasattr(model, each)]
+
+
 def one_against_rest(measure: Callable[[Scoring], float], positive: Any, scoring: Scoring) -> float:
     """Measure as if the labels were 1 for the `positive` class, and 0 for all others."""
     column, classes = int(scoring.class_indices(positive)), np.array([0, 1])
@@ -130,12 +134,12 @@ def balanced_error(scoring: Scoring) -> float:
 
 
 def one_minus_f1(positive: Any, scoring: Scoring) -> float:
-    """Of the `positive` class, or without one the mean over the classes."""
+    """1 - F1 of the `positive` class. Without one, the mean over the classes."""
     predicted, losses = scoring.predicted(), []
     for label in scoring.classes if positive is None else [positive]:
-        named, real = predicted == label, scoring.truth == label
-        if mentions := scoring.mean(named) + scoring.mean(real):
-            losses.append(scoring.mean(named != real) / mentions)
+        is_predicted, is_true = predicted == label, scoring.truth == label
+        if total := scoring.mean(is_predicted) + scoring.mean(is_true):
+            losses.append(scoring.mean(is_predicted != is_true) / total)
     if positive is not None and positive not in scoring.truth:
         raise ValueError(f"no test row is of the class {positive}")
     return min(float(np.mean(losses)), 1.0)
@@ -147,10 +151,10 @@ def one_minus_auc(scoring: Scoring) -> float:
     scores, present = scoring.per_class(method), np.flatnonzero(np.isin(scoring.classes, scoring.truth))
     if len(present) < 2:
         raise ValueError("the test rows are all of one class")
-    judged = present[1:] if len(scoring.classes) == 2 else present
+    scored = present[1:] if len(scoring.classes) == 2 else present
     areas = [
         roc_auc_score(scoring.truth == scoring.classes[each], scores[:, each], sample_weight=scoring.weights)
-        for each in judged
+        for each in scored
     ]
     return float(np.clip(1 - np.mean(areas), 0, 1))
 

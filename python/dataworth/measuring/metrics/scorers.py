@@ -25,7 +25,7 @@ _CERTAIN_MARGIN = 50.0
 
 
 def scorer_metric(scorer: Any) -> Metric:
-    """The metric as far as it is known before the labels are."""
+    """The metric of a scorer, before it is adapted to the labels."""
     loss = scorer_loss(scorer)
     return Metric(
         loss.name,
@@ -68,7 +68,7 @@ def fitted_to_labels(metric: Metric, labels: Labels, request: Request) -> Metric
 
 
 def settled(metric: Metric, scores: Floats, perfect: list[float]) -> Metric:
-    """Decide how a scorer's scores become losses, once all fits are in."""
+    """Decide how a scorer's scores become losses, after all fits have finished."""
     if metric.scorer_loss is None or not scores.size:
         return metric
     # On rows where a score is undefined, it is often 0 even for perfect predictions.
@@ -173,11 +173,11 @@ def _score(scorer: Any, metadata: tuple[tuple[str, str], ...], scoring: Scoring)
 
 
 def _perfect_score(scorer: Any, metadata: tuple[tuple[str, str], ...], scoring: Scoring) -> float:
-    """What the scorer gives to predictions that are all right, or NaN if that cannot be found."""
+    """The score of perfect predictions, or NaN if it cannot be found."""
     score = partial(try_score, partial(_score, scorer, metadata))
     best = score(scoring._replace(model=_perfect_model(scoring)))
     if not (is_near(best, 0) or is_near(best, 1)):
-        # The scorer may reach inside the model. Then only the labels can be made to agree with it.
+        # The scorer may bypass the model's methods. Then use the model's own predictions as the labels.
         best = try_score(lambda: score(scoring._replace(truth=scoring.predicted())))
     return np.nan if best is None else best
 

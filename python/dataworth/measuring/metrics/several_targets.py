@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from dataworth.measuring.data.targets import SeveralTargets
-from dataworth.measuring.metrics.losses import Metric, Scoring, one_minus_f1
+from dataworth.measuring.metrics.losses import Metric, Scoring, one_minus_f1, response_methods
 from dataworth.measuring.request import Request
 from dataworth.model.checks import Floats
 from dataworth.model.errors import Argument, InputError
@@ -55,12 +55,15 @@ def constant_models(targets: SeveralTargets, metric: Metric) -> list[Any]:
     """Models that ignore the features, of which one is about the best under this metric."""
     if not targets.are_labels:
         return [DummyRegressor(strategy="median"), DummyRegressor()]
-    answers = targets.table[np.bincount(targets.values).argmax()], np.ones(targets.table.shape[1], np.int8)
-    return [DummyClassifier(), *(_Answer(each) for each in answers if metric.methods in ((), ("predict",)))]
+    label_sets = targets.table[np.bincount(targets.values).argmax()], np.ones(targets.table.shape[1], np.int8)
+    return [
+        DummyClassifier(),
+        *(_ConstantLabels(each) for each in label_sets if metric.methods in ((), ("predict",))),
+    ]
 
 
-class _Answer(DummyClassifier):  # type: ignore[misc]
-    """Gives one set of labels, even if the training rows lack some of them."""
+class _ConstantLabels(DummyClassifier):  # type: ignore[misc]
+    """Always predicts one set of labels, even if the training rows lack some of them."""
 
     def __init__(self, labels: Any) -> None:
         super().__init__()
@@ -76,16 +79,15 @@ def _mean_over_labels(measure: Callable[[Scoring], float], scoring: Scoring) -> 
 
     @cache
     def output(method: str) -> Floats:
-        return scoring.predicted() if method == "predict" else _of_presence(scoring, method)
+        return scoring.predicted() if method == "predict" else _label_scores(scoring, method)
 
     def column(method: str, label: int, features: Any) -> Floats:
         values = output(method)[:, label]
         return np.c_[1 - values, values] if method == "predict_proba" else values
 
-    methods = [each for each in ("predict", "predict_proba", "decision_function") if hasattr(model, each)]
     losses, undefined = [], ValueError("no label was scored")
     for label, truth in enumerate(scoring.truth.T):
-        parts = {method: partial(column, method, label) for method in methods}
+        parts = {method: partial(column, method, label) for method in response_methods(model)}
         one = StandIn(model, classes_=_ABSENT_OR_PRESENT, **parts)
         try:
             losses.append(measure(scoring._replace(model=one, truth=truth, classes=_ABSENT_OR_PRESENT)))
@@ -96,8 +98,8 @@ def _mean_over_labels(measure: Callable[[Scoring], float], scoring: Scoring) -> 
     return float(np.mean(losses))
 
 
-def _of_presence(scoring: Scoring, method: str) -> Floats:
-    """A column for each label. Some models give a matrix for each, with a column for each class seen."""
+def _label_scores(scoring: Scoring, method: str) -> Floats:
+    """The model's score that each label is present. Some models return a separate matrix for each label."""
     output = getattr(scoring.model, method)(scoring.features)
     if isinstance(output, list):
         pairs = zip(output, scoring.model.classes_, strict=True)

@@ -118,7 +118,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 class Cluster:
-    """It waits `worker_timeout` seconds for a worker, or with 0 for ever. `options` go to each task."""
+    """Runs fits as Dask tasks with these `options`. A `worker_timeout` of 0 waits for a worker for ever."""
 
     def __init__(
         self, client: Any, work: Workload, *, worker_timeout: float, options: Mapping[str, Any]
@@ -165,7 +165,7 @@ class Cluster:
             future.release()
 
     def _hold_copies(self) -> None:
-        """Dask drops the copies that no task waits for, as between two runs. These tasks wait for ever."""
+        """Submit tasks that never start, so that Dask keeps each worker's copy of the data between runs."""
         for _ in range(len(self._client.nthreads()) - len(self._holds)):
             key, never = f"dataworth_hold-{uuid.uuid4().hex}", {"dataworth-never-granted": 1}
             self._holds.append(self._client.submit(id, self._remote_workload(), key=key, resources=never))

@@ -1,4 +1,4 @@
-"""The CPU time of a stretch of work, its child processes included."""
+"""Measures the CPU time of a call, including that of its child processes."""
 
 import os
 import threading
@@ -13,25 +13,27 @@ import psutil
 Result = TypeVar("Result")
 
 # For each thread that is being timed: the most threads that were timed at once meanwhile.
-_side_by_side: dict[int, int] = {}
+_most_concurrent: dict[int, int] = {}
 _lock = threading.Lock()
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, float]:
     """Do the work, and count its CPU seconds.
 
-    Where fits run side by side in threads, each counts its own thread and an equal share of the children.
+    If fits run in parallel threads, each counts its own thread and an equal share of the children.
     """
     thread = threading.get_ident()
     with _lock:
-        _side_by_side[thread] = 1
-        _side_by_side.update({each: max(most, len(_side_by_side)) for each, most in _side_by_side.items()})
+        _most_concurrent[thread] = 1
+        _most_concurrent.update(
+            {each: max(most, len(_most_concurrent)) for each, most in _most_concurrent.items()}
+        )
     children, process, own = _child_seconds(), time.process_time(), time.thread_time()
     try:
         result = work()
     finally:
         with _lock:
-            threads = _side_by_side.pop(thread, 1)
+            threads = _most_concurrent.pop(thread, 1)
     seconds = time.thread_time() - own if threads > 1 else time.process_time() - process
     return result, seconds + max(_child_seconds() - children, 0.0) / threads
 

@@ -1,4 +1,4 @@
-"""Settings of the whole process that a fit changes, made safe for fits that run side by side in threads."""
+"""Thread-safe ways to change the process-wide settings that a fit needs: warnings and thread limits."""
 
 import threading
 import warnings

@@ -17,7 +17,12 @@ from dataworth.measuring.cache.store import KeptFitsFile
 from dataworth.measuring.request import Request
 from dataworth.measuring.running import cluster
 from dataworth.measuring.running.job import Fit, FitResult, Workload, log_fit, run_fit
-from dataworth.measuring.running.stopping import is_checkpoint, is_sharp_enough, may_save_fits, sizes_of_run
+from dataworth.measuring.running.stopping import (
+    is_checkpoint,
+    is_precise_enough,
+    may_stop_early,
+    sizes_of_run,
+)
 from dataworth.model.checks import Ints
 from dataworth.model.errors import DataworthError
 
@@ -26,7 +31,7 @@ _logger = logging.getLogger(__name__)
 
 
 class Results(NamedTuple):
-    """The fits of the first so many `runs`. If `out_of_time`, the time budget left out the others."""
+    """The `fits` of the first `runs` runs. `out_of_time` says that the time budget ended the measurement."""
 
     fits: dict[Fit, FitResult]
     runs: int
@@ -34,20 +39,20 @@ class Results(NamedTuple):
 
 
 def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> Results:
-    """Runs that would not change the advice are left out, unless the caller said how to measure.
+    """Run the fits, and stop early if the caller's options allow it.
 
     Under a time budget, a run begins only if it is likely to end in time. The first always does.
     """
-    saves, budget = may_save_fits(request), request.time_budget
+    may_stop, budget = may_stop_early(request), request.time_budget
     runs = [
-        _fits_of_run(work, index, sizes_of_run(sizes, index) if saves else sizes)
+        _fits_of_run(work, index, sizes_of_run(sizes, index) if may_stop else sizes)
         for index in range(len(work.runs))
     ]
     fits = [fit for run in runs for fit in run]
     cache = None if request.keep_fits is None else FitCache(KeptFitsFile(request.keep_fits), work, request.X)
     results = {} if cache is None else cache.reusable(fits)
     report = request.progress or (lambda done, total: None)
-    pauses = [at for at in range(1, len(runs)) if budget is not None or (saves and is_checkpoint(at))]
+    pauses = [at for at in range(1, len(runs)) if budget is not None or (may_stop and is_checkpoint(at))]
     _logger.info(
         "Measuring %s in up to %d fits. %d are reused.", work.names_of(fits), len(fits), len(results)
     )
@@ -57,13 +62,13 @@ def run_fits(work: Workload, sizes: Ints, request: Request, started: float) -> R
         for first, end in pairwise([0, *pauses, len(runs)]):
             missing = [fit for each in runs[first:end] for fit in each if fit not in results]
             begun = time.monotonic()
-            is_sharp = saves and is_checkpoint(first) and is_sharp_enough(work, sizes, results, first)
-            if is_sharp or (
+            is_precise = may_stop and is_checkpoint(first) and is_precise_enough(work, sizes, results, first)
+            if is_precise or (
                 budget is not None and first and missing and begun + last_took - started > budget
             ):
                 results = {fit: result for fit, result in results.items() if fit.run < first}
                 report(len(results), len(results))
-                return Results(results, first, out_of_time=not is_sharp)
+                return Results(results, first, out_of_time=not is_precise)
             if not missing:
                 continue
             for fit, result in run(missing):

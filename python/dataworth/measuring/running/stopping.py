@@ -26,7 +26,7 @@ LEAST_SCORING_ROWS = 5_000
 LEAST_MISTAKES = 200
 
 
-def may_save_fits(request: Request) -> bool:
+def may_stop_early(request: Request) -> bool:
     """No fit is skipped if the caller chose the repeats, sizes or splits."""
     return all(
         each is None
@@ -43,8 +43,8 @@ def is_checkpoint(runs: int) -> bool:
     return runs == LEAST_RUNS or (runs > 0 and runs % DEFAULT_FOLDS == 0)
 
 
-def is_sharp_enough(work: Workload, sizes: Ints, results: Mapping[Fit, FitResult], runs: int) -> bool:
-    """Whether the first `runs` runs show every learner's curve well enough. Not if a fit failed."""
+def is_precise_enough(work: Workload, sizes: Ints, results: Mapping[Fit, FitResult], runs: int) -> bool:
+    """Whether the first `runs` runs give every curve's slope precisely enough. False if a fit failed."""
     sizes = sizes_of_run(sizes, DEFAULT_FOLDS)
     rows = np.unique(np.concatenate([run.test for run in work.runs[:runs]])).size
     if len(sizes) < 2 or (runs < DEFAULT_FOLDS and rows < LEAST_SCORING_ROWS):
@@ -61,7 +61,7 @@ def is_sharp_enough(work: Workload, sizes: Ints, results: Mapping[Fit, FitResult
         slopes = np.polyfit(np.log2(sizes), values, 1)[0]
         noise = slopes.std(ddof=1) / np.sqrt(runs)
         if runs >= 2 * DEFAULT_FOLDS:
-            # Repeats cannot remove the luck of the test rows, so see how far the last one moved the slope.
+            # Repeats cannot remove the test rows' sampling error, so see how far the last moved the slope.
             noise = min(noise, abs(slopes.mean() - slopes[:-DEFAULT_FOLDS].mean()))
         if noise > max(SLOPE_TOLERANCE * abs(slopes.mean()), FLAT_TOLERANCE * loss):
             return False

@@ -1,4 +1,4 @@
-"""Which rows may train a fit, and which score it."""
+"""Splits the rows into training and test sets: at random, by group, by time or with the caller's splitter."""
 
 import numbers
 from collections.abc import Iterator
@@ -65,12 +65,12 @@ def _check_count(data: Dataset, splits: int) -> None:
 
 
 def _default_repeats(rows: int) -> int:
-    """Repeats average away the luck of the subsets, which matters, and is cheap, only on few rows."""
+    """Repeats reduce the variance from drawing the subsets. That matters, and is cheap, only on few rows."""
     return 3 if rows <= 1_000 else 2 if rows <= 4_000 else 1
 
 
 def _scorable(data: Dataset) -> RowIndices:
-    """The only row of a class always trains, so that every subset can have every class."""
+    """The rows that may be test rows. The only row of a class may not, so that every subset has the class."""
     strata = data.strata
     rows = np.flatnonzero(np.bincount(strata)[strata] > 1) if data.has_classes else np.arange(data.owned)
     if len(rows) < 2:
@@ -89,15 +89,20 @@ def _folds(data: Dataset, folds: int, rng: np.random.Generator) -> Iterator[Spli
         fold_of = _group_folds(data.groups, data.strata, folds, rng)
         return (_split_with_test(data, np.flatnonzero(fold_of == fold)) for fold in np.unique(fold_of))
     rows = rng.permutation(_scorable(data))
-    dealt = rows[np.argsort(data.strata[rows], kind="stable")]
-    return (_split_with_test(data, dealt[fold::folds]) for fold in range(min(folds, len(rows))))
+    by_stratum = rows[np.argsort(data.strata[rows], kind="stable")]
+    return (_split_with_test(data, by_stratum[fold::folds]) for fold in range(min(folds, len(rows))))
 
 
-def _group_folds(groups: Ints, strata: Ints, folds: int, rng: np.random.Generator) -> Ints:
-    """Each row's fold. A group goes, large before small, where its rarest stratum has the fewest rows."""
+def _group_sizes(groups: Ints) -> Ints:
     sizes = np.bincount(groups)
     if len(sizes) < 2:
         raise InputError("All rows are in one group, so none can be held out. Check the groups.")
+    return sizes
+
+
+def _group_folds(groups: Ints, strata: Ints, folds: int, rng: np.random.Generator) -> Ints:
+    """Each row's fold. From large to small, a group goes to the fold with least of its rarest stratum."""
+    sizes = _group_sizes(groups)
     rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))[strata]
     rarest = np.full(len(sizes), rarity.max())
     np.minimum.at(rarest, groups, rarity)
@@ -115,13 +120,11 @@ def _group_folds(groups: Ints, strata: Ints, folds: int, rng: np.random.Generato
 def _hold_out(data: Dataset, share: float, rng: np.random.Generator) -> Split:
     wanted = max(round(share * data.owned), 1)
     if data.groups is None:
-        # The order begins with a row of each class, so its end can be spared.
+        # The order begins with a row of each class, so the test rows come from its end.
         order = stratified_order(np.arange(data.owned), data.strata, rng)
         spare = data.owned - (len(np.unique(data.strata)) if data.has_classes else 1)
         return _split_with_test(data, order[-max(min(wanted, spare), 1) :])
-    sizes = np.bincount(data.groups)
-    if len(sizes) < 2:
-        raise InputError("All rows are in one group, so none can be held out. Check the groups.")
+    sizes = _group_sizes(data.groups)
     order = rng.permutation(len(sizes))
     taken = 1 + np.argmin(np.abs(np.cumsum(sizes[order])[:-1] - wanted))
     return _split_with_test(data, np.flatnonzero(np.isin(data.groups, order[:taken])))
@@ -142,7 +145,7 @@ def _by_time(
         return [Split(np.flatnonzero(~late), np.flatnonzero(late))] * runs
     splits = []
     for _ in range(runs):
-        # A group with rows on both sides of the cut trains in some folds and scores in another.
+        # A group with rows on both sides of the cut is a test group in one fold, and trains in the others.
         fold_of = _group_folds(data.groups, data.strata, folds, rng)
         seen_early, seen_late = (np.isin(data.groups, data.groups[side]) for side in (~late, late))
         for fold in np.unique(fold_of):
@@ -190,11 +193,11 @@ def _from_splitter(data: Dataset, cv: Any) -> list[Split]:
             Argument("cv"), " makes no split. If it is a generator that was used before, create it again."
         )
     for split in splits:
-        _check_apart(data, split)
+        _check_disjoint(data, split)
     return splits
 
 
-def _check_apart(data: Dataset, split: Split) -> None:
+def _check_disjoint(data: Dataset, split: Split) -> None:
     if not (split.train.size and split.test.size):
         raise InputError(Argument("cv"), " makes a split with no rows on one side. Give another splitter.")
     if np.isin(split.test, split.train).any():

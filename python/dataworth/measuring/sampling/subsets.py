@@ -12,10 +12,10 @@ from dataworth.model.checks import Ints, as_counts
 from dataworth.model.errors import Argument, InputError
 from dataworth.model.notice import Notice
 
-USUAL_SMALLEST = 16
-LEAST_SIZES = 7
-MOST_SIZES = 14
-CLOSE_STEPS = 6
+SMALLEST_DEFAULT_SIZE = 16
+LEAST_DEFAULT_SIZES = 7
+MOST_DEFAULT_SIZES = 14
+HALF_DOUBLINGS = 6
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,12 @@ def choose_sizes(sizes: Any, *, least: int, largest: int, unit: str) -> tuple[In
 
 def _default_sizes(least: int, largest: int) -> Ints:
     """Steps of sqrt(2) near the top, where a forecast learns most, and of 2 below."""
-    steps = np.arange(MOST_SIZES)
-    sizes = largest / 2 ** np.where(steps <= CLOSE_STEPS, steps / 2, steps - CLOSE_STEPS / 2)
-    sizes = sizes[sizes >= max(USUAL_SMALLEST, 2 * least)]
-    if len(sizes) < LEAST_SIZES:
+    steps = np.arange(MOST_DEFAULT_SIZES)
+    sizes = largest / 2 ** np.where(steps <= HALF_DOUBLINGS, steps / 2, steps - HALF_DOUBLINGS / 2)
+    sizes = sizes[sizes >= max(SMALLEST_DEFAULT_SIZE, 2 * least)]
+    if len(sizes) < LEAST_DEFAULT_SIZES:
         smallest = np.clip(largest / 8, min(2 * least, max(least, largest / 2)), None)
-        sizes = np.geomspace(smallest, largest, LEAST_SIZES)
+        sizes = np.geomspace(smallest, largest, LEAST_DEFAULT_SIZES)
     return np.unique(np.round(sizes).astype(np.int64))
 
 
@@ -108,8 +108,8 @@ def stratified_order(rows: RowIndices, strata: Ints, rng: np.random.Generator) -
     by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
     stratum, counts = strata[by_stratum], np.bincount(strata[rows])
     rank = np.arange(len(rows)) - (np.cumsum(counts) - counts)[stratum]
-    turn = (rank + rng.uniform(size=len(counts))[stratum]) / counts[stratum]
-    return by_stratum[np.argsort(turn - (rank == 0), kind="stable")]
+    position = (rank + rng.uniform(size=len(counts))[stratum]) / counts[stratum]
+    return by_stratum[np.argsort(position - (rank == 0), kind="stable")]
 
 
 def draw_subsets(
@@ -124,26 +124,28 @@ def draw_subsets(
 ) -> Subsets:
     """Order the rows as they would be bought: a group at a time, and chosen rows round by round."""
     order = stratified_order(train, strata, rng)
-    leaders = len(np.unique(strata[train])) if has_classes else 0
+    class_count = len(np.unique(strata[train])) if has_classes else 0
     if groups is None:
         if rounds is not None:
             order = order[np.argsort(rounds[order], kind="stable")]
             order = _each_class_first(order, strata) if has_classes else order
-        return Subsets(order, None, max(leaders, 1))
-    turn = rng.permutation(groups.max() + 1)
+        return Subsets(order, None, max(class_count, 1))
+    group_rank = rng.permutation(groups.max() + 1)
     if rounds is not None:
-        latest = np.zeros_like(turn)
+        latest = np.zeros_like(group_rank)
         np.maximum.at(latest, groups, rounds)
-        turn = np.argsort(np.lexsort((turn, latest)))
+        group_rank = np.argsort(np.lexsort((group_rank, latest)))
     needed = (
-        _groups_with_every_class(order, turn[groups[order]], strata, groups) if has_classes else order[:0]
+        _groups_with_every_class(order, group_rank[groups[order]], strata, groups)
+        if has_classes
+        else order[:0]
     )
-    turn[needed] -= len(turn)
-    order = order[np.argsort(turn[groups[order]], kind="stable")]
+    group_rank[needed] -= len(group_rank)
+    order = order[np.argsort(group_rank[groups[order]], kind="stable")]
     if count_groups:
         ends = np.append(np.flatnonzero(np.diff(groups[order])) + 1, len(order))
         return Subsets(order, ends, max(len(needed), 1))
-    return Subsets(_each_class_first(order, strata) if has_classes else order, None, max(leaders, 1))
+    return Subsets(_each_class_first(order, strata) if has_classes else order, None, max(class_count, 1))
 
 
 def _each_class_first(order: RowIndices, strata: Ints) -> RowIndices:
@@ -151,7 +153,7 @@ def _each_class_first(order: RowIndices, strata: Ints) -> RowIndices:
     return np.concatenate([order[first], np.delete(order, first)])
 
 
-def _groups_with_every_class(rows: RowIndices, turns: Ints, strata: Ints, groups: Ints) -> Ints:
-    """For each class, the first group in turn that has it."""
-    in_turn = rows[np.argsort(turns, kind="stable")]
-    return np.unique(groups[in_turn[np.unique(strata[in_turn], return_index=True)[1]]])
+def _groups_with_every_class(rows: RowIndices, ranks: Ints, strata: Ints, groups: Ints) -> Ints:
+    """For each class, the group of lowest rank that has it."""
+    ranked = rows[np.argsort(ranks, kind="stable")]
+    return np.unique(groups[ranked[np.unique(strata[ranked], return_index=True)[1]]])

@@ -1,4 +1,4 @@
-"""Which built-in learners suit a table's shape, and which of them `auto` stands for."""
+"""Lists the built-in learners that suit a table's shape, and chooses one of them for `auto`."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.targets import SeveralTargets
 from dataworth.measuring.learners import BUILTIN_LEARNERS
-from dataworth.measuring.learners.auto.race import HEAT_SIZES, race
+from dataworth.measuring.learners.auto.race import ROUND_SIZES, race
 from dataworth.measuring.learners.trainers import Trainer, make_trainer
 from dataworth.measuring.metrics.losses import Metric
 from dataworth.measuring.running.job import Run
@@ -23,7 +23,7 @@ MOST_TREE_COLUMNS = 2_000
 MOST_TREE_REGRESSION_COLUMNS = 200
 # Boosting grows a tree for each class, and on few rows that costs far more than the other learners do.
 LEAST_BOOSTED_ROWS_PER_CLASS = 250
-# From here on, the race sees only a part of the rows, and a linear model gains least from the rest.
+# Above this size, the race sees only some of the rows, and a linear model gains least from the rest.
 LARGE_TABLE_ROWS = 30_000
 
 
@@ -49,7 +49,7 @@ def candidates(data: Dataset, metric: Metric, rows: int) -> list[str]:
         and rows <= (MOST_KERNEL_REGRESSION_ROWS if is_regression else MOST_KERNEL_ROWS) / targets**0.5
         and trees_per_round <= MOST_KERNEL_CLASSES
         and rows * width <= MOST_KERNEL_CELLS,
-        "boosting": boosts and (trees_per_round > 1 or (classes is not None and rows > HEAT_SIZES[0])),
+        "boosting": boosts and (trees_per_round > 1 or (classes is not None and rows > ROUND_SIZES[0])),
         "deep-boosting": boosts and trees_per_round == 1,
         "extra-forest": width <= (MOST_TREE_REGRESSION_COLUMNS if is_regression else MOST_TREE_COLUMNS),
     }
@@ -77,6 +77,6 @@ def auto_trainer(
     trainers = builtin_trainers(candidates(data, metric, largest), data, metric, seeds)
     trained = np.unique(np.concatenate([run.subsets.order for run in runs]))
     unscored = np.setdiff1d(trained, np.concatenate([run.test for run in runs]))
-    # Where most rows are never test rows, the race uses only those, and so cannot bias it at all.
+    # If most rows are never test rows, the race uses only those, so it cannot bias the curve.
     rows = unscored if 2 * unscored.size >= trained.size else trained
     return race(trainers, data, metric, rows, largest=largest, rng=rng)

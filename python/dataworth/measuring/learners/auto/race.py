@@ -18,7 +18,7 @@ from dataworth.measuring.data.dataset import Dataset
 from dataworth.measuring.data.frames import RowIndices
 from dataworth.measuring.learners import LEAST_RACE_ROWS
 from dataworth.measuring.learners.trainers import Trainer
-from dataworth.measuring.metrics.losses import Metric, Scoring
+from dataworth.measuring.metrics.losses import Metric, Scoring, response_methods
 from dataworth.measuring.metrics.scorers import settled
 from dataworth.measuring.request import Request
 from dataworth.measuring.running.process_state import one_thread, recorded_warnings
@@ -29,21 +29,21 @@ from dataworth.model.curve import LEAST_RANDOM_ROWS
 from dataworth.model.errors import InputError
 from dataworth.model.losses import StandIn
 
-HEAT_SIZES = (1_000, 4_000, 16_000)
+ROUND_SIZES = (1_000, 4_000, 16_000)
 MOST_SCORING_ROWS = 6_000
-# The test rows are dealt into blocks, whose scatter shows the noise of any metric.
+# The test rows are divided into blocks. The variance between blocks estimates the noise of any metric.
 MOST_BLOCKS = 10
 LEAST_BLOCK_ROWS = 5
 # A lead of less than this share of the loss is not worth a slower learner.
-LEAST_LEAD = 0.015
+LEAST_WINNING_LEAD = 0.015
 # With each doubling of the rows, a learner that is not linear may close a gap of this share of the loss.
-CATCHING_UP = 0.1
+GAIN_PER_DOUBLING = 0.1
 _LINEAR = ("logistic", "linear-text")
-# Leads, in standard errors: to win, to drop a rival early, and to count where nothing seems to be learned.
+# The lead, in standard errors, to win, to drop a rival early, and for both if no learner beats a constant.
 WINNING, DROPPING, CERTAIN = 1.0, 2.0, 3.0
 
 
-class _Heat(NamedTuple):
+class _Round(NamedTuple):
     split: int
     train: RowIndices
     blocks: list[RowIndices]
@@ -59,34 +59,37 @@ def race(
     rng: np.random.Generator,
 ) -> Trainer:
     """The first of the trainers that is not behind the best. The race uses only `rows`."""
-    heats = (
-        _heats(data, metric, rows, largest, rng) if len(trainers) > 1 and len(rows) >= LEAST_RACE_ROWS else []
+    rounds = (
+        _make_rounds(data, metric, rows, largest, rng)
+        if len(trainers) > 1 and len(rows) >= LEAST_RACE_ROWS
+        else []
     )
-    running, winner, baseline = list(trainers), trainers[0], _baseline(trainers[0])
+    remaining, winner, baseline = list(trainers), trainers[0], _baseline(trainers[0])
     by_split: dict[int, tuple[int, dict[str, Floats]]] = {}
-    for heat in heats:
-        size = len(heat.train)
-        losses = _run_heat([*running, baseline], heat, metric)
-        if not (running := [each for each in running if each.name in losses]):
+    for round_ in rounds:
+        size = len(round_.train)
+        losses = _run_round([*remaining, baseline], round_, metric)
+        if not (remaining := [each for each in remaining if each.name in losses]):
             break
-        by_split[heat.split] = size, losses
+        by_split[round_.split] = size, losses
+        # Pool the rounds that used other splits and at least half as many rows.
         recent = [each for n, each in by_split.values() if 2 * n >= size]
         pooled = {
             name: np.concatenate([each[name] for each in recent])
             for name in losses
             if all(name in each for each in recent)
         }
-        best = min((pooled[each.name] for each in running), key=np.mean)
+        best = min((pooled[each.name] for each in remaining), key=np.mean)
         learns = baseline.name not in pooled or _is_behind(pooled[baseline.name], best, CERTAIN)
         winner = next(
             each
-            for each in running
-            if not _is_behind(pooled[each.name], best, WINNING if learns else CERTAIN, LEAST_LEAD)
+            for each in remaining
+            if not _is_behind(pooled[each.name], best, WINNING if learns else CERTAIN, LEAST_WINNING_LEAD)
         )
-        allowance = CATCHING_UP * np.log2(max(largest / size, 1))
-        running = [
+        allowance = GAIN_PER_DOUBLING * np.log2(max(largest / size, 1))
+        remaining = [
             each
-            for each in running
+            for each in remaining
             if not _is_behind(
                 pooled[each.name],
                 best,
@@ -96,14 +99,14 @@ def race(
         ]
         if len(recent) > 1 and not allowance:
             # With most of the evidence in, a slower learner that is not ahead will not win.
-            slower = running[running.index(winner) + 1 :] if winner in running else []
-            running = [
+            slower = remaining[remaining.index(winner) + 1 :] if winner in remaining else []
+            remaining = [
                 each
-                for each in running
+                for each in remaining
                 if each not in slower or pooled[each.name].mean() < pooled[winner.name].mean()
             ]
-        if len(running) == 1:
-            return running[0]
+        if len(remaining) == 1:
+            return remaining[0]
     return winner
 
 
@@ -119,10 +122,10 @@ def _baseline(trainer: Trainer) -> Trainer:
     return replace(trainer, name="", estimators=(model,))
 
 
-def _heats(
+def _make_rounds(
     data: Dataset, metric: Metric, rows: RowIndices, largest: int, rng: np.random.Generator
-) -> list[_Heat]:
-    """Splits that respect the groups and the times. There are none if the rows cannot be split so."""
+) -> list[_Round]:
+    """The rounds of the race. Their splits respect groups and times. Without such splits there are none."""
     assert data.labels is not None
     part = replace(
         data,
@@ -133,37 +136,37 @@ def _heats(
         times=None if data.times is None else np.unique(data.times[rows], return_inverse=True)[1],
     )
     try:
-        splits = make_splits(part, Request(X=None, repeats=1), most_folds=len(HEAT_SIZES), rng=rng)
+        splits = make_splits(part, Request(X=None, repeats=1), most_folds=len(ROUND_SIZES), rng=rng)
     except InputError:
         return []
-    heats, strata = [], data.strata
-    for index, size in enumerate(HEAT_SIZES):
+    rounds, strata = [], data.strata
+    for index, size in enumerate(ROUND_SIZES):
         split = splits[index % len(splits)]
         train = stratified_order(rows[split.train], strata, rng)[: min(size, largest)]
-        test = stratified_order(_like_future_rows(rows[split.test], data), strata, rng)[
+        test = stratified_order(_random_rows(rows[split.test], data), strata, rng)[
             : min(2 * size, MOST_SCORING_ROWS)
         ]
         count = min(MOST_BLOCKS, len(test) // LEAST_BLOCK_ROWS)
         if metric.needs_every_class and len(present := np.unique(strata[test], return_counts=True)[1]) > 1:
             count = min(count, np.sort(present)[-2])
-        dealt = test[np.argsort(strata[test], kind="stable")]
-        heats.append(_Heat(index % len(splits), train, [dealt[at::count] for at in range(count)]))
-    return [heat for heat in heats if heat.blocks]
+        by_stratum = test[np.argsort(strata[test], kind="stable")]
+        rounds.append(_Round(index % len(splits), train, [by_stratum[at::count] for at in range(count)]))
+    return [each for each in rounds if each.blocks]
 
 
-def _like_future_rows(rows: RowIndices, data: Dataset) -> RowIndices:
-    """Rows that one model chose for being hard would count against that model."""
+def _random_rows(rows: RowIndices, data: Dataset) -> RowIndices:
+    """Only the random rows, if there are enough. Rows that a model found hard are biased against it."""
     random = rows if data.rounds is None else rows[data.rounds[rows] == 0]
     return random if len(random) >= LEAST_RANDOM_ROWS else rows
 
 
-def _run_heat(trainers: Sequence[Trainer], heat: _Heat, metric: Metric) -> dict[str, Floats]:
+def _run_round(trainers: Sequence[Trainer], round_: _Round, metric: Metric) -> dict[str, Floats]:
     """Each trainer's loss on each block. A trainer that fails is left out, and so is an undefined block."""
     scores, perfect = {}, []
     with one_thread(), recorded_warnings():
         for trainer in trainers:
             with suppress(Exception):
-                scorings = _block_scorings(trainer, heat)
+                scorings = _block_scorings(trainer, round_)
                 values = np.array([_or_nan(metric.measure, each) for each in scorings])
                 if np.isfinite(values).any():
                     scores[trainer.name] = values
@@ -176,27 +179,26 @@ def _run_heat(trainers: Sequence[Trainer], heat: _Heat, metric: Metric) -> dict[
     return {name: metric.as_losses(each[defined]) for name, each in scores.items()}
 
 
-def _block_scorings(trainer: Trainer, heat: _Heat) -> list[Scoring]:
+def _block_scorings(trainer: Trainer, round_: _Round) -> list[Scoring]:
     """All blocks are predicted in one call, because a call to an ensemble is slow however few its rows."""
-    trained, test = trainer.train(0, heat.train), np.concatenate(heat.blocks)
-    methods = [
-        each for each in ("predict", "predict_proba", "decision_function") if hasattr(trained.model, each)
-    ]
+    trained, test = trainer.train(0, round_.train), np.concatenate(round_.blocks)
 
     @cache
     def outputs(method: str) -> list[Any]:
         output = getattr(trained.model, method)(trainer.features_of(trained, test))
-        return np.split(output, np.cumsum([len(block) for block in heat.blocks]))
+        return np.split(output, np.cumsum([len(block) for block in round_.blocks]))
 
     def stand_in(block: int) -> StandIn:
-        def answering(method: str) -> Any:
+        def cached_method(method: str) -> Any:
             return wraps(getattr(trained.model, method))(lambda X: outputs(method)[block])
 
-        return StandIn(trained.model, **{method: answering(method) for method in methods})
+        return StandIn(
+            trained.model, **{method: cached_method(method) for method in response_methods(trained.model)}
+        )
 
     return [
         trainer.scoring(trained, rows)._replace(model=stand_in(block))
-        for block, rows in enumerate(heat.blocks)
+        for block, rows in enumerate(round_.blocks)
     ]
 
 
