@@ -92,7 +92,16 @@ def test_the_command_says_what_it_chose(tmp_path):
     texts, y = messages()
     pl.DataFrame({"text": texts, "label": y}).write_csv(tmp_path / "data.csv")
     result = run(
-        "measure", tmp_path / "data.csv", "--target", -1, "--repeats", 1, "-o", tmp_path / "curve.csv"
+        "measure",
+        tmp_path / "data.csv",
+        "--target",
+        -1,
+        "--folds",
+        2,
+        "--repeats",
+        1,
+        "-o",
+        tmp_path / "curve.csv",
     )
     assert "Chose the learner linear-text" in result.stderr
     assert dw.read_curve(tmp_path / "curve.csv").learner == "linear-text"

@@ -89,7 +89,7 @@ def test_fits_in_threads_keep_their_own_warnings_and_leave_the_process_as_it_was
             progress=lambda done, total: done and first_ended.set(),
             **ONCE | {"sizes": [30, 60]},
         )
-        dw.measure("logistic", *blobs(), cv=5, repeats=2)
+        dw.measure("logistic", *blobs(), cv=5, repeats=1, sizes=[20, 40, 60, 80])
         assert state() == before
         warnings.warn("afterwards", stacklevel=1)
     assert [str(each.message) for each in shown] == ["afterwards"]

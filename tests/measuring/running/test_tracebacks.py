@@ -2,13 +2,12 @@
 
 import logging
 import pickle
-import subprocess
-import sys
 
 import pytest
 from sklearn.linear_model import LogisticRegression
 
 import dataworth as dw
+from support.commands import run
 from support.measuring import QUICK, blobs, customers
 
 
@@ -42,9 +41,13 @@ def test_the_refusal_when_all_fits_fail_leads_to_the_learner():
 
 
 @pytest.mark.parametrize("flags", [[], ["--verbose"]])
-def test_the_command_line_shows_tracebacks_only_when_asked(flags, tmp_path):
+def test_the_command_line_shows_tracebacks_only_when_asked(flags, tmp_path, monkeypatch, caplog):
     customers().write_csv(tmp_path / "table.csv")
-    command = [sys.executable, "-m", "dataworth", "measure", tmp_path / "table.csv", "--target=label", *flags]
-    done = subprocess.run([*command, "--learner=svm(C=-1)", "--repeats=1"], capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (2, "")
+    command = ["measure", tmp_path / "table.csv", "--target=label", "--learner=svm(C=-1)", "--repeats=1"]
+    caplog.set_level(logging.NOTSET, logger="dataworth")  # This restores the level afterwards.
+    with monkeypatch.context() as patch:
+        # As in a new process: pytest's own handlers would hide what logging prints.
+        patch.setattr(logging.root, "handlers", [])
+        done = run(*command, "--jobs=1", *flags)
+    assert (done.exit_code, done.stdout) == (2, "")
     assert ("Traceback" in done.stderr) == bool(flags)

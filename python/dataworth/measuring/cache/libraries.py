@@ -29,8 +29,8 @@ def releases(modules: Iterable[str]) -> list[str]:
     pending = [each for top in tops for each in _providers(top)]
     found: dict[str, str] = {}
     while pending:
-        if (each := pending.pop()).name not in found:
-            found[each.name] = _release(each)
+        if (name := _name(each := pending.pop())) not in found:
+            found[name] = _release(each)
             pending += _required_by(each)
     # After an upgrade, a running notebook still uses the versions that it had loaded.
     loaded = [import_module(name).__version__ for name in ("numpy", "scipy", "sklearn")]
@@ -74,6 +74,12 @@ def _providers(top: str) -> list[Distribution]:
 
 
 @cache
+def _name(distribution: Distribution) -> str:
+    # Each read of `name` parses the whole METADATA file.
+    return distribution.name
+
+
+@cache
 def _required_by(distribution: Distribution) -> list[Distribution]:
     needs = [re.match(r"[\w.-]+", each) for each in distribution.requires or () if "extra ==" not in each]
     named = [need[0] for need in needs if need and need[0] != "dataworth"]
@@ -85,7 +91,7 @@ def _release(distribution: Distribution) -> str:
     """The hashes of its files count too, since a local package is often changed under one version."""
     lines = (distribution.read_text("RECORD") or "").splitlines()
     files = sorted(line for line in lines if not re.match(r"\.\.|[^/]*\.dist-info/|.*\.pyc,", line))
-    return f"{distribution.name} {distribution.version} {hashlib.sha256(str(files).encode()).hexdigest()}"
+    return f"{_name(distribution)} {distribution.version} {hashlib.sha256(str(files).encode()).hexdigest()}"
 
 
 @cache

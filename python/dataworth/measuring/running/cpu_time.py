@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +16,8 @@ Result = TypeVar("Result")
 # For each thread that is being timed: the most threads that were timed at once meanwhile.
 _most_concurrent: dict[int, int] = {}
 _lock = threading.Lock()
+_process = lru_cache(psutil.Process)
+_HAS_CHILDREN_FILES = Path("/proc/thread-self/children").exists()
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, float]:
@@ -45,18 +48,19 @@ def _child_seconds() -> float:
     seconds = ended.children_user + ended.children_system
     for pid in living:
         with suppress(psutil.Error):
-            seconds += sum(psutil.Process(pid).cpu_times()[:4])
+            seconds += sum(_process(pid).cpu_times()[:4])
     return seconds
 
 
 def _descendants() -> list[int]:
     # psutil reads every process on the machine to find them, which can take longer than a small fit.
-    if not Path("/proc/thread-self/children").exists():
+    if not _HAS_CHILDREN_FILES:
         return [child.pid for child in psutil.Process().children(recursive=True)]
     family = [os.getpid()]
     for pid in family:
         with suppress(OSError):  # The process has ended.
-            for thread in Path(f"/proc/{pid}/task").iterdir():
-                with suppress(OSError):
-                    family += map(int, (thread / "children").read_bytes().split())
+            # This runs twice for each fit, and pathlib would double its cost.
+            for thread in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208
+                with suppress(OSError), open(f"/proc/{pid}/task/{thread}/children", "rb", 0) as file:  # noqa: PTH123
+                    family += map(int, file.read().split())
     return family[1:]
