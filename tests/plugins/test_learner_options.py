@@ -1,5 +1,7 @@
 """Options on a named learner, against the same parameters on a scikit-learn estimator."""
 
+from types import SimpleNamespace
+
 import pytest
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
@@ -50,6 +52,18 @@ def test_options_reach_a_plugin_and_the_step_that_prepares_its_rows(request):
     request.addfinalizer(lambda: dw.unregister(plugin))
     assert loss("reduced(n_components=1, C=0.01)") == loss(learner(1, 0.01))
     assert loss("reduced") == loss(learner(3, 1.0))
+
+
+def test_options_need_only_the_task_that_is_measured_and_a_fault_names_the_plugin(request):
+    def make(task, seed):
+        return {"classification": LogisticRegression()}[task]
+
+    learners = [dw.Learner("classes-only", make), dw.Learner("broken", lambda task, seed: 1 / 0)]
+    dw.register(plugin := SimpleNamespace(dataworth_learners=dw.hookimpl(lambda: learners)))
+    request.addfinalizer(lambda: dw.unregister(plugin))
+    assert loss("classes-only(C=0.01)") == loss(LogisticRegression(C=0.01))
+    with pytest.raises(dw.PluginError, match="'broken' could not make a model"):
+        loss("broken(C=0.01)")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -117,6 +118,35 @@ def test_register_and_unregister():
     dw.unregister(plugin)
     with pytest.raises(dw.InputError, match="no family 'root'"):
         dw.forecast(falling_curve(), family="root")
+
+
+@pytest.mark.parametrize("name", ["dataworth_lerners", "datawoth_learners", "Dataworth_learners"])
+@pytest.mark.parametrize("marked", [True, False])
+def test_register_names_the_hook_nearest_to_a_misspelt_one(name, marked):
+    plugin = offering()
+    setattr(plugin, name, dw.hookimpl(lambda: []) if marked else lambda: [])
+    with pytest.warns(dw.PluginWarning, match=f"unknown hook '{name}'.* Did you mean 'dataworth_learners'"):
+        dw.register(plugin)
+    dw.unregister(plugin)
+
+
+def test_an_option_that_a_plugin_fails_on_is_refused(request):
+    @dataclass
+    class Step:
+        ratio: float = 2
+        name = "step"
+
+        def __post_init__(self):
+            self.extra = self.ratio - 1
+
+        def next_size(self, state):
+            return None
+
+    dw.register(plugin := SimpleNamespace(dataworth_schedules=dw.hookimpl(lambda: [Step()])))
+    request.addfinalizer(lambda: dw.unregister(plugin))
+    costs = dw.Costs(per_example=1, per_error=1, predictions=100)
+    with pytest.raises(dw.InputError, match=r"step schedule rejected .*ratio='a'.*TypeError"):
+        dw.plan(falling_curve(), costs, schedule="step(ratio='a')")
 
 
 def test_registering_a_taken_name_adds_nothing():

@@ -1,4 +1,4 @@
-"""All goes by name, so these pass only once the package is installed and dataworth has found it."""
+"""These tests look everything up by name, so they pass only when the package is installed."""
 
 import numpy as np
 import pytest

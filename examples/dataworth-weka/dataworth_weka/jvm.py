@@ -91,7 +91,7 @@ def _ask(*request: bytes) -> bytes:
         _server = _server or _Server()
         try:
             succeeded, answer = _server.ask(request)
-        except BaseException:  # Half a conversation cannot be resumed.
+        except BaseException:  # An interrupted request leaves the pipes out of step.
             stop()
             raise
     if not succeeded:

@@ -1,16 +1,15 @@
 """Options on a named learner, such as `forest(n_estimators=300)`: they are its model's parameters."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
 from dataworth.measuring.learners.boosters import booster_options, is_plain_booster
 from dataworth.measuring.learners.encoding import Encoded
-from dataworth.measuring.learners.estimators import unfitted_copy
-from dataworth.model.errors import InputError
+from dataworth.measuring.learners.estimators import make_estimator, unfitted_copy
+from dataworth.model.errors import DataworthError
 from dataworth.model.protocols import Learner, Task
-from dataworth.plugins.options import check_options, join_options, options_of
+from dataworth.plugins.options import check_options, join_options, options_of, replace_options
 
 
 def learner_with_options(learner: Learner, options: Mapping[str, Any]) -> Learner:
@@ -21,8 +20,10 @@ def learner_with_options(learner: Learner, options: Mapping[str, Any]) -> Learne
     of_step = step.get_params() if hasattr(step, "get_params") else options_of(step)
     check_options(learner.name, "learner", options, sorted({*of_step, *_model_options(learner)}))
     if for_step := {name: value for name, value in options.items() if name in of_step}:
-        is_estimator = hasattr(step, "get_params")
-        step = unfitted_copy(step).set_params(**for_step) if is_estimator else replace(step, **for_step)
+        if hasattr(step, "get_params"):
+            step = unfitted_copy(step).set_params(**for_step)
+        else:
+            step = replace_options(step, f"{learner.name} learner", for_step)
     for_model = {name: value for name, value in options.items() if name not in of_step}
     return Learner(join_options(learner.name, options), partial(_make, learner, for_model), prepare=step)
 
@@ -33,8 +34,8 @@ def _model_options(learner: Learner) -> set[str]:
     refusals = []
     for task in get_args(Task):
         try:
-            names.update(_parameters(learner.make(task, 0)))
-        except InputError as refusal:
+            names.update(_parameters(make_estimator(learner, task, 0)))
+        except DataworthError as refusal:
             refusals.append(refusal)
     if len(refusals) == len(get_args(Task)):
         raise refusals[0]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from dataworth.model.errors import InputError, unknown_name
+from dataworth.model.errors import DataworthError, InputError, unknown_name
 from dataworth.model.protocols import NOT_AN_OPTION
 
 
@@ -53,4 +53,17 @@ def options_of(item: Any) -> dict[str, Any]:
 def with_options(item: Any, noun: str, options: Mapping[str, Any]) -> Any:
     """A copy of `item` with some of its options changed."""
     check_options(item.name, noun, options, options_of(item))
-    return replace(item, **options) if options else item
+    return replace_options(item, f"{item.name} {noun}", options) if options else item
+
+
+def replace_options(item: Any, title: str, options: Mapping[str, Any]) -> Any:
+    """Like `dataclasses.replace`, but any error from the item's own checks becomes an `InputError`."""
+    try:
+        return replace(item, **options)
+    except DataworthError:
+        raise
+    except Exception as cause:
+        raise InputError(
+            f"The {title} rejected the options {join_options('', options):.200}: {cause!r:.200}. "
+            "Check their values."
+        ) from cause

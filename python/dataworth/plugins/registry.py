@@ -101,7 +101,7 @@ class Registry:
         unmarked = [
             name
             for name in dir(plugin)
-            if name.startswith("dataworth_")
+            if _looks_like_hook(name)
             and callable(getattr(plugin, name, None))
             and self._manager.parse_hookimpl_opts(plugin, name) is None
         ]
@@ -138,6 +138,11 @@ class Registry:
                         f"Plugin {owner} lists {item!r:.80} in {kind.hook}, which is ignored. "
                         f"Each entry must be {kind.looks_like}."
                     )
+
+
+def _looks_like_hook(name: str) -> bool:
+    is_near = not name.startswith("_") and get_close_matches(name.lower(), _HOOKS, n=1, cutoff=0.9)
+    return name.startswith("dataworth_") or bool(is_near)
 
 
 NO_PLUGINS = "DATAWORTH_NO_PLUGINS"
@@ -190,6 +195,9 @@ def register(plugin: object, *, name: str | None = None) -> None:
     Raises:
         PluginError: If the plugin offers a name that is already taken. Nothing is added then, and the message
             names both plugins.
+
+    Warns:
+        PluginWarning: If a hook is misspelt, is not marked, or fails. That hook is ignored.
     """
     own_name = plugin.__name__ if isinstance(plugin, ModuleType | type) else type(plugin).__name__
     registry().add(plugin, name or own_name, clashes_raise=True)

@@ -7,7 +7,23 @@ from sklearn.base import clone
 from sklearn.utils import InputTags, get_tags
 
 from dataworth.measuring.learners import BOOSTERS
-from dataworth.model.protocols import Task
+from dataworth.model.errors import DataworthError, PluginError
+from dataworth.model.protocols import Learner, Task
+
+
+def make_estimator(learner: Learner, task: Task, seed: int) -> Any:
+    """Call the learner's `make`, and name the learner if that fails."""
+    try:
+        estimator = learner.make(task, seed)
+    except DataworthError:
+        raise
+    except Exception as cause:
+        raise PluginError(
+            f"The learner {learner.name!r} could not make a model for {task}: {str(cause) or repr(cause)}"
+        ) from cause
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise PluginError(f"The learner {learner.name!r} made {estimator!r:.60}, which is not an estimator.")
+    return estimator
 
 
 def parts_of(estimator: Any) -> list[Any]:

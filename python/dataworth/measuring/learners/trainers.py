@@ -17,6 +17,7 @@ from dataworth.measuring.learners.encoding import Encoded
 from dataworth.measuring.learners.estimators import (
     input_tags,
     is_sklearn_native,
+    make_estimator,
     parts_of,
     seeded,
     unfitted_copy,
@@ -28,7 +29,7 @@ from dataworth.measuring.metrics.losses import Metric, Scoring
 from dataworth.measuring.running.cpu_time import timed
 from dataworth.measuring.sampling.subsets import stratified_order
 from dataworth.model.checks import Floats, Ints, as_amount
-from dataworth.model.errors import Argument, DataworthError, InputError, PluginError
+from dataworth.model.errors import Argument, InputError
 from dataworth.model.protocols import Learner, Task
 
 TRIAL_ROWS = 200
@@ -149,25 +150,14 @@ def _kernel(name: str, data: Dataset) -> Any:
 
 
 def _estimator(learner: Any, task: Task, seed: int) -> Any:
-    if not isinstance(learner, Learner):
-        try:
-            return with_booster_defaults(seeded(learner, seed), seed)
-        except Exception as cause:
-            raise InputError(
-                f"{type(learner).__name__} cannot be copied for each fit ({cause}). Fix that error, or "
-                "give a function (train_indices, test_indices) -> loss."
-            ) from cause
+    estimator = make_estimator(learner, task, seed) if isinstance(learner, Learner) else learner
     try:
-        estimator = learner.make(task, seed)
-    except DataworthError:
-        raise
+        return with_booster_defaults(seeded(estimator, seed), seed)
     except Exception as cause:
-        raise PluginError(
-            f"The learner {learner.name!r} could not make a model for {task}: {cause}"
+        raise InputError(
+            f"{type(estimator).__name__} cannot be copied for each fit ({cause}). Fix that error, or "
+            "give a function (train_indices, test_indices) -> loss."
         ) from cause
-    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
-        raise PluginError(f"The learner {learner.name!r} made {estimator!r:.60}, which is not an estimator.")
-    return _estimator(estimator, task, seed)
 
 
 def _encoded(estimator: Any, task: Task) -> Encoded:
