@@ -6,6 +6,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import dataworth as dw
+from support.measuring import QUICK
 from support.pools import margin_sampling, noisy_rows
 
 
@@ -24,7 +25,9 @@ def codes(curve):
 
 def test_only_random_rows_score_the_fits(chosen):
     X, y, rounds, truth = chosen
-    plain, told = (dw.measure(LogisticRegression(), X, y, repeats=1, chosen=each) for each in (None, rounds))
+    plain, told = (
+        dw.measure(LogisticRegression(), X, y, repeats=1, sizes=[1.0], chosen=each) for each in (None, rounds)
+    )
     assert plain.mean_error[-1] > 2 * truth
     assert told.mean_error[-1] == pytest.approx(truth, abs=2 * np.sqrt(truth / 400))
     assert told.eval_rows[told.n == told.n.max()].sum() == 400
@@ -47,23 +50,25 @@ def test_subsets_follow_the_order_of_purchase(chosen, grouped):
     assert {train.max() for train, _ in seen} == {0, 1, 2}
 
 
-def test_a_column_of_words_says_how_each_row_was_picked_and_is_no_feature(chosen):
+@pytest.mark.parametrize("words", [("uncertainty", "Random"), ("Y", "N")])
+def test_a_column_of_words_says_how_each_row_was_picked_and_is_no_feature(chosen, words):
     X, y, rounds, _ = chosen
-    table = pl.DataFrame(X).with_columns(label=y, how=np.where(rounds, "uncertainty", "Random"))
-    by_column = dw.measure("logistic", table, "label", chosen="how", repeats=1)
-    by_array = dw.measure("logistic", X, y, chosen=rounds > 0, repeats=1)
+    table = pl.DataFrame(X).with_columns(label=y, how=np.where(rounds, *words))
+    by_column = dw.measure("logistic", table, "label", chosen="how", **QUICK)
+    by_array = dw.measure("logistic", X, y, chosen=rounds > 0, **QUICK)
     assert by_column.error == pytest.approx(by_array.error)
 
 
 def test_with_every_row_chosen_the_plan_is_not_confident(chosen):
     X, y, _, _ = chosen
-    curve = dw.measure(LogisticRegression(), X, y, repeats=1, chosen=True)
+    curve = dw.measure(LogisticRegression(), X, y, chosen=True, **QUICK)
     assert codes(curve) == {"few-random-rows": True}
     assert not dw.plan(curve, dw.Costs(per_example=1, per_error=1, predictions=1e5)).confident
 
 
 def test_a_fixed_test_set_scores_chosen_rows_as_it_is(chosen):
     X, y, _, truth = chosen
-    curve = dw.measure(LogisticRegression(), X, y, repeats=1, chosen=True, test=noisy_rows(20_000, seed=1))
+    test = noisy_rows(20_000, seed=1)
+    curve = dw.measure(LogisticRegression(), X, y, repeats=1, sizes=[1.0], chosen=True, test=test)
     assert curve.mean_error[-1] == pytest.approx(truth, abs=1e-3)
     assert not codes(curve)

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import re
-from collections import Counter
 from collections.abc import Mapping
 from importlib import import_module
 from pkgutil import resolve_name
@@ -52,11 +51,12 @@ def named_learners(learners: Any) -> dict[str, Any]:
         raise InputError("learners must be a list, or a dict by name. For one learner, call measure.")
     if not pairs:
         raise InputError("No learner was given. Name one, such as 'forest'.")
-    seen: Counter[str] = Counter()
-    named = {}
+    named: dict[str, Any] = {}
     for name, learner in pairs:
-        seen[name] += 1
-        distinct = name if seen[name] == 1 else f"{name} ({seen[name]})"
+        distinct, copies = name, 1
+        while distinct in named:
+            copies += 1
+            distinct = f"{name} ({copies})"
         named[distinct] = _resolve(distinct, learner)
     return named
 

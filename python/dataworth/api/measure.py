@@ -84,8 +84,8 @@ def measure(
         drop: The columns of `X` to leave out of the features. Here and in `features`, the name of a nested
             field stands for all its columns.
         positive: The positive class, for F1, for scorers such as recall, and for `fp_cost` and `fn_cost`. The
-            default is 1, "yes", or the rarer class. With more than two classes, it is scored against all the
-            others.
+            default is the second of a pair such as 0 and 1, or "no" and "yes", and otherwise the rarer class.
+            With more than two classes, it is scored against all the others.
         fp_cost: The cost of a false positive. With `fn_cost`, it makes the loss the mean cost of a
             prediction.
         fn_cost: The cost of a false negative.

@@ -65,7 +65,9 @@ class Request:
 
 
 def as_names(columns: str | Sequence[str] | None) -> list[str]:
-    return [columns] if isinstance(columns, str) else [] if columns is None else list(map(str, columns))
+    if columns is None:
+        return []
+    return [str(columns)] if isinstance(columns, str) or not np.iterable(columns) else list(map(str, columns))
 
 
 def _seed(random_state: Any) -> int:

@@ -93,6 +93,7 @@ def test_real_tables_get_the_warnings_that_they_deserve(reference_data, name, ex
         (sparse.coo_array((10, 10**9)), "columns, and the limit"),
         (np.empty((10, 0)), "at least one feature"),
         ([[1, 2], [3]] * 5, "differ in length"),
+        ([np.zeros((2, 1)), np.zeros((2, 2))] * 5, "differ in length"),
         ("table.csv", "name of a file. Read it first"),
         (np.full((10, 1), 1j), "complex numbers"),
         (None, "must be a table"),

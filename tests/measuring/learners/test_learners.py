@@ -70,6 +70,17 @@ def test_a_column_of_vectors_is_as_many_columns():
         assert np.array_equal(dw.measure("logistic", table, y, **QUICK).error, expected)
 
 
+@pytest.mark.parametrize("row", [0, 7])
+def test_a_missing_vector_is_as_many_missing_numbers(row):
+    X, y = blobs()
+    X[row] = np.nan
+    expected = dw.measure("logistic", X, y, **ONCE, metric="log-loss").error
+    vectors = pl.DataFrame({"embedding": [None if at == row else each for at, each in enumerate(X.tolist())]})
+    tuples = vectors.to_pandas().map(tuple, na_action="ignore").fillna(np.nan)
+    for table in (vectors, vectors.to_pandas(), tuples):
+        assert dw.measure("logistic", table, y, **ONCE, metric="log-loss").error == pytest.approx(expected)
+
+
 def test_a_function_needs_only_the_length_of_its_examples():
     tokens = [[0] * (1 + row % 5) for row in range(40)]
     assert dw.measure(lambda train, test: 0.1, tokens, **QUICK).owned == 40

@@ -102,6 +102,7 @@ def test_the_labels_decide_the_task_and_a_doubtful_guess_is_reported():
         ("tree", np.ones(240), {}, "nothing to learn"),
         ("tree", None, {}, "needs labels"),
         ("tree", X[:, :, None], {}, "one column"),
+        ("tree", np.array(1), {}, "one column"),
         ("naive-bayes", AMOUNTS, {}, "cannot do regression"),
         (SVC(), Y, {"metric": "mse"}, "Change one of them"),
         ("tree", RARE, {"metric": "f1", "positive": "froud"}, "Did you mean 'fraud'"),

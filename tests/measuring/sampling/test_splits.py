@@ -71,9 +71,13 @@ def test_a_class_that_lives_in_one_group_is_reported():
         np.datetime64("2024-01-01") + DAYS,
         [datetime.date(2024, 1, 1) + datetime.timedelta(int(day)) for day in DAYS],
         [str(np.datetime64("2024-01-01") + day) for day in DAYS],
+        [f"{np.datetime64('2024-01-01') + day}T08:00+02:00" for day in DAYS],
+        [f"{2015 + day // 12}{1 + day % 12:02}28" for day in DAYS],
+        [str(1_700_000_000 + 86_400 * day) for day in DAYS],
         pd.Series(pd.Timestamp("2024-01-01", tz="Europe/Paris") + pd.to_timedelta(DAYS, "D")),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_training_lies_strictly_before_testing_and_spans_the_history(spelt):
     curve, seen = subsets_of(Y, time=spelt, repeats=2, sizes=[30, 200])
     assert set(curve.split) == {0}
@@ -152,6 +156,21 @@ def test_a_test_set_does_not_turn_a_column_of_numbers_into_categories():
     assert not measured(pl.lit(None, pl.String)).failures
     with pytest.raises(dw.InputError, match="'other' holds numbers, but in the test set"):
         measured(pl.lit("n.d."))
+    with pytest.raises(dw.InputError, match="columns differ in type"):
+        measured(pl.concat_list("x", "x"))
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, np.array, list])
+def test_a_word_in_the_test_set_is_refused_in_any_container_and_a_missing_value_is_not(container):
+    X, y = blobs()
+
+    def measured(cell):
+        test = container([[cell, 0.0, 0.0], *(X[1:] + 0.01).tolist()])
+        return dw.measure("logistic", container(X.tolist()), y, test=(test, y), sizes=[1.0], repeats=1)
+
+    assert measured(None).error < 0.25
+    with pytest.raises(dw.InputError, match="holds numbers, but in the test set"):
+        measured("n.d.")
 
 
 def test_a_fixed_test_set_is_scored_with_its_own_column_of_weights():
@@ -193,7 +212,10 @@ def test_weights_reach_both_training_and_scoring_through_a_pipeline():
         ({"unit": "groups"}, "together with the groups"),
         ({"time": np.zeros(300)}, "the same time"),
         ({"time": np.where(DAYS, DAYS, np.nan)}, "have no time"),
+        ({"time": ["2024-01-01", "2024-01-02", ""] * 100}, "100 rows have no time"),
         ({"time": ["may", "june"] * 150}, "cannot be put in order"),
+        ({"time": ["31012024", "01022024"] * 150}, "not written as year-month-day"),
+        ({"time": ["2024-01-31", "20240201"] * 150}, "not written as year-month-day"),
         ({"sample_weight": np.ones(300)}, "inside the function"),
         ({"n_jobs": 0}, "-1 for all cores"),
         ({"random_state": -1}, "whole number"),

@@ -6,14 +6,24 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe, is_polars_series
+from narwhals.dependencies import is_polars_series
 from numpy.typing import NDArray
 from scipy import sparse
 
-from dataworth.measuring.data.frames import RowIndices, Values, as_values, factorize, is_frame, is_sparse
+from dataworth.measuring.data.frames import (
+    RowIndices,
+    Values,
+    as_values,
+    each_column,
+    factorize,
+    is_frame,
+    is_missing,
+    is_sparse,
+)
 from dataworth.model.checks import Floats, Ints
 
 Kind = Literal["number", "category", "text"]
+_Vector = list | tuple | np.ndarray
 
 # Scripts with no spaces between words: Thai, kana and Chinese. Each character counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
@@ -70,7 +80,7 @@ def as_columns(features: Any, kinds: tuple[Kind, ...] | None = None) -> Columns:
         if features.dtype.kind in "biuf":
             return _only_numbers(_finite(features.astype(np.float64, copy=False)))
     names, found, numbers, codes, levels, texts = [], [], [], [], [], []
-    for position, (name, column) in enumerate(_expand_vectors(_each_column(features))):
+    for position, (name, column) in enumerate(_expand_vectors(each_column(features))):
         values = as_values(column)
         kind = kinds[position] if kinds else None
         if kind == "number" or (kind is None and values.dtype != object and not _is_categorical(column)):
@@ -110,31 +120,34 @@ def _only_numbers(numbers: Any) -> Columns:
     )
 
 
-def _each_column(features: Any) -> list[tuple[str, Any]]:
-    if is_pandas_like_dataframe(features):
-        return [(str(name), column) for name, column in features.items()]
-    if is_polars_dataframe(features):
-        return [(column.name, column) for column in features.get_columns()]
-    return [(str(position + 1), column) for position, column in enumerate(features.T)]
-
-
 def _expand_vectors(columns: list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
     """A column of equally long vectors, such as embeddings, becomes a column for each of their entries."""
     for name, column in columns:
-        if not isinstance(next(iter(column), None), list | np.ndarray) and not _is_nested(column):
+        if not _is_nested(column):
             yield name, column
             continue
         cells = column.to_list() if is_polars_series(column) else column.tolist()
+        rows = [row for row, cell in enumerate(cells) if not _is_empty(cell)]
         try:
-            vectors = np.array(cells, dtype=np.float64).reshape(len(cells), -1)
+            present = np.array([cells[row] for row in rows], dtype=np.float64).reshape(len(rows), -1)
         except (ValueError, TypeError):
-            yield name, np.array([None if cell is None else str(cell) for cell in cells], dtype=object)
+            yield name, np.array([None if _is_empty(cell) else str(cell) for cell in cells], dtype=object)
         else:
+            vectors = np.full((len(cells), present.shape[1]), np.nan)
+            vectors[rows] = present
             yield from ((f"{name}[{index}]", entries) for index, entries in enumerate(vectors.T))
 
 
 def _is_nested(column: Any) -> bool:
-    return is_polars_series(column) and column.dtype.is_nested()
+    if is_polars_series(column) and not column.dtype.is_object():
+        return bool(column.dtype.is_nested())
+    if getattr(column.dtype, "kind", "O") != "O":
+        return False
+    return isinstance(next((cell for cell in column if not _is_empty(cell)), None), _Vector)
+
+
+def _is_empty(cell: Any) -> bool:
+    return not isinstance(cell, _Vector) and is_missing(cell)
 
 
 def _is_categorical(column: Any) -> bool:

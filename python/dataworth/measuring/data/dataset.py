@@ -1,5 +1,7 @@
 """Checks the caller's features, labels, groups, times and weights, and aligns them by row."""
 
+import re
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,7 +40,9 @@ from dataworth.model.notice import Notice
 from dataworth.model.protocols import Task
 from dataworth.storage.order_ids import ORDER_ID, parse_order_ids
 
-_NOT_CHOSEN = {"", "none", "0", "false", "no", "random", "seed", "initial"}
+_NOT_CHOSEN = {"", "none", "0", "0.0", "false", "f", "no", "n", "random", "seed", "initial"}
+# A long number with a leading zero, such as 01022024, is probably a date that begins with the day or month.
+_TIME_AS_NUMBER = re.compile(r"[1-9]\d*|0\d{0,5}")
 
 
 @dataclass(frozen=True)
@@ -170,6 +174,8 @@ def column_or_values(features: Any, value: Any) -> Any:
         return value
     if value not in features.columns:
         raise unknown_name("column", value, map(str, features.columns))
+    if list(features.columns).count(value) > 1:
+        raise InputError(f"Several columns have the name {value!r}. Rename or remove all but one.")
     return features[value]
 
 
@@ -238,20 +244,30 @@ def _group_numbers(groups: Values, notices: list[Notice]) -> Ints:
 
 
 def _time_ranks(times: Values) -> Ints:
-    if missing := int(missing_in(times).sum()):
-        raise InputError(
-            f"{missing:,} rows have no time, so they cannot be put in order. Fill or remove them."
-        )
     if times.dtype == object:
-        # Words sort by their spelling, so only those that are plainly dates can be put in order.
         try:
-            times = np.array([text.removesuffix("Z") for text in times], dtype="datetime64[us]")
+            times = _parsed_times([(text or "").strip() for text in times])
         except ValueError as cause:
             raise InputError(
                 f"The times are text that cannot be put in order ({cause}). Give dates, such as 2024-03-31, "
                 "or numbers that increase with time."
             ) from None
+    if missing := int(missing_in(times).sum()):
+        raise InputError(
+            f"{missing:,} rows have no time, so they cannot be put in order. Fill or remove them."
+        )
     return factorize(times)[1]
+
+
+def _parsed_times(texts: list[str]) -> Values:
+    """Whole numbers or ISO dates. An empty text is a missing time."""
+    if all(_TIME_AS_NUMBER.fullmatch(text) for text in texts if text):
+        return np.array([text or "nan" for text in texts], dtype=np.float64)
+    # NumPy would read these digits as a year, which overflows without an error.
+    if number := next((text for text in texts if re.match(r"[+-]?(0\d{6}|[1-9]\d{4})", text)), None):
+        raise ValueError(f"{number!r:.40} is not written as year-month-day")
+    with warnings.catch_warnings(action="ignore"):  # NumPy warns of each time that it converts to UTC.
+        return np.array([text.removesuffix("Z") for text in texts], dtype="datetime64[us]")
 
 
 def rounds_of(features: Any, chosen: Any) -> Ints:
@@ -264,7 +280,7 @@ def rounds_of(features: Any, chosen: Any) -> Ints:
 
 
 def _rounds(chosen: Any, rows: int) -> Ints:
-    if chosen is None or isinstance(chosen, bool):
+    if chosen is None or isinstance(chosen, bool | np.bool_):
         return np.full(rows, int(bool(chosen)))
     values = one_per_row("chosen", chosen, rows)
     if values.dtype.kind in "biuf":

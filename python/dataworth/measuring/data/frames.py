@@ -7,7 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series, is_polars_dataframe
+from narwhals.dependencies import (
+    is_pandas_like_dataframe,
+    is_pandas_like_series,
+    is_polars_dataframe,
+    is_polars_series,
+)
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -57,7 +62,7 @@ def as_values(column: Any) -> Values:
     types = set(map(type, values))
     if types <= {str, type(None)} and str in types:
         return values
-    missing = np.fromiter(map(_is_missing, values), dtype=bool, count=len(values))
+    missing = np.fromiter(map(is_missing, values), dtype=bool, count=len(values))
     values = np.where(missing, np.array(None), values)
     types = set(map(type, values[~missing]))
     if all(issubclass(each, numbers.Number | np.bool_) for each in types):
@@ -107,7 +112,7 @@ def factorize(values: Values) -> tuple[Values, Ints]:
     return levels, codes
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     try:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA has no truth value.
@@ -209,17 +214,52 @@ def stacked(features: Any, test_features: Any) -> Any:
     if _is_pandas(features):
         import pandas
 
-        return pandas.concat([features, test_features], ignore_index=True)
-    if is_frame(features):
-        both = joined_frames([features, test_features[features.columns]])
-        for column in features:
-            if column.count() and column.dtype.is_numeric() and not both[column.name].dtype.is_numeric():
-                raise InputError(
-                    f"Column {column.name!r} holds numbers, but in the test set it does not. Check its "
-                    "cells, and how missing values are marked."
-                )
-        return both
-    return np.concatenate([features, test_features])
+        both = pandas.concat([features, test_features], ignore_index=True)
+    elif is_frame(features):
+        from polars.exceptions import PolarsError
+
+        try:
+            both = joined_frames([features, test_features[features.columns]])
+        except PolarsError as cause:
+            raise InputError(
+                f"The test set's columns differ in type from the training set's ({cause}). Give both the "
+                "same types."
+            ) from None
+    else:
+        both = np.concatenate([features, test_features])
+    _check_still_numbers(features, both)
+    return both
+
+
+def _check_still_numbers(features: Any, both: Any) -> None:
+    """One word in the test set would turn a whole column of numbers into categories."""
+    if isinstance(both, np.ndarray) and both.dtype.kind in "biuf":
+        return
+    for (name, before), (_, after) in zip(each_column(features), each_column(both), strict=True):
+        if _holds_numbers(before) and not _holds_numbers(after):
+            raise InputError(
+                f"Column {name!r} holds numbers, but in the test set it does not. Check its cells, and how "
+                "missing values are marked."
+            )
+
+
+def each_column(features: Any) -> list[tuple[str, Any]]:
+    """The name and the values of each column of a frame or a dense array. An array's are numbered from 1."""
+    if is_pandas_like_dataframe(features):
+        return [(str(name), column) for name, column in features.items()]
+    if is_polars_dataframe(features):
+        return [(column.name, column) for column in features.get_columns()]
+    columns = np.asarray(features).reshape(len(features), -1).T
+    return [(str(position + 1), column) for position, column in enumerate(columns)]
+
+
+def _holds_numbers(column: Any) -> bool:
+    if is_polars_series(column):
+        return bool(column.count() and column.dtype.is_numeric())
+    if column.dtype.kind == "O":
+        are_numbers = (isinstance(cell, numbers.Number) for cell in column if not is_missing(cell))
+        return next(are_numbers, False) and all(are_numbers)
+    return column.dtype.kind in "iuf" and not missing_in(as_values(column)).all()
 
 
 def joined_frames(frames: Sequence[Any]) -> Any:
@@ -242,8 +282,12 @@ def _as_array(name: str, features: Any) -> Any:
     if hasattr(features, "shape"):
         return np.asarray(features)
     # Without dtype=object, one string would turn all the numbers into strings.
-    array = np.array(features, dtype=object)
+    ragged = InputError(f"The rows of {name} differ in length. Give every row the same columns.")
+    try:
+        array = np.array(features, dtype=object)
+    except ValueError:
+        raise ragged from None
     if array.ndim == 1 and any(isinstance(row, list | tuple) for row in array):
-        raise InputError(f"The rows of {name} differ in length. Give every row the same columns.")
+        raise ragged
     numeric = all(isinstance(cell, int | float | np.number) for cell in array.flat)
     return array.astype(np.float64) if numeric else array

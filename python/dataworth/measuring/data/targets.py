@@ -161,7 +161,12 @@ def _as_numbers(values: Values) -> Values:
 
 def _collections(y: Any) -> list[Any] | None:
     """The cells of a column of lists or sets, with None for a missing one. Any other column gives None."""
-    if not hasattr(y, "__len__") or isinstance(y, str | dict | set) or not len(y):
+    if (
+        not hasattr(y, "__len__")
+        or isinstance(y, str | dict | set)
+        or getattr(y, "ndim", 1) == 0
+        or not len(y)
+    ):
         return None
     if is_frame(y):
         y = y[y.columns[0]]
