@@ -23,7 +23,7 @@ from dataworth.measuring.data.frames import (
 from dataworth.model.checks import Floats, Ints
 
 Kind = Literal["number", "category", "text"]
-_Vector = list | tuple | np.ndarray
+_VECTOR_TYPES = (list, tuple, np.ndarray)
 
 # Scripts with no spaces between words: Thai, kana and Chinese. Each character counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
@@ -143,11 +143,11 @@ def _is_nested(column: Any) -> bool:
         return bool(column.dtype.is_nested())
     if getattr(column.dtype, "kind", "O") != "O":
         return False
-    return isinstance(next((cell for cell in column if not _is_empty(cell)), None), _Vector)
+    return isinstance(next((cell for cell in column if not _is_empty(cell)), None), _VECTOR_TYPES)
 
 
 def _is_empty(cell: Any) -> bool:
-    return not isinstance(cell, _Vector) and is_missing(cell)
+    return not isinstance(cell, _VECTOR_TYPES) and is_missing(cell)
 
 
 def _is_categorical(column: Any) -> bool:
