@@ -66,7 +66,6 @@ class Analysis:
 
 
 CurvesLike = Curve | Sequence[Curve] | Mapping[str, Curve]
-Curves = CurvesLike  # The command line still imports this name.
 # The rows of one line of a figure, and their summary row.
 Part = tuple[list[Row], Row]
 
