@@ -150,3 +150,10 @@ def test_a_point_that_may_separate_thousands_is_pointed_out(line, said):
     result = run(*line.split(), "--curve", "curve.csv")
     assert result.exit_code == 0
     assert result.stderr.count(said or "Write either") == bool(said)
+
+
+def test_a_name_that_begins_with_a_tilde_is_an_ordinary_name(tmp_path):
+    (tmp_path / "~curve.csv").write_text("n,error\n100,0.3\n200,0.25\n400,0.22\n800,0.2\n")
+    assert run("plan", "--curve", "~curve.csv", *PRICE_FLAGS, "--report", "~plan.html").exit_code == 0
+    assert run("campaign", "start", "~ledger.db", "--curve", "~curve.csv", *PRICE_FLAGS).exit_code == 0
+    assert {"~plan.html", "~ledger.db"} <= {each.name for each in tmp_path.iterdir()}

@@ -116,7 +116,7 @@ def test_a_saved_prior_is_found_again_from_another_folder(tmp_path, monkeypatch)
         ({"forecaster": "auto(prior=1)"}, "has no options"),
         ({"family": "power(x=1)"}, "has no options"),
         ({"forecaster": "missing.npz"}, "No such file"),
-        ({"forecaster": "~no such user/ours.npz"}, "not a valid path"),
+        ({"forecaster": "~no such user/ours.npz"}, "No such file"),
         ({"forecaster": __file__}, "prior"),
         ({"forecaster": Root}, "Give a name"),
     ],

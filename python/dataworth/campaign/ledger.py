@@ -7,12 +7,12 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any, Protocol
 
 from dataworth.campaign.ledger_format import FORMAT, decode, encode
 from dataworth.campaign.records import Entry, PoolPart, Setup
 from dataworth.campaign.setup import check_stored_setup
+from dataworth.model.checks import user_path
 from dataworth.model.errors import InputError
 from dataworth.storage.sqlite import Database
 
@@ -133,7 +133,7 @@ class FileLedger:
 
     def is_stored_in(self, path: str | PathLike[str]) -> bool:
         with suppress(OSError):
-            return self._database.path.samefile(Path(path).expanduser())
+            return self._database.path.samefile(user_path(path))
         return False
 
     def is_empty(self) -> bool:

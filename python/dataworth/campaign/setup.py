@@ -19,6 +19,7 @@ from dataworth.forecasting.forecasters import load_forecaster
 from dataworth.measuring.learners import AUTO, BUILTIN_LEARNERS, LEAST_RACE_ROWS
 from dataworth.measuring.options import MeasureOptions, RunOptions
 from dataworth.measuring.request import as_names
+from dataworth.model.checks import user_path
 from dataworth.model.curve import Curve
 from dataworth.model.errors import Argument, InputError, unknown_name
 from dataworth.model.forecast import Forecast
@@ -229,7 +230,7 @@ def _stored_prior(name: str, content: str) -> Forecaster:
 def _stored_forecaster(forecaster: Any) -> Any:
     """The forecaster's name, or the content of a saved prior, because a ledger may not refer to a file."""
     if is_forecaster_file(forecaster):
-        path = Path(forecaster).expanduser()
+        path = user_path(forecaster)
         return {"name": path.name, "prior": base64.b64encode(path.read_bytes()).decode()}
     if isinstance(forecaster, str):
         return forecaster

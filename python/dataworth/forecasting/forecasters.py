@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
-from pathlib import Path
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from dataworth.forecasting.families.fit import pearson_choice
 from dataworth.forecasting.families.forecast import family_forecast
 from dataworth.forecasting.many import Forecasts
 from dataworth.forecasting.runtime import RuntimeKind
-from dataworth.model.checks import Floats
+from dataworth.model.checks import Floats, user_path
 from dataworth.model.curve import Curve
 from dataworth.model.curves import Curves
 from dataworth.model.errors import InputError
@@ -88,10 +87,10 @@ def pearson_candidates(candidates: Candidates) -> Sequence[LinearizedFamily]:
 def load_forecaster(path: str | PathLike[str]) -> PriorForecaster:
     """The forecaster of a saved prior. Its name is the path."""
     try:
-        return PriorForecaster(fspath(path), Prior.load(Path(path).expanduser()))
+        return PriorForecaster(fspath(path), Prior.load(user_path(path)))
     except InputError:
         raise
-    except (OSError, ValueError, TypeError, RuntimeError) as cause:  # The last is for an unknown "~user".
+    except (OSError, ValueError, TypeError) as cause:
         reason = getattr(cause, "strerror", None) or "it is not a valid path"
         raise InputError(
             f"The forecaster {fspath(path)!r} cannot be opened: {reason}. "

@@ -23,6 +23,11 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 LARGEST_SIZE = 10**15
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """The path with a leading ~ expanded. `Path.expanduser` would fail on a name such as "~draft.csv"."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
     array.flags.writeable = False
     return array

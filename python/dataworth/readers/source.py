@@ -15,6 +15,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
+from dataworth.model.checks import user_path
 from dataworth.model.errors import InputError
 from dataworth.model.wording import listed
 from dataworth.readers import size_limits
@@ -118,9 +119,8 @@ def _stored_bytes(path: str | PathLike[str], log: ReadLog) -> bytes:
             raise log.refusal("nothing is piped in. Pipe a file in, or give its path.")
         stream = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
         return b"".join(chunks(stream, log.source))
-    file = Path(path)
+    file = user_path(path)
     try:
-        file = file.expanduser()
         if file.is_dir():
             raise log.refusal("it is a folder. Give the path of one file.")
         size_limits.check_bytes(log.source, file.stat().st_size)
@@ -130,7 +130,7 @@ def _stored_bytes(path: str | PathLike[str], log: ReadLog) -> bytes:
         raise log.refusal(f"there is no such file. {_hint_for_missing_file(file)}") from None
     except InputError:
         raise
-    except (OSError, ValueError, RuntimeError) as cause:
+    except (OSError, ValueError) as cause:
         why = getattr(cause, "strerror", cause)
         raise log.refusal(f"it cannot be opened ({why}). Check its path and permissions.") from None
 

@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
+from dataworth.model.checks import user_path
 from dataworth.model.errors import InputError
 
 _FIXES = {
@@ -57,7 +58,7 @@ def _regular_target(path: str | PathLike[str]) -> Path | None:
     """The file to replace, with links resolved. None for a pipe or a device, which must not be replaced."""
     if not isinstance(path, str | PathLike):
         raise InputError(f"Give the path of the file to write, not {path!r:.60}.")
-    given = Path(path).expanduser()
+    given = user_path(path)
     if given.is_dir() or str(path).endswith(("/", os.sep)):
         raise InputError(f"Cannot write {str(path)!r}: it is a folder. Give the name of a file.")
     if given.exists() and not given.is_file():

@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from urllib.parse import quote
 
+from dataworth.model.checks import user_path
 from dataworth.model.errors import InputError
 from dataworth.storage.atomic import check_writable
 
@@ -49,7 +50,7 @@ class Database:
     def __init__(self, path: str | PathLike[str], kind: Format, *, create: bool = False) -> None:
         if not isinstance(path, str | PathLike):
             raise InputError(f"Give the path of the {kind.noun}, not {path!r:.60}.")
-        self.name, self.path = str(path), Path(path).expanduser().absolute()
+        self.name, self.path = str(path), user_path(path).absolute()
         self._kind, self._create = kind, create
         if create:
             check_writable(path)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from dataworth.campaign.pool.store import Pool
 from dataworth.campaign.rows.layout import is_regression, text_columns
 from dataworth.campaign.rows.owned import owned_rows_or_none
 from dataworth.campaign.rows.store import StoredRows
-from dataworth.model.checks import Ints
+from dataworth.model.checks import Ints, user_path
 from dataworth.model.errors import InputError
 from dataworth.readers.cells import read_cells
 from dataworth.readers.grid import Cells
@@ -58,7 +57,7 @@ def check_file_to_label(
 ) -> None:
     """Only an earlier file to label may be replaced, and only if none of its labels would be lost."""
     check_export(path)
-    file = Path(path).expanduser()
+    file = user_path(path)
     if not (file.is_file() and file.stat().st_size):
         return
     cause = "is not a file to label"

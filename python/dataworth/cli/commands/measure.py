@@ -13,6 +13,7 @@ from dataworth.cli.options.groups import flag_group
 from dataworth.cli.options.measuring import MeasureFlags
 from dataworth.cli.options.outputs import check_is_not_an_input, plot_option, write_plot
 from dataworth.cli.output import tell, warn_of
+from dataworth.model.checks import user_path
 from dataworth.model.curve import Curve
 from dataworth.model.errors import InputError
 from dataworth.readers.curves.saved import curve_csv
@@ -74,8 +75,8 @@ def _save(curves: list[Curve], output: str | None) -> None:
 @contextmanager
 def _kept_fits_file(output: str | None, chosen: str | None) -> Iterator[str | None]:
     """Yields the file to keep fits in: `chosen`, or else a temporary one next to `output`."""
-    target = Path(output).expanduser() if output else None
-    if chosen is not None and target is not None and Path(chosen).expanduser().resolve() == target.resolve():
+    target = user_path(output) if output else None
+    if chosen is not None and target is not None and user_path(chosen).resolve() == target.resolve():
         raise InputError(f"-o and --keep-fits both name {output}. Give two different files.")
     if chosen is not None or target is None or (target.exists() and not target.is_file()):
         yield chosen

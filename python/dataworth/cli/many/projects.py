@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import polars as pl
 from dataworth.cli.options.prices import complete_costs, error_price
 from dataworth.cli.options.scenarios import HEADINGS, heading_of
 from dataworth.cli.output import tell, warn, warn_of
-from dataworth.model.checks import Floats, Ints
+from dataworth.model.checks import Floats, Ints, user_path
 from dataworth.model.costs import Costs, with_changes
 from dataworth.model.curves import Curves
 from dataworth.model.errors import InputError
@@ -119,7 +118,7 @@ class ProjectTable:
         return costs
 
     def _price_file(self, name: str) -> dict[str, Any]:
-        values = read_price_file(Path(self._path or "").expanduser().parent / Path(name).expanduser())
+        values = read_price_file(user_path(self._path or "").parent / user_path(name))
         if "budget" in values:
             warn(f"The budget in {name} is ignored. Only prices are read from a project's price file.")
         return {name: each for name, each in values.items() if name != "budget"}

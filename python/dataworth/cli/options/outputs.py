@@ -4,13 +4,13 @@ import hashlib
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import click
 
 from dataworth.cli.options.types import Command
 from dataworth.cli.output import print_json, show, tell
+from dataworth.model.checks import user_path
 from dataworth.model.errors import InputError
 from dataworth.model.plan import LearnerComparison, Plan
 from dataworth.planning.learners import compare_plans
@@ -26,9 +26,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 
 def check_is_not_an_input(output: str, inputs: Iterable[str | None]) -> None:
     """Refuses an -o that names a file which the command reads."""
-    target = Path(output).expanduser()
+    target = user_path(output)
     for name in filter(None, inputs):
-        source = Path(name).expanduser()
+        source = user_path(name)
         if target.is_file() and source.is_file() and target.samefile(source):
             raise InputError(f"-o {output} would overwrite an input file. Give another file name.")
 
@@ -102,7 +102,7 @@ def _checksums(inputs: Iterable[str | None]) -> dict[str, str]:
     """Only regular files get a checksum, because a pipe cannot be read twice."""
     checksums = {}
     for name in filter(None, inputs):
-        if (path := Path(name).expanduser()).is_file():
+        if (path := user_path(name)).is_file():
             with path.open("rb") as stream:
                 checksums[name] = hashlib.file_digest(stream, "sha256").hexdigest()
     return checksums

@@ -9,6 +9,7 @@ import click
 from dataworth.cli.options.files import TableFlags
 from dataworth.cli.options.source import SourceFlags, check_flags_fit_source
 from dataworth.cli.output import tell, warn_of
+from dataworth.model.checks import user_path
 from dataworth.model.errors import InputError
 from dataworth.readers.table import find_column
 
@@ -73,7 +74,7 @@ class PoolFlags:
         from dataworth.campaign.rows.store import as_rows
 
         is_the_data = self.pool is None or _is_same_file(self.pool, data)
-        if is_the_data and not Path(data).expanduser().is_file():
+        if is_the_data and not user_path(data).is_file():
             # A pipe cannot be read again for the cells as they were written.
             pool = GivenPool(labelled)
         elif is_the_data:
@@ -91,5 +92,5 @@ class PoolFlags:
 
 
 def _is_same_file(one: str, other: str) -> bool:
-    paths = [Path(each).expanduser() for each in (one, other)]
+    paths = [user_path(each) for each in (one, other)]
     return one == other or (all(map(Path.is_file, paths)) and paths[0].samefile(paths[1]))

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from dataworth.model.checks import as_count
+from dataworth.model.checks import as_count, user_path
 from dataworth.model.errors import InputError, import_extra
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class SentenceEncoder:
                 "The learner embeddings needs a column of text, and found none: a column counts as text "
                 "if its values have several words. Choose another learner."
             )
-        folder = Path(self.model).expanduser()
+        folder = user_path(self.model)
         graph = _graph_in(folder.resolve() if folder.is_dir() else _downloaded(self.model), self.model)
         encoder = _encoder(graph, graph.stat().st_mtime_ns, self.max_tokens)
         vectors = [encoder.vectors(texts.tolist()) for texts in table.texts.T]

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dataworth.model.checks import check_memory
+from dataworth.model.checks import check_memory, user_path
 from dataworth.readers.curves.keys import normalised_keys
 from dataworth.readers.formats.parquet import collected, pandas_index, reading_parquet, typed_cells
 from dataworth.readers.frames import Source
@@ -27,7 +26,7 @@ def parquet_blocks(source: Source, by: Sequence[str | int], log: ReadLog) -> Ite
     if not isinstance(source, str | PathLike):
         return None
     try:
-        path = Path(source).expanduser()
+        path = user_path(source)
         if not path.is_file():
             return None
         with path.open("rb") as file:
@@ -37,7 +36,7 @@ def parquet_blocks(source: Source, by: Sequence[str | int], log: ReadLog) -> Ite
             index = pandas_index(file)
         scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
         schema, height = scan.collect_schema(), scan.select(pl.len()).collect().item()
-    except (OSError, ValueError, RuntimeError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except (OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None  # Reading it whole says what is wrong.
     named = [*by, *(log.options.get("where") or ())]
     if height * len(schema) <= _CELLS_IN_A_BLOCK or any(
