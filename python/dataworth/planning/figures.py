@@ -11,7 +11,7 @@ from dataworth.model.checks import Bools, Floats, Ints, read_only
 from dataworth.planning.cells import Cells
 from dataworth.planning.doubts import HIDDEN_LOSS_QUANTILE, hidden_loss_matters, order_faults
 from dataworth.planning.orderable import best_deal
-from dataworth.planning.risk import risks_of
+from dataworth.planning.risk import Purchase, risks_of
 from dataworth.planning.search.sizes import Best
 from dataworth.planning.search.splines import Cell, tariffs_of
 
@@ -92,9 +92,15 @@ class _Orders:
         forecasts, buys, found = self.cells.forecasts, self.buys, np.zeros((3, self.buys.size))
         sizes = np.column_stack([np.maximum(self.cell.owned, 1), self.totals, self.measured])[buys]
         quantiles = forecasts._quantiles(self.curve[buys].repeat(3), sizes.ravel())
-        gains, ceilings = (self.error_now - self.error_after)[buys], forecasts._ceilings(self.curve[buys])
-        outcomes = ceilings, gains, self.cell.stake[buys], saving[buys]
-        purchases = np.column_stack([sizes[:, :2] / sizes[:, 2:], *outcomes])
+        start, end, measured = sizes.T
+        purchases = Purchase(
+            start=start / measured,
+            end=end / measured,
+            ceiling=forecasts._ceilings(self.curve[buys]),
+            expected_gain=(self.error_now - self.error_after)[buys],
+            stake=self.cell.stake[buys],
+            saving=saving[buys],
+        )
         found[:, buys] = risks_of(quantiles, purchases, self.cells.n_jobs).T
         return found
 

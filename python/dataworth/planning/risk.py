@@ -1,6 +1,7 @@
 """The risk of a purchase, and its break-even price."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,28 +21,54 @@ class Risk:
     loss_chance: float
 
 
+class Purchase(NamedTuple):
+    """An order whose risk is wanted. The fields can also be whole columns.
+
+    Attributes:
+        start: The size before it, as a ratio to the largest size measured.
+        end: The same for the size after it.
+        ceiling: The highest possible loss.
+        expected_gain: The expected fall in the loss.
+        stake: What the errors would cost at a loss of 1.
+        saving: The expected saving.
+    """
+
+    start: Floats | float
+    end: Floats | float
+    ceiling: Floats | float
+    expected_gain: Floats | float
+    stake: Floats | float
+    saving: Floats | float
+
+
 def risk_of(forecast: Forecast, costs: Costs, owned: int, size: int, saving: float) -> Risk:
     """The risk of going from `owned` to `size`, which is expected to save `saving`."""
     if size == owned:
         return Risk(saving_interval=(0.0, 0.0), loss_chance=0.0)
     sizes = np.array([max(owned, 1), size, forecast._largest], float)
     (start, end, measured), (before, after) = sizes.tolist(), forecast._error(sizes[:2]).tolist()
-    ceiling = highest_loss(forecast.curve.is_rate)
-    purchase = start / measured, end / measured, ceiling, before - after, costs.stake, saving
-    low, high, loss_chance = risks_of(forecast._quantiles(sizes), np.array([purchase]), 1)[0].tolist()
+    purchase = Purchase(
+        start=start / measured,
+        end=end / measured,
+        ceiling=highest_loss(forecast.curve.is_rate),
+        expected_gain=before - after,
+        stake=costs.stake,
+        saving=saving,
+    )
+    low, high, loss_chance = risks_of(forecast._quantiles(sizes), purchase, 1)[0].tolist()
     return Risk(saving_interval=(low, high), loss_chance=loss_chance)
 
 
-def risks_of(quantiles: Floats, purchases: Floats, n_jobs: int | None) -> Floats:
+def risks_of(quantiles: Floats, purchases: Purchase, n_jobs: int | None) -> Floats:
     """A row for each purchase: the ends of its saving's 90% interval, and its chance of a loss.
 
     Args:
         quantiles: Three rows for each purchase: before it, after it, and at the largest size measured.
-        purchases: A row for each. The columns are the sizes before and after, as ratios to the largest
-            measured; the highest possible loss; the expected fall in the loss; the stake; and the saving.
+        purchases: One purchase, or columns of them.
         n_jobs: The maximum number of threads.
     """
-    return risks(np.ascontiguousarray(quantiles), purchases, future_draws(), n_jobs).reshape(-1, 3)
+    rows = np.ascontiguousarray(np.transpose(purchases)).reshape(-1, len(purchases))
+    return risks(np.ascontiguousarray(quantiles), rows, future_draws(), n_jobs).reshape(-1, 3)
 
 
 def gains_of(forecast: Forecast, owned: int, size: int) -> tuple[Floats, float]:
