@@ -319,3 +319,11 @@ def test_a_top_up_is_large_enough_to_measure():
     campaign.change(available=None, goal_error=goal, schedule="adaptive")
     assert dw.plan(forecast, COSTS, goal_error=goal).buy in (50, 51)
     assert campaign.plan().buy == 200
+
+
+@pytest.mark.parametrize("budget", [1_200, 1_500, 1_800])
+def test_the_stages_pay_all_their_fees_from_the_budget(budget):
+    curve = dw.Curve([125, 250, 500, 1000], [0.30, 0.25, 0.21, 0.18], eval_rows=2000)
+    plan = dw.plan(curve, dw.Costs(per_example=0.4, per_order=100), goal_error=0.135, budget=budget)
+    for cost in (plan.goal.success_cost, plan.goal.give_up_cost, plan.goal.likely_cost):
+        assert plan.order_cost <= cost <= budget

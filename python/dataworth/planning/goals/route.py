@@ -96,6 +96,7 @@ def _ladder(forecast: Forecast, goal: Goal, costs: Costs, limits: Limits, prospe
         noise=_noise(forecast, sizes, futures[:, :-1]),
         bills=bills,
         overhead=_overhead(forecast, costs, sizes, bills[0]),
+        budget=math.inf if limits.budget is None else limits.budget,
     )
 
 

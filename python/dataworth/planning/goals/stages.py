@@ -5,6 +5,7 @@ because the goal is met or out of reach; place a last order that reaches the goa
 confidence; or place a smaller order and measure again.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 
 from dataworth._core import GoalPolicy
 from dataworth.model.checks import Floats, Ints, read_only
+from dataworth.model.costs import rounded
 from dataworth.model.forecast import FUTURES
 from dataworth.model.protocols import Goal
 from dataworth.planning.goals.prospect import hopeless_below
@@ -44,6 +46,7 @@ class Ladder:
         noise: The standard deviation of a measurement at each size.
         bills: The cost of an order from one size (row) to another, or infinity if it is not allowed.
         overhead: The assumed cost of waiting and measuring again, for an order up to each size.
+        budget: The most that all the orders may cost together, or infinity.
     """
 
     goal: Goal
@@ -53,6 +56,7 @@ class Ladder:
     noise: Floats
     bills: Floats
     overhead: Floats
+    budget: float = math.inf
 
 
 class Stages:
@@ -74,7 +78,7 @@ class Stages:
         ladder = self._ladder
         noise = _measurement_noise(-(-ladder.sizes.size // _ROWS_PER_BLOCK))
         places, spent, orders = self._policy.play(self._arrays, first, noise).reshape(-1, 3).T
-        place = places.astype(np.intp)
+        place, spent, orders = _within_budget(ladder, first, places.astype(np.intp), spent, orders)
         reached = ladder.futures[np.arange(place.size) // _RUNS_PER_FUTURE, place] <= ladder.goal.error
         return Ending(
             size=int(_median(ladder.sizes[place])),
@@ -84,6 +88,25 @@ class Stages:
             success_cost=_median(spent[reached]) if reached.any() else None,
             give_up_cost=None if reached.all() else _median(spent[~reached]),
         )
+
+
+def _within_budget(
+    ladder: Ladder, first: int, place: Ints, spent: Floats, orders: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """Ends the runs that overspent at the largest size that they can afford.
+
+    The policy knows only the current size, so it misses the fees and lost discounts of earlier stages.
+    """
+    if not (over := np.flatnonzero(rounded(spent) > ladder.budget)).size:
+        return place, spent, orders
+    at_once, indices = ladder.bills[0], np.arange(ladder.sizes.size)
+    totals = rounded(at_once + (spent - at_once[place])[over, None])
+    affordable = (totals <= ladder.budget) & (totals > at_once[first]) & (indices < place[over, None])
+    end = np.maximum((indices * affordable).max(axis=1), first)
+    place[over] = end
+    spent[over] = np.where(end > first, totals[np.arange(over.size), end], at_once[first])
+    orders[over] = np.where(end > first, orders[over], 1)
+    return place, spent, orders
 
 
 @cache
