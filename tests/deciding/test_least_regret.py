@@ -121,3 +121,12 @@ def test_an_order_that_pays_only_at_rare_prices_is_not_confident():
 def test_refusals(make, words):
     with pytest.raises(dw.InputError, match=words):
         make()
+
+
+def test_free_examples_are_not_taken_if_training_on_them_costs_more_than_they_save():
+    costs = dw.Costs(per_example=0.01, min_charge=40, per_error=1, predictions=10_000, per_cpu_second=200)
+    found = dw.least_regret(FORECAST, costs=costs, per_error=[0.5, 1.5], available=800 + LARGEST)
+    bills = np.maximum(0.01 * ORDERS, 40) * (ORDERS > 0)
+    savings = every_saving(bills, None, 1, 10_000, 200)
+    assert 0 < found.buy == savings.argmax() < LARGEST
+    assert found.saving == pytest.approx(found.savings.mean())

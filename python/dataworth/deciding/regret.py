@@ -258,6 +258,13 @@ def least_regret(
         replaced |= {"per_cpu_second"} if per_gpu_hour is not None else set()
         mean_costs = costs.replace(**{name: each for name, each in mean.items() if name in replaced})
     made = plan(forecast, mean_costs, rounds=1, **limits)
+    if (
+        made.best_size
+        and (made.order_saving or 0) < (made.saving or 0)
+        and made.owned + made.buy > made.best_size
+    ):
+        # A plan takes further examples that cost no more, but training on them would lower the saving.
+        made = plan(forecast, mean_costs, rounds=1, **limits | {"available": made.best_size})
     value_of_knowing, discounted = {}, costs and at_present_value(costs)
     for name, own in axes.items():
         if own and not any(own & others for other, others in axes.items() if other != name):
