@@ -198,3 +198,11 @@ def test_a_page_says_whether_the_orders_paid_only_when_asked(tmp_path):
     campaign.report(path, payoff=True, title="Q3")
     assert (markup(path).select_one("#payoff"), markup(path).title.text) == (section, "Q3")
     assert markup(path).select_one("#payoff-hint") is None
+
+
+def test_the_size_to_go_on_to_is_within_what_is_left_of_the_budget():
+    curve = dw.Curve([125, 250, 500, 1000], [0.30, 0.25, 0.21, 0.18], eval_rows=2000)
+    costs = dw.Costs(tiers={1: 0.6, 5_000: 0.3}, tiering="graduated", per_error=5, predictions=100_000)
+    plan = dw.plan(curve, costs, budget=4_000)
+    about = int(re.search(r"up to about ([\d,]+)", str(plan))[1].replace(",", ""))
+    assert about == pytest.approx(1_000 + plan.buy + (4_000 - plan.order_cost) / 0.6, rel=0.01)

@@ -146,12 +146,38 @@ def test_a_price_list_counts_labels_and_not_rows(prices):
     )
 
 
+@pytest.mark.parametrize(
+    ("prices", "rows", "bill"),
+    [
+        ({"packs": {1_000: 50, 10_000: 400}}, 3_330, 400),
+        ({"packs": {1_010: 50, 10_000: 400}}, 10_000, 1_200),
+        ({"packs": {1_000: 50}, "min_order": 1_000}, 333, 50),
+        ({"packs": {1_000: 50}, "min_order": 1_001}, 333, np.inf),
+    ],
+)
+def test_packs_need_not_divide_by_the_number_of_votes(prices, rows, bill):
+    costs = dw.Costs(**prices, **STAKES)
+    crowd = dw.Supplier("crowd", labels=[flipped(Y, 0.1, seed) for seed in range(3)], costs=costs)
+    found = compare(X, Y, crowd, available=20_000, **FEW_FITS)
+    assert found.options[1].plan.costs.order_cost(rows) == bill
+
+
+def test_an_order_with_votes_is_listed_as_the_supplier_sells_it(tmp_path):
+    costs = dw.Costs(packs={900: 9}, **STAKES, currency="$")
+    crowd = dw.Supplier("crowd", labels=[flipped(Y, 0.25, seed) for seed in range(3)], costs=costs)
+    found = compare(X, Y, crowd, available=len(Y) + 600, **FEW_FITS)
+    found.report(tmp_path / "page.html")
+    order = "The order is for 1,800 labels. It consists of 2 packs of 900 at $9 each."
+    assert order in (tmp_path / "page.html").read_text()
+
+
 def test_with_few_trusted_rows_it_says_how_many_to_get():
     X, y = pilot(80)
     found = compare(X, y, offer("experts", y, 1), offer("crowd", flipped(y, 0.1), 0.1))
     assert found.trusted_rows_needed == 120
     assert not any(plan.confident for plan in found.plans.values())
     assert "120 more rows" in str(found)
+    assert "may settle" not in str(found)
 
 
 def test_rows_with_only_a_cheap_label_train_and_are_owned_but_never_score():

@@ -89,11 +89,22 @@ def test_mistakes_with_their_own_costs_need_no_price_per_error(folder):
         (["--curve", "pilot.csv"], "--curve cannot be used with --suppliers"),
         (["--learner", "tree", "--learner", "forest"], "one learner at a time"),
         (["--feature", "llm"], "Leave it out of --feature"),
-        ([*QUICK, "--schedule", "geometric"], "cannot tell which supplier is cheapest"),
     ],
 )
 def test_a_flag_that_does_not_fit_is_refused(flags, message):
     assert message in refusal(*PLAN, *flags)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "message"),
+    [
+        *((name, "cannot tell which supplier is cheapest") for name in ("geometric", "uniform", "straw-man")),
+        ("optimal", "works only in replay"),
+    ],
+)
+def test_a_schedule_without_a_forecast_is_refused_before_the_table_is_read(schedule, message, folder):
+    (folder / "pilot.csv").write_text("no table")
+    assert message in refusal(*PLAN, "--schedule", schedule)
 
 
 @pytest.mark.parametrize(

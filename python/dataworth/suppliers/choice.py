@@ -47,13 +47,11 @@ def choose_supplier(
     for trial, forecast in zip(pilot.trials, supplier_forecasts(pilot, make_forecast), strict=True):
         plan = _with_spent(make_plan(forecast, costs_per_row(costs[trial.supplier], trial.votes)), spent)
         if plan.forecast is None:
-            raise InputError(
-                f"The {plan.schedule} schedule makes no forecast, so it cannot tell which supplier is "
-                "cheapest. Use the default schedule."
-            )
+            raise needs_forecast(plan.schedule)
         option = SupplierOption(
             supplier=trial.supplier,
             votes=trial.votes,
+            costs=costs[trial.supplier],
             agreement=agreement_of(trial.sample),
             curve=trial.curve,
             plan=plan,
@@ -83,6 +81,13 @@ def choose_supplier(
                 [*general, *(each for name in plans for each in own[name]), *plans[leader].warnings]
             )
         ),
+    )
+
+
+def needs_forecast(schedule: str) -> InputError:
+    return InputError(
+        f"The {schedule} schedule makes no forecast, so it cannot tell which supplier is cheapest. "
+        "Use the default schedule."
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from dataworth.model.costs import Costs
 from dataworth.model.curve import Curve
 from dataworth.model.notice import Notice
 from dataworth.model.plan import LearnerComparison, Plan
@@ -40,6 +41,7 @@ class SupplierOption:
     Attributes:
         supplier: The supplier's name.
         votes: The number of votes per row.
+        costs: The supplier's prices as they were given, which count labels.
         agreement: How well the combined votes agree with the trusted labels.
         curve: The learning curve from training on these labels alone, and testing on the trusted ones.
         plan: The plan for this option. It counts rows, and the price of a row includes all its votes.
@@ -47,6 +49,7 @@ class SupplierOption:
 
     supplier: str
     votes: int
+    costs: Costs
     agreement: Agreement
     curve: Curve
     plan: Plan

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from dataworth.model.costs import Costs, check_costs
+from dataworth.model.costs import Costs, check_costs, order_step, pack_divisor
 from dataworth.model.errors import InputError
 
 _MAY_BE_ZERO = {"per_error", "predictions", "predictions_per_year"}
@@ -16,6 +17,8 @@ SHARED_PRICES = _MAY_BE_ZERO | {
     "lifetime_years", "discount_rate", "per_cpu_second", "per_gpu_hour", "per_test_label", "currency",
     "title",
 }  # fmt: skip
+# The share of a pack's labels that may be left unused, to make its size in rows simpler.
+_MOST_UNUSED = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +70,19 @@ def costs_per_row(costs: Costs, votes: int) -> Costs:
     """Convert a price list from labels to rows, where each row gets `votes` labels."""
     if votes == 1:
         return costs
-    return costs.replace(
+    # Orders come in steps, so any rows that need more than the last step below the minimum reach it.
+    too_few = (costs.min_order - 1) // order_step(costs) * order_step(costs)
+    with_packs = partial(
+        costs.replace,
         per_example=None if costs.per_example is None or costs.tiers else costs.per_example * votes,
         tiers=_tiers_per_row(costs, votes),
-        packs=_packs_per_row(costs, votes),
-        min_order=math.ceil(costs.min_order / votes),
+        min_order=too_few // votes + 1,
     )
+    try:
+        return with_packs(packs=_packs_per_row(costs, votes))
+    except InputError:
+        # Sizes such as 333, 3,333 and 10,000 combine in too many ways.
+        return with_packs(packs=_packs_in_proportion(costs, votes))
 
 
 def _tiers_per_row(costs: Costs, votes: int) -> dict[int, float]:
@@ -98,3 +108,11 @@ def _packs_per_row(costs: Costs, votes: int) -> dict[int, float]:
             if rows:
                 packs[rows] = min(amount, packs.get(rows, math.inf))
     return packs
+
+
+def _packs_in_proportion(costs: Costs, votes: int) -> dict[int, float]:
+    """Packs of rows whose sizes keep the ratios of those on sale, so that they combine in no more ways."""
+    divisor = pack_divisor(costs)
+    if divisor % votes > _MOST_UNUSED * divisor:
+        return {size: price * votes for size, price in costs.packs}
+    return {size // divisor * (divisor // votes): price for size, price in costs.packs}

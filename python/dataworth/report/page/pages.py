@@ -40,7 +40,14 @@ from dataworth.report.text.plan import (
     order_text,
     risk_text,
 )
-from dataworth.report.text.suppliers import best_option, choice_lines, option_name, supplier_rows, table_note
+from dataworth.report.text.suppliers import (
+    best_option,
+    choice_lines,
+    labels_text,
+    option_name,
+    supplier_rows,
+    table_note,
+)
 from dataworth.storage.atomic import write_atomically
 from dataworth.suppliers.comparison import SupplierComparison
 
@@ -79,7 +86,7 @@ def _suppliers_context(comparison: SupplierComparison) -> Context:
     return context | {
         "subject": f"Choice of supplier{for_goal}",
         "headline": verdict,
-        "remarks": [*remarks, *context["remarks"]],
+        "remarks": list(filter(None, [*remarks, labels_text(comparison)])),
         "leader": next(iter(plans)) if comparison.plan.buy else None,
         "suppliers": {"rows": supplier_rows(comparison), "note": table_note(comparison)},
         "warnings": comparison.warnings,

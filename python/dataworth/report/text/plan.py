@@ -4,6 +4,8 @@ import math
 import re
 from dataclasses import replace
 
+from dataworth.model.costs import Costs
+from dataworth.model.limits import Limits
 from dataworth.model.plan import FreeGain, GoalOutlook, Plan
 from dataworth.model.price_list import OrderItem
 from dataworth.model.wording import bill, chance, counted, duration, estimate, known, loss, singular
@@ -20,15 +22,18 @@ def order_text(plan: Plan) -> str:
     """The items of the order. It is empty if there is no price list."""
     if not (plan.costs.stepped and plan.buy):
         return ""
-    costs, items = plan.costs, plan.order_items
-    parts = [_item_text(item, unit_of(plan), costs.currency) for item in items]
+    return f"The order consists of {items_text(plan.costs, plan.buy, unit_of(plan))}."
+
+
+def items_text(costs: Costs, count: int, unit: str) -> str:
+    items = costs.order_items(count)
+    parts = [_item_text(item, unit, costs.currency) for item in items]
     billed = math.fsum(item.quantity * item.price for item in items)
     if billed < costs.min_charge and not math.isclose(billed, costs.min_charge):
         parts.append(f"{bill(costs.min_charge - billed, costs.currency)} to reach the minimum charge")
     if costs.per_order:
         parts.append(f"the fee of {bill(costs.per_order, costs.currency)}")
-    listed = parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"
-    return f"The order consists of {listed}."
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
 def _item_text(item: OrderItem, unit: str, currency: str | None) -> str:
@@ -166,8 +171,9 @@ def _loss(plan: Plan, value: float) -> str:
     return loss(value, metric_of(plan))
 
 
-def plan_summary(plan: Plan, *, titled: bool = True) -> Summary:
-    paragraphs = [*free_gain_texts(plan), headline(plan), order_text(plan), choosing_text(plan)]
+def plan_summary(plan: Plan, *, titled: bool = True, order: str | None = None) -> Summary:
+    """`order` replaces the `order_text`."""
+    paragraphs = [*free_gain_texts(plan), headline(plan), order or order_text(plan), choosing_text(plan)]
     rows = choice_rows(plan)
     notes = [
         *risk_text(plan).splitlines(),
@@ -177,9 +183,9 @@ def plan_summary(plan: Plan, *, titled: bool = True) -> Summary:
     return Summary([*title, *paragraphs], rows, labelled=True, notes=notes, warnings=plan.warnings)
 
 
-def advice_text(plan: Plan, *, titled: bool = True) -> str:
+def advice_text(plan: Plan, *, titled: bool = True, order: str | None = None) -> str:
     """The plan without its warnings."""
-    return replace(plan_summary(plan, titled=titled), warnings=()).text()
+    return replace(plan_summary(plan, titled=titled, order=order), warnings=()).text()
 
 
 def headline_in(advice: str) -> str:
@@ -235,10 +241,25 @@ def _next_step(plan: Plan) -> str:
     total, best = plan.owned + plan.buy, plan.best_size or 0
     if total == best or plan.limits.rounds == 1:
         return ""
+    best = min(best, _affordable_after_order(plan))
     if total >= min(best, about := _rough_size(plan, best)):
         return " Then measure again."
     limit = counted(about, unit_of(plan))
     return f" Then measure again: buying more is likely to pay, up to about {limit} in all."
+
+
+def _affordable_after_order(plan: Plan) -> int:
+    """The largest total that a second order can reach. It pays another fee, and earns its own discounts."""
+    limits = plan.limits
+    if limits.budget is None:
+        return limits.largest
+    left = Limits(
+        owned=plan.owned + plan.buy,
+        available=limits.largest,
+        sizes=None if limits.sizes is None else limits.sizes[1:],
+        budget=max(limits.budget - plan.order_cost, 0),
+    )
+    return most_affordable(plan.costs, left)
 
 
 def _rough_size(plan: Plan, size: int) -> int:

@@ -1,11 +1,15 @@
 """A comparison of suppliers in words: the choice, a row for each way to buy, and the leading plan."""
 
+import math
+
+from dataworth.model.checks import LARGEST_SIZE
+from dataworth.model.limits import Limits
 from dataworth.model.plan import Plan
 from dataworth.model.wording import ANY_CURRENCY, bill, chance, counted, estimate, loss
-from dataworth.planning.orderable import most_affordable
+from dataworth.planning.orderable import cheapest_from, most_affordable
 from dataworth.report.text.basis import metric_of, unit_of
 from dataworth.report.text.learners import choice_text
-from dataworth.report.text.plan import NOT_CONFIDENT, advice_text
+from dataworth.report.text.plan import NOT_CONFIDENT, advice_text, items_text, order_text
 from dataworth.report.text.summary import Summary
 from dataworth.suppliers.comparison import Agreement, SupplierComparison, SupplierOption
 
@@ -25,9 +29,22 @@ def suppliers_advice_text(comparison: SupplierComparison) -> str:
     summary = suppliers_summary(comparison)
     notes = [*summary.notes]
     if comparison.plan.buy:
-        advice = advice_text(comparison.plan, titled=False)
+        advice = advice_text(comparison.plan, titled=False, order=labels_text(comparison))
         notes += ["", f"With {option_name(_leading_option(comparison))}: {advice}"]
     return Summary(summary.paragraphs, summary.rows, labelled=True, notes=notes).text()
+
+
+def labels_text(comparison: SupplierComparison) -> str:
+    """The order as the supplier sells it. The plan itself counts rows, each with all its votes."""
+    option, plan = _leading_option(comparison), comparison.plan
+    if option.votes == 1 or not plan.buy:
+        return order_text(plan)
+    costs, labels = option.costs, plan.buy * option.votes
+    text = f"The order is for {labels:,} labels."
+    sold = cheapest_from(labels, costs, Limits(owned=0, available=LARGEST_SIZE))
+    if costs.stepped and sold and math.isclose(costs.order_cost(sold), plan.order_cost):
+        text += f" It consists of {items_text(costs, sold, 'labels')}."
+    return text
 
 
 def _leading_option(comparison: SupplierComparison) -> SupplierOption:
@@ -61,7 +78,9 @@ def choice_lines(comparison: SupplierComparison) -> list[str]:
     if not comparison.too_close_to_call:
         return list(filter(None, [order, _margin_text(comparison)]))
     close = choice_text(comparison)
-    if needed := comparison.trusted_rows_needed:
+    # A pilot that is too small has its own warning, and its minimum size need not settle the choice.
+    is_too_small = any(each.code == "few-trusted-rows" for each in comparison.warnings)
+    if (needed := comparison.trusted_rows_needed) and not is_too_small:
         close += f" About {needed:,} more rows may settle it. "
         close += "Each needs a trusted label and a label from every supplier."
     return [close, order]

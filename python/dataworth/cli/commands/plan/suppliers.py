@@ -18,7 +18,9 @@ from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.errors import InputError
 from dataworth.plugins.names import resolve_schedule
 from dataworth.report.text.suppliers import suppliers_advice_text
-from dataworth.suppliers.choice import choose_supplier
+from dataworth.schedules.baselines import ONLY_IN_REPLAYS, Optimal, StrawMan
+from dataworth.schedules.progressive import Progressive
+from dataworth.suppliers.choice import choose_supplier, needs_forecast
 from dataworth.suppliers.comparison import SupplierComparison
 from dataworth.suppliers.file import SuppliersFile
 
@@ -54,6 +56,11 @@ def plan_with_suppliers(
         raise InputError("Suppliers are compared for one learner at a time. Give --learner once.")
     offers = priced_offers(file, prices, has_goal=goal.is_set, loss_is_money=source.loss_may_be_money)
     rule, bounds = resolve_schedule(schedule), limits.arguments(prices.file)
+    if isinstance(rule, Optimal):
+        raise InputError(ONLY_IN_REPLAYS)
+    # A schedule from a plugin shows whether it reads the forecast only when it is run.
+    if isinstance(rule, Progressive | StrawMan):
+        raise needs_forecast(rule.name)
     if bounds["budget"] is None:
         bounds["budget"] = file.budget
     make_forecast = forecasting.forecaster(family_of(rule))
