@@ -158,3 +158,23 @@ def test_a_campaign_filters_and_merges_each_delivery(saved, tmp_path):
     plan = run_json("campaign", "next", ledger, "--dry-run")["plan"]
     assert plan["owned"] == 60
     assert {each["code"] for each in plan["warnings"]}.isdisjoint(["annotation-columns", "repeated-items"])
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "code", "fix"),
+    [
+        ("annotated_by", ["ann", "bob"], "annotation-columns", "'annotated_by'"),
+        ("Comments", ["unsure", None], "annotation-columns", "'Comments'"),
+        ("Reject", ["spam", None], "rejected-labels", "--where Reject= "),
+        ("last_action", ["rejected", "updated"], "rejected-labels", "--where last_action=updated"),
+    ],
+)
+def test_other_marks_of_a_labelling_tool(column, values, code, fix):
+    table = tickets().with_columns(pl.Series(column, values * 30))
+    table = table.with_columns(WorkerId=1) if code == "rejected-labels" else table
+    assert fix in notice(measured(table), code).message
+
+
+def test_repeated_items_are_found_by_their_id_without_any_text():
+    table = tickets(annotations=3).with_columns(size=pl.col("id") * 7 % 61, rater=np.arange(180) % 3)
+    assert "--merge-by id" in notice(measured(table.drop("text")), "repeated-items").message

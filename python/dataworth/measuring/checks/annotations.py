@@ -15,7 +15,8 @@ from dataworth.model.wording import listed
 
 # Names are compared in lower case, without underscores and spaces, and up to the first dot.
 _TOOL_COLUMN = re.compile(
-    r"(annotat(or|ion)|labell?er|worker|assignment|hit(type)?)id|annotators?|labell?er|annotations|completedby"
+    r"(annotat(or|ion)|labell?er|worker|assignment|hit(type)?)id|annotator\w*|labell?er\d*|completedby"
+    r"|annotations|annotation(time|approver)|(annotated|labell?ed)by"
     r"|(input|task)hash|viewid|worktimeinseconds|wascancelled|(total|cancelled)annotations"
 )
 # Other tables use these names too: a hotel booking has a lead time.
@@ -28,12 +29,15 @@ _SPAN_FIELD = re.compile(r"entities|spans|relations|bbox(es)?|boxes")
 _ITEM_FIELD = re.compile(r"(data|input)\.", re.IGNORECASE)
 _ITEM_NAME = re.compile(r"(task|hit|item|example|doc|document|sample|text|image)?id|item|task|inputhash")
 _SPAN_CELL = re.compile(r"""\[\s*(\{.*["'](start|\w*labels)\w*["']|[\[(]\d+, ?\d+, ?["'])""")
-_DECISION_NAME = re.compile(r"(assignment|review|annotation|label)?(status|state|answer|decision)|review")
+_DECISION_NAME = re.compile(
+    r"(assignment|review|annotation|label)?(status|state|answer|decision)|review|lastaction"
+)
 _ACCEPTED = re.compile(r"accept(ed)?|approved?|submitted|completed?|done|annotated", re.IGNORECASE)
 _REJECTED = re.compile(r"reject(ed)?|discarded|cancell?ed", re.IGNORECASE)
-_SKIPPED = re.compile(r"ignored?|skip(ped)?", re.IGNORECASE)
+# MTurk writes {} for a question that was not answered.
+_SKIPPED = re.compile(r"ignored?|skip(ped)?|\{\}", re.IGNORECASE)
 # Warn if this share of the rows repeats an item. Ordinary texts recur too, so their limit is higher.
-_REPEATED_SHARE_IN_AN_EXPORT, _REPEATED_SHARE = 0.05, 0.4
+_REPEATED_SHARE_OF_KNOWN_ITEMS, _REPEATED_SHARE = 0.05, 0.4
 
 
 def find_annotation_faults(data: Dataset, labels: Labels) -> list[Notice]:
@@ -82,11 +86,11 @@ class _Export:
         copies = np.bincount(items)[items]
         # A stock phrase, such as "no comment given", may recur far more often than an item is annotated.
         share = np.mean((copies > 1) & (self.is_export | (copies <= MOST_ANNOTATIONS)))
-        if share < (_REPEATED_SHARE_IN_AN_EXPORT if self.is_export else _REPEATED_SHARE) or (
+        naming = _ITEM_NAME.fullmatch(_normalised(column))
+        if share < (_REPEATED_SHARE_OF_KNOWN_ITEMS if self.is_export or naming else _REPEATED_SHARE) or (
             groups is not None and _determines(items, groups[:owned])
         ):
             return
-        naming = _ITEM_NAME.fullmatch(_normalised(column))
         or_group = f", or keep them together with --group {column} (groups= in Python)" if naming else ""
         yield Notice(
             "repeated-items",
@@ -102,15 +106,20 @@ class _Export:
             last = _normalised(name.rpartition(".")[2])
             is_flag = re.fullmatch(r"(was|is)?(cancell?ed|skipped|rejected)", last) and self.is_export
             is_target = name == self.data.target
+            # An MTurk requester rejects an assignment by giving a reason in this column.
+            has_reasons = name == "Reject" and self.is_export and not is_target
             if not (
                 is_flag
+                or has_reasons
                 or last == "answer"
                 or (is_labelling and (is_target or _DECISION_NAME.fullmatch(last)))
             ):
                 continue
             levels, codes = factorize(self._values(name))
             texts = [str(level) for level in levels[:20]]
-            if is_flag and not is_target:
+            if has_reasons:
+                bad = [bool(text) for text in texts]
+            elif is_flag and not is_target:
                 bad = [text.lower() in ("true", "1", "1.0", "yes") for text in texts]
             elif is_target:  # Rejected may well be a class.
                 bad = [
@@ -119,7 +128,7 @@ class _Export:
             else:
                 bad = [bool(_SKIPPED.fullmatch(text) or _REJECTED.fullmatch(text)) for text in texts]
             good = [text for text, is_bad in zip(texts, bad, strict=True) if not is_bad] or [""]
-            if any(bad) and (is_flag or is_target or any(map(_ACCEPTED.fullmatch, good))):
+            if any(bad) and (self.is_export or is_target or any(map(_ACCEPTED.fullmatch, good))):
                 wanted = " ".join(f"--where {name}={text}" for text in good[:4])
                 yield Notice(
                     "rejected-labels",
@@ -133,16 +142,20 @@ class _Export:
         """The column that identifies an item: an id whose rows have equal features, or else a text."""
         table = self.data.columns
         own = [name for name in table.names if name in self.keys and name not in self.tool_columns]
-        content = [name for name in table.names_of("text") if name in own] or (own if self.is_export else [])
-        if not content:
+        texts = [name for name in table.names_of("text") if name in own]
+        content = texts or [name for name in own if not _POSSIBLE_TOOL_COLUMN.fullmatch(_normalised(name))]
+        ids = [name for name in self.keys if "." not in name and _ITEM_NAME.fullmatch(_normalised(name))]
+        ids = [name for name in ids if self._codes(name).max() + 1 < len(self.rows)]
+        if not content or not (ids or texts or self.is_export):
             return None
         features = _combined([factorize(self._values(name))[1] for name in content[:50]])
-        for name in self.keys:
-            if "." not in name and _ITEM_NAME.fullmatch(_normalised(name)):
-                items = self._codes(name)
-                if items.max() + 1 < items.size and _determines(items, features):
-                    return name
-        if features.max() + 1 < features.size / MOST_ANNOTATIONS:
+        # In an ordinary table, the features must also tell most items apart.
+        is_labelling = bool(texts) or self.is_export
+        for name in ids:
+            items = self._codes(name)
+            if _determines(items, features) and (is_labelling or 2 * features.max() > items.max()):
+                return name
+        if not is_labelling or features.max() + 1 < features.size / MOST_ANNOTATIONS:
             return None
         words = [name for name in content[:50] if name not in table.names_of("number")]
         return next((name for name in words if _determines(self._codes(name), features)), None)
@@ -150,6 +163,8 @@ class _Export:
     def _is_tool_column(self, name: str) -> bool:
         if self.has_item_fields:
             return not _ITEM_FIELD.match(name)
+        if _normalised(name) == "comments" and {"id", "text", "Comments"} <= self.keys.keys():  # doccano
+            return name not in self.keys or any(factorize(self._values(name))[0])
         return bool(
             _TOOL_COLUMN.fullmatch(_normalised(name))
             or (self.is_export and _POSSIBLE_TOOL_COLUMN.fullmatch(_normalised(name)))
