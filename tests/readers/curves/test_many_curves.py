@@ -54,6 +54,19 @@ TABLES = {
     ),
     "crashes": with_columns(state=pl.when(AT_400).then(pl.lit("crashed")).otherwise(pl.lit("finished"))),
     "two models in one": with_columns(model=pl.when(TASK == 2).then(SEED).otherwise(0)),
+    "training results on two scales": with_columns(
+        test_acc=100 - 100 * ERROR, train_acc=pl.when(TASK == 2).then(0.99).otherwise(99), drop="error"
+    ),
+    "a setting named as a result": with_columns(in_task(2, ERROR + SEED / 5), precision=SEED, drop="seed"),
+    "a setting in words": with_columns(
+        loss=pl.when((TASK == 2) & (SEED == 1)).then(pl.lit("hinge")).otherwise(pl.lit("log")), drop="seed"
+    ),
+    "settings at different sizes": with_columns(
+        in_task(2, ERROR + SEED / 5), n=N + SEED, x=SEED, drop="seed"
+    ),
+    "numbered columns": with_columns(in_task(2, ERROR + SEED / 2))
+    .pivot("seed", values="error")
+    .rename({"0": "error_1", "1": "error_5"}),
     "a hidden setting": with_columns(in_task(2, ERROR + SEED / 5), x=SEED, drop="seed"),
     "thousands": with_columns(n=pl.format("{},000", N)),
 }

@@ -68,6 +68,18 @@ def test_a_real_export_of_mlflow(curve_of, options):
         ("n,test 1-acc\n250,.3\n500,.24\n1000,.19\n2000,.15\n", {}),
         ("n,fold (1 - acc)\n250,.3\n500,.24\n1000,.19\n2000,.15\n", {}),
         (rows("n,acc,owned", "{n},{a},NA"), {}),
+        (rows("n,acc", "{n},{a} ± nan"), {}),
+        (rows("n,acc", "{n},tensor({a})"), {}),
+        (rows("n,acc_1,acc_2", "{n},{a},{a}"), {}),
+        (rows("n,fold,acc", "{n},0,{a}\n{n},Mean,{a}\n{n},SD,0.01"), {}),
+        (rows("n,fold,acc", "{n},Mean,{a}\n{n},SD,0.01"), {}),
+        (rows("n,seed,acc", "{n},0,{a}\n,1,{a}"), {}),
+        (rows("n,status,acc", "{n},early_stopped,{a}") + "2000,finished,0.85\n", {}),
+        (rows("n,positive,acc", "{n},failed,{a}"), {}),
+        (rows("n,in_sample_error,out_of_sample_r2", "{n},0.01,{a}"), {}),
+        (rows("n,f1,margin_of_error", "{n},{a},0.01"), {}),
+        (rows("n,metrics/mAP50(B),val/box_loss", "{n},{a},1.2"), {}),
+        (rows("n,seed,train/learning_rate,acc", "{n},0,{k}e-9,{a}\n{n},1,{k}e-8,{a}"), {}),
         (rows("n,mAP", "{n},{p}"), {}),
         (rows("n,val_mIoU", "{n},{a}"), {}),
         (rows("n,NDCG@10", "{n},{a}"), {}),
@@ -88,6 +100,10 @@ def test_each_layout_gives_the_same_curve(curve_of, content, options):
         ("inputs", ("2d", "3d")),
         ("step", (100, 900)),
         ("k", (1, 2)),
+        ("loss", ("hinge", "log")),
+        ("precision", (16, 32)),
+        ("bootstrap", (True, False)),
+        ("split", ("id", "ood")),
     ],
 )
 def test_runs_of_different_settings_are_not_averaged(curve_of, column, levels):
@@ -102,6 +118,58 @@ def test_runs_of_different_settings_are_not_averaged(curve_of, column, levels):
 )
 def test_seeds_and_folds_are_repeats(curve_of, column, levels):
     assert len(curve_of(runs(column, levels, gap=0.004))[0]) == 8
+
+
+def test_settings_that_were_run_at_different_sizes_are_not_one_curve(curve_of):
+    lines = [f"{n},bigrams,{a}\n{n + 7},words,{a - 0.15:.2f}" for n, a in POINTS]
+    with pytest.raises(dw.InputError, match="--where features=bigrams"):
+        curve_of("\n".join(["n,features,accuracy", *lines]))
+    assert is_the_curve(curve_of("n,lr,acc\n250,.1,.7\n500,.2,.76\n1000,.1,.81\n2000,.2,.85\n")[0])
+
+
+@pytest.mark.parametrize("names", ["acc_1,acc_5", "f1_0,f1_1", "acc_model_1,acc_model_2"])
+def test_numbered_columns_of_different_results_are_not_averaged(curve_of, names):
+    with pytest.raises(dw.InputError, match="--score-column"):
+        curve_of("\n".join([f"n,{names}", *(f"{n},{a},{a + 0.1:.2f}" for n, a in POINTS)]))
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        ("outcome", "ok", "OOM"),
+        ("sys/state", "Inactive", "Failed"),
+        ("success", 1, 0),
+        ("error", "", "CUDA out of memory"),
+    ],
+)
+def test_a_crashed_run_is_left_out_however_it_is_marked(curve_of, column, good, bad):
+    curve, warnings = curve_of(rows(f"n,{column},acc", f"{{n}},{good},{{a}}") + f"2000,{bad},0.3\n")
+    assert is_the_curve(curve)
+    assert "left out 1 run that did not finish (line 6" in warnings[0]
+
+
+def test_a_label_that_is_written_once_applies_to_the_rows_below(curve_of):
+    content = "model,n,acc\n" + "".join(
+        f"{model * (n == 250)},{n},{a - gap}\n"
+        for model, gap in (("svm", 0.1), ("tree", 0))
+        for n, a in POINTS
+    )
+    assert is_the_curve(curve_of(content, where={"model": "tree"})[0])
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "train_error"),
+    [
+        ("n,test_acc,train_acc", "{n},{p},0.99", [0.01] * 4),
+        ("n,test_acc,train_acc", "{n},{a},99", [0.01] * 4),
+        ("n,test_acc,train_acc", "{n},{p}%,99", [0.01] * 4),
+        ("n,test_error,train_error", "{n},{p},0.5", [0.005] * 4),
+        ("n,test_score,train_score", "{n},-0.{k},0.5", None),
+    ],
+)
+def test_the_training_results_have_their_own_scale(curve_of, header, form, train_error):
+    found = curve_of(rows(header, form), metric="mse" if train_error is None else "error")[0].train_error
+    assert (None if found is None else found.tolist()) == train_error
 
 
 def test_a_model_in_another_letter_case_is_the_same_model(curve_of):

@@ -20,7 +20,14 @@ from dataworth.readers.curves.columns import only_column
 from dataworth.readers.curves.groups import Groups
 from dataworth.readers.curves.losses import HIGHEST_EDIT_RATE, trends
 from dataworth.readers.curves.read import Reading
-from dataworth.readers.curves.runs import levels_differ, may_name_a_problem
+from dataworth.readers.curves.runs import (
+    MIN_SIZES_OF_A_LEVEL,
+    are_words,
+    columns_differ,
+    levels_differ,
+    may_be_chosen,
+    may_name_a_problem,
+)
 from dataworth.readers.curves.values import Values, finite_results, time_column
 from dataworth.readers.grid import Cells, folded
 from dataworth.readers.log import ReadLog
@@ -81,10 +88,9 @@ class BulkReader:
         fits = {"n": self._n[self._rows[picked]]}
         for name, (values, has_percent) in {"error": self._results, **self._optional}.items():
             if getattr(curve, name) is not None:
-                is_loss = name in ("error", "train_error")
-                fits[name] = (
-                    reading.losses(values[picked], has_percent[picked]) if is_loss else values[picked]
-                )
+                fits[name] = values[picked]
+                if name in ("error", "train_error"):
+                    fits[name] = reading.losses(fits[name], has_percent[picked], of_training=name != "error")
         per_curve = {name: values[members] for name, values in self._per_curve.items()}
         per_curve |= {"metric": curve.metric, "unit": curve.unit, "style": reading.style}
         return FlatCurves(np.flatnonzero(members), per_curve, self._fits.of_row[picked], fits)
@@ -141,6 +147,8 @@ class BulkReader:
         ]
         if "percent" not in self._options and (result.quantity.is_fraction or result.is_unnamed):
             self._regular &= ~(above[1] & fits.any((values > 0) & (values <= 1)))
+        if result.may_differ:
+            self._regular &= ~columns_differ(fits, self._n[self._rows], self._folds, values)
         if result.is_unnamed:
             self._features.append(trends(self._curves.only(self._kept), self._n[self._kept], means))
         elif result.quantity.is_score and result.quantity.is_generic and not result.direction_given:
@@ -180,12 +188,18 @@ class BulkReader:
             worded = texts.filter(texts.str.contains("^[A-Za-z]")).unique(maintain_order=True)
             if may_name_a_problem(worded.head(_MAX_LEVELS_CHECKED)):
                 return True
-        if role in ("repeat", "outcome"):
+            if role in ("repeat", "outcome") and are_words(worded).any():
+                return True
+        if role == "repeat" or (role == "outcome" and not may_be_chosen(column if texts is None else texts)):
             return False
         levels, by_size = _codes(column), curves.split(self._n)
         within_a_size = curves.any(levels != by_size.first(levels)[by_size.of_row])
+        may_alternate = np.zeros(curves.count, bool)
+        if role in (None, "setting") and not within_a_size.all():
+            sizes_needed = MIN_SIZES_OF_A_LEVEL * curves.count_parts(curves.split(levels))
+            may_alternate = ~within_a_size & (sizes_needed <= curves.count_parts(by_size))
         if role in ("setting", "progress") or not within_a_size.any():
-            return within_a_size
+            return within_a_size | may_alternate
         numbers = (column if texts is None else texts).cast(pl.Float64, strict=False).to_numpy()
         # Run names may be equal apart from the size or the seed in them.
         names = levels if texts is None else _codes(folded(texts).str.replace_all(r"\d+", ""))
@@ -193,7 +207,7 @@ class BulkReader:
         recurs = curves.count_parts(distinct) < curves.lengths
         differ = levels_differ(curves.only(self._kept), self._n[self._kept], levels[self._kept], means, role)
         self._features.append(within_a_size & recurs)
-        return within_a_size & recurs & (differ | curves.any(numbers % 1 != 0))
+        return may_alternate | (within_a_size & recurs & (differ | curves.any(numbers % 1 != 0)))
 
     def _optional_columns(self, reading: Reading) -> dict[str, _Parsed]:
         """The optional values of each fit. A curve's features decide which of them it keeps."""
@@ -215,6 +229,12 @@ class BulkReader:
             for name, (values, has_percent) in found.items()
         }
         self._features += [self._fits.any(~np.isfinite(each.values)) for each in found.values()]
+        if "train_error" in found:
+            values, has_percent = found["train_error"]
+            bands = (values < 0, (values > 0) & (values <= 1), values > 1, values > 100)
+            self._features += [
+                self._fits.any(band & sign) for band in bands for sign in (has_percent, ~has_percent)
+            ]
         if len(reading.result.columns) > 1:
             found["split"] = self._results._replace(values=self._folds.astype(np.float64))
         elif name := only_column(names, "split", column_names.is_split):

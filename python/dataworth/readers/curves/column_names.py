@@ -15,8 +15,8 @@ def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_TRAINING = _set("train training tr fit")
-_HELD_OUT = _set("test testing val valid validation eval evaluation dev holdout")
+_TRAINING = _set("train training trn tr fit")
+_HELD_OUT = _set("test testing tst val valid validation eval evaluation dev holdout heldout")
 _SIZE_WORDS = _set(
     "n size sample example row instance record observation obs point label image document sentence anchor "
     "ntrain trainsize nsample nrow samplesize"
@@ -34,7 +34,7 @@ _SIZE_UNITS = {
 _SHARES = _set("fraction frac share proportion portion ratio percent percentage pct")
 _SPREADS = _set(
     "std sd stdev stddev se sem stderr standard deviation var variance ci bar min max lower upper low high "
-    "rank baseline count time message function"
+    "rank baseline count time message function margin gap diff difference delta"
 )
 _REPEATS = _set("split fold kfold seed rep repeat repetition replicate replication resample bootstrap cv")
 _RUNS = _set("run trial")
@@ -60,7 +60,9 @@ _SETTING_PREFIX = r"(?:h?params?|parameters?|config|cfg|args)[./_:]"
 _PREFIX = re.compile(rf"^(?:{_SETTING_PREFIX}|(?:metrics?|summary|tags)[./:]|metrics_)(?=.)", re.IGNORECASE)
 _MIXED_CASE = re.compile(r"mAP|m?IoU|nDCG|chrF")
 _WITH_SPREAD = re.compile(r"(±|\+/?-).*|(?<=mean) ?\((sd|std|se)\)", re.IGNORECASE)
-_PER_CLASS = re.compile(r"\b(per (class|label|category|intent)|(k |n )?shot|kshot|ipc)\b")
+_PER_CLASS = re.compile(
+    r"\b(per (class|cls|label|category|cat|intent|topic|specie)|(k |n )?shot|kshot|ipc)\b"
+)
 # The first match is used.
 _ROLES: dict[Role, str] = {
     "problem": r"^(metric|measure|scoring|data ?set|task)( name)?$",
@@ -70,7 +72,7 @@ _ROLES: dict[Role, str] = {
     "progress": r"^(train |trainer )?(global )?(epoch|step|checkpoint|ckpt)$",
     "setting": r"^(c|param|hyperparameter)$|\b(lr|learning rate|depth|(n|num) (estimator|leave|layer|neighbor"
     r"|tree|epoch|param|parameter)|batch size|dropout|weight decay|momentum|optimizer|alpha|gamma|lambda"
-    r"|hidden|kernel|penalty)\b",
+    r"|hidden|kernel|penalty|subsample|colsample|warmup|patience)\b",
     "bookkeeping": rf"\b({'|'.join(_RUNS)}|id|uuid|index|unnamed|iter|iteration|user|host|hostname|gpu|device"
     r"|date|created|updated|timestamp|uri|path|dir|commit|state|status)\d*\b",
 }
@@ -130,6 +132,7 @@ def words(name: str) -> list[str]:
     name = _WITH_SPREAD.sub("", _PREFIX.sub("", unicodedata.normalize("NFKC", name)))
     name = _MIXED_CASE.sub(lambda found: f" {found[0].lower()}", name)
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("classes", "class")
+    spaced = re.sub(r"out.of.sample|held.out", "test", re.sub(r"(?<![a-z])in.sample(?!s)", "train", spaced))
     return [re.sub(r"(?<=\w\w[^su])s$", "", word) for word in re.findall(r"[^\W_]+", spaced)]
 
 
@@ -178,9 +181,16 @@ def role(name: str) -> Role | None:
     found = next((each for each, form in _ROLES.items() if re.search(form, phrase(name))), None)
     if is_parameter(name) and found in (None, "progress"):
         return "setting"
+    if found == "setting" and name.startswith("train/"):  # A logged value, such as the last learning rate.
+        return None
     return found or (
         "outcome" if name_words & _set("std sd stderr ci time runtime mean best final") else None
     )
+
+
+def numbers_repeats(name: str) -> bool:
+    """Whether a column says which seed, fold or run a row is."""
+    return role(name) == "repeat" or phrase(name) in _RUNS
 
 
 def is_parameter(name: str) -> bool:
@@ -260,9 +270,18 @@ def without_fold(name: str) -> str:
     """The name with # for its fold or seed, so that acc_seed0 and acc_seed1 become equal."""
     text = re.sub(rf"\b({'|'.join(sorted(_REPEATS | _RUNS))}) ?\d+\b", "#", phrase(name))
     # The number in recall@5, top_5 or rouge_2 belongs to the metric.
-    if "@" in name or re.search(r"\b(top|at|class|rouge|bleu|ndcg|m?ap\d*)( \d+)+$", text):
+    if "@" in name or re.search(r"\b(top|at|class|rouge|bleu|ndcg|cut|k|m?ap\d*)( \d+)+$", text):
+        return text
+    # The number in acc_model_2 or acc_depth_10 tells two curves apart.
+    if (last := re.search(r"(\w+) \d+$", text)) and role(last[1]) in ("model", "setting", "progress"):
         return text
     return re.sub(r" \d+$", "#", text)
+
+
+def has_bare_number(name: str) -> bool:
+    """True for acc_5, whose number may mean anything. False for acc_seed_5, and for scores.5 of a list."""
+    is_named = not (_REPEATS | _RUNS).isdisjoint(re.findall(r"[^\W\d]+", phrase(name)))
+    return not is_named and re.search(r"[ _-]\d+$", name) is not None
 
 
 def _names_a_count(name_words: set[str], roles: frozenset[str]) -> bool:

@@ -28,6 +28,8 @@ class ResultColumns:
     direction_given: bool
     # Neither a name nor an option says whether higher is better, as in columns named seed_0 and seed_1.
     is_unnamed: bool = False
+    # Only a number in their names suggests that the columns are repeats, as in acc_1 and acc_5.
+    may_differ: bool = False
 
 
 def size_column(names: list[str], options: CurveOptions, log: ReadLog) -> str:
@@ -93,6 +95,7 @@ def result_column(
         by_name if asked is None else Quantity(asked.metric, by_name.is_score),
         trained[0] if len(trained) == len(columns) == 1 else None,
         direction_given=bool(named) or asked is not None,
+        may_differ=not named and len(columns) > 1 and all(map(column_names.has_bare_number, columns)),
     )
 
 
@@ -167,7 +170,8 @@ def _detected_result(names: list[str], asked: Quantity | None, log: ReadLog) -> 
     for is_preferred in (
         lambda name: asked is not None and found[name].metric == asked.metric and not found[name].is_generic,
         lambda name: name == "error",
-        column_names.is_held_out,
+        # Ultralytics puts its validation scores under metrics/, and only its losses under val/.
+        lambda name: column_names.is_held_out(name) or name.startswith("metrics/"),
         lambda name: found[name].metric == "error" and found[name] != Quantity("error", True, True),
         lambda name: found[name].metric in (*RATES, *column_names.EDIT_RATES),
         lambda name: not found[name].is_score,

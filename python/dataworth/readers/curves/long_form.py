@@ -18,6 +18,22 @@ _SIZE = rf"\d[\d.,]*[{''.join(MULTIPLES)}%]?|\b(?i:all|full)"
 _SIZE_NAME = re.compile(rf"(\D*?)[ _=@:-]*({_SIZE})(?:[ _-]+(\D+))?")
 
 
+def with_labels_repeated(cells: Cells, log: ReadLog) -> Cells:
+    """Fills the blanks below a label that is written once for its rows, as in a sheet's merged cells."""
+    outer: list[pl.Series] = []
+    for column in cells.frame[:, :-1]:
+        if column.dtype != pl.String or 2 * column.count() > column.len() or column[0] is None:
+            break
+        is_nested = not outer or column.filter(outer[-1].is_not_null()).null_count() == 0
+        is_key = bool(outer) or column.drop_nulls().is_unique().all()
+        if not (is_nested and is_key) or column_names.role(column.name) == "outcome":
+            break
+        outer.append(column)
+        log.remarks.append(f"blanks in {quoted(column.name)} filled from above")
+    filled = [each.fill_null(strategy="forward") for each in outer]
+    return replace(cells, frame=cells.frame.with_columns(filled)) if outer else cells
+
+
 def with_size_column(cells: Cells, log: ReadLog) -> Cells:
     if cells.row_labels is not None and cells.row_labels.cast(pl.String).str.contains("^[^0-9]").all():
         named = cells.frame.select(cells.row_labels.cast(pl.String).alias("row"), pl.exclude("row"))

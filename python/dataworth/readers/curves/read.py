@@ -13,9 +13,10 @@ from dataworth.model.losses import loss_name
 from dataworth.model.wording import listed
 from dataworth.readers.curves import column_names, saved
 from dataworth.readers.curves.columns import ResultColumns, only_column, result_column, size_column
-from dataworth.readers.curves.long_form import with_size_column
+from dataworth.readers.curves.groups import Groups
+from dataworth.readers.curves.long_form import with_labels_repeated, with_size_column
 from dataworth.readers.curves.losses import Results, complement, hundredths
-from dataworth.readers.curves.runs import Runs, finished_runs
+from dataworth.readers.curves.runs import Runs, columns_differ, finished_runs
 from dataworth.readers.curves.values import Values, finite_results
 from dataworth.readers.frames import Source, cells_of, name_of
 from dataworth.readers.grid import Cells
@@ -33,10 +34,12 @@ class Reading:
     percent: bool
     negated: bool
     style: str | None
+    train_percent: bool = False
 
-    def losses(self, values: Floats, has_percent: Bools) -> Floats:
+    def losses(self, values: Floats, has_percent: Bools, *, of_training: bool = False) -> Floats:
         """`has_percent` marks the values that had a percent sign, which are already fractions."""
-        values = np.where(has_percent, values, hundredths(values)) if self.percent else values
+        if self.train_percent if of_training else self.percent:
+            values = np.where(has_percent, values, hundredths(values))
         if self.negated:
             return 0.0 - values
         return complement(values) if self.result.quantity.is_score else values
@@ -51,6 +54,7 @@ def load_curve(source: Source, **options: Unpack[CurveOptions]) -> tuple[Curve, 
 
 def run_table(cells: Cells, log: ReadLog) -> Cells:
     """The runs that `where` asks for, with the sizes in a column."""
+    cells = with_labels_repeated(cells, log)
     return picked_rows(cells if "size_column" in log.options else with_size_column(cells, log), log)
 
 
@@ -82,7 +86,7 @@ class _CurveFile:
         frame, log = self.cells.frame, self.log
         size = size_column(frame.columns, self.options, log)
         described = frame.drop(size, *saved.NUMBERS, *saved.LISTS, strict=False)
-        Runs(described, frame[size], None, log).check_comparable()
+        Runs(described, frame[size], log).check_comparable()
         details = saved.read_details(frame, self.values.numbers, self.is_saved, log) if self.is_saved else {}
         # A column such as `loss` may hold a setting's name instead of a result.
         names = [
@@ -108,10 +112,17 @@ class _CurveFile:
             result = replace(result, quantity=by_trend)
         scores = means if result.quantity.is_score or means.max() <= 0 else -means
         described = described.drop(result.columns, strict=False)[np.flatnonzero(kept)]
-        runs = Runs(described, frame[size].filter(kept), scores, log)
+        runs = Runs(described, frame[size].filter(kept), log, n[kept], scores)
         kept[kept] = runs.of_one_curve(best_per_size=bool(self.options.get("best_per_size")))
 
         folds, self.rows = np.nonzero(finite & kept)
+        one_curve = Groups.one(self.rows.size)
+        if result.may_differ and columns_differ(one_curve, n[self.rows], folds, results[folds, self.rows])[0]:
+            raise log.refusal(
+                f"{listed(map(quoted, result.columns))} differ too much to be repeats of one result. Name "
+                f"one with {option('score-column' if result.quantity.is_score else 'error-column')}. If "
+                "they are repeats, repeat the flag for each (give a list in Python)."
+            )
         log.remarks.append(f"sizes from {quoted(size)}")
         fits = {"n": n[self.rows]} | self._losses(size, result, n, results[folds, self.rows], folds)
         fits |= self._optional_columns(size) | {"unit": self._unit(details.get("unit"), size)}
@@ -172,7 +183,6 @@ class _CurveFile:
         style = "percentages" if percent else "fractions"
         style += (" that rise" if quantity.is_score else " that fall") * result.is_unnamed
         self.reading = Reading(size, result, percent, bool(negated), None if has_percent.all() else style)
-        losses = self.reading.losses
         metric = "loss" if negated and quantity.is_generic and quantity.is_score else quantity.metric
         if (
             metric == "error"
@@ -188,12 +198,29 @@ class _CurveFile:
         self.log.remarks.append(
             f"{metric} from {how}{listed(map(quoted, result.columns), 2)}{', in percent' if percent else ''}"
         )
-        fields: dict[str, Any] = {"error": losses(values, has_percent), "metric": metric}
-        if (train := result.train_column) and (
-            on_train := self._if_complete(train, self.values.numbers(train))
-        ) is not None:
-            fields["train_error"] = losses(on_train, self.values.has_percent_sign(train)[self.rows])
+        fields: dict[str, Any] = {"error": self.reading.losses(values, has_percent), "metric": metric}
+        if result.train_column:
+            fields["train_error"] = self._train_losses(result.train_column, values)
         return fields
+
+    def _train_losses(self, name: str, held_out: Floats) -> Floats | None:
+        """The training results may be fractions beside held-out percentages, or the reverse."""
+        if (values := self._if_complete(name, self.values.numbers(name))) is None:
+            return None
+        has_percent, quantity = self.values.has_percent_sign(name)[self.rows], self.reading.result.quantity
+        bare, percent, is_mixed = values[~has_percent], self.reading.percent, False
+        if quantity.is_fraction and not (self.is_saved or self.reading.negated):
+            # An error of 0.5 may well be a percentage, but a score of 0.5 beside one of 80 is not.
+            percent = bool((bare > 1).any() or (percent and not (quantity.is_score and held_out.max() > 1)))
+            is_mixed = quantity.is_score and bool((bare > 1).any() and ((bare > 0) & (bare <= 1)).any())
+        self.reading = replace(self.reading, train_percent=percent)
+        losses = self.reading.losses(values, has_percent, of_training=True)
+        if not self.is_saved and (is_mixed or losses.min() < 0):
+            self.log.warn(
+                "skipped-column", f"left out column {quoted(name)}, since it is not on the results' scale."
+            )
+            return None
+        return losses
 
     def _optional_columns(self, size: str) -> dict[str, Any]:
         names, fits = self.cells.frame.columns, {}

@@ -11,12 +11,17 @@ from dataworth.model.errors import InputError
 from dataworth.model.wording import counted, listed
 from dataworth.readers.curves import column_names
 from dataworth.readers.curves.groups import Groups
-from dataworth.readers.grid import Cells, folded
+from dataworth.readers.grid import MISSING_AMONG_VALUES, Cells, folded
 from dataworth.readers.log import ReadLog, quoted
 from dataworth.readers.options import option
 from dataworth.readers.table import find_column
 
 _FINISHED = r"^(finished|completed?|success(ful)?|succeeded|ok|done|terminated|active)$"
+_STOPPED_EARLY = r"^early.?stop"
+# These mark a run in any column.
+_FAILED = r"(?i)^(crashed|failed|killed|diverged|aborted|preempted|oom|out of memory|timed? ?out)$"
+_MEANS = ("mean", "avg", "average", "median")
+_SPREADS = ("std", "sd", "stdev", "sem", "se", "var", "min", "max")
 _UNFINISHED = (
     r"crash|fail|kill|error|abort|cancel|interrupt|preempt|prune|diverge|delete|time.?out|^oom$|running"
     r"|pending|scheduled|queued|waiting|incomplete|unfinished"
@@ -24,16 +29,21 @@ _UNFINISHED = (
 # Levels differ if chance would seldom order their results so consistently, and if the gap between them is
 # this share of the whole curve's rise. A column named like a run's number needs the wider gap.
 _SIGNIFICANCE = 0.02
+_SIGNIFICANCE_ACROSS_SIZES = 0.002
 _MIN_GAP = 0.1
 _MIN_GAP_BETWEEN_RUNS = 0.35
+MIN_SIZES_OF_A_LEVEL = 3
 
 
 def finished_runs(cells: Cells, curve_of_row: Ints, log: ReadLog) -> Bools:
-    """Leaves out runs that crashed, failed, were killed or are still going, unless `where` chose them."""
+    """Leaves out unfinished runs, and rows that summarise other runs, unless `where` chose them."""
     chosen = {find_column(cells.frame.columns, name) for name in log.options.get("where") or ()}
     kept = np.ones(cells.frame.height, bool)
     for column in cells.frame:
-        unfinished = None if column.name in chosen else _unfinished(column, curve_of_row, kept)
+        if column.name in chosen:
+            continue
+        kept &= ~_summaries(column, curve_of_row, cells.lines, log)
+        unfinished = _unfinished(column, curve_of_row, kept)
         if unfinished is None or not unfinished.any():
             continue
         states = f"{quoted(column.name)} is {_levels(column.filter(unfinished).cast(pl.String))}"
@@ -49,18 +59,48 @@ def finished_runs(cells: Cells, curve_of_row: Ints, log: ReadLog) -> Bools:
     return kept
 
 
+def _summaries(column: pl.Series, curve_of_row: Ints, lines: Ints, log: ReadLog) -> Bools:
+    """The rows that have a word such as Mean or SD for their fold. Means stay if there are no folds."""
+    if column.dtype.is_numeric() or not column_names.numbers_repeats(column.name):
+        return np.zeros(column.len(), bool)
+    words = folded(column.cast(pl.String).fill_null(""))
+    means, spreads = (words.is_in(each).to_numpy() for each in (_MEANS, _SPREADS))
+    found: Bools = spreads | (means & np.isin(curve_of_row, curve_of_row[~means & ~spreads]))
+    if found.any():
+        log.warn(
+            "skipped-rows",
+            f"left out {counted(int(found.sum()), 'rows')} of summaries (line {listed(lines[found])}: "
+            f"{quoted(column.name)} is {_levels(column.filter(found).cast(pl.String))}).",
+        )
+    return found
+
+
 def _unfinished(column: pl.Series, curve_of_row: Ints, kept: Bools) -> Bools | None:
     name, states = column_names.phrase(column.name), pl.col("state").cast(pl.String).str.to_lowercase()
-    if re.fullmatch(r"((run|trial|job|info|exit) )?(state|status)|lifecycle stage", name):
+    if re.fullmatch(r"((?!random)\w+ )?(state|status)|lifecycle stage", name):
         finished = states.str.contains(_FINISHED)
         any_finished = (finished & pl.col("kept")).any().over("curve")
         found = pl.when(any_finished).then(~finished).otherwise(states.str.contains(_UNFINISHED))
-    elif re.fullmatch(r"(is )?(crashed|failed|killed|diverged)", name):
+        found &= ~states.str.contains(_STOPPED_EARLY)
+    elif re.fullmatch(r"((is|has|sys|run|job) )?(crashed|failed|killed|diverged|oom)", name):
         found = states.is_in(["true", "yes", "1"])
-    elif re.fullmatch(r"(is )?(finished|completed|success)", name):
-        found = states.is_in(["false", "no"])
+    elif re.fullmatch(r"((is|has|run|job) )?(finished|completed|success(ful)?|succeeded)", name):
+        is_flag = states.is_in(["0", "1"]).all().over("curve")
+        found = states.is_in(["false", "no"]) | (is_flag & (states == "0"))
     elif re.fullmatch(r"(exit|return) ?code", name):
         found = states.cast(pl.Float64, strict=False) != 0
+    elif column.dtype.is_numeric() or column_names.role(column.name) in ("problem", "model"):
+        return None
+    elif re.fullmatch(r"(error|exception|traceback)( message| msg)?|fail(ure)? reason", name):
+        # A message beside some runs. A column called error may hold the results instead.
+        has_message = states.str.contains("[a-z]{3}") & ~states.is_in([*MISSING_AMONG_VALUES, "false"])
+        has_message = has_message.fill_null(False)
+        holds_results = states.str.contains(r"^\W*\d[^a-z]*$").any() & (name == "error")
+        is_message = has_message & ~(holds_results | has_message.all()).over("curve")
+        found = is_message | states.str.contains(_FAILED)
+    elif column.cast(pl.String).str.contains(_FAILED).any():
+        failed = states.str.contains(_FAILED).fill_null(False)
+        found = failed & ~failed.all().over("curve")
     else:
         return None
     runs = pl.DataFrame({"state": column, "kept": kept, "curve": curve_of_row})
@@ -68,10 +108,21 @@ def _unfinished(column: pl.Series, curve_of_row: Ints, kept: Bools) -> Bools | N
 
 
 class Runs:
-    """The columns that describe each run, beside its size. `results` are higher for a better run."""
+    """The columns that describe each run, beside its size. `results` are higher for a better run.
 
-    def __init__(self, frame: pl.DataFrame, sizes: pl.Series, results: Floats | None, log: ReadLog) -> None:
-        self.sizes, self.results, self.log = sizes.rank("dense").fill_null(0).to_numpy(), results, log
+    `sizes` are as written, and `n` has them as numbers. `n` and `results` are None until they have been read.
+    """
+
+    def __init__(
+        self,
+        frame: pl.DataFrame,
+        sizes: pl.Series,
+        log: ReadLog,
+        n: Floats | None = None,
+        results: Floats | None = None,
+    ) -> None:
+        self.sizes, self.log = sizes.rank("dense").fill_null(0).to_numpy(), log
+        self.n, self.results = n, results
         self.size_count = np.unique(self.sizes).size
         self.columns = [
             _without_run_numbers(_with_one_spelling(each), sizes) for each in frame if each.n_unique() > 1
@@ -120,9 +171,11 @@ class Runs:
             # A model or a data set may be named after its size.
             names_size = not varies_within_a_size and levels.len() == self.size_count
             return levels.len() > 1 and (not names_size or column_names.phrase(column.name) == "metric")
-        if role in ("repeat", "outcome") or not varies_within_a_size:
-            return False
+        if not varies_within_a_size:
+            return role in (None, "setting") and self._alternates(column)
         numbers = levels.cast(pl.Float64, strict=False)
+        if role == "repeat" or (role == "outcome" and (self.are_seeds or not may_be_chosen(column))):
+            return False
         if role == "setting":
             is_known = not column_names.is_parameter(column.name) or not numbers.has_nulls()
             return is_known or self._recurs(column)
@@ -139,6 +192,28 @@ class Runs:
             return False
         one_curve = Groups.one(self.sizes.size)
         return bool(levels_differ(one_curve, self.sizes, _codes([column]), self.results, role)[0])
+
+    def _alternates(self, column: pl.Series) -> bool:
+        """Whether levels that were run at different sizes take turns, and lie on different curves."""
+        if self.n is None or self.results is None:
+            return False
+        by_size = Groups.one(self.n.size).split(self.n)
+        if MIN_SIZES_OF_A_LEVEL * column.n_unique() > by_size.count:
+            return False
+        from scipy.special import fdtrc
+
+        codes, means = by_size.first(_codes([column])), by_size.mean(self.results)
+        levels = np.eye(codes.max() + 1)[codes]
+        between, within = levels.shape[1] - 1, means.size - levels.shape[1] - 2
+        if not between or np.count_nonzero(np.diff(codes)) <= 2 * between:
+            return False
+        trend = np.vander(np.log(by_size.first(self.n)), 3)
+        pooled, apart = (
+            np.sum((means - terms @ np.linalg.lstsq(terms, means, rcond=None)[0]) ** 2)
+            for terms in (trend, np.column_stack([trend, levels]))
+        )
+        ratio = (pooled - apart) / between / max(apart / within, 1e-20)
+        return bool(fdtrc(between, within, max(ratio, 0)) < _SIGNIFICANCE_ACROSS_SIZES)
 
     def _recurs(self, column: pl.Series) -> bool:
         """Whether most runs have a level that was tried at many sizes, beside another level."""
@@ -215,6 +290,25 @@ def levels_differ(
     return differ
 
 
+def columns_differ(curves: Groups, sizes: Floats, columns: Ints, results: Floats) -> Bools:
+    """For each curve, whether its result columns lie further apart than those of seeds or folds would."""
+    return levels_differ(curves, sizes, columns, results, "bookkeeping")
+
+
+def may_be_chosen(outcome: pl.Series) -> bool:
+    """Whether a column that is named as an outcome may be a setting, as a `precision` of 16 or 32 is."""
+    if column_names.is_eval_rows(outcome.name) or column_names.seconds_in_unit(outcome.name):
+        return False
+    numbers = outcome.drop_nulls().cast(pl.Float64, strict=False)
+    return not numbers.has_nulls() and bool((numbers % 1 == 0).all())
+
+
+def are_words(texts: pl.Series) -> pl.Series:
+    """Marks the cells that can be neither a seed nor a measurement, such as "hinge"."""
+    has_letters = texts.str.contains(r"^[A-Za-z]\D+$")
+    return (has_letters & ~texts.str.to_lowercase().is_in([*MISSING_AMONG_VALUES, "inf"])).fill_null(False)
+
+
 def may_name_a_problem(levels: pl.Series) -> bool:
     """Whether some of these levels could make a column one of metrics, or of training and held-out rows."""
     return any(
@@ -234,6 +328,9 @@ def _role(column: pl.Series) -> column_names.Role | None:
         return "problem"
     if role is None and all(re.fullmatch(r"(#\s*)+", column_names.without_fold(each)) for each in levels):
         return "repeat"
+    if role in ("repeat", "outcome") and are_words(levels).all():
+        # Folds may be named after sites or people, so they need the wider gap.
+        return "bookkeeping" if column_names.is_split(column.name) else None
     return role
 
 

@@ -17,7 +17,12 @@ from dataworth.readers.values.numbers import Numbers, decimal_mark, inferred_mar
 
 _EMPHASIS = r"\\(textbf|mathbf|underline)|[*†{}]|^[_$]+|[_$]+$"
 # What follows a mean: 71.2 ± 1.3, 71.2 (1.3) or 71.2 [70.1, 72.3].
-_SPREAD = r"^(.*?\d) ?(%?)\$?\s*(?:\(?\s*(?:±|\+ ?/? ?-|\$?\\pm\$?)|[(\[])[\d\s.,;eE$\u2013-]+(%?)\s*[)\]]?$"
+_SPREAD = (
+    r"^(.*?\d) ?(%?)\$?\s*(?:\(?\s*(?:±|\+ ?/? ?-|\$?\\pm\$?)|[(\[])"
+    r"(?:[\d\s.,;eE$\u2013-]|(?i:nan|s[de]))+(%?)\s*[)\]]?$"
+)
+# How PyTorch and NumPy print a number.
+_WRAPPED = r"^(?:tensor|np\.float\d+)\(([^,()]+)(?:,[^()]*)?\)$"
 _WHOLE_SET = r"(?i)^((all|full|whole|entire)([ _-]?(data|dataset|set|train))?|max|none|inf|-1(\.0)?)$"
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]+)")
 
@@ -33,7 +38,8 @@ class Values:
     def texts(self, name: str) -> pl.Series:
         """A column's cells, without bold type or a spread, and with null for a missing value."""
         if name not in self._texts:
-            texts = self.cells.frame[name].str.replace_all(_EMPHASIS, "").str.replace(_SPREAD, "$1$2$3")
+            texts = self.cells.frame[name].str.replace(_WRAPPED, "$1")
+            texts = texts.str.replace_all(_EMPHASIS, "").str.replace(_SPREAD, "$1$2$3")
             texts = texts.str.replace("%%", "%", literal=True)
             self._texts[name] = texts.set(texts.str.to_lowercase().is_in(self.marks).fill_null(False), None)
         return self._texts[name]
