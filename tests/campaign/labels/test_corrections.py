@@ -214,3 +214,12 @@ def test_checks_that_find_nothing_end_the_checking():
     second = campaign.recheck(0.4)
     assert (second.beats_buying, second.checked) == (False, 50)
     assert second.wrong < 1
+
+
+def test_a_file_to_check_is_accepted_after_a_delivery_turned_integers_into_floats(tmp_path):
+    campaign, path = with_wrong_labels(), tmp_path / "check.csv"
+    assert WRONG["age"].dtype.is_integer()
+    campaign.export_checks(path, [0, 10])
+    campaign.tell(RIGHT[200:].with_columns(pl.col("age") + 0.5), "label")
+    pl.read_csv(path).with_columns(label=RIGHT["label"][[0, 10]]).write_csv(path)
+    assert campaign.correct(path).changed == 2

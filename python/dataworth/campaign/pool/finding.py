@@ -26,7 +26,12 @@ def checksums(written: pl.DataFrame, target: str) -> Ints:
     names = sorted(
         name for name, kind in written.schema.items() if not (kind.is_nested() or kind == pl.Binary)
     )
-    cells = written.select(pl.col(name).cast(pl.String) for name in names if name not in (target, ORDER_ID))
+    # Joining other rows to these may turn their integers or their float32 numbers into float64.
+    cells = written.cast({pl.Float32: pl.Float64}).select(
+        pl.col(name).cast(pl.String).str.strip_suffix(".0")
+        for name in names
+        if name not in (target, ORDER_ID)
+    )
     rows = cells.rows() if cells.width else [()] * len(written)
     return np.array([checksum_of(filter(None, row)) for row in rows], np.int64)
 
