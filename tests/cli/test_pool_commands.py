@@ -42,6 +42,8 @@ def test_a_plan_goes_on_from_the_appended_file_and_orders_no_row_twice(pool_is_i
         assert (plan["owned"], plan["buy"]) == (owned, 100)
         ordered += label_and_append()
     assert sorted(ordered) == ITEMS["item"][150:450].to_list()
+    plan = run_json("plan", "data.csv", *QUICK, *POOL[2 * pool_is_in_data :], "--to-label", "next.csv")
+    assert (plan["owned"], plan["buy"]) == (435, 0)
 
 
 def test_the_appended_ids_keep_chosen_rows_from_scoring():

@@ -55,13 +55,16 @@ def forecast_pool(
         >>> plan = dw.plan(forecast, dw.Costs(per_example=0.4, per_error=5, predictions=10_000))
         >>> rows_to_label = X[300:][plan.pool_rows]
     """
+    rule = resolve_selector(selector)
+    return forecast_of(candidates_of(learner, X, y, pool, options), rule, forecasting or {})
+
+
+def forecast_of(candidates: Candidates, rule: Selector, forecasting: ForecastOptions) -> PoolForecast:
     # This loads scikit-learn.
     from dataworth.pools.measure import measure_with_pool
 
-    rule = resolve_selector(selector)
-    candidates = candidates_of(learner, X, y, pool, options)
     curve, evidence = measure_with_pool(candidates, rule)
-    made = pool_forecast(curve, evidence, rule.name, partial(forecast, **forecasting or {}))
+    made = pool_forecast(curve, evidence, rule.name, partial(forecast, **forecasting))
     return with_chooser(made, partial(candidates.choose, selector_in_use(rule, made)))
 
 

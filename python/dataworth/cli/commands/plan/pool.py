@@ -1,14 +1,13 @@
 """`dataworth plan --pool`. With no ledger, the ids in the file to label record how rows were picked."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
 from dataworth.api.forecast import ForecastOptions
-from dataworth.api.pool import forecast_pool
+from dataworth.api.pool import candidates_of, forecast_of
 from dataworth.campaign.deliveries import GivenRows
 from dataworth.campaign.pool.begin import begin_with_pool
 from dataworth.campaign.pool.files import check_file_to_label, write_file_to_label
@@ -20,7 +19,7 @@ from dataworth.cli.training import tell_measured, training_shown
 from dataworth.measuring.learners import DEFAULT_LEARNER
 from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
-from dataworth.model.plan import Batch, Plan
+from dataworth.model.plan import Plan
 from dataworth.model.wording import counted
 from dataworth.plugins.names import resolve_selector
 from dataworth.storage.order_ids import ORDER_ID
@@ -55,23 +54,15 @@ def plan_with_pool(
             )
         warn_of(begun.warnings)
         pool = Pool([begun.part], options, id_column)
-        open_rows = np.setdiff1d(np.arange(pool.size), begun.part.excluded)
         if (known := begun.part.excluded.size) and not given.is_the_data:
             tell(f"Left out {counted(known, 'rows')} of the pool that {data} already contains.")
         options["chosen"], options["progress"] = begun.chosen if begun.chosen.any() else None, progress
-        forecast = forecast_pool(
-            learner,
-            held.frame,
-            target,
-            pool.features(held)[open_rows],
-            selector=selector,
-            forecasting=forecasting,
-            **options,
+        candidates = candidates_of(
+            learner, held.frame, target, pool.features(held), options, taken=begun.part.excluded
         )
+        forecast = forecast_of(candidates, selector, forecasting)
     tell_measured(learner, forecast.curve)
     plan = make_plan(forecast)
-    if plan.batch is not None:
-        plan = replace(plan, batch=Batch(open_rows[plan.batch.rows], plan.batch.is_random))
     if not plan.buy or plan.batch is None:
         if to_label is not None:
             tell(f"There is nothing to label, so {to_label} was not written.")
