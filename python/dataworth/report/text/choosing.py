@@ -12,9 +12,11 @@ def choosing_text(plan: Plan) -> str:
     pool = f"the pool's {counted(choosing.pool_size, unit)}"
     if choosing.selector == "random":
         return f"The new {unit} are drawn at random from {pool}."
+    # Once the hard rows have gone, the rest are worth less than a random sample of the whole pool.
+    worth = f", and should help as much as {choosing.order_equivalent:,} random ones"
     lines = [
-        f"The new {unit} are chosen from {pool} by the {choosing.selector} selector, and should help as "
-        f"much as {choosing.order_equivalent:,} random ones. The expected {metric} after this order is "
+        f"The new {unit} are chosen from {pool} by the {choosing.selector} selector"
+        f"{worth if choosing.order_equivalent > plan.buy else ''}. The expected {metric} after this order is "
         f"{loss(choosing.error_after_order, metric)}, compared with "
         f"{loss(choosing.random_error_after_order, metric)} for random {unit}."
     ]
