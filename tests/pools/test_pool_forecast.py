@@ -4,9 +4,15 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import make_blobs
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 
 import dataworth as dw
 from support.pools import clustered_rows, margin_sampling, noisy_rows
@@ -113,3 +119,34 @@ def test_without_random_rows_the_estimate_is_called_rough():
 def test_a_pickled_forecast_chooses_the_same_rows():
     forecast, _ = after_choosing(0, [200, 300])
     assert np.array_equal(pickle.loads(pickle.dumps(forecast)).choose(20).rows, forecast.choose(20).rows)
+
+
+@pytest.mark.parametrize(
+    ("learner", "classes"),
+    [
+        (SVC(decision_function_shape="ovo"), 3),
+        (SVC(decision_function_shape="ovo"), 4),
+        (FixedThresholdClassifier(GaussianNB(), threshold=0.999), 2),
+        (KNeighborsClassifier(50), 3),
+    ],
+    ids=["scores of three pairs", "scores of six pairs", "own threshold", "needs more than the first round"],
+)
+def test_the_estimate_is_of_the_learners_own_predictions(learner, classes):
+    X, y = make_blobs(1500, centers=[[0, 0], [3, 0], [0, 3], [3, 3]][:classes], random_state=0)
+    options = {"chosen": np.arange(300) >= 40, "repeats": 1, "sizes": [0.5, 0.7, 1.0], "cv": 5}
+    forecast = dw.forecast_pool(learner, X[:300], y[:300], X[300:600], **options)
+    truth = 1 - learner.fit(X[:300], y[:300]).score(X[300:], y[300:])
+    assert forecast.error(300) == pytest.approx(truth, rel=0.35)
+
+
+def test_a_failure_to_train_is_not_blamed_on_the_pool():
+    X, y = noisy_rows(200)
+    y[:3] = 2
+    with pytest.raises(dw.InputError, match=r"when it was trained on \d+ of the labelled rows"):
+        dw.forecast_pool(CalibratedClassifierCV(GaussianNB(), cv=3), X[:100], y[:100], X[100:])
+
+
+def test_an_empty_pool_is_called_empty():
+    X, y = noisy_rows(100)
+    with pytest.raises(dw.InputError, match="The pool has no rows"):
+        dw.forecast_pool(GaussianNB(), X, y, X[:0])

@@ -17,7 +17,7 @@ from dataworth.measuring.metrics.cost_matrix import cost_matrix_of
 from dataworth.model.checks import Bools, Floats, Ints
 from dataworth.model.errors import DataworthError, InputError, PluginError
 from dataworth.model.plan import Batch
-from dataworth.pools.confidence import Judge
+from dataworth.pools.confidence import Judge, explaining_training_failure
 from dataworth.pools.rows import as_columns_like, pool_rows, row_keys
 from dataworth.pools.selectors import RANDOM, SelectionState, Selector
 
@@ -59,12 +59,12 @@ class Candidates:
 
     def judge_on(self, rows: RowIndices) -> Judge:
         costs = cost_matrix_of(self.labels, self.request) if self.request.prices_mistakes else None
-        return Judge(self.trainer, rows, costs, self.rng(0))
+        with explaining_training_failure(self.trainer, rows):
+            return Judge(self.trainer, rows, costs, self.rng(0))
 
     @cached_property
     def judge(self) -> Judge:
-        with self.explaining_failure():
-            return self.judge_on(self.labelled_rows)
+        return self.judge_on(self.labelled_rows)
 
     @cached_property
     def margins(self) -> Floats:

@@ -1,5 +1,7 @@
 """How sure a trained model is of each row, whatever kind of model it is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from dataworth.measuring.metrics.losses import Scoring
 from dataworth.measuring.running.process_state import one_thread, recorded_warnings
 from dataworth.measuring.sampling.subsets import stratified_order
 from dataworth.model.checks import Floats, Ints
+from dataworth.model.errors import DataworthError, InputError
 
 _COMMITTEE = 6
 _COMMITTEE_SHARE = 0.7
@@ -37,8 +40,7 @@ class Judge:
         self._trainer, self._costs, self._classes = trainer, cost_matrix, trainer.labels.classes
         with one_thread(), recorded_warnings():
             self.model = trainer.train(0, rows).model
-            methods = () if self._classes is None else ("predict_proba", "decision_function")
-            self._method = next((each for each in methods if hasattr(self.model, each)), None)
+            self._method = None if self._classes is None else score_method(trainer, self.model)
             self._committee = [self.model]
             for _ in range(0 if self._method else _COMMITTEE):
                 order = stratified_order(rows, trainer.labels.strata, rng)
@@ -46,7 +48,14 @@ class Judge:
                 self._committee.append(trainer.train(0, part).model)
 
     def of_labelled(self, rows: RowIndices) -> Opinion:
-        return self._opinion(take_rows(self._trainer.features, rows))
+        """Without costs, the decisions are the model's own, since it may have a threshold of its own."""
+        features = take_rows(self._trainer.features, rows)
+        opinion = self._opinion(features)
+        if self._classes is None or self._costs is not None:
+            return opinion
+        scoring = Scoring(self.model, features, self._trainer.labels[rows], None, self._classes)
+        with recorded_warnings():
+            return opinion._replace(decisions=scoring.class_indices(scoring.predicted()))
 
     def of_pool(self, features: Any) -> Opinion:
         """The rows are predicted a block at a time, which bounds the memory that a large pool takes."""
@@ -83,6 +92,33 @@ class Judge:
         lead = _lead(-costs)
         together = 2 * costs.min(axis=1) + lead.margins
         return lead._replace(margins=np.divide(lead.margins, together, out=together, where=together > 0))
+
+
+@contextmanager
+def explaining_training_failure(trainer: Trainer, rows: RowIndices) -> Iterator[None]:
+    try:
+        yield
+    except DataworthError:
+        raise
+    except Exception as cause:
+        raise InputError(
+            f"{trainer.name} failed when it was trained on {len(rows):,} of the labelled rows: "
+            f"{type(cause).__name__}: {str(cause)[:200].rstrip('.')}. Fix that error, or choose another "
+            "learner."
+        ) from cause
+
+
+def score_method(trainer: Trainer, model: Any) -> str | None:
+    """The name of the trained classifier's method that gives a score for each class, if it has one."""
+    if hasattr(model, "predict_proba"):
+        return "predict_proba"
+    estimator, classes = trainer.estimators[0], trainer.labels.classes
+    options = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    # With this option, a support vector machine gives a score for each pair of classes.
+    is_by_pairs = any(key.endswith("decision_function_shape") and options[key] == "ovo" for key in options)
+    if is_by_pairs and classes is not None and len(classes) > 2:
+        return None
+    return "decision_function" if hasattr(model, "decision_function") else None
 
 
 def _block(features: Any, start: int, end: int) -> Any:

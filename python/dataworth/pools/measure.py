@@ -14,6 +14,7 @@ from dataworth.measuring.request import Request
 from dataworth.measuring.sampling.splits import DEFAULT_FOLDS, make_splits
 from dataworth.model.checks import Bools, Ints
 from dataworth.model.curve import LEAST_RANDOM_ROWS, Curve
+from dataworth.model.errors import InputError
 from dataworth.model.notice import Notice
 from dataworth.pools.candidates import Candidates
 from dataworth.pools.evidence import (
@@ -125,13 +126,20 @@ def _replay_choices(candidates: Candidates, is_wrong: Bools, sample: Any) -> Cho
     others = take_rows(sample, np.arange(0, sample.shape[0], sample.shape[0] // _RANKING_ROWS + 1))
     wrong_before, ranks = 0, []
     for start, end in pairwise([*starts, np.inf]):
-        judge = candidates.judge_on(np.flatnonzero(rounds < start))
         rows = np.flatnonzero((rounds >= start) & (rounds < end))
-        opinion = judge.of_labelled(rows)
+        try:
+            with candidates.explaining_failure():
+                judge = candidates.judge_on(np.flatnonzero(rounds < start))
+                opinion, left = judge.of_labelled(rows), np.sort(judge.of_pool(others).margins)
+        except InputError:
+            # The earlier rounds may be too few rows for this learner. The round then shows no gain.
+            wrong_before += int(is_wrong[rows].sum())
+            continue
         wrong_before += int(np.sum(opinion.decisions != truth[rows]))
-        left = np.sort(judge.of_pool(others).margins)
         less_sure = sum(np.searchsorted(left, opinion.margins, side) for side in ("left", "right")) / 2
         ranks.append(less_sure / max(left.size, 1))
+    if not ranks:
+        return None
     fitted = candidates.judge.of_labelled(candidates.labelled_rows)
     return ChosenRows(
         wrong_before=wrong_before,

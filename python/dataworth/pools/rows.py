@@ -44,6 +44,8 @@ class PoolRows:
 
 def pool_rows(pool: Any, taken: Ints | None, data: Dataset, request: Request) -> PoolRows:
     """`taken` holds positions that were ordered before. Without a pool, X's unlabelled rows are the pool."""
+    if getattr(pool, "shape", ())[:1] == (0,):
+        raise InputError("The pool has no rows, so there is none to choose. Add unlabelled rows to it.")
     given = as_features("X", request.X) if pool is None else as_features("The pool", pool)
     is_open = np.ones(given.shape[0], dtype=bool)
     if pool is None:
