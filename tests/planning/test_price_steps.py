@@ -1,3 +1,4 @@
+import pickle
 from itertools import product
 from types import SimpleNamespace
 
@@ -146,3 +147,9 @@ def test_an_order_that_costs_just_the_budget_is_affordable():
     curve, costs = falling_curve(), dw.Costs(per_example=0.07, per_error=5, predictions=1e5)
     plan = dw.plan(curve, costs, budget=350, sizes=[curve.owned + 5000])
     assert (plan.buy, plan.order_cost) == (5000, 350)
+
+
+def test_a_price_list_that_was_used_can_be_pickled():
+    costs = dw.Costs(packs={100: 30, 250: 60})
+    bill = costs.order_cost(350)
+    assert pickle.loads(pickle.dumps(costs)).order_cost(350) == bill == 90

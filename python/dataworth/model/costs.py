@@ -260,9 +260,17 @@ class Costs:
             if name not in _OPTIONAL or value != getattr(Costs, name)
         }
 
-    @property
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: each for name, each in self.__dict__.items() if not name.startswith("_")}
+
+    # These two are kept, because a budget may be shared among more price lists than the caches below hold.
+    @cached_property
     def _list(self) -> PriceList:
         return _price_list(self.per_example, self.tiers, self.tiering, self.packs)
+
+    @cached_property
+    def _tariff(self) -> Tariff:
+        return _tariff(self._list if self.tiers or self.packs else None, self.min_order, self.min_charge)
 
 
 def with_changes(prices: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -417,7 +425,7 @@ def _price_list(per_example: float | None, tiers: Steps, tiering: Tiering | None
 
 def tariff_of(costs: Costs) -> Tariff:
     """The price list for the core. Without tiers or packs, each call passes the price per example."""
-    return _tariff(costs._list if costs.tiers or costs.packs else None, costs.min_order, costs.min_charge)
+    return costs._tariff
 
 
 @lru_cache(maxsize=8)
