@@ -164,6 +164,12 @@ def test_regret(curves):
     assert alone("regret", "forest", *flags, "--budget", 3000) == expected.to_dict()
 
 
+def test_regret_does_not_ignore_the_chances_of_scenarios(tmp_path):
+    (path := tmp_path / "chances.csv").write_text("error_cost,Probability\n1,0.99\n200,0.01\n")
+    result = run("regret", "--curve", "none.csv", "--scenarios", path)
+    assert (result.exit_code, "every row counts as equally likely" in result.stderr) == (2, True)
+
+
 @pytest.mark.parametrize(
     "command",
     [("forecast", *MANY), ("plan", *PRICED), ("sweep", *PRICED), ("allocate", *PRICED, "--budget", 900)],

@@ -17,13 +17,16 @@ from dataworth.cli.options.prices import (
     error_price,
     totals_option,
 )
-from dataworth.cli.options.scenarios import ScenarioFlags
+from dataworth.cli.options.scenarios import ScenarioFlags, heading_of
 from dataworth.cli.options.source import ForecastFlags, SourceFlags
 from dataworth.cli.options.types import PRICE, Count
 from dataworth.cli.output import print_json, show, warn_of
 from dataworth.deciding.regret import least_regret
 from dataworth.model.errors import InputError
+from dataworth.readers.log import quoted
 from dataworth.report.text.decisions import regret_summary
+
+_WEIGHTS = {"probability", "prob", "p", "chance", "likelihood", "weight"}
 
 
 @click.command(
@@ -71,6 +74,12 @@ def command(
       dataworth regret --curve curve.csv --prices prices.toml --scenarios draws.csv --json
     """
     grid, make_forecast = scenarios.grid(), forecasting.forecaster()
+    for name in () if grid.labels is None else grid.labels.columns:
+        if heading_of(name) in _WEIGHTS:
+            raise InputError(
+                f"{scenarios.scenario_file} has a column {quoted(name)}, but every row counts as equally "
+                "likely. Remove the column, and repeat each row in proportion to its chance."
+            )
     first = grid.with_price_list(listed) | given({"currency": currency})
     complete_costs(first, loss_may_be_money=source.loss_may_be_money)
     if len(source.measuring.learner) > 1:
