@@ -206,3 +206,9 @@ def test_the_size_to_go_on_to_is_within_what_is_left_of_the_budget():
     plan = dw.plan(curve, costs, budget=4_000)
     about = int(re.search(r"up to about ([\d,]+)", str(plan))[1].replace(",", ""))
     assert about == pytest.approx(1_000 + plan.buy + (4_000 - plan.order_cost) / 0.6, rel=0.01)
+
+
+def test_the_price_at_which_buying_pays_says_that_it_ignores_the_budget():
+    plan = dw.plan(falling_curve(), DOLLARS.replace(per_order=1_000), budget=900)
+    assert plan.break_even_price > DOLLARS.per_example
+    assert "With a large enough budget, buying would pay at a price below" in str(plan)

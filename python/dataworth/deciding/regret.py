@@ -264,7 +264,8 @@ def least_regret(
         and made.owned + made.buy > made.best_size
     ):
         # A plan takes further examples that cost no more, but training on them would lower the saving.
-        made = plan(forecast, mean_costs, rounds=1, **limits | {"available": made.best_size})
+        only_best: dict[str, Any] = limits | {"available": made.best_size}
+        made = plan(forecast, mean_costs, rounds=1, **only_best)
     value_of_knowing, discounted = {}, costs and at_present_value(costs)
     for name, own in axes.items():
         if own and not any(own & others for other, others in axes.items() if other != name):

@@ -67,7 +67,7 @@ def risks_of(quantiles: Floats, purchases: Purchase, n_jobs: int | None) -> Floa
         purchases: One purchase, or columns of them.
         n_jobs: The maximum number of threads.
     """
-    rows = np.ascontiguousarray(np.transpose(purchases)).reshape(-1, len(purchases))
+    rows = np.ascontiguousarray(np.array(purchases).T).reshape(-1, len(purchases))
     return risks(np.ascontiguousarray(quantiles), rows, future_draws(), n_jobs).reshape(-1, 3)
 
 

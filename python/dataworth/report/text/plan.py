@@ -328,7 +328,8 @@ def _best_size_notes(plan: Plan) -> list[str]:
             "lowest."
         )
     if plan.break_even_price and not plan.buy:
-        lines.append(f"Buying would pay at a price below {_unit_price(plan, plan.break_even_price)}.")
+        buying = "Buying" if plan.limits.budget is None else "With a large enough budget, buying"
+        lines.append(f"{buying} would pay at a price below {_unit_price(plan, plan.break_even_price)}.")
     return lines
 
 
