@@ -169,3 +169,12 @@ def test_row_numbers_that_start_again_in_every_file_are_no_ids(make):
     for seed, size in enumerate([3, 30, 200, 500], 2):
         assert counted(campaign, numbered(make(size, seed))) == size
     assert counted(campaign, numbered(make(200, 1))[50:60]) == 0
+
+
+def test_a_row_that_a_delivery_lists_twice_under_one_id_counts_once():
+    rows = numbered(ROWS)
+    campaign, twice = holding(rows[:200], drop=["id"]), pl.concat([rows[200:300], rows[280:300]])
+    assert campaign.tell(twice, all_new=True, dry_run=True).examples == 120
+    delivery = campaign.tell(twice)
+    assert (delivery.examples, codes(delivery)[0]) == (100, "repeated-rows")
+    assert codes(campaign.tell(twice)) == ["repeated-delivery"]

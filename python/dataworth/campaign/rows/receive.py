@@ -24,7 +24,7 @@ from dataworth.campaign.rows.owned import (
     owned_rounds,
     owned_rows_or_none,
 )
-from dataworth.campaign.rows.repeats import find_repeats
+from dataworth.campaign.rows.repeats import find_copies, find_repeats
 from dataworth.campaign.rows.shift import find_shift
 from dataworth.campaign.rows.store import (
     StoredRows,
@@ -109,7 +109,13 @@ def row_arrival(books: Books, rows: StoredRows, chosen: Ints, learner: Any, *, a
             warnings.append(
                 corrected_labels(np.flatnonzero(is_labelled)[relabelled], has_new=bool(is_new.any()))
             )
-        rows, chosen = rows.where(is_new), chosen[is_new]
+        if (is_copy := is_new & find_copies(held, rows, dropped=dropped)).any():
+            message = (
+                f"Left out {counted(int(is_copy.sum()), 'rows')} that the delivery lists more than once, "
+                "with the same id and label."
+            )
+            warnings.append(Notice("repeated-rows", message))
+        rows, chosen = rows.where(is_new & ~is_copy), chosen[is_new & ~is_copy]
     if held is not None:
         warnings += find_new_classes(held, rows)
         warnings += _differences(books, held, rows.where(chosen == 0), learner)

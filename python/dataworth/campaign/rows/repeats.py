@@ -53,6 +53,15 @@ def find_repeats(
     return found
 
 
+def find_copies(held: StoredRows, new: StoredRows, *, dropped: Collection[str]) -> Bools:
+    """Mark the new rows that repeat one further up in the same delivery, with its id and its label."""
+    has_id = np.zeros(len(new), dtype=bool)
+    for column in held.frame.drop(held.target):
+        if may_be_id(column, is_dropped=column.name in dropped):
+            has_id |= new.frame[column.name].is_not_null().to_numpy()
+    return has_id & ~new.frame.hash_rows().is_first_distinct().to_numpy() if has_id.any() else has_id
+
+
 def _repeats_of(known: pl.DataFrame, new: pl.DataFrame, target: str, dropped: Collection[str]) -> Repeats:
     matcher = RowMatcher(known, new)
     columns = [name for name in known.columns if name != target]
