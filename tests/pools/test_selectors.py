@@ -94,6 +94,12 @@ def test_a_batch_repeats_neither_itself_nor_a_labelled_row_while_it_can(selector
     assert sorted(forecast.choose(len(pool)).rows) == list(range(len(pool)))
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array, pd.DataFrame])
+def test_a_batch_leaves_out_the_rows_of_a_fixed_test_set(container):
+    test = container(POOL[:500]), (POOL[:500].sum(axis=1) > 0).astype(int)
+    assert choose(100, X=container(X), pool=container(POOL), test=test).rows.min() >= 500
+
+
 def test_random_rows_are_added_as_a_check_when_few_are_in_hand():
     assert choose(100, X=X[:70], y=Y[:70]).is_random.sum() == 30
     assert not choose(100).is_random.any()

@@ -120,7 +120,9 @@ class Candidates:
         return int(np.clip((wanted - np.sum(self.rounds == 0)) / rows_per_unit, 0, count // 2))
 
     def _choose_rows(self, selector: Selector, picks: int, checks: int) -> tuple[Ints, Bools]:
-        seen = set(row_keys(self.data.features, self.labelled_rows, self.data.columns))
+        # A test row has its label already, and training on it would make the loss look too low.
+        known = np.append(self.labelled_rows, self.data.fixed_test)
+        seen = set(row_keys(self.data.features, known, self.data.columns))
         drawn, skipped = self._distinct(RANDOM, checks, seen, np.empty(0, np.int64))
         picked, _ = self._distinct(selector, picks, seen, drawn)
         is_fair = bool(picks) or skipped <= _MOST_SKIPPED_SHARE * checks
