@@ -176,3 +176,10 @@ def test_any_moment_reads_back_as_python_writes_it(column_of, moments):
     moments = [*moments, datetime(2024, 1, 2, 3)]  # A column of midnights alone would hold dates.
     for form, order in (("%m/%d/%Y %I:%M:%S.%f %p", "month-first"), ("%d %B %Y %H:%M:%S.%f", "day-first")):
         assert column_of(*(each.strftime(form) for each in moments), date_order=order) == (moments, [])
+
+
+def test_round_numbers_with_a_point_are_doubted(table_of):
+    assert [each.code for each in table_of("price,y\n100.000,a\n1.500,b\n950,a\n").warnings] == [
+        "assumed-thousands"
+    ]
+    assert not table_of("weight,y\n100.000,a\n1.537,b\n").warnings

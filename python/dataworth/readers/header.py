@@ -57,6 +57,8 @@ class Head:
 
     def stacked_names(self) -> tuple[list[str | None], int] | None:
         """The names in a header of several rows, as pandas writes a grouped table, and its count of rows."""
+        if names := self._unstacked_names():
+            return names, 3
         depth = next(
             (
                 place
@@ -80,6 +82,19 @@ class Head:
                 upper[at] = upper[at] or (upper[at - 1] if lower[at] else None)
         names = [" ".join(filter(None, column)) or None for column in zip(*levels, strict=True)]
         return index + names[len(index) :], depth
+
+    def _unstacked_names(self) -> list[str | None]:
+        """The names in a pandas pivot table that has one result above a row of sizes or seeds."""
+        if len(self.rows) < 4:
+            return []
+        top, levels, last = self.rows[:3]
+        index: list[str | None] = list(takewhile(bool, last))
+        results, numbers = list(filter(None, top)), levels[len(index) :]
+        is_pivot = top[0] is None and len(set(results)) == 1 and 0 < len(index) == _filled_count(last)
+        if not is_pivot or len(numbers) < 2 or not all(map(_is_value, numbers)) or _is_value(index[0]):
+            return []
+        level_name = " ".join(filter(None, levels[: len(index)]))
+        return index + [f"{results[0]} {level_name} {number}" for number in numbers]
 
     def is_full(self, row: Row) -> bool:
         """Whether a row has too many cells to be a title, a comment, or a name with its value."""

@@ -59,6 +59,8 @@ def test_a_real_export_of_mlflow(curve_of, options):
         ("model,250,500,1000,2000\nsmall,.6,.6,.7,.7\nlarge,.7,.76,.81,.85\n", {"where": {"model": "large"}}),
         ("n,250,500,1000,2000\naccuracy,.7,.76,.81,.85\n", {}),
         (FITS.groupby("n").agg(["mean", "std"]).to_csv(), {}),
+        (FITS.assign(model="svm").pivot_table(["accuracy"], "model", "n").to_csv(), {}),
+        (FITS.assign(seed=[0, 1] * 4).pivot_table(["accuracy"], "n", "seed").to_csv(), {}),
         (FITS.groupby("n").mean().to_parquet(), {}),
         (json.dumps({n: {"accuracy": a} for n, a in POINTS}), {}),
         (json.dumps({model: FITS.to_dict("list") for model in ("svm", "tree")}), {"where": {"key": "svm"}}),

@@ -108,6 +108,8 @@ def decimal_mark(column: Numbers, of_file: Decimal | None, plain_numbers: bool, 
             raise log.refusal(f"the separator in {cell} may mark either decimals or thousands. {fix}")
         if "," in ambiguous[0]:
             log.warn("assumed-thousands", f"took the comma in {cell} as a thousands separator. {fix}")
+        elif ambiguous.str.ends_with("00").all():  # Decimals are seldom this round.
+            log.warn("assumed-thousands", f"took the point in {cell} as a decimal point. {fix}")
     if mark == "," and "decimal commas" not in log.remarks:
         log.remarks.append("decimal commas")
     return mark or "."
