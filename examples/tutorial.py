@@ -1,6 +1,6 @@
 """Plays the parts that are yours in real life: it provides the tutorial's data, and acts as the labellers.
 
-python examples/tutorial.py prepare           writes labelled.csv and unlabelled.csv
+python examples/tutorial.py prepare           writes labelled.csv, test.csv and unlabelled.csv
 python examples/tutorial.py label FILE.csv    fills in the column `digit` of a file to label
 """
 
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from sklearn.datasets import load_digits
 
-LABELLED, SEED = 300, 1
+LABELLED, TEST, SEED = 300, 400, 1
 
 
 def digits() -> pl.DataFrame:
@@ -23,7 +23,8 @@ def digits() -> pl.DataFrame:
 match sys.argv[1:]:
     case ["prepare"]:
         digits()[:LABELLED].drop("image_id").write_csv("labelled.csv")
-        digits()[LABELLED:].drop("digit").write_csv("unlabelled.csv")
+        digits()[LABELLED:-TEST].drop("digit").write_csv("unlabelled.csv")
+        digits()[-TEST:].drop("image_id").write_csv("test.csv")
     case ["label", path]:
         rows = pl.read_csv(path, schema_overrides={"digit": pl.Int64})
         rows.update(digits().select("image_id", "digit"), on="image_id").write_csv(path)
