@@ -27,7 +27,15 @@ PILOTS |= dict.fromkeys(["adult", "bank-marketing", "census-income", "sms-spam"]
     "covertype-50k-sample": 1
 }
 REGRESSION = ["abalone", "bike-hours", "california-housing", "cpu-activity", "elevators", "wages-regions"]
-PILOTS = dict.fromkeys(REGRESSION, 5) | PILOTS
+MORE_CLASSES = [
+    "credit-default",
+    "dry-bean",
+    "htru2-pulsars",
+    "magic-telescope",
+    "online-shoppers",
+    "pendigits",
+]
+PILOTS = dict.fromkeys(REGRESSION, 5) | dict.fromkeys([*MORE_CLASSES, "politeness", "trec"], 3) | PILOTS
 OWNED = [300, 1000]
 TIMES = np.array([1, 2, 4, 8, 16])
 STAKES = np.array([1, 4, 16, 64, 256])

@@ -20,6 +20,7 @@ _UNSEEN_ERRORS = np.array([[-np.log(NormalDist().cdf(-score)) * min(max(score, 0
 _UNSEEN_DECAY = 0.7
 # Neighbouring sizes tell a little about each other, so the spread may be this share of the binomial one.
 _MIN_SPREAD = 0.8
+_CROSS_VALIDATED_SPREAD = 0.9
 # A continuity correction for the lower scores: half an error in the scoring rows can't be told from none.
 _HALF_AN_ERROR = 0.5 * np.clip(-SCORES / 1.5, 0, 1)[:, None]
 
@@ -38,6 +39,8 @@ def network_output(prior, features):
 
 def bands_of(evidence, prior):
     (expected,), (ahead,) = knots_ahead(profile_of(evidence), prior)
+    if evidence.largest < evidence.owned == evidence.scoring_rows:
+        _, (ahead,) = knots_ahead(profile_of(evidence), prior, _CROSS_VALIDATED_SPREAD)
     top, ceiling = float(evidence.log_n[-1]), 1 if evidence.is_rate else np.inf
     expected = np.concatenate([_fit_measured_knots(evidence, top, expected, ceiling), expected])
     measured = expected.size - ahead.shape[1]
@@ -50,14 +53,14 @@ def bands_of(evidence, prior):
     return top - measured, expected, quantiles
 
 
-def knots_ahead(profiles, prior):
+def knots_ahead(profiles, prior, spread=1):
     """Each curve's expected loss from the knot before its last bin, and its quantiles from that bin."""
     features, anchor, origin, reference = inputs_of(profiles)
     heights, _, gains = decode(np.array([network_output(prior, row) for row in features]), anchor)
     ceiling = np.where(profiles.is_rate, 1, np.inf)
-    losses = origin[:, None, None] + reference[:, None, None] * (
-        np.exp(_extrapolate(heights.clip(-30, 10))) - OFFSET
-    )
+    heights = heights.clip(-30, 10)
+    heights = spread * heights + (1 - spread) * heights[:, SCORES == 0]
+    losses = origin[:, None, None] + reference[:, None, None] * (np.exp(_extrapolate(heights)) - OFFSET)
     one_error = np.nan_to_num(profiles.is_rate / profiles.scoring_rows)[:, None, None]
     losses = _at_least_binomial(losses, one_error)
     least = one_error * _UNSEEN_ERRORS * _UNSEEN_DECAY ** np.arange(losses.shape[2])

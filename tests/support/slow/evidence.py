@@ -48,6 +48,7 @@ def pool(curve):
         scatter=scale * np.sqrt(pooled(squares) / np.maximum(fits - members, 1)),
         largest=int(sizes[-1]),
         scoring_rows=None if curve.eval_rows is None else _scoring_rows(curve, curve.eval_rows),
+        owned=curve.owned,
         is_rate=curve.is_rate,
     )
 

@@ -48,6 +48,8 @@ const UNSEEN_ERRORS: Quantiles = [
 const UNSEEN_DECAY: f64 = 0.7;
 /// Neighbouring sizes tell a little about each other, so the spread may be this share of the binomial one.
 const MIN_SPREAD: f64 = 0.8;
+/// The networks allow for unfamiliar kinds of measurement. Cross-validation needs only this share of their spread.
+const CROSS_VALIDATED_SPREAD: f32 = 0.9;
 
 /// ln(loss / reference + OFFSET), at each knot and score.
 pub type Heights = [[f32; LEVELS]; KNOTS];
@@ -191,6 +193,11 @@ pub(super) fn decode(
     };
     let now = scale.losses(heights, 0, path);
     let level: f64 = now.iter().zip(tables.score_weights).map(|(loss, weight)| loss * weight).sum();
+    if evidence.is_cross_validated() {
+        for column in heights.iter_mut() {
+            *column = column.map(|height| column[SIDE] + CROSS_VALIDATED_SPREAD * (height - column[SIDE]));
+        }
+    }
     let gains: [f64; GAINS] = from_fn(|at| frame.reference * powers[GAPS + at].min(E));
     let behind = expected.len() - AHEAD;
     expected[behind - 1] = (level + gains[0]).min(scale.ceiling);

@@ -148,6 +148,11 @@ impl Evidence {
         &self.bins[self.bins.len() - 1]
     }
 
+    /// Whether every owned row has been a test row.
+    pub(super) fn is_cross_validated(&self) -> bool {
+        self.scoring_rows == Some(self.whole.owned) && self.largest < self.whole.owned
+    }
+
     pub(super) fn highest_error(&self) -> f64 {
         self.bins.iter().map(|bin| bin.error).fold(0.0, f64::max)
     }
