@@ -13,6 +13,7 @@ from dataworth.measuring.running.process_state import one_thread, recorded_warni
 from dataworth.measuring.sampling.subsets import stratified_order
 from dataworth.model.checks import Floats, Ints
 from dataworth.model.errors import DataworthError, InputError
+from dataworth.pools.pairwise import PairwiseScores, votes_in_pairs
 
 _COMMITTEE = 6
 _COMMITTEE_SHARE = 0.7
@@ -41,6 +42,8 @@ class Judge:
         with one_thread(), recorded_warnings():
             self.model = trainer.train(0, rows).model
             self._method = None if self._classes is None else score_method(trainer, self.model)
+            self._in_pairs = self._method == "decision_function" and votes_in_pairs(self.model)
+            self._scorer = PairwiseScores(self.model) if self._in_pairs else self.model
             self._committee = [self.model]
             for _ in range(0 if self._method else _COMMITTEE):
                 order = stratified_order(rows, trainer.labels.strata, rng)
@@ -60,7 +63,7 @@ class Judge:
     def of_pool(self, features: Any) -> Opinion:
         """The rows are predicted a block at a time, which bounds the memory that a large pool takes."""
         width = 1 if is_sparse(features) else int(np.prod(features.shape[1:]))
-        outputs = 1 if self._classes is None else len(self._classes)
+        outputs = 1 if self._classes is None else len(self._classes) ** (2 if self._in_pairs else 1)
         step = int(np.clip(_MOST_CELLS_AT_A_TIME // max(width, outputs), 1, _MOST_ROWS_AT_A_TIME))
         blocks = (_block(features, at, at + step) for at in range(0, features.shape[0], step))
         opinions = [Opinion(np.empty(0), np.empty(0, np.int64))]
@@ -74,7 +77,7 @@ class Judge:
         return np.log((1.02 + opinion.margins) / (1.02 - opinion.margins))
 
     def _opinion(self, features: Any) -> Opinion:
-        scoring = Scoring(self.model, features, np.empty(0), None, self._classes)
+        scoring = Scoring(self._scorer, features, np.empty(0), None, self._classes)
         if self._method is not None:
             scores = scoring.per_class(self._method)
         else:
