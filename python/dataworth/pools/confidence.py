@@ -41,9 +41,9 @@ class Judge:
         self._trainer, self._costs, self._classes = trainer, cost_matrix, trainer.labels.classes
         with one_thread(), recorded_warnings():
             self.model = trainer.train(0, rows).model
-            self._method = None if self._classes is None else score_method(trainer, self.model)
-            self._in_pairs = self._method == "decision_function" and votes_in_pairs(self.model)
-            self._scorer = PairwiseScores(self.model) if self._in_pairs else self.model
+            self._scorer, self._method = (
+                (self.model, None) if self._classes is None else class_scorer(self.model)
+            )
             self._committee = [self.model]
             for _ in range(0 if self._method else _COMMITTEE):
                 order = stratified_order(rows, trainer.labels.strata, rng)
@@ -63,7 +63,8 @@ class Judge:
     def of_pool(self, features: Any) -> Opinion:
         """The rows are predicted a block at a time, which bounds the memory that a large pool takes."""
         width = 1 if is_sparse(features) else int(np.prod(features.shape[1:]))
-        outputs = 1 if self._classes is None else len(self._classes) ** (2 if self._in_pairs else 1)
+        outputs = 1 if self._classes is None else len(self._classes)
+        outputs *= outputs if isinstance(self._scorer, PairwiseScores) else 1
         step = int(np.clip(_MOST_CELLS_AT_A_TIME // max(width, outputs), 1, _MOST_ROWS_AT_A_TIME))
         blocks = (_block(features, at, at + step) for at in range(0, features.shape[0], step))
         opinions = [Opinion(np.empty(0), np.empty(0, np.int64))]
@@ -111,17 +112,13 @@ def explaining_training_failure(trainer: Trainer, rows: RowIndices) -> Iterator[
         ) from cause
 
 
-def score_method(trainer: Trainer, model: Any) -> str | None:
-    """The name of the trained classifier's method that gives a score for each class, if it has one."""
+def class_scorer(model: Any) -> tuple[Any, str | None]:
+    """What gives a trained classifier's score for each class, and the name of its method, if there is one."""
     if hasattr(model, "predict_proba"):
-        return "predict_proba"
-    estimator, classes = trainer.estimators[0], trainer.labels.classes
-    options = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    # With this option, a support vector machine gives a score for each pair of classes.
-    is_by_pairs = any(key.endswith("decision_function_shape") and options[key] == "ovo" for key in options)
-    if is_by_pairs and classes is not None and len(classes) > 2:
-        return None
-    return "decision_function" if hasattr(model, "decision_function") else None
+        return model, "predict_proba"
+    if not hasattr(model, "decision_function"):
+        return model, None
+    return PairwiseScores(model) if votes_in_pairs(model) else model, "decision_function"
 
 
 def _block(features: Any, start: int, end: int) -> Any:

@@ -21,7 +21,7 @@ from dataworth.model.errors import InputError
 from dataworth.model.forecast import Forecast
 from dataworth.model.notice import Notice
 from dataworth.model.wording import Interval
-from dataworth.pools.confidence import explaining_training_failure, score_method
+from dataworth.pools.confidence import class_scorer, explaining_training_failure
 from dataworth.pools.forecast import PoolForecast
 
 # This many checks show how often doubtful labels are wrong, to within about ten points.
@@ -188,7 +188,9 @@ def out_of_fold_scores(experiment: Experiment) -> Floats:
     for fold in make_splits(owned, Request(X=None, repeats=1), most_folds=DEFAULT_FOLDS, rng=rng):
         with one_thread(), recorded_warnings(), explaining_training_failure(trainer, fold.train):
             scoring = trainer.scoring(trainer.train(0, fold.train), fold.test)
-            if (method := score_method(trainer, scoring.model)) == "predict_proba":
+            scorer, method = class_scorer(scoring.model)
+            scoring = scoring._replace(model=scorer)
+            if method == "predict_proba":
                 scores[fold.test] = np.log(scoring.per_class(method) + _LEAST_PROBABILITY)
             elif method is not None:
                 scores[fold.test] = scoring.per_class(method)
