@@ -48,6 +48,10 @@ def test_a_real_export_of_mlflow(curve_of, options):
         (rows("n,seed_0,seed_1", "{n},{a},{a}"), {}),
         (rows("n,a,b", "{n},{a},{a}"), {"score_column": ["a", "b"]}),
         (rows("n_per_class,n_classes,acc", "{k},10,{a}"), {}),
+        ("train size (thousands),acc\n0.25,0.7\n0.5,0.76\n1,0.81\n2.000,0.85\n", {}),
+        ("tokens_in_millions,acc\n0.00025,0.7\n0.0005,0.76\n0.001,0.81\n0.002,0.85\n", {}),
+        ("examples (thousands),acc\n250,0.7\n500,0.76\n1k,0.81\n2k,0.85\n", {}),
+        (rows("shots (k),acc", "{k},{a}"), {"classes": 10}),
         (rows("shots,acc", "{k},{a}"), {"classes": 10}),
         ("fraction,acc\n0.125,0.7\n0.25,0.76\n0.5,0.81\n1.0,0.85\n", {"full_size": 2000}),
         ("n,acc\n0,0.5\n250,0.7\n500,0.76\n1000,0.81\nall,0.85\n", {"full_size": 2000}),
@@ -241,3 +245,14 @@ def test_the_index_that_a_filter_leaves_is_doubted_as_sizes():
     ):
         assert is_the_curve(curve)
         assert not curve.warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "multiple", "doubts"), [("tokens (B)", 10**9, 0), ("examples (k)", 1000, 1)]
+)
+@pytest.mark.filterwarnings("ignore::dataworth.DataworthWarning")
+def test_a_letter_in_the_name_multiplies_the_sizes(name, multiple, doubts):
+    frame = pd.DataFrame({name: [1, 2, 4], "error": [0.3, 0.25, 0.22], "model": "a"})
+    for curve in (dw.read_curve(frame), *dw.read_curves(frame, by="model").values()):
+        assert curve.sizes.tolist() == [multiple, 2 * multiple, 4 * multiple]
+        assert sum(each.serious for each in curve.warnings) == doubts

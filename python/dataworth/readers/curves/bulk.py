@@ -129,7 +129,8 @@ class BulkReader:
 
     def _sizes(self, name: str) -> Floats:
         n, has_percent = self._numbers(name, counts=True)
-        if "classes" in self._options or column_names.is_relative_size(name):
+        is_scaled = column_names.is_relative_size(name) or column_names.size_multiple(name) > 1
+        if "classes" in self._options or is_scaled:
             self._regular[:] = False
         self._exclude(has_percent | (n % 1 > 0) | (self._kept & ~((n >= 1) & (n <= LARGEST_SIZE))))
         return n

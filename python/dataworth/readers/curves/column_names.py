@@ -63,6 +63,8 @@ _WITH_SPREAD = re.compile(r"(±|\+/?-).*|(?<=mean) ?\((sd|std|se)\)", re.IGNOREC
 _PER_CLASS = re.compile(
     r"\b(per (class|cls|label|category|cat|intent|topic|specie)|(k |n )?shot|kshot|ipc)\b"
 )
+_MULTIPLES = {"k": 10**3, "t": 10**3, "m": 10**6, "b": 10**9}
+_MULTIPLE = re.compile(r"[(\[](k|K|M|B)[)\]]|(?i:(?:in.)?(thousand|million|billion)s?)")
 # The first match is used.
 _ROLES: dict[Role, str] = {
     "problem": r"^(metric|measure|scoring|data ?set|task)( name)?$",
@@ -207,14 +209,24 @@ def is_held_out(name: str) -> bool:
 
 def size_columns(names: list[str]) -> list[str]:
     """The names that best fit the training size. A total is better than a share or a count per class."""
-    totals = [name for name in names if _names_a_count(set(words(name)), _TRAINING) and "%" not in name]
+    totals = [name for name in names if _names_a_count(_size_words(name), _TRAINING) and "%" not in name]
     found = totals or list(filter(is_relative_size, names)) or list(filter(size_unit, names))
     return [name for name in found if name == "n"] or list(filter(is_of_training, found)) or found
 
 
 def size_unit(name: str) -> str | None:
     """What a column of sizes counts, if its name gives a unit other than examples."""
-    return _SIZE_UNITS.get(frozenset(words(name)) - _SIZE_QUALIFIERS - _TRAINING - {"n", "size", "in"})
+    return _SIZE_UNITS.get(frozenset(_size_words(name)) - _SIZE_QUALIFIERS - _TRAINING - {"n", "size", "in"})
+
+
+def size_multiple(name: str) -> int:
+    """What one in a column of sizes stands for, as in `tokens (B)` or `examples_in_thousands`."""
+    found = _MULTIPLE.search(name)
+    return _MULTIPLES[(found[1] or found[2])[0].lower()] if found and not is_per_class(name) else 1
+
+
+def _size_words(name: str) -> set[str]:
+    return set(words(_MULTIPLE.sub(" ", name)))
 
 
 def is_per_class(name: str) -> bool:

@@ -190,7 +190,7 @@ def _first_equal_row(keys: pl.DataFrame) -> Ints:
 
 
 def _of_curve(notice: Notice, key: Sequence[Any]) -> Notice:
-    return replace(notice, message=f"Curve {', '.join(map(quoted, key))} of {notice.message}")
+    return replace(notice, message=f"Curve {', '.join(map(quoted, key))}: {notice.message}")
 
 
 def _flattened(place: int, curve: Curve, reading: Reading) -> FlatCurves:

@@ -58,6 +58,17 @@ class Values:
         is_whole_set = self.cells.frame[name].str.contains(_WHOLE_SET).fill_null(False)
         texts, full_size = self.texts(name).set(is_whole_set, None), self.options.get("full_size")
         has_percent = self.has_percent_sign(name)
+        # A cell such as 2B already has its multiple.
+        if (multiple := column_names.size_multiple(name)) > 1 and not texts.str.contains("[kKMB%]").any():
+            if re.search(r"[(\[][kK][)\]]", name):
+                self.log.warn(
+                    "assumed-sizes",
+                    f"took the k in column {quoted(name)} to mean thousands. If it does, write 'thousands' "
+                    "in its place. Otherwise, remove it.",
+                    serious=True,
+                )
+            n = np.round(multiple * self._parsed(texts, counts=False))
+            return np.where(is_whole_set, full_size or np.inf, n)
         n = self._parsed(
             texts, counts=not column_names.is_share(name) and not texts.str.contains(r"^0[.,]\d+$").any()
         )
