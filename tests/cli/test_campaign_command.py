@@ -54,6 +54,17 @@ def test_a_campaign_of_rows_from_start_to_history():
     assert "405 of 500" in run("campaign", "status", "ledger.db").stdout
 
 
+def test_the_status_does_not_credit_an_order_with_examples_that_arrived_without_one():
+    curve_up_to(800).save("pilot.csv")
+    curve_up_to(1280).save("later.csv")
+    campaign("start", "--curve", "pilot.csv", *PRICE_FLAGS)
+    campaign("add", "--curve", "later.csv")
+
+    lines = [line.split() for line in run("campaign", "status", "ledger.db").stdout.splitlines()]
+    assert ["Bought", "480"] in lines
+    assert ["Orders", "placed", "0"] in lines
+
+
 def test_a_campaign_of_curves_towards_a_goal():
     curve_up_to(800).save("pilot.csv")
     curve_up_to(1280).save("later.csv")

@@ -78,6 +78,7 @@ def test_bad_input_exits_with_one_message(iris, tmp_path):
         "plan", iris, "--target", "-1", "--learner", "forrest", *PRICE_FLAGS
     )
     assert "--error-cost and --predictions" in refusal("plan", iris, "--target", "-1", "--example-cost", 1)
+    assert "Add --example-cost, --error-cost and --predictions." in refusal("plan", iris, "--target", "-1")
     assert "Give a table" in refusal("plan", *PRICE_FLAGS)
 
 

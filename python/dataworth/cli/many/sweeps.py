@@ -12,7 +12,7 @@ from dataworth.api.sweep import horizon_notice, sweep
 from dataworth.cli.many.projects import ProjectTable
 from dataworth.cli.many.results import Tally
 from dataworth.cli.options.fail_if import note_advice
-from dataworth.cli.options.prices import PRICE_FLAGS, complete_costs
+from dataworth.cli.options.prices import PRICE_FLAGS, complete_costs, flags_text
 from dataworth.cli.options.scenarios import ScenarioGrid
 from dataworth.forecasting.many import Forecasts
 from dataworth.model.checks import Floats
@@ -63,7 +63,7 @@ class SweepRows:
             if self.flagged.keys().isdisjoint(_ways_to_set(name)) and not self._projects_set(name)
         ]:
             raise InputError(
-                f"The prices are incomplete. Add {' and '.join(missing)}, as flags or in --scenarios."
+                f"The prices are incomplete. Add {flags_text(missing)}, as flags or in --scenarios."
             )
 
     def of_learners(self, forecasts: list[Forecast]) -> Iterator[pl.DataFrame]:

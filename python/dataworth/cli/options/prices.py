@@ -252,6 +252,11 @@ class PriceFlags:
         return costs.replace(per_error=per_error)
 
 
+def flags_text(flags: list[str]) -> str:
+    *others, last = flags
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def complete_costs(
     prices: dict[str, Any], *, has_goal: bool | None = None, loss_may_be_money: bool = False
 ) -> Costs:
@@ -261,7 +266,7 @@ def complete_costs(
         needed += ["predictions"] if loss_may_be_money else ["per_error", "predictions"]
     named = prices.keys() | ({"predictions"} if "predictions_per_year" in prices else set())
     if missing := [name for name in needed if name not in named]:
-        flags = " and ".join(PRICE_FLAGS[name] for name in missing)
+        flags = flags_text([PRICE_FLAGS[name] for name in missing])
         alternative = "" if "per_example" in missing or has_goal is None else ", or plan for a --goal-error"
         raise InputError(f"The prices are incomplete. Add {flags}{alternative}.")
     try:

@@ -104,7 +104,8 @@ def status_rows(status: CampaignStatus) -> list[tuple[str, str]]:
     currency = terms.costs.currency or ""
     rows = [
         (f"{status.unit[:1].upper()}{status.unit[1:]} owned", f"{status.owned:,}"),
-        ("Bought", f"{status.bought:,} in {counted(status.orders, 'orders')}"),
+        ("Bought", f"{status.bought:,}"),
+        ("Orders placed", f"{status.orders:,}"),
         ("Spent", bill(status.spent, currency)),
     ]
     if order is not None:
