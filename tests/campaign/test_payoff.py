@@ -217,6 +217,14 @@ def test_a_change_in_the_price_of_errors_is_pointed_out():
     assert "prices-changed" in codes(campaign.payoff())
 
 
+def test_a_promise_for_more_than_has_arrived_is_pointed_out():
+    campaign = bought_twice()
+    assert "part-delivered" not in codes(campaign.payoff())
+    assert campaign.ask().size > 50
+    campaign.tell(X[400:450], Y[400:450])
+    assert "part-delivered" in codes(campaign.payoff())
+
+
 def test_a_campaign_that_bought_nothing_says_so():
     with pytest.raises(dw.InputError, match="has not bought anything"):
         doubling().payoff()

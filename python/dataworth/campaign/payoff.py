@@ -141,6 +141,7 @@ def payoff_of(books: Books, forecast: Forecast, experiment: Experiment | None) -
     sizes = (books.owned - added.sum() + added.cumsum()).astype(np.float64)
     notices = [
         *_price_notices(books),
+        *_short_order_notices(books),
         *_correction_notices(books, experiment),
         *(each for each in curve.warnings if each.serious),
     ]
@@ -374,6 +375,18 @@ def _correction_notices(books: Books, experiment: Experiment | None) -> list[Not
         "of the corrections is counted, but their gain is not."
     )
     return [Notice("corrections-left-out", message)]
+
+
+def _short_order_notices(books: Books) -> list[Notice]:
+    return [
+        Notice(
+            "part-delivered",
+            f"Only {order.delivered:,} of the {order.size:,} examples of order {order.number} have arrived, "
+            "but its promised saving is for the whole order.",
+        )
+        for order in books.orders
+        if 0 < order.delivered < order.size and _promise(books, order)[0] is not None
+    ]
 
 
 def _price_notices(books: Books) -> list[Notice]:
