@@ -218,11 +218,12 @@ def test_a_change_in_the_price_of_errors_is_pointed_out():
 
 
 def test_a_promise_for_more_than_has_arrived_is_pointed_out():
-    campaign = bought_twice()
-    assert "part-delivered" not in codes(campaign.payoff())
-    assert campaign.ask().size > 50
-    campaign.tell(X[400:450], Y[400:450])
+    campaign = dw.Campaign(FEE_PRICES, X[:100], Y[:100], learner=GaussianNB(), measuring=QUICK["measuring"])
+    end = 100 + campaign.ask().size
+    campaign.tell(X[100:140], Y[100:140])
     assert "part-delivered" in codes(campaign.payoff())
+    campaign.tell(X[140:end], Y[140:end])
+    assert "part-delivered" not in codes(campaign.payoff())
 
 
 def test_a_campaign_that_bought_nothing_says_so():
