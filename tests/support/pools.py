@@ -28,6 +28,6 @@ def margin_sampling(X, y, totals, learner=None):
         rest = np.setdiff1d(np.arange(len(y)), rows)
         model = (LogisticRegression() if learner is None else learner).fit(X[rows], y[rows])
         margins = np.diff(np.sort(model.predict_proba(X[rest]))[:, -2:]).ravel()
-        new = rest[np.argsort(margins)[: total - len(rows)]]
+        new = rest[np.argsort(margins, kind="stable")[: total - len(rows)]]
         rows, rounds = np.append(rows, new), np.append(rounds, np.full(len(new), number))
     return rows, rounds
