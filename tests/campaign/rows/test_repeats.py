@@ -178,3 +178,23 @@ def test_a_row_that_a_delivery_lists_twice_under_one_id_counts_once():
     delivery = campaign.tell(twice)
     assert (delivery.examples, codes(delivery)[0]) == (100, "repeated-rows")
     assert codes(campaign.tell(twice)) == ["repeated-delivery"]
+
+
+@pytest.mark.parametrize("copies", [25, 100])
+def test_rows_pasted_twice_without_an_id_are_pointed_out(copies):
+    campaign, twice = holding(ROWS[:200]), pl.concat([ROWS[200:300], ROWS[200 : 200 + copies]])
+    assert "copied-rows" not in codes(campaign.tell(twice, all_new=True, dry_run=True))
+    delivery = campaign.tell(twice)
+    assert delivery.examples == 100 + copies
+    [warning] = [each for each in delivery.warnings if each.code == "copied-rows"]
+    assert warning.message.startswith(f"{copies} of the delivery's {100 + copies} rows")
+    campaign.withdraw(delivery.number)
+    assert counted(campaign, ROWS[200:300]) == 100
+
+
+@pytest.mark.parametrize("levels", [4, 20, 100])
+@pytest.mark.parametrize("size", [30, 300, 3000])
+def test_rows_that_are_equal_by_chance_are_not_called_copies(levels, size):
+    campaign = holding(categorical(200, levels=levels))
+    for seed in range(1, 4):
+        assert "copied-rows" not in codes(campaign.tell(categorical(size, seed, levels), dry_run=True))

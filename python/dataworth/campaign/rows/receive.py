@@ -24,7 +24,7 @@ from dataworth.campaign.rows.owned import (
     owned_rounds,
     owned_rows_or_none,
 )
-from dataworth.campaign.rows.repeats import find_copies, find_repeats
+from dataworth.campaign.rows.repeats import count_unlikely_copies, find_copies, find_repeats
 from dataworth.campaign.rows.shift import find_shift
 from dataworth.campaign.rows.store import (
     StoredRows,
@@ -116,6 +116,7 @@ def row_arrival(books: Books, rows: StoredRows, chosen: Ints, learner: Any, *, a
             )
             warnings.append(Notice("repeated-rows", message))
         rows, chosen = rows.where(is_new & ~is_copy), chosen[is_new & ~is_copy]
+        warnings += _copied_rows(held, rows)
     if held is not None:
         warnings += find_new_classes(held, rows)
         warnings += _differences(books, held, rows.where(chosen == 0), learner)
@@ -130,6 +131,17 @@ def row_arrival(books: Books, rows: StoredRows, chosen: Ints, learner: Any, *, a
         rows=rows.to_parquet(),
         chosen=chosen if chosen.any() else no_rows(),
     )
+
+
+def _copied_rows(held: StoredRows, new: StoredRows) -> list[Notice]:
+    if not (copies := count_unlikely_copies(held, new)):
+        return []
+    message = (
+        f"{copies:,} of the delivery's {len(new):,} rows are exact copies of others in it, which is far more "
+        "than the earlier rows have. They are counted and paid for. If they were pasted twice, withdraw the "
+        "delivery, and add it again without them."
+    )
+    return [Notice("copied-rows", message)]
 
 
 def _differences(books: Books, held: StoredRows, new: StoredRows, learner: Any) -> list[Notice]:

@@ -62,6 +62,14 @@ def find_copies(held: StoredRows, new: StoredRows, *, dropped: Collection[str]) 
     return has_id & ~new.frame.hash_rows().is_first_distinct().to_numpy() if has_id.any() else has_id
 
 
+def count_unlikely_copies(held: StoredRows, new: StoredRows) -> int:
+    """How many new rows equal one further up in the delivery, or 0 if the earlier rows make that likely."""
+    copies = len(new) - new.frame.hash_rows().n_unique()
+    # Three are added because earlier rows without any duplicate only show that duplicates are rare.
+    usual = (held.frame.hash_rows().is_duplicated().sum() + 3) / len(held) * max(len(new) / len(held), 1)
+    return copies if binom.sf(copies - 1, len(new), min(usual, 1)) < SIGNIFICANCE else 0
+
+
 def _repeats_of(known: pl.DataFrame, new: pl.DataFrame, target: str, dropped: Collection[str]) -> Repeats:
     matcher = RowMatcher(known, new)
     columns = [name for name in known.columns if name != target]
