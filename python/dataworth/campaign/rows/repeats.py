@@ -64,10 +64,11 @@ def find_copies(held: StoredRows, new: StoredRows, *, dropped: Collection[str]) 
 
 def count_unlikely_copies(held: StoredRows, new: StoredRows) -> int:
     """How many new rows equal one further up in the delivery, or 0 if the earlier rows make that likely."""
-    copies = len(new) - new.frame.hash_rows().n_unique()
-    duplicated = int(held.frame.hash_rows().is_duplicated().sum())
-    # Three are added because earlier rows without any duplicate only show that duplicates are rare.
-    usual = (duplicated + 3) / len(held) * max(len(new) / len(held), 1)
+    if not (copies := len(new) - new.frame.hash_rows().n_unique()):
+        return 0
+    # The rule of three: if none of n rows has a duplicate, the true share may still be 3 / n.
+    share = duplicate_share(held.frame.hash_rows().rank("dense").to_numpy()) + 3 / len(held)
+    usual = share * max(len(new) / len(held), 1)
     return copies if binom.sf(copies - 1, len(new), min(usual, 1)) < SIGNIFICANCE else 0
 
 
