@@ -137,9 +137,9 @@ def _copied_rows(held: StoredRows, new: StoredRows) -> list[Notice]:
     if not (copies := count_unlikely_copies(held, new)):
         return []
     message = (
-        f"{copies:,} of the delivery's {len(new):,} rows are exact copies of others in it, which is far more "
-        "than the earlier rows have. They are counted and paid for. If they were pasted twice, withdraw the "
-        "delivery, and add it again without them."
+        f"{copies:,} of the delivery's {len(new):,} rows are exact copies of its other rows. Copies are much "
+        "rarer in the rows that you already own. These are counted and paid for. If they are a mistake, undo "
+        "the delivery with 'campaign withdraw' (withdraw() in Python), and add it again without them."
     )
     return [Notice("copied-rows", message)]
 
